@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.22)
+
+# PTX alone is what the emulator runs, and leaving out machine code halves nvcc's time.
+set(CMAKE_CUDA_ARCHITECTURES 80-virtual CACHE STRING "CUDA architectures of the built-in kernels")
+project(warpfuzz VERSION 0.1.0 LANGUAGES CXX CUDA)
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(CompilerSettings)
+include(Dependencies)
+
+add_subdirectory(src)
+foreach(part kernels oracles properties)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt")
+    add_subdirectory(${part})
+  endif()
+endforeach()
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,67 @@
+#include "common/finding.hpp"
+
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <memory>
+
+namespace warpfuzz {
+namespace {
+
+constexpr std::array<std::string_view, kFindingKindCount> kKindNames = {
+    "wrong-result",  "out-of-bounds",  "use-after-free",
+    "misaligned",    "index-overflow", "uninitialized-read",
+    "data-race",     "stream-race",    "managed-access",
+    "sync-misuse",   "hang",           "invalid-launch",
+    "device-assert", "crash",          "illegal-address",
+    "leak"};
+
+/// Toolkits are installed anywhere, so their headers are told by the path below the root.
+bool is_library_header(std::string_view file) {
+  constexpr std::array<std::string_view, 17> kMarks = {"/usr/include/",
+                                                       "/include/c++/",
+                                                       "/include/crt/",
+                                                       "/include/cccl/",
+                                                       "/include/cub/",
+                                                       "/include/thrust/",
+                                                       "/include/cuda/",
+                                                       "/include/cuda_",
+                                                       "/include/sm_",
+                                                       "/include/device_",
+                                                       "/include/curand",
+                                                       "/include/cooperative_groups",
+                                                       "/include/vector_functions",
+                                                       "/include/nv/",
+                                                       "/bin/../include/",
+                                                       "/bin/..//include/",
+                                                       "/bin/../targets/"};
+  return std::ranges::any_of(kMarks, [&](auto mark) { return file.find(mark) != std::string_view::npos; });
+}
+
+}  // namespace
+
+std::string_view name_of(FindingKind kind) { return kKindNames.at(static_cast<size_t>(kind)); }
+
+std::optional<FindingKind> finding_kind_named(std::string_view name) {
+  const auto* found = std::ranges::find(kKindNames, name);
+  if (found == kKindNames.end()) return std::nullopt;
+  return static_cast<FindingKind>(found - kKindNames.begin());
+}
+
+const SourceFrame* blamed_frame(const Site& site) {
+  for (const SourceFrame& frame : site.stack) {
+    if (frame.line != 0 && !is_library_header(frame.file)) return &frame;
+  }
+  return site.stack.empty() ? nullptr : &site.stack.front();
+}
+
+std::string demangle(const std::string& symbol) {
+  if (!symbol.starts_with("_Z")) return symbol;
+  const std::unique_ptr<char, void (*)(void*)> plain(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+  return plain ? std::string(plain.get()) : symbol;
+}
+
+}  // namespace warpfuzz

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <bitset>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warpfuzz {
+
+enum class FindingKind : uint8_t {
+  WrongResult,
+  OutOfBounds,
+  UseAfterFree,
+  Misaligned,
+  IndexOverflow,
+  UninitializedRead,
+  DataRace,
+  StreamRace,
+  ManagedAccess,
+  SyncMisuse,
+  Hang,
+  InvalidLaunch,
+  DeviceAssert,
+  Crash,
+  IllegalAddress,
+  Leak,
+};
+inline constexpr size_t kFindingKindCount = static_cast<size_t>(FindingKind::Leak) + 1;
+
+/// The name that users see, such as "out-of-bounds".
+std::string_view name_of(FindingKind kind);
+std::optional<FindingKind> finding_kind_named(std::string_view name);
+
+/// Which kinds are looked for: by default, all but leaks.
+class CheckSet {
+ public:
+  CheckSet() { set(FindingKind::Leak, false); }
+  bool has(FindingKind kind) const { return !off_[static_cast<size_t>(kind)]; }
+  void set(FindingKind kind, bool on) { off_[static_cast<size_t>(kind)] = !on; }
+
+ private:
+  std::bitset<kFindingKindCount> off_;
+};
+
+struct Dim3 {
+  uint32_t x = 1;
+  uint32_t y = 1;
+  uint32_t z = 1;
+
+  uint64_t volume() const { return uint64_t{x} * y * z; }
+  bool operator==(const Dim3&) const = default;
+};
+
+struct LaunchShape {
+  Dim3 grid;
+  Dim3 block;
+  uint64_t dynamic_shared_bytes = 0;
+};
+
+struct ThreadPosition {
+  Dim3 block;
+  Dim3 thread;
+};
+
+struct SourceFrame {
+  std::string function;   ///< Demangled, with template arguments and parameters where the symbol has them.
+  std::string file;       ///< As the compiler recorded it; empty without line information.
+  uint32_t line = 0;      ///< Zero without line information.
+  uint32_t ptx_line = 0;  ///< Zero in host code.
+};
+
+/// One place that takes part in a finding: an access, a waiting group of lanes, an allocation.
+struct Site {
+  std::string role;                ///< Such as "write", "earlier read" or "lanes 0-3 wait in shfl.sync".
+  std::vector<SourceFrame> stack;  ///< Innermost first, inlined frames included.
+  std::optional<ThreadPosition> thread;
+  std::vector<uintptr_t> host_addresses;  ///< Return addresses, which the runtime turns into `stack`.
+};
+
+/// What went wrong, as data. It holds no absolute address, so a replay gives an equal finding.
+struct Finding {
+  FindingKind kind = FindingKind::Crash;
+  std::string message;
+  std::string kernel;  ///< Demangled; empty if no kernel took part.
+  std::optional<LaunchShape> launch;
+  std::vector<Site> sites;  ///< The first is the one to blame.
+  std::string label;  ///< Tells findings without a source line apart: a comparison's label, an API name.
+  std::string expected;
+  std::string actual;
+  bool host_side = false;
+  bool unproven = false;  ///< A hang inferred from the instruction budget.
+};
+
+/// The innermost frame outside the CUDA toolkit's and the system's headers, else the innermost, else null.
+const SourceFrame* blamed_frame(const Site& site);
+
+/// Returns `symbol` itself if it is not a mangled C++ name.
+std::string demangle(const std::string& symbol);
+
+}  // namespace warpfuzz

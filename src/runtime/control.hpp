@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "common/backend.hpp"
+
+/// How a driver steers the CUDA runtime that the code under test calls. The CUDA API has no context argument,
+/// so there is one runtime in a process.
+namespace warpfuzz::runtime {
+
+/// Every model that `--device` accepts; the first is the default.
+std::span<const DeviceModel> device_models();
+/// Throws a `Refusal` that lists the models if there is none of that name.
+const DeviceModel& device_model_named(std::string_view name);
+
+struct Options {
+  BackendOptions backend;  ///< `on_finding` gets the runtime's own findings too, with host frames resolved.
+  /// Unsupported PTX or API. It should not return; if it does, CUDA calls fail for the rest of the case.
+  std::function<void(const std::string& message)> on_refusal;
+  /// Told when device work starts and ends, since wall-clock limits are for host code alone.
+  std::function<void(bool running)> on_device_work;
+};
+
+/// Call it once, before the first CUDA call other than the registration of kernels.
+void configure(Options options);
+
+struct CaseSummary {
+  uint64_t launches = 0;
+  uint64_t warp_instructions = 0;
+  uint64_t touched_bytes = 0;    ///< Still held when the case ended.
+  bool device_failed = false;    ///< A finding made CUDA calls fail, which explains what the host did next.
+  bool over_memory_cap = false;  ///< CUDA calls failed from then on, so the case must be skipped.
+};
+
+/// Clears the errors and pending work of the last case. Allocations, streams and device variables carry over.
+void begin_case(const CaseSettings& settings);
+/// The case so far. It takes no lock, so a signal handler may call it.
+CaseSummary case_summary();
+/// Waits for all streams, which may still give findings.
+CaseSummary end_case();
+
+/// Names a device allocation in findings.
+void name_allocation(const void* device_pointer, std::string_view name);
+/// The offset of the first byte of a device range that nothing has written.
+std::optional<uint64_t> first_unset(const void* device_pointer, uint64_t size);
+
+}  // namespace warpfuzz::runtime
