@@ -1,0 +1,204 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "warpfuzz/text.hpp"
+
+namespace warpfuzz {
+
+class CaseRecorder;
+
+/// Expands a drawn seed into data. Its sequence is the same on every platform.
+class Rng {
+ public:
+  explicit Rng(uint64_t seed) : state_(seed) {}
+
+  uint64_t next();
+  /// In [0, bound).
+  uint64_t below(uint64_t bound);
+  /// In [min, max].
+  int64_t between(int64_t min, int64_t max);
+  /// In [0, 1).
+  double unit();
+  bool chance(double probability) { return unit() < probability; }
+
+ private:
+  uint64_t state_;
+};
+
+/// Which floats may be drawn. The default is every one.
+struct FloatOptions {
+  bool nan = true;
+  bool infinities = true;
+  bool subnormals = true;
+  bool negative_zero = true;
+  bool negative = true;  ///< Values below zero.
+  /// Bounds on the magnitude of finite values other than zero.
+  double min_magnitude = 0;
+  double max_magnitude = std::numeric_limits<double>::max();
+
+  /// No NaN or infinity, and no magnitude above `limit`.
+  static FloatOptions finite(double limit = std::numeric_limits<double>::max()) {
+    return {false, false, true, true, true, 0, limit};
+  }
+};
+
+/// One run of a property. Every input is drawn from it under a label, so that drivers can record, mutate and
+/// shrink the choices. A draw shrinks towards its simplest value; arrange for that to give the simplest
+/// input. Draws outside a quiet `Span` appear by their labels in a finding's description of the input.
+class Case {
+ public:
+  explicit Case(CaseRecorder& recorder) : recorder_(recorder) {}
+  Case(const Case&) = delete;
+  Case& operator=(const Case&) = delete;
+
+  /// In [min, max], favouring the ends, small values and powers of two. Simplest: the nearest to zero.
+  template <typename A, typename B>
+  std::common_type_t<A, B> integer(std::string_view label, A min, B max) {
+    using T = std::common_type_t<A, B>;
+    static_assert(std::is_integral_v<T>);
+    if constexpr (std::is_signed_v<T>) {
+      return static_cast<T>(draw_signed(label, min, max, nullptr, nullptr));
+    } else {
+      return static_cast<T>(draw_unsigned(label, static_cast<T>(min), static_cast<T>(max)));
+    }
+  }
+
+  /// The same, with fresh values from `int64_t sample(Rng&)`, clamped to the range. Mutation and shrinking
+  /// still reach all of the range.
+  template <typename Sample>
+  int64_t integer(std::string_view label, int64_t min, int64_t max, const Sample& sample) {
+    const Sampler call = [](const void* self, Rng& rng) -> int64_t {
+      return (*static_cast<const Sample*>(self))(rng);
+    };
+    return draw_signed(label, min, max, call, &sample);
+  }
+
+  /// Simplest: false.
+  bool boolean(std::string_view label, double probability = 0.5);
+
+  /// A `float` or `double`. Simplest: 0, then small whole numbers; infinities and NaN come last.
+  template <typename T = double>
+  T real(std::string_view label, const FloatOptions& options = {}) {
+    static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>);
+    return static_cast<T>(draw_real(label, options, std::is_same_v<T, float>));
+  }
+
+  /// For short strings. Draw bulk data with the generators of bulk.hpp.
+  std::vector<uint8_t> bytes(std::string_view label, size_t min_size, size_t max_size);
+
+  /// For an `Rng`. Seeds have no order, so shrinking spends little on them.
+  uint64_t seed(std::string_view label);
+
+  /// In [0, count), all equally likely. Simplest: 0.
+  size_t index(std::string_view label, size_t count);
+  /// The index of one of `names`; the case file and the finding show the name. Simplest: the first.
+  size_t alternative(std::string_view label, std::initializer_list<std::string_view> names);
+
+  /// One of `values`: numbers, enumerators or strings. Simplest: the first.
+  template <typename T>
+  T pick(std::string_view label, std::initializer_list<T> values) {
+    return pick_from(label, values.begin(), values.size());
+  }
+  template <typename T>
+  T pick(std::string_view label, const std::vector<T>& values) {
+    return pick_from(label, values.data(), values.size());
+  }
+
+  /// Ends the case as neither a pass nor a failure. Prefer drawing valid inputs to rejecting others.
+  [[noreturn]] void reject();
+  void assume(bool precondition) {
+    if (!precondition) reject();
+  }
+
+  /// Whether notes are kept. They are only when a failing case is run again for its report.
+  bool describing() const;
+  /// Adds a line to the description of the input: each part by `to_text`, joined. Guard parts that are costly
+  /// to compute with `describing()`.
+  template <typename... Parts>
+  void note(const Parts&... parts) {
+    if (describing()) add_note((to_text(parts) + ...));
+  }
+
+  /// Adds to the digest that tells whether a saved case still makes the input it once made. Draws, built-in
+  /// generators and uploads of numbers are in it already.
+  void digest(const void* data, size_t size);
+
+  /// Reports a `wrong-result`, and the case goes on. Failures with equal labels are one finding, so keep
+  /// values out of the label.
+  void fail(std::string_view label, std::string_view message, std::string_view expected = {},
+            std::string_view actual = {});
+
+  /// The name of the device model that the case runs on.
+  std::string_view device() const;
+
+  /// For warpfuzz's own use.
+  CaseRecorder& recorder() const { return recorder_; }
+
+ private:
+  using Sampler = int64_t (*)(const void* self, Rng& rng);
+
+  int64_t draw_signed(std::string_view label, int64_t min, int64_t max, Sampler sampler, const void* self);
+  uint64_t draw_unsigned(std::string_view label, uint64_t min, uint64_t max);
+  double draw_real(std::string_view label, const FloatOptions& options, bool single_precision);
+  size_t draw_index(std::string_view label, size_t count);
+  void add_note(const std::string& text);
+
+  template <typename T>
+  T pick_from(std::string_view label, const T* values, size_t count) {
+    const T& value = values[draw_index(label, count)];
+    note(label, " = ", value);
+    return value;
+  }
+
+  CaseRecorder& recorder_;
+};
+
+/// Marks the draws made during its life as one value, which shrinking and mutation can treat as a whole.
+class Span {
+ public:
+  /// A quiet span keeps its draws and notes out of the description; note the value after the span has ended.
+  enum class Voice : uint8_t { Described, Quiet };
+
+  Span(Case& c, std::string_view label, Voice voice = Voice::Described);
+  ~Span();
+  Span(const Span&) = delete;
+  Span& operator=(const Span&) = delete;
+
+ private:
+  Case& case_;
+};
+
+/// Asks "one more?" before each element, so that shrinking can drop any element and keep the others:
+///
+///     for (Collection terms(c, "term", 1, 50); terms.more();) values.push_back(c.integer("value", 0, 9));
+class Collection {
+ public:
+  /// `label` must outlive the collection. `mean_extra` is how far the mean size is above `min_size`.
+  Collection(Case& c, std::string_view label, size_t min_size, size_t max_size, double mean_extra = 4);
+  ~Collection();
+  Collection(const Collection&) = delete;
+  Collection& operator=(const Collection&) = delete;
+
+  bool more();
+
+ private:
+  void end_element();
+
+  Case& case_;
+  std::string_view label_;
+  size_t min_size_;
+  size_t max_size_;
+  double probability_;
+  size_t size_ = 0;
+  bool in_element_ = false;
+};
+
+}  // namespace warpfuzz

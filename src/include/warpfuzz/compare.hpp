@@ -1,0 +1,114 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "warpfuzz/case.hpp"
+#include "warpfuzz/text.hpp"
+
+/// A comparison that fails reports a `wrong-result` under its label and returns false; the case goes on.
+/// Operands are single values, or sequences with `size()` and `[]`, such as `std::vector` and `Output`.
+namespace warpfuzz {
+namespace detail {
+
+template <typename T, typename = void>
+inline constexpr bool kIsSequence = false;
+template <typename T>
+inline constexpr bool kIsSequence<T, std::void_t<decltype(std::declval<const T&>().size())>> =
+    !std::is_convertible_v<T, std::string_view>;
+
+/// A single value stands for every element.
+template <typename T>
+auto element(const T& operand, [[maybe_unused]] size_t index) {
+  if constexpr (kIsSequence<T>) {
+    return operand[static_cast<decltype(operand.size())>(index)];
+  } else {
+    return operand;
+  }
+}
+
+template <typename T>
+size_t element_count([[maybe_unused]] const T& operand) {
+  if constexpr (kIsSequence<T>) {
+    return static_cast<size_t>(operand.size());
+  } else {
+    return 1;
+  }
+}
+
+bool within(long double expected, long double actual, long double bound);
+
+template <typename A, typename B>
+bool same_value(const A& a, const B& b) {
+  if constexpr (std::is_floating_point_v<A> || std::is_floating_point_v<B>) {
+    return within(a, b, 0);
+  } else if constexpr (std::is_integral_v<A> && std::is_integral_v<B>) {
+    return static_cast<uint64_t>(a) == static_cast<uint64_t>(b) && (a > A{}) == (b > B{});
+  } else {
+    return a == b;
+  }
+}
+
+struct Mismatch {
+  bool in_sequence;
+  size_t size;
+  size_t count = 0;
+  size_t first = 0;
+};
+
+bool expect_same_size(Case& c, std::string_view label, size_t expected, size_t actual);
+void require_bound_count(std::string_view label, size_t bounds, size_t elements);
+void report_mismatch(Case& c, std::string_view label, const Mismatch& mismatch, const std::string& expected,
+                     const std::string& actual);
+
+/// `matches(i)` judges element i, and `show_expected(i)` words what it should have been.
+template <typename Expected, typename Actual, typename Matches, typename Show>
+bool compare(Case& c, std::string_view label, const Expected& expected, const Actual& actual, Matches matches,
+             Show show_expected) {
+  Mismatch mismatch = {kIsSequence<Actual>, element_count(actual)};
+  if (!expect_same_size(c, label, element_count(expected), mismatch.size)) return false;
+  for (size_t i = 0; i < mismatch.size; ++i) {
+    if (!matches(i) && mismatch.count++ == 0) mismatch.first = i;
+  }
+  if (mismatch.count == 0) return true;
+  report_mismatch(c, label, mismatch, show_expected(mismatch.first),
+                  to_text(element(actual, mismatch.first)));
+  return false;
+}
+
+}  // namespace detail
+
+/// Equal values. NaN equals NaN, and -0 equals 0.
+template <typename Expected, typename Actual>
+bool expect_equal(Case& c, std::string_view label, const Expected& expected, const Actual& actual) {
+  using detail::element;
+  return detail::compare(
+      c, label, expected, actual,
+      [&](size_t i) { return detail::same_value(element(expected, i), element(actual, i)); },
+      [&](size_t i) { return to_text(element(expected, i)); });
+}
+
+/// |expected - actual| <= bound, where `bound` is one number or one for each element. NaN matches only NaN,
+/// and an infinity only itself, but an infinite bound accepts anything. `expected` may be of a wider type.
+template <typename Expected, typename Actual, typename Bound>
+bool expect_near(Case& c, std::string_view label, const Expected& expected, const Actual& actual,
+                 const Bound& bound) {
+  using detail::element;
+  if constexpr (detail::kIsSequence<Bound>) {
+    detail::require_bound_count(label, detail::element_count(bound), detail::element_count(expected));
+  }
+  return detail::compare(
+      c, label, expected, actual,
+      [&](size_t i) { return detail::within(element(expected, i), element(actual, i), element(bound, i)); },
+      [&](size_t i) { return to_text(element(expected, i)) + " +/- " + to_text(element(bound, i)); });
+}
+
+inline bool expect_true(Case& c, std::string_view label, bool condition) {
+  if (!condition) c.fail(label, std::string(label) + " does not hold");
+  return condition;
+}
+
+}  // namespace warpfuzz

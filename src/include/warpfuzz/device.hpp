@@ -1,0 +1,133 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "warpfuzz/case.hpp"
+#include "warpfuzz/dimensions.hpp"
+
+namespace warpfuzz {
+
+/// Ends the case unless `status`, a `cudaError_t`, is success. That is a `crash` unless an earlier finding
+/// explains it; running out of device memory skips the case.
+void require_cuda(Case& c, int status, std::string_view what);
+
+namespace detail {
+
+struct ElementType {
+  size_t size;
+  bool is_number;  ///< Other types may hold padding or pointers, which are no part of the input.
+};
+
+template <typename T>
+inline constexpr ElementType kElementType = {sizeof(T), std::is_arithmetic_v<T>};
+
+/// Which elements of a download nothing had written.
+struct UnsetElements {
+  Case* owner = nullptr;
+  std::string name;
+  MatrixShape shape;
+  std::vector<bool> flags;  ///< Empty if all were written.
+
+  void report_if_unset(size_t index) const;
+  void report_any() const;
+};
+
+/// A named device allocation that holds rows of elements.
+class DeviceRows {
+ public:
+  DeviceRows(Case& c, std::string_view name, const MatrixShape& shape, ElementType type);
+  DeviceRows(DeviceRows&& other) noexcept;
+  DeviceRows& operator=(DeviceRows&&) = delete;
+  ~DeviceRows();
+
+  void* data() const { return data_; }
+  const MatrixShape& shape() const { return shape_; }
+  void upload(const void* packed, size_t count);
+  UnsetElements download(void* packed) const;
+
+ private:
+  Case* case_;
+  std::string name_;
+  MatrixShape shape_;
+  ElementType type_;
+  void* data_ = nullptr;
+};
+
+}  // namespace detail
+
+/// Downloaded elements. Reading one that nothing had written is an `uninitialized-read`.
+template <typename T>
+class Output {
+ public:
+  explicit Output(const detail::DeviceRows& rows)
+      : values_(rows.shape().size()), unset_(rows.download(values_.data())) {}
+
+  size_t size() const { return values_.size(); }
+  const T& operator[](size_t index) const {
+    if (!unset_.flags.empty()) unset_.report_if_unset(index);
+    return values_.at(index);
+  }
+  /// Counts as reading every element.
+  const std::vector<T>& values() const& {
+    unset_.report_any();
+    return values_;
+  }
+  std::vector<T> values() && {
+    unset_.report_any();
+    return std::move(values_);
+  }
+
+ private:
+  std::vector<T> values_;
+  detail::UnsetElements unset_;
+};
+
+/// A strided matrix in device memory, called `name` in findings. On the host it is packed, row by row. Only
+/// its rows are copied, so a huge stride costs nothing, and the padding stays unwritten. It must not outlive
+/// the case.
+template <typename T>
+class DeviceMatrix {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  /// Nothing has written its elements.
+  DeviceMatrix(Case& c, std::string_view name, const MatrixShape& shape)
+      : rows_(c, name, shape, detail::kElementType<T>) {}
+  DeviceMatrix(Case& c, std::string_view name, const MatrixShape& shape, const std::vector<T>& packed)
+      : DeviceMatrix(c, name, shape) {
+    upload(packed);
+  }
+
+  /// Null if there are no elements.
+  T* data() const { return static_cast<T*>(rows_.data()); }
+  const MatrixShape& shape() const { return rows_.shape(); }
+  size_t size() const { return shape().size(); }
+
+  /// `packed` has `size()` elements.
+  void upload(const std::vector<T>& packed) { rows_.upload(packed.data(), packed.size()); }
+  /// Waits as `cudaMemcpy` does. Ends the case if a kernel has failed.
+  Output<T> download() const { return Output<T>(rows_); }
+
+ private:
+  detail::DeviceRows rows_;
+};
+
+/// An array in device memory: a matrix of one row.
+template <typename T>
+class DeviceBuffer : public DeviceMatrix<T> {
+ public:
+  /// Nothing has written its elements.
+  DeviceBuffer(Case& c, std::string_view name, size_t count)
+      : DeviceMatrix<T>(c, name, {1, static_cast<int64_t>(count), static_cast<int64_t>(count)}) {}
+  DeviceBuffer(Case& c, std::string_view name, const std::vector<T>& values)
+      : DeviceBuffer(c, name, values.size()) {
+    this->upload(values);
+  }
+};
+
+}  // namespace warpfuzz

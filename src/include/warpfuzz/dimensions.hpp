@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+#include "warpfuzz/case.hpp"
+
+namespace warpfuzz {
+namespace detail {
+
+int64_t draw_dimension(Case& c, std::string_view label, int64_t min, int64_t max, int64_t tile);
+
+}  // namespace detail
+
+/// A size in [min, max]. Mostly small; favours 0, 1, multiples of the warp size, of usual block sizes and of
+/// `tile` with their neighbours, and, where the range holds them, the grid limits 65535 and 2^31 - 1.
+/// Simplest: `min`.
+template <typename A, typename B>
+std::common_type_t<A, B> draw_dimension(Case& c, std::string_view label, A min, B max, int64_t tile = 32) {
+  return static_cast<std::common_type_t<A, B>>(
+      detail::draw_dimension(c, label, static_cast<int64_t>(min), static_cast<int64_t>(max), tile));
+}
+
+/// A row-major matrix: element (r, c) is at `r * stride + c`.
+struct MatrixShape {
+  int64_t rows = 0;
+  int64_t cols = 0;
+  int64_t stride = 0;
+
+  /// The number of elements, without padding.
+  size_t size() const { return static_cast<size_t>(rows * cols); }
+  /// From the first element to just past the last: the last row has no padding.
+  int64_t extent() const { return size() == 0 ? 0 : (rows - 1) * stride + cols; }
+};
+
+struct MatrixLimits {
+  int64_t min_rows = 0;
+  int64_t max_rows = 300;
+  int64_t min_cols = 0;
+  int64_t max_cols = 1100;
+  int64_t max_elements = 4096;  ///< On rows x cols.
+  int64_t tile = 32;            ///< The kernel's tile size, as for `draw_dimension`.
+  int64_t max_stride = INT32_MAX;
+  /// On `MatrixShape::extent`. The default lets offsets pass 2^32; lower it to rule huge strides out.
+  int64_t max_extent = (int64_t{1} << 32) + (int64_t{1} << 28);
+};
+
+/// Rows, columns and a stride of at least `max(cols, 1)`: tight, padded, aligned, or so large that the offset
+/// of one of the last rows crosses 2^31 or 2^32. Shrinks to fewer columns, then fewer rows, then a smaller
+/// stride.
+MatrixShape draw_matrix_shape(Case& c, std::string_view label, const MatrixLimits& limits = {});
+
+/// A matrix of known size with a stride of its own, such as a second operand.
+MatrixShape draw_stride(Case& c, std::string_view label, int64_t rows, int64_t cols,
+                        const MatrixLimits& limits = {});
+
+}  // namespace warpfuzz

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "warpfuzz/case.hpp"
+
+namespace warpfuzz {
+
+struct Property {
+  /// `family.kernel`, or `family.kernel+defect` for a planted defect. Letters, digits, `_`, `-`, `.` and `+`.
+  std::string name;
+  /// Draws an input, launches and compares. Its input must depend on its draws alone.
+  std::function<void(Case&)> run;
+  /// The device models that cases range over, simplest first. None means the default model.
+  std::vector<std::string> devices = {};
+  /// Runs once in each worker, before its first case. It may call CUDA; what it allocates stays.
+  std::function<void()> set_up = {};
+};
+
+/// Adds a target. Call it before `main`, as the macros below do.
+void register_property(Property property);
+
+}  // namespace warpfuzz
+
+/// Opens a block that runs before `main`, to register one function under several names or with options:
+///
+///     WARPFUZZ_REGISTER {
+///       warpfuzz::register_property({"dense.sum", [](warpfuzz::Case& c) { sum_property(c, launch_sum); }});
+///     }
+#define WARPFUZZ_REGISTER WARPFUZZ_DETAIL_REGISTER(WARPFUZZ_DETAIL_JOIN(warpfuzz_register_, __COUNTER__))
+
+/// Defines and registers a property: `WARPFUZZ_PROPERTY("family.kernel", c) { ... }`, where `c` names the
+/// `Case&`.
+#define WARPFUZZ_PROPERTY(name, parameter) \
+  WARPFUZZ_DETAIL_PROPERTY(WARPFUZZ_DETAIL_JOIN(warpfuzz_property_, __COUNTER__), name, parameter)
+
+#define WARPFUZZ_DETAIL_PASTE(a, b) a##b
+#define WARPFUZZ_DETAIL_JOIN(a, b) WARPFUZZ_DETAIL_PASTE(a, b)
+#define WARPFUZZ_DETAIL_REGISTER(function)                                                        \
+  static void function();                                                                         \
+  [[maybe_unused]] static const bool WARPFUZZ_DETAIL_JOIN(function, _ran) = ((function)(), true); \
+  static void function()
+#define WARPFUZZ_DETAIL_PROPERTY(function, name, parameter)              \
+  static void function(::warpfuzz::Case&);                               \
+  WARPFUZZ_REGISTER { ::warpfuzz::register_property({name, function}); } \
+  static void function(                                                  \
+      [[maybe_unused]] ::warpfuzz::Case& parameter)  // NOLINT(bugprone-macro-parentheses): a name
