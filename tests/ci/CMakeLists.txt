@@ -1,0 +1,11 @@
+# A CTest test for each function named test_* in these scripts.
+foreach(suite jobs set_up commands lint)
+  set(script "${CMAKE_CURRENT_SOURCE_DIR}/${suite}_test.sh")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${script}")
+  file(STRINGS "${script}" headings REGEX "^test_[a-z0-9_]+\\(\\) {$")
+  foreach(heading IN LISTS headings)
+    string(REGEX REPLACE "^test_([a-z0-9_]+).*" "\\1" name "${heading}")
+    add_test(NAME "ci.${suite}.${name}" COMMAND bash "${script}" "test_${name}")
+    set_tests_properties("ci.${suite}.${name}" PROPERTIES TIMEOUT 120 SKIP_RETURN_CODE 77)
+  endforeach()
+endforeach()

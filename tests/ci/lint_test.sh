@@ -1,0 +1,60 @@
+#!/usr/bin/env bash
+# Which files ci/lint hands to which tool, in a tree without git.
+# shellcheck disable=SC2016  # The mocks expand their own variables.
+# shellcheck source=tests/ci/sandbox.sh
+source "$(dirname -- "$0")/sandbox.sh"
+complete_machine
+
+for tool in clang-format-19 clang-tidy-19 shellcheck; do mock "$tool"; done
+mock ninja '[[ $3 != -t ]] || printf "%s:\n  outputs:\n    x.dir/%s.o\n" "$5" "${5##*/}"'
+put "$project/src/inner.hpp"
+put "$project/src/outer.hpp" '#include "inner.hpp"'
+put "$project/src/user.cpp" '#include "src/outer.hpp"'
+put "$project/tests/a test.cpp"
+put "$project/kernels/sum.cu"
+put "$project/tools/tool" '#!/bin/sh -e'
+put "$project/build/generated.cpp"
+
+test_every_file_meets_its_tools() {
+  expect_status 0 "$project/ci/lint"
+  expect_call -DWARPFUZZ_WERROR=ON
+  expect_call x.dir/sum.cu.o
+  expect_call tools/tool
+  expect_output 's  tests/a test.cpp'
+  expect_no_call generated.cpp
+  ! grep -q '^clang-tidy.*sum.cu' "$CALLS" || fail "clang-tidy was given CUDA"
+}
+
+test_a_header_brings_in_the_sources_that_include_it() {
+  cd "$project/src" || exit
+  expect_status 0 ../ci/lint inner.hpp
+  expect_output 's  src/user.cpp'
+  expect_no_call 'a test.cpp'
+  expect_no_call shellcheck
+}
+
+test_each_tool_can_fail_it() {
+  local tool
+  for tool in clang-format-19 clang-tidy-19 shellcheck; do
+    mock "$tool" 'exit 1'
+    expect_status 1 "$project/ci/lint"
+    expect_output "failed: ${tool%-19}"
+    mock "$tool"
+  done
+  echo '[[ $3 == -t ]]' >>"$sandbox/bin/ninja"
+  expect_status 1 "$project/ci/lint"
+  expect_output 'failed: compiler warnings'
+}
+
+test_python_does_not_pass_unchecked() {
+  put "$project/tools/plot" '#!/usr/bin/env python3'
+  expect_status 1 "$project/ci/lint"
+  expect_output 'tools/plot: error: ci/lint has no checks for Python'
+}
+
+test_a_missing_file_is_an_error() {
+  expect_status 2 "$project/ci/lint" absent.cpp
+  expect_output 'absent.cpp is not a file'
+}
+
+"$1"
