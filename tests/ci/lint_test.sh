@@ -46,6 +46,12 @@ test_each_tool_can_fail_it() {
   expect_output 'failed: compiler warnings'
 }
 
+test_an_empty_build_does_not_pass() {
+  mock ninja
+  expect_status 2 "$project/ci/lint"
+  expect_output "knows none of the project's sources"
+}
+
 test_python_does_not_pass_unchecked() {
   put "$project/tools/plot" '#!/usr/bin/env python3'
   expect_status 1 "$project/ci/lint"
