@@ -1,0 +1,90 @@
+#include "reports/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <memory>
+
+#include "common/errors.hpp"
+
+namespace warpfuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void refuse(std::string_view action, const std::string& path, int error) {
+  throw Refusal(fmt::format("cannot {} {}: {}", action, path, std::strerror(error)));
+}
+
+/// Returns zero or an `errno`.
+int write_whole(const std::string& path, std::string_view content, int flags) {
+  const int file = open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666);
+  if (file < 0) return errno;
+  int error = 0;
+  while (!content.empty() && error == 0) {
+    const ssize_t written = write(file, content.data(), content.size());
+    if (written >= 0) content.remove_prefix(static_cast<size_t>(written));
+    if (written < 0 && errno != EINTR) error = errno;
+  }
+  if (close(file) != 0 && error == 0) error = errno;
+  return error;
+}
+
+}  // namespace
+
+std::string read_file(const std::string& path, size_t max_bytes) {
+  const auto close_file = [](FILE* file) { std::fclose(file); };
+  const std::unique_ptr<FILE, decltype(close_file)> file(std::fopen(path.c_str(), "rbe"), close_file);
+  if (!file) refuse("read", path, errno);
+  std::string content;
+  std::array<char, 16384> buffer{};
+  while (const size_t size = std::fread(buffer.data(), 1, buffer.size(), file.get())) {
+    content.append(buffer.data(), size);
+    if (content.size() > max_bytes) {
+      throw Refusal(fmt::format("cannot read {}: it is over the limit of {} bytes", path, max_bytes));
+    }
+  }
+  if (std::ferror(file.get()) != 0) refuse("read", path, errno);
+  return content;
+}
+
+void make_folder(const std::string& path) {
+  std::error_code error;
+  if (!path.empty()) fs::create_directories(path, error);
+  if (error) refuse("create the folder", path, error.value());
+}
+
+void write_file_atomically(const std::string& path, std::string_view content) {
+  std::error_code ignored;
+  const fs::file_status status = fs::symlink_status(path, ignored);
+  if (fs::exists(status) && !fs::is_regular_file(status)) {
+    const int mode = fs::is_regular_file(path, ignored) && !path.starts_with("/dev/") ? O_TRUNC : O_APPEND;
+    if (const int error = write_whole(path, content, O_CREAT | mode)) refuse("write", path, error);
+    return;
+  }
+  const fs::path folder = fs::path(path).parent_path();
+  make_folder(folder);
+  // Machines that share the folder may have equal process ids.
+  std::array<char, 65> host{};
+  gethostname(host.data(), host.size() - 1);
+  const std::string draft = folder / fmt::format(".draft-{}-{}", host.data(), gettid());
+  int error = write_whole(draft, content, O_CREAT | O_TRUNC);
+  if (error == 0 && std::rename(draft.c_str(), path.c_str()) != 0) error = errno;
+  if (error == 0) return;
+  unlink(draft.c_str());
+  refuse("write", path, error);
+}
+
+std::string short_path(const std::string& path) {
+  std::error_code error;
+  const fs::path inside = fs::path(path).lexically_normal().lexically_relative(fs::current_path(error));
+  return error || inside.empty() || *inside.begin() == ".." ? path : inside.string();
+}
+
+}  // namespace warpfuzz

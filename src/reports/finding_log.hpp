@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "common/finding.hpp"
+#include "reports/source_lines.hpp"
+#include "reports/suppressions.hpp"
+
+namespace warpfuzz {
+
+/// How often a finding came back when it was tried again.
+struct Recurrence {
+  uint32_t failures = 0;
+  uint32_t attempts = 0;
+};
+
+/// A distinct finding, with what a reader needs to reproduce it. Empty fields are left out of every format.
+struct ReportedFinding {
+  Finding finding;
+  std::string signature;
+  std::string target;
+  uint64_t occurrences = 1;
+  std::vector<std::string> input;  ///< In plain words, a line each.
+  std::string device;
+  std::optional<uint64_t> schedule;
+  std::string case_path;
+  std::string replay_command;  ///< Quoted for the shell.
+  std::optional<Recurrence> flaky;
+};
+
+/// The distinct findings of one command, in the order they came.
+class FindingLog {
+ public:
+  explicit FindingLog(Suppressions suppressions = {}) : suppressions_(std::move(suppressions)) {}
+
+  /// The new entry, for the caller to complete; it stays valid. Null if the finding is suppressed, or if the
+  /// target has one with this signature already, in which case it is counted.
+  ReportedFinding* add(const Finding& finding, const std::string& target = "");
+
+  const std::deque<ReportedFinding>& findings() const { return findings_; }
+  /// How many distinct findings were suppressed.
+  size_t suppressed() const { return suppressed_.size(); }
+  const Suppressions& suppressions() const { return suppressions_; }
+  SourceLines& sources() { return sources_; }
+
+ private:
+  using Key = std::pair<std::string, std::string>;
+
+  Suppressions suppressions_;
+  SourceLines sources_;
+  std::deque<ReportedFinding> findings_;
+  std::map<Key, size_t> positions_;
+  std::set<Key> suppressed_;
+};
+
+}  // namespace warpfuzz

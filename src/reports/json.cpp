@@ -1,0 +1,153 @@
+#include "reports/json.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "common/errors.hpp"
+#include "reports/signature.hpp"
+
+namespace warpfuzz {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+template <typename T>
+void set_unless_default(Json& json, const char* key, const T& value) {
+  if (value != T{}) json[key] = value;
+}
+
+Json encode(const Dim3& dim) { return Json::array({dim.x, dim.y, dim.z}); }
+
+Json encode(const SourceFrame& frame) {
+  Json json = Json::object();
+  set_unless_default(json, "function", frame.function);
+  set_unless_default(json, "file", frame.file);
+  set_unless_default(json, "line", frame.line);
+  set_unless_default(json, "ptx_line", frame.ptx_line);
+  return json;
+}
+
+Json encode(const Site& site) {
+  Json json;
+  json["role"] = site.role;
+  if (site.thread) {
+    json["block"] = encode(site.thread->block);
+    json["thread"] = encode(site.thread->thread);
+  }
+  json["stack"] = Json::array();
+  for (const SourceFrame& frame : site.stack) json["stack"].push_back(encode(frame));
+  return json;
+}
+
+void add_finding(Json& json, const Finding& finding) {
+  json["kind"] = name_of(finding.kind);
+  json["message"] = finding.message;
+  set_unless_default(json, "kernel", finding.kernel);
+  set_unless_default(json, "label", finding.label);
+  set_unless_default(json, "expected", finding.expected);
+  set_unless_default(json, "actual", finding.actual);
+  set_unless_default(json, "host_side", finding.host_side);
+  set_unless_default(json, "unproven", finding.unproven);
+  if (finding.launch) {
+    json["launch"]["grid"] = encode(finding.launch->grid);
+    json["launch"]["block"] = encode(finding.launch->block);
+    json["launch"]["dynamic_shared_bytes"] = finding.launch->dynamic_shared_bytes;
+  }
+  for (const Site& site : finding.sites) json["sites"].push_back(encode(site));
+}
+
+Json encode(const ReportedFinding& reported) {
+  Json json;
+  json["kind"] = name_of(reported.finding.kind);
+  json["signature"] = reported.signature;
+  set_unless_default(json, "target", reported.target);
+  if (const SourceFrame* frame = blamed_frame(reported.finding)) json.update(encode(*frame));
+  add_finding(json, reported.finding);
+  json["occurrences"] = reported.occurrences;
+  set_unless_default(json, "input", reported.input);
+  set_unless_default(json, "device", reported.device);
+  if (reported.schedule) json["schedule"] = *reported.schedule;
+  set_unless_default(json, "case", reported.case_path);
+  set_unless_default(json, "replay", reported.replay_command);
+  if (reported.flaky) {
+    json["flaky"]["failures"] = reported.flaky->failures;
+    json["flaky"]["attempts"] = reported.flaky->attempts;
+  }
+  return json;
+}
+
+Json encode(const JsonFields& fields) {
+  Json json = Json::object();
+  for (const auto& field : fields)
+    std::visit([&](const auto& value) { json[field.first] = value; }, field.second);
+  return json;
+}
+
+Dim3 decode_dim(const Json& json) {
+  return {json.at(0).get<uint32_t>(), json.at(1).get<uint32_t>(), json.at(2).get<uint32_t>()};
+}
+
+Site decode_site(const Json& json) {
+  Site site = {.role = json.value("role", "")};
+  if (json.contains("thread")) site.thread = {decode_dim(json.at("block")), decode_dim(json.at("thread"))};
+  for (const Json& frame : json.at("stack")) {
+    site.stack.push_back({frame.value("function", ""), frame.value("file", ""), frame.value("line", 0U),
+                          frame.value("ptx_line", 0U)});
+  }
+  return site;
+}
+
+Finding decode_finding(const Json& json) {
+  const auto kind_name = json.at("kind").get<std::string>();
+  const std::optional<FindingKind> kind = finding_kind_named(kind_name);
+  if (!kind) throw Refusal(fmt::format("'{}' is no kind of finding", kind_name));
+  Finding finding = {.kind = *kind,
+                     .message = json.value("message", ""),
+                     .kernel = json.value("kernel", ""),
+                     .label = json.value("label", ""),
+                     .expected = json.value("expected", ""),
+                     .actual = json.value("actual", ""),
+                     .host_side = json.value("host_side", false),
+                     .unproven = json.value("unproven", false)};
+  if (json.contains("launch")) {
+    const Json& launch = json.at("launch");
+    finding.launch = {decode_dim(launch.at("grid")), decode_dim(launch.at("block")),
+                      launch.at("dynamic_shared_bytes").get<uint64_t>()};
+  }
+  for (const Json& site : json.value("sites", Json::array())) finding.sites.push_back(decode_site(site));
+  return finding;
+}
+
+}  // namespace
+
+std::string finding_to_json(const Finding& finding) {
+  Json json;
+  add_finding(json, finding);
+  return dump(json, -1);
+}
+
+Finding finding_from_json(std::string_view text) {
+  try {
+    return decode_finding(Json::parse(text));
+  } catch (const Json::exception& error) {
+    throw Refusal(fmt::format("a finding is malformed: {}", error.what()));
+  }
+}
+
+std::string results_to_json(const FindingLog& log, const JsonFields& summary,
+                            const std::vector<JsonFields>& targets) {
+  Json json;
+  json["findings"] = Json::array();
+  for (const ReportedFinding& reported : log.findings()) json["findings"].push_back(encode(reported));
+  json["suppressed"] = log.suppressed();
+  json.update(encode(summary));
+  for (const JsonFields& target : targets) json["targets"].push_back(encode(target));
+  return dump(json, 2) + "\n";
+}
+
+}  // namespace warpfuzz

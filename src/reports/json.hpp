@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "common/finding.hpp"
+#include "reports/finding_log.hpp"
+
+namespace warpfuzz {
+
+/// One line without a line end, for passing between processes. Host addresses mean nothing there and are left
+/// out.
+std::string finding_to_json(const Finding& finding);
+/// Throws a `Refusal` if `text` is no finding.
+Finding finding_from_json(std::string_view text);
+
+using JsonValue = std::variant<bool, uint64_t, double, std::string, std::vector<std::string>>;
+using JsonFields = std::vector<std::pair<std::string, JsonValue>>;
+
+/// What `--json` writes: `findings`, `suppressed`, the fields of `summary` and, if there are any, `targets`.
+std::string results_to_json(const FindingLog& log, const JsonFields& summary,
+                            const std::vector<JsonFields>& targets = {});
+
+}  // namespace warpfuzz

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/finding.hpp"
+#include "reports/source_lines.hpp"
+
+namespace warpfuzz {
+
+/// "ns::sum" for "void ns::sum<float, 4>(float const*, int)".
+std::string plain_function_name(std::string_view demangled);
+/// "ns::sum<float, 4>" for the same.
+std::string instance_name(std::string_view demangled);
+
+/// The frame that the finding's first site blames, or null.
+const SourceFrame* blamed_frame(const Finding& finding);
+
+/// What makes two findings one bug: "kind|function|text of the source line", or "kind|label" where there is
+/// no place in the code. If the source file is missing, its name and the line number stand in for the text;
+/// without line information, the PTX line does.
+std::string signature_of(const Finding& finding, SourceLines& sources);
+
+}  // namespace warpfuzz

@@ -1,0 +1,95 @@
+#include "reports/suppressions.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/errors.hpp"
+#include "reports/files.hpp"
+#include "reports/signature.hpp"
+#include "reports/strings.hpp"
+
+namespace warpfuzz {
+namespace {
+
+std::vector<std::string> split_fields(std::string_view line) {
+  std::vector<std::string> fields;
+  bool quoted = false;
+  bool between = true;
+  for (const char c : line) {
+    if (between && c == '#') break;
+    const bool separates = !quoted && (c == ' ' || c == '\t');
+    if (between && !separates) fields.emplace_back();
+    between = separates;
+    if (c == '"') quoted = !quoted;
+    if (c != '"' && !separates) fields.back() += c;
+  }
+  if (quoted) throw Refusal("a quote is not closed");
+  return fields;
+}
+
+void require_known_kind(const std::string& glob) {
+  std::vector<std::string> names;
+  for (size_t i = 0; i < kFindingKindCount; ++i) {
+    names.emplace_back(name_of(static_cast<FindingKind>(i)));
+    if (matches_glob(glob, names.back())) return;
+  }
+  throw Refusal(fmt::format("'{}' matches no kind of finding; the kinds are {}", glob, join(names, ", ")));
+}
+
+bool matches_kernel(const std::string& glob, const std::string& kernel) {
+  const auto matches = [&](const std::string& name) {
+    return matches_glob(glob, name) || matches_glob("*::" + glob, name);
+  };
+  return !kernel.empty() && (matches(plain_function_name(kernel)) || matches(instance_name(kernel)));
+}
+
+bool matches_file(const std::string& glob, const SourceFrame* frame) {
+  if (frame == nullptr || frame->file.empty()) return false;
+  return matches_glob(glob, frame->file) || matches_glob("*/" + glob, frame->file);
+}
+
+}  // namespace
+
+Suppressions Suppressions::load(const std::string& path) { return parse(read_file(path), path); }
+
+Suppressions Suppressions::parse(std::string_view text, const std::string& file_name) {
+  Suppressions result;
+  const std::vector<std::string_view> lines = split_lines(text);
+  for (size_t i = 0; i < lines.size(); ++i) {
+    try {
+      const std::vector<std::string> fields = split_fields(lines[i]);
+      if (!fields.empty()) result.rules_.push_back(parse_rule(fields));
+    } catch (const Refusal& error) {
+      throw Refusal(fmt::format("{}:{}: {}", file_name, i + 1, printable(error.what())));
+    }
+  }
+  return result;
+}
+
+Suppressions::Rule Suppressions::parse_rule(const std::vector<std::string>& fields) {
+  Rule rule;
+  for (const std::string& field : fields) {
+    const size_t equals = field.find('=');
+    const std::string key = field.substr(0, equals);
+    std::string* glob = key == "kind" ? &rule.kind : key == "kernel" ? &rule.kernel : &rule.file;
+    if (equals == std::string::npos || (glob == &rule.file && key != "file")) {
+      throw Refusal(fmt::format("expected kind=GLOB, kernel=GLOB or file=GLOB, not '{}'", printable(field)));
+    }
+    if (!glob->empty()) throw Refusal(fmt::format("'{}' is given twice; write one rule on each line", key));
+    *glob = field.substr(equals + 1);
+    if (glob->empty()) throw Refusal(fmt::format("'{}=' has no pattern", key));
+  }
+  if (!rule.kind.empty()) require_known_kind(rule.kind);
+  return rule;
+}
+
+bool Suppressions::match(const Finding& finding) const {
+  return std::ranges::any_of(rules_, [&](const Rule& rule) {
+    return (rule.kind.empty() || matches_glob(rule.kind, std::string(name_of(finding.kind)))) &&
+           (rule.kernel.empty() || matches_kernel(rule.kernel, finding.kernel)) &&
+           (rule.file.empty() || matches_file(rule.file, blamed_frame(finding)));
+  });
+}
+
+}  // namespace warpfuzz

@@ -1,0 +1,1 @@
+warpfuzz_add_test(reports_test SOURCES reports_test.cpp LIBRARIES warpfuzz_reports)
