@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "oracles/enclosure.hpp"
+
+/// References for the dense reductions, computed by Eigen in extended precision.
+namespace oracles::dense {
+
+/// Packed row by row.
+struct Matrix {
+  template <class T>
+  Matrix(size_t row_count, size_t col_count, const std::vector<T>& packed)
+      : rows(row_count), cols(col_count), values(packed.begin(), packed.end()), format(Format::of<T>()) {}
+
+  size_t rows;
+  size_t cols;
+  std::vector<Real> values;
+  Format format;
+};
+
+enum class Operator { Sum, Min, Max, L0Norm, L1Norm, L2Norm, LInfNorm, LpNorm };
+
+/// Within these, every power of a double and every root of a sum of them is a `Real`.
+inline constexpr double kMinNormOrder = 0.125;
+inline constexpr double kMaxNormOrder = 8;
+
+struct Reduction {
+  Operator op;
+  Real p = 1;  ///< For LpNorm.
+};
+
+/// alpha * (the sum of all rows) + beta * old, where `old` is one row and is ignored if beta is 0.
+std::vector<Enclosure> add_row_sum(Real alpha, const Matrix& matrix, Real beta, const Matrix& old);
+
+std::vector<Enclosure> reduce_rows(Reduction reduction, const Matrix& matrix);
+std::vector<Enclosure> reduce_columns(Reduction reduction, const Matrix& matrix);
+
+/// Of each row; packed like the matrix.
+std::vector<Enclosure> softmax(const Matrix& matrix);
+
+/// For each row the first NaN, else the first maximum, else -1.
+std::vector<int> arg_max(const Matrix& matrix);
+
+}  // namespace oracles::dense

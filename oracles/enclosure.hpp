@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <limits>
+#include <string>
+
+/// Tolerances from rounding-error bounds. docs/targets.md has the derivations.
+namespace oracles {
+
+using Real = long double;
+static_assert(std::numeric_limits<Real>::digits >= 64, "the oracles need a type that is wider than double");
+
+/// A computed x is within `relative * |x| + absolute` of the true x.
+struct Error {
+  Real relative = 0;
+  Real absolute = 0;
+};
+
+/// The floating-point type that a kernel computes in.
+struct Format {
+  int digits;
+  Real unit_roundoff;  ///< Raised a little, to cover the oracle's own roundings.
+  Real largest;
+  Real smallest_normal;
+  Real smallest;
+
+  template <class T>
+  static constexpr Format of() {
+    using Limits = std::numeric_limits<T>;
+    const Real roundoff = Real{Limits::epsilon()} / 2 + 4 * std::numeric_limits<Real>::epsilon();
+    return {Limits::digits, roundoff, Limits::max(), Limits::min(), Limits::denorm_min()};
+  }
+
+  Error rounding() const { return {unit_roundoff, smallest}; }
+  Error ulps(int count) const { return {2 * count * unit_roundoff, count * smallest}; }
+};
+
+/// The results that a correct kernel may give: an interval of numbers, and each of NaN, +infinity and
+/// -infinity or not. The two zeros are one number.
+class Enclosure {
+ public:
+  /// Holds nothing.
+  Enclosure() = default;
+  explicit Enclosure(Real value) { include(value); }
+
+  /// Grows to hold `value`, which may be NaN or infinite.
+  void include(Real value);
+  bool contains(Real value) const;
+
+  /// The images under `function`, which is monotonic on each side of zero.
+  Enclosure map(const std::function<Real(Real)>& function) const;
+  /// Allows for an inexact operation, and so for overflow. Numbers beyond the format's range stay, since a
+  /// fused operation can bring them back.
+  Enclosure widened(Error error, const Format& format) const;
+
+  friend Enclosure operator+(const Enclosure& a, const Enclosure& b);
+  friend Enclosure operator|(Enclosure a, const Enclosure& b);
+
+  /// Such as "2" or "[0.99999994, 1.00000006] or inf".
+  std::string text() const;
+
+ private:
+  static constexpr Real kInfinity = std::numeric_limits<Real>::infinity();
+
+  /// Calls `visit` on the interval's ends, on zero if that is inside, and on each special value held.
+  template <class Visit>
+  void for_each_extreme(Visit visit) const;
+
+  Real low_ = kInfinity;
+  Real high_ = -kInfinity;
+  bool nan_ = false;
+  bool plus_infinity_ = false;
+  bool minus_infinity_ = false;
+};
+
+/// What the error of a sum depends on.
+struct SumFacts {
+  Real positive = 0;                 ///< The sum of the finite terms above zero.
+  Real negative = 0;                 ///< The sum of the finite terms below zero.
+  Real special = 0;                  ///< The sum of the terms that are NaN or infinite.
+  size_t nonzero = 0;                ///< How many terms are not zero.
+  bool exact_whole_numbers = false;  ///< The terms are whole numbers, computed without error if they fit.
+};
+
+/// Every result of adding the terms in any order and grouping, each having been computed with `term_error`.
+Enclosure enclose_sum(const SumFacts& facts, Error term_error, const Format& format);
+
+}  // namespace oracles

@@ -1,0 +1,42 @@
+#include "properties/dense/generators.hpp"
+
+#include <array>
+#include <utility>
+
+namespace properties {
+
+warpfuzz::MatrixLimits draw_limits(warpfuzz::Case& c) {
+  const warpfuzz::Span quiet(c, "limits", warpfuzz::Span::Voice::Quiet);
+  const bool medium = c.boolean("medium", 0.1);
+  const bool large = c.boolean("large", 0.02);
+  if (!medium) return {.max_rows = 300, .max_cols = 1100, .max_elements = 1100};
+  if (!large) return {.max_rows = 1100, .max_cols = 4200, .max_elements = 9000};
+  // Huge strides are left to the others: here they would touch a page for each of very many rows.
+  return {.max_rows = 70'000, .max_cols = 70'000, .max_elements = 140'000, .max_extent = 1 << 22};
+}
+
+template <class T>
+Reduction<T> draw_reduction(warpfuzz::Case& c) {
+  using Kernel = dense::Operator;
+  using Oracle = oracles::dense::Operator;
+  constexpr std::array kOperators = {
+      std::pair{Kernel::Sum, Oracle::Sum},           std::pair{Kernel::Min, Oracle::Min},
+      std::pair{Kernel::Max, Oracle::Max},           std::pair{Kernel::L0Norm, Oracle::L0Norm},
+      std::pair{Kernel::L1Norm, Oracle::L1Norm},     std::pair{Kernel::L2Norm, Oracle::L2Norm},
+      std::pair{Kernel::LInfNorm, Oracle::LInfNorm}, std::pair{Kernel::LpNorm, Oracle::LpNorm}};
+  const auto [kernel, oracle] = kOperators.at(c.alternative(
+      "operator", {"sum", "min", "max", "l0-norm", "l1-norm", "l2-norm", "max-norm", "p-norm"}));
+  if (kernel != Kernel::LpNorm) return {{kernel}, {oracle}};
+
+  warpfuzz::FloatOptions orders = warpfuzz::FloatOptions::finite(oracles::dense::kMaxNormOrder);
+  orders.min_magnitude = oracles::dense::kMinNormOrder;
+  orders.negative = false;
+  const T drawn = c.real<T>("p (1 if 0)", orders);
+  const T p = drawn == 0 ? 1 : drawn;
+  return {{kernel, p}, {oracle, p}};
+}
+
+template Reduction<float> draw_reduction(warpfuzz::Case&);
+template Reduction<double> draw_reduction(warpfuzz::Case&);
+
+}  // namespace properties
