@@ -37,8 +37,8 @@ __device__ Digit cios(S slot, Digit a, Digit b, Digit m, Digit negated_digit_inv
 #pragma unroll 2
   for (int i = 0; i < slot.width(); ++i) {
     product = multiply_add(a, slot.from_lane(b, i), total, product.high);
-    cleared =
-        multiply_add(m, slot.from_lane(product.low * negated_digit_inverse, 0), product.low, cleared.high);
+    const Digit multiple = slot.from_lane((product.low + cleared.high) * negated_digit_inverse, 0);
+    cleared = multiply_add(m, multiple, product.low, cleared.high);
     // The top lane wraps round to the digit that has just been cleared, and so reads 0.
     total = slot.from_lane(cleared.low, slot.lane() + 1);
   }

@@ -69,11 +69,13 @@ __device__ Wide<Digit> cross_products(S slot, Digit a) {
       running = {};
     }
   }
+  // Digit k of a column belongs k lanes further up.
   Wide<Digit> total{low.digits[0], running.digits[0]};
 #pragma unroll
   for (int k = 1; k < 3; ++k) {
-    total = plus(slot, total,
-                 shifted(slot, Wide<Digit>{low.digits[k], running.digits[k]}, k * kDigitBits<Digit>));
+    const Digit from_low = slot.from_lane(low.digits[k], slot.lane() - k);
+    const Digit from_high = slot.from_lane(running.digits[k], slot.lane() - k);
+    total = plus(slot, total, slot.lane() < k ? Wide<Digit>{0, from_low} : Wide<Digit>{from_low, from_high});
   }
   return total;
 }
