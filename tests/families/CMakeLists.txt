@@ -1,0 +1,1 @@
+warpfuzz_add_test(oracles_test SOURCES oracles_test.cpp LIBRARIES warpfuzz_oracles)
