@@ -7,6 +7,7 @@ find_package(rapidcheck REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
+pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw)
 pkg_check_modules(gmp REQUIRED IMPORTED_TARGET gmpxx)
 
 # The toolkit's headers without its libraries.

@@ -15,18 +15,24 @@ namespace warpfuzz::runtime {
 
 /// Every model that `--device` accepts; the first is the default.
 std::span<const DeviceModel> device_models();
-/// Throws a `Refusal` that lists the models if there is none of that name.
+/// Takes a card ("v100"), a generation ("maxwell") or an architecture ("sm_86"). Throws a `Refusal` that
+/// lists the models if there is none of that name.
 const DeviceModel& device_model_named(std::string_view name);
 
 struct Options {
-  BackendOptions backend;  ///< `on_finding` gets the runtime's own findings too, with host frames resolved.
+  /// `on_finding` gets the runtime's own findings too, with host frames resolved, on any thread but one at a
+  /// time. Without `on_printf`, device output goes to `stdout`.
+  BackendOptions backend;
   /// Unsupported PTX or API. It should not return; if it does, CUDA calls fail for the rest of the case.
   std::function<void(const std::string& message)> on_refusal;
   /// Told when device work starts and ends, since wall-clock limits are for host code alone.
   std::function<void(bool running)> on_device_work;
+  std::function<void()> on_first_call;
+  std::function<void()> on_memory_cap;  ///< CUDA calls fail for the rest of the case.
 };
 
-/// Call it once, before the first CUDA call other than the registration of kernels.
+/// Starts afresh on a new device. Until the first call, findings and refusals go to `stderr`, and a refusal
+/// ends the process. Throws a `Refusal` if the program already holds memory or streams of that first device.
 void configure(Options options);
 
 struct CaseSummary {

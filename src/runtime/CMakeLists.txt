@@ -1,0 +1,23 @@
+# What the runtime does, apart from the exported functions.
+add_library(warpfuzz_runtime_core OBJECT
+  attributes.cpp call_stack.cpp captures.cpp context.cpp device.cpp device_models.cpp faults.cpp graph.cpp
+  graph_memory.cpp host_block.cpp host_watch.cpp launch_limits.cpp managed_ownership.cpp memory.cpp modules.cpp
+  operation.cpp properties.cpp registry.cpp reporter.cpp stream_races.cpp streams.cpp symbolizer.cpp timelines.cpp
+  transfers.cpp)
+set(runtime_libraries warpfuzz_common warpfuzz_cuda_headers Threads::Threads PkgConfig::dw)
+if(TARGET warpfuzz_emulator)
+  list(APPEND runtime_libraries warpfuzz_emulator)
+endif()
+target_link_libraries(warpfuzz_runtime_core PUBLIC ${runtime_libraries})
+
+add_subdirectory(api)
+
+# The CUDA runtime of a property or test binary, with the ABI of the toolkit that compiles it.
+string(REGEX MATCH "^[0-9]+" cuda_major "${CMAKE_CUDA_COMPILER_VERSION}")
+if(NOT TARGET warpfuzz_cuda_abi${cuda_major})
+  message(FATAL_ERROR "warpfuzz needs CUDA 12 or 13, but nvcc is version ${CMAKE_CUDA_COMPILER_VERSION}")
+endif()
+add_library(warpfuzz_runtime STATIC
+  $<TARGET_OBJECTS:warpfuzz_runtime_core> $<TARGET_OBJECTS:warpfuzz_cuda_api>
+  $<TARGET_OBJECTS:warpfuzz_cuda_abi${cuda_major}> $<TARGET_OBJECTS:warpfuzz_cuda_refusals${cuda_major}>)
+target_link_libraries(warpfuzz_runtime PUBLIC ${runtime_libraries})

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+namespace warpfuzz::runtime {
+
+/// Return addresses, innermost first.
+using CallStack = std::vector<uintptr_t>;
+
+/// Unwinds the calling thread. In a signal handler it starts at the interrupted instruction.
+CallStack interrupted_stack();
+
+/// Unwinds a call path once, and from then on recognises it by the return addresses on the stack, which takes
+/// a hundredth of the time.
+class CallStackCache {
+ public:
+  std::shared_ptr<const CallStack> current();
+
+ private:
+  struct Path {
+    std::shared_ptr<const CallStack> stack;
+    std::vector<const uintptr_t*> slots;  ///< Where each return address lay.
+  };
+
+  std::unordered_map<const void*, std::vector<Path>> paths_by_frame_;
+  size_t path_count_ = 0;
+};
+
+}  // namespace warpfuzz::runtime

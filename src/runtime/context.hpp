@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "runtime/call_stack.hpp"
+#include "runtime/device.hpp"
+#include "runtime/graph.hpp"
+#include "runtime/graph_memory.hpp"
+#include "runtime/modules.hpp"
+#include "runtime/refusal.hpp"
+#include "runtime/streams.hpp"
+
+namespace warpfuzz::runtime {
+
+/// Settings that a program can read back, and that change nothing else.
+struct Preferences {
+  unsigned device_flags = cudaDeviceMapHost;
+  cudaFuncCache cache = cudaFuncCachePreferNone;
+  std::map<int, size_t> limits = {{cudaLimitStackSize, 1024},
+                                  {cudaLimitPrintfFifoSize, 8650752},
+                                  {cudaLimitMallocHeapSize, size_t{8} << 20},
+                                  {cudaLimitDevRuntimePendingLaunchCount, 2048},
+                                  {cudaLimitMaxL2FetchGranularity, 64},
+                                  {cudaLimitPersistingL2CacheSize, 0}};
+  std::map<cudaMemPool_t, uint64_t> release_thresholds;
+};
+
+/// All that a program has on the device.
+struct Context {
+  explicit Context(const Options& options)
+      : device(options), modules(device), graph_memory(device), streams(device, graphs) {}
+
+  /// The CUDA call in progress.
+  Call call() { return {api, stacks.current()}; }
+
+  Device device;
+  Modules modules;
+  GraphMemory graph_memory;
+  Graphs graphs;
+  Streams streams;
+  Preferences preferences;
+  CallStackCache stacks;
+  std::string_view api;
+};
+
+/// A reference to the body of an API function.
+class Body {
+ public:
+  template <class Function>
+  Body(const Function& function)
+      : function_(&function), invoke_([](const void* erased, Context& context) {
+          (*static_cast<const Function*>(erased))(context);
+        }) {}
+
+  void operator()(Context& context) const { invoke_(function_, context); }
+
+ private:
+  const void* function_;
+  void (*invoke_)(const void*, Context&);
+};
+
+/// Runs the body of an API function under the runtime's lock, and turns what it throws into the thread's last
+/// error. After a kernel has failed, it returns that error instead.
+cudaError_t device_call(std::string_view api, Body body);
+/// The same for a function that still works after a kernel has failed.
+cudaError_t query_call(std::string_view api, Body body);
+
+cudaError_t last_error(bool clear);
+
+}  // namespace warpfuzz::runtime

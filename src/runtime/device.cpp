@@ -1,0 +1,202 @@
+#include "runtime/device.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "emulator/emulator.hpp"
+#include "runtime/scope_exit.hpp"
+
+namespace warpfuzz::runtime {
+namespace {
+
+constexpr size_t kMaxBufferedOutput = size_t{8} << 20;
+constexpr uint64_t kNanosecondsPerOperation = 2000;
+constexpr uint64_t kNanosecondsPerWarpInstruction = 10;
+
+cudaError_t error_for(LaunchStatus status) {
+  switch (status) {
+    case LaunchStatus::Completed: return cudaSuccess;
+    case LaunchStatus::IllegalAddress: return cudaErrorIllegalAddress;
+    case LaunchStatus::MisalignedAddress: return cudaErrorMisalignedAddress;
+    case LaunchStatus::Assert: return cudaErrorAssert;
+    case LaunchStatus::Trap: return cudaErrorLaunchFailure;
+    case LaunchStatus::Hang: return cudaErrorLaunchTimeout;
+  }
+  return cudaErrorUnknown;
+}
+
+bool host_waits(const Transfer& copy, Waiting waiting) {
+  const auto on_host = [](const Location& end) {
+    return end.space == Space::Pageable || end.space == Space::Pinned;
+  };
+  switch (waiting) {
+    case Waiting::Never: return false;
+    case Waiting::AsAsyncCall:
+      return copy.to.space == Space::Pageable || (on_host(copy.to) && on_host(copy.from));
+    case Waiting::AsSyncCall: return copy.to.space != Space::Device || copy.from.space != Space::Device;
+  }
+  return false;
+}
+
+}  // namespace
+
+Device::Device(const Options& options)
+    : options_(options),
+      reporter_(options.backend.checks, options.backend.on_finding),
+      backend_(emulator::make_emulator(backend_options())),
+      memory_(*backend_, reporter_, model().global_bytes),
+      races_(*backend_, reporter_, timelines_, options.backend.report_same_value_stores),
+      host_watch_(*backend_, reporter_),
+      managed_(*backend_, reporter_, timelines_,
+               !model().concurrent_managed_access && reporter_.wants(FindingKind::ManagedAccess)) {}
+
+BackendOptions Device::backend_options() {
+  BackendOptions options = options_.backend;
+  options.on_finding = [this](Finding finding) { reporter_.deliver(std::move(finding)); };
+  options.on_printf = [this](std::string_view text) {
+    output_ += text;
+    if (output_.size() > kMaxBufferedOutput) flush_output();
+  };
+  return options;
+}
+
+void Device::execute(const Copy& copy, const Call& call, Lane lane, Waiting waiting) {
+  if (copy.extent.empty()) return;
+  const Transfer ends = locate(memory_, copy, call);
+  ranges_.clear();
+  if (ends.from.space != Space::Pageable) add_rows(copy.from, copy.extent, AccessKind::Read, ranges_);
+  transfer(copy, ends, call, lane, host_waits(ends, waiting));
+}
+
+void Device::execute(const Fill& fill, const Call& call, Lane lane, Waiting waiting) {
+  if (fill.extent.empty()) return;
+  const Transfer ends = locate(memory_, fill, call);
+  ranges_.clear();
+  transfer(fill, ends, call, lane, waiting == Waiting::AsSyncCall && ends.to.space != Space::Device);
+}
+
+template <class Action>
+void Device::transfer(const Action& action, const Transfer& ends, const Call& call, Lane lane, bool waits) {
+  if (ends.to.space != Space::Pageable) add_rows(action.to, action.extent, AccessKind::Write, ranges_);
+  for (const TouchedRange& range : ranges_) {
+    if (ends.to.host != nullptr && is_write(range.kind)) host_watch_.settle(range.begin, range.end, call);
+  }
+  perform(*backend_, action, ends);
+  observe(start(call, lane), lane, ranges_, waits);
+  if (waits) synchronize(lane.clock, &call);
+}
+
+void Device::execute(const Launch& launch, const Call& call, Lane lane) {
+  const SharedOperation operation = start(call, lane, launch.kernel);
+  ++tally().launches;
+  if (options_.on_device_work) options_.on_device_work(true);
+  const ScopeExit stop_working([this] {
+    if (options_.on_device_work) options_.on_device_work(false);
+  });
+  const LaunchResult result = backend_->launch({.kernel = launch.kernel,
+                                                .shape = launch.shape,
+                                                .parameters = launch.parameters,
+                                                .max_resident_blocks = launch.max_resident_blocks,
+                                                .cooperative = launch.cooperative,
+                                                .wants_footprint = reporter_.wants(FindingKind::StreamRace)});
+  tally().warp_instructions += result.warp_instructions;
+  nanoseconds_ += result.warp_instructions * kNanosecondsPerWarpInstruction;
+  if (result.status != LaunchStatus::Completed) {
+    tally().device_failed = true;
+    fail(error_for(result.status));
+    synchronize(Clock(timelines_.pending()), nullptr);
+    return;
+  }
+  observe(operation, lane, result.footprint, false);
+  managed_.launched(operation);
+}
+
+void Device::execute(const PoolEvent& event, const Call& call, Lane lane) {
+  if (event.size == 0 || !reporter_.wants(FindingKind::StreamRace)) return;
+  const TouchedRange whole = {.begin = event.base, .end = event.base + event.size, .kind = AccessKind::Write};
+  races_.record(start(call, lane), lane.clock, {&whole, 1}, StreamRaces::Values::Ignore);
+}
+
+SharedOperation Device::start(const Call& call, Lane lane, std::optional<KernelId> kernel) {
+  nanoseconds_ += kNanosecondsPerOperation;
+  return std::make_shared<const Operation>(
+      Operation{timelines_.advance(lane.timeline, lane.clock), call, lane.description, kernel});
+}
+
+void Device::observe(const SharedOperation& operation, Lane lane, std::span<const TouchedRange> ranges,
+                     bool waits) {
+  if (!reporter_.wants(FindingKind::StreamRace)) return;
+  races_.record(operation, lane.clock, ranges,
+                lane.is_legacy || waits ? StreamRaces::Values::Compare : StreamRaces::Values::Remember);
+  if (memory_.host_blocks().empty()) return;
+  bool signals_host = false;
+  for (const TouchedRange& range : ranges) {
+    if (!is_write(range.kind) || memory_.host_block(range.begin) == nullptr) continue;
+    host_watch_.forget(range.begin, range.end);
+    signals_host |= is_atomic(range.kind);
+  }
+  // The host may poll a flag that the kernel stores, and so learn of its progress without any CUDA call.
+  if (signals_host) host_watch_.release(lane.clock, &operation->call);
+  if (signals_host || waits) return;
+  for (const TouchedRange& range : ranges) {
+    HostBlock* block = memory_.host_block(range.begin);
+    if (block == nullptr || block->is_freed() || is_atomic(range.kind)) continue;
+    const DeviceAddress end = std::min(range.end, block->base() + block->size());
+    if (range.begin < end)
+      host_watch_.watch(*block, range.begin, end, {operation, range.kind, range.site},
+                        !managed_.governs(*block));
+  }
+}
+
+void Device::synchronize(const Clock& clock, const Call* call) {
+  flush_output();
+  host_watch_.release(clock, call);
+  timelines_.complete(clock);
+  managed_.synchronized();
+  if (timelines_.pending().empty()) races_.clear();
+}
+
+void Device::release(DeviceAddress base, const Call& call) {
+  managed_.remove(base);
+  memory_.release(base, call);
+}
+
+void Device::release_all(const Call& call) {
+  for (const DeviceAddress base : memory_.reset()) release(base, call);
+}
+
+void Device::flush_output() {
+  if (output_.empty()) return;
+  if (options_.backend.on_printf) {
+    options_.backend.on_printf(output_);
+  } else {
+    std::fwrite(output_.data(), 1, output_.size(), stdout);
+  }
+  output_.clear();
+}
+
+FaultVerdict Device::judge(const HostFault& fault) {
+  HostBlock* block = memory_.host_block(fault.address);
+  if (block == nullptr || block->is_borrowed()) return FaultVerdict::Foreign;
+  if (!block->is_freed())
+    return managed_.governs(*block) ? managed_.judge(*block, fault) : host_watch_.judge(*block, fault);
+  if (fault.stack.empty()) return FaultVerdict::Finding;
+  memory_.report_use_after_free(*block, fault);
+  return FaultVerdict::Opened;
+}
+
+void Device::close_after_step(DeviceAddress address) {
+  const HostBlock* block = memory_.host_block(address);
+  if (block != nullptr && block->is_guarded(address)) block->set_open(address, address + 1, false);
+}
+
+void Device::begin_case(const CaseSettings& settings) {
+  synchronize(Clock(timelines_.pending()), nullptr);
+  sticky_error_ = cudaSuccess;
+  reporter_.begin_case();
+  memory_.begin_case();
+  host_watch_.begin_case();
+  backend_->begin_case(settings);
+}
+
+}  // namespace warpfuzz::runtime

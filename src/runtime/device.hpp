@@ -1,0 +1,86 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "runtime/control.hpp"
+#include "runtime/host_watch.hpp"
+#include "runtime/managed_ownership.hpp"
+#include "runtime/memory.hpp"
+#include "runtime/stream_races.hpp"
+#include "runtime/transfers.hpp"
+#include "runtime/work.hpp"
+
+namespace warpfuzz::runtime {
+
+/// Where an operation runs. Executing one adds it to `clock`.
+struct Lane {
+  TimelineId timeline;
+  Clock& clock;
+  std::string_view description;  ///< A literal such as "a non-blocking stream".
+  bool is_legacy = false;
+};
+
+/// When a copy or memset makes the host wait.
+enum class Waiting : uint8_t {
+  Never,        ///< In a graph.
+  AsAsyncCall,  ///< For pageable destinations, and from host to host.
+  AsSyncCall,   ///< Unless it stays within device memory.
+};
+
+/// Executes work at once, keeps it pending until the host synchronises, and shows it to the stream checkers.
+class Device {
+ public:
+  explicit Device(const Options& options);
+
+  const DeviceModel& model() const { return options_.backend.model; }
+  Backend& backend() { return *backend_; }
+  Reporter& reporter() { return reporter_; }
+  Memory& memory() { return memory_; }
+  Timelines& timelines() { return timelines_; }
+  ManagedOwnership& managed() { return managed_; }
+
+  void execute(const Copy& copy, const Call& call, Lane lane, Waiting waiting);
+  void execute(const Fill& fill, const Call& call, Lane lane, Waiting waiting);
+  void execute(const Launch& launch, const Call& call, Lane lane);
+  void execute(const PoolEvent& event, const Call& call, Lane lane);
+
+  /// The host now knows that all that `clock` covers is complete. Without a `call`, nothing is reported.
+  void synchronize(const Clock& clock, const Call* call);
+  /// Frees an allocation that nothing pending uses.
+  void release(DeviceAddress base, const Call& call);
+  void release_all(const Call& call);
+
+  /// The error of a context that a kernel has ended. Work is skipped from then on.
+  cudaError_t sticky_error() const { return sticky_error_; }
+  void fail(cudaError_t error) { sticky_error_ = error; }
+  /// A repeatable stand-in for the time that the work so far has taken.
+  uint64_t nanoseconds() const { return nanoseconds_; }
+
+  FaultVerdict judge(const HostFault& fault);
+  void close_after_step(DeviceAddress address);
+  void begin_case(const CaseSettings& settings);
+
+ private:
+  BackendOptions backend_options();
+  SharedOperation start(const Call& call, Lane lane, std::optional<KernelId> kernel = std::nullopt);
+  template <class Action>
+  void transfer(const Action& action, const Transfer& ends, const Call& call, Lane lane, bool waits);
+  void observe(const SharedOperation& operation, Lane lane, std::span<const TouchedRange> ranges, bool waits);
+  void flush_output();
+
+  const Options& options_;
+  Reporter reporter_;
+  std::unique_ptr<Backend> backend_;
+  Memory memory_;
+  Timelines timelines_;
+  StreamRaces races_;
+  HostWatch host_watch_;
+  ManagedOwnership managed_;
+  cudaError_t sticky_error_ = cudaSuccess;
+  uint64_t nanoseconds_ = 0;
+  std::string output_;
+  std::vector<TouchedRange> ranges_;
+};
+
+}  // namespace warpfuzz::runtime

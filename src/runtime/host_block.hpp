@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "common/backend.hpp"
+
+namespace warpfuzz::runtime {
+
+uint64_t page_size();
+
+/// Host memory that kernels can reach: pinned, managed or registered. The runtime's own blocks are mapped
+/// twice, so the program's view can be closed while the device works through the other.
+class HostBlock {
+ public:
+  /// Null if the system has no room.
+  static std::unique_ptr<HostBlock> map(uint64_t size, MemoryKind kind, unsigned flags);
+  /// The program's own memory, from `cudaHostRegister`.
+  static std::unique_ptr<HostBlock> borrow(void* memory, uint64_t size, unsigned flags);
+  HostBlock(const HostBlock&) = delete;
+  HostBlock& operator=(const HostBlock&) = delete;
+  ~HostBlock();
+
+  DeviceAddress base() const { return base_; }
+  uint64_t size() const { return size_; }
+  /// Includes the slack after the block, in which nothing else can lie.
+  DeviceAddress mapped_end() const { return base_ + mapped_size_; }
+  MemoryKind kind() const { return kind_; }
+  unsigned flags() const { return flags_; }
+  bool is_borrowed() const { return mapped_size_ == size_; }
+  bool is_freed() const { return backing_ == nullptr; }
+  /// The device's view of `address`.
+  std::byte* backing(DeviceAddress address) const { return backing_ + (address - base_); }
+
+  /// Closes the pages that overlap the range to the program. Guards nest.
+  void guard(DeviceAddress begin, DeviceAddress end);
+  void unguard(DeviceAddress begin, DeviceAddress end);
+  bool is_guarded(DeviceAddress address) const;
+  /// Opens or closes the pages that overlap the range, whatever their guards.
+  void set_open(DeviceAddress begin, DeviceAddress end, bool open) const;
+  /// Gives the memory back, but keeps the addresses closed and out of use.
+  void free();
+
+ private:
+  HostBlock() = default;
+
+  DeviceAddress base_ = 0;
+  std::byte* backing_ = nullptr;
+  uint64_t size_ = 0;
+  uint64_t mapped_size_ = 0;
+  MemoryKind kind_ = MemoryKind::Pinned;
+  unsigned flags_ = 0;
+  std::vector<uint32_t> guards_by_page_;
+};
+
+}  // namespace warpfuzz::runtime

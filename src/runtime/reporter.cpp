@@ -1,0 +1,48 @@
+#include "runtime/reporter.hpp"
+
+#include "common/random.hpp"
+#include "runtime/symbolizer.hpp"
+
+namespace warpfuzz::runtime {
+namespace {
+
+uint64_t place_of(const Finding& finding) {
+  uint64_t place = scramble(static_cast<uint64_t>(finding.kind) + std::hash<std::string>{}(finding.kernel));
+  if (finding.sites.empty()) return place;
+  const Site& blamed = finding.sites.front();
+  for (const uintptr_t address : blamed.host_addresses) place = scramble(place + address);
+  for (const SourceFrame& frame : blamed.stack) place = scramble(place + frame.line + frame.ptx_line);
+  return place;
+}
+
+}  // namespace
+
+void Tally::clear() {
+  launches = warp_instructions = touched_bytes = 0;
+  device_failed = over_memory_cap = false;
+}
+
+Tally& tally() {
+  static constinit Tally instance;
+  return instance;
+}
+
+void Reporter::deliver(Finding finding) {
+  if (!on_finding_) return;
+  resolve_host_frames(finding);
+  on_finding_(std::move(finding));
+}
+
+void Reporter::report(Finding finding) {
+  if (wants(finding.kind) && first_time(place_of(finding))) deliver(std::move(finding));
+}
+
+void Reporter::reject(const Call& call, Finding finding, cudaError_t code) {
+  if (wants(finding.kind)) tally().device_failed = true;
+  finding.label = call.api;
+  finding.sites.insert(finding.sites.begin(), call.site(std::string(call.api)));
+  report(std::move(finding));
+  throw ApiError{code};
+}
+
+}  // namespace warpfuzz::runtime
