@@ -1,0 +1,132 @@
+#include "checks/bad_address.hpp"
+
+#include <fmt/core.h>
+
+#include <optional>
+
+#include "emulator/execution/launch.hpp"
+
+namespace warpfuzz::checks {
+
+using namespace emulator;
+
+namespace {
+
+/// Addresses this close to zero are taken for a null pointer plus an index.
+constexpr uint64_t kNullReach = uint64_t{1} << 32;
+
+/// The object that an address belongs to, or strayed from.
+struct Owner {
+  std::string description;
+  int64_t offset = 0;
+  uint64_t size = 0;
+  const Allocation* allocation = nullptr;
+};
+
+std::optional<Owner> shared_owner(const Warp& warp, uint64_t address) {
+  const uint64_t index = shared_variable_at(address);
+  if (index >= warp.block->shared.size()) return std::nullopt;
+  const MemoryObject& object = warp.block->shared[index];
+  return Owner{index == Kernel::kDynamicShared
+                   ? fmt::format("the launch's {} bytes of dynamic shared memory", object.size())
+                   : fmt::format("the {}-byte shared variable '{}'", object.size(),
+                                 warp.launch->kernel.shared_variables[index].name),
+               static_cast<int64_t>(address - object.base()), object.size()};
+}
+
+std::optional<Owner> local_owner(const Warp& warp, uint64_t address) {
+  const uint64_t local = address - window_middle(kLocalWindow);
+  const uint64_t object = local >> kLocalObjectShift;
+  StackRange range = warp.launch->kernel.local_objects.range_of(object);
+  range.end = std::min(range.end, warp.frame->stack_base + warp.frame->function->stack_bytes);
+  if (range.end <= range.begin) return std::nullopt;
+  return Owner{fmt::format("a {}-byte local array", range.size()),
+               static_cast<int64_t>(local - local_address(object, range.begin)), range.size()};
+}
+
+std::optional<Owner> owner_of(const Warp& warp, uint64_t address) {
+  if (window_of(address) == kSharedWindow) return shared_owner(warp, address);
+  if (window_of(address) == kLocalWindow) return local_owner(warp, address);
+  if (window_of(address) == kParameterWindow) {
+    const MemoryObject& parameters = warp.launch->parameters;
+    return Owner{fmt::format("the kernel's {} bytes of parameters", parameters.size()),
+                 static_cast<int64_t>(address - parameters.base()), parameters.size()};
+  }
+  const GlobalMemory::Entry* entry = warp.launch->machine.memory.find_nearby(address);
+  if (entry == nullptr) return std::nullopt;
+  const Allocation& allocation = entry->allocation;
+  return Owner{describe(allocation), static_cast<int64_t>(address - allocation.base), allocation.size,
+               &allocation};
+}
+
+std::string describe_stray(uint64_t address) {
+  if (address == 0) return "a null pointer";
+  if (address + kNullReach < 2 * kNullReach)
+    return fmt::format("a null pointer plus {}", static_cast<int64_t>(address));
+  if (window_of(address) == kSharedWindow) return "a shared address that lies in no variable";
+  if (window_of(address) == kLocalWindow) return "a local address that lies in no live array";
+  if (window_of(address) < kSharedWindow)
+    return "an address that is no device memory, perhaps a host pointer";
+  return "an address that lies in no allocation";
+}
+
+std::string describe_miss(const Owner& owner, uint32_t bytes) {
+  if (owner.offset < 0) return fmt::format("{} bytes before the start", -owner.offset);
+  const auto offset = static_cast<uint64_t>(owner.offset);
+  if (offset == owner.size) return "just past the end";
+  if (offset > owner.size) return fmt::format("{} bytes past the end", offset - owner.size);
+  return fmt::format("reaching {} bytes past the end", offset + bytes - owner.size);
+}
+
+std::string_view verb_of(const MemoryUse& use) {
+  return use.writes ? use.reads ? "atomic update" : "write" : "read";
+}
+
+}  // namespace
+
+std::string describe_address(const Warp& warp, uint64_t address, Finding& finding) {
+  const std::optional<Owner> owner = owner_of(warp, address);
+  if (!owner) return describe_stray(address);
+  if (owner->allocation != nullptr) add_allocation_sites(*owner->allocation, finding);
+  return fmt::format("offset {} of {}", owner->offset, owner->description);
+}
+
+void report_bad_address(const Access& access, uint32_t lane) {
+  const Warp& warp = access.warp;
+  const uint64_t address = access.address(lane);
+  const uint32_t bytes = access.use.bytes;
+  Finding finding{.kind = FindingKind::OutOfBounds,
+                  .sites = {site_of(std::string(verb_of(access.use)), warp, lane, access.instruction)}};
+  finding.message =
+      fmt::format("{}-byte {} at {}", bytes, verb_of(access.use), describe_address(warp, address, finding));
+  if (const std::optional<Owner> owner = owner_of(warp, address)) {
+    if (owner->allocation != nullptr && owner->allocation->freed) {
+      finding.kind = FindingKind::UseAfterFree;
+      finding.message += ", which has been freed";
+    } else if (owner->offset < 0 ||
+               static_cast<uint64_t>(owner->offset) + bytes - access.use.spare_bytes > owner->size) {
+      finding.message += ", " + describe_miss(*owner, bytes);
+    } else if (address % bytes != 0) {
+      finding.kind = FindingKind::Misaligned;
+      finding.message += fmt::format(", which is not aligned to {} bytes", bytes);
+    } else {
+      finding.message += ", by an instruction for global memory";
+    }
+  }
+  const bool misaligned = finding.kind == FindingKind::Misaligned;
+  warp.launch->machine.reporter.fail(
+      *warp.launch, std::move(finding),
+      misaligned ? LaunchStatus::MisalignedAddress : LaunchStatus::IllegalAddress);
+}
+
+void report_bad_free(Warp& warp, const Instruction& in, uint32_t lane, uint64_t address) {
+  const std::optional<Owner> owner = owner_of(warp, address);
+  const bool twice = owner && owner->allocation != nullptr && owner->allocation->freed;
+  Finding finding{.kind = twice ? FindingKind::UseAfterFree : FindingKind::OutOfBounds,
+                  .sites = {site_of("free", warp, lane, in)}};
+  finding.message = fmt::format("free of {}, which {}", describe_address(warp, address, finding),
+                                twice ? "has been freed already" : "is not what device malloc returned");
+  warp.launch->machine.reporter.fail(*warp.launch, std::move(finding), LaunchStatus::IllegalAddress);
+}
+
+}  // namespace warpfuzz::checks

@@ -1,0 +1,349 @@
+#include "checks/data_race.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "checks/access_history.hpp"
+#include "checks/bad_address.hpp"
+#include "emulator/execution/launch.hpp"
+#include "emulator/vectorised.hpp"
+
+namespace warpfuzz::checks {
+
+using namespace emulator;
+
+namespace {
+
+constexpr uint32_t kFlagBits = StampWrite | StampStrong | StampBlockScope | StampDoubtful | StampInFlight;
+constexpr std::array<Stamp, kWarpSize> kNoStamps{};
+
+/// The test that nearly every earlier access passes: it is absent, or this thread's own, or from this block
+/// before its last barrier.
+struct PlainOrder {
+  Stamp block_start;
+  uint64_t settled_span;
+  uint64_t identity_bits;
+
+  bool holds(Stamp earlier, Stamp own) const {
+    const auto age = static_cast<int64_t>(earlier - block_start);
+    return (earlier == 0) | ((age >= 0) & (age < static_cast<int64_t>(settled_span))) |
+           (((earlier ^ own) & identity_bits) == 0);
+  }
+};
+
+/// Adjacent cells that adjacent lanes access.
+struct Run {
+  Stamp* recorded;
+  const Stamp* checked;
+  uint32_t count;
+  Stamp first;
+  uint64_t step;
+};
+
+/// Stamps the whole run, if all that went before is plainly ordered.
+bool try_run(const Run& run, const PlainOrder& order) {
+  Stamp* __restrict recorded = run.recorded;
+  const Stamp* __restrict checked = run.checked;
+  const PlainOrder test = order;
+  uint64_t unordered = 0;
+  Stamp own = run.first;
+  for (size_t i = 0; i < run.count; ++i, own += run.step) {
+    unordered |= (test.holds(recorded[i], own) & test.holds(checked[i], own)) ? 0 : 1;
+  }
+  if (unordered != 0) return false;
+  own = run.first;
+  for (size_t i = 0, count = run.count, step = run.step; i < count; ++i, own += step) recorded[i] = own;
+  return true;
+}
+
+/// Whether whatever would race with `earlier` would race with `later` too, given that they are ordered.
+bool supersedes(Stamp later, Stamp earlier) {
+  const auto has = [](Stamp stamp, uint32_t flag) { return (stamp & flag) != 0; };
+  return (has(later, StampWrite) || !has(earlier, StampWrite)) &&
+         (!has(later, StampStrong) ||
+          (has(earlier, StampStrong) && has(later, StampBlockScope) >= has(earlier, StampBlockScope))) &&
+         (!has(later, StampDoubtful) || has(earlier, StampDoubtful));
+}
+
+uint32_t flags_of(const MemoryUse& use) {
+  return use.strong ? StampStrong | (use.scope == Scope::Block ? StampBlockScope : 0) : 0;
+}
+
+uint64_t mark_of(const Instruction& in, uint32_t element) {
+  return uint64_t{1} << ((in.site + element * 17) % 64);
+}
+
+std::string describe_access(Stamp stamp) {
+  if ((stamp & StampInFlight) != 0) return "unfinished asynchronous copy";
+  const char* strength = (stamp & StampStrong) == 0       ? ""
+                         : (stamp & StampBlockScope) != 0 ? "block-scoped atomic "
+                                                          : "atomic or volatile ";
+  return fmt::format("{}{}", strength, (stamp & StampWrite) != 0 ? "write" : "read");
+}
+
+template <class Visit>
+void for_each_stamp(Page& page, uint32_t offset, uint32_t bytes, Visit visit) {
+  AccessHistory& history = page.history;
+  for (const MeteredArray<Stamp>* cells : {&history.last_write, &history.others[0], &history.others[1]}) {
+    if (!*cells) continue;
+    for (uint32_t cell = offset >> history.shift; cell < (offset + bytes) >> history.shift; ++cell)
+      visit((*cells)[cell]);
+  }
+}
+
+}  // namespace
+
+/// Some bytes of each lane's access to one page.
+struct RaceDetector::Visit {
+  const Access& access;
+  uint32_t offset;
+  uint32_t bytes;
+  Stamp lane_zero;
+  uint64_t lane_step;
+  DoubtfulLoad* doubtful = nullptr;
+
+  Stamp stamp(uint32_t lane) const { return lane_zero + lane * lane_step; }
+  uint32_t first_cell(uint32_t lane) const {
+    return (access.offsets[lane] + offset) >> access.page->history.shift;
+  }
+};
+
+RaceDetector::RaceDetector(Launch& launch, bool wants_footprint)
+    : launch_(launch),
+      format_(launch.shape.grid.volume(), launch.kernel.memory_sites.size()),
+      reports_(launch.machine.options.checks.has(FindingKind::DataRace)),
+      wants_footprint_(wants_footprint) {}
+
+RaceDetector::~RaceDetector() {
+  for (Page* page : global_pages_) page->history = {};
+}
+
+RaceDetector::Visit RaceDetector::begin_visit(const Access& access, uint32_t offset, uint32_t bytes,
+                                              uint32_t flags) {
+  const Warp& warp = access.warp;
+  if (!access.page->history.started && access.space == ptx::Space::Global)
+    global_pages_.push_back(access.page);
+  fit_cells(launch_.machine.memory.meter(), *access.page, bytes);
+  return {access, offset, bytes,
+          format_.make(warp.block->ordinal, warp.records.clocks.now, warp.index * kWarpSize,
+                       access.instruction.site, flags),
+          format_.lane_step()};
+}
+
+void RaceDetector::record(const Visit& visit, LaneMask lanes, LaneMask changed) {
+  const Access& access = visit.access;
+  AccessHistory& history = access.page->history;
+  MemoryMeter& meter = launch_.machine.memory.meter();
+  const Block& block = *access.warp.block;
+  const PlainOrder order{format_.start_of_block(block.ordinal), format_.span_before(block.records.settled),
+                         format_.identity_bits()};
+  const bool writes = (visit.lane_zero & StampWrite) != 0;
+  const bool plain = (visit.lane_zero & kFlagBits & ~StampWrite) == 0;
+  const uint32_t cells = visit.bytes >> history.shift;
+  Stamp* recorded = require_cells(meter, *access.page, writes ? history.last_write : history.others[0]);
+  const Stamp* checked = (writes ? history.others[0] : history.last_write).data();
+  if (plain && access.contiguous && cells == 1 && visit.bytes == access.use.bytes && !history.others[1]) {
+    static const auto kTryRun = vectorised<try_run>();
+    const uint32_t first = visit.first_cell(first_lane(lanes));
+    const Run run{recorded + first, checked != nullptr ? checked + first : kNoStamps.data(),
+                  static_cast<uint32_t>(std::popcount(lanes)), visit.stamp(first_lane(lanes)),
+                  visit.lane_step};
+    if (kTryRun(run, order)) return;
+  }
+  for (const uint32_t lane : each_lane(lanes)) {
+    const Stamp own = visit.stamp(lane);
+    for (uint32_t cell = visit.first_cell(lane), end = cell + cells; cell < end; ++cell) {
+      const Stamp spare = history.others[1] ? history.others[1][cell] : 0;
+      const bool settled = plain && (checked == nullptr || order.holds(checked[cell], own));
+      if (settled && order.holds(recorded[cell], own) && order.holds(spare, own)) {
+        recorded[cell] = own;
+      } else if (settled && !writes && spare != 0 && ((recorded[cell] | spare) & kFlagBits) == 0) {
+        // Data that many threads read.
+        if (order.holds(spare, own) ||
+            format_.distance(own, recorded[cell]) > format_.distance(spare, recorded[cell])) {
+          history.others[1][cell] = own;
+        }
+      } else {
+        judge_cell(visit, lane, cell, has_lane(changed, lane));
+        checked = (writes ? history.others[0] : history.last_write).data();
+      }
+    }
+  }
+}
+
+bool RaceDetector::is_ordered(Stamp earlier, const Warp& warp, uint32_t lane) const {
+  return (earlier & StampInFlight) == 0 &&
+         launch_.order.precedes(format_.moment_of(earlier, warp.block->ordinal), warp, lane);
+}
+
+bool RaceDetector::may_overlap(Stamp earlier, Stamp later, bool changed) const {
+  if (((earlier | later) & StampWrite) == 0) return true;
+  if ((earlier & later & StampStrong) != 0)
+    return ((earlier | later) & StampBlockScope) == 0 || format_.distance(earlier, later) < 3;
+  const bool both_plain_stores =
+      (earlier & later & StampWrite) != 0 && ((earlier | later) & StampStrong) == 0;
+  return both_plain_stores && !changed && !launch_.machine.options.report_same_value_stores;
+}
+
+void RaceDetector::judge_cell(const Visit& visit, uint32_t lane, uint32_t cell, bool changed) {
+  Page& page = *visit.access.page;
+  const Stamp own = visit.stamp(lane);
+  for_each_stamp(page, cell << page.history.shift, 1U << page.history.shift, [&](Stamp& earlier) {
+    if (earlier == 0) return;
+    if (is_ordered(earlier, visit.access.warp, lane)) {
+      if (supersedes(own, earlier)) earlier = 0;
+    } else if (reports_ && !may_overlap(earlier, own, changed)) {
+      on_conflict(visit, lane, cell, earlier);
+    }
+  });
+  const Stamp other = (own & StampWrite) != 0 ? std::exchange(page.history.last_write[cell], own) : own;
+  if (other != 0) keep_other(launch_.machine.memory.meter(), format_, page, cell, other);
+}
+
+DoubtfulLoad::Lane* RaceDetector::find_doubtful(Stamp stamp, const Warp& observer, const Page& page,
+                                                uint32_t offset) {
+  const Moment moment = format_.moment_of(stamp, observer.block->ordinal);
+  Block* block = launch_.find_resident(moment.block);
+  if (block == nullptr) return nullptr;
+  const uint32_t lane = moment.thread % kWarpSize;
+  for (DoubtfulLoad& load : block->warps()[moment.thread / kWarpSize].records.doubtful_loads) {
+    DoubtfulLoad::Lane& candidate = load.lanes[lane];
+    if (has_lane(load.unconfirmed, lane) && candidate.stamp == stamp && candidate.page == &page &&
+        offset - candidate.offset < load.instruction->results[load.element].bytes) {
+      return &candidate;
+    }
+  }
+  return nullptr;
+}
+
+void RaceDetector::on_conflict(const Visit& visit, uint32_t lane, uint32_t cell, Stamp earlier) {
+  const Page& page = *visit.access.page;
+  const uint32_t offset = cell << page.history.shift;
+  if (visit.doubtful != nullptr) {
+    visit.doubtful->lanes[lane].rival = earlier;
+  } else if ((earlier & StampDoubtful) == 0) {
+    report(visit.access.warp, lane, visit.stamp(lane), earlier, page.address + offset);
+  } else if (DoubtfulLoad::Lane* load = find_doubtful(earlier, visit.access.warp, page, offset)) {
+    load->rival = visit.stamp(lane);
+  }
+}
+
+// The store is blamed, and of two stores the first in the code, so that the schedule does not change the
+// signature.
+void RaceDetector::report(const Warp& warp, uint32_t lane, Stamp own, Stamp other, uint64_t address) {
+  const Instruction& own_instruction = *launch_.kernel.memory_sites[format_.site_of(own)];
+  const Instruction& other_instruction = *launch_.kernel.memory_sites[format_.site_of(other)];
+  const auto rank = [&](Stamp stamp) {
+    return std::tuple((stamp & StampWrite) == 0, stamp & StampStrong, format_.site_of(stamp));
+  };
+  const bool blames_own = rank(own) <= rank(other);
+  Reporter& reporter = launch_.machine.reporter;
+  if (!reporter.is_new(FindingKind::DataRace, blames_own ? own_instruction : other_instruction)) return;
+  const Moment moment = format_.moment_of(other, warp.block->ordinal);
+  Finding finding{
+      .kind = FindingKind::DataRace,
+      .sites = {site_of(describe_access(own), warp, lane, own_instruction),
+                site_of(describe_access(other), launch_, moment.block, moment.thread, other_instruction)}};
+  if (!blames_own) std::swap(finding.sites[0], finding.sites[1]);
+  constexpr std::array<std::string_view, 4> kWho = {"the same thread", "another lane of the warp",
+                                                    "another warp of the block", "another block"};
+  const std::string place = describe_address(warp, address, finding);
+  finding.message = fmt::format("nothing orders the {} at {} with the {} by {}", finding.sites[0].role, place,
+                                finding.sites[1].role, kWho.at(format_.distance(own, other)));
+  reporter.report(launch_, std::move(finding));
+}
+
+void RaceDetector::record_doubtful(const Access& access, const Operand& value, uint32_t element) {
+  Warp& warp = access.warp;
+  std::vector<DoubtfulLoad>& loads = warp.records.doubtful_loads;
+  auto load = std::ranges::find_if(loads, [&](const DoubtfulLoad& known) {
+    return known.instruction == &access.instruction && known.element == element;
+  });
+  if (load == loads.end())
+    load = loads.insert(load, {.instruction = &access.instruction, .element = element});
+  Visit visit = begin_visit(access, element * value.bytes, value.bytes, StampDoubtful);
+  visit.doubtful = &*load;
+  load->unconfirmed |= access.lanes;
+  for (const uint32_t lane : each_lane(access.lanes)) {
+    load->lanes[lane] = {access.page, access.offsets[lane] + visit.offset, visit.stamp(lane), 0};
+    Shadow shadow = warp.frame->shadow.get(value, lane);
+    shadow.loads = mark_of(access.instruction, element);
+    warp.frame->shadow.set(value, lane, shadow);
+  }
+  record(visit, access.lanes, 0);
+}
+
+void RaceDetector::on_load(const Access& access, std::span<const Operand> values) {
+  if (!reports_ && !(wants_footprint_ && access.space == ptx::Space::Global)) return;
+  const uint32_t doubtful = access.use.strong || values.empty() ? 0 : access.instruction.doubtful_results;
+  if (doubtful == 0)
+    return record(begin_visit(access, 0, access.use.bytes, flags_of(access.use)), access.lanes, 0);
+  for (uint32_t element = 0; element < values.size(); ++element) {
+    const Operand& value = values[element];
+    if (has_lane(doubtful, element)) {
+      record_doubtful(access, value, element);
+    } else {
+      record(begin_visit(access, element * value.bytes, value.bytes, 0), access.lanes, 0);
+    }
+  }
+}
+
+void RaceDetector::on_store(const Access& access, LaneMask stored, LaneMask changed) {
+  if (!reports_ && !(wants_footprint_ && access.space == ptx::Space::Global)) return;
+  const uint32_t flags = flags_of(access.use);
+  if (stored != 0) record(begin_visit(access, 0, access.use.bytes, flags | StampWrite), stored, changed);
+  if (stored != access.lanes)
+    record(begin_visit(access, 0, access.use.bytes, flags), access.lanes & ~stored, 0);
+}
+
+void RaceDetector::confirm_loads(Warp& warp, uint32_t lane, uint64_t loads) {
+  for (DoubtfulLoad& load : warp.records.doubtful_loads) {
+    if (!has_lane(load.unconfirmed, lane) || (loads & mark_of(*load.instruction, load.element)) == 0)
+      continue;
+    load.unconfirmed &= ~kLaneBit[lane];
+    const DoubtfulLoad::Lane& made = load.lanes[lane];
+    if (made.rival != 0) report(warp, lane, made.stamp, made.rival, made.page->address + made.offset);
+    for_each_stamp(*made.page, made.offset, load.instruction->results[load.element].bytes, [&](Stamp& stamp) {
+      if (stamp == made.stamp) stamp &= ~Stamp{StampDoubtful};
+    });
+  }
+}
+
+void RaceDetector::on_copy_started(const Access& access) {
+  if (!reports_) return;
+  record(begin_visit(access, 0, access.use.bytes, StampWrite | StampInFlight), access.lanes, access.lanes);
+  for (const uint32_t lane : each_lane(access.lanes)) {
+    access.warp.records.copies.push_back({&access.instruction, access.page, access.offsets[lane], lane, 0});
+  }
+}
+
+void RaceDetector::on_copy_landed(Warp& warp, const CopyInFlight& copy) {
+  const auto stamp_with = [&](uint32_t flags) {
+    return format_.make(warp.block->ordinal, warp.records.clocks.now, warp.index * kWarpSize + copy.lane,
+                        copy.instruction->site, flags);
+  };
+  for_each_stamp(*copy.page, copy.offset, copy.instruction->memory.bytes, [&](Stamp& stamp) {
+    if (stamp == stamp_with(StampWrite | StampInFlight)) stamp = stamp_with(StampWrite);
+  });
+}
+
+std::vector<TouchedRange> RaceDetector::footprint() const {
+  std::vector<TouchedRange> pieces;
+  for (const Page* page : global_pages_) append_touched_ranges(format_, *page, pieces);
+  std::ranges::sort(pieces, {}, [](const TouchedRange& range) {
+    return std::tuple(range.kind, range.begin, range.end, range.site);
+  });
+  std::vector<TouchedRange> ranges;
+  for (const TouchedRange& piece : pieces) {
+    const bool joins =
+        !ranges.empty() && ranges.back().kind == piece.kind && piece.begin <= ranges.back().end;
+    if (!joins) ranges.push_back(piece);
+    ranges.back().end = std::max(ranges.back().end, piece.end);
+  }
+  return ranges;
+}
+
+}  // namespace warpfuzz::checks

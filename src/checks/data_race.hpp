@@ -1,0 +1,61 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "checks/stamp.hpp"
+#include "common/backend.hpp"
+
+namespace warpfuzz::emulator {
+struct Launch;
+}
+
+namespace warpfuzz::checks {
+
+/// `data-race`: conflicting accesses to shared or global memory that no synchronisation orders, on any
+/// schedule in which both occur.
+///
+/// nvcc hoists loads above the tests that guard them, so a load races only once its value has an effect.
+/// Where that is not certain from the code, the load is recorded as doubtful, and its register is marked
+/// until `confirm_loads`.
+class RaceDetector {
+ public:
+  RaceDetector(emulator::Launch& launch, bool wants_footprint);
+  ~RaceDetector();
+  RaceDetector(const RaceDetector&) = delete;
+  RaceDetector& operator=(const RaceDetector&) = delete;
+
+  void on_load(const emulator::Access& access, std::span<const emulator::Operand> values);
+  /// The access's lanes that are not among `stored` only read, as in a failed compare-and-swap.
+  void on_store(const emulator::Access& access, emulator::LaneMask stored, emulator::LaneMask changed);
+  /// `loads` is `Shadow::loads` of a value that now has an effect.
+  void confirm_loads(emulator::Warp& warp, uint32_t lane, uint64_t loads);
+
+  /// An asynchronous copy races with every access to its destination until it has landed.
+  void on_copy_started(const emulator::Access& access);
+  void on_copy_landed(emulator::Warp& warp, const CopyInFlight& copy);
+
+  std::vector<TouchedRange> footprint() const;
+
+ private:
+  struct Visit;
+
+  Visit begin_visit(const emulator::Access& access, uint32_t offset, uint32_t bytes, uint32_t flags);
+  void record(const Visit& visit, emulator::LaneMask lanes, emulator::LaneMask changed);
+  void record_doubtful(const emulator::Access& access, const emulator::Operand& value, uint32_t element);
+  void judge_cell(const Visit& visit, uint32_t lane, uint32_t cell, bool changed);
+  bool is_ordered(Stamp earlier, const emulator::Warp& warp, uint32_t lane) const;
+  bool may_overlap(Stamp earlier, Stamp later, bool changed) const;
+  void on_conflict(const Visit& visit, uint32_t lane, uint32_t cell, Stamp earlier);
+  DoubtfulLoad::Lane* find_doubtful(Stamp stamp, const emulator::Warp& observer, const emulator::Page& page,
+                                    uint32_t offset);
+  void report(const emulator::Warp& warp, uint32_t lane, Stamp own, Stamp other, uint64_t address);
+
+  emulator::Launch& launch_;
+  StampFormat format_;
+  bool reports_;
+  bool wants_footprint_;
+  std::vector<emulator::Page*> global_pages_;  ///< Those with a history, which ends with the launch.
+};
+
+}  // namespace warpfuzz::checks

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include "common/backend.hpp"
+#include "emulator/program/instruction.hpp"
+
+namespace warpfuzz::emulator {
+struct Frame;
+struct Launch;
+}  // namespace warpfuzz::emulator
+
+namespace warpfuzz::checks {
+
+/// Passes findings on, once a case for each kind and source line.
+class Reporter {
+ public:
+  explicit Reporter(const BackendOptions& options) : options_(options) {}
+
+  void begin_case();
+  /// A quick test before a finding is built: true once a case for each instruction, and never for a kind that
+  /// is off.
+  bool is_new(FindingKind kind, const emulator::Instruction& blamed);
+  void report(const emulator::Launch& launch, Finding finding);
+  /// Reports what no launch survives, whether or not its kind is on, and ends the launch.
+  [[noreturn]] void fail(const emulator::Launch& launch, Finding finding, LaunchStatus status);
+
+ private:
+  const BackendOptions& options_;
+  std::set<std::pair<FindingKind, const emulator::Instruction*>> instructions_;
+  std::set<std::tuple<FindingKind, std::string, uint32_t>> lines_;
+};
+
+/// `thread` counts within its block. With `frame`, the stack goes on through the calls that led there.
+Site site_of(std::string role, const emulator::Launch& launch, uint64_t block, uint32_t thread,
+             const emulator::Instruction& in, const emulator::Frame* frame = nullptr);
+/// Of an instruction that `warp` is executing now.
+Site site_of(std::string role, const emulator::Warp& warp, uint32_t lane, const emulator::Instruction& in);
+
+/// Such as "lane 3" or "lanes 0-3, 8".
+std::string describe_lanes(emulator::LaneMask lanes);
+/// Such as "file.cu:12", or "PTX line 80" without line information.
+std::string describe_place(const Site& site);
+
+}  // namespace warpfuzz::checks

@@ -1,0 +1,143 @@
+#include "checks/uninitialized_read.hpp"
+
+#include <fmt/core.h>
+
+#include "emulator/execution/launch.hpp"
+
+namespace warpfuzz::checks {
+
+using namespace emulator;
+
+namespace {
+
+uint64_t bits_of_bytes(uint32_t flags) {
+  uint64_t bits = 0;
+  for (const uint32_t byte : each_lane(flags)) bits |= uint64_t{0xff} << (8 * byte);
+  return bits;
+}
+
+/// Memory knows only whole bytes. One that a bit field has partly filled counts as set.
+uint32_t unset_bytes_of(const Shadow& shadow) {
+  uint32_t flags = 0;
+  for (uint32_t byte = 0; byte < 8; ++byte) {
+    const auto bits = static_cast<uint8_t>(shadow.unset >> (8 * byte));
+    if (shadow.derived ? bits != 0 : bits == 0xff) flags |= 1U << byte;
+  }
+  return flags;
+}
+
+bool is_checked(const Warp& warp) {
+  return warp.launch->machine.options.checks.has(FindingKind::UninitializedRead);
+}
+
+/// Calls `visit(offset, size)` so as to cover the bytes of the current lanes.
+template <class Visit>
+void for_each_range(const Access& access, Visit visit) {
+  if (access.contiguous)
+    return visit(access.offsets[first_lane(access.lanes)], std::popcount(access.lanes) * access.use.bytes);
+  for (const uint32_t lane : each_lane(access.lanes)) visit(access.offsets[lane], access.use.bytes);
+}
+
+Shadow shadow_of_memory(const Access& access, uint32_t offset, uint32_t bytes) {
+  const Page& page = *access.page;
+  const uint32_t flags = page.unset.get(offset, bytes);
+  if (flags == 0) return {};
+  const bool derived = (page.derived.get(offset, bytes) & flags) != 0;
+  Shadow shadow{bits_of_bytes(flags), derived ? page.derived_from : &access.instruction, derived};
+  if (access.use.extends_sign && has_lane(flags, bytes - 1)) shadow.unset |= ~low_bits(8 * bytes);
+  return shadow;
+}
+
+void store_shadow(const Access& access, uint32_t lane, uint32_t offset, uint32_t bytes,
+                  const Shadow& shadow) {
+  Page& page = *access.page;
+  MemoryMeter& meter = access.warp.launch->machine.memory.meter();
+  if (shadow.derived && access.space == ptx::Space::Global) {
+    report_unset(access.warp, access.instruction, lane, shadow,
+                 "is computed with and stored to global memory");
+    if (page.unset) page.unset.put(offset, bytes, 0);
+    return;
+  }
+  if (page.always_set) return;
+  if (!page.unset) page.unset.create(meter, page.end, false);
+  if (shadow.derived && !page.derived) page.derived.create(meter, page.end, false);
+  if (shadow.derived) page.derived_from = shadow.unset_from;
+  const uint32_t flags = unset_bytes_of(shadow) & low_bits(bytes);
+  page.unset.put(offset, bytes, flags);
+  if (page.derived) page.derived.put(offset, bytes, shadow.derived ? flags : 0);
+}
+
+}  // namespace
+
+void load_unset_bytes(const Access& access, std::span<const Operand> values) {
+  const ByteFlags& unset = access.page->unset;
+  bool any = false;
+  for_each_range(access, [&](uint32_t offset, uint32_t size) {
+    any |= size <= kWidestAccess ? unset.get(offset, size) != 0 : unset.find(offset, size).has_value();
+  });
+  if (!any || !is_checked(access.warp)) return;
+  for (const uint32_t lane : each_lane(access.lanes)) {
+    for (uint32_t element = 0; element < values.size(); ++element) {
+      const Operand& value = values[element];
+      access.warp.frame->shadow.set(
+          value, lane, shadow_of_memory(access, access.offsets[lane] + element * value.bytes, value.bytes));
+    }
+  }
+}
+
+void store_unset_bytes(const Access& access, std::span<const Operand> values) {
+  if (ByteFlags& unset = access.page->unset) {
+    for_each_range(access, [&](uint32_t offset, uint32_t size) {
+      size <= kWidestAccess ? unset.put(offset, size, 0) : unset.assign(offset, size, false);
+    });
+  }
+  const ShadowFile& shadows = access.warp.frame->shadow;
+  if (!shadows.any()) return;
+  for (uint32_t element = 0; element < values.size(); ++element) {
+    const Operand& value = values[element];
+    for (const uint32_t lane : each_lane(shadows.marked(value) & access.lanes)) {
+      const Shadow shadow = shadows.get(value, lane);
+      if (shadow.unset != 0)
+        store_shadow(access, lane, access.offsets[lane] + element * value.bytes, value.bytes, shadow);
+    }
+  }
+}
+
+void update_unset_bytes(const Access& access, LaneMask stored) {
+  const Instruction& in = access.instruction;
+  ShadowFile& shadows = access.warp.frame->shadow;
+  if ((!access.page->unset && !shadows.any()) || !is_checked(access.warp)) return;
+  const bool replaces = in.mode != 0;
+  for (const uint32_t lane : each_lane(access.lanes)) {
+    const Shadow old = shadow_of_memory(access, access.offsets[lane], access.use.bytes);
+    const Shadow given = shadows.get(in.inputs[in.input_count - 1], lane);
+    if (in.result_count != 0) shadows.set(in.results[0], lane, old);
+    Shadow updated = replaces || old.unset == 0 ? given : old;
+    if (!replaces && updated.unset != 0) updated = {~uint64_t{0}, updated.unset_from, true};
+    if (has_lane(stored, lane) && (old.unset | updated.unset) != 0) {
+      store_shadow(access, lane, access.offsets[lane], access.use.bytes, updated);
+    }
+  }
+}
+
+void report_unset(const Warp& warp, const Instruction& use, uint32_t lane, const Shadow& value,
+                  std::string_view effect) {
+  const Instruction& origin = *value.unset_from;
+  const bool shuffled = origin.flow == Flow::Exchanges;
+  const FindingKind kind = shuffled ? FindingKind::SyncMisuse : FindingKind::UninitializedRead;
+  Reporter& reporter = warp.launch->machine.reporter;
+  if (!reporter.is_new(kind, origin)) return;
+  const std::string_view source =
+      shuffled                                    ? "a value shuffled from a lane that took no part"
+      : origin.memory.space == ptx::Space::Shared ? "shared memory that nothing wrote"
+      : origin.memory.space == ptx::Space::Local  ? "local memory that nothing wrote"
+      : origin.memory.space == ptx::Space::Global ? "global memory that nothing wrote"
+                                                  : "memory that nothing wrote";
+  Finding finding{
+      .kind = kind,
+      .message = fmt::format("{} {}", source, effect),
+      .sites = {site_of(shuffled ? "shuffle" : "read", warp, lane, origin), site_of("use", warp, lane, use)}};
+  reporter.report(*warp.launch, std::move(finding));
+}
+
+}  // namespace warpfuzz::checks

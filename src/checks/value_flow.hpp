@@ -1,0 +1,12 @@
+#pragma once
+
+#include "emulator/execution/warp.hpp"
+
+namespace warpfuzz::checks {
+
+/// Carries shadow state from an instruction's inputs to its results, as `Instruction::flow` says, and reports
+/// the state of inputs that have an effect. It runs before the instruction, and only if that is watched or
+/// some register of the frame is marked. What comes from memory or from other lanes is added afterwards.
+void follow_values(emulator::Warp& warp, const emulator::Instruction& in, emulator::LaneMask lanes);
+
+}  // namespace warpfuzz::checks

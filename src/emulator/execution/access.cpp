@@ -1,0 +1,214 @@
+#include "emulator/execution/access.hpp"
+
+#include "checks/bad_address.hpp"
+#include "checks/uninitialized_read.hpp"
+#include "emulator/execution/launch.hpp"
+#include "emulator/vectorised.hpp"
+
+namespace warpfuzz::emulator {
+namespace {
+
+using ptx::Space;
+
+constexpr size_t kMaxStringBytes = 1 << 20;
+
+bool has_short_addresses(Space space) { return space == Space::Shared || space == Space::Local; }
+uint64_t window_for(Space space) { return space == Space::Shared ? kSharedWindow : kLocalWindow; }
+
+template <class Base>
+void compute_addresses(Access& access, const Base* __restrict bases, uint64_t offset) {
+  if (has_short_addresses(access.use.space)) {
+    access.high.fill(window_middle(window_for(access.use.space)) >> 32);
+    for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
+      access.low[lane] = static_cast<uint32_t>(bases[lane]) + static_cast<uint32_t>(offset);
+    }
+    return;
+  }
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
+    const uint64_t address = bases[lane] + offset;
+    access.low[lane] = static_cast<uint32_t>(address);
+    access.high[lane] = static_cast<uint32_t>(address >> 32);
+  }
+}
+
+void address_from_operand(Access& access) {
+  const Instruction& in = access.instruction;
+  const Warp& warp = access.warp;
+  const uint64_t offset =
+      in.immediate +
+      (in.memory.in_frame ? local_address(LocalObjects::kWholeStack, warp.frame->stack_base) : 0);
+  if (in.inputs[0].is_wide()) return compute_addresses(access, warp.values<uint64_t>(in.inputs[0]), offset);
+  compute_addresses(access, warp.values<uint32_t>(in.inputs[0]), offset);
+}
+
+MemoryObject* object_for(Access& access, uint64_t address) {
+  Launch& launch = *access.warp.launch;
+  const uint64_t window = window_of(address);
+  if (window == kSharedWindow) {
+    access.space = Space::Shared;
+    std::vector<MemoryObject>& shared = access.warp.block->shared;
+    const uint64_t index = shared_variable_at(address);
+    return index < shared.size() && access.use.space != Space::Global ? &shared[index] : nullptr;
+  }
+  access.space = window == kParameterWindow ? Space::Param : Space::Global;
+  if (window == kParameterWindow) return &launch.parameters;
+  GlobalMemory::Entry* entry = launch.machine.memory.find(address);
+  return entry == nullptr ? nullptr : entry->contents.get();
+}
+
+/// Takes the lanes that use the same local object as `lead`, and returns those that miss it.
+LaneMask take_local_lanes(Access& access, uint32_t lead) {
+  Warp& warp = access.warp;
+  const uint32_t object = access.low[lead] >> kLocalObjectShift;
+  StackRange range = warp.launch->kernel.local_objects.range_of(object);
+  range.end = std::min(range.end, warp.frame->stack_base + warp.frame->function->stack_bytes);
+  if (access.high[lead] != window_middle(kLocalWindow) >> 32 || access.use.space == Space::Global) range = {};
+  access.space = Space::Local;
+  access.page = &warp.stacks.page();
+  access.contiguous = false;
+  access.lanes = access.remaining & lanes_where([&](uint32_t lane) {
+                   return ((access.high[lane] ^ access.high[lead]) |
+                           (access.low[lane] >> kLocalObjectShift ^ object)) == 0;
+                 });
+  const auto begin = static_cast<int32_t>(range.begin);
+  const int32_t last = static_cast<int32_t>(range.end) - (access.use.bytes - access.use.spare_bytes);
+  return lanes_where([&](uint32_t lane) {
+    const auto offset = static_cast<int32_t>(access.low[lane] - local_address(object, 0));
+    access.offsets[lane] = warp.stacks.position(lane, offset);
+    return (offset < begin) | (offset > last);
+  });
+}
+
+/// Takes the lanes that use the same page as `lead`, and returns those that miss its object.
+LaneMask take_page_lanes(Access& access, uint32_t lead) {
+  const uint64_t address = access.address(lead);
+  MemoryObject* object = object_for(access, address);
+  if (object == nullptr || !object->contains(address, 1)) return access.lanes = kLaneBit[lead];
+  const Page& page = *(access.page = &object->page_at(address));
+  const uint32_t high = access.high[lead];
+  const auto page_low = static_cast<uint32_t>(page.address);
+  access.lanes = access.remaining & lanes_where([&](uint32_t lane) {
+                   access.offsets[lane] = access.low[lane] - page_low;
+                   return ((access.high[lane] ^ high) | access.offsets[lane] >> kPageShift) == 0;
+                 });
+  const uint32_t size = access.use.bytes;
+  const uint32_t start = access.offsets[lead] - lead * size;
+  const LaneMask in_step =
+      lanes_where([&](uint32_t lane) { return access.offsets[lane] == start + lane * size; });
+  const LaneMask run = access.lanes >> lead;
+  access.contiguous = (access.lanes & ~in_step) == 0 && (run & (run + 1)) == 0;
+  const auto begin = static_cast<int32_t>(page.begin);
+  const auto last = static_cast<int32_t>(page.end - (size - access.use.spare_bytes));
+  return lanes_where([&](uint32_t lane) {
+    const auto offset = static_cast<int32_t>(access.offsets[lane]);
+    return (offset < begin) | (offset > last);
+  });
+}
+
+/// Returns the lanes at fault.
+LaneMask take_lanes(Access& access) {
+  const uint32_t lead = first_lane(access.remaining);
+  const bool is_local = window_of(access.address(lead)) == kLocalWindow;
+  const LaneMask outside = is_local ? take_local_lanes(access, lead) : take_page_lanes(access, lead);
+  const uint32_t alignment_bits = access.use.bytes - 1;
+  const LaneMask misaligned =
+      lanes_where([&](uint32_t lane) { return (access.low[lane] & alignment_bits) != 0; });
+  return access.lanes & (outside | misaligned);
+}
+
+void note_poll(const Access& access) {
+  if (access.space != Space::Global && access.space != Space::Shared) return;
+  Launch& launch = *access.warp.launch;
+  access.warp.polled = true;
+  launch.polled_global |= access.space == Space::Global;
+  launch.polled_host |= access.page->always_set;
+}
+
+bool is_visible_to_others(const Access& access) {
+  return access.space == Space::Global || access.space == Space::Shared;
+}
+
+}  // namespace
+
+Access::Access(Warp& by, const Instruction& in, LaneMask all_lanes)
+    : warp(by), instruction(in), use(in.memory), remaining(all_lanes) {
+  static const auto kAddress = vectorised<address_from_operand>();
+  kAddress(*this);
+}
+
+Access::Access(Warp& by, const Instruction& in, const MemoryUse& how, const Lanes<uint64_t>& addresses,
+               LaneMask all_lanes)
+    : warp(by), instruction(in), use(how), remaining(all_lanes) {
+  use.space = Space::Generic;
+  compute_addresses(*this, addresses.data(), 0);
+}
+
+bool Access::next() {
+  if (remaining == 0) return false;
+  static const auto kTakeLanes = vectorised<take_lanes>();
+  if (const LaneMask faulting = kTakeLanes(*this)) checks::report_bad_address(*this, first_lane(faulting));
+  remaining &= ~lanes;
+  return true;
+}
+
+uint64_t generic_address_of(const Warp& warp, const Operand& base, uint64_t offset, Space space,
+                            uint32_t lane) {
+  const uint64_t address = warp.value(base, lane) + offset;
+  return has_short_addresses(space) ? generic_address(window_for(space), static_cast<uint32_t>(address))
+                                    : address;
+}
+
+uint64_t read_value(Warp& warp, const Instruction& in, uint32_t lane, uint64_t address, uint8_t bytes) {
+  Lanes<uint64_t> addresses;
+  addresses.fill(address);
+  Access access(warp, in, {.bytes = bytes, .reads = true}, addresses, kLaneBit[lane]);
+  access.next();
+  uint64_t value = 0;
+  std::memcpy(&value, access.data(lane), bytes);
+  return value;
+}
+
+std::string read_string(Warp& warp, const Instruction& in, uint32_t lane, uint64_t address) {
+  std::string text;
+  while (text.size() < kMaxStringBytes) {
+    const auto character = static_cast<char>(read_value(warp, in, lane, address + text.size(), 1));
+    if (character == '\0') break;
+    text += character;
+  }
+  return text;
+}
+
+void finish_load(Access& access, std::span<const Operand> values) {
+  if (access.page->unset) checks::load_unset_bytes(access, values);
+  if (!is_visible_to_others(access)) return;
+  Launch& launch = *access.warp.launch;
+  if (access.use.strong) {
+    note_poll(access);
+    launch.order.acquire(access);
+  }
+  launch.races.on_load(access, values);
+}
+
+void finish_store(Access& access, std::span<const Operand> values, LaneMask changed) {
+  Launch& launch = *access.warp.launch;
+  launch.changes += changed != 0 ? 1 : 0;
+  checks::store_unset_bytes(access, values);
+  if (!is_visible_to_others(access)) return;
+  launch.races.on_store(access, access.lanes, changed);
+  if (access.use.strong) launch.order.publish(access, access.lanes);
+}
+
+void finish_atomic(Access& access, LaneMask stored, LaneMask changed) {
+  Launch& launch = *access.warp.launch;
+  launch.changes += changed != 0 ? 1 : 0;
+  checks::update_unset_bytes(access, stored);
+  if (!is_visible_to_others(access)) return;
+  if (access.use.reads) {
+    note_poll(access);
+    launch.order.acquire(access);
+  }
+  launch.races.on_store(access, stored, changed);
+  launch.order.publish(access, stored);
+}
+
+}  // namespace warpfuzz::emulator

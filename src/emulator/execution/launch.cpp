@@ -1,0 +1,85 @@
+#include "emulator/execution/launch.hpp"
+
+#include <algorithm>
+#include <cfenv>
+
+#include "emulator/execution/scheduler.hpp"
+
+namespace warpfuzz::emulator {
+namespace {
+
+constexpr size_t kMaxSpareBlocks = 8;
+constexpr uint64_t kGridWorkspaceBytes = 8;
+
+/// Kernels compute with IEEE defaults, whatever rounding or flushing the host program has chosen.
+class DefaultFloatEnvironment {
+ public:
+  DefaultFloatEnvironment() {
+    fegetmode(&host_);
+    fesetmode(FE_DFL_MODE);
+  }
+  ~DefaultFloatEnvironment() { fesetmode(&host_); }
+  DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
+  DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
+
+ private:
+  femode_t host_{};
+};
+
+uint64_t allocate_grid_workspace(GlobalMemory& memory) {
+  GlobalMemory::Entry& entry = memory.allocate(kGridWorkspaceBytes, {.api = "a cooperative launch"});
+  entry.contents->fill(entry.allocation.base, std::byte{0}, kGridWorkspaceBytes);
+  return entry.allocation.base;
+}
+
+}  // namespace
+
+Launch::Launch(Machine& on, Kernel& code, const LaunchRequest& request)
+    : machine(on),
+      kernel(code),
+      shape(request.shape),
+      parameters(on.memory.meter(), window_middle(kParameterWindow), request.parameters.size()),
+      parameter_bytes(request.parameters.data()),
+      edges(on.options.coverage == nullptr ? nullptr : on.options.coverage->edges.data()),
+      order(shape.grid.volume()),
+      races(*this, request.wants_footprint),
+      hangs(*this) {
+  parameters.write(parameters.base(), request.parameters);
+  if (edges == nullptr) return;
+  count_edge(kernel.entry_edge);
+  for (const Instruction* comparison : kernel.comparisons) comparison->watch |= WatchComparison;
+}
+
+Block* Launch::find_resident(uint64_t ordinal) const {
+  const auto found =
+      std::ranges::lower_bound(resident, ordinal, {}, [](const auto& block) { return block->ordinal; });
+  return found != resident.end() && (*found)->ordinal == ordinal ? found->get() : nullptr;
+}
+
+Dim3 position_in(const Dim3& extent, uint64_t index) {
+  if (index < extent.x) return {static_cast<uint32_t>(index), 0, 0};
+  const uint64_t row = index / extent.x;
+  return {static_cast<uint32_t>(index % extent.x), static_cast<uint32_t>(row % extent.y),
+          static_cast<uint32_t>(row / extent.y)};
+}
+
+LaunchResult run_launch(Machine& machine, Kernel& kernel, const LaunchRequest& request) {
+  const DefaultFloatEnvironment float_environment;
+  Launch launch(machine, kernel, request);
+  if (request.cooperative) launch.grid_workspace = allocate_grid_workspace(machine.memory);
+  Scheduler scheduler(launch, request);
+  LaunchResult result;
+  try {
+    scheduler.run();
+  } catch (const LaunchFailure& failure) {
+    result.status = failure.status;
+  }
+  result.warp_instructions = scheduler.executed();
+  if (request.cooperative) launch.freed.push_back(machine.memory.release(launch.grid_workspace, {}));
+  if (request.wants_footprint) result.footprint = launch.races.footprint();
+  std::ranges::move(launch.resident, std::back_inserter(machine.spare_blocks));
+  if (machine.spare_blocks.size() > kMaxSpareBlocks) machine.spare_blocks.resize(kMaxSpareBlocks);
+  return result;
+}
+
+}  // namespace warpfuzz::emulator

@@ -1,0 +1,188 @@
+#include <algorithm>
+#include <array>
+
+#include "emulator/instructions/families.hpp"
+#include "emulator/instructions/float_formats.hpp"
+#include "emulator/instructions/lanewise.hpp"
+
+/// `cvt`. One general routine does every form a lane at a time, and the common forms have vector code too.
+namespace warpfuzz::emulator {
+namespace {
+
+using ptx::Type;
+
+enum ConversionFlag : uint8_t { ToWhole = 1, Flushes = 2, Saturates = 4, Rectifies = 8, StaysFinite = 16 };
+
+struct Conversion {
+  Type to;
+  Type from;
+  Rounding rounding;
+  uint8_t flags;
+
+  bool has(ConversionFlag flag) const { return (flags & flag) != 0; }
+};
+
+__int128_t integer_value(uint64_t bits, Type type) {
+  const uint32_t unused = 64 - 8 * ptx::size_of(type);
+  return ptx::is_signed(type) ? __int128_t{static_cast<int64_t>(bits << unused) >> unused}
+                              : __int128_t{bits << unused >> unused};
+}
+
+uint64_t clamped(__int128_t value, Type type) {
+  const __int128_t largest = low_bits(8 * ptx::size_of(type) - (ptx::is_signed(type) ? 1 : 0));
+  return static_cast<uint64_t>(
+      std::clamp<__int128_t>(value, ptx::is_signed(type) ? -largest - 1 : 0, largest));
+}
+
+double to_whole(double value, Rounding rounding) {
+  switch (rounding) {
+    case Rounding::TowardZero: return std::trunc(value);
+    case Rounding::Down: return std::floor(value);
+    case Rounding::Up: return std::ceil(value);
+    default: return std::nearbyint(value);
+  }
+}
+
+/// Rounded as asked for a `double` result, and to odd on the way to a narrower one.
+double integer_as_double(__int128_t value, const Conversion& how) {
+  const double high = static_cast<double>(static_cast<int64_t>(value >> 32)) * 0x1p32;
+  const double low = static_cast<uint32_t>(value);
+  if (how.to != Type::F64) return add_to_odd(high, low);
+  const double nearest = high + low;
+  const __int128_t error = static_cast<__int128_t>(nearest) - value;
+  const bool down = how.rounding == Rounding::Down || (how.rounding == Rounding::TowardZero && value > 0);
+  if (how.rounding == Rounding::NearestEven || (down ? error <= 0 : error >= 0)) return nearest;
+  return std::nextafter(nearest, down ? -INFINITY : INFINITY);
+}
+
+double float_value(uint64_t bits, const Conversion& how) {
+  if (how.from == Type::F64) return std::bit_cast<double>(bits);
+  if (how.from != Type::F32) return widen(static_cast<uint32_t>(bits), format_of(how.from));
+  const auto single = std::bit_cast<float>(static_cast<uint32_t>(bits));
+  return how.has(Flushes) ? flush_subnormal(single) : single;
+}
+
+uint64_t float_as_integer(double value, const Conversion& how) {
+  if (!std::isnan(value)) return clamped(static_cast<__int128_t>(std::clamp(value, -0x1p65, 0x1p65)), how.to);
+  const uint64_t top_bit = uint64_t{1} << (8 * ptx::size_of(how.to) - 1);
+  return how.from == Type::F64 || ptx::size_of(how.to) == 8
+             ? static_cast<uint64_t>(integer_value(top_bit, how.to))
+             : 0;
+}
+
+uint64_t float_bits(double value, const Conversion& how) {
+  if (how.has(Saturates)) value = saturate(value);
+  if (how.has(Rectifies) && value <= 0) value = 0;
+  if (how.to == Type::F64) return std::bit_cast<uint64_t>(value);
+  if (how.to == Type::F32 && how.from == Type::F64 && std::isnan(value))
+    return to_stored(static_cast<float>(value));
+  const FloatFormat format = format_of(how.to);
+  uint32_t bits = narrow(value, format, how.rounding);
+  if (how.has(StaysFinite) && (bits & ~format.sign_bit()) == format.infinity()) --bits;
+  if (how.has(Flushes) && how.to == Type::F32) bits = format.flushed(bits);
+  return how.to == Type::TF32 ? bits << 13 : bits;
+}
+
+uint64_t converted(uint64_t bits, const Conversion& how) {
+  if (ptx::is_integer(how.from)) {
+    const __int128_t value = integer_value(bits, how.from);
+    if (ptx::is_float(how.to)) return float_bits(integer_as_double(value, how), how);
+    return how.has(Saturates) ? clamped(value, how.to)
+                              : static_cast<uint64_t>(integer_value(static_cast<uint64_t>(value), how.to));
+  }
+  double value = float_value(bits, how);
+  if (how.has(ToWhole)) value = to_whole(value, how.rounding);
+  return ptx::is_float(how.to) ? float_bits(value, how) : float_as_integer(value, how);
+}
+
+void convert_each(Warp& warp, const Instruction& in, LaneMask lanes) {
+  const auto how = std::bit_cast<Conversion>(in.mode);
+  for (const uint32_t lane : each_lane(lanes))
+    warp.set_value(in.results[0], lane, converted(warp.value(in.inputs[0], lane), how));
+}
+
+template <class To, class From>
+To cast(From value) {
+  return static_cast<To>(value);
+}
+
+template <class To>
+Handler integer_caster(Type from) {
+  if (ptx::size_of(from) == 1)
+    return ptx::is_signed(from) ? lanewise<cast<To, int8_t>>() : lanewise<cast<To, uint8_t>>();
+  return for_integer(from, []<class From>() { return lanewise<cast<To, From>>(); });
+}
+
+/// Null unless the form is a plain C++ cast.
+Handler vector_converter(const Conversion& how) {
+  if (how.to == Type::F32 && how.from == Type::F32 && how.flags == Saturates)
+    return lanewise<saturate<float>>();
+  if (how.flags != 0 || how.rounding != Rounding::NearestEven) return nullptr;
+  if (how.to == Type::F32 && how.from == Type::F64) return lanewise<cast<float, double>>();
+  if (how.to == Type::F64 && how.from == Type::F32) return lanewise<cast<double, float>>();
+  if (how.to != Type::F32 && how.to != Type::F64) return nullptr;
+  if (how.from == Type::S32)
+    return how.to == Type::F32 ? lanewise<cast<float, int32_t>>() : lanewise<cast<double, int32_t>>();
+  if (how.from == Type::U32)
+    return how.to == Type::F32 ? lanewise<cast<float, uint32_t>>() : lanewise<cast<double, uint32_t>>();
+  return nullptr;
+}
+
+void emit_conversion(Decoder& d, Operand to, Operand from, const Conversion& how) {
+  const Handler vector = vector_converter(how);
+  d.emit(vector != nullptr ? vector : convert_each, {to}, {from}).mode(std::bit_cast<uint32_t>(how));
+}
+
+Conversion take_conversion(Decoder& d) {
+  Conversion how{d.take_type(), d.take_type(), Rounding::NearestEven, 0};
+  if (how.to == Type::Pred || how.from == Type::Pred || how.from == Type::F16x2 || how.from == Type::BF16x2)
+    Decoder::unsupported("its type");
+  const std::optional<uint32_t> to_whole = d.take_one_of({"rni", "rzi", "rmi", "rpi"});
+  how.rounding = static_cast<Rounding>(to_whole ? *to_whole
+                                                : d.take_one_of({"rn", "rz", "rm", "rp", "rna"}).value_or(0));
+  how.flags = (to_whole ? ToWhole : 0) | (d.take("ftz") ? Flushes : 0) | (d.take("sat") ? Saturates : 0) |
+              (d.take("relu") ? Rectifies : 0) | (d.take("satfinite") ? StaysFinite : 0);
+  return how;
+}
+
+void decode_cvt(Decoder& d) {
+  const Conversion how = take_conversion(d);
+  const Operand result = d.result(0, how.to);
+  if (ptx::is_integer(how.to) && ptx::is_integer(how.from) && how.flags == 0) {
+    return emit_integer_conversion(d, result, how.to, d.input(1, how.from), how.from);
+  }
+  if (how.to != Type::F16x2 && how.to != Type::BF16x2)
+    return emit_conversion(d, result, d.input(1, how.from), how);
+  const std::vector<Operand> halves = {d.temporary(Type::B16), d.temporary(Type::B16)};
+  emit_conversion(d, halves[1], d.input(1, how.from), how);
+  emit_conversion(d, halves[0], d.input(2, how.from), how);
+  emit_pack(d, result, halves);
+}
+
+}  // namespace
+
+void emit_integer_conversion(Decoder& d, Operand to, Type to_type, Operand from, Type from_type) {
+  const uint32_t to_size = ptx::size_of(to_type);
+  const uint32_t from_size = ptx::size_of(from_type);
+  Handler handler = convert_each;
+  if (to_size >= 4) {
+    handler = to_size == 8 ? integer_caster<uint64_t>(from_type) : integer_caster<uint32_t>(from_type);
+  } else if (to_size <= from_size && from_size <= 4) {
+    handler = integer_caster<uint32_t>(to_type);
+  }
+  const Algebra algebra = to_size == from_size || (to_size == 4 && from_size == 8) ? Algebra::Copy
+                          : to_size != 8 || from_size != 4                         ? Algebra::None
+                          : ptx::is_signed(from_type)                              ? Algebra::WidenSigned
+                                                                                   : Algebra::WidenUnsigned;
+  d.emit(handler, {to}, {from})
+      .mode(std::bit_cast<uint32_t>(Conversion{to_type, from_type, {}, 0}))
+      .moves_bits(1)
+      .algebra(algebra);
+}
+
+OpcodeTable convert_opcodes() {
+  static constexpr auto kOpcodes = std::to_array<Opcode>({{"cvt", decode_cvt}});
+  return kOpcodes;
+}
+
+}  // namespace warpfuzz::emulator

@@ -1,0 +1,142 @@
+#include <array>
+
+#include "emulator/execution/access.hpp"
+#include "emulator/execution/launch.hpp"
+#include "emulator/instructions/families.hpp"
+#include "emulator/instructions/lanewise.hpp"
+#include "emulator/instructions/memory_modifiers.hpp"
+
+namespace warpfuzz::emulator {
+namespace {
+
+using ptx::Type;
+
+template <class T>
+bool is_whole_register(const Access& access) {
+  return sizeof(T) == sizeof(Stored<T>) && access.use.bytes == sizeof(T) && access.contiguous &&
+         access.lanes == kAllLanes;
+}
+
+template <class T>
+void load(Warp& warp, const Instruction& in, LaneMask lanes) {
+  for (Access access(warp, in, lanes); access.next();) {
+    if (is_whole_register<T>(access)) {
+      std::memcpy(warp.values<T>(in.results[0]), access.data(0), kWarpSize * sizeof(T));
+    } else {
+      for (uint32_t element = 0; element < in.result_count; ++element) {
+        Stored<T>* values = warp.values<T>(in.results[element]);
+        for (const uint32_t lane : each_lane(access.lanes))
+          values[lane] = to_stored(access.load<T>(lane, element));
+      }
+    }
+    finish_load(access, in.all_results());
+  }
+}
+
+/// At a fixed place that decoding found to lie within the parameters.
+template <class T>
+void load_parameter(Warp& warp, const Instruction& in, LaneMask lanes) {
+  for (uint32_t element = 0; element < in.result_count; ++element) {
+    T value;
+    std::memcpy(&value, warp.launch->parameter_bytes + in.immediate + element * sizeof value, sizeof value);
+    write_lanes(warp, in.results[element], lanes, [&](uint32_t) { return value; });
+  }
+}
+
+template <class T>
+void store(Warp& warp, const Instruction& in, LaneMask lanes) {
+  const std::span<const Operand> elements = in.all_inputs().subspan(1);
+  for (Access access(warp, in, lanes); access.next();) {
+    LaneMask changed = 0;
+    if (is_whole_register<T>(access)) {
+      const Stored<T>* values = warp.values<T>(elements[0]);
+      const auto* old = reinterpret_cast<const Stored<T>*>(access.data(0));
+      changed = lanes_where([&](uint32_t lane) { return old[lane] != values[lane]; });
+      std::memcpy(access.data(0), values, kWarpSize * sizeof(T));
+    } else {
+      for (uint32_t element = 0; element < elements.size(); ++element) {
+        const Stored<T>* values = warp.values<T>(elements[element]);
+        for (const uint32_t lane : each_lane(access.lanes)) {
+          changed |= access.store(lane, element, static_cast<T>(values[lane])) ? kLaneBit[lane] : 0;
+        }
+      }
+    }
+    finish_store(access, elements, changed);
+  }
+}
+
+/// Only values narrower than a register need their sign.
+template <class Pick>
+Handler for_element(Type type, bool extends_sign, Pick pick) {
+  switch (ptx::size_of(type)) {
+    case 1: return extends_sign ? pick.template operator()<int8_t>() : pick.template operator()<uint8_t>();
+    case 2: return extends_sign ? pick.template operator()<int16_t>() : pick.template operator()<uint16_t>();
+    default: return for_storage(type, pick);
+  }
+}
+
+uint8_t take_size(Decoder& d, Type type, size_t elements) {
+  const std::optional<uint32_t> vector = d.take_one_of({"v2", "v4", "v8"});
+  if (elements != (vector ? 2U << *vector : 1U)) Decoder::unsupported("its operands");
+  return ptx::size_of(type) * elements;
+}
+
+void decode_ld(Decoder& d) {
+  MemoryUse use = take_memory_use(d, 2);
+  const Type type = d.take_type();
+  std::vector<Operand> results = d.result_list(0, type);
+  use.bytes = take_size(d, type, results.size());
+  use.spare_bytes = use.bytes - std::clamp<uint32_t>(
+                                    std::bit_width(d.context().body().statements[d.statement()].used_bytes),
+                                    use.bytes != 0 ? 1 : 0, use.bytes);
+  use.reads = true;
+  use.extends_sign = ptx::is_signed(type);
+  Draft& draft =
+      emit_access(d, for_element(type, use.extends_sign, []<class T>() { return vectorised<load<T>>(); }),
+                  use, 1, std::move(results), {});
+  const uint64_t parameter = draft.instruction.immediate - window_middle(kParameterWindow);
+  const uint64_t parameter_bytes = d.context().kernel().kernel().info.parameter_bytes;
+  if (draft.inputs[0].is_register() || parameter >= parameter_bytes ||
+      parameter + use.bytes > parameter_bytes)
+    return;
+  draft.instruction.handler =
+      for_element(type, use.extends_sign, []<class T>() { return vectorised<load_parameter<T>>(); });
+  draft.instruction.memory = {};
+  draft.immediate(parameter).inputs.clear();
+}
+
+void decode_st(Decoder& d) {
+  MemoryUse use = take_memory_use(d, 2);
+  const Type type = d.take_type();
+  std::vector<Operand> values = d.input_list(1, type);
+  use.bytes = take_size(d, type, values.size());
+  use.writes = true;
+  emit_access(
+      d, for_element(type, false, []<class T>() { return vectorised<store<std::make_unsigned_t<T>>>(); }),
+      use, 0, {}, std::move(values));
+}
+
+/// Hints change no value, and a prefetch of a bad address is no fault.
+void decode_hint(Decoder& d) {
+  d.take_prefixed("");
+  if (d.operand_count() != 0) d.operand(d.operand_count() - 1);
+}
+
+}  // namespace
+
+OpcodeTable load_store_opcodes() {
+  static constexpr auto kOpcodes = std::to_array<Opcode>({
+      {"ld", decode_ld},
+      {"ldu", decode_ld},
+      {"st", decode_st},
+      {"prefetch", decode_hint},
+      {"prefetchu", decode_hint},
+      {"createpolicy", decode_hint},
+      {"applypriority", decode_hint},
+      {"griddepcontrol", decode_hint},
+      {"pmevent", decode_hint},
+  });
+  return kOpcodes;
+}
+
+}  // namespace warpfuzz::emulator

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <type_traits>
+
+namespace warpfuzz::emulator {
+
+inline constexpr uint32_t kWarpSize = 32;
+
+/// Bit i stands for lane i.
+using LaneMask = uint32_t;
+inline constexpr LaneMask kAllLanes = ~LaneMask{0};
+
+/// A value for each lane.
+template <class T>
+struct alignas(32) Lanes : std::array<T, kWarpSize> {};
+
+/// Loops look a lane's bit up, since they vectorise that way even where there is no variable vector shift.
+inline constexpr Lanes<LaneMask> kLaneBit = [] {
+  Lanes<LaneMask> bits{};
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) bits[lane] = LaneMask{1} << lane;
+  return bits;
+}();
+
+constexpr bool has_lane(LaneMask mask, uint32_t lane) { return (mask & kLaneBit[lane]) != 0; }
+constexpr uint32_t first_lane(LaneMask mask) { return std::countr_zero(mask); }
+constexpr uint32_t last_lane(LaneMask mask) { return kWarpSize - 1 - std::countl_zero(mask); }
+
+/// `for (uint32_t lane : each_lane(mask))`
+class LaneRange {
+ public:
+  explicit constexpr LaneRange(LaneMask mask) : rest_(mask) {}
+  constexpr LaneRange begin() const { return *this; }
+  static constexpr LaneRange end() { return LaneRange(0); }
+  constexpr uint32_t operator*() const { return first_lane(rest_); }
+  constexpr void operator++() { rest_ &= rest_ - 1; }
+  constexpr bool operator==(const LaneRange&) const = default;
+
+ private:
+  LaneMask rest_;
+};
+constexpr LaneRange each_lane(LaneMask mask) { return LaneRange(mask); }
+
+/// The lanes for which `test(lane)` holds. It is evaluated for all 32.
+template <class Test>
+LaneMask lanes_where(Test test) {
+  LaneMask mask = 0;
+#pragma GCC unroll 4
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) mask |= kLaneBit[lane] & (test(lane) ? kAllLanes : 0);
+  return mask;
+}
+
+/// How a register holds a `T`. A narrow value takes 32 bits, and whoever reads it ignores the upper ones.
+template <class T>
+using Stored = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
+
+template <class T>
+constexpr T from_stored(Stored<T> bits) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return std::bit_cast<T>(bits);
+  } else {
+    return static_cast<T>(bits);
+  }
+}
+
+template <class T>
+constexpr Stored<T> to_stored(T value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return std::bit_cast<Stored<T>>(value);
+  } else {
+    return static_cast<Stored<T>>(value);
+  }
+}
+
+/// A value whose `count` lowest bits are set, for `count` up to 64.
+constexpr uint64_t low_bits(uint32_t count) {
+  return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1;
+}
+
+constexpr uint64_t round_up(uint64_t value, uint64_t multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
+
+}  // namespace warpfuzz::emulator

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+
+/// The emulator's generic address space. Objects lie far apart, each in the middle of a window of its own, so
+/// even a wild pointer still tells which object it came from. Addresses below the first window are the
+/// host's.
+namespace warpfuzz::emulator {
+
+inline constexpr uint32_t kWindowShift = 40;
+constexpr uint64_t window_of(uint64_t address) { return address >> kWindowShift; }
+constexpr uint64_t window_start(uint64_t window) { return window << kWindowShift; }
+constexpr uint64_t window_middle(uint64_t window) { return window_start(window) + window_start(1) / 2; }
+
+inline constexpr uint64_t kSharedWindow = 0x100;
+inline constexpr uint64_t kLocalWindow = 0x101;
+inline constexpr uint64_t kFunctionWindow = 0x102;
+inline constexpr uint64_t kParameterWindow = 0x103;
+inline constexpr uint64_t kFirstAllocationWindow = 0x110;
+inline constexpr uint64_t kWindowCount = uint64_t{1} << 23;
+
+/// Shared and local addresses have 32 bits; the generic form adds the middle of the space's window.
+constexpr uint64_t generic_address(uint64_t window, uint32_t address) {
+  return window_middle(window) + address;
+}
+
+inline constexpr uint32_t kSharedVariableShift = 22;
+inline constexpr uint32_t kMaxSharedVariables = (1U << (32 - kSharedVariableShift)) - 1;
+constexpr uint32_t shared_variable_address(uint32_t index) {
+  return (2 * index + 3) << (kSharedVariableShift - 1);
+}
+constexpr uint64_t shared_variable_at(uint64_t generic) {
+  return ((generic - window_middle(kSharedWindow)) >> kSharedVariableShift) - 1;
+}
+
+/// A local address is an object's number above a position in the thread's stack.
+inline constexpr uint32_t kLocalObjectShift = 20;
+inline constexpr uint32_t kMaxLocalObjects = 1U << (32 - kLocalObjectShift);
+inline constexpr uint32_t kStackBias = 1U << 18;
+inline constexpr uint32_t kMaxStackBytes = 512 * 1024;
+constexpr uint32_t local_address(uint32_t object, uint32_t stack_offset) {
+  return (object << kLocalObjectShift) + kStackBias + stack_offset;
+}
+
+inline constexpr uint32_t kFunctionAddressStep = 16;
+
+}  // namespace warpfuzz::emulator

@@ -1,0 +1,140 @@
+#include "ptx/fat_binary.hpp"
+
+#include <fmt/core.h>
+#include <lz4.h>
+#include <zstd.h>
+
+#include <cstdint>
+#include <cstring>
+
+#include "common/errors.hpp"
+
+namespace warpfuzz::ptx {
+namespace {
+
+struct Wrapper {
+  uint32_t magic;
+  uint32_t version;
+  const std::byte* image;
+  const std::byte* const* linked_images;  ///< Ends with null; only in `kLinkedWrapperVersion`.
+};
+
+struct ImageHeader {
+  uint32_t magic;
+  uint16_t version;
+  uint16_t header_bytes;
+  uint64_t entry_bytes;
+};
+
+struct EntryHeader {
+  uint16_t kind;
+  uint16_t version;
+  uint32_t header_bytes;
+  uint64_t padded_bytes;
+  uint32_t compressed_bytes;
+  uint32_t options_offset;
+  uint32_t isa_version;
+  int32_t architecture;
+  uint64_t name;
+  uint64_t flags;
+  uint64_t reserved;
+  uint64_t plain_bytes;
+};
+
+struct Entry {
+  EntryHeader header;
+  std::span<const std::byte> payload;
+};
+
+constexpr uint32_t kWrapperMagic = 0x466243b1;
+constexpr uint32_t kLinkedWrapperVersion = 2;
+constexpr uint32_t kImageMagic = 0xba55ed50;
+constexpr uint16_t kPtxEntry = 1;
+constexpr uint64_t kLz4Flag = 0x2000;
+constexpr uint64_t kZstdFlag = 0x8000;
+constexpr uint64_t kMaxPtxBytes = uint64_t{1} << 30;
+
+[[noreturn]] void damaged(std::string_view how) {
+  throw Refusal(fmt::format("the fat binary is damaged: {}", how));
+}
+
+std::span<const std::byte> part(std::span<const std::byte> bytes, uint64_t offset, uint64_t size) {
+  if (offset > bytes.size() || size > bytes.size() - offset) damaged("it is shorter than its headers say");
+  return bytes.subspan(offset, size);
+}
+
+template <class Header>
+Header read_header(std::span<const std::byte> bytes) {
+  Header header;
+  std::memcpy(&header, part(bytes, 0, sizeof header).data(), sizeof header);
+  if (header.header_bytes < sizeof header) damaged("a header is too short");
+  return header;
+}
+
+std::string text_of(const Entry& entry) {
+  const EntryHeader& header = entry.header;
+  if ((header.flags & (kLz4Flag | kZstdFlag)) == 0) {
+    return {reinterpret_cast<const char*>(entry.payload.data()), entry.payload.size()};
+  }
+  if (header.plain_bytes > kMaxPtxBytes) damaged("it claims more than 1 GiB of PTX");
+  const auto packed = part(entry.payload, 0, header.compressed_bytes);
+  std::string text(header.plain_bytes, '\0');
+  const bool unpacked =
+      (header.flags & kZstdFlag) != 0
+          ? ZSTD_isError(ZSTD_decompress(text.data(), text.size(), packed.data(), packed.size())) == 0
+          : LZ4_decompress_safe(reinterpret_cast<const char*>(packed.data()), text.data(),
+                                static_cast<int>(packed.size()), static_cast<int>(text.size())) >= 0;
+  if (!unpacked) damaged("its PTX does not decompress");
+  return text;
+}
+
+bool suits_better(int candidate, int best, int architecture) {
+  return best > architecture ? candidate < best : candidate > best && candidate <= architecture;
+}
+
+std::span<const std::byte> whole_image(const std::byte* image) {
+  const auto header = read_header<ImageHeader>({image, sizeof(ImageHeader)});
+  return {image, header.header_bytes + header.entry_bytes};
+}
+
+}  // namespace
+
+std::optional<std::string> extract_ptx(std::span<const std::byte> image, int architecture) {
+  const auto image_header = read_header<ImageHeader>(image);
+  if (image_header.magic != kImageMagic) damaged("its magic number is wrong");
+  std::optional<Entry> best;
+  for (auto rest = part(image, image_header.header_bytes, image_header.entry_bytes); !rest.empty();) {
+    const auto header = read_header<EntryHeader>(rest);
+    const Entry entry{header, part(rest, header.header_bytes, header.padded_bytes)};
+    rest = rest.subspan(header.header_bytes + header.padded_bytes);
+    if (header.kind != kPtxEntry) continue;
+    if (!best || suits_better(header.architecture, best->header.architecture, architecture)) best = entry;
+  }
+  if (!best) return std::nullopt;
+  std::string text = text_of(*best);
+  text.resize(std::strlen(text.c_str()));
+  return text;
+}
+
+std::vector<std::string> extract_registered_ptx(const void* wrapper, int architecture) {
+  const auto& registered = *static_cast<const Wrapper*>(wrapper);
+  if (registered.magic != kWrapperMagic) damaged("its wrapper's magic number is wrong");
+  std::vector<std::string> texts;
+  const auto add = [&](const std::byte* image) {
+    if (auto text = extract_ptx(whole_image(image), architecture)) texts.push_back(std::move(*text));
+  };
+  if (registered.version == kLinkedWrapperVersion && registered.linked_images != nullptr) {
+    for (const auto* image = registered.linked_images; *image != nullptr; ++image) add(*image);
+  }
+  if (texts.empty()) add(registered.image);
+  if (texts.empty()) {
+    throw Refusal(
+        "the kernels were built with no PTX, which the emulator needs. Add it with nvcc's "
+        "'-gencode arch=compute_80,code=compute_80', or in CMake with a CUDA_ARCHITECTURES entry that does "
+        "not "
+        "end in '-real'");
+  }
+  return texts;
+}
+
+}  // namespace warpfuzz::ptx
