@@ -83,8 +83,9 @@ void write_file_atomically(const std::string& path, std::string_view content) {
 
 std::string short_path(const std::string& path) {
   std::error_code error;
-  const fs::path inside = fs::path(path).lexically_normal().lexically_relative(fs::current_path(error));
-  return error || inside.empty() || *inside.begin() == ".." ? path : inside.string();
+  const fs::path normal = fs::path(path).lexically_normal();
+  const fs::path inside = normal.lexically_relative(fs::current_path(error));
+  return error || inside.empty() || *inside.begin() == ".." ? normal : inside;
 }
 
 }  // namespace warpfuzz

@@ -16,7 +16,7 @@ void make_folder(const std::string& path);
 /// cause.
 void write_file_atomically(const std::string& path, std::string_view content);
 
-/// Relative to the working folder if it lies within it, else unchanged.
+/// Without `..` steps, and relative to the working folder if it lies within it.
 std::string short_path(const std::string& path);
 
 }  // namespace warpfuzz

@@ -29,11 +29,8 @@ std::vector<std::string> split_fields(std::string_view line) {
 }
 
 void require_known_kind(const std::string& glob) {
-  std::vector<std::string> names;
-  for (size_t i = 0; i < kFindingKindCount; ++i) {
-    names.emplace_back(name_of(static_cast<FindingKind>(i)));
-    if (matches_glob(glob, names.back())) return;
-  }
+  const std::vector<std::string> names = finding_kind_names();
+  if (std::ranges::any_of(names, [&](const std::string& name) { return matches_glob(glob, name); })) return;
   throw Refusal(fmt::format("'{}' matches no kind of finding; the kinds are {}", glob, join(names, ", ")));
 }
 
@@ -50,6 +47,12 @@ bool matches_file(const std::string& glob, const SourceFrame* frame) {
 }
 
 }  // namespace
+
+std::vector<std::string> finding_kind_names() {
+  std::vector<std::string> names(kFindingKindCount);
+  for (size_t i = 0; i < names.size(); ++i) names[i] = name_of(static_cast<FindingKind>(i));
+  return names;
+}
 
 Suppressions Suppressions::load(const std::string& path) { return parse(read_file(path), path); }
 

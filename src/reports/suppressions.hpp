@@ -8,6 +8,9 @@
 
 namespace warpfuzz {
 
+/// The name of every kind of finding.
+std::vector<std::string> finding_kind_names();
+
 /// Findings that the user has accepted. A rule is a line of `kind=GLOB`, `kernel=GLOB` and `file=GLOB`
 /// fields, all of which must match. Double quotes hold blanks, and `#` starts a comment.
 class Suppressions {
@@ -15,6 +18,8 @@ class Suppressions {
   /// Both throw a `Refusal` with the file and line of the first mistake.
   static Suppressions load(const std::string& path);
   static Suppressions parse(std::string_view text, const std::string& file_name);
+
+  void add(const Suppressions& more) { rules_.insert(rules_.end(), more.rules_.begin(), more.rules_.end()); }
 
   /// `kernel` is held against the kernel's name with and without its template arguments and namespaces.
   /// `file` is held against the blamed frame's path, and against each tail of it that starts after a slash.

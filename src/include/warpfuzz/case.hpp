@@ -50,6 +50,16 @@ struct FloatOptions {
   }
 };
 
+/// A place in a property's source. As a default argument, it is the caller's.
+struct Place {
+  const char* file;
+  int line;
+
+  static Place here(const char* at_file = __builtin_FILE(), int at_line = __builtin_LINE()) {
+    return {at_file, at_line};
+  }
+};
+
 /// One run of a property. Every input is drawn from it under a label, so that drivers can record, mutate and
 /// shrink the choices. A draw shrinks towards its simplest value; arrange for that to give the simplest
 /// input. Draws outside a quiet `Span` appear by their labels in a finding's description of the input.
@@ -134,7 +144,7 @@ class Case {
   /// Reports a `wrong-result`, and the case goes on. Failures with equal labels are one finding, so keep
   /// values out of the label.
   void fail(std::string_view label, std::string_view message, std::string_view expected = {},
-            std::string_view actual = {});
+            std::string_view actual = {}, Place place = Place::here());
 
   /// The name of the device model that the case runs on.
   std::string_view device() const;

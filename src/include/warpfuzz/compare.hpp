@@ -59,23 +59,23 @@ struct Mismatch {
   size_t first = 0;
 };
 
-bool expect_same_size(Case& c, std::string_view label, size_t expected, size_t actual);
+bool expect_same_size(Case& c, std::string_view label, size_t expected, size_t actual, Place place);
 void require_bound_count(std::string_view label, size_t bounds, size_t elements);
 void report_mismatch(Case& c, std::string_view label, const Mismatch& mismatch, const std::string& expected,
-                     const std::string& actual);
+                     const std::string& actual, Place place);
 
 /// `matches(i)` judges element i, and `show_expected(i)` words what it should have been.
 template <typename Expected, typename Actual, typename Matches, typename Show>
 bool compare(Case& c, std::string_view label, const Expected& expected, const Actual& actual, Matches matches,
-             Show show_expected) {
+             Show show_expected, Place place) {
   Mismatch mismatch = {kIsSequence<Actual>, element_count(actual)};
-  if (!expect_same_size(c, label, element_count(expected), mismatch.size)) return false;
+  if (!expect_same_size(c, label, element_count(expected), mismatch.size, place)) return false;
   for (size_t i = 0; i < mismatch.size; ++i) {
     if (!matches(i) && mismatch.count++ == 0) mismatch.first = i;
   }
   if (mismatch.count == 0) return true;
-  report_mismatch(c, label, mismatch, show_expected(mismatch.first),
-                  to_text(element(actual, mismatch.first)));
+  report_mismatch(c, label, mismatch, show_expected(mismatch.first), to_text(element(actual, mismatch.first)),
+                  place);
   return false;
 }
 
@@ -83,19 +83,20 @@ bool compare(Case& c, std::string_view label, const Expected& expected, const Ac
 
 /// Equal values. NaN equals NaN, and -0 equals 0.
 template <typename Expected, typename Actual>
-bool expect_equal(Case& c, std::string_view label, const Expected& expected, const Actual& actual) {
+bool expect_equal(Case& c, std::string_view label, const Expected& expected, const Actual& actual,
+                  Place place = Place::here()) {
   using detail::element;
   return detail::compare(
       c, label, expected, actual,
       [&](size_t i) { return detail::same_value(element(expected, i), element(actual, i)); },
-      [&](size_t i) { return to_text(element(expected, i)); });
+      [&](size_t i) { return to_text(element(expected, i)); }, place);
 }
 
 /// |expected - actual| <= bound, where `bound` is one number or one for each element. NaN matches only NaN,
 /// and an infinity only itself, but an infinite bound accepts anything. `expected` may be of a wider type.
 template <typename Expected, typename Actual, typename Bound>
 bool expect_near(Case& c, std::string_view label, const Expected& expected, const Actual& actual,
-                 const Bound& bound) {
+                 const Bound& bound, Place place = Place::here()) {
   using detail::element;
   if constexpr (detail::kIsSequence<Bound>) {
     detail::require_bound_count(label, detail::element_count(bound), detail::element_count(expected));
@@ -103,11 +104,11 @@ bool expect_near(Case& c, std::string_view label, const Expected& expected, cons
   return detail::compare(
       c, label, expected, actual,
       [&](size_t i) { return detail::within(element(expected, i), element(actual, i), element(bound, i)); },
-      [&](size_t i) { return to_text(element(expected, i)) + " +/- " + to_text(element(bound, i)); });
+      [&](size_t i) { return to_text(element(expected, i)) + " +/- " + to_text(element(bound, i)); }, place);
 }
 
-inline bool expect_true(Case& c, std::string_view label, bool condition) {
-  if (!condition) c.fail(label, std::string(label) + " does not hold");
+inline bool expect_true(Case& c, std::string_view label, bool condition, Place place = Place::here()) {
+  if (!condition) c.fail(label, std::string(label) + " does not hold", {}, {}, place);
   return condition;
 }
 

@@ -31,6 +31,7 @@ struct UnsetElements {
   Case* owner = nullptr;
   std::string name;
   MatrixShape shape;
+  Place place;
   std::vector<bool> flags;  ///< Empty if all were written.
 
   void report_if_unset(size_t index) const;
@@ -48,7 +49,7 @@ class DeviceRows {
   void* data() const { return data_; }
   const MatrixShape& shape() const { return shape_; }
   void upload(const void* packed, size_t count);
-  UnsetElements download(void* packed) const;
+  UnsetElements download(void* packed, Place place) const;
 
  private:
   Case* case_;
@@ -64,8 +65,8 @@ class DeviceRows {
 template <typename T>
 class Output {
  public:
-  explicit Output(const detail::DeviceRows& rows)
-      : values_(rows.shape().size()), unset_(rows.download(values_.data())) {}
+  Output(const detail::DeviceRows& rows, Place place)
+      : values_(rows.shape().size()), unset_(rows.download(values_.data(), place)) {}
 
   size_t size() const { return values_.size(); }
   const T& operator[](size_t index) const {
@@ -111,7 +112,7 @@ class DeviceMatrix {
   /// `packed` has `size()` elements.
   void upload(const std::vector<T>& packed) { rows_.upload(packed.data(), packed.size()); }
   /// Waits as `cudaMemcpy` does. Ends the case if a kernel has failed.
-  Output<T> download() const { return Output<T>(rows_); }
+  Output<T> download(Place place = Place::here()) const { return Output<T>(rows_, place); }
 
  private:
   detail::DeviceRows rows_;

@@ -33,8 +33,7 @@ void register_property(Property property);
 
 /// Defines and registers a property: `WARPFUZZ_PROPERTY("family.kernel", c) { ... }`, where `c` names the
 /// `Case&`.
-#define WARPFUZZ_PROPERTY(name, parameter) \
-  WARPFUZZ_DETAIL_PROPERTY(WARPFUZZ_DETAIL_JOIN(warpfuzz_property_, __COUNTER__), name, parameter)
+#define WARPFUZZ_PROPERTY(name, parameter) WARPFUZZ_DETAIL_PROPERTY(__COUNTER__, name, parameter)
 
 #define WARPFUZZ_DETAIL_PASTE(a, b) a##b
 #define WARPFUZZ_DETAIL_JOIN(a, b) WARPFUZZ_DETAIL_PASTE(a, b)
@@ -42,8 +41,13 @@ void register_property(Property property);
   static void function();                                                                         \
   [[maybe_unused]] static const bool WARPFUZZ_DETAIL_JOIN(function, _ran) = ((function)(), true); \
   static void function()
-#define WARPFUZZ_DETAIL_PROPERTY(function, name, parameter)              \
-  static void function(::warpfuzz::Case&);                               \
-  WARPFUZZ_REGISTER { ::warpfuzz::register_property({name, function}); } \
-  static void function(                                                  \
-      [[maybe_unused]] ::warpfuzz::Case& parameter)  // NOLINT(bugprone-macro-parentheses): a name
+// The number changes as properties are added, so it is a template argument, which signatures leave out.
+#define WARPFUZZ_DETAIL_PROPERTY(number, name, parameter)                                 \
+  template <int>                                                                          \
+  static void warpfuzz_property(::warpfuzz::Case&);                                       \
+  template <>                                                                             \
+  void warpfuzz_property<number>(::warpfuzz::Case&);                                      \
+  WARPFUZZ_REGISTER { ::warpfuzz::register_property({name, warpfuzz_property<number>}); } \
+  template <>                                                                             \
+  void warpfuzz_property<number>([[maybe_unused]] ::warpfuzz::Case &                      \
+                                 parameter)  // NOLINT(bugprone-macro-parentheses)

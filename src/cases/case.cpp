@@ -1,0 +1,155 @@
+#include "warpfuzz/case.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cases/recorder.hpp"
+#include "common/errors.hpp"
+#include "common/random.hpp"
+
+namespace warpfuzz {
+namespace {
+
+Choice whole(ChoiceType type, std::string_view label, Wide min, Wide max) {
+  return {.type = type, .label = std::string(label), .min = min, .max = max};
+}
+
+}  // namespace
+
+uint64_t Rng::next() { return scramble(state_ += 0x9e3779b97f4a7c15); }
+
+uint64_t Rng::below(uint64_t bound) {
+  return static_cast<uint64_t>(sample_uniform(*this, 0, Wide{bound} - 1));
+}
+
+int64_t Rng::between(int64_t min, int64_t max) {
+  return static_cast<int64_t>(sample_uniform(*this, min, max));
+}
+
+double Rng::unit() { return static_cast<double>(next() >> 11) * 0x1p-53; }
+
+int64_t Case::draw_signed(std::string_view label, int64_t min, int64_t max, Sampler sampler,
+                          const void* self) {
+  const auto fresh = [&](Rng& rng) {
+    return sampler != nullptr ? sampler(self, rng) : sample_integer(rng, min, max);
+  };
+  const auto value =
+      static_cast<int64_t>(recorder_.draw_whole(whole(ChoiceType::Integer, label, min, max), fresh));
+  note(label, " = ", value);
+  return value;
+}
+
+uint64_t Case::draw_unsigned(std::string_view label, uint64_t min, uint64_t max) {
+  const auto fresh = [&](Rng& rng) { return sample_integer(rng, min, max); };
+  const auto value =
+      static_cast<uint64_t>(recorder_.draw_whole(whole(ChoiceType::Integer, label, min, max), fresh));
+  note(label, " = ", value);
+  return value;
+}
+
+bool Case::boolean(std::string_view label, double probability) {
+  const Choice choice = whole(ChoiceType::Boolean, label, probability >= 1 ? 1 : 0, probability <= 0 ? 0 : 1);
+  const bool value = recorder_.draw_whole(choice, [&](Rng& rng) { return rng.chance(probability); }) != 0;
+  note(label, " = ", value);
+  return value;
+}
+
+double Case::draw_real(std::string_view label, const FloatOptions& options, bool single_precision) {
+  const double value = recorder_.draw_real(label, options, single_precision);
+  single_precision ? note(label, " = ", static_cast<float>(value)) : note(label, " = ", value);
+  return value;
+}
+
+std::vector<uint8_t> Case::bytes(std::string_view label, size_t min_size, size_t max_size) {
+  const std::string drawn = recorder_.draw_bytes(label, min_size, max_size);
+  std::vector<uint8_t> values(drawn.begin(), drawn.end());
+  if (describing()) {
+    std::string text;
+    for (const uint8_t value : values) text += fmt::format("{}{:02x}", text.empty() ? "" : " ", value);
+    note(label, " = bytes [", text, "]");
+  }
+  return values;
+}
+
+uint64_t Case::seed(std::string_view label) {
+  const auto fresh = [](Rng& rng) { return rng.below(UINT32_MAX); };
+  const auto value =
+      static_cast<uint64_t>(recorder_.draw_whole(whole(ChoiceType::Seed, label, 0, UINT32_MAX), fresh));
+  note(label, " = ", value);
+  return value;
+}
+
+size_t Case::draw_index(std::string_view label, size_t count) {
+  const Choice choice = whole(ChoiceType::Alternative, label, 0, Wide{count} - 1);
+  return static_cast<size_t>(recorder_.draw_whole(choice, [&](Rng& rng) { return rng.below(count); }));
+}
+
+size_t Case::index(std::string_view label, size_t count) {
+  const size_t value = draw_index(label, count);
+  note(label, " = ", value);
+  return value;
+}
+
+size_t Case::alternative(std::string_view label, std::initializer_list<std::string_view> names) {
+  const size_t value = recorder_.draw_named(label, {names.begin(), names.size()});
+  note(label, " = ", names.begin()[value]);
+  return value;
+}
+
+void Case::reject() { recorder_.end(CaseStatus::Rejected); }
+
+bool Case::describing() const { return recorder_.describing(); }
+
+void Case::add_note(const std::string& text) { recorder_.note(text); }
+
+void Case::digest(const void* data, size_t size) { recorder_.digest(data, size); }
+
+void Case::fail(std::string_view label, std::string_view message, std::string_view expected,
+                std::string_view actual, Place place) {
+  recorder_.report({.kind = FindingKind::WrongResult,
+                    .message = std::string(message),
+                    .sites = {site_at("compared", place)},
+                    .label = std::string(label),
+                    .expected = std::string(expected),
+                    .actual = std::string(actual)});
+}
+
+std::string_view Case::device() const { return recorder_.settings().device; }
+
+Span::Span(Case& c, std::string_view label, Voice voice) : case_(c) {
+  c.recorder().enter_span(label, voice == Voice::Quiet);
+}
+
+Span::~Span() { case_.recorder().leave_span(); }
+
+Collection::Collection(Case& c, std::string_view label, size_t min_size, size_t max_size, double mean_extra)
+    : case_(c),
+      label_(label),
+      min_size_(min_size),
+      max_size_(max_size),
+      probability_(mean_extra / (1 + mean_extra)) {
+  if (min_size > max_size)
+    throw Refusal(fmt::format("the collection '{}' has a minimum above its maximum", label));
+}
+
+Collection::~Collection() { end_element(); }
+
+void Collection::end_element() {
+  if (in_element_) case_.recorder().leave_span();
+  in_element_ = false;
+}
+
+bool Collection::more() {
+  end_element();
+  CaseRecorder& recorder = case_.recorder();
+  recorder.enter_span(label_, false, size_++);
+  in_element_ = true;
+  // A forced answer is recorded too, so that an element is the same at whatever position an edit puts it.
+  const Choice choice =
+      whole(ChoiceType::Boolean, "more", size_ <= min_size_ ? 1 : 0, size_ <= max_size_ ? 1 : 0);
+  if (recorder.draw_whole(choice, [&](Rng& rng) { return rng.chance(probability_); }) == 0) end_element();
+  return in_element_;
+}
+
+}  // namespace warpfuzz

@@ -1,0 +1,222 @@
+#include "cases/case_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+
+#include "common/errors.hpp"
+#include "common/random.hpp"
+#include "reports/files.hpp"
+#include "reports/strings.hpp"
+
+namespace warpfuzz {
+namespace {
+
+constexpr std::string_view kHeading = "warpfuzz case ";
+constexpr int kVersion = 1;
+
+template <typename T, typename... Base>
+T parse_number(std::string_view text, Base... base) {
+  T value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base...);
+  if (error != std::errc{} || end != text.data() + text.size()) {
+    throw Refusal(fmt::format("'{}' is not a valid number", printable(text.substr(0, 40))));
+  }
+  return value;
+}
+
+/// Bytes that would not survive as they are become %XX.
+std::string label_text(std::string_view label) {
+  std::string text;
+  for (size_t i = 0; i < label.size(); ++i) {
+    const auto byte = static_cast<uint8_t>(label[i]);
+    const bool is_plain =
+        byte == ' '
+            ? i > 0 && i + 1 < label.size()
+            : byte > ' ' && byte < 0x7f && std::string_view("%#={}").find(label[i]) == std::string_view::npos;
+    text += is_plain ? std::string(1, label[i]) : fmt::format("%{:02X}", byte);
+  }
+  return text;
+}
+
+std::string parse_label(std::string_view text) {
+  std::string label;
+  for (size_t i = 0; i < text.size(); i += text[i] == '%' ? 3 : 1) {
+    label += text[i] == '%' ? static_cast<char>(parse_number<uint8_t>(text.substr(i + 1, 2), 16)) : text[i];
+  }
+  return label;
+}
+
+std::string value_text(const Choice& choice) {
+  if (choice.type == ChoiceType::Boolean) return choice.value != 0 ? "true" : "false";
+  if (choice.type == ChoiceType::Real) return fmt::format("real {}", choice.real());
+  if (choice.type == ChoiceType::Bytes) {
+    std::string text = "bytes";
+    for (const char byte : choice.text) text += fmt::format(" {:02x}", static_cast<uint8_t>(byte));
+    return text;
+  }
+  return choice.text.empty() ? fmt::format("{}", choice.value)
+                             : fmt::format("{}  # {}", choice.value, printable(choice.text));
+}
+
+void parse_value(std::string_view text, Choice& choice) {
+  std::string_view rest = text;
+  const std::string_view word = take_word(rest);
+  if (word == "real") {
+    choice.type = ChoiceType::Real;
+    choice.set_real(parse_number<double>(rest));
+  } else if (word == "bytes") {
+    choice.type = ChoiceType::Bytes;
+    while (!rest.empty()) choice.text += static_cast<char>(parse_number<uint8_t>(take_word(rest), 16));
+  } else if (text == "true" || text == "false") {
+    choice.type = ChoiceType::Boolean;
+    choice.value = text == "true" ? 1 : 0;
+  } else {
+    choice.value =
+        text.starts_with('-') ? Wide{parse_number<int64_t>(text)} : Wide{parse_number<uint64_t>(text)};
+  }
+}
+
+std::string choices_text(const Choices& choices) {
+  std::string text;
+  size_t depth = 0;
+  const auto close_spans = [&](size_t to_depth) {
+    while (depth > to_depth) text += std::string(2 * depth--, ' ') + "}\n";
+  };
+  for (const Choice& choice : choices) {
+    close_spans(choice.depth);
+    text += std::string(2 * (depth + 1), ' ') + label_text(choice.label);
+    text += choice.type == ChoiceType::Span ? " {\n" : " = " + value_text(choice) + "\n";
+    if (choice.type == ChoiceType::Span) ++depth;
+  }
+  close_spans(0);
+  return text;
+}
+
+class Parser {
+ public:
+  void read_line(std::string_view line) {
+    if (line.empty() || line.starts_with('#')) return;
+    if (part_ == Part::Heading) return read_heading(line);
+    if (part_ == Part::Fields) return read_field(line);
+    if (part_ == Part::Choices) return read_choice(trim(line.substr(0, line.find('#'))));
+    throw Refusal("there is text after the end of the choices");
+  }
+
+  CaseFile finish() {
+    if (part_ == Part::Heading) throw Refusal("the file is empty");
+    if (part_ != Part::End) throw Refusal("the file ends before its choices do");
+    if (saved_.target.empty()) throw Refusal("the case names no target");
+    return std::move(saved_);
+  }
+
+ private:
+  enum class Part : uint8_t { Heading, Fields, Choices, End };
+
+  void read_heading(std::string_view line) {
+    if (!line.starts_with(kHeading))
+      throw Refusal(fmt::format("not a case file: it should start with '{}{}'", kHeading, kVersion));
+    const int version = parse_number<int>(trim(line.substr(kHeading.size())));
+    if (version != kVersion) {
+      throw Refusal(fmt::format("the case has format version {}, and this warpfuzz reads version {}", version,
+                                kVersion));
+    }
+    part_ = Part::Fields;
+  }
+
+  void read_field(std::string_view rest) {
+    const std::string_view name = take_word(rest);
+    if (name == "target") {
+      saved_.target = rest;
+    } else if (name == "device") {
+      saved_.device = rest;
+    } else if (name == "signature") {
+      saved_.signature = rest;
+    } else if (name == "digest") {
+      const auto hash = parse_number<uint64_t>(take_word(rest), 16);
+      saved_.digest = {hash, parse_number<uint64_t>(rest)};
+    } else if (name == "choices" && rest == "{") {
+      part_ = Part::Choices;
+    } else {
+      throw Refusal(fmt::format("'{}' is no field of a case", printable(name.substr(0, 40))));
+    }
+  }
+
+  void read_choice(std::string_view line) {
+    if (line == "}") {
+      if (depth_-- == 0) part_ = Part::End;
+      return;
+    }
+    const bool is_span = line.ends_with('{');
+    const size_t label_end = is_span ? line.size() - 1 : line.find('=');
+    if (label_end == std::string_view::npos) throw Refusal("expected 'LABEL = VALUE', 'LABEL {' or '}'");
+    Choice choice = {is_span ? ChoiceType::Span : ChoiceType::Integer, depth_,
+                     parse_label(trim(line.substr(0, label_end)))};
+    if (!is_span) parse_value(trim(line.substr(label_end + 1)), choice);
+    if (is_span) ++depth_;
+    saved_.choices.push_back(std::move(choice));
+  }
+
+  CaseFile saved_;
+  Part part_ = Part::Heading;
+  uint32_t depth_ = 0;
+};
+
+}  // namespace
+
+std::string case_to_text(const CaseFile& saved) {
+  std::string text =
+      fmt::format("{}{}\ntarget {}\ndevice {}\n", kHeading, kVersion, saved.target, saved.device);
+  if (saved.digest) text += fmt::format("digest {:016x} {}\n", saved.digest->hash, saved.digest->parts);
+  if (!saved.signature.empty()) text += fmt::format("signature {}\n", printable(saved.signature));
+  for (const std::string& comment : saved.comments) text += fmt::format("# {}\n", printable(comment));
+  return text + "choices {\n" + choices_text(saved.choices) + "}\n";
+}
+
+CaseFile case_from_text(std::string_view text, const std::string& file_name) {
+  size_t number = 0;
+  try {
+    Parser parser;
+    for (const std::string_view line : split_lines(text)) {
+      ++number;
+      parser.read_line(trim(line));
+    }
+    return parser.finish();
+  } catch (const Refusal& error) {
+    throw Refusal(fmt::format("{}:{}: {}", file_name, std::max<size_t>(number, 1), error.what()));
+  }
+}
+
+CaseFile load_case(const std::string& path) {
+  return case_from_text(read_file(path, size_t{16} << 20), path);
+}
+
+std::string save_case(const CaseFile& saved, const std::string& folder, std::string_view prefix) {
+  const std::string text = case_to_text(saved);
+  uint64_t hash = 0;
+  for (const char c : text) hash = scramble(hash + static_cast<uint8_t>(c));
+  std::string path =
+      std::filesystem::path(folder) / fmt::format("{}{:010x}{}", prefix, hash >> 24, kCaseExtension);
+  write_file_atomically(path, text);
+  return path;
+}
+
+std::vector<std::string> case_files_in(const std::string& folder) {
+  namespace fs = std::filesystem;
+  std::vector<std::string> paths;
+  try {
+    if (!fs::exists(folder)) return paths;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+      if (entry.path().extension() == kCaseExtension && entry.is_regular_file())
+        paths.push_back(entry.path());
+    }
+  } catch (const fs::filesystem_error& error) {
+    throw Refusal(fmt::format("cannot list {}: {}", folder, error.code().message()));
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
+}  // namespace warpfuzz

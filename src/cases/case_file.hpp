@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cases/choice.hpp"
+#include "cases/trace.hpp"
+
+namespace warpfuzz {
+
+inline constexpr std::string_view kCaseExtension = ".case";
+
+/// A case as it is saved; docs/case-format.md gives the syntax.
+struct CaseFile {
+  std::string target;
+  std::string device;
+  std::optional<Digest> digest;
+  std::string signature;              ///< Of the finding that it was saved for, if any.
+  std::vector<std::string> comments;  ///< Written, but not read back.
+  Choices choices;                    ///< When read back, they have values but no bounds.
+};
+
+std::string case_to_text(const CaseFile& saved);
+
+/// Both throw a `Refusal` with the file and line of the first mistake, or if the format is a newer one.
+CaseFile case_from_text(std::string_view text, const std::string& file_name);
+CaseFile load_case(const std::string& path);
+
+/// Writes the case into `folder` under a name made of `prefix` and a hash of its content, and returns the
+/// path.
+std::string save_case(const CaseFile& saved, const std::string& folder, std::string_view prefix = "");
+
+/// The case files in a folder and its subfolders, sorted. None if it does not exist.
+std::vector<std::string> case_files_in(const std::string& folder);
+
+}  // namespace warpfuzz

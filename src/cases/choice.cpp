@@ -1,0 +1,146 @@
+#include "cases/choice.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+
+#include "cases/floats.hpp"
+
+namespace warpfuzz {
+namespace {
+
+using Unsigned = __uint128_t;
+
+Unsigned zigzag(Wide value) {
+  return value > 0 ? 2 * static_cast<Unsigned>(value) - 1 : 2 * static_cast<Unsigned>(-value);
+}
+
+Wide unzigzag(Unsigned code) {
+  return code % 2 == 1 ? static_cast<Wide>(code / 2) + 1 : -static_cast<Wide>(code / 2);
+}
+
+Unsigned complexity(const Choice& choice) {
+  switch (choice.type) {
+    case ChoiceType::Real: return float_complexity(choice.real());
+    case ChoiceType::Bytes: return choice.text.size();
+    case ChoiceType::Seed: return std::min<Unsigned>(choice.value, 3);
+    default: return zigzag(choice.value);
+  }
+}
+
+void put_number(Unsigned number, std::string& bytes) {
+  for (; number >= 0x80; number >>= 7) bytes += static_cast<char>(number | 0x80);
+  bytes += static_cast<char>(number);
+}
+
+void put_text(const std::string& text, std::string& bytes) {
+  put_number(text.size(), bytes);
+  bytes += text;
+}
+
+class Decoder {
+ public:
+  explicit Decoder(std::string_view bytes) : bytes_(bytes) {}
+
+  std::optional<Choice> next() {
+    const Unsigned type = number();
+    Choice choice = {static_cast<ChoiceType>(type),
+                     static_cast<uint32_t>(number()),
+                     text(),
+                     unzigzag(number()),
+                     unzigzag(number()),
+                     unzigzag(number()),
+                     text()};
+    if (failed_ || type > static_cast<Unsigned>(ChoiceType::Hole)) return std::nullopt;
+    return choice;
+  }
+
+ private:
+  Unsigned number() {
+    Unsigned result = 0;
+    for (int shift = 0; shift < 70 && !bytes_.empty(); shift += 7) {
+      const auto byte = static_cast<uint8_t>(bytes_.front());
+      bytes_.remove_prefix(1);
+      result |= static_cast<Unsigned>(byte & 0x7f) << shift;
+      if (byte < 0x80) return result;
+    }
+    failed_ = true;
+    return 0;
+  }
+
+  std::string text() {
+    const Unsigned size = number();
+    failed_ = failed_ || size > bytes_.size();
+    if (failed_) return "";
+    std::string result(bytes_.substr(0, static_cast<size_t>(size)));
+    bytes_.remove_prefix(result.size());
+    return result;
+  }
+
+  std::string_view bytes_;
+  bool failed_ = false;
+};
+
+}  // namespace
+
+double Choice::real() const { return std::bit_cast<double>(static_cast<uint64_t>(value)); }
+
+void Choice::set_real(double number) { value = std::bit_cast<uint64_t>(number); }
+
+Wide simplest_in(Wide min, Wide max) { return std::clamp<Wide>(0, min, max); }
+
+size_t subtree_end(const Choices& choices, size_t position) {
+  size_t end = position + 1;
+  while (end < choices.size() && choices[end].depth > choices[position].depth) ++end;
+  return end;
+}
+
+std::vector<size_t> sibling_bounds(const Choices& choices, size_t position) {
+  std::vector<size_t> bounds = {position};
+  while (bounds.back() < choices.size() && choices[bounds.back()].depth == choices[position].depth) {
+    bounds.push_back(subtree_end(choices, bounds.back()));
+  }
+  return bounds;
+}
+
+Choices with_subtree(const Choices& choices, size_t begin, size_t end, const Choices& donor,
+                     size_t position) {
+  Choices result(choices.data(), choices.data() + begin);
+  for (size_t i = position, donor_end = subtree_end(donor, position); i < donor_end; ++i) {
+    result.push_back(donor[i]);
+    result.back().depth = donor[i].depth - donor[position].depth + choices[begin].depth;
+  }
+  result.insert(result.end(), choices.data() + end, choices.data() + choices.size());
+  return result;
+}
+
+bool is_simpler(const Choices& a, const Choices& b) {
+  if (a.size() != b.size()) return a.size() < b.size();
+  for (size_t i = 0; i < a.size(); ++i) {
+    if (complexity(a[i]) != complexity(b[i])) return complexity(a[i]) < complexity(b[i]);
+    if (a[i].type == ChoiceType::Bytes && a[i].text != b[i].text) return a[i].text < b[i].text;
+  }
+  return false;
+}
+
+void encode_choice(const Choice& choice, std::string& bytes) {
+  put_number(static_cast<Unsigned>(choice.type), bytes);
+  put_number(choice.depth, bytes);
+  put_text(choice.label, bytes);
+  for (const Wide number : {choice.value, choice.min, choice.max}) put_number(zigzag(number), bytes);
+  put_text(choice.text, bytes);
+}
+
+Choices decode_choices(std::string_view bytes) {
+  Choices choices;
+  Decoder decoder(bytes);
+  uint32_t deepest = 0;
+  while (std::optional<Choice> choice = decoder.next()) {
+    if (choice->depth > deepest) break;
+    deepest = choice->depth + (choice->type == ChoiceType::Span ? 1 : 0);
+    choices.push_back(std::move(*choice));
+  }
+  return choices;
+}
+
+}  // namespace warpfuzz

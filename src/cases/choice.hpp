@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warpfuzz {
+
+/// Holds every `int64_t` and every `uint64_t`.
+using Wide = __int128_t;
+
+enum class ChoiceType : uint8_t {
+  Span,  ///< Has no value; the deeper choices that follow are its content.
+  Boolean,
+  Integer,
+  Alternative,
+  Seed,
+  Real,
+  Bytes,
+  Hole,  ///< In a script: draw this one afresh.
+};
+
+/// One node of the tree of draws that makes a case.
+struct Choice {
+  ChoiceType type = ChoiceType::Integer;
+  uint32_t depth = 0;  ///< How many spans enclose it.
+  std::string label;
+  Wide value = 0;  ///< For `Real`, the bits of a double.
+  Wide min = 0;    ///< For `Bytes`, the bounds are on the size.
+  Wide max = 0;
+  std::string text;  ///< The bytes, or the alternative's name.
+
+  bool is_whole() const { return type >= ChoiceType::Boolean && type <= ChoiceType::Seed; }
+  double real() const;
+  void set_real(double number);
+};
+
+/// A tree of choices, in the order they were drawn.
+using Choices = std::vector<Choice>;
+
+/// The value in [min, max] that is nearest to zero.
+Wide simplest_in(Wide min, Wide max);
+
+/// The position just past a choice and its content.
+size_t subtree_end(const Choices& choices, size_t position);
+
+/// Where the choice at `position` and each later one in the same span start, and last, where that span ends.
+std::vector<size_t> sibling_bounds(const Choices& choices, size_t position);
+
+/// A copy with [begin, end) replaced by the subtree of `donor` at `position`, which takes the depth of
+/// `begin`.
+Choices with_subtree(const Choices& choices, size_t begin, size_t end, const Choices& donor, size_t position);
+
+/// Shortlex order: fewer choices, then the simpler value at the first difference.
+bool is_simpler(const Choices& a, const Choices& b);
+
+/// Appends the form that traces and scripts share.
+void encode_choice(const Choice& choice, std::string& bytes);
+/// Any bytes give a well-formed tree: decoding stops at the first choice that is not.
+Choices decode_choices(std::string_view bytes);
+
+}  // namespace warpfuzz

@@ -1,0 +1,46 @@
+#include "warpfuzz/compare.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "common/errors.hpp"
+
+namespace warpfuzz::detail {
+
+std::string float_text(float value) { return fmt::format("{}", value); }
+
+std::string float_text(double value) { return fmt::format("{}", value); }
+
+std::string float_text(long double value) {
+  const auto narrow = static_cast<double>(value);
+  return std::isnormal(narrow) ? float_text(narrow) : fmt::format("{}", value);
+}
+
+bool within(long double expected, long double actual, long double bound) {
+  if (expected == actual || std::isinf(bound)) return true;
+  if (std::isnan(expected) || std::isnan(actual)) return std::isnan(expected) && std::isnan(actual);
+  return std::abs(expected - actual) <= bound;
+}
+
+bool expect_same_size(Case& c, std::string_view label, size_t expected, size_t actual, Place place) {
+  if (expected == actual) return true;
+  c.fail(label, fmt::format("{}: the number of elements differs", label), to_text(expected), to_text(actual),
+         place);
+  return false;
+}
+
+void require_bound_count(std::string_view label, size_t bounds, size_t elements) {
+  if (bounds == elements) return;
+  throw Refusal(fmt::format("the comparison '{}' has {} bounds for {} elements", label, bounds, elements));
+}
+
+void report_mismatch(Case& c, std::string_view label, const Mismatch& mismatch, const std::string& expected,
+                     const std::string& actual, Place place) {
+  std::string message = fmt::format("{} differs", label);
+  if (mismatch.in_sequence) message += fmt::format(" at element {} of {}", mismatch.first, mismatch.size);
+  if (mismatch.count > 1) message += fmt::format(", and at {} more", mismatch.count - 1);
+  c.fail(label, message, expected, actual, place);
+}
+
+}  // namespace warpfuzz::detail

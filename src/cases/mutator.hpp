@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "cases/script.hpp"
+#include "common/coverage.hpp"
+#include "warpfuzz/case.hpp"
+
+namespace warpfuzz {
+
+/// Changes bytes in place, as a byte-level fuzzer would, and keeps them within `max_size`.
+using ByteMutator = void (*)(std::string& bytes, size_t max_size);
+
+/// Makes new scripts from recorded choices. Whatever it does, the property's generators make a valid input of
+/// it.
+class Mutator {
+ public:
+  Mutator(uint64_t seed, ByteMutator mutate_bytes) : rng_(seed), mutate_bytes_(mutate_bytes) {}
+
+  /// `comparisons` are those that the device made when `parent` ran.
+  Script mutate(const Choices& parent, std::span<const Comparison> comparisons);
+  /// `parent` with one span or value taken from `donor`, where it has the same label.
+  Script cross(const Choices& parent, const Choices& donor);
+
+ private:
+  Script finish(Choices choices);
+  size_t pick(const Choices& choices);
+  void edit(Choices& choices);
+  void edit_span(Choices& choices, size_t position);
+  void edit_integer(Choice& choice, const Choice& other);
+  void edit_real(Choice& choice);
+  uint64_t mutate_word(uint64_t word, size_t size);
+  bool satisfy(Choices& choices, const Comparison& comparison);
+
+  Rng rng_;
+  ByteMutator mutate_bytes_;
+};
+
+}  // namespace warpfuzz

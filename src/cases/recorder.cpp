@@ -1,0 +1,189 @@
+#include "cases/recorder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "cases/floats.hpp"
+#include "common/errors.hpp"
+#include "common/random.hpp"
+
+namespace warpfuzz {
+namespace {
+
+constexpr std::string_view kScheduleLabel = "schedule";
+constexpr size_t kMaxDepth = 1000;
+
+uint64_t hash_bytes(uint64_t hash, const char* data, size_t size) {
+  const auto mix = [&](uint64_t word) { hash = (std::rotl(hash, 29) ^ word) * 0x9e3779b97f4a7c15; };
+  mix(size);
+  for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
+    uint64_t word = 0;
+    if (size - done >= sizeof word) {
+      std::memcpy(&word, data + done, sizeof word);
+    } else {
+      std::memcpy(&word, data + done, size - done);
+    }
+    mix(word);
+  }
+  return scramble(hash);
+}
+
+void require_range(bool valid, std::string_view label) {
+  if (!valid) throw Refusal(fmt::format("the property draws '{}' from an empty range", label));
+}
+
+}  // namespace
+
+CaseRecorder::CaseRecorder(const Script& script, Trace& trace, RecorderSettings settings)
+    : reader_(script.choices), trace_(trace), settings_(std::move(settings)) {
+  if (script.seed != 0) rng_.emplace(script.seed);
+  trace.choices.clear();
+  trace.notes.clear();
+  trace.digest = {};
+}
+
+std::optional<Wide> CaseRecorder::scripted_whole(const Choice& choice) {
+  require_range(choice.min <= choice.max, choice.label);
+  const Choice* answer = reader_.take(choice.label);
+  if (answer == nullptr || !answer->is_whole()) return std::nullopt;
+  return answer->value;
+}
+
+size_t CaseRecorder::draw_named(std::string_view label, std::span<const std::string_view> names) {
+  Choice choice = {
+      .type = ChoiceType::Alternative, .label = std::string(label), .max = Wide{names.size()} - 1};
+  decide(choice, [&](Rng& rng) { return rng.below(names.size()); });
+  const auto index = static_cast<size_t>(choice.value);
+  choice.text = names[index];
+  record(choice);
+  return index;
+}
+
+double CaseRecorder::draw_real(std::string_view label, const FloatOptions& options, bool single_precision) {
+  require_range(options.min_magnitude <= options.max_magnitude, label);
+  const FloatDomain domain(options, single_precision);
+  const Choice* answer = reader_.take(label);
+  double value = 0;
+  if (answer != nullptr && answer->type != ChoiceType::Bytes) {
+    value = answer->is_whole() ? static_cast<double>(answer->value) : answer->real();
+  } else if (rng_) {
+    value = domain.sample(*rng_);
+  }
+  Choice choice = {.type = ChoiceType::Real, .label = std::string(label)};
+  choice.set_real(domain.admit(value));
+  record(choice);
+  return choice.real();
+}
+
+std::string CaseRecorder::draw_bytes(std::string_view label, size_t min_size, size_t max_size) {
+  require_range(min_size <= max_size, label);
+  if (min_size > Trace::kMaxChoiceBytes) end(CaseStatus::Skipped);
+  Choice choice = {.type = ChoiceType::Bytes, .label = std::string(label), .min = min_size, .max = max_size};
+  const Choice* answer = reader_.take(label);
+  if (answer != nullptr && answer->type == ChoiceType::Bytes) {
+    choice.text = answer->text;
+  } else if (rng_) {
+    choice.text.resize(
+        static_cast<size_t>(sample_integer(*rng_, min_size, std::min(max_size, min_size + 256))));
+    for (char& byte : choice.text) byte = static_cast<char>(rng_->next());
+  }
+  choice.text.resize(std::clamp(choice.text.size(), min_size, max_size));
+  record(choice);
+  return choice.text;
+}
+
+uint64_t CaseRecorder::draw_schedule() {
+  const auto fresh = [](Rng& rng) { return rng.chance(0.25) ? 0 : rng.below(UINT32_MAX); };
+  return static_cast<uint64_t>(
+      draw_whole({.type = ChoiceType::Seed, .label = std::string(kScheduleLabel), .max = UINT32_MAX}, fresh));
+}
+
+void CaseRecorder::record(Choice& choice) {
+  choice.depth = static_cast<uint32_t>(spans_.size());
+  encoded_.clear();
+  encode_choice(choice, encoded_);
+  if (spans_.size() > kMaxDepth || !trace_.choices.append(encoded_)) end(CaseStatus::Skipped);
+  if (choice.type == ChoiceType::Span) return;
+  const auto bits = static_cast<uint64_t>(choice.value);
+  choice.type == ChoiceType::Bytes ? digest(choice.text.data(), choice.text.size())
+                                   : digest(&bits, sizeof bits);
+}
+
+void CaseRecorder::enter_span(std::string_view label, bool quiet, std::optional<size_t> index) {
+  Choice span = {.type = ChoiceType::Span, .label = std::string(label)};
+  record(span);
+  reader_.enter_span(label);
+  OpenSpan open = {quiet || !describing()};
+  if (!open.quiet) {
+    const std::string outer = spans_.empty() ? "" : spans_.back().prefix;
+    open.prefix =
+        index ? fmt::format("{}{}[{}]: ", outer, label, *index) : fmt::format("{}{}: ", outer, label);
+  }
+  spans_.push_back(std::move(open));
+}
+
+void CaseRecorder::leave_span() {
+  spans_.pop_back();
+  reader_.leave_span();
+}
+
+void CaseRecorder::note(std::string_view text) {
+  if (describing())
+    trace_.notes.append(fmt::format("{}{}\n", spans_.empty() ? "" : spans_.back().prefix, text));
+}
+
+void CaseRecorder::digest(const void* data, size_t size) {
+  Digest& digest = trace_.digest;
+  digest = {hash_bytes(digest.hash, static_cast<const char*>(data), size), digest.parts + 1};
+  const std::optional<Digest>& expected = settings_.expected;
+  if (expected && expected->parts == digest.parts && expected->hash != digest.hash) end(CaseStatus::Stale);
+}
+
+void CaseRecorder::report(Finding finding) {
+  if (!settings_.checks.has(finding.kind) || status_ != CaseStatus::Ran) return;
+  if (finding.kind == FindingKind::WrongResult && read_unset_output_) return;
+  read_unset_output_ = read_unset_output_ || finding.kind == FindingKind::UninitializedRead;
+  settings_.on_finding(std::move(finding));
+}
+
+void CaseRecorder::end(CaseStatus status) {
+  if (status_ == CaseStatus::Ran) status_ = status;
+  throw CaseEnded{};
+}
+
+Site site_at(std::string role, Place place) {
+  return {.role = std::move(role),
+          .stack = {{.file = place.file, .line = static_cast<uint32_t>(place.line)}}};
+}
+
+uint64_t schedule_of(const Choices& choices) {
+  return !choices.empty() && choices[0].label == kScheduleLabel ? static_cast<uint64_t>(choices[0].value) : 0;
+}
+
+Wide sample_uniform(Rng& rng, Wide min, Wide max) {
+  return min + static_cast<Wide>((static_cast<__uint128_t>(max - min + 1) * rng.next()) >> 64);
+}
+
+Wide sample_integer(Rng& rng, Wide min, Wide max) {
+  const uint64_t kind = rng.below(10);
+  if (kind < 4 || max - min < 8) return sample_uniform(rng, min, max);
+  if (kind == 4) {
+    const Wide inset = rng.below(3) / 2;
+    // The middle of an unsigned type's range is its sign bit.
+    if (rng.chance(0.2)) return min + (max - min + 1) / 2 - inset;
+    return rng.chance(0.5) ? min + inset : max - inset;
+  }
+  const Wide origin = simplest_in(min, max);
+  const bool upwards = origin == min || (origin != max && rng.chance(0.5));
+  const auto room = static_cast<uint64_t>(upwards ? max - origin : origin - min);
+  const uint64_t power = uint64_t{1} << rng.below(std::bit_width(room));
+  const uint64_t distance = std::min(room, kind < 7   ? rng.below(8)
+                                           : kind < 9 ? power + rng.below(3) - 1
+                                                      : power + rng.below(power));
+  return upwards ? origin + distance : origin - distance;
+}
+
+}  // namespace warpfuzz

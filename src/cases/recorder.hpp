@@ -1,0 +1,108 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cases/script.hpp"
+#include "cases/trace.hpp"
+#include "common/finding.hpp"
+#include "warpfuzz/case.hpp"
+
+namespace warpfuzz {
+
+enum class CaseStatus : uint8_t {
+  Ran,       ///< With or without findings.
+  Rejected,  ///< By a precondition.
+  Skipped,   ///< It needed too much memory or too many choices.
+  Stale,     ///< Its choices no longer make the input they once made.
+};
+
+/// Unwinds a property. It is no `std::exception`, so that a property's own handlers let it through.
+struct CaseEnded {};
+
+struct RecorderSettings {
+  std::string_view device;
+  bool describe = false;
+  CheckSet checks;
+  /// The case ends as stale if its digest differs once it has this many parts.
+  std::optional<Digest> expected;
+  std::function<void(Finding)> on_finding;
+};
+
+/// The engine behind `Case`: answers draws from a script, and writes what was drawn to a trace.
+class CaseRecorder {
+ public:
+  /// Clears `trace`. Both it and `script` must outlive the recorder.
+  CaseRecorder(const Script& script, Trace& trace, RecorderSettings settings);
+
+  /// Draws the whole number that `choice` describes: the script's answer, else `fresh(Rng&)`, else the
+  /// simplest.
+  template <typename Fresh>
+  Wide draw_whole(Choice choice, const Fresh& fresh) {
+    decide(choice, fresh);
+    record(choice);
+    return choice.value;
+  }
+  size_t draw_named(std::string_view label, std::span<const std::string_view> names);
+  double draw_real(std::string_view label, const FloatOptions& options, bool single_precision);
+  std::string draw_bytes(std::string_view label, size_t min_size, size_t max_size);
+  /// The seed of the schedule: the first draw of every case.
+  uint64_t draw_schedule();
+
+  /// `index` numbers the span in the description.
+  void enter_span(std::string_view label, bool quiet, std::optional<size_t> index = std::nullopt);
+  void leave_span();
+
+  bool describing() const { return settings_.describe && (spans_.empty() || !spans_.back().quiet); }
+  void note(std::string_view text);
+  void digest(const void* data, size_t size);
+
+  const RecorderSettings& settings() const { return settings_; }
+  /// Passes a finding on, unless its kind is turned off or it follows from an output that nothing wrote.
+  void report(Finding finding);
+
+  /// Throws `CaseEnded`. The status holds even if the property swallows that.
+  [[noreturn]] void end(CaseStatus status);
+  CaseStatus status() const { return status_; }
+
+ private:
+  struct OpenSpan {
+    bool quiet;
+    std::string prefix;  ///< Of the notes within.
+  };
+
+  template <typename Fresh>
+  void decide(Choice& choice, const Fresh& fresh) {
+    const std::optional<Wide> answer = scripted_whole(choice);
+    const Wide value = answer ? *answer : rng_ ? static_cast<Wide>(fresh(*rng_)) : 0;
+    choice.value = std::clamp(value, choice.min, choice.max);
+  }
+  std::optional<Wide> scripted_whole(const Choice& choice);
+  void record(Choice& choice);
+
+  ScriptReader reader_;
+  std::optional<Rng> rng_;
+  Trace& trace_;
+  RecorderSettings settings_;
+  std::vector<OpenSpan> spans_;
+  std::string encoded_;
+  CaseStatus status_ = CaseStatus::Ran;
+  bool read_unset_output_ = false;
+};
+
+Site site_at(std::string role, Place place);
+
+/// The schedule's seed in recorded choices.
+uint64_t schedule_of(const Choices& choices);
+
+/// A fresh value in [min, max] that favours the ends, the middle, small values and powers of two with their
+/// neighbours.
+Wide sample_integer(Rng& rng, Wide min, Wide max);
+Wide sample_uniform(Rng& rng, Wide min, Wide max);
+
+}  // namespace warpfuzz

@@ -1,0 +1,49 @@
+#include "cases/shrinker.hpp"
+
+namespace warpfuzz {
+namespace {
+
+size_t hash_of(const Script& script) { return std::hash<std::string>{}(encode_script(script)); }
+
+}  // namespace
+
+Shrinker::Shrinker(Choices failing) : best_(std::move(failing)) { load_edits(); }
+
+void Shrinker::load_edits() {
+  edits_.clear();
+  next_edit_ = 0;
+  if (position_ < best_.size()) shrink_passes()[pass_](best_, position_, edits_);
+}
+
+bool Shrinker::advance() {
+  if (++position_ >= best_.size()) {
+    if (pass_ + 1 == shrink_passes().size() && !gained_this_round_) return false;
+    position_ = 0;
+    pass_ = (pass_ + 1) % shrink_passes().size();
+    if (pass_ == 0) gained_this_round_ = false;
+  }
+  load_edits();
+  return true;
+}
+
+std::optional<Script> Shrinker::next() {
+  do {
+    while (next_edit_ < edits_.size()) {
+      Script candidate = {.choices = best_};
+      edits_[next_edit_++](candidate);
+      if (tried_.insert(hash_of(candidate)).second) return candidate;
+    }
+  } while (advance());
+  return std::nullopt;
+}
+
+bool Shrinker::offer(const Choices& failing) {
+  if (!is_simpler(failing, best_)) return false;
+  best_ = failing;
+  tried_.insert(hash_of({.choices = best_}));
+  gained_this_round_ = true;
+  load_edits();
+  return true;
+}
+
+}  // namespace warpfuzz

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+namespace warpfuzz {
+
+/// A running hash of the input that a case has made.
+struct Digest {
+  uint64_t hash = 0;
+  uint64_t parts = 0;  ///< How many draws and blocks of data went into it.
+
+  bool operator==(const Digest&) const = default;
+};
+
+/// Bytes that another process can read after the writer has died at any moment.
+template <size_t kCapacity>
+class AppendBuffer {
+ public:
+  /// False, and no change, if there is no room.
+  bool append(std::string_view bytes) {
+    const size_t size = size_.load(std::memory_order_relaxed);
+    if (size + bytes.size() > kCapacity) return false;
+    std::memcpy(bytes_.data() + size, bytes.data(), bytes.size());
+    size_.store(size + bytes.size(), std::memory_order_release);
+    return true;
+  }
+  void clear() { size_.store(0, std::memory_order_release); }
+  std::string_view view() const {
+    const size_t size = size_.load(std::memory_order_acquire);
+    return {bytes_.data(), size <= kCapacity ? size : 0};
+  }
+
+ private:
+  std::atomic<size_t> size_ = 0;
+  std::array<char, kCapacity> bytes_;
+};
+
+/// The current case, written as it is drawn. It holds no pointers, so it can live in shared memory.
+struct Trace {
+  static constexpr size_t kMaxChoiceBytes = size_t{1} << 20;
+
+  Digest digest;
+  AppendBuffer<kMaxChoiceBytes> choices;  ///< By `encode_choice`.
+  AppendBuffer<size_t{1} << 16> notes;    ///< A line each.
+};
+
+}  // namespace warpfuzz
