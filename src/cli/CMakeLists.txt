@@ -2,6 +2,14 @@ add_library(warpfuzz_api INTERFACE)
 add_library(warpfuzz::api ALIAS warpfuzz_api)
 target_include_directories(warpfuzz_api INTERFACE "${PROJECT_SOURCE_DIR}/src/include")
 
+add_library(warpfuzz_main STATIC
+  case_options.cpp check.cpp common_options.cpp fuzz.cpp list.cpp main.cpp option_list.cpp replay.cpp values.cpp)
+add_library(warpfuzz::main ALIAS warpfuzz_main)
+target_link_libraries(warpfuzz_main PUBLIC warpfuzz_api warpfuzz_cuda_headers PRIVATE warpfuzz_drivers CLI11::CLI11)
+target_compile_definitions(warpfuzz_main PRIVATE WARPFUZZ_VERSION="${PROJECT_VERSION}")
+# Parsing arguments takes no time to speak of, but optimising CLI11 does.
+set_source_files_properties(option_list.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
 # warpfuzz_add_property_binary(NAME SOURCES file... [LIBRARIES target...] [CORPUS dir])
 #
 # An executable with warpfuzz's commands and the properties in SOURCES. Properties register themselves, so
@@ -10,5 +18,12 @@ target_include_directories(warpfuzz_api INTERFACE "${PROJECT_SOURCE_DIR}/src/inc
 function(warpfuzz_add_property_binary name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "CORPUS" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
-  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} warpfuzz::api $<TARGET_NAME_IF_EXISTS:warpfuzz::main>)
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} warpfuzz::main)
+  if(arg_CORPUS)
+    get_filename_component(corpus "${arg_CORPUS}" ABSOLUTE)
+    set(source "${CMAKE_CURRENT_BINARY_DIR}/${name}_corpus.cpp")
+    file(CONFIGURE OUTPUT "${source}" @ONLY CONTENT
+         "extern \"C\" const char* warpfuzz_default_corpus() { return R\"path(@corpus@)path\"; }\n")
+    target_sources(${name} PRIVATE "${source}")
+  endif()
 endfunction()

@@ -1,0 +1,124 @@
+#include "cli/case_options.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "cli/command.hpp"
+#include "cli/values.hpp"
+#include "common/errors.hpp"
+#include "common/random.hpp"
+#include "drivers/interrupt.hpp"
+#include "reports/files.hpp"
+#include "reports/json.hpp"
+#include "reports/strings.hpp"
+#include "reports/text.hpp"
+
+/// `warpfuzz_add_property_binary` defines it if the binary has a corpus.
+extern "C" [[gnu::weak]] const char* warpfuzz_default_corpus();
+
+namespace warpfuzz {
+namespace {
+
+/// Short enough to type.
+uint64_t fresh_seed() {
+  const auto now = static_cast<uint64_t>(std::chrono::system_clock::now().time_since_epoch().count());
+  return scramble(scramble(now) + static_cast<uint64_t>(getpid())) % 1'000'000'000;
+}
+
+JsonFields with_tally(JsonFields fields, const Tally& tally) {
+  fields.insert(fields.end(), {{"cases", tally.cases},
+                               {"rejected", tally.rejected},
+                               {"skipped", tally.skipped},
+                               {"stale", tally.stale},
+                               {"launches", tally.launches},
+                               {"recycled_workers", tally.recycled_workers},
+                               {"seconds", tally.seconds}});
+  return fields;
+}
+
+std::string session_json(Session& session, std::string_view command, const Tally& total) {
+  std::vector<JsonFields> targets;
+  for (const TargetResult& result : session.results()) {
+    targets.push_back(with_tally({{"target", result.target}}, result.tally));
+    if (!result.error.empty()) targets.back().emplace_back("error", result.error);
+  }
+  const JsonFields summary = {{"command", std::string(command)},
+                              {"seed", session.settings().seed},
+                              {"interrupted", was_interrupted()}};
+  return results_to_json(session.log(), with_tally(summary, total), targets);
+}
+
+}  // namespace
+
+void CaseOptions::declare(OptionList& options) {
+  options.value("--timeout", "TIME", "Host time for each case (default: 20s)",
+                [this](const std::string& text) {
+                  timeout_seconds = parse_duration(text);
+                  common.replay_words.insert(common.replay_words.end(), {"--timeout", text});
+                });
+  common.declare(options);
+}
+
+void CaseOptions::declare_for_search(OptionList& options) {
+  if (warpfuzz_default_corpus != nullptr) corpus_folder = warpfuzz_default_corpus();
+  options.operands("TARGET", "A name, a family or a glob (default: all but the planted defects)", patterns);
+  options.value("--corpus", "DIR", "Saved cases, a folder for each target (default: the program's own)",
+                [this](const std::string& path) {
+                  std::error_code ignored;
+                  if (!std::filesystem::is_directory(path, ignored))
+                    throw Refusal(fmt::format("there is no folder {}", path));
+                  corpus_folder = path;
+                });
+  options.flag("--no-corpus", "Start without saved cases", [this] { no_corpus = true; });
+  options.value("--shrink-time", "TIME", "At most this long for shrinking each finding (default: 30s)",
+                [this](const std::string& text) { shrink_seconds = parse_duration(text, true); });
+  declare(options);
+}
+
+Targets CaseOptions::targets() const {
+  Targets selected = select_targets(patterns);
+  std::erase_if(selected, [&](const Property* target) {
+    const bool unsupported = devices_of(*target, common.device).empty();
+    if (unsupported)
+      Console().warn(
+          fmt::format("leaving out {}: it supports only {}", target->name, join(target->devices, ", ")));
+    return unsupported;
+  });
+  if (selected.empty())
+    throw Refusal(fmt::format("no selected target supports the device model {}", common.device));
+  return selected;
+}
+
+Session CaseOptions::start_session(const std::string& program, uint64_t jobs) const {
+  require_writable(common.json_path);
+  catch_interrupts();
+  return {{.program = program,
+           .execution = common.execution_for(jobs),
+           .seed = common.seed ? *common.seed : fresh_seed(),
+           .device = common.device,
+           .out_folder = common.out_folder,
+           .corpus_folder = no_corpus ? "" : corpus_folder,
+           .timeout_seconds = timeout_seconds,
+           .shrink_seconds = shrink_seconds,
+           .replay_options = common.replay_words},
+          common.suppressions};
+}
+
+int CaseOptions::finish_session(Session& session, std::string_view command) const {
+  Tally total = session.total();
+  total.seconds = session.seconds();
+  const auto errors = static_cast<uint64_t>(std::ranges::count_if(
+      session.results(), [](const TargetResult& result) { return !result.error.empty(); }));
+  session.console().print(
+      fmt::format("{}{}{}: {}, {}", was_interrupted() ? "interrupted; " : "", findings_tally(session.log()),
+                  errors == 0 ? "" : fmt::format(", {} not fully tested", counted(errors, "target")),
+                  total.text(), duration_text(total.seconds)));
+  if (!common.json_path.empty())
+    write_file_atomically(common.json_path, session_json(session, command, total));
+  return errors > 0 ? kExitRefused : session.finding_count() > 0 ? kExitFindings : kExitClean;
+}
+
+}  // namespace warpfuzz

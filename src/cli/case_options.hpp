@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/common_options.hpp"
+#include "drivers/session.hpp"
+#include "drivers/targets.hpp"
+
+namespace warpfuzz {
+
+/// The options of the commands that run a property's cases.
+struct CaseOptions {
+  CommonOptions common;
+  double timeout_seconds = 20;
+  double shrink_seconds = 30;
+  std::vector<std::string> patterns;
+  std::string corpus_folder;
+  bool no_corpus = false;
+
+  void declare(OptionList& options);
+  /// The same, with the targets, the corpus and shrinking: for commands that search for failures.
+  void declare_for_search(OptionList& options);
+
+  /// Those that the patterns select and that support the pinned device model; the others are named.
+  Targets targets() const;
+  /// Also makes Ctrl-C end the session cleanly.
+  Session start_session(const std::string& program, uint64_t jobs) const;
+  /// Prints the summary, writes `--json`, and returns the exit status.
+  int finish_session(Session& session, std::string_view command) const;
+};
+
+}  // namespace warpfuzz

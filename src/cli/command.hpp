@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "cli/option_list.hpp"
+
+namespace warpfuzz {
+
+inline constexpr int kExitClean = 0;
+inline constexpr int kExitFindings = 1;
+inline constexpr int kExitRefused = 2;
+
+/// Does a command's work once its options are parsed, and returns the exit status. It gets the program's name
+/// as the user typed it.
+using Action = std::function<int(const std::string& program)>;
+
+/// A row of the table in main.cpp.
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view example;  ///< The arguments after the command's name.
+  Action (*declare)(OptionList& options);
+};
+
+Action declare_list(OptionList& options);
+Action declare_check(OptionList& options);
+Action declare_fuzz(OptionList& options);
+Action declare_replay(OptionList& options);
+
+}  // namespace warpfuzz

@@ -1,0 +1,95 @@
+#include "cli/common_options.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+#include "cli/values.hpp"
+#include "common/errors.hpp"
+#include "drivers/machine.hpp"
+#include "reports/files.hpp"
+#include "reports/strings.hpp"
+#include "runtime/control.hpp"
+
+namespace warpfuzz {
+namespace {
+
+void set_checks(CheckSet& checks, std::string_view list, bool on) {
+  do {
+    const std::string_view name = list.substr(0, list.find(','));
+    list.remove_prefix(std::min(name.size() + 1, list.size()));
+    const std::optional<FindingKind> kind = finding_kind_named(name);
+    if (!kind)
+      throw Refusal(fmt::format("'{}' is no kind of finding; the kinds are {}", name,
+                                join(finding_kind_names(), ", ")));
+    checks.set(*kind, on);
+  } while (!list.empty());
+}
+
+void choose_backend(const std::string& name) {
+  if (name == "gpu")
+    throw Refusal("this version of warpfuzz has no GPU back end; leave the option out to use the emulator");
+  if (name != "emulator") throw Refusal(fmt::format("expected emulator or gpu, not '{}'", name));
+}
+
+}  // namespace
+
+void CommonOptions::declare(OptionList& options) {
+  const auto repeated = [&](const std::string& name, std::string value_name, std::string help,
+                            OptionList::Apply apply) {
+    options.value(name, std::move(value_name), std::move(help),
+                  [this, name, apply = std::move(apply)](const std::string& text) {
+                    apply(text);
+                    replay_words.insert(replay_words.end(), {name, text});
+                  });
+  };
+  options.value("--out", "DIR", "Where results go (default: warpfuzz-out)", out_folder);
+  options.value("--json", "FILE", "Write the findings and counts as JSON", json_path);
+  options.value("--seed", "N", "Repeat an earlier run",
+                [this](const std::string& text) { seed = parse_count(text, 0, UINT64_MAX); });
+  options.value("--backend", "emulator|gpu", "What runs the kernels (default: emulator)", choose_backend);
+  options.value("--device", "MODEL", "Pin the device model",
+                [this](const std::string& text) { device = runtime::device_model_named(text).name; });
+  repeated("--suppressions", "FILE", "Leave out the findings that match its rules",
+           [this](const std::string& path) { suppressions.add(Suppressions::load(path)); });
+  repeated("--disable", "KIND,...", "Do not look for these kinds of finding",
+           [this](const std::string& text) { set_checks(execution.checks, text, false); });
+  repeated("--enable", "KIND,...", "Look for these too; only leak is off by default",
+           [this](const std::string& text) { set_checks(execution.checks, text, true); });
+  options.flag("--report-same-value-stores", "Count racing stores of one value as a data race", [this] {
+    execution.report_same_value_stores = true;
+    replay_words.emplace_back("--report-same-value-stores");
+  });
+  repeated("--memory-cap", "SIZE", "Memory for each job (default: a share of this machine's)",
+           [this](const std::string& text) { memory_cap = parse_size(text); });
+  repeated("--instruction-budget", "N",
+           fmt::format("Warp instructions for each launch (default: {})", execution.instruction_budget),
+           [this](const std::string& text) {
+             execution.instruction_budget = parse_count(text, 1, 1'000'000'000'000'000);
+           });
+}
+
+ExecutionSettings CommonOptions::execution_for(uint64_t jobs) const {
+  ExecutionSettings settings = execution;
+  settings.memory_cap = memory_cap ? *memory_cap : default_memory_cap(machine_limits(), jobs);
+  return settings;
+}
+
+void require_writable(const std::string& path) {
+  namespace fs = std::filesystem;
+  if (path.empty()) return;
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) throw Refusal(fmt::format("cannot write {}: it is a folder", path));
+  const fs::path folder = fs::path(path).parent_path();
+  make_folder(folder);
+  const bool in_place = fs::exists(path, ignored) && !fs::is_regular_file(fs::symlink_status(path, ignored));
+  if (access(in_place ? path.c_str() : (folder / ".").c_str(), W_OK) != 0) {
+    throw Refusal(fmt::format("cannot write {}: {}", path, std::strerror(errno)));
+  }
+}
+
+}  // namespace warpfuzz

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/option_list.hpp"
+#include "drivers/shared_state.hpp"
+#include "reports/suppressions.hpp"
+
+namespace warpfuzz {
+
+/// The options of every command that runs device code.
+struct CommonOptions {
+  std::string out_folder = "warpfuzz-out";
+  std::optional<uint64_t> seed;
+  std::string device;  ///< A model's own name, or empty.
+  std::string json_path;
+  Suppressions suppressions;
+  ExecutionSettings execution;  ///< Without the memory cap; see `execution_for`.
+  std::optional<uint64_t> memory_cap;
+  /// The options given that decide what is found, which a command that reproduces a finding must repeat.
+  std::vector<std::string> replay_words;
+
+  /// This object must outlive the parsing.
+  void declare(OptionList& options);
+
+  /// With the memory cap that was given, or else one that lets `jobs` fit this machine.
+  ExecutionSettings execution_for(uint64_t jobs) const;
+};
+
+/// Throws a `Refusal` now if a result could not be written there at the end. An empty path is fine.
+void require_writable(const std::string& path);
+
+}  // namespace warpfuzz

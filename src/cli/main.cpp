@@ -1,0 +1,79 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+
+#include "cli/command.hpp"
+#include "common/errors.hpp"
+#include "drivers/console.hpp"
+#include "drivers/worker_main.hpp"
+
+namespace warpfuzz {
+namespace {
+
+constexpr std::array kCommands = {
+    Command{"list", "Name the targets", "--planted", declare_list},
+    Command{"check", "Replay the corpus, then run random cases and shrink failures",
+            "--cases 1000 --junit results.xml", declare_check},
+    Command{"fuzz", "Search for failures, guided by the kernels' coverage", "--time 10m --jobs 4",
+            declare_fuzz},
+    Command{"replay", "Run saved cases", "warpfuzz-out/findings", declare_replay},
+};
+
+std::string usage(const std::string& program) {
+  std::string text = fmt::format(
+      "Fuzzing and property testing for CUDA kernels.\n\nUsage: {} COMMAND [OPTIONS]\n\nCommands:\n",
+      program);
+  for (const Command& command : kCommands) text += fmt::format("  {:<9} {}\n", command.name, command.summary);
+  return text + fmt::format(
+                    "\n'{} COMMAND --help' lists a command's options.\n"
+                    "Exit status: 0 nothing found, 1 findings, 2 the job could not be done.\n",
+                    program);
+}
+
+const Command* command_named(const std::string& name) {
+  const auto* found = std::ranges::find(kCommands, name, &Command::name);
+  return found == kCommands.end() ? nullptr : found;
+}
+
+int dispatch(const std::string& program, std::vector<std::string> arguments) {
+  if (arguments.empty()) {
+    std::fputs(usage(program).c_str(), stderr);
+    return kExitRefused;
+  }
+  const std::string first = arguments[0];
+  // Options may come before the command too.
+  const auto word =
+      first.starts_with('-') ? std::ranges::find_if(arguments, command_named) : arguments.begin();
+  const Command* command = word == arguments.end() ? nullptr : command_named(*word);
+  if (command == nullptr) {
+    const bool wants_help = first == "--help" || first == "-h" || first == "help";
+    if (!wants_help && first != "--version")
+      throw Refusal(fmt::format("'{}' is no command; see '{} --help'", first, program));
+    std::fputs(wants_help ? usage(program).c_str() : "warpfuzz " WARPFUZZ_VERSION "\n", stdout);
+    return kExitClean;
+  }
+  arguments.erase(word);
+  OptionList options;
+  const Action action = command->declare(options);
+  const std::string name = fmt::format("{} {}", program, command->name);
+  const bool proceed = options.parse(name, std::string(command->summary),
+                                     fmt::format("{} {}", name, command->example), arguments);
+  return proceed ? action(program) : kExitClean;
+}
+
+}  // namespace
+}  // namespace warpfuzz
+
+int main(int argc, char** argv) {
+  try {
+    const std::vector<std::string> arguments(argv, argv + argc);
+    warpfuzz::serve_if_worker(arguments);
+    const std::string& program = arguments.at(0);
+    return warpfuzz::dispatch(program, {arguments.begin() + 1, arguments.end()});
+  } catch (const std::exception& error) {
+    warpfuzz::Console().warn(error.what());
+    return warpfuzz::kExitRefused;
+  }
+}

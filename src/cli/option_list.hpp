@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace warpfuzz {
+
+/// A command's options, as data. It keeps CLI11, which is slow to compile, to one file.
+class OptionList {
+ public:
+  /// Takes an option's value. It may throw a `Refusal`, which is prefixed with the option's name.
+  using Apply = std::function<void(const std::string& value)>;
+
+  void flag(std::string name, std::string help, std::function<void()> apply);
+  /// An option with one value each time it is given. `apply` gets them in the order of the command line.
+  void value(std::string name, std::string value_name, std::string help, Apply apply);
+  void value(std::string name, std::string value_name, std::string help, std::string& into);
+  /// The words that are no options, and all after `--`.
+  void operands(std::string name, std::string help, std::vector<std::string>& into, bool required = false);
+
+  /// Applies `arguments`, or prints the help and returns false. Throws a `Refusal` for bad usage.
+  bool parse(const std::string& command, const std::string& summary, const std::string& example,
+             const std::vector<std::string>& arguments) const;
+
+ private:
+  struct Option {
+    std::string name;
+    std::string value_name;  ///< Empty for a flag.
+    std::string help;
+    Apply apply;
+    bool required = false;
+  };
+
+  std::vector<Option> options_;
+};
+
+}  // namespace warpfuzz

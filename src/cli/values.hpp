@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+/// Each throws a `Refusal` that says what was expected.
+namespace warpfuzz {
+
+/// A whole number in [min, max], in digits or such as 2e8.
+uint64_t parse_count(std::string_view text, uint64_t min, uint64_t max);
+
+/// Seconds, from such as "90", "500ms", "1.5s", "10m", "12h", "1d" or "1h30m".
+double parse_duration(std::string_view text, bool allow_zero = false);
+
+/// Bytes, from such as "512M", "1.5G" or "2GiB". Units are powers of 1024.
+uint64_t parse_size(std::string_view text);
+
+}  // namespace warpfuzz

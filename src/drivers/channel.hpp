@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace warpfuzz {
+
+enum class MessageType : uint32_t {
+  // To a worker.
+  RunCase,  ///< An encoded script.
+  AddSeed,  ///< An encoded script.
+  Fuzz,     ///< Start, or go on after `CaseDone`.
+  // To the supervisor.
+  Finding,  ///< As JSON.
+  CaseDone,
+  Refusal,  ///< The message.
+};
+
+struct Message {
+  MessageType type;
+  std::string payload;
+};
+
+/// Messages over a stream socket, which it does not own.
+class Channel {
+ public:
+  explicit Channel(int socket) : socket_(socket) {}
+
+  /// If the other side has gone, the message is dropped; reading tells.
+  void send(MessageType type, std::string_view payload = {}) const;
+
+  /// Blocks. None if the other side has gone.
+  std::optional<Message> receive();
+
+  /// Reads once, blocking if nothing has arrived. False if the other side has gone.
+  bool fill();
+  /// A message that has arrived whole.
+  std::optional<Message> take();
+
+ private:
+  int socket_;
+  std::string arrived_;
+};
+
+}  // namespace warpfuzz

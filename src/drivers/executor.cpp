@@ -1,0 +1,170 @@
+#include "drivers/executor.hpp"
+
+#include <cxxabi.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <cctype>
+#include <cstdio>
+#include <memory>
+
+#include "common/errors.hpp"
+#include "drivers/machine.hpp"
+#include "reports/json.hpp"
+#include "reports/strings.hpp"
+#include "runtime/control.hpp"
+
+namespace warpfuzz {
+namespace {
+
+/// A host loop that keeps launching spends little host time, so the timeout alone would end it late.
+constexpr uint64_t kBudgetsPerCase = 20;
+/// A leak of memory that nothing touches shows only in allocations that keep failing.
+constexpr uint64_t kMaxSkipsInARow = 16;
+constexpr uint64_t kLeastLeak = uint64_t{48} << 20;
+
+/// Call it while the exception is being handled.
+Finding exception_finding(const std::string& what) {
+  // A type's name is mangled as in the symbol of its typeinfo.
+  constexpr std::string_view kPrefix = "typeinfo for ";
+  std::string type = demangle(std::string("_ZTI") + abi::__cxa_current_exception_type()->name());
+  if (type.starts_with(kPrefix)) type.erase(0, kPrefix.size());
+  const std::string text = what.empty() ? type : fmt::format("{}: {}", type, what);
+  // Numbers in the text change as the case shrinks.
+  std::vector<std::string> words;
+  for (std::string_view rest = trim(text); !rest.empty() && words.size() < 6;) {
+    const std::string_view word = take_word(rest);
+    const bool has_digit = std::ranges::any_of(word, [](unsigned char c) { return std::isdigit(c) != 0; });
+    if (has_digit && !words.empty()) break;
+    words.emplace_back(word);
+  }
+  return {.kind = FindingKind::Crash,
+          .message = "uncaught " + text,
+          .label = join(words, " "),
+          .host_side = true};
+}
+
+}  // namespace
+
+Executor::Executor(const Property& target, const DeviceModel& device, SharedState& shared,
+                   const Channel& channel, Coverage* coverage)
+    : target_(target), device_(device.name), shared_(shared), channel_(channel), coverage_(coverage) {
+  const ExecutionSettings& settings = shared.settings;
+  shared.baseline_bytes = resident_bytes(getpid());
+  runtime::configure(
+      {.backend = {.model = device,
+                   .checks = settings.checks,
+                   .report_same_value_stores = settings.report_same_value_stores,
+                   .memory_cap = settings.memory_cap,
+                   .coverage = coverage,
+                   .on_finding = [this](const Finding& finding) { send(finding); },
+                   .on_printf =
+                       [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }},
+       .on_refusal = [this](const std::string& message) { refuse(message); },
+       .on_device_work = [this](bool running) { on_device_work(running); }});
+}
+
+CaseReport Executor::run(const Script& script, const CaseRequest& request) {
+  had_findings_ = false;
+  CaseReport report = run_once(script, request);
+  const bool passed = report.status == CaseStatus::Ran && !had_findings_;
+  if (passed && script.seed != 0 && std::has_single_bit(++fresh_cases_)) require_repeatable(request);
+  report.retiring = has_leaked(report.status);
+  return report;
+}
+
+CaseReport Executor::run_once(const Script& script, const CaseRequest& request) {
+  reported_labels_.clear();
+  CaseRecorder recorder(script, shared_.trace,
+                        {device_, request.describe, shared_.settings.checks, request.expected,
+                         [this](Finding finding) { on_property_finding(std::move(finding)); }});
+  ++shared_.cases_begun;
+  CaseStatus status = call_property(recorder, shared_.settings.instruction_budget * request.budget_factor);
+  const runtime::CaseSummary summary = runtime::end_case();
+  std::fflush(stdout);
+  device_failed_ = summary.device_failed;
+  // A fault of a kind that is turned off still leaves the case unchecked.
+  const bool unchecked = summary.over_memory_cap || (summary.device_failed && !had_findings_);
+  if (unchecked && status != CaseStatus::Stale) status = CaseStatus::Skipped;
+  return {status, summary.launches};
+}
+
+CaseStatus Executor::call_property(CaseRecorder& recorder, uint64_t budget) {
+  try {
+    runtime::begin_case({recorder.draw_schedule(), budget});
+    set_up();
+    Case c(recorder);
+    target_.run(c);
+  } catch (const CaseEnded&) {
+    return recorder.status();
+  } catch (const MemoryCapExceeded&) {
+    return CaseStatus::Skipped;
+  } catch (const std::bad_alloc&) {
+    return CaseStatus::Skipped;
+  } catch (const Refusal& refusal) {
+    if (!runtime::case_summary().device_failed) refuse(refusal.what());
+  } catch (const std::exception& error) {
+    recorder.report(exception_finding(error.what()));
+  } catch (...) {
+    recorder.report(exception_finding(""));
+  }
+  return recorder.status();
+}
+
+/// It is part of the worker's first case, so that a failure in it has a case to replay.
+void Executor::set_up() {
+  if (is_set_up_) return;
+  if (target_.set_up) target_.set_up();
+  is_set_up_ = true;
+  shared_.baseline_bytes = resident_bytes(getpid());
+}
+
+void Executor::require_repeatable(const CaseRequest& request) {
+  const Digest first = shared_.trace.digest;
+  const std::unique_ptr<Coverage> covered =
+      coverage_ != nullptr ? std::make_unique<Coverage>(*coverage_) : nullptr;
+  const CaseStatus status =
+      run_once({.choices = decode_choices(shared_.trace.choices.view())}, request).status;
+  if (covered) *coverage_ = *covered;
+  if (had_findings_ || status == CaseStatus::Skipped || shared_.trace.digest == first) return;
+  refuse(std::string(kUnrepeatableMessage));
+}
+
+void Executor::on_property_finding(Finding finding) {
+  const runtime::CaseSummary summary = runtime::case_summary();
+  if (summary.device_failed || summary.over_memory_cap) return;
+  if (reported_labels_.emplace(finding.kind, finding.label).second) send(finding);
+}
+
+void Executor::on_device_work(bool running) {
+  shared_.on_device.store(running, std::memory_order_relaxed);
+  const runtime::CaseSummary summary = runtime::case_summary();
+  if (!running || summary.warp_instructions / kBudgetsPerCase <= shared_.settings.instruction_budget) return;
+  // Ends the case as a timeout would.
+  shared_.death.launched_too_much = true;
+  std::raise(kTimeoutSignal);
+}
+
+void Executor::send(const Finding& finding) {
+  had_findings_ = true;
+  channel_.send(MessageType::Finding, finding_to_json(finding));
+}
+
+bool Executor::has_leaked(CaseStatus status) {
+  skips_in_a_row_ = status == CaseStatus::Skipped ? skips_in_a_row_ + 1 : 0;
+  if (skips_in_a_row_ >= kMaxSkipsInARow) return true;
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_memory_check_ && status != CaseStatus::Skipped) return false;
+  next_memory_check_ = now + std::chrono::milliseconds(5);
+  return resident_bytes(getpid()) >
+         shared_.baseline_bytes + std::max(shared_.settings.memory_cap / 4, kLeastLeak);
+}
+
+void Executor::refuse(const std::string& message) const {
+  channel_.send(MessageType::Refusal, message);
+  _exit(2);
+}
+
+}  // namespace warpfuzz

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <chrono>
+#include <set>
+#include <string>
+#include <tuple>
+
+#include "cases/script.hpp"
+#include "common/coverage.hpp"
+#include "drivers/channel.hpp"
+#include "drivers/shared_state.hpp"
+#include "warpfuzz/property.hpp"
+
+namespace warpfuzz {
+
+/// Runs cases inside a worker, and sends their findings to the supervisor as they come. It configures the
+/// process's CUDA runtime, so there is only one.
+class Executor {
+ public:
+  /// `coverage` may be null.
+  Executor(const Property& target, const DeviceModel& device, SharedState& shared, const Channel& channel,
+           Coverage* coverage);
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+
+  /// The choices are left in the shared trace.
+  CaseReport run(const Script& script, const CaseRequest& request);
+
+  // Of the last case.
+  bool had_findings() const { return had_findings_; }
+  bool device_failed() const { return device_failed_; }
+
+  /// Tells the supervisor why the job cannot be done, and ends the process.
+  [[noreturn]] void refuse(const std::string& message) const;
+
+ private:
+  CaseReport run_once(const Script& script, const CaseRequest& request);
+  CaseStatus call_property(CaseRecorder& recorder, uint64_t budget);
+  void set_up();
+  void require_repeatable(const CaseRequest& request);
+  void on_property_finding(Finding finding);
+  void on_device_work(bool running);
+  void send(const Finding& finding);
+  bool has_leaked(CaseStatus status);
+
+  const Property& target_;
+  std::string_view device_;
+  SharedState& shared_;
+  const Channel& channel_;
+  Coverage* coverage_;
+
+  bool is_set_up_ = false;
+  bool had_findings_ = false;
+  bool device_failed_ = false;
+  std::set<std::tuple<FindingKind, std::string>> reported_labels_;
+  uint64_t fresh_cases_ = 0;
+  uint64_t skips_in_a_row_ = 0;
+  std::chrono::steady_clock::time_point next_memory_check_;
+};
+
+}  // namespace warpfuzz

@@ -1,0 +1,232 @@
+#include "drivers/fuzz_loop.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <bit>
+#include <cstring>
+#include <unordered_map>
+
+#include "cases/mutator.hpp"
+#include "common/random.hpp"
+
+extern "C" {
+int LLVMFuzzerRunDriver(int* argc, char*** argv, int (*callback)(const uint8_t* data, size_t size));
+size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
+void __sanitizer_cov_8bit_counters_init(uint8_t* begin, uint8_t* end);
+void __sanitizer_cov_trace_cmp4(uint32_t left, uint32_t right);
+void __sanitizer_cov_trace_cmp8(uint64_t left, uint64_t right);
+}
+
+namespace warpfuzz {
+namespace {
+
+constexpr size_t kMaxRememberedBytes = size_t{24} << 20;
+
+void mutate_with_libfuzzer(std::string& bytes, size_t max_size) {
+  if (max_size == 0) return;
+  const size_t size = std::clamp<size_t>(bytes.size(), 1, max_size);
+  bytes.resize(max_size);
+  bytes.resize(LLVMFuzzerMutate(reinterpret_cast<uint8_t*>(bytes.data()), size, max_size));
+}
+
+/// libFuzzer's ranges of hit counts: 1, 2, 3, 4-7, 8-15, 16-31, 32-127, and more.
+uint8_t range_bit(uint8_t count) {
+  const int range = count < 4     ? count - 1
+                    : count < 64  ? static_cast<int>(std::bit_width(count))
+                    : count < 128 ? 6
+                                  : 7;
+  return static_cast<uint8_t>(1U << range);
+}
+
+bool add_coverage(const Coverage& coverage, SeenCoverage& seen) {
+  bool is_new = false;
+  for (size_t block = 0; block < Coverage::kEdgeCount; block += 32) {
+    std::array<uint64_t, 4> words{};
+    std::memcpy(words.data(), &coverage.edges[block], sizeof words);
+    if ((words[0] | words[1] | words[2] | words[3]) == 0) continue;
+    for (size_t edge = block; edge < block + sizeof words; ++edge) {
+      const uint8_t bit = coverage.edges[edge] == 0 ? 0 : range_bit(coverage.edges[edge]);
+      is_new = is_new || (bit & ~seen[edge]) != 0;
+      seen[edge] |= bit;
+    }
+  }
+  return is_new;
+}
+
+/// nvcc makes `a == x && b == y` one branch, so edges alone would not reward getting `a` right.
+void feed_comparisons(Coverage& coverage) {
+  for (const Comparison& comparison : coverage.comparisons) {
+    if (comparison.left == comparison.right) {
+      uint8_t& counter = coverage.edges[scramble(comparison.site) % Coverage::kEdgeCount];
+      counter = std::max<uint8_t>(counter, 1);
+    } else if (comparison.bytes == 8) {
+      __sanitizer_cov_trace_cmp8(comparison.left, comparison.right);
+    } else {
+      __sanitizer_cov_trace_cmp4(static_cast<uint32_t>(comparison.left),
+                                 static_cast<uint32_t>(comparison.right));
+    }
+  }
+}
+
+class FuzzLoop {
+ public:
+  FuzzLoop(Executor& executor, Coverage& coverage, SharedState& shared, Channel& channel,
+           std::vector<std::string> seeds)
+      : executor_(executor),
+        coverage_(coverage),
+        shared_(shared),
+        channel_(channel),
+        seeds_(std::move(seeds)) {}
+
+  void run_input(std::string_view input) {
+    if (input.size() >= sizeof(Script::seed)) return execute(input);
+    // libFuzzer starts with inputs of its own, and gives up if they cover nothing. By now it has registered
+    // its exit handler, which would write an artefact.
+    coverage_.edges[0] = 1;
+    leave_note_on_exit();
+  }
+
+  /// `donor` may be empty.
+  std::string next_input(std::string_view parent, std::string_view donor, uint64_t seed) {
+    Rng rng(seed);
+    if (next_seed_ < seeds_.size() && (is_seeding() || rng.chance(0.25))) {
+      shared_.running_seed = next_seed_;
+      return std::move(seeds_[next_seed_++]);
+    }
+    Mutator mutator(rng.next(), mutate_with_libfuzzer);
+    // libFuzzer asks for a crossover every other time, which is more than pays.
+    const Choices donated =
+        !donor.empty() && rng.chance(0.3) ? decode_choices(recall(donor).choices) : Choices{};
+    const Memory& memory = recall(parent);
+    const Choices choices = decode_choices(memory.choices);
+    return encode_script(donated.empty() ? mutator.mutate(choices, memory.comparisons)
+                                         : mutator.cross(choices, donated));
+  }
+
+ private:
+  /// What an input did when it ran. The input itself says too little: it may be no more than a seed.
+  struct Memory {
+    std::string choices;
+    std::vector<Comparison> comparisons;
+  };
+
+  bool is_seeding() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count() <
+           shared_.fuzz.seeding_seconds;
+  }
+
+  void execute(std::string_view input) {
+    coverage_.comparisons.clear();
+    CaseReport report = executor_.run(decode_script(input), {});
+    last_hash_ = std::hash<std::string_view>{}(input);
+    last_.choices = shared_.trace.choices.view();
+    last_.comparisons = coverage_.comparisons;
+    if (report.status == CaseStatus::Ran && !executor_.device_failed()) {
+      feed_comparisons(coverage_);
+      report.new_coverage =
+          add_coverage(coverage_, shared_.seen) && shared_.running_seed == SharedState::kNoSeed;
+    } else {
+      // Descendants of a case that was cut short would mostly be cut short too.
+      coverage_.edges.fill(0);
+    }
+    finish_case(report);
+    shared_.running_seed = SharedState::kNoSeed;
+  }
+
+  void finish_case(const CaseReport& report) {
+    if (!executor_.had_findings() && !report.new_coverage && !report.retiring && !shared_.report_next_case) {
+      ++shared_.quiet_cases[static_cast<size_t>(report.status)];
+      shared_.quiet_launches += report.launches;
+      return;
+    }
+    shared_.report = report;
+    channel_.send(MessageType::CaseDone);
+    if (!channel_.receive()) _exit(0);
+  }
+
+  /// A parent is the input that ran last, or a member of libFuzzer's corpus, which runs again on first use.
+  const Memory& recall(std::string_view input) {
+    static const Memory kNothing;
+    const size_t hash = std::hash<std::string_view>{}(input);
+    if (input.size() < sizeof(Script::seed)) return kNothing;
+    if (hash == last_hash_) return last_;
+    if (const auto found = remembered_.find(hash); found != remembered_.end()) return found->second;
+    if (remembered_bytes_ > kMaxRememberedBytes) {
+      remembered_.clear();
+      remembered_bytes_ = 0;
+    }
+    coverage_.edges.fill(0);
+    execute(input);
+    remembered_bytes_ += last_.choices.size() + last_.comparisons.size() * sizeof(Comparison);
+    return remembered_[hash] = last_;
+  }
+
+  Executor& executor_;
+  Coverage& coverage_;
+  SharedState& shared_;
+  Channel& channel_;
+  std::vector<std::string> seeds_;
+  size_t next_seed_ = 0;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  size_t last_hash_ = 0;
+  Memory last_;
+  std::unordered_map<size_t, Memory> remembered_;
+  size_t remembered_bytes_ = 0;
+};
+
+/// libFuzzer's callbacks take no context.
+FuzzLoop* active_loop = nullptr;
+
+std::string_view view_of(const uint8_t* data, size_t size) {
+  return {reinterpret_cast<const char*>(data), size};
+}
+
+size_t deliver(const std::string& input, uint8_t* out, size_t max_size) {
+  return input.copy(reinterpret_cast<char*>(out), max_size);
+}
+
+/// The supervisor keeps time, watches memory and handles deaths, and keeps the corpus as case files.
+std::vector<std::string> libfuzzer_arguments(uint32_t seed) {
+  std::vector<std::string> arguments = {"warpfuzz", fmt::format("-seed={}", seed),
+                                        fmt::format("-max_len={}", Trace::kMaxChoiceBytes)};
+  for (const char* off :
+       {"verbosity", "timeout", "rss_limit_mb", "detect_leaks", "len_control", "reduce_inputs", "reload",
+        "print_funcs", "handle_segv", "handle_bus", "handle_abrt", "handle_ill", "handle_fpe", "handle_int",
+        "handle_term", "handle_xfsz", "handle_usr1", "handle_usr2"}) {
+    arguments.push_back(fmt::format("-{}=0", off));
+  }
+  arguments.push_back(fmt::format("-report_slow_units={}", INT32_MAX));
+  return arguments;
+}
+
+}  // namespace
+
+void run_fuzz_loop(Executor& executor, Coverage& coverage, SharedState& shared, Channel& channel,
+                   std::vector<std::string> seeds) {
+  FuzzLoop loop(executor, coverage, shared, channel, std::move(seeds));
+  active_loop = &loop;
+  __sanitizer_cov_8bit_counters_init(coverage.edges.data(), coverage.edges.data() + coverage.edges.size());
+  std::vector<std::string> arguments = libfuzzer_arguments(shared.fuzz.seed);
+  std::vector<char*> pointers(arguments.size() + 1);
+  for (size_t i = 0; i < arguments.size(); ++i) pointers[i] = arguments[i].data();
+  int count = static_cast<int>(arguments.size());
+  char** values = pointers.data();
+  LLVMFuzzerRunDriver(&count, &values, [](const uint8_t* data, size_t size) {
+    active_loop->run_input(view_of(data, size));
+    return 0;
+  });
+  executor.refuse("libFuzzer stopped of its own accord");
+}
+
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size, unsigned seed) {
+  return deliver(active_loop->next_input(view_of(data, size), {}, seed), data, max_size);
+}
+
+extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* parent, size_t parent_size, const uint8_t* donor,
+                                            size_t donor_size, uint8_t* out, size_t max_size, unsigned seed) {
+  return deliver(active_loop->next_input(view_of(parent, parent_size), view_of(donor, donor_size), seed), out,
+                 max_size);
+}
+
+}  // namespace warpfuzz

@@ -1,0 +1,24 @@
+#include "drivers/interrupt.hpp"
+
+#include <atomic>
+#include <csignal>
+
+namespace warpfuzz {
+namespace {
+
+std::atomic<bool> interrupted = false;
+
+}  // namespace
+
+void catch_interrupts() {
+  struct sigaction action{};
+  action.sa_handler = [](int /*signal*/) { interrupted = true; };
+  action.sa_flags = SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+  // If the parent ignored it, the exit status of workers would be lost.
+  std::signal(SIGCHLD, SIG_DFL);
+}
+
+bool was_interrupted() { return interrupted; }
+
+}  // namespace warpfuzz

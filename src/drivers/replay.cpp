@@ -1,0 +1,111 @@
+#include "drivers/replay.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "common/errors.hpp"
+#include "drivers/targets.hpp"
+#include "drivers/triage.hpp"
+#include "reports/files.hpp"
+#include "runtime/control.hpp"
+
+namespace warpfuzz {
+namespace {
+
+/// A failing case may have been cut short, so it may now make more of its input than it did; a case that ran
+/// to its end may not. A case that fails now may be cut short itself.
+bool is_stale(const CaseFile& saved, const Outcome& outcome) {
+  if (outcome.report.status == CaseStatus::Stale) return true;
+  if (!saved.digest || !outcome.findings.empty() || outcome.report.status == CaseStatus::Skipped)
+    return false;
+  return saved.signature.empty() ? outcome.digest.parts != saved.digest->parts
+                                 : outcome.digest.parts < saved.digest->parts;
+}
+
+LoadedCase load_runnable(const std::string& path) {
+  LoadedCase loaded = {path, load_case(path)};
+  try {
+    std::string& device = loaded.saved.device;
+    const Property& target = target_named(loaded.saved.target);
+    device = device.empty() ? devices_of(target, "").front()
+                            : std::string(runtime::device_model_named(device).name);
+  } catch (const Refusal& error) {
+    throw Refusal(fmt::format("{}: {}", path, error.what()));
+  }
+  return loaded;
+}
+
+std::vector<LoadedCase> load_paths(const std::vector<std::string>& paths) {
+  std::vector<LoadedCase> cases;
+  for (const std::string& path : paths) {
+    std::error_code ignored;
+    const std::vector<std::string> files =
+        std::filesystem::is_directory(path, ignored) ? case_files_in(path) : std::vector{path};
+    if (files.empty()) throw Refusal(fmt::format("{} holds no {} file", path, kCaseExtension));
+    for (const std::string& file : files) cases.push_back(load_runnable(file));
+  }
+  return cases;
+}
+
+void replay_target(Session& session, const Property& target, const std::vector<LoadedCase>& cases) {
+  size_t position = 0;
+  Runner runner(session.settings(), target, [&] {
+    session.console().show_progress([&] { return fmt::format("replaying {}", cases[position].path); });
+  });
+  for (; position < cases.size(); ++position) {
+    if (cases[position].saved.target != target.name) continue;
+    const CaseStatus status = replay_case(session, runner, cases[position], true);
+    if (status == CaseStatus::Stale || status == CaseStatus::Skipped)
+      session.add_error(target.name, "not every case could be replayed");
+  }
+}
+
+}  // namespace
+
+std::vector<LoadedCase> load_corpus(Session& session, const std::string& folder, const Property& target) {
+  std::vector<LoadedCase> cases;
+  if (folder.empty()) return cases;
+  for (const std::string& path : case_files_in(std::filesystem::path(folder) / target.name)) {
+    try {
+      cases.push_back(load_runnable(short_path(path)));
+    } catch (const Refusal& error) {
+      session.console().warn(fmt::format("skipping {}", error.what()));
+    }
+  }
+  return cases;
+}
+
+CaseStatus replay_case(Session& session, Runner& runner, const LoadedCase& loaded, bool echo_output) {
+  const CaseFile& saved = loaded.saved;
+  const std::string& device = session.settings().device.empty() ? saved.device : session.settings().device;
+  Outcome outcome = runner.run({.choices = saved.choices}, device,
+                               {.request = {.describe = true, .expected = saved.digest},
+                                .fresh_worker = !saved.signature.empty(),
+                                .echo_output = echo_output});
+  if (is_stale(saved, outcome)) {
+    outcome = {.report = {CaseStatus::Stale}};
+    session.console().warn(fmt::format(
+        "{} is stale: the property no longer makes the same input from its choices", loaded.path));
+  } else if (outcome.report.status == CaseStatus::Skipped && outcome.findings.empty()) {
+    session.console().warn(
+        fmt::format("{} was skipped: it passed the --memory-cap, or a disabled check ended it", loaded.path));
+  }
+  session.count(runner.target().name, outcome.report);
+  Triage(session, runner, outcome, device, loaded.path).finish();
+  return outcome.findings.empty() ? outcome.report.status : CaseStatus::Ran;
+}
+
+void replay_paths(Session& session, const std::vector<std::string>& paths) {
+  const Targets targets = all_targets();
+  const std::vector<LoadedCase> cases = load_paths(paths);
+  for (const Property* target : targets) {
+    if (std::ranges::none_of(cases,
+                             [&](const LoadedCase& loaded) { return loaded.saved.target == target->name; }))
+      continue;
+    session.test_target(target->name, [&] { replay_target(session, *target, cases); });
+  }
+}
+
+}  // namespace warpfuzz

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cases/case_file.hpp"
+#include "drivers/runner.hpp"
+
+namespace warpfuzz {
+
+struct LoadedCase {
+  std::string path;
+  CaseFile saved;
+};
+
+/// The cases of a target under a corpus folder, which may be empty or missing. Damaged files are named and
+/// left out.
+std::vector<LoadedCase> load_corpus(Session& session, const std::string& folder, const Property& target);
+
+/// Runs a saved case as it is, counts it, and publishes its new findings. A stale case is named.
+CaseStatus replay_case(Session& session, Runner& runner, const LoadedCase& loaded, bool echo_output);
+
+/// Replays case files and folders of them. Throws a `Refusal` before running any if one cannot be read.
+void replay_paths(Session& session, const std::vector<std::string>& paths);
+
+}  // namespace warpfuzz

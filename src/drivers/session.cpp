@@ -1,0 +1,157 @@
+#include "drivers/session.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "common/errors.hpp"
+#include "common/random.hpp"
+#include "drivers/interrupt.hpp"
+#include "reports/strings.hpp"
+#include "reports/text.hpp"
+
+namespace warpfuzz {
+
+void Tally::count(CaseStatus status, uint64_t times) {
+  cases += times;
+  if (status == CaseStatus::Rejected) rejected += times;
+  if (status == CaseStatus::Skipped) skipped += times;
+  if (status == CaseStatus::Stale) stale += times;
+}
+
+Tally& Tally::operator+=(const Tally& other) {
+  for (const auto field : {&Tally::cases, &Tally::rejected, &Tally::skipped, &Tally::stale, &Tally::launches,
+                           &Tally::recycled_workers}) {
+    this->*field += other.*field;
+  }
+  seconds += other.seconds;
+  return *this;
+}
+
+std::string Tally::text() const {
+  std::vector<std::string> others;
+  if (rejected > 0) others.push_back(with_commas(rejected) + " rejected");
+  if (skipped > 0) others.push_back(with_commas(skipped) + " skipped");
+  if (stale > 0) others.push_back(with_commas(stale) + " stale");
+  return fmt::format("{}{}, {}{}", counted(cases, "case"),
+                     others.empty() ? "" : " (" + join(others, ", ") + ")", counted(launches, "launch", "es"),
+                     recycled_workers == 0 ? "" : ", " + counted(recycled_workers, "worker") + " recycled");
+}
+
+Session::Session(SessionSettings settings, Suppressions suppressions)
+    : settings_(std::move(settings)), log_(std::move(suppressions)) {}
+
+uint64_t Session::seed_for(std::string_view purpose) const {
+  uint64_t seed = scramble(settings_.seed);
+  for (const char c : purpose) seed = scramble(seed + static_cast<uint8_t>(c));
+  return seed;
+}
+
+ReportedFinding* Session::claim(const Finding& finding, const std::string& target) {
+  const std::lock_guard lock(mutex_);
+  return log_.add(finding, target);
+}
+
+void Session::publish(ReportedFinding& entry, ReportedFinding details) {
+  if (!details.case_path.empty()) {
+    const std::string path =
+        details.case_path.starts_with('-') ? "./" + details.case_path : details.case_path;
+    std::vector<std::string> words = {settings_.program, "replay", path};
+    words.insert(words.end(), settings_.replay_options.begin(), settings_.replay_options.end());
+    details.replay_command = shell_command(words);
+  }
+  std::unique_lock lock(mutex_);
+  details.target = entry.target;
+  details.occurrences = entry.occurrences;
+  entry = std::move(details);
+  ++published_;
+  const std::string text = finding_to_text(entry, log_.sources(), wants_colour(STDOUT_FILENO));
+  lock.unlock();
+  console_.print("\n" + text);
+}
+
+size_t Session::finding_count() {
+  const std::lock_guard lock(mutex_);
+  return log_.findings().size();
+}
+
+bool Session::is_shrinking() {
+  const std::lock_guard lock(mutex_);
+  return published_ < log_.findings().size();
+}
+
+size_t Session::findings_of(const std::string& target) const {
+  return static_cast<size_t>(std::ranges::count(log_.findings(), target, &ReportedFinding::target));
+}
+
+TargetResult& Session::result_of(const std::string& target) {
+  const auto found = std::ranges::find(results_, target, &TargetResult::target);
+  return found != results_.end() ? *found : results_.emplace_back(TargetResult{target});
+}
+
+void Session::count(const std::string& target, const CaseReport& report) {
+  Tally tally = {.launches = report.launches, .recycled_workers = report.retiring ? 1U : 0U};
+  tally.count(report.status);
+  add_tally(target, tally);
+}
+
+void Session::add_tally(const std::string& target, const Tally& tally) {
+  const std::lock_guard lock(mutex_);
+  result_of(target).tally += tally;
+}
+
+Tally Session::total() {
+  const std::lock_guard lock(mutex_);
+  Tally sum;
+  for (const TargetResult& result : results_) sum += result.tally;
+  return sum;
+}
+
+void Session::add_error(const std::string& target, const std::string& message) {
+  std::unique_lock lock(mutex_);
+  std::string& error = result_of(target).error;
+  if (!error.empty()) return;
+  error = message;
+  lock.unlock();
+  console_.warn(fmt::format("{}: {}", target, message));
+}
+
+void Session::require_tested(const std::string& target) {
+  std::unique_lock lock(mutex_);
+  const Tally tally = result_of(target).tally;
+  if (tally.cases == 0 || tally.cases > tally.rejected + tally.skipped + tally.stale ||
+      findings_of(target) > 0)
+    return;
+  lock.unlock();
+  add_error(target, fmt::format("no case ran to its end: {}", tally.text()));
+}
+
+void Session::print_result(const std::string& target, std::string_view detail) {
+  std::unique_lock lock(mutex_);
+  const TargetResult result = result_of(target);
+  const char* verdict = findings_of(target) > 0   ? "FAILED"
+                        : !result.error.empty()   ? "ERROR"
+                        : result.tally.cases == 0 ? "not run"
+                                                  : "ok";
+  lock.unlock();
+  console_.print(fmt::format("{:<7} {:<32} {}{}, {}", verdict, target, result.tally.text(), detail,
+                             duration_text(result.tally.seconds)));
+}
+
+void Session::test_target(const std::string& target, const std::function<void()>& work) {
+  if (was_interrupted()) return;
+  const Clock::time_point start = Clock::now();
+  try {
+    work();
+    require_tested(target);
+  } catch (const Refusal& refusal) {
+    add_error(target, refusal.what());
+  } catch (const Interrupted&) {
+    add_error(target, "interrupted");
+  }
+  add_tally(target, {.seconds = seconds_since(start)});
+  print_result(target);
+}
+
+}  // namespace warpfuzz

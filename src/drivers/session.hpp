@@ -1,0 +1,98 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "drivers/console.hpp"
+#include "drivers/worker.hpp"
+#include "reports/finding_log.hpp"
+
+namespace warpfuzz {
+
+struct SessionSettings {
+  std::string program;  ///< As the user typed it.
+  ExecutionSettings execution;
+  uint64_t seed = 0;
+  std::string device;  ///< The pinned model, if any.
+  std::string out_folder;
+  std::string corpus_folder;  ///< Empty for none.
+  double timeout_seconds = 0;
+  double shrink_seconds = 0;
+  std::vector<std::string> replay_options;  ///< The user's options that a replay needs too.
+};
+
+struct Tally {
+  uint64_t cases = 0;  ///< All that were run, but not those tried while shrinking.
+  uint64_t rejected = 0;
+  uint64_t skipped = 0;
+  uint64_t stale = 0;
+  uint64_t launches = 0;
+  uint64_t recycled_workers = 0;
+  double seconds = 0;
+
+  void count(CaseStatus status, uint64_t times = 1);
+  Tally& operator+=(const Tally& other);
+  /// Such as "1,200 cases (3 rejected), 2,400 launches".
+  std::string text() const;
+};
+
+struct TargetResult {
+  std::string target;
+  Tally tally;
+  std::string error;  ///< Why it could not be tested, if so.
+};
+
+/// What one command has found and counted, and where it tells the user. Any thread may call it.
+class Session {
+ public:
+  Session(SessionSettings settings, Suppressions suppressions);
+
+  const SessionSettings& settings() const { return settings_; }
+  Console& console() { return console_; }
+  double seconds() const { return seconds_since(start_); }
+  /// A seed that depends on `--seed` and `purpose` alone, so a target does the same whichever others are
+  /// selected.
+  uint64_t seed_for(std::string_view purpose) const;
+
+  /// The log's entry if the finding is new, for `publish` to complete. Otherwise null.
+  ReportedFinding* claim(const Finding& finding, const std::string& target);
+  /// Fills in a claimed entry, with the command that replays `details.case_path`, and prints it.
+  void publish(ReportedFinding& entry, ReportedFinding details);
+  size_t finding_count();
+  /// Whether a finding has been claimed but not yet published.
+  bool is_shrinking();
+
+  void count(const std::string& target, const CaseReport& report);
+  void add_tally(const std::string& target, const Tally& tally);
+  Tally total();
+  /// Keeps and prints the first reason why a target cannot be tested.
+  void add_error(const std::string& target, const std::string& message);
+  /// Adds an error if cases were run but none to its end.
+  void require_tested(const std::string& target);
+  /// One line with the target's verdict and counts.
+  void print_result(const std::string& target, std::string_view detail = "");
+  /// Times `work`, keeps a `Refusal` from it as the target's error, and prints the result. Does nothing once
+  /// the user has interrupted.
+  void test_target(const std::string& target, const std::function<void()>& work);
+
+  // For when all work has ended.
+  FindingLog& log() { return log_; }
+  const std::deque<TargetResult>& results() const { return results_; }
+
+ private:
+  TargetResult& result_of(const std::string& target);
+  size_t findings_of(const std::string& target) const;
+
+  SessionSettings settings_;
+  Clock::time_point start_ = Clock::now();
+  Console console_;
+  std::mutex mutex_;
+  FindingLog log_;
+  size_t published_ = 0;
+  std::deque<TargetResult> results_;
+};
+
+}  // namespace warpfuzz

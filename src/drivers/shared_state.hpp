@@ -1,0 +1,82 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "cases/recorder.hpp"
+#include "cases/trace.hpp"
+#include "common/backend.hpp"
+#include "drivers/death_note.hpp"
+
+namespace warpfuzz {
+
+/// A worker's arguments are this word, its target, its device model and its parent's process id.
+inline constexpr std::string_view kWorkerArgument = "--warpfuzz-worker";
+inline constexpr int kChannelDescriptor = 3;
+inline constexpr int kSharedStateDescriptor = 4;
+
+inline constexpr std::string_view kUnrepeatableMessage =
+    "the property made different inputs from equal choices; its input must come from its draws alone, and "
+    "not from "
+    "a clock, an address, another random generator or an earlier case";
+
+/// What holds for every case that a command runs.
+struct ExecutionSettings {
+  CheckSet checks;
+  bool report_same_value_stores = false;
+  uint64_t memory_cap = BackendOptions{}.memory_cap;
+  uint64_t instruction_budget = CaseSettings{}.instruction_budget;
+};
+
+/// How to run one case.
+struct CaseRequest {
+  bool describe = false;
+  std::optional<Digest> expected;
+  uint64_t budget_factor = 1;
+};
+
+struct FuzzRequest {
+  uint32_t seed = 1;
+  /// For this long the worker runs its seed cases alone; after that, it mixes the rest with mutations.
+  double seeding_seconds = 0;
+};
+
+struct CaseReport {
+  CaseStatus status = CaseStatus::Ran;
+  uint64_t launches = 0;
+  bool new_coverage = false;
+  bool retiring = false;  ///< The worker has leaked, and runs no more cases.
+};
+
+/// For each PTX edge, a bit for each range of hit counts that has been seen.
+using SeenCoverage = std::array<uint8_t, Coverage::kEdgeCount>;
+
+/// The memory that a worker and its supervisor both map. It outlasts the worker. Plain members belong to
+/// whichever side's turn it is.
+struct SharedState {
+  static constexpr size_t kNoSeed = SIZE_MAX;
+
+  ExecutionSettings settings;
+  CaseRequest request;
+  FuzzRequest fuzz;
+  CaseReport report;
+  DeathNote death;
+  size_t running_seed = kNoSeed;
+
+  std::atomic<uint64_t> cases_begun = 0;
+  std::atomic<bool> on_device = false;
+  std::atomic<bool> report_next_case = false;
+  std::atomic<uint64_t> baseline_bytes = 0;  ///< Resident memory that is no case's.
+
+  /// The cases that fuzzing has not reported one by one, by `CaseStatus`.
+  std::array<std::atomic<uint64_t>, 4> quiet_cases{};
+  std::atomic<uint64_t> quiet_launches = 0;
+
+  SeenCoverage seen;
+  Trace trace;
+};
+
+}  // namespace warpfuzz

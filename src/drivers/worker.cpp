@@ -1,0 +1,178 @@
+#include "drivers/worker.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+
+#include "common/errors.hpp"
+#include "drivers/interrupt.hpp"
+#include "drivers/machine.hpp"
+#include "reports/json.hpp"
+#include "reports/strings.hpp"
+
+namespace warpfuzz {
+namespace {
+
+constexpr int kTickMilliseconds = 10;
+/// A longer gap between ticks means that the job was suspended or starved, and the worker with it.
+constexpr double kLongestTick = 0.1;
+constexpr double kSecondsToLeaveNote = 2;
+constexpr size_t kKeptOutput = 1000;
+
+std::string last_lines(std::string_view output) {
+  const std::vector<std::string_view> lines = split_lines(trim(output));
+  std::string text;
+  for (size_t i = lines.size() - std::min<size_t>(lines.size(), 4); i < lines.size(); ++i)
+    text += fmt::format("\n> {}", lines[i]);
+  return text;
+}
+
+Finding crash_finding(const DeathNote& note, int status, std::string_view output) {
+  const int signal = note.signal != 0 ? note.signal : WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  const char* abbreviation = signal != 0 ? sigabbrev_np(signal) : nullptr;
+  const std::string name =
+      abbreviation != nullptr ? fmt::format("SIG{}", abbreviation) : fmt::format("signal {}", signal);
+  const std::string message = signal != 0
+                                  ? fmt::format("the host died of {}", name)
+                                  : fmt::format("the host called exit({}) in a case", WEXITSTATUS(status));
+  return {.kind = FindingKind::Crash,
+          .message = message + last_lines(output),
+          .sites = {{.role = "host code", .stack = stack_of(note)}},
+          .label = signal != 0 ? name : "exit",
+          .host_side = true};
+}
+
+Finding timeout_finding(const DeathNote& note, double seconds) {
+  // Where a loop is stopped is chance, so that place is not the one to blame.
+  return {.kind = FindingKind::Hang,
+          .message = note.launched_too_much
+                         ? "host code kept launching kernels, far past the --instruction-budget"
+                         : fmt::format("host code ran past the --timeout of {:g} s", seconds),
+          .sites = {{.role = "host code"}, {.role = "stopped", .stack = stack_of(note)}},
+          .label = "host code",
+          .host_side = true};
+}
+
+}  // namespace
+
+Worker::Worker(const std::string& program, const std::string& target, const std::string& device,
+               const ExecutionSettings& settings)
+    : process_({program, std::string(kWorkerArgument), target, device, std::to_string(getpid())}),
+      channel_(process_.socket()) {
+  shared().settings = settings;
+}
+
+Outcome Worker::run(const Script& script, const CaseRequest& request, const Watch& watch) {
+  shared().request = request;
+  channel_.send(MessageType::RunCase, encode_script(script));
+  return wait(watch);
+}
+
+Outcome Worker::fuzz(const Watch& watch) {
+  channel_.send(MessageType::Fuzz);
+  return wait(watch);
+}
+
+Outcome Worker::wait(const Watch& watch) {
+  usable_ = false;
+  output_.clear();
+  Outcome outcome;
+  bool done = false;
+  while (!done && poll_worker(watch)) {
+    done = take_messages(outcome);
+    if (!done) supervise(watch);
+  }
+  read_output(watch.echo_output);
+  if (done) outcome.report = shared().report;
+  if (!done) explain_death(outcome, watch);
+  usable_ = done && !outcome.report.retiring && stop_ == Stop::None;
+  const Trace& trace = shared().trace;
+  outcome.choices = decode_choices(trace.choices.view());
+  outcome.digest = trace.digest;
+  for (const std::string_view line : split_lines(trace.notes.view())) outcome.notes.emplace_back(line);
+  watch.on_tick();
+  return outcome;
+}
+
+/// False once the worker has gone and all that it sent has been read.
+bool Worker::poll_worker(const Watch& watch) {
+  if (was_interrupted()) throw Interrupted{};
+  std::array<pollfd, 2> sources = {{{process_.socket(), POLLIN}, {process_.output(), POLLIN}}};
+  poll(sources.data(), sources.size(), kTickMilliseconds);
+  if (sources[1].revents != 0) read_output(watch.echo_output);
+  if (sources[0].revents != 0) return channel_.fill();
+  // A child of the worker may keep the socket open.
+  return !process_.has_ended() || poll(sources.data(), 1, 0) > 0;
+}
+
+/// True once the case is done.
+bool Worker::take_messages(Outcome& outcome) {
+  while (const std::optional<Message> message = channel_.take()) {
+    if (message->type == MessageType::CaseDone) return true;
+    if (message->type == MessageType::Refusal) throw Refusal(message->payload);
+    outcome.findings.push_back(finding_from_json(message->payload));
+  }
+  return false;
+}
+
+void Worker::read_output(bool echo) {
+  std::array<char, 65536> buffer;
+  const ssize_t size = read(process_.output(), buffer.data(), buffer.size());
+  if (size <= 0) return;
+  if (echo) std::fwrite(buffer.data(), 1, static_cast<size_t>(size), stderr);
+  output_.append(buffer.data(), static_cast<size_t>(size));
+  output_.erase(0, output_.size() - std::min(output_.size(), kKeptOutput));
+}
+
+/// Host time is sampled, so that timing costs a passing case nothing.
+void Worker::supervise(const Watch& watch) {
+  const double elapsed = seconds_since(last_tick_);
+  if (elapsed * 1000 < kTickMilliseconds) return;
+  last_tick_ = Clock::now();
+  const SharedState& state = shared();
+  const uint64_t current = state.cases_begun;
+  if (current != timed_case_) {
+    timed_case_ = current;
+    host_seconds_ = 0;
+  } else if (!state.on_device || stop_ != Stop::None) {
+    host_seconds_ += std::min(elapsed, kLongestTick);
+  }
+  // Starting up is no case's fault, and may be slow on a busy machine.
+  const double limit = current == 0 ? std::max(watch.timeout_seconds, 60.0) : watch.timeout_seconds;
+  const uint64_t cap = state.settings.memory_cap;
+  if (stop_ == Stop::None && current > 0 &&
+      resident_bytes(process_.id()) > state.baseline_bytes + cap + cap / 4) {
+    stop_ = Stop::Memory;
+    process_.signal(SIGKILL);
+  } else if (stop_ == Stop::None && host_seconds_ > limit) {
+    stop_ = Stop::Timeout;
+    process_.signal(kTimeoutSignal);
+  } else if (host_seconds_ > limit + kSecondsToLeaveNote) {
+    process_.signal(SIGKILL);
+  }
+  watch.on_tick();
+}
+
+void Worker::explain_death(Outcome& outcome, const Watch& watch) {
+  const int status = process_.end();
+  const SharedState& state = shared();
+  if (state.cases_begun == 0) throw Refusal("a worker died before its first case" + last_lines(output_));
+  const DeathNote& note = state.death;
+  const bool timed_out = stop_ == Stop::Timeout || note.launched_too_much;
+  // A kill that is not ours is the kernel's, for want of memory.
+  const bool out_of_memory = stop_ == Stop::Memory || note.over_memory_cap ||
+                             (!timed_out && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+  if (!out_of_memory && !note.device_failed &&
+      state.settings.checks.has(timed_out ? FindingKind::Hang : FindingKind::Crash)) {
+    outcome.findings.push_back(timed_out ? timeout_finding(note, watch.timeout_seconds)
+                                         : crash_finding(note, status, output_));
+  }
+  if (out_of_memory || outcome.findings.empty()) outcome.report.status = CaseStatus::Skipped;
+}
+
+}  // namespace warpfuzz

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cases/script.hpp"
+#include "drivers/channel.hpp"
+#include "drivers/console.hpp"
+#include "drivers/process.hpp"
+
+namespace warpfuzz {
+
+/// How a case went, whether or not its worker lived through it.
+struct Outcome {
+  CaseReport report;
+  std::vector<Finding> findings;
+  Choices choices;
+  Digest digest;
+  std::vector<std::string> notes;  ///< If it was run to be described.
+};
+
+/// How to wait for a case.
+struct Watch {
+  double timeout_seconds = 0;     ///< Of host time in one case.
+  std::function<void()> on_tick;  ///< Called many times a second.
+  bool echo_output = false;       ///< What the property prints goes to standard error.
+};
+
+/// The supervisor's end of a worker: one target on one device model. It either runs given cases or fuzzes.
+/// Calls that wait throw a `Refusal` if the worker refuses, and `Interrupted`.
+class Worker {
+ public:
+  Worker(const std::string& program, const std::string& target, const std::string& device,
+         const ExecutionSettings& settings);
+
+  Outcome run(const Script& script, const CaseRequest& request, const Watch& watch);
+
+  /// Before the first `fuzz`.
+  void add_seed(std::string_view encoded_script) { channel_.send(MessageType::AddSeed, encoded_script); }
+  /// Fuzzes until a case has findings or new coverage, or until `report_next_case` is set.
+  Outcome fuzz(const Watch& watch);
+
+  /// False once it has died, refused or retired.
+  bool is_usable() const { return usable_; }
+  SharedState& shared() const { return process_.shared(); }
+
+ private:
+  enum class Stop : uint8_t { None, Timeout, Memory };
+
+  Outcome wait(const Watch& watch);
+  bool take_messages(Outcome& outcome);
+  bool poll_worker(const Watch& watch);
+  void read_output(bool echo);
+  void supervise(const Watch& watch);
+  void explain_death(Outcome& outcome, const Watch& watch);
+
+  WorkerProcess process_;
+  Channel channel_;
+  bool usable_ = true;
+  Stop stop_ = Stop::None;
+  std::string output_;  ///< The end of what it has printed lately.
+  Clock::time_point last_tick_ = Clock::now();
+  uint64_t timed_case_ = 0;
+  double host_seconds_ = 0;
+};
+
+}  // namespace warpfuzz

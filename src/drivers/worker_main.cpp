@@ -1,0 +1,60 @@
+#include "drivers/worker_main.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <memory>
+
+#include "common/errors.hpp"
+#include "drivers/executor.hpp"
+#include "drivers/fuzz_loop.hpp"
+#include "drivers/targets.hpp"
+#include "runtime/control.hpp"
+
+namespace warpfuzz {
+namespace {
+
+SharedState& attach(const std::string& parent) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // The parent may have died before that took hold.
+  if (std::to_string(getppid()) != parent) throw Refusal("only warpfuzz itself can start a worker");
+  prctl(PR_SET_NAME, "warpfuzz-worker");
+  void* memory =
+      mmap(nullptr, sizeof(SharedState), PROT_READ | PROT_WRITE, MAP_SHARED, kSharedStateDescriptor, 0);
+  if (memory == MAP_FAILED) throw Refusal("the worker cannot map its shared memory");
+  close(kSharedStateDescriptor);
+  fcntl(kChannelDescriptor, F_SETFD, FD_CLOEXEC);
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  return *static_cast<SharedState*>(memory);
+}
+
+void serve(const Property& target, const DeviceModel& device, SharedState& shared) {
+  Channel channel(kChannelDescriptor);
+  std::optional<Message> message = channel.receive();
+  const bool fuzzes = message && message->type != MessageType::RunCase;
+  const std::unique_ptr<Coverage> coverage = fuzzes ? std::make_unique<Coverage>() : nullptr;
+  Executor executor(target, device, shared, channel, coverage.get());
+  std::vector<std::string> seeds;
+  for (; message && message->type == MessageType::AddSeed; message = channel.receive())
+    seeds.push_back(message->payload);
+  if (fuzzes && message) run_fuzz_loop(executor, *coverage, shared, channel, std::move(seeds));
+  for (; message; message = channel.receive()) {
+    shared.report = executor.run(decode_script(message->payload), shared.request);
+    channel.send(MessageType::CaseDone);
+  }
+}
+
+}  // namespace
+
+void serve_if_worker(const std::vector<std::string>& arguments) {
+  if (arguments.size() != 5 || arguments[1] != kWorkerArgument) return;
+  SharedState& shared = attach(arguments[4]);
+  leave_note_on_death(shared.death);
+  serve(target_named(arguments[2]), runtime::device_model_named(arguments[3]), shared);
+  _exit(0);
+}
+
+}  // namespace warpfuzz

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <sys/types.h>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "reports/scratch_folder.hpp"
+
+namespace warpfuzz {
+
+/// A JSON object's members as text. A list of strings is joined by line ends.
+using Fields = std::map<std::string, std::string>;
+
+struct Result {
+  int status = -1;  ///< 128 plus the signal, if one killed it.
+  std::string out;
+  std::string err;
+  // From --json, if it was written.
+  Fields summary;
+  std::vector<Fields> findings;
+
+  uint64_t count(const std::string& name) const { return std::stoull(summary.at(name)); }
+  /// Throws, with the output, unless there is exactly one finding.
+  Fields only_finding() const;
+};
+
+/// Runs the sample property binary in a folder of its own.
+class Program : public testing::Test {
+ protected:
+  /// `arguments` are shell words; `--json` is added.
+  Result run(const std::string& arguments, const std::string& environment = "");
+  Result run_shell(const std::string& command);
+
+  pid_t start(const std::string& arguments, const std::string& environment = "");
+  Result finish(pid_t process);
+
+  /// Whether `condition` comes true within a minute.
+  static bool eventually(const std::function<bool()>& condition);
+
+  ScratchFolder folder;
+
+ private:
+  pid_t start_shell(const std::string& command);
+};
+
+}  // namespace warpfuzz

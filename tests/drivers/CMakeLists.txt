@@ -1,0 +1,1 @@
+warpfuzz_add_test(drivers_test SOURCES machine_test.cpp LIBRARIES warpfuzz_drivers)
