@@ -4,7 +4,7 @@ foreach(family dense bignum)
 endforeach()
 
 add_library(warpfuzz_properties OBJECT ${sources})
-target_link_libraries(warpfuzz_properties PUBLIC warpfuzz::api warpfuzz_kernels warpfuzz_oracles)
+target_link_libraries(warpfuzz_properties PUBLIC warpfuzz::api warpfuzz_kernels warpfuzz_oracles fmt::fmt)
 
 if(TARGET warpfuzz::main)
   warpfuzz_add_property_binary(warpfuzz LIBRARIES warpfuzz_properties CORPUS "${PROJECT_SOURCE_DIR}/corpus")

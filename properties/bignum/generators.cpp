@@ -1,5 +1,7 @@
 #include "properties/bignum/generators.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace properties {
@@ -155,9 +157,8 @@ void Inputs::expect(const std::string& label, const Numbers& results,
     const size_t words_each = packed.size() / batch_.count;
     const Integer actual = from_words(std::span(packed).subspan(i * words_each, words_each));
     if (actual == expected[i % expected.size()]) continue;
-    const std::string place = "number " + std::to_string(i) + " of " + std::to_string(batch_.count);
-    case_.fail(label, label + ": " + place + " differs from GMP's", hex(expected[i % expected.size()]),
-               hex(actual));
+    case_.fail(label, fmt::format("{}: number {} of {} differs from GMP's", label, i, batch_.count),
+               hex(expected[i % expected.size()]), hex(actual));
     return;
   }
 }

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <string>
@@ -21,9 +23,8 @@ void expect_within(Case& c, const std::string& label, const std::vector<oracles:
   const warpfuzz::Output<T> actual = device.download();
   for (size_t i = 0; i < allowed.size(); ++i) {
     if (allowed[i].contains(actual[i])) continue;
-    const std::string place = "element " + std::to_string(i) + " of " + std::to_string(allowed.size());
-    c.fail(label, label + ": " + place + " is outside its error bound", allowed[i].text(),
-           warpfuzz::to_text(actual[i]));
+    c.fail(label, fmt::format("{}: element {} of {} is outside its error bound", label, i, allowed.size()),
+           allowed[i].text(), warpfuzz::to_text(actual[i]));
     return;
   }
 }
