@@ -3,9 +3,10 @@ add_library(warpfuzz::api ALIAS warpfuzz_api)
 target_include_directories(warpfuzz_api INTERFACE "${PROJECT_SOURCE_DIR}/src/include")
 
 add_library(warpfuzz_main STATIC
-  case_options.cpp check.cpp common_options.cpp fuzz.cpp list.cpp main.cpp option_list.cpp replay.cpp values.cpp)
+  case_options.cpp check.cpp common_options.cpp fuzz.cpp list.cpp main.cpp option_list.cpp replay.cpp run.cpp
+  values.cpp)
 add_library(warpfuzz::main ALIAS warpfuzz_main)
-target_link_libraries(warpfuzz_main PUBLIC warpfuzz_api warpfuzz_cuda_headers PRIVATE warpfuzz_drivers CLI11::CLI11)
+target_link_libraries(warpfuzz_main PUBLIC warpfuzz_api warpfuzz_cuda_headers PRIVATE warpfuzz_drivers warpfuzz_run CLI11::CLI11)
 target_compile_definitions(warpfuzz_main PRIVATE WARPFUZZ_VERSION="${PROJECT_VERSION}")
 # Parsing arguments takes no time to speak of, but optimising CLI11 does.
 set_source_files_properties(option_list.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -4,10 +4,7 @@ add_library(warpfuzz_runtime_core OBJECT
   graph_memory.cpp host_block.cpp host_watch.cpp launch_limits.cpp managed_ownership.cpp memory.cpp modules.cpp
   operation.cpp properties.cpp registry.cpp reporter.cpp stream_races.cpp streams.cpp symbolizer.cpp timelines.cpp
   transfers.cpp)
-set(runtime_libraries warpfuzz_common warpfuzz_cuda_headers Threads::Threads PkgConfig::dw)
-if(TARGET warpfuzz_emulator)
-  list(APPEND runtime_libraries warpfuzz_emulator)
-endif()
+set(runtime_libraries warpfuzz_common warpfuzz_cuda_headers warpfuzz_emulator Threads::Threads PkgConfig::dw)
 target_link_libraries(warpfuzz_runtime_core PUBLIC ${runtime_libraries})
 
 add_subdirectory(api)

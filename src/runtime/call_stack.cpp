@@ -5,12 +5,12 @@
 namespace warpfuzz::runtime {
 namespace {
 
-constexpr size_t kMaxDepth = 24;
 constexpr size_t kMaxPaths = 4096;
 
 struct Walk {
   CallStack stack;
   std::vector<const uintptr_t*> slots;
+  size_t max_depth = kCallStackDepth;
   bool restart_at_signal = false;
 };
 
@@ -19,12 +19,12 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* argument) {
   int interrupted = 0;
   const uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
   if (address == 0) return _URC_END_OF_STACK;
-  if (interrupted != 0 && walk.restart_at_signal) walk = {};
+  if (interrupted != 0 && walk.restart_at_signal) walk = {.max_depth = walk.max_depth};
   // Users of a stack step back from a return address into the call; an interrupted instruction must allow for
   // that.
   walk.stack.push_back(address + (interrupted != 0 ? 1 : 0));
   walk.slots.push_back(reinterpret_cast<const uintptr_t*>(_Unwind_GetCFA(context)) - 1);
-  return walk.stack.size() < kMaxDepth ? _URC_NO_REASON : _URC_END_OF_STACK;
+  return walk.stack.size() < walk.max_depth ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 /// Each match proves that the next slot lies in a live frame, so the order matters.
@@ -38,8 +38,8 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* argument) {
 
 }  // namespace
 
-CallStack interrupted_stack() {
-  Walk walk{.restart_at_signal = true};
+CallStack current_stack(size_t max_depth) {
+  Walk walk{.max_depth = max_depth, .restart_at_signal = true};
   _Unwind_Backtrace(add_frame, &walk);
   return walk.stack;
 }

@@ -9,9 +9,10 @@ namespace warpfuzz::runtime {
 
 /// Return addresses, innermost first.
 using CallStack = std::vector<uintptr_t>;
+inline constexpr size_t kCallStackDepth = 24;
 
 /// Unwinds the calling thread. In a signal handler it starts at the interrupted instruction.
-CallStack interrupted_stack();
+CallStack current_stack(size_t max_depth = kCallStackDepth);
 
 /// Unwinds a call path once, and from then on recognises it by the return addresses on the stack, which takes
 /// a hundredth of the time.

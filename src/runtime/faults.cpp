@@ -62,7 +62,7 @@ void on_fault(int signal_number, siginfo_t* info, void* context) {
   HostFault fault{.address = reinterpret_cast<uintptr_t>(info->si_addr), .is_write = was_write(registers)};
   FaultVerdict verdict = info->si_code == SEGV_ACCERR ? judge_fault(fault) : FaultVerdict::Foreign;
   if (verdict == FaultVerdict::Finding) {
-    fault.stack = interrupted_stack();
+    fault.stack = current_stack();
     verdict = judge_fault(fault);
   }
   if (verdict == FaultVerdict::Foreign) pass_on(earlier_for_fault, signal_number, info, context);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <memory>
 #include <mutex>
@@ -83,6 +84,15 @@ int no_separate_debug_file(Dwfl_Module*, void**, const char*, Dwarf_Addr, const 
   return -1;
 }
 
+bool is_system_or_stand_in(Dwfl_Module* module) {
+  const std::string_view path =
+      dwfl_module_info(module, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
+  const std::string_view file = path.substr(path.rfind('/') + 1);
+  constexpr std::array<std::string_view, 6> kPrefixes = {"libc.so",  "libstdc++.so", "libgcc_s.so",
+                                                         "ld-linux", "libcudart.so", "libwarpfuzz-"};
+  return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return file.starts_with(prefix); });
+}
+
 class Symbolizer {
  public:
   const std::vector<SourceFrame>& frames_at(uintptr_t return_address) {
@@ -102,7 +112,7 @@ class Symbolizer {
 
   std::vector<SourceFrame> look_up(Dwarf_Addr address) {
     Dwfl_Module* module = module_at(address);
-    if (module == nullptr) return {};
+    if (module == nullptr || is_system_or_stand_in(module)) return {};
     GElf_Off offset = 0;
     GElf_Sym symbol;
     const char* name = dwfl_module_addrinfo(module, address, &offset, &symbol, nullptr, nullptr, nullptr);

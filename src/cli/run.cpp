@@ -1,0 +1,99 @@
+#include "drivers/run/run.hpp"
+
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "cli/command.hpp"
+#include "cli/common_options.hpp"
+#include "drivers/console.hpp"
+#include "reports/files.hpp"
+#include "reports/json.hpp"
+#include "reports/strings.hpp"
+#include "reports/text.hpp"
+#include "runtime/control.hpp"
+
+namespace warpfuzz {
+namespace {
+
+/// A whole program's launches are far larger than a generated case's.
+constexpr uint64_t kInstructionBudget = 20'000'000'000;
+
+struct RunOptions {
+  CommonOptions common;
+  std::vector<std::string> command;
+};
+
+run::Settings settings_of(const CommonOptions& common) {
+  const ExecutionSettings execution = common.execution_for(1);
+  run::Settings settings = {.checks = execution.checks,
+                            .report_same_value_stores = execution.report_same_value_stores,
+                            .memory_cap = execution.memory_cap,
+                            .launches = {common.seed.value_or(0), execution.instruction_budget}};
+  const std::string_view device =
+      common.device.empty() ? runtime::device_models().front().name : common.device;
+  device.copy(settings.device.data(), settings.device.size() - 1);
+  return settings;
+}
+
+std::string replay_command(const RunOptions& options, const std::string& program) {
+  const CommonOptions& common = options.common;
+  std::vector<std::string> words = {program, "run"};
+  if (common.seed) words.insert(words.end(), {"--seed", std::to_string(*common.seed)});
+  if (!common.device.empty()) words.insert(words.end(), {"--device", common.device});
+  words.insert(words.end(), common.replay_words.begin(), common.replay_words.end());
+  words.emplace_back("--");
+  words.insert(words.end(), options.command.begin(), options.command.end());
+  return shell_command(words);
+}
+
+std::string summary(const FindingLog& log, const run::Outcome& outcome, const run::Settings& settings,
+                    double seconds) {
+  return fmt::format(
+      "{}{}: {} in {}, device {}, seed {}, {}{}", outcome.refusals.empty() ? "" : "not fully checked; ",
+      findings_tally(log), counted(outcome.launches, "launch", "es"),
+      counted(outcome.cuda_processes, "process", "es"), settings.device.data(),
+      settings.launches.schedule_seed, duration_text(seconds),
+      outcome.program_status == 0 ? ""
+                                  : fmt::format("; the program's status was {}", outcome.program_status));
+}
+
+int run_program(const RunOptions& options, const std::string& program) {
+  require_writable(options.common.json_path);
+  const Clock::time_point start = Clock::now();
+  const run::Settings settings = settings_of(options.common);
+  FindingLog log(options.common.suppressions);
+  const run::Outcome outcome =
+      run::check_program(options.command, settings, replay_command(options, program), log);
+  const double seconds = seconds_since(start);
+  Console console;
+  for (const std::string& refusal : outcome.refusals) console.warn(refusal);
+  console.warn(summary(log, outcome, settings, seconds));
+  if (!options.common.json_path.empty()) {
+    write_file_atomically(
+        options.common.json_path,
+        results_to_json(log, {{"command", std::string("run")},
+                              {"program", options.command},
+                              {"program_status", static_cast<uint64_t>(outcome.program_status)},
+                              {"device", std::string(settings.device.data())},
+                              {"seed", settings.launches.schedule_seed},
+                              {"launches", outcome.launches},
+                              {"processes", outcome.cuda_processes},
+                              {"errors", outcome.refusals},
+                              {"seconds", seconds}}));
+  }
+  if (!outcome.refusals.empty()) return kExitRefused;
+  return log.findings().empty() ? outcome.program_status : kExitFindings;
+}
+
+}  // namespace
+
+Action declare_run(OptionList& options) {
+  const auto chosen = std::make_shared<RunOptions>();
+  chosen->common.execution.instruction_budget = kInstructionBudget;
+  options.operands("PROGRAM", "After --: the program and its arguments", chosen->command, true);
+  chosen->common.declare(options);
+  return [chosen](const std::string& program) { return run_program(*chosen, program); };
+}
+
+}  // namespace warpfuzz

@@ -1,0 +1,47 @@
+# The stand-in libraries have a folder of their own, which only `warpfuzz run` shows to the dynamic loader.
+set(stand_in_folder lib/warpfuzz)
+
+# warpfuzz_add_stand_in(TARGET FILE_NAME VERSION_SCRIPT source...)
+function(warpfuzz_add_stand_in target file_name version_script)
+  add_library(${target} SHARED ${ARGN})
+  set(script "${CMAKE_CURRENT_BINARY_DIR}/${target}.map")
+  file(GENERATE OUTPUT "${script}" CONTENT "${version_script}\n")
+  set_target_properties(${target} PROPERTIES
+    PREFIX "" OUTPUT_NAME "${file_name}" SUFFIX "" LINK_DEPENDS "${script}" BUILD_RPATH_USE_ORIGIN ON
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${stand_in_folder}")
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${script}" LINKER:-Bsymbolic LINKER:--as-needed LINKER:-z,nodelete)
+  add_dependencies(warpfuzz_run ${target})
+endfunction()
+
+add_library(warpfuzz_run_exchange STATIC exchange.cpp)
+target_link_libraries(warpfuzz_run_exchange PUBLIC warpfuzz_reports)
+
+add_library(warpfuzz_run STATIC program.cpp run.cpp)
+target_link_libraries(warpfuzz_run PUBLIC warpfuzz_run_exchange)
+target_compile_definitions(warpfuzz_run PRIVATE
+  WARPFUZZ_AUDITOR="${stand_in_folder}/libwarpfuzz-redirect.so" WARPFUZZ_BUILD_FOLDER="${PROJECT_BINARY_DIR}")
+
+warpfuzz_add_stand_in(warpfuzz_redirect libwarpfuzz-redirect.so "{ global: la_*; local: *; };" redirect.cpp)
+target_link_libraries(warpfuzz_redirect PRIVATE ${CMAKE_DL_LIBS})
+# An auditor has a namespace of its own, in which a sanitizer's runtime cannot live.
+target_compile_options(warpfuzz_redirect PRIVATE -fno-sanitize=all)
+target_link_options(warpfuzz_redirect PRIVATE -fno-sanitize=all)
+
+# One runtime and one emulator serve all the stand-ins of a process.
+warpfuzz_add_stand_in(warpfuzz_agent libwarpfuzz-agent.so "{ global: _ZN8warpfuzz*; _ZNK8warpfuzz*; local: *; };" agent.cpp)
+target_link_libraries(warpfuzz_agent PRIVATE warpfuzz_runtime_core warpfuzz_run_exchange)
+
+foreach(major 12 13)
+  warpfuzz_add_stand_in(warpfuzz_cudart${major} libcudart.so.${major}
+    "libcudart.so.${major} { global: cuda*; __cuda*; local: *; };"
+    $<TARGET_OBJECTS:warpfuzz_cuda_api> $<TARGET_OBJECTS:warpfuzz_cuda_abi${major}>
+    $<TARGET_OBJECTS:warpfuzz_cuda_refusals${major}>)
+  set_target_properties(warpfuzz_cudart${major} PROPERTIES LINKER_LANGUAGE CXX)
+  target_link_libraries(warpfuzz_cudart${major} PRIVATE warpfuzz_agent fmt::fmt)
+endforeach()
+
+include(DriverRefusals.cmake)
+warpfuzz_write_driver_refusals("${CMAKE_CURRENT_BINARY_DIR}/driver_refusals.cpp")
+warpfuzz_add_stand_in(warpfuzz_cuda_driver libcuda.so.1 "{ global: cu*; local: *; };" driver_library.cpp
+  "${CMAKE_CURRENT_BINARY_DIR}/driver_refusals.cpp")
+target_link_libraries(warpfuzz_cuda_driver PRIVATE warpfuzz_agent warpfuzz_common warpfuzz_cuda_headers ${CMAKE_DL_LIBS})

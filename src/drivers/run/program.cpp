@@ -1,0 +1,109 @@
+#include "drivers/run/program.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+#include "common/errors.hpp"
+#include "drivers/run/exchange.hpp"
+
+namespace warpfuzz::run {
+namespace {
+
+/// The loader skips a longer entry of LD_AUDIT without a word.
+constexpr size_t kMaxAuditorPath = 254;
+
+std::string auditor_path() {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  fs::path path = fs::read_symlink("/proc/self/exe", ignored).parent_path() / WARPFUZZ_AUDITOR;
+  if (!fs::exists(path, ignored)) path = fs::path(WARPFUZZ_BUILD_FOLDER) / WARPFUZZ_AUDITOR;
+  if (!fs::exists(path, ignored))
+    throw Refusal(fmt::format("{} is missing; build warpfuzz again", path.string()));
+  if (path.string().size() > kMaxAuditorPath || path.string().find(':') != std::string::npos) {
+    throw Refusal(fmt::format(
+        "the dynamic loader cannot use {}; move warpfuzz to a shorter path with no colon", path.string()));
+  }
+  return path;
+}
+
+sigset_t awaited_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT}) sigaddset(&signals, signal);
+  return signals;
+}
+
+/// Returns only if it fails.
+void become(const std::vector<std::string>& command, const std::string& auditor,
+            const std::string& exchange_folder) {
+  const char* others = std::getenv("LD_AUDIT");
+  const bool keep = others != nullptr && others[0] != '\0' && others != auditor;
+  setenv("LD_AUDIT", (keep ? auditor + ":" + others : auditor).c_str(), 1);
+  setenv(kFolderVariable, exchange_folder.c_str(), 1);
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
+  words.push_back(nullptr);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  execvp(words[0], words.data());
+}
+
+}  // namespace
+
+Program::Program(const std::vector<std::string>& command, const std::string& exchange_folder) {
+  const std::string auditor = auditor_path();
+  std::array<int, 2> failure{};
+  if (pipe2(failure.data(), O_CLOEXEC) != 0)
+    throw Refusal(fmt::format("cannot make a pipe: {}", std::strerror(errno)));
+  // If it were ignored, as a parent may have left it, the program's status would be lost.
+  std::signal(SIGCHLD, SIG_DFL);
+  const sigset_t signals = awaited_signals();
+  sigprocmask(SIG_BLOCK, &signals, &earlier_mask_);
+  id_ = fork();
+  int error = errno;
+  if (id_ == 0) {
+    sigprocmask(SIG_SETMASK, &earlier_mask_, nullptr);
+    become(command, auditor, exchange_folder);
+    error = errno;
+    _exit(write(failure[1], &error, sizeof(error)) > 0 ? 127 : 126);
+  }
+  close(failure[1]);
+  const bool failed = id_ < 0 || read(failure[0], &error, sizeof(error)) > 0;
+  close(failure[0]);
+  if (!failed) return;
+  if (id_ > 0) waitpid(id_, nullptr, 0);
+  sigprocmask(SIG_SETMASK, &earlier_mask_, nullptr);
+  throw Refusal(fmt::format("cannot run {}: {}", command.front(), std::strerror(error)));
+}
+
+Program::~Program() {
+  if (!status_) {
+    kill(id_, SIGKILL);
+    waitpid(id_, nullptr, 0);
+  }
+  sigprocmask(SIG_SETMASK, &earlier_mask_, nullptr);
+}
+
+void Program::wait_briefly() {
+  const sigset_t signals = awaited_signals();
+  const timespec limit = {.tv_nsec = 100'000'000};
+  siginfo_t info{};
+  const int signal = sigtimedwait(&signals, &info, &limit);
+  if (signal > 0 && signal != SIGCHLD) {
+    interrupted_ = true;
+    // A terminal signals the whole process group.
+    if (!status_ && info.si_code != SI_KERNEL) kill(id_, signal);
+  }
+  int status = 0;
+  if (!status_ && waitpid(id_, &status, WNOHANG) == id_) status_ = status;
+}
+
+}  // namespace warpfuzz::run

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "drivers/run/exchange.hpp"
+#include "reports/finding_log.hpp"
+
+namespace warpfuzz::run {
+
+struct Outcome {
+  int program_status = 0;  ///< As a shell gives it.
+  uint64_t launches = 0;
+  uint64_t cuda_processes = 0;
+  std::vector<std::string> refusals;  ///< Why some of the work was not checked.
+};
+
+/// Runs a program and its children on the emulator. Findings go to `log`, and to standard error as they come.
+Outcome check_program(const std::vector<std::string>& command, const Settings& settings,
+                      const std::string& replay_command, FindingLog& log);
+
+}  // namespace warpfuzz::run
