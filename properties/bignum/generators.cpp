@@ -149,8 +149,8 @@ Numbers Inputs::upload(const char* name, Integer Operands::* field, size_t words
 }
 
 void Inputs::expect(const std::string& label, const Numbers& results,
-                    const std::function<Integer(const Operands&)>& oracle) const {
-  const std::vector<bignum::Word> packed = results.download().values();
+                    const std::function<Integer(const Operands&)>& oracle, warpfuzz::Place place) const {
+  const std::vector<bignum::Word> packed = results.download(place).values();
   std::vector<Integer> expected(elements_.size());
   std::transform(elements_.begin(), elements_.end(), expected.begin(), oracle);
   for (size_t i = 0; i < batch_.count; ++i) {
@@ -158,7 +158,7 @@ void Inputs::expect(const std::string& label, const Numbers& results,
     const Integer actual = from_words(std::span(packed).subspan(i * words_each, words_each));
     if (actual == expected[i % expected.size()]) continue;
     case_.fail(label, fmt::format("{}: number {} of {} differs from GMP's", label, i, batch_.count),
-               hex(expected[i % expected.size()]), hex(actual));
+               hex(expected[i % expected.size()]), hex(actual), place);
     return;
   }
 }

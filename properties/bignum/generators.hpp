@@ -59,7 +59,8 @@ class Inputs {
 
   /// Compares each element's result with what `oracle` makes of its operands.
   void expect(const std::string& label, const Numbers& results,
-              const std::function<Integer(const Operands&)>& oracle) const;
+              const std::function<Integer(const Operands&)>& oracle,
+              warpfuzz::Place place = warpfuzz::Place::here()) const;
 
  private:
   warpfuzz::Case& case_;

@@ -19,12 +19,12 @@ using warpfuzz::require_cuda;
 
 template <class T>
 void expect_within(Case& c, const std::string& label, const std::vector<oracles::Enclosure>& allowed,
-                   const DeviceMatrix<T>& device) {
-  const warpfuzz::Output<T> actual = device.download();
+                   const DeviceMatrix<T>& device, warpfuzz::Place place = warpfuzz::Place::here()) {
+  const warpfuzz::Output<T> actual = device.download(place);
   for (size_t i = 0; i < allowed.size(); ++i) {
     if (allowed[i].contains(actual[i])) continue;
     c.fail(label, fmt::format("{}: element {} of {} is outside its error bound", label, i, allowed.size()),
-           allowed[i].text(), warpfuzz::to_text(actual[i]));
+           allowed[i].text(), warpfuzz::to_text(actual[i]), place);
     return;
   }
 }

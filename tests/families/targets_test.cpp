@@ -1,0 +1,149 @@
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "reports/scratch_folder.hpp"
+
+// The built-in targets, through the command line.
+namespace families {
+namespace {
+
+using Json = nlohmann::json;
+using Strings = std::vector<std::string>;
+
+std::string for_shell(const std::string& word) {
+  std::string text = "'";
+  for (const char c : word) text += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return text + "'";
+}
+
+std::string contents_of(const std::string& path) {
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  return text.str();
+}
+
+struct Outcome {
+  int status;
+  std::string printed;
+  Json findings;
+};
+
+class Targets : public testing::Test {
+ protected:
+  Outcome execute(const Strings& arguments) const {
+    std::string command = for_shell(WARPFUZZ_BINARY);
+    for (const std::string& argument : arguments) command += " " + for_shell(argument);
+    const int status = std::system((command + " >" + for_shell(scratch_ / "printed") + " 2>&1").c_str());
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents_of(scratch_ / "printed"), {}};
+  }
+
+  Outcome search(Strings arguments) const {
+    std::filesystem::remove(scratch_ / "json");
+    arguments.insert(arguments.end(), {"--out", scratch_ / "out", "--json", scratch_ / "json"});
+    Outcome outcome = execute(arguments);
+    EXPECT_NE(outcome.status, 2) << outcome.printed;
+    outcome.findings = Json::parse(contents_of(scratch_ / "json")).at("findings");
+    return outcome;
+  }
+
+  Strings list(const Strings& arguments) const {
+    std::istringstream printed(execute(arguments).printed);
+    Strings names;
+    for (std::string name; std::getline(printed, name);) names.push_back(name);
+    return names;
+  }
+
+ private:
+  warpfuzz::ScratchFolder scratch_;
+};
+
+struct Defect {
+  std::string target;
+  Strings kinds;
+};
+
+void PrintTo(const Defect& defect,
+             std::ostream* out) {  // NOLINT(readability-identifier-naming): GoogleTest's
+  *out << defect.target;
+}
+
+std::vector<Defect> planted_defects() {
+  return {
+      {"dense.add_row_sum+index32", {"out-of-bounds", "index-overflow"}},
+      {"dense.add_row_sum+tail-read", {"out-of-bounds"}},
+      {"bignum.add+dropped-carry", {"wrong-result"}},
+      {"bignum.mod_exp_sliding+full-warp-mask", {"hang", "sync-misuse"}},
+      {"bignum.paillier_decrypt+digit-zero-test", {"wrong-result", "sync-misuse", "hang"}},
+  };
+}
+
+class Planted : public Targets, public testing::WithParamInterface<Defect> {
+ protected:
+  /// The first finding is the cause; what follows from it may be of any kind.
+  void expect_found_and_replayed(const Outcome& outcome) const {
+    ASSERT_EQ(outcome.status, 1) << outcome.printed;
+    const Json& finding = outcome.findings.at(0);
+    EXPECT_THAT(GetParam().kinds, testing::Contains(finding.at("kind").get<std::string>()))
+        << outcome.printed;
+    EXPECT_EQ(finding.at("target"), GetParam().target);
+
+    for (int repeat = 0; repeat < 2; ++repeat) {
+      const Outcome replay = search({"replay", finding.at("case")});
+      ASSERT_EQ(replay.status, 1) << replay.printed;
+      for (const char* field : {"signature", "message", "sites", "expected", "actual"}) {
+        EXPECT_EQ(replay.findings.at(0).value(field, Json()), finding.value(field, Json())) << field;
+      }
+    }
+  }
+};
+
+TEST_P(Planted, CheckFindsIt) {
+  expect_found_and_replayed(search({"check", GetParam().target, "--no-corpus", "--seed", "1"}));
+}
+
+TEST_P(Planted, FuzzFindsIt) {
+  expect_found_and_replayed(search({"fuzz", GetParam().target, "--no-corpus", "--seed", "1", "--jobs", "1",
+                                    "--time", "60s", "--stop-at-first"}));
+}
+
+INSTANTIATE_TEST_SUITE_P(Defects, Planted, testing::ValuesIn(planted_defects()), [](const auto& test) {
+  std::string name = test.param.target.substr(test.param.target.find('+') + 1);
+  std::replace(name.begin(), name.end(), '-', '_');
+  return name;
+});
+
+TEST_F(Targets, EveryPlantedDefectIsTested) {
+  Strings tested;
+  for (const Defect& defect : planted_defects()) tested.push_back(defect.target);
+  Strings listed = list({"list", "--planted"});
+  std::erase_if(listed, [](const std::string& name) { return name.find('+') == std::string::npos; });
+  EXPECT_THAT(listed, testing::UnorderedElementsAreArray(tested));
+}
+
+TEST_F(Targets, CheckPassesOnTheCorrectOnesAndTheirCorpus) {
+  const Outcome outcome = search({"check", "--seed", "1", "--cases", "100"});
+  EXPECT_EQ(outcome.status, 0) << outcome.printed;
+  EXPECT_EQ(outcome.findings, Json::array());
+}
+
+TEST_F(Targets, EachHasCorpusCasesThatStillReplay) {
+  const std::filesystem::path corpus = WARPFUZZ_SOURCE_DIR "/corpus";
+  const Strings names = list({"list"});
+  ASSERT_FALSE(names.empty());
+  for (const std::string& name : names) {
+    EXPECT_TRUE(std::filesystem::is_directory(corpus / name) && !std::filesystem::is_empty(corpus / name))
+        << name;
+  }
+  const Outcome outcome = search({"replay", corpus});
+  EXPECT_EQ(outcome.status, 0) << outcome.printed;
+}
+
+}  // namespace
+}  // namespace families
