@@ -170,7 +170,8 @@ void trade_with_later(const Choices& choices, size_t position, Edits& edits) {
       const Wide step = first.value - value;
       // A replay clamps to the bounds, which may themselves have moved.
       const Wide highest = second.type == ChoiceType::Integer ? Wide{UINT64_MAX} : second.max;
-      for (const Wide traded : {second.value - step, second.value + step, highest}) {
+      for (const Wide traded :
+           {second.value - step, second.value + step, second.value * 2, second.value * 4, highest}) {
         if (traded >= second.min) edits.push_back(both(set_value(position, value), set_value(other, traded)));
       }
     }

@@ -42,6 +42,8 @@ void Console::erase_progress() {
 void Console::print(std::string_view text) {
   const std::lock_guard lock(mutex_);
   erase_progress();
+  if (after_blank_line_ && text.starts_with('\n')) text.remove_prefix(1);
+  after_blank_line_ = text.ends_with('\n');
   put(stdout, fmt::format("{}\n", text));
   last_output_ = Clock::now();
 }

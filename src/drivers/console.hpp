@@ -23,7 +23,7 @@ class Console {
   Console();
   ~Console() { erase_progress(); }
 
-  /// Adds a line end. `text` must be printable already.
+  /// Adds a line end, and never prints two blank lines in a row. `text` must be printable already.
   void print(std::string_view text);
   void warn(std::string_view text);
 
@@ -37,6 +37,7 @@ class Console {
   std::mutex mutex_;
   bool is_terminal_;
   bool progress_showing_ = false;
+  bool after_blank_line_ = false;
   Clock::time_point start_ = Clock::now();
   Clock::time_point last_output_ = start_;
 };

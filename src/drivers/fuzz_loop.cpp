@@ -124,8 +124,7 @@ class FuzzLoop {
     last_.comparisons = coverage_.comparisons;
     if (report.status == CaseStatus::Ran && !executor_.device_failed()) {
       feed_comparisons(coverage_);
-      report.new_coverage =
-          add_coverage(coverage_, shared_.seen) && shared_.running_seed == SharedState::kNoSeed;
+      report.new_coverage = add_coverage(coverage_, shared_.seen);
     } else {
       // Descendants of a case that was cut short would mostly be cut short too.
       coverage_.edges.fill(0);

@@ -74,15 +74,21 @@ void Lane::fuzz_with_one_worker(const Turn& turn, Clock::time_point start, uint6
   };
   do {
     Outcome outcome = worker.fuzz({settings.timeout_seconds, on_tick});
-    if (!worker.is_usable() && !outcome.report.retiring && shared.running_seed < seeds.size()) {
-      const std::lock_guard lock(mutex_);
-      std::erase(corpus_, seeds[shared.running_seed]);
-    }
+    if (shared.running_seed < seeds.size()) settle_seed(seeds[shared.running_seed], worker, outcome.report);
     handle(std::move(outcome), turn);
     on_tick();
   } while (worker.is_usable() && !shared.report_next_case);
   const std::lock_guard lock(mutex_);
   for (size_t edge = 0; edge < seen_.size(); ++edge) seen_[edge] |= shared.seen[edge];
+}
+
+/// A seed that kills its worker leaves the corpus. Others are in it already, but the empty script has no file
+/// yet: the case that it made takes its place.
+void Lane::settle_seed(const std::string& seed, const Worker& worker, CaseReport& report) {
+  const bool killed = !worker.is_usable() && !report.retiring;
+  report.new_coverage = report.new_coverage && seed == encode_script({});
+  const std::lock_guard lock(mutex_);
+  if (killed || report.new_coverage) std::erase(corpus_, seed);
 }
 
 void Lane::collect_quiet_cases(SharedState& shared) {

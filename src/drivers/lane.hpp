@@ -36,6 +36,7 @@ class Lane {
   void load_seeds();
   std::vector<std::string> start_fuzzing(Worker& worker, uint64_t seed, double seeding_seconds);
   void fuzz_with_one_worker(const Turn& turn, Clock::time_point start, uint64_t restarts);
+  void settle_seed(const std::string& seed, const Worker& worker, CaseReport& report);
   void collect_quiet_cases(SharedState& shared);
   bool is_known_overrun(const Finding& finding);
   void handle(Outcome outcome, const Turn& turn);

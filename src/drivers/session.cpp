@@ -135,7 +135,7 @@ void Session::print_result(const std::string& target, std::string_view detail) {
                         : result.tally.cases == 0 ? "not run"
                                                   : "ok";
   lock.unlock();
-  console_.print(fmt::format("{:<7} {:<32} {}{}, {}", verdict, target, result.tally.text(), detail,
+  console_.print(fmt::format("{:<7} {:<34} {}{}, {}", verdict, target, result.tally.text(), detail,
                              duration_text(result.tally.seconds)));
 }
 

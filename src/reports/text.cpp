@@ -15,6 +15,7 @@ namespace {
 
 constexpr size_t kMaxFrames = 5;
 constexpr size_t kMaxSites = 8;
+constexpr size_t kMaxKernelName = 120;
 constexpr std::string_view kAlarm = "1;31";
 constexpr std::string_view kBold = "1";
 constexpr std::string_view kFaint = "2";
@@ -28,8 +29,16 @@ std::string extent_text(const Dim3& size) {
                                     : fmt::format("({}, {}, {})", size.x, size.y, size.z);
 }
 
+/// "a::b::" of "void a::b::kernel<int>(int*)".
+std::string namespace_of(const std::string& kernel) {
+  const std::string name = plain_function_name(kernel);
+  const size_t last = name.rfind("::");
+  return last == std::string::npos ? "" : name.substr(0, last + 2);
+}
+
 std::string launch_text(const Finding& finding) {
   std::string name = instance_name(finding.kernel);
+  if (name.size() > kMaxKernelName) name = plain_function_name(finding.kernel) + "<...>";
   if (!finding.launch) return name;
   const LaunchShape& launch = *finding.launch;
   const std::string shared =
@@ -37,8 +46,9 @@ std::string launch_text(const Finding& finding) {
   return fmt::format("{} <<<{}, {}{}>>>", name, extent_text(launch.grid), extent_text(launch.block), shared);
 }
 
-std::string frame_text(const SourceFrame& frame) {
-  const std::string function = plain_function_name(frame.function);
+std::string frame_text(const SourceFrame& frame, const std::string& implied_namespace) {
+  std::string function = plain_function_name(frame.function);
+  if (function.starts_with(implied_namespace)) function.erase(0, implied_namespace.size());
   std::string place = short_path(frame.file);
   if (frame.line != 0) place += fmt::format(":{}", frame.line);
   if (frame.line == 0 && frame.ptx_line != 0) place = fmt::format("PTX line {}", frame.ptx_line);
@@ -55,6 +65,7 @@ class Writer {
   Writer(SourceLines& sources, bool colour) : sources_(sources), colour_(colour) {}
 
   std::string write(const ReportedFinding& reported) {
+    namespace_ = namespace_of(reported.finding.kernel);
     write_heading(reported);
     write_sites(reported.finding);
     write_facts(reported);
@@ -95,7 +106,7 @@ class Writer {
     text_ += "\n";
     const SourceFrame* blamed = blamed_frame(site);
     if (blamed == nullptr) return;
-    text_ += fmt::format("    at {}\n", printable(frame_text(*blamed)));
+    text_ += fmt::format("    at {}\n", printable(frame_text(*blamed, namespace_)));
     const std::string source = sources_.text(blamed->file, blamed->line);
     if (!source.empty()) {
       text_ += fmt::format("    {} {}\n", paint(kFaint, fmt::format("{:>6} |", blamed->line)),
@@ -103,7 +114,7 @@ class Writer {
     }
     const auto first = static_cast<size_t>(blamed - site.stack.data());
     for (size_t i = first + 1; i < std::min(site.stack.size(), first + kMaxFrames); ++i) {
-      text_ += "    " + paint(kFaint, "from " + frame_text(site.stack[i])) + "\n";
+      text_ += "    " + paint(kFaint, "from " + frame_text(site.stack[i], namespace_)) + "\n";
     }
   }
 
@@ -136,6 +147,7 @@ class Writer {
 
   SourceLines& sources_;
   bool colour_;
+  std::string namespace_;  ///< The kernel's, which frames need not repeat.
   std::string text_;
 };
 

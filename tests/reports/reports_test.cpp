@@ -150,7 +150,7 @@ TEST(FindingText, ShowsEveryPart) {
             "  read, thread (5, 1, 0) of block 2\n"
             "    at " +
                 folder / "a.cu" +
-                ":2 in dense::sum\n"
+                ":2 in sum\n"
                 "         2 | total += x[i];\n\n"
                 "  kernel    dense::sum<float> <<<3, (32, 2, 1), 64>>>\n"
                 "  input     n = 3\n"
