@@ -50,7 +50,7 @@ Edit remove(size_t begin, size_t end) {
 std::vector<Wide> coarse_values(const Choice& choice) {
   std::vector<Wide> values;
   const Wide distance = distance_of(choice);
-  for (const Wide kept : {Wide{0}, Wide{1}, Wide{2}, distance / 2, distance - 1}) {
+  for (const Wide kept : {Wide{0}, Wide{1}, Wide{2}, distance / 2, distance / 2 + 1, distance - 1}) {
     if (kept >= 0 && kept < distance) values.push_back(simplest_of(choice) + kept * side_of(choice));
   }
   return values;

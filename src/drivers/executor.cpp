@@ -1,5 +1,6 @@
 #include "drivers/executor.hpp"
 
+#include <cuda_runtime_api.h>
 #include <cxxabi.h>
 #include <fmt/core.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 #include <memory>
 
 #include "common/errors.hpp"
+#include "drivers/device_buffers.hpp"
 #include "drivers/machine.hpp"
 #include "reports/json.hpp"
 #include "reports/strings.hpp"
@@ -21,9 +23,16 @@ namespace {
 
 /// A host loop that keeps launching spends little host time, so the timeout alone would end it late.
 constexpr uint64_t kBudgetsPerCase = 20;
-/// A leak of memory that nothing touches shows only in allocations that keep failing.
-constexpr uint64_t kMaxSkipsInARow = 16;
+
 constexpr uint64_t kLeastLeak = uint64_t{48} << 20;
+
+/// Of the modelled device's memory, touched or not.
+double share_allocated() {
+  size_t free = 1;
+  size_t total = 1;
+  cudaMemGetInfo(&free, &total);
+  return 1 - static_cast<double>(free) / static_cast<double>(total);
+}
 
 /// Call it while the exception is being handled.
 Finding exception_finding(const std::string& what) {
@@ -85,6 +94,10 @@ CaseReport Executor::run_once(const Script& script, const CaseRequest& request) 
   const runtime::CaseSummary summary = runtime::end_case();
   std::fflush(stdout);
   device_failed_ = summary.device_failed;
+  if (summary.device_failed || summary.over_memory_cap) {
+    runtime::begin_case({});
+    free_abandoned_buffers();
+  }
   // A fault of a kind that is turned off still leaves the case unchecked.
   const bool unchecked = summary.over_memory_cap || (summary.device_failed && !had_findings_);
   if (unchecked && status != CaseStatus::Stale) status = CaseStatus::Skipped;
@@ -118,6 +131,7 @@ void Executor::set_up() {
   if (is_set_up_) return;
   if (target_.set_up) target_.set_up();
   is_set_up_ = true;
+  baseline_share_ = share_allocated();
   shared_.baseline_bytes = resident_bytes(getpid());
 }
 
@@ -153,8 +167,8 @@ void Executor::send(const Finding& finding) {
 }
 
 bool Executor::has_leaked(CaseStatus status) {
-  skips_in_a_row_ = status == CaseStatus::Skipped ? skips_in_a_row_ + 1 : 0;
-  if (skips_in_a_row_ >= kMaxSkipsInARow) return true;
+  // Allocations that nothing touches cost no host memory, but would make a later case's fail.
+  if (share_allocated() > baseline_share_ + 1.0 / 16) return true;
   const auto now = std::chrono::steady_clock::now();
   if (now < next_memory_check_ && status != CaseStatus::Skipped) return false;
   next_memory_check_ = now + std::chrono::milliseconds(5);

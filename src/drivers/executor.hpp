@@ -54,7 +54,7 @@ class Executor {
   bool device_failed_ = false;
   std::set<std::tuple<FindingKind, std::string>> reported_labels_;
   uint64_t fresh_cases_ = 0;
-  uint64_t skips_in_a_row_ = 0;
+  double baseline_share_ = 0;
   std::chrono::steady_clock::time_point next_memory_check_;
 };
 

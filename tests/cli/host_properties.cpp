@@ -84,6 +84,11 @@ WARPFUZZ_PROPERTY("host.memory+device", c) {
 
 WARPFUZZ_PROPERTY("host.memory+leak", c) { touch(size_t{2} << 20); }
 
+WARPFUZZ_PROPERTY("host.memory+untouched-leak", c) {
+  void* block = nullptr;
+  if (cudaMalloc(&block, size_t{3} << 30) != cudaSuccess) std::abort();
+}
+
 WARPFUZZ_PROPERTY("host.input+unrepeatable", c) {
   static int calls = 0;
   const DeviceBuffer<int> buffer(c, "counter", std::vector<int>{++calls});

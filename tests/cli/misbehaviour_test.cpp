@@ -96,10 +96,19 @@ TEST_P(Misbehaviour, CasesOverTheMemoryCapAreSkippedAndCounted) {
 }
 
 TEST_P(Misbehaviour, ALeakingWorkerIsRecycled) {
-  const Result result = search("host.memory+leak --memory-cap 200M");
-  EXPECT_EQ(result.status, 0) << result.out << result.err;
-  EXPECT_GT(result.count("recycled_workers"), 0);
-  EXPECT_EQ(result.count("skipped"), 0);
+  for (const std::string leak : {"leak", "untouched-leak"}) {
+    const Result result = search("--memory-cap 200M host.memory+" + leak);
+    EXPECT_EQ(result.status, 0) << result.out << result.err;
+    EXPECT_GT(result.count("recycled_workers"), 0);
+    EXPECT_EQ(result.count("skipped"), 0);
+  }
+}
+
+TEST_P(Misbehaviour, CasesThatFaultLeaveNoBuffersBehind) {
+  write_file_atomically(folder / "all.supp", "kind=*");
+  const Result result = search("vector.column+index32 --suppressions all.supp");
+  EXPECT_GT(result.count("suppressed"), 0);
+  EXPECT_EQ(result.count("skipped") + result.count("recycled_workers"), 0);
 }
 
 TEST_P(Misbehaviour, APropertyThatCannotBeTestedIsExit2AndOthersStillRun) {
