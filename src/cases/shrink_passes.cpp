@@ -216,9 +216,14 @@ void rearrange_spans(const Choices& choices, size_t position, Edits& edits) {
   });
 }
 
-constexpr std::array<ShrinkPass, 8> kPasses = {remove_spans,     lower_coarsely,     remove_counted,
-                                               lower_finely,     lower_equal_values, trade_with_later,
-                                               lower_and_reseed, rearrange_spans};
+constexpr auto kPasses = std::to_array<ShrinkPass>({{remove_spans, true},
+                                                    {lower_coarsely, true},
+                                                    {remove_counted, true},
+                                                    {lower_finely, true},
+                                                    {lower_equal_values, true},
+                                                    {trade_with_later, false},
+                                                    {lower_and_reseed, false},
+                                                    {rearrange_spans, true}});
 
 }  // namespace
 

@@ -11,8 +11,13 @@ namespace warpfuzz {
 /// Turns a copy of a case into a candidate. Edits are lazy since most are never tried.
 using Edit = std::function<void(Script&)>;
 
-/// Adds the edits of one kind that start at the choice at `position`, the boldest first.
-using ShrinkPass = void (*)(const Choices& choices, size_t position, std::vector<Edit>& edits);
+struct ShrinkPass {
+  /// Adds the edits of one kind that start at the choice at `position`, the boldest first.
+  void (*add_edits)(const Choices& choices, size_t position, std::vector<Edit>& edits);
+  /// Whether to stay at a position after a gain. A pass that can take single steps must not: it would count a
+  /// stride down from 2^31 rather than leave it to the bisection.
+  bool repeats;
+};
 
 /// The cheap passes that gain most come first.
 std::span<const ShrinkPass> shrink_passes();

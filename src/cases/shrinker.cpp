@@ -12,7 +12,7 @@ Shrinker::Shrinker(Choices failing) : best_(std::move(failing)) { load_edits(); 
 void Shrinker::load_edits() {
   edits_.clear();
   next_edit_ = 0;
-  if (position_ < best_.size()) shrink_passes()[pass_](best_, position_, edits_);
+  if (position_ < best_.size()) shrink_passes()[pass_].add_edits(best_, position_, edits_);
 }
 
 bool Shrinker::advance() {
@@ -42,7 +42,8 @@ bool Shrinker::offer(const Choices& failing) {
   best_ = failing;
   tried_.insert(hash_of({.choices = best_}));
   gained_this_round_ = true;
-  load_edits();
+  edits_.clear();
+  if (shrink_passes()[pass_].repeats) load_edits();
   return true;
 }
 

@@ -136,7 +136,9 @@ void expect_shrinks_to(const std::string& notes, const std::function<bool(Case&)
     Played best = play(body, {.seed = seed});
     if (best.findings.empty()) continue;
     Shrinker shrinker(best.choices);
+    int candidates = 0;
     while (const std::optional<Script> candidate = shrinker.next()) {
+      ASSERT_LT(++candidates, 5000) << best.notes;
       const Played tried = play(body, *candidate);
       if (!tried.findings.empty() && shrinker.offer(tried.choices)) best = tried;
     }
@@ -156,8 +158,11 @@ TEST(Shrinking, FindsThresholds) {
 }
 
 TEST(Shrinking, TradesRowsForStride) {
-  expect_shrinks_to("m is 3 x 1 with a stride of 1073741824 (2^30)\n",
-                    [](Case& c) { return draw_matrix_shape(c, "m").extent() > int64_t{1} << 31; });
+  expect_shrinks_to("m is 3 x 1 with a stride of 1073741824 (2^30)\nother = 0\n", [](Case& c) {
+    const MatrixShape shape = draw_matrix_shape(c, "m");
+    c.integer("other", 0, 9);
+    return shape.extent() > int64_t{1} << 31;
+  });
 }
 
 TEST(Shrinking, DropsElementsWhereverTheyAre) {
