@@ -7,10 +7,11 @@ namespace properties {
 
 warpfuzz::MatrixLimits draw_limits(warpfuzz::Case& c) {
   const warpfuzz::Span quiet(c, "limits", warpfuzz::Span::Voice::Quiet);
-  const bool medium = c.boolean("medium", 0.1);
-  const bool large = c.boolean("large", 0.02);
-  if (!medium) return {.max_rows = 300, .max_cols = 1100, .max_elements = 1100};
-  if (!large) return {.max_rows = 1100, .max_cols = 4200, .max_elements = 9000};
+  // A mutated seed is drawn afresh, so the shares below hold under mutation, which would flip a boolean
+  // freely.
+  const uint64_t permille = c.seed("size class") % 1000;
+  if (permille < 900) return {.max_rows = 300, .max_cols = 1100, .max_elements = 1100};
+  if (permille < 998) return {.max_rows = 1100, .max_cols = 4200, .max_elements = 9000};
   // Huge strides are left to the others: here they would touch a page for each of very many rows.
   return {.max_rows = 70'000, .max_cols = 70'000, .max_elements = 140'000, .max_extent = 1 << 22};
 }
