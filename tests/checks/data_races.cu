@@ -1,0 +1,198 @@
+#include <cassert>
+
+#include "scenario.hpp"
+
+namespace warpfuzz::testing {
+namespace {
+
+template <bool Fixed>
+__global__ void missing_barrier(Data d) {
+  __shared__ int tile[128];
+  tile[threadIdx.x] = d.in[threadIdx.x];  // blamed
+  if (Fixed) __syncthreads();
+  d.out[blockIdx.x * 128 + threadIdx.x] = tile[(threadIdx.x + 64) % 128];
+}
+
+template <bool Fixed>
+__global__ void overwritten_while_read(Data d) {
+  __shared__ int tile[64];
+  tile[threadIdx.x] = d.in[threadIdx.x];
+  __syncthreads();
+  const int mirrored = tile[63 - threadIdx.x];
+  if (Fixed) __syncthreads();
+  tile[threadIdx.x] = mirrored + 1;  // blamed
+  __syncthreads();
+  d.out[threadIdx.x] = tile[threadIdx.x ^ 1];
+}
+
+template <bool Fixed>
+__global__ void shuffle_gives_no_order(Data d) {
+  __shared__ int tile[32];
+  tile[threadIdx.x] = d.in[threadIdx.x];  // blamed
+  if (Fixed) __syncwarp();
+  const int partner = __shfl_xor_sync(~0U, threadIdx.x, 1);
+  d.out[threadIdx.x] = tile[partner];
+}
+
+template <bool Fixed>
+__global__ void outside_the_synchronised_half(Data d) {
+  __shared__ int tile[32];
+  tile[threadIdx.x] = d.in[threadIdx.x];  // blamed
+  __syncwarp(threadIdx.x < 16 ? 0x0000ffff : 0xffff0000);
+  d.out[threadIdx.x] = tile[threadIdx.x ^ (Fixed ? 8 : 16)];
+}
+
+template <bool Fixed>
+__global__ void increment_by_blocks(Data d) {
+  if (Fixed) atomicAdd(d.out, 1);
+  if (!Fixed) d.out[0] += 1;  // blamed
+}
+
+template <bool Fixed>
+__global__ void different_values_to_one_flag(Data d) {
+  d.out[0] = Fixed ? 1 : threadIdx.x + 1;  // blamed
+}
+
+template <bool Fixed>
+__global__ void plain_reset_among_atomics(Data d) {
+  if (blockIdx.x == 0 && threadIdx.x == 0) d.out[Fixed ? 1 : 0] = 0;  // blamed
+  __syncthreads();
+  atomicAdd(d.out, 1);
+}
+
+template <bool Fixed>
+__global__ void block_scoped_atomic(Data d) {
+  atomicAdd_block(d.out + (Fixed ? blockIdx.x : 0), 1);  // blamed
+}
+
+template <bool Fixed>
+__global__ void neighbouring_bytes(Data d) {
+  reinterpret_cast<char*>(d.out)[threadIdx.x] = 1;  // blamed
+  if (Fixed) __syncthreads();
+  if (threadIdx.x == 0) d.fresh[0] = d.out[9];
+}
+
+/// Block 0 hands a value to block 2, through block 1 which only passes the word on.
+template <int Fence>
+__device__ void relay(Data d) {
+  volatile int* flag = d.out + 1;
+  while (*flag != blockIdx.x) continue;
+  if (blockIdx.x == 0) d.out[0] = 42;  // blamed
+  if (blockIdx.x == 2) d.out[2] = d.out[0];
+  if (blockIdx.x == 0 && Fence == 1) __threadfence_block();
+  if (blockIdx.x == 0 && Fence == 2) __threadfence();
+  *flag = blockIdx.x + 1;
+}
+
+template <bool Fixed>
+__global__ void flag_without_fence(Data d) {
+  relay<Fixed ? 2 : 0>(d);
+}
+
+template <bool Fixed>
+__global__ void fence_of_too_small_a_scope(Data d) {
+  relay<Fixed ? 2 : 1>(d);
+}
+
+template <bool Fixed>
+__global__ void lock_released_without_fence(Data d) {
+  while (atomicCAS(d.out, 0, 1) != 0) continue;
+  d.out[1] += 1;  // blamed
+  if (Fixed) __threadfence();
+  atomicExch(d.out, 0);
+}
+
+template <bool Fixed>
+__global__ void last_block_sums(Data d) {
+  __shared__ bool is_last;
+  d.fresh[blockIdx.x * 64 + threadIdx.x] = 1;  // blamed
+  __threadfence();
+  if (Fixed) __syncthreads();
+  if (threadIdx.x == 0) is_last = atomicAdd(d.out, 1) == gridDim.x - 1;
+  __syncthreads();
+  if (!is_last) return;
+  int sum = 0;
+  for (int block = 0; block < gridDim.x; ++block) sum += d.fresh[block * 64 + 63 - threadIdx.x];
+  d.out[1 + threadIdx.x] = sum;
+  if (threadIdx.x == 0) d.out[0] = 0;
+}
+
+/// Every thread loads the slot while thread 0 stores to it, as after nvcc has hoisted a load.
+template <bool Fixed>
+__global__ void racing_load_without_effect(Data d) {
+  __shared__ int slot;
+  if (threadIdx.x == 0) slot = 0;
+  __syncthreads();
+  int seen;
+  asm volatile("ld.u32 %0, [%1];" : "=r"(seen) : "l"(&slot) : "memory");
+  if (threadIdx.x == 32) slot = 1;  // blamed
+  asm volatile("selp.b32 %0, %0, 7, 1;" : "+r"(seen));
+  if (d.in[threadIdx.x] == (Fixed ? 32 : 3)) d.out[0] = seen;
+}
+
+template <bool Fixed>
+__global__ void copy_not_waited_for(Data d) {
+  __shared__ int tile[32];
+  const auto destination = static_cast<unsigned>(__cvta_generic_to_shared(&tile[threadIdx.x]));
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(destination),
+               "l"(d.in + threadIdx.x));  // blamed
+  asm volatile("cp.async.commit_group;");
+  asm volatile("cp.async.wait_group %0;" ::"n"(Fixed ? 0 : 1) : "memory");
+  d.out[threadIdx.x] = tile[threadIdx.x];
+}
+
+template <bool Fixed>
+__global__ void outside_a_counted_barrier(Data d) {
+  __shared__ int tile[128];
+  tile[threadIdx.x] = d.in[threadIdx.x];  // blamed
+  asm volatile("bar.sync %0, 64;" ::"r"(1 + threadIdx.x / 64) : "memory");
+  d.out[threadIdx.x] = tile[threadIdx.x ^ (Fixed ? 32 : 64)];
+}
+
+__global__ void producer_and_consumer_warps(Data d) {
+  __shared__ int slot[32];
+  if (threadIdx.x < 32) {
+    slot[threadIdx.x] = d.in[threadIdx.x];
+    asm volatile("bar.arrive 1, 64;" ::: "memory");
+  } else {
+    asm volatile("bar.sync 1, 64;" ::: "memory");
+    assert(slot[63 - threadIdx.x] == 63 - threadIdx.x);
+  }
+}
+
+__global__ void volatile_warp_reduction(Data d) {
+  __shared__ volatile int sums[64];
+  sums[threadIdx.x] = d.in[threadIdx.x];
+  __syncthreads();
+  if (threadIdx.x >= 32) return;
+  for (int step = 32; step > 0; step /= 2) sums[threadIdx.x] += sums[threadIdx.x + step];
+  if (threadIdx.x == 0) assert(sums[0] == 63 * 64 / 2);
+}
+
+}  // namespace
+
+std::vector<Scenario> data_race_scenarios() {
+  return {
+      TWINS(missing_barrier, "data-race", "variable 'tile' with the read by another warp", 4, 128),
+      TWINS(overwritten_while_read, "data-race", "with the read by another warp", 1, 64),
+      TWINS(shuffle_gives_no_order, "data-race", "by another lane", 1, 32),
+      TWINS(outside_the_synchronised_half, "data-race", "by another lane", 1, 32),
+      TWINS(increment_by_blocks, "data-race", "by another block", 1000, 1),
+      TWINS(different_values_to_one_flag, "data-race", "with the write by another lane", 3, 96),
+      TWINS(plain_reset_among_atomics, "data-race", "with the atomic or volatile write by another block", 3,
+            64),
+      TWINS(block_scoped_atomic, "data-race", "block-scoped atomic write by another block", 2, 64),
+      TWINS(neighbouring_bytes, "data-race", "offset 36 of", 1, 64),
+      TWINS(flag_without_fence, "data-race", "with the read by another block", 3, 1),
+      TWINS(fence_of_too_small_a_scope, "data-race", "with the read by another block", 3, 1),
+      TWINS(lock_released_without_fence, "data-race", "offset 4 of", 5, 64),
+      TWINS(last_block_sums, "data-race", "with the read by another block", 16, 64),
+      TWINS(racing_load_without_effect, "data-race", "variable 'slot'", 1, 96),
+      TWINS(copy_not_waited_for, "data-race", "unfinished asynchronous copy", 1, 32),
+      TWINS(outside_a_counted_barrier, "data-race", "by another warp", 1, 128),
+      QUIET(producer_and_consumer_warps, 2, 64),
+      QUIET(volatile_warp_reduction, 2, 64),
+  };
+}
+
+}  // namespace warpfuzz::testing

@@ -1,0 +1,103 @@
+#include <cassert>
+
+#include "scenario.hpp"
+
+namespace warpfuzz::testing {
+namespace {
+
+template <bool Fixed>
+__global__ void probe_for_an_absent_key(Data d) {
+  const int key = d.in[threadIdx.x] + (Fixed ? 0 : 1);
+  int slot = 0;
+  while (d.in[slot] != key) slot = (slot + 1) % 64;  // blamed
+  d.out[threadIdx.x] = slot;
+}
+
+template <bool Fixed>
+__global__ void flag_that_nobody_sets(Data d) {
+  volatile int* flags = d.out;
+  if (blockIdx.x == gridDim.x - 1) flags[Fixed ? 0 : 1] = 1;
+  while (flags[0] == 0) continue;  // blamed
+}
+
+template <bool Fixed>
+__global__ void storing_the_same_value(Data d) {
+  volatile int* flags = d.out;
+  while (flags[0] == 0) flags[Fixed ? 0 : 1] = 1;  // blamed
+}
+
+template <bool Fixed>
+__global__ void lock_never_released(Data d) {
+  while (atomicCAS(d.out, 0, 1) != 0) continue;  // blamed
+  if (Fixed || threadIdx.x != 5) atomicExch(d.out, 0);
+}
+
+template <bool Fixed>
+__global__ void loop_round_a_barrier(Data d) {
+  int left = d.in[threadIdx.x];
+  while (__syncthreads_or(left != 0)) left = left > 0 && (Fixed || left != 40) ? left - 1 : left;  // blamed
+  d.out[threadIdx.x] = left;
+}
+
+template <bool Fixed>
+__global__ void lanes_in_different_collectives(Data d) {
+  const unsigned mask = Fixed ? (threadIdx.x < 16 ? 0x0000ffff : 0xffff0000) : ~0U;
+  if (d.in[threadIdx.x] < 16) d.out[threadIdx.x] = __ballot_sync(mask, 1);  // blamed
+  if (d.in[threadIdx.x + 1] > 16) d.out[threadIdx.x] = __shfl_sync(mask, 1, 16);
+}
+
+/// The grid is one block more than an H100 holds, so the last block never starts.
+template <bool Fixed>
+__global__ void barrier_across_too_many_blocks(Data d) {
+  if (threadIdx.x != 0) return;
+  atomicAdd(d.out, 1);
+  while (atomicAdd(d.out, 0) < gridDim.x - (Fixed ? 1 : 0)) continue;  // blamed
+}
+
+__global__ void long_loop_that_touches_no_memory(Data d) {
+  unsigned state = d.in[threadIdx.x];
+  for (int round = 0; round < 50 * d.in[1000]; ++round) state = state * 5 + 1;
+  d.out[threadIdx.x] = state;
+}
+
+__global__ void waiting_for_a_lane_that_computes(Data d) {
+  volatile int* flag = d.out;
+  if (threadIdx.x != 31) {
+    while (*flag == 0) continue;
+    return;
+  }
+  unsigned state = 0;
+  for (int round = 0; round < 30 * d.in[1000]; ++round) state = state * 5 + 1;
+  *flag = state | 1;
+}
+
+__global__ void waiting_while_counting(Data d) {
+  volatile int* words = d.out;
+  if (blockIdx.x == 1 && threadIdx.x == 1) words[0] = 1;
+  while (threadIdx.x == 0 && words[0] == 0) words[1 + blockIdx.x] += 1;
+}
+
+__global__ void waiting_for_the_clock(Data d) {
+  const long long start = clock64();
+  while (clock64() - start < 100'000LL * d.in[1000]) continue;
+}
+
+}  // namespace
+
+std::vector<Scenario> hang_scenarios() {
+  return {
+      TWINS(probe_for_an_absent_key, "hang", "its state repeats", 1, 64),
+      TWINS(flag_that_nobody_sets, "hang", "its state repeats", 50, 64),
+      TWINS(storing_the_same_value, "hang", "its state repeats", 1, 1),
+      TWINS(lock_never_released, "hang", "its state repeats", 2, 64),
+      TWINS(loop_round_a_barrier, "hang", "its state repeats", 1, 96),
+      TWINS(lanes_in_different_collectives, "hang", "deadlock", 1, 32),
+      TWINS(barrier_across_too_many_blocks, "hang", "its state repeats", 2 * 132 + 1, 1024),
+      QUIET(long_loop_that_touches_no_memory, 1, 64),
+      QUIET(waiting_for_a_lane_that_computes, 1, 32),
+      QUIET(waiting_while_counting, 2, 2),
+      QUIET(waiting_for_the_clock, 1, 1),
+  };
+}
+
+}  // namespace warpfuzz::testing

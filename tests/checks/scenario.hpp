@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+namespace warpfuzz::testing {
+
+inline constexpr int kElements = 1024;
+
+/// What every scenario's kernel gets. Each array has `kElements` elements.
+struct Data {
+  const int* in;  ///< `in[i]` is `i`, which the compiler cannot know.
+  int* out;       ///< Zeros.
+  int* fresh;     ///< Never written.
+  char* huge;     ///< 6 GiB of zeros.
+};
+
+using Kernel = void (*)(Data);
+
+/// A small faulty kernel and its correct twin, or a correct kernel alone that a naive checker would report.
+/// In the faulty one, the line to blame ends in the comment "blamed".
+struct Scenario {
+  const char* name;
+  Kernel correct;
+  Kernel faulty;
+  const char* kind;
+  const char* message;  ///< Part of it.
+  unsigned blocks;
+  unsigned threads;
+  unsigned dynamic_shared_bytes;
+};
+
+#define TWINS(kernel, kind, message, blocks, threads) \
+  {#kernel, kernel<true>, kernel<false>, kind, message, blocks, threads, 256}
+#define QUIET(kernel, blocks, threads) {#kernel, kernel, nullptr, nullptr, nullptr, blocks, threads, 256}
+
+std::vector<Scenario> address_scenarios();
+std::vector<Scenario> data_race_scenarios();
+std::vector<Scenario> hang_scenarios();
+std::vector<Scenario> index_overflow_scenarios();
+std::vector<Scenario> sync_misuse_scenarios();
+std::vector<Scenario> uninitialized_scenarios();
+
+}  // namespace warpfuzz::testing

@@ -1,0 +1,119 @@
+#include <cuda_runtime_api.h>
+#include <gmock/gmock.h>
+
+#include <fstream>
+#include <numeric>
+
+#include "runtime/control.hpp"
+#include "scenario.hpp"
+
+namespace warpfuzz::testing {
+
+std::ostream& operator<<(std::ostream& out, const Scenario& scenario) { return out << scenario.name; }
+
+namespace {
+
+using ::testing::Each;
+using ::testing::EndsWith;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+constexpr uint64_t kSchedules = 8;
+constexpr size_t kHugeBytes = size_t{6} << 30;
+
+std::vector<Finding>& findings() {
+  static std::vector<Finding> reported = [] {
+    runtime::configure(
+        {.backend = {.on_finding = [](Finding finding) { findings().push_back(std::move(finding)); }},
+         .on_refusal = [](const std::string& message) { ADD_FAILURE() << message; }});
+    return std::vector<Finding>();
+  }();
+  return reported;
+}
+
+template <class T>
+T* allocate(size_t bytes) {
+  void* memory = nullptr;
+  EXPECT_EQ(cudaMalloc(&memory, bytes), cudaSuccess);
+  return static_cast<T*>(memory);
+}
+
+std::vector<Finding> run(const Scenario& scenario, Kernel kernel, uint64_t schedule) {
+  findings().clear();
+  runtime::begin_case({.schedule_seed = schedule});
+  constexpr size_t kBytes = kElements * sizeof(int);
+  std::vector<int> counting(kElements);
+  std::iota(counting.begin(), counting.end(), 0);
+  int* in = allocate<int>(kBytes);
+  Data data{in, allocate<int>(kBytes), allocate<int>(kBytes), allocate<char>(kHugeBytes)};
+  cudaMemcpy(in, counting.data(), kBytes, cudaMemcpyHostToDevice);
+  cudaMemset(data.out, 0, kBytes);
+  cudaMemset(data.huge, 0, kHugeBytes);
+  void* argument = &data;
+  cudaLaunchKernel(reinterpret_cast<void*>(kernel), scenario.blocks, scenario.threads, &argument,
+                   scenario.dynamic_shared_bytes, nullptr);
+  EXPECT_EQ(runtime::end_case().launches, 1U);
+  runtime::begin_case({});
+  for (void* memory : std::initializer_list<void*>{in, data.out, data.fresh, data.huge}) cudaFree(memory);
+  return findings();
+}
+
+std::string blamed_line(const Finding& finding) {
+  const SourceFrame& frame = *blamed_frame(finding.sites.front());
+  std::ifstream source(frame.file);
+  std::string text;
+  for (uint32_t line = 0; line < frame.line; ++line) std::getline(source, text);
+  return text;
+}
+
+std::vector<std::string> summaries(const std::vector<Finding>& found) {
+  std::vector<std::string> lines;
+  lines.reserve(found.size());
+  for (const Finding& finding : found) {
+    lines.push_back(std::string(name_of(finding.kind)) + ": " + finding.message + " @" +
+                    blamed_line(finding));
+  }
+  return lines;
+}
+
+std::vector<Scenario> all_scenarios(bool with_faulty_twin) {
+  std::vector<Scenario> all;
+  for (const auto& more : {address_scenarios(), data_race_scenarios(), hang_scenarios(),
+                           index_overflow_scenarios(), sync_misuse_scenarios(), uninitialized_scenarios()}) {
+    all.insert(all.end(), more.begin(), more.end());
+  }
+  std::erase_if(all,
+                [&](const Scenario& scenario) { return with_faulty_twin && scenario.faulty == nullptr; });
+  return all;
+}
+
+class Correct : public ::testing::TestWithParam<Scenario> {};
+class Faulty : public ::testing::TestWithParam<Scenario> {};
+
+TEST_P(Correct, IsQuietOnEverySchedule) {
+  for (uint64_t schedule = 0; schedule < kSchedules; ++schedule) {
+    EXPECT_THAT(summaries(run(GetParam(), GetParam().correct, schedule)), IsEmpty())
+        << "schedule " << schedule;
+  }
+}
+
+TEST_P(Faulty, IsReportedOnceOnEverySchedule) {
+  const Scenario& scenario = GetParam();
+  for (uint64_t schedule = 0; schedule < kSchedules; ++schedule) {
+    SCOPED_TRACE(schedule);
+    const std::vector<std::string> all = summaries(run(scenario, scenario.faulty, schedule));
+    EXPECT_EQ(summaries(run(scenario, scenario.faulty, schedule)), all) << "a replay differs";
+    std::vector<std::string> of_kind = all;
+    std::erase_if(of_kind, [&](const std::string& summary) { return !summary.starts_with(scenario.kind); });
+    ASSERT_EQ(of_kind.size(), 1U) << ::testing::PrintToString(all);
+    EXPECT_THAT(of_kind, Each(AllOf(HasSubstr(scenario.message), EndsWith("// blamed"))));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Checks, Correct, ::testing::ValuesIn(all_scenarios(false)),
+                         ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Checks, Faulty, ::testing::ValuesIn(all_scenarios(true)),
+                         ::testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace warpfuzz::testing

@@ -1,0 +1,1 @@
+warpfuzz_add_test(emulator_test SOURCES emulator_test.cpp LIBRARIES warpfuzz_emulator)

@@ -1,0 +1,255 @@
+#include "emulator/emulator.hpp"
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <set>
+
+#include "common/errors.hpp"
+#include "emulator/instructions/device_printf.hpp"
+#include "support/ptx_image.hpp"
+
+namespace warpfuzz::emulator {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::FieldsAre;
+using ::testing::IsEmpty;
+
+constexpr uint64_t kGiB = uint64_t{1} << 30;
+
+/// Runs kernels that find a zeroed buffer in `out`, and their global thread index in `id`.
+class Emulator : public ::testing::Test {
+ protected:
+  static constexpr size_t kWords = 1024;
+
+  Emulator() { restart({}); }
+
+  void restart(BackendOptions options) {
+    options.coverage = &coverage;
+    options.on_finding = [this](Finding finding) { findings.push_back(std::move(finding)); };
+    backend = make_emulator(std::move(options));
+    out = backend->allocate(kWords * 4, {.api = "cudaMalloc"});
+  }
+
+  KernelId compile(const std::string& statements) {
+    const testing::PtxImage image(R"(.target sm_80
+      .entry k(.param .u64 buffer) { .reg .b64 out, mine; .reg .b32 id, r<8>; .reg .pred p;
+      ld.param.u64 out, [buffer]; mov.u32 r0, %ctaid.x; mov.u32 r1, %ntid.x; mov.u32 r2, %tid.x;
+      mad.lo.u32 id, r0, r1, r2; mad.wide.u32 mine, id, 4, out;
+      )" + statements + "}");
+    return *backend->find_kernel(backend->load_module(image.wrapper()), "k");
+  }
+
+  LaunchResult run(KernelId kernel, LaunchShape shape, CaseSettings settings = {}) {
+    backend->begin_case(settings);
+    backend->fill(out, std::byte{0}, kWords * 4);
+    return backend->launch({kernel, shape, std::as_bytes(std::span(&out, 1)), 100, false, true});
+  }
+
+  std::vector<uint32_t> words(size_t count) {
+    std::vector<uint32_t> values(count);
+    backend->read(std::as_writable_bytes(std::span(values)), out);
+    return values;
+  }
+
+  Coverage coverage;
+  std::vector<Finding> findings;
+  std::unique_ptr<Backend> backend;
+  DeviceAddress out = 0;
+};
+
+TEST_F(Emulator, BacksOnlyTheMemoryThatIsTouched) {
+  const uint64_t before = backend->touched_bytes();
+  const DeviceAddress huge = backend->allocate(64 * kGiB, {});
+  const DeviceAddress copy = backend->allocate(kGiB, {});
+  backend->fill(huge + 5, std::byte{7}, 32 * kGiB);
+  const std::array<std::byte, 2> two = {std::byte{1}, std::byte{2}};
+  backend->write(huge + kGiB - 1, two);
+  backend->copy(copy, huge + 40 * kGiB, kGiB);
+  std::array<std::byte, 4> around{};
+  backend->read(around, huge + kGiB - 2);
+  EXPECT_THAT(around, ElementsAre(std::byte{7}, std::byte{1}, std::byte{2}, std::byte{7}));
+  EXPECT_EQ(backend->first_unset(huge + 32 * kGiB - 10'000, 20'000), 10'005U);
+  EXPECT_LT(backend->touched_bytes() - before, 32'000U);
+  backend->release(huge, {});
+  backend->release(copy, {});
+  EXPECT_EQ(backend->touched_bytes(), before);
+}
+
+TEST_F(Emulator, CopiesLeaveUnsetBytesUnset) {
+  const DeviceAddress fresh = backend->allocate(100, {});
+  backend->fill(fresh, std::byte{1}, 37);
+  backend->fill(out, std::byte{0}, 200);
+  backend->copy(out + 3, fresh, 100);
+  EXPECT_EQ(backend->first_unset(out, 200), 40U);
+  EXPECT_EQ(backend->first_unset(out + 103, 97), std::nullopt);
+}
+
+TEST_F(Emulator, ReusesFreedAddressesOnlyInALaterCase) {
+  const DeviceAddress first = backend->allocate(8, {});
+  backend->release(first, {});
+  EXPECT_NE(backend->allocate(8, {}), first);
+  EXPECT_TRUE(backend->find(first + 1000)->freed);
+  backend->begin_case({});
+  EXPECT_EQ(backend->allocate(8, {}), first);
+}
+
+TEST_F(Emulator, StaysUsableAfterTheMemoryCapIsHit) {
+  restart({.memory_cap = 1 << 20});
+  const DeviceAddress small = out;
+  const KernelId scatter = compile("mad.wide.u32 mine, id, 4096, out; st.global.u32 [mine], id;");
+  out = backend->allocate(kGiB, {});
+  EXPECT_THROW(run(scatter, {{64}, {64}}), MemoryCapExceeded);
+  backend->release(std::exchange(out, small), {});
+  run(compile("st.global.u32 [mine], id;"), {{1}, {3}});
+  EXPECT_THAT(words(4), ElementsAre(0, 1, 2, 0));
+}
+
+TEST_F(Emulator, NeedsNoMoreMemoryForALargerGrid) {
+  restart({.memory_cap = 1 << 20});
+  run(compile("red.global.add.u32 [out], 1;"), {{200, 100}, {64}});
+  EXPECT_THAT(words(1), ElementsAre(200 * 100 * 64));
+  EXPECT_THAT(findings, IsEmpty());
+}
+
+TEST_F(Emulator, NumbersThreadsInThreeDimensions) {
+  run(compile(R"(mov.u32 r3, %tid.y; mov.u32 r4, %tid.z; mov.u32 r5, %warpid; mov.u32 r6, %laneid;
+                 mad.lo.u32 id, r5, 32, r6; mad.wide.u32 mine, id, 4, out;
+                 mad.lo.u32 r3, r4, 10, r3; mad.lo.u32 r3, r3, 10, r2; st.global.u32 [mine], r3;)"),
+      {{1}, {5, 3, 7}});
+  const std::vector<uint32_t> positions = words(105);
+  for (uint32_t i = 0; i < positions.size(); ++i)
+    EXPECT_EQ(positions[i], i % 5 + i / 5 % 3 * 10 + i / 15 * 100);
+}
+
+TEST_F(Emulator, SchedulesDifferByTheirSeedAndRepeatExactly) {
+  const KernelId take_tickets = compile("atom.global.add.u32 r3, [out+4092], 1; st.global.u32 [mine], r3;");
+  const auto order = [&](uint64_t seed) {
+    run(take_tickets, {{4}, {128}}, {.schedule_seed = seed});
+    return words(512);
+  };
+  EXPECT_TRUE(std::ranges::is_sorted(order(0)));
+  std::set<std::vector<uint32_t>> orders;
+  for (uint64_t seed = 1; seed <= 20; ++seed) EXPECT_EQ(*orders.insert(order(seed)).first, order(seed));
+  EXPECT_GE(orders.size(), 15U);
+}
+
+TEST_F(Emulator, TakesGuardsBranchTablesAndTangledLoops) {
+  run(compile(R"(mov.u32 r3, 0; rem.u32 r4, id, 3; table: .branchtargets A, B, C; brx.idx r4, table;
+              C: add.u32 r3, r3, 100; bra done;
+              A: add.u32 r3, r3, 1;
+              B: add.u32 r3, r3, 10; setp.lt.u32 p, r3, 25; @p bra A;
+           done: setp.eq.u32 p, id, 3; @p exit; @!p st.global.u32 [mine], r3;)"),
+      {{1}, {5}});
+  EXPECT_THAT(words(5), ElementsAre(33, 32, 100, 0, 32));
+}
+
+TEST_F(Emulator, AnExhaustedBudgetIsAnUnprovenHang) {
+  const LaunchResult result =
+      run(compile("again: add.u64 mine, mine, 1; bra again;"), {{1}, {1}}, {.instruction_budget = 100'000});
+  EXPECT_EQ(result.status, LaunchStatus::Hang);
+  ASSERT_EQ(findings.size(), 1U);
+  EXPECT_TRUE(findings[0].unproven);
+  EXPECT_EQ(findings[0].sites.at(0).stack.at(0).ptx_line, 5U);
+}
+
+TEST_F(Emulator, ADeadlockSaysWhereEachGroupOfLanesWaits) {
+  run(compile(R"(setp.lt.u32 p, id, 4;
+                 @p vote.sync.ballot.b32 r3, p, -1;
+                 @!p shfl.sync.idx.b32 r3, id, 0, 31, -1;)"),
+      {{1}, {8}});
+  ASSERT_EQ(findings.back().sites.size(), 2U);
+  EXPECT_EQ(findings.back().sites[0].role,
+            "warp 0, lanes 0-3: waiting in vote.sync.ballot.b32 with mask 0xffffffff");
+  EXPECT_EQ(findings.back().sites[1].role,
+            "warp 0, lanes 4-7: waiting in shfl.sync.idx.b32 with mask 0xffffffff");
+}
+
+TEST_F(Emulator, RefusesAKernelThatWaitsForTheHost) {
+  alignas(8) std::array<std::byte, kWords * 4> host{};
+  out = reinterpret_cast<uintptr_t>(host.data());
+  backend->map_host(out, host.data(), host.size(), {});
+  EXPECT_THROW(
+      run(compile("again: ld.volatile.u32 r3, [out]; setp.eq.u32 p, r3, 0; @p bra again;"), {{1}, {1}}),
+      Refusal);
+  EXPECT_THAT(findings, IsEmpty());
+}
+
+TEST_F(Emulator, EachCheckerCanBeTurnedOff) {
+  const std::string faulty =
+      R"(.shared .b32 s; ld.shared.u32 r3, [s]; add.u32 r3, r3, id; st.global.u32 [out], r3;
+      mul.lo.u32 r4, r1, 0x40000000; mad.wide.u32 mine, r4, 1, mine; st.global.u32 [mine+4], 0; bar.warp.sync 1;)";
+  const std::set<FindingKind> all = {FindingKind::UninitializedRead, FindingKind::DataRace,
+                                     FindingKind::IndexOverflow, FindingKind::SyncMisuse};
+  for (const FindingKind off : all) {
+    BackendOptions options;
+    options.checks.set(off, false);
+    restart(options);
+    findings.clear();
+    run(compile(faulty), {{1}, {4}});
+    std::set<FindingKind> found = {off};
+    for (const Finding& finding : findings)
+      EXPECT_TRUE(found.insert(finding.kind).second) << name_of(finding.kind);
+    EXPECT_EQ(found, all) << name_of(off);
+  }
+}
+
+TEST_F(Emulator, ReportsStoresOfOneValueOnlyOnRequest) {
+  run(compile("st.global.u32 [out], 1;"), {{2}, {1}});
+  EXPECT_THAT(findings, IsEmpty());
+  restart({.report_same_value_stores = true});
+  run(compile("st.global.u32 [out], 1;"), {{2}, {1}});
+  EXPECT_EQ(findings.size(), 1U);
+}
+
+TEST_F(Emulator, GivesTheBytesThatALaunchTouched) {
+  const LaunchResult result =
+      run(compile("ld.global.u32 r3, [mine+400]; st.global.u8 [mine], r3; red.global.or.b32 [out+800], 1;"),
+          {{1}, {2}});
+  const auto range = [&](uint64_t begin, uint64_t end, AccessKind kind) {
+    return FieldsAre(out + begin, out + end, kind, ::testing::_);
+  };
+  EXPECT_THAT(result.footprint,
+              ElementsAre(range(400, 408, AccessKind::Read), range(0, 1, AccessKind::Write),
+                          range(4, 5, AccessKind::Write), range(800, 804, AccessKind::AtomicWrite)));
+}
+
+TEST_F(Emulator, CountsEdgesAndSamplesComparisons) {
+  const KernelId kernel = compile("setp.ne.u32 p, id, 40; @p bra skip; st.global.u32 [out], 1; skip:");
+  const auto edges_with = [&](uint32_t threads) {
+    coverage = {};
+    run(kernel, {{1}, {threads}});
+    return Coverage::kEdgeCount - std::ranges::count(coverage.edges, 0);
+  };
+  EXPECT_EQ(edges_with(41), 3U);
+  EXPECT_EQ(edges_with(1), 2U);
+  EXPECT_THAT(coverage.comparisons, ElementsAre(FieldsAre(::testing::_, 4, 0, 40)));
+}
+
+TEST_F(Emulator, IgnoresAndKeepsTheHostsRoundingMode) {
+  const KernelId kernel = compile("add.f32 r3, 0f3F800000, 0f30000000; st.global.u32 [out], r3;");
+  std::fesetround(FE_UPWARD);
+  run(kernel, {{1}, {1}});
+  EXPECT_EQ(std::fegetround(), FE_UPWARD);
+  std::fesetround(FE_TONEAREST);
+  EXPECT_THAT(words(1), ElementsAre(0x3f800000));
+}
+
+TEST(DevicePrintf, ExpandsConversionsAndCopiesWhatIsNone) {
+  std::vector<uint64_t> values = {0xffffffff, 4,     42, uint64_t{1} << 40, std::bit_cast<uint64_t>(2.5), 1,
+                                  0,          0x1ff, 'c'};
+  std::ranges::reverse(values);
+  const auto next = [&](uint8_t) {
+    const uint64_t value = values.back();
+    values.pop_back();
+    return value;
+  };
+  EXPECT_EQ(expand_printf("%d|%-*x|%lu|%06.2f|%.2s|%s|%hhu|%c|100%%|%n|%",
+                          {next, [](uint64_t) { return std::string("text"); }}),
+            "-1|2a  |1099511627776|002.50|te|(null)|255|c|100%|%n|%");
+}
+
+}  // namespace
+}  // namespace warpfuzz::emulator
