@@ -101,7 +101,7 @@ CaseReport Executor::run_once(const Script& script, const CaseRequest& request) 
   // A fault of a kind that is turned off still leaves the case unchecked.
   const bool unchecked = summary.over_memory_cap || (summary.device_failed && !had_findings_);
   if (unchecked && status != CaseStatus::Stale) status = CaseStatus::Skipped;
-  return {status, summary.launches};
+  return {status, summary.launches, summary.warp_instructions};
 }
 
 CaseStatus Executor::call_property(CaseRecorder& recorder, uint64_t budget) {
@@ -162,6 +162,7 @@ void Executor::on_device_work(bool running) {
 }
 
 void Executor::send(const Finding& finding) {
+  if (!shared_.settings.checks.has(finding.kind)) return;
   had_findings_ = true;
   channel_.send(MessageType::Finding, finding_to_json(finding));
 }

@@ -22,6 +22,7 @@ namespace warpfuzz {
 namespace {
 
 constexpr size_t kMaxRememberedBytes = size_t{24} << 20;
+constexpr uint64_t kCostOfAnEmptyCase = 1000;  ///< In warp instructions.
 
 void mutate_with_libfuzzer(std::string& bytes, size_t max_size) {
   if (max_size == 0) return;
@@ -99,7 +100,7 @@ class FuzzLoop {
     const Choices donated =
         !donor.empty() && rng.chance(0.3) ? decode_choices(recall(donor).choices) : Choices{};
     const Memory& memory = recall(parent);
-    const Choices choices = decode_choices(memory.choices);
+    const Choices choices = is_worth_its_time(memory, rng) ? decode_choices(memory.choices) : Choices{};
     return encode_script(donated.empty() ? mutator.mutate(choices, memory.comparisons)
                                          : mutator.cross(choices, donated));
   }
@@ -109,7 +110,14 @@ class FuzzLoop {
   struct Memory {
     std::string choices;
     std::vector<Comparison> comparisons;
+    double cost = 0;
   };
+
+  /// Higher hit counts are new coverage, so the corpus fills with large cases. One that costs n times the
+  /// usual is bred from 1/n as often. Cost is in instructions and not time, so that runs repeat.
+  bool is_worth_its_time(const Memory& parent, Rng& rng) const {
+    return rng.unit() * parent.cost * fresh_cases_ <= 2 * fresh_cost_;
+  }
 
   bool is_seeding() const {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count() <
@@ -118,10 +126,16 @@ class FuzzLoop {
 
   void execute(std::string_view input) {
     coverage_.comparisons.clear();
-    CaseReport report = executor_.run(decode_script(input), {});
+    const Script script = decode_script(input);
+    CaseReport report = executor_.run(script, {});
     last_hash_ = std::hash<std::string_view>{}(input);
     last_.choices = shared_.trace.choices.view();
     last_.comparisons = coverage_.comparisons;
+    last_.cost = static_cast<double>(kCostOfAnEmptyCase + report.warp_instructions);
+    if (script.choices.empty()) {
+      fresh_cost_ += last_.cost;
+      ++fresh_cases_;
+    }
     if (report.status == CaseStatus::Ran && !executor_.device_failed()) {
       feed_comparisons(coverage_);
       report.new_coverage = add_coverage(coverage_, shared_.seen);
@@ -168,6 +182,8 @@ class FuzzLoop {
   std::vector<std::string> seeds_;
   size_t next_seed_ = 0;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  double fresh_cases_ = 0;
+  double fresh_cost_ = 0;
   size_t last_hash_ = 0;
   Memory last_;
   std::unordered_map<size_t, Memory> remembered_;

@@ -47,6 +47,7 @@ struct FuzzRequest {
 struct CaseReport {
   CaseStatus status = CaseStatus::Ran;
   uint64_t launches = 0;
+  uint64_t warp_instructions = 0;
   bool new_coverage = false;
   bool retiring = false;  ///< The worker has leaked, and runs no more cases.
 };

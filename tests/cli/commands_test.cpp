@@ -162,6 +162,12 @@ TEST_F(Commands, TheLaterOfDisableAndEnableHolds) {
   EXPECT_EQ(run("check vector.twice+short --seed 1 --disable wrong-result --enable wrong-result").status, 1);
 }
 
+TEST_F(Commands, ACaseThatADisabledFaultEndsIsSkippedAndNotPassed) {
+  const Result result = run("check vector.twice+overrun --seed 1 --cases 50 --disable out-of-bounds");
+  EXPECT_EQ(result.status, 0) << result.out;
+  EXPECT_GT(result.count("skipped"), 0);
+}
+
 TEST_F(Commands, CasesRangeOverDeviceModelsAndSetUpRunsOnce) {
   const Fields finding = run("check host.models+old --cases 20").only_finding();
   EXPECT_EQ(finding.at("signature") + " " + finding.at("device"), "wrong-result|the card is new v100");
