@@ -28,9 +28,7 @@ class Misbehaviour : public Program, public testing::WithParamInterface<const ch
     const pid_t supervisor =
         start(std::string(GetParam()) + " host.loop+forever --timeout 10m" + (fuzzes() ? " --time 10m" : ""),
               "SAMPLE_PID_FILE=pid");
-    EXPECT_TRUE(eventually([&] {
-      return std::filesystem::exists(folder / "pid") && read_file(folder / "pid").ends_with('\n');
-    }));
+    EXPECT_TRUE(eventually([&] { return has_printed("pid", "\n"); }));
     return {supervisor, std::stoi(read_file(folder / "pid"))};
   }
 
@@ -152,7 +150,11 @@ TEST_F(Program, ShrinkingKeepsItsFindingWhileCandidatesCrash) {
 }
 
 TEST_F(Program, FuzzGoesOnAfterAFindingAndReportsEachBugOnce) {
-  const Result result = run("fuzz host.two+bugs --seed 1 --jobs 2 --time 3s");
+  const pid_t supervisor = start("fuzz host.two+bugs --seed 1 --jobs 2");
+  EXPECT_TRUE(eventually(
+      [&] { return has_printed("stdout", "crash (") && has_printed("stdout", "wrong-result in"); }));
+  kill(supervisor, SIGINT);
+  const Result result = finish(supervisor);
   std::vector<std::string> found;
   for (const Fields& finding : result.findings)
     found.push_back(finding.at("kind") + ": " + finding.at("input"));
@@ -173,9 +175,7 @@ TEST_F(Program, ACaseWhoseGeneratorChangedIsNamedAsStaleAndNotRun) {
 
 TEST_F(Program, LongWorkShowsProgress) {
   const pid_t supervisor = start("fuzz vector.twice --jobs 1");
-  EXPECT_TRUE(eventually([&] {
-    return std::filesystem::exists(folder / "stderr") && read_file(folder / "stderr").ends_with('\n');
-  }));
+  EXPECT_TRUE(eventually([&] { return has_printed("stderr", "\n"); }));
   kill(supervisor, SIGTERM);
   EXPECT_THAT(finish(supervisor).err,
               AllOf(HasSubstr(" of 10 min"), HasSubstr("/s), 0 findings"), Not(HasSubstr("\x1b"))));

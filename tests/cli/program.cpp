@@ -68,6 +68,10 @@ Result Program::run_shell(const std::string& command) {
   return finish(start_shell(command + " --json result.json"));
 }
 
+bool Program::has_printed(const std::string& file, const std::string& text) const {
+  return std::filesystem::exists(folder / file) && read_file(folder / file).find(text) != std::string::npos;
+}
+
 bool Program::eventually(const std::function<bool()>& condition) {
   for (int attempt = 0; attempt < 6000 && !condition(); ++attempt) usleep(10000);
   return condition();

@@ -39,6 +39,7 @@ class Program : public testing::Test {
   pid_t start(const std::string& arguments, const std::string& environment = "");
   Result finish(pid_t process);
 
+  bool has_printed(const std::string& file, const std::string& text) const;
   /// Whether `condition` comes true within a minute.
   static bool eventually(const std::function<bool()>& condition);
 
