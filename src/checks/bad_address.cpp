@@ -103,12 +103,12 @@ void report_bad_address(const Access& access, uint32_t lane) {
     if (owner->allocation != nullptr && owner->allocation->freed) {
       finding.kind = FindingKind::UseAfterFree;
       finding.message += ", which has been freed";
+    } else if (address % bytes != 0 && static_cast<uint64_t>(owner->offset) < owner->size) {
+      finding.kind = FindingKind::Misaligned;
+      finding.message += fmt::format(", which is not aligned to {} bytes", bytes);
     } else if (owner->offset < 0 ||
                static_cast<uint64_t>(owner->offset) + bytes - access.use.spare_bytes > owner->size) {
       finding.message += ", " + describe_miss(*owner, bytes);
-    } else if (address % bytes != 0) {
-      finding.kind = FindingKind::Misaligned;
-      finding.message += fmt::format(", which is not aligned to {} bytes", bytes);
     } else {
       finding.message += ", by an instruction for global memory";
     }

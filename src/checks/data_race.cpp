@@ -306,10 +306,29 @@ void RaceDetector::confirm_loads(Warp& warp, uint32_t lane, uint64_t loads) {
     load.unconfirmed &= ~kLaneBit[lane];
     const DoubtfulLoad::Lane& made = load.lanes[lane];
     if (made.rival != 0) report(warp, lane, made.stamp, made.rival, made.page->address + made.offset);
-    for_each_stamp(*made.page, made.offset, load.instruction->results[load.element].bytes, [&](Stamp& stamp) {
-      if (stamp == made.stamp) stamp &= ~Stamp{StampDoubtful};
-    });
+    const uint32_t shift = made.page->history.shift;
+    const uint32_t end = (made.offset + load.instruction->results[load.element].bytes) >> shift;
+    for (uint32_t cell = made.offset >> shift; cell < end; ++cell) confirm_cell(warp, lane, made, cell);
   }
+}
+
+void RaceDetector::confirm_cell(const Warp& warp, uint32_t lane, const DoubtfulLoad::Lane& load,
+                                uint32_t cell) {
+  Page& page = *load.page;
+  const Stamp confirmed = load.stamp & ~Stamp{StampDoubtful};
+  for (const MeteredArray<Stamp>& others : page.history.others) {
+    if (!others || others[cell] != load.stamp) continue;
+    others[cell] = confirmed;
+    return;
+  }
+  // The cell had no room for it. If the thread has given no order since, a store that came later races too.
+  const Stamp write = page.history.last_write ? page.history.last_write[cell] : 0;
+  const bool gave_no_order =
+      format_.moment_of(load.stamp, warp.block->ordinal).clock == warp.records.clocks.now;
+  if (write != 0 && gave_no_order && !is_ordered(write, warp, lane)) {
+    report(warp, lane, confirmed, write, page.address + load.offset);
+  }
+  keep_other(launch_.machine.memory.meter(), format_, page, cell, confirmed);
 }
 
 void RaceDetector::on_copy_started(const Access& access) {

@@ -43,6 +43,7 @@ class RaceDetector {
   Visit begin_visit(const emulator::Access& access, uint32_t offset, uint32_t bytes, uint32_t flags);
   void record(const Visit& visit, emulator::LaneMask lanes, emulator::LaneMask changed);
   void record_doubtful(const emulator::Access& access, const emulator::Operand& value, uint32_t element);
+  void confirm_cell(const emulator::Warp& warp, uint32_t lane, const DoubtfulLoad::Lane& load, uint32_t cell);
   void judge_cell(const Visit& visit, uint32_t lane, uint32_t cell, bool changed);
   bool is_ordered(Stamp earlier, const emulator::Warp& warp, uint32_t lane) const;
   bool may_overlap(Stamp earlier, Stamp later, bool changed) const;

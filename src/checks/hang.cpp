@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <utility>
 
@@ -29,14 +30,22 @@ uint32_t live_bits(const Frame& frame, size_t word) {
   return has_lane(frame.lanes, (offset < layout.narrow_offset ? word / 2 : word) % kWarpSize) ? ~0U : 0;
 }
 
-void append_frame(const Frame& frame, std::vector<uint32_t>& state) {
+void append_frame(Warp& warp, const Frame& frame, std::vector<uint32_t>& state) {
   const size_t words = frame.function->frame.bytes / sizeof(uint32_t);
-  for (size_t word = 0; word < words; ++word)
+  for (size_t word = 0; word < words; ++word) {
     state.push_back(register_words(frame)[word] & live_bits(frame, word));
+  }
+  const uint32_t bytes = frame.function->stack_bytes;
+  for (const uint32_t lane : each_lane(bytes == 0 ? 0 : frame.lanes)) {
+    const size_t start = state.size();
+    state.resize(start + round_up(bytes, sizeof(uint32_t)) / sizeof(uint32_t));
+    std::memcpy(&state[start], warp.stacks.page().data + warp.stacks.position(lane, frame.stack_base), bytes);
+  }
 }
 
-/// All that a warp's future depends on, but memory. The running frame's registers come first.
-std::vector<uint32_t> state_of(const Warp& warp) {
+/// All that a warp's future depends on, but shared and global memory. The running frame's registers come
+/// first.
+std::vector<uint32_t> state_of(Warp& warp) {
   std::vector<LaneGroup> groups = warp.parked;
   std::ranges::sort(groups, {}, &LaneGroup::lanes);
   groups.insert(groups.begin(), {warp.frame, warp.next, warp.active});
@@ -49,7 +58,7 @@ std::vector<uint32_t> state_of(const Warp& warp) {
     for (const Frame* frame = group.frame; frame != nullptr && std::ranges::count(seen, frame) == 0;
          frame = frame->caller) {
       seen.push_back(frame);
-      append_frame(*frame, state);
+      append_frame(warp, *frame, state);
       append_position(frame->caller != nullptr ? frame->call : nullptr);
     }
     append_position(group.next);
@@ -58,7 +67,7 @@ std::vector<uint32_t> state_of(const Warp& warp) {
   return state;
 }
 
-bool has_recurred(const Warp& warp, LoopWatch& watch) {
+bool has_recurred(Warp& warp, LoopWatch& watch) {
   const Frame& frame = *warp.frame;
   const bool telltale_is_register = watch.telltale * sizeof(uint32_t) < frame.function->frame.bytes;
   if (telltale_is_register && (register_words(frame)[watch.telltale] & live_bits(frame, watch.telltale)) !=

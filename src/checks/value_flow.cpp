@@ -132,6 +132,9 @@ Shadow through(const Warp& warp, const Instruction& in, uint32_t lane) {
   if (result.unset == 0) return result;
   if (in.flow == Flow::MovesBits) {
     if (merged_inputs(warp, in.all_inputs().subspan(in.data_inputs), lane).unset != 0) spoil(result);
+    // Copying moves whole bytes. Any other shift is arithmetic, such as `2 * x`.
+    const bool shifts = in.data_inputs == 1 && in.input_count == 2;
+    result.derived |= shifts && warp.value(in.inputs[1], lane) % 8 != 0;
     return result;
   }
   result.derived = true;

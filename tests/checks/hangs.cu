@@ -77,6 +77,14 @@ __global__ void waiting_while_counting(Data d) {
   while (threadIdx.x == 0 && words[0] == 0) words[1 + blockIdx.x] += 1;
 }
 
+/// Its registers repeat, but its local array does not.
+__global__ void counting_in_local_memory(Data d) {
+  volatile unsigned char digits[8] = {};
+  for (int place = 0; place < d.in[2];) {
+    place = ++digits[place] == 0 ? place + 1 : 0;
+  }
+}
+
 __global__ void waiting_for_the_clock(Data d) {
   const long long start = clock64();
   while (clock64() - start < 100'000LL * d.in[1000]) continue;
@@ -96,6 +104,7 @@ std::vector<Scenario> hang_scenarios() {
       QUIET(long_loop_that_touches_no_memory, 1, 64),
       QUIET(waiting_for_a_lane_that_computes, 1, 32),
       QUIET(waiting_while_counting, 2, 2),
+      QUIET(counting_in_local_memory, 1, 1),
       QUIET(waiting_for_the_clock, 1, 1),
   };
 }

@@ -11,7 +11,7 @@ using Index = std::conditional_t<Fixed, long long, Narrow>;
 template <bool Fixed>
 __global__ void signed_product(Data d) {
   const Index<Fixed, int> row = d.in[threadIdx.x];
-  const int stride = d.in[1] << 30;
+  const int stride = max(d.in[1] << 30, 1);
   d.out[threadIdx.x] = d.huge[row * stride + d.in[5]];  // blamed
 }
 
@@ -25,8 +25,8 @@ __global__ void unsigned_product(Data d) {
 
 template <bool Fixed>
 __global__ void unsigned_sum(Data d) {
-  const Index<Fixed, unsigned> start = static_cast<unsigned>(d.in[3]) * 0x30000000U | 1;
-  const unsigned length = static_cast<unsigned>(d.in[1]) * 0x70000000U | 1;
+  const Index<Fixed, unsigned> start = static_cast<unsigned>(d.in[3]) * 0x30000000U;
+  const unsigned length = max(d.in[1] * 0x70000002, 1);
   d.out[0] = d.huge[start + length];  // blamed
 }
 
@@ -45,7 +45,7 @@ __global__ void wrapping_there_and_back(Data d) {
   const unsigned minus_one = -d.in[1];
   const unsigned large = d.in[3] << 30;
   d.out[threadIdx.x] = d.in[index + 1 + minus_one] + d.in[index - d.in[9] + d.in[10]] +
-                       d.in[index * large - large * d.in[threadIdx.x + 0U * index]];
+                       d.in[index * large - large * d.in[d.in[threadIdx.x]]];
 }
 
 __global__ void negative_offsets(Data d) {

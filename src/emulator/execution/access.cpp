@@ -191,18 +191,18 @@ void finish_load(Access& access, std::span<const Operand> values) {
 
 void finish_store(Access& access, std::span<const Operand> values, LaneMask changed) {
   Launch& launch = *access.warp.launch;
-  launch.changes += changed != 0 ? 1 : 0;
   checks::store_unset_bytes(access, values);
   if (!is_visible_to_others(access)) return;
+  launch.changes += changed != 0 ? 1 : 0;
   launch.races.on_store(access, access.lanes, changed);
   if (access.use.strong) launch.order.publish(access, access.lanes);
 }
 
 void finish_atomic(Access& access, LaneMask stored, LaneMask changed) {
   Launch& launch = *access.warp.launch;
-  launch.changes += changed != 0 ? 1 : 0;
   checks::update_unset_bytes(access, stored);
   if (!is_visible_to_others(access)) return;
+  launch.changes += changed != 0 ? 1 : 0;
   if (access.use.reads) {
     note_poll(access);
     launch.order.acquire(access);
