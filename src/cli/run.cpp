@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "cli/command.hpp"
@@ -9,6 +10,7 @@
 #include "drivers/console.hpp"
 #include "reports/files.hpp"
 #include "reports/json.hpp"
+#include "reports/signature.hpp"
 #include "reports/strings.hpp"
 #include "reports/text.hpp"
 #include "runtime/control.hpp"
@@ -58,6 +60,11 @@ std::string summary(const FindingLog& log, const run::Outcome& outcome, const ru
                                   : fmt::format("; the program's status was {}", outcome.program_status));
 }
 
+bool lacks_host_lines(const ReportedFinding& reported) {
+  const SourceFrame* frame = blamed_frame(reported.finding);
+  return frame != nullptr && frame->line == 0 && frame->ptx_line == 0;
+}
+
 int run_program(const RunOptions& options, const std::string& program) {
   require_writable(options.common.json_path);
   const Clock::time_point start = Clock::now();
@@ -67,6 +74,8 @@ int run_program(const RunOptions& options, const std::string& program) {
       run::check_program(options.command, settings, replay_command(options, program), log);
   const double seconds = seconds_since(start);
   Console console;
+  if (std::ranges::any_of(log.findings(), lacks_host_lines))
+    console.warn("compile with -g to see the lines of host code");
   for (const std::string& refusal : outcome.refusals) console.warn(refusal);
   console.warn(summary(log, outcome, settings, seconds));
   if (!options.common.json_path.empty()) {

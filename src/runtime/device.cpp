@@ -83,7 +83,9 @@ void Device::transfer(const Action& action, const Transfer& ends, const Call& ca
   }
   perform(*backend_, action, ends);
   observe(start(call, lane), lane, ranges_, waits);
-  if (waits) synchronize(lane.clock, &call);
+  if (!waits) return;
+  flush_output();
+  synchronize(lane.clock, &call);
 }
 
 void Device::execute(const Launch& launch, const Call& call, Lane lane) {
@@ -104,6 +106,7 @@ void Device::execute(const Launch& launch, const Call& call, Lane lane) {
   if (result.status != LaunchStatus::Completed) {
     tally().device_failed = true;
     fail(error_for(result.status));
+    flush_output();
     synchronize(Clock(timelines_.pending()), nullptr);
     return;
   }
@@ -149,7 +152,6 @@ void Device::observe(const SharedOperation& operation, Lane lane, std::span<cons
 }
 
 void Device::synchronize(const Clock& clock, const Call* call) {
-  flush_output();
   host_watch_.release(clock, call);
   timelines_.complete(clock);
   managed_.synchronized();
@@ -191,6 +193,7 @@ void Device::close_after_step(DeviceAddress address) {
 }
 
 void Device::begin_case(const CaseSettings& settings) {
+  flush_output();
   synchronize(Clock(timelines_.pending()), nullptr);
   sticky_error_ = cudaSuccess;
   reporter_.begin_case();

@@ -47,6 +47,8 @@ class Device {
 
   /// The host now knows that all that `clock` covers is complete. Without a `call`, nothing is reported.
   void synchronize(const Clock& clock, const Call* call);
+  /// Prints what kernels have printed. CUDA does so when the host waits, but not when it only asks.
+  void flush_output();
   /// Frees an allocation that nothing pending uses.
   void release(DeviceAddress base, const Call& call);
   void release_all(const Call& call);
@@ -67,7 +69,6 @@ class Device {
   template <class Action>
   void transfer(const Action& action, const Transfer& ends, const Call& call, Lane lane, bool waits);
   void observe(const SharedOperation& operation, Lane lane, std::span<const TouchedRange> ranges, bool waits);
-  void flush_output();
 
   const Options& options_;
   Reporter reporter_;

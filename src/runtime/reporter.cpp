@@ -39,7 +39,7 @@ void Reporter::report(Finding finding) {
 
 void Reporter::reject(const Call& call, Finding finding, cudaError_t code) {
   if (wants(finding.kind)) tally().device_failed = true;
-  finding.label = call.api;
+  finding.label = finding.kernel.empty() ? std::string(call.api) : finding.kernel;
   finding.sites.insert(finding.sites.begin(), call.site(std::string(call.api)));
   report(std::move(finding));
   throw ApiError{code};

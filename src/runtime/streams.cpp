@@ -139,6 +139,7 @@ void Streams::execute(const Work& work, Lane lane, Waiting waiting, Branches& br
 /// A host function can tell any thread that the work before it is complete, so it counts as a
 /// synchronisation.
 void Streams::run_host_function(const HostFunction& function, const Call& call, Lane lane) {
+  device_.flush_output();
   device_.synchronize(lane.clock, &call);
   calling_thread().in_host_function = true;
   runtime_mutex().unlock();
@@ -215,6 +216,7 @@ void Streams::synchronize(const Event& event, const Call& call) {
 
 void Streams::synchronize_all(const Call& call) {
   finished_.wait(runtime_mutex(), [this] { return unfinished_.empty(); });
+  device_.flush_output();
   device_.synchronize(Clock(device_.timelines().pending()), &call);
   blocking_work_ = {};
 }

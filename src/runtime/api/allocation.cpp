@@ -2,10 +2,7 @@
 
 #include "runtime/api/api.hpp"
 
-using namespace warpfuzz;
-using namespace warpfuzz::runtime;
-using namespace warpfuzz::runtime::api;
-
+namespace warpfuzz::runtime::api {
 namespace {
 
 constexpr size_t kPitchStep = 512;
@@ -75,7 +72,7 @@ void require_managed(Context& context, const void* pointer, size_t size) {
 
 }  // namespace
 
-cudaError_t api::prefetch(const void* pointer, size_t size, cudaStream_t stream) {
+cudaError_t prefetch(const void* pointer, size_t size, cudaStream_t stream) {
   return device_call("cudaMemPrefetchAsync", [&](Context& context) {
     require_managed(context, pointer, size);
     require(context.device.model().concurrent_managed_access, cudaErrorInvalidDevice);
@@ -83,7 +80,7 @@ cudaError_t api::prefetch(const void* pointer, size_t size, cudaStream_t stream)
   });
 }
 
-cudaError_t api::advise(const void* pointer, size_t size) {
+cudaError_t advise(const void* pointer, size_t size) {
   return device_call("cudaMemAdvise", [&](Context& context) { require_managed(context, pointer, size); });
 }
 
@@ -260,3 +257,5 @@ cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
 }
 
 }  // extern "C"
+
+}  // namespace warpfuzz::runtime::api

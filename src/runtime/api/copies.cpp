@@ -1,10 +1,7 @@
 #include "common/errors.hpp"
 #include "runtime/api/api.hpp"
 
-using namespace warpfuzz;
-using namespace warpfuzz::runtime;
-using namespace warpfuzz::runtime::api;
-
+namespace warpfuzz::runtime::api {
 namespace {
 
 void require_kind(cudaMemcpyKind kind) {
@@ -52,11 +49,11 @@ constexpr std::nullopt_t kSynchronous = std::nullopt;
 
 }  // namespace
 
-Copy api::make_copy(void* to, const void* from, size_t size, cudaMemcpyKind kind) {
+Copy make_copy(void* to, const void* from, size_t size, cudaMemcpyKind kind) {
   return make_copy_2d(to, size, from, size, {size}, kind);
 }
 
-Copy api::make_copy(const cudaMemcpy3DParms& parameters) {
+Copy make_copy(const cudaMemcpy3DParms& parameters) {
   if (parameters.srcArray != nullptr || parameters.dstArray != nullptr)
     throw Refusal("warpfuzz does not implement CUDA arrays");
   require_kind(parameters.kind);
@@ -70,14 +67,14 @@ Copy api::make_copy(const cudaMemcpy3DParms& parameters) {
           extent, parameters.kind};
 }
 
-Copy api::copy_to_symbol(Context& context, const void* symbol, const void* from, size_t size, size_t offset,
-                         cudaMemcpyKind kind) {
+Copy copy_to_symbol(Context& context, const void* symbol, const void* from, size_t size, size_t offset,
+                    cudaMemcpyKind kind) {
   require(kind != cudaMemcpyHostToHost && kind != cudaMemcpyDeviceToHost, cudaErrorInvalidMemcpyDirection);
   return make_copy(address_in_symbol(context, symbol, offset), from, size, kind);
 }
 
-Copy api::copy_from_symbol(Context& context, void* to, const void* symbol, size_t size, size_t offset,
-                           cudaMemcpyKind kind) {
+Copy copy_from_symbol(Context& context, void* to, const void* symbol, size_t size, size_t offset,
+                      cudaMemcpyKind kind) {
   require(kind != cudaMemcpyHostToHost && kind != cudaMemcpyHostToDevice, cudaErrorInvalidMemcpyDirection);
   return make_copy(to, address_in_symbol(context, symbol, offset), size, kind);
 }
@@ -197,3 +194,5 @@ cudaError_t cudaGetSymbolSize(size_t* size, const void* symbol) {
 }
 
 }  // extern "C"
+
+}  // namespace warpfuzz::runtime::api

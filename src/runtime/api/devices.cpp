@@ -3,10 +3,7 @@
 #include "runtime/api/api.hpp"
 #include "runtime/attributes.hpp"
 
-using namespace warpfuzz;
-using namespace warpfuzz::runtime;
-using namespace warpfuzz::runtime::api;
-
+namespace warpfuzz::runtime::api {
 namespace {
 
 template <class T>
@@ -24,7 +21,7 @@ cudaError_t accept_hint(std::string_view api) {
 
 }  // namespace
 
-cudaError_t api::get_device_properties(void* properties, int device) {
+cudaError_t get_device_properties(void* properties, int device) {
   return query_call("cudaGetDeviceProperties", [&](Context& context) {
     require(properties != nullptr);
     require_device(device);
@@ -154,3 +151,5 @@ cudaError_t cudaDeviceReset() {
 }
 
 }  // extern "C"
+
+}  // namespace warpfuzz::runtime::api

@@ -2,8 +2,7 @@
 
 #include "runtime/api/api.hpp"
 
-using namespace warpfuzz::runtime;
-
+namespace warpfuzz::runtime::api {
 namespace {
 
 struct ErrorText {
@@ -32,3 +31,5 @@ const char* cudaGetErrorName(cudaError_t error) { return text_of(error).name; }
 const char* cudaGetErrorString(cudaError_t error) { return text_of(error).description; }
 
 }  // extern "C"
+
+}  // namespace warpfuzz::runtime::api

@@ -3,10 +3,7 @@
 #include "common/errors.hpp"
 #include "runtime/api/api.hpp"
 
-using namespace warpfuzz;
-using namespace warpfuzz::runtime;
-using namespace warpfuzz::runtime::api;
-
+namespace warpfuzz::runtime::api {
 namespace {
 
 using Action = decltype(Work::action);
@@ -93,8 +90,8 @@ cudaGraphNodeType type_of(const Action& action) {
 
 }  // namespace
 
-cudaError_t api::add_dependencies(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
-                                  size_t count) {
+cudaError_t add_dependencies(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
+                             size_t count) {
   return device_call("cudaGraphAddDependencies", [&](Context& context) {
     auto& nodes = context.graphs.graph(graph).nodes;
     for (size_t i = 0; i < count; ++i) {
@@ -273,3 +270,5 @@ cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t graph,
 }
 
 }  // extern "C"
+
+}  // namespace warpfuzz::runtime::api

@@ -3,10 +3,7 @@
 
 #include "runtime/api/api.hpp"
 
-using namespace warpfuzz;
-using namespace warpfuzz::runtime;
-using namespace warpfuzz::runtime::api;
-
+namespace warpfuzz::runtime::api {
 namespace {
 
 /// Every block size fits with this many, which matches the occupancy that the runtime computes.
@@ -76,8 +73,8 @@ bool is_supported(const cudaLaunchAttribute& attribute) {
 
 }  // namespace
 
-Launch api::make_launch(Context& context, const void* host_stub, dim3 grid, dim3 block, void** arguments,
-                        size_t shared_bytes, bool cooperative) {
+Launch make_launch(Context& context, const void* host_stub, dim3 grid, dim3 block, void** arguments,
+                   size_t shared_bytes, bool cooperative) {
   const LaunchShape shape = {to_dim3(grid), to_dim3(block), shared_bytes};
   const DeviceModel& model = context.device.model();
   const Kernel* kernel = context.modules.kernel(host_stub);
@@ -206,3 +203,5 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, 
 }  // extern "C"
 
 WARPFUZZ_PER_THREAD_TWIN(__cudaLaunchKernel_ptsz, __cudaLaunchKernel, 6)
+
+}  // namespace warpfuzz::runtime::api

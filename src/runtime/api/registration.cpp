@@ -3,10 +3,7 @@
 #include "runtime/api/api.hpp"
 #include "runtime/registry.hpp"
 
-using namespace warpfuzz;
-using namespace warpfuzz::runtime;
-using namespace warpfuzz::runtime::api;
-
+namespace warpfuzz::runtime::api {
 namespace {
 
 FatBinary& binary_of(void** handle) { return *reinterpret_cast<FatBinary*>(handle); }
@@ -54,3 +51,5 @@ char __cudaInitModule(void** handle) {
 }
 
 }  // extern "C"
+
+}  // namespace warpfuzz::runtime::api

@@ -2,10 +2,7 @@
 
 #include "runtime/api/api.hpp"
 
-using namespace warpfuzz;
-using namespace warpfuzz::runtime;
-using namespace warpfuzz::runtime::api;
-
+namespace warpfuzz::runtime::api {
 namespace {
 
 constexpr int kLeastPriority = 0;
@@ -16,24 +13,11 @@ cudaStreamCaptureStatus capture_status(const Stream& stream) {
   return stream.capture->invalidated ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive;
 }
 
-cudaError_t synchronize(std::string_view api, cudaStream_t stream) {
-  return device_call(api, [&](Context& context) {
-    context.streams.synchronize(context.streams.stream(stream), context.call());
-  });
-}
-
-cudaError_t synchronize(std::string_view api, cudaEvent_t event) {
-  return device_call(api, [&](Context& context) {
-    context.streams.synchronize(context.streams.event(event), context.call());
-  });
-}
-
 }  // namespace
 
-cudaError_t api::get_capture_info(cudaStream_t stream, cudaStreamCaptureStatus* status,
-                                  unsigned long long* id, cudaGraph_t* graph,
-                                  const cudaGraphNode_t** dependencies, const void** edge_data,
-                                  size_t* count) {
+cudaError_t get_capture_info(cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id,
+                             cudaGraph_t* graph, const cudaGraphNode_t** dependencies, const void** edge_data,
+                             size_t* count) {
   return device_call("cudaStreamGetCaptureInfo", [&](Context& context) {
     const Stream& asked = context.streams.stream(stream);
     required(status) = capture_status(asked);
@@ -46,8 +30,8 @@ cudaError_t api::get_capture_info(cudaStream_t stream, cudaStreamCaptureStatus* 
   });
 }
 
-cudaError_t api::update_capture_dependencies(cudaStream_t stream, const cudaGraphNode_t* dependencies,
-                                             size_t count, unsigned flags) {
+cudaError_t update_capture_dependencies(cudaStream_t stream, const cudaGraphNode_t* dependencies,
+                                        size_t count, unsigned flags) {
   return device_call("cudaStreamUpdateCaptureDependencies", [&](Context& context) {
     Stream& capturing = context.streams.stream(stream);
     require(capturing.capture != nullptr, cudaErrorIllegalState);
@@ -111,8 +95,18 @@ cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
   });
 }
 
-cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return synchronize(__func__, stream); }
-cudaError_t cudaStreamQuery(cudaStream_t stream) { return synchronize(__func__, stream); }
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return device_call(__func__, [&](Context& context) {
+    context.streams.synchronize(context.streams.stream(stream), context.call());
+    context.device.flush_output();
+  });
+}
+
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  return device_call(__func__, [&](Context& context) {
+    context.streams.synchronize(context.streams.stream(stream), context.call());
+  });
+}
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   if (flags == cudaEventWaitExternal) return refuse_call("cudaStreamWaitEvent with cudaEventWaitExternal");
@@ -162,8 +156,18 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, uns
                     : refuse_call("cudaEventRecordWithFlags with cudaEventRecordExternal");
 }
 
-cudaError_t cudaEventSynchronize(cudaEvent_t event) { return synchronize(__func__, event); }
-cudaError_t cudaEventQuery(cudaEvent_t event) { return synchronize(__func__, event); }
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  return device_call(__func__, [&](Context& context) {
+    context.streams.synchronize(context.streams.event(event), context.call());
+    context.device.flush_output();
+  });
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+  return device_call(__func__, [&](Context& context) {
+    context.streams.synchronize(context.streams.event(event), context.call());
+  });
+}
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   return device_call(__func__, [&](Context& context) {
@@ -204,3 +208,5 @@ cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
 }  // extern "C"
 
 WARPFUZZ_PER_THREAD_TWIN(cudaStreamGetDevice_ptsz, cudaStreamGetDevice, 2)
+
+}  // namespace warpfuzz::runtime::api

@@ -1,0 +1,140 @@
+// A user's CUDA program. Its first argument chooses what it does.
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <string>
+
+#include "runtime/kernels.hpp"
+
+extern "C" int cublasCreate_v2();
+
+namespace {
+
+int* allocate(size_t count) {
+  void* data = nullptr;
+  cudaMalloc(&data, count * sizeof(int));
+  return static_cast<int*>(data);
+}
+
+/// Returns whether CUDA reported an error.
+int fill(size_t allocated, int written) {
+  int* data = allocate(allocated);
+  kernels::fill(data, written, 1);
+  return cudaFree(data) == cudaSuccess ? 0 : 1;
+}
+
+int upload_64_mib() {
+  const std::string bytes(size_t{64} << 20, 'x');
+  return cudaMemcpy(allocate(bytes.size() / sizeof(int)), bytes.data(), bytes.size(), cudaMemcpyDefault);
+}
+
+int print() {
+  kernels::print(1);
+  std::puts("launched");
+  cudaDeviceSynchronize();
+  std::puts("synchronised");
+  kernels::print(2);
+  return 0;
+}
+
+int touch_managed_memory() {
+  void* managed = nullptr;
+  cudaMallocManaged(&managed, 4);
+  kernels::nothing(1, 1);
+  return *static_cast<volatile int*>(managed);
+}
+
+int refill_and_exit() {
+  void* pinned = nullptr;
+  cudaMallocHost(&pinned, 4);
+  cudaMemcpyAsync(allocate(1), pinned, 4, cudaMemcpyHostToDevice);
+  *static_cast<int*>(pinned) = 1;
+  return 0;
+}
+
+int read_device_memory_on_the_host() { return *static_cast<volatile int*>(allocate(1)); }
+
+int abort_on_error() {
+  if (fill(8, 9) != 0) std::abort();
+  return 0;
+}
+
+int free_after_main() {
+  static int* data = allocate(1);
+  return std::atexit([] { cudaFree(data); });
+}
+
+int outlive_the_parent() {
+  std::array<int, 2> parent_alive{};
+  if (pipe(parent_alive.data()) != 0 || fork() != 0) return 0;
+  close(parent_alive[1]);
+  char byte = 0;
+  if (read(parent_alive[0], &byte, 1) == 0) usleep(300'000);
+  return fill(8, 9);
+}
+
+template <class... Arguments>
+int call(void* function, Arguments... arguments) {
+  return reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
+}
+
+int ask_the_driver() {
+  void* driver = dlopen("libcuda.so.1", RTLD_NOW);
+  std::array<char, 64> name{};
+  int multiprocessors = 0;
+  call(dlsym(driver, "cuDeviceGetName"), name.data(), 64, 0);
+  call(dlsym(driver, "cuDeviceGetAttribute"), &multiprocessors, cudaDevAttrMultiProcessorCount, 0);
+  std::printf("%s, %d\n", name.data(), multiprocessors);
+  return fill(1, 1);
+}
+
+/// Offsets and sizes are those of each toolkit's own headers.
+int ask_both_runtimes() {
+  struct Abi {
+    const char* library;
+    const char* function;
+    size_t multiprocessors_at;
+    size_t shared_opt_in_at;
+    size_t size;
+  };
+  for (const Abi& abi : {Abi{"libcudart.so.12", "cudaGetDeviceProperties_v2", 388, 696, 1032},
+                         Abi{"libcudart.so.13", "cudaGetDeviceProperties", 384, 672, 1008}}) {
+    void* library = dlopen((std::string("/not/installed/") + abi.library).c_str(), RTLD_NOW);
+    std::array<int, 300> words{};
+    words.fill(-1);
+    call(dlvsym(library, abi.function, abi.library), words.data(), 0);
+    std::printf("%d %d %d %d\n", words[abi.multiprocessors_at / 4], words[abi.shared_opt_in_at / 4],
+                words[abi.size / 4 - 1], words[abi.size / 4]);
+  }
+  return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::map<std::string, int (*)()> modes = {
+      {"correct", [] { return fill(8, 8); }},
+      {"overrun", [] { return fill(8, 9); }},
+      {"long", [] { return fill(100'000, 100'000); }},
+      {"large", upload_64_mib},
+      {"fail", [] { return fill(8, 8) + 7; }},
+      {"leak", [] { return allocate(1) == nullptr ? 1 : 0; }},
+      {"texture", [] { return static_cast<int>(cudaDestroyTextureObject(0)); }},
+      {"driver-launch", [] { return call(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuLaunchKernel")); }},
+      {"wait", [] { return fill(8, 9) + pause(); }},
+      {"cublas", cublasCreate_v2},
+      {"print", print},
+      {"managed", touch_managed_memory},
+      {"refill", refill_and_exit},
+      {"segfault", read_device_memory_on_the_host},
+      {"abort-on-error", abort_on_error},
+      {"free-late", free_after_main},
+      {"outlive", outlive_the_parent},
+      {"driver", ask_the_driver},
+      {"abi", ask_both_runtimes}};
+  return argc > 1 ? modes.at(argv[1])() : 0;
+}

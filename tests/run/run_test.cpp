@@ -1,0 +1,148 @@
+#include <csignal>
+
+#include "cli/program.hpp"
+#include "reports/files.hpp"
+#include "reports/strings.hpp"
+
+namespace warpfuzz {
+namespace {
+
+using testing::AllOf;
+using testing::EndsWith;
+using testing::HasSubstr;
+
+std::string built(const std::string& name) { return shell_quote(RUN_PROGRAMS "/" + name); }
+
+class RunCommand : public Program {
+ protected:
+  Result check(const std::string& command, const std::string& options = "") {
+    return run("run --json result.json " + options + " -- " + command);
+  }
+  Result check_mode(const std::string& mode, const std::string& options = "") {
+    return check(built("run_shared") + " " + mode, options);
+  }
+  /// In `script`, "$0" is the sample program.
+  Result check_script(const std::string& script) {
+    return check("sh -c " + shell_quote(script) + " " + built("run_shared"));
+  }
+
+  /// What `run` says when it cannot do the job.
+  static std::string refusal(const Result& result) {
+    EXPECT_EQ(result.status, 2) << result.err;
+    EXPECT_THAT(result.findings, testing::IsEmpty());
+    return result.err;
+  }
+};
+
+TEST_F(RunCommand, PassesACorrectProgramThatLinksAClosedLibraryAndHasAnRpath) {
+  const Result result = check_mode("correct");
+  EXPECT_EQ(result.status, 0) << result.err;
+  EXPECT_EQ(result.out, "");
+  EXPECT_THAT(result.err, HasSubstr("no findings: 1 launch in 1 process"));
+}
+
+TEST_F(RunCommand, PassesOnTheProgramsStatus) { EXPECT_EQ(check_mode("fail").status, 7); }
+
+TEST_F(RunCommand, DeviceOutputComesWhereAGpuPutsIt) {
+  EXPECT_EQ(check_mode("print").out, "launched\nvalue 1\nsynchronised\n");
+}
+
+TEST_F(RunCommand, AFindingNamesTheKernelsLineAndTheAllocation) {
+  const Result result = check_mode("overrun", "--seed 5");
+  EXPECT_EQ(result.only_finding()["kind"], "out-of-bounds");
+  EXPECT_THAT(result.only_finding()["file"], EndsWith("kernels.cu"));
+  EXPECT_THAT(result.err, AllOf(HasSubstr("modes.cpp"), HasSubstr("run --seed 5 -- ")));
+  EXPECT_EQ(result.out, "");
+}
+
+TEST_F(RunCommand, FindingsCanBeDisabledOrSuppressed) {
+  EXPECT_EQ(check_mode("refill").only_finding()["kind"], "stream-race");
+  EXPECT_EQ(check_mode("refill", "--disable stream-race").status, 0);
+  write_file_atomically(folder / "known", "kind=stream-race file=modes.cpp\n");
+  const Result result = check_mode("refill", "--suppressions known");
+  EXPECT_EQ(result.status, 0);
+  EXPECT_EQ(result.count("suppressed"), 1U);
+}
+
+TEST_F(RunCommand, TheDeviceModelDecides) {
+  EXPECT_EQ(check_mode("managed").status, 0);
+  EXPECT_EQ(check_mode("managed", "--device maxwell").only_finding()["kind"], "managed-access");
+  EXPECT_EQ(check_mode("driver", "--device t4").out, "Tesla T4, 40\n");
+}
+
+TEST_F(RunCommand, LeaksAreOptInAndExitHandlersMayStillFree) {
+  EXPECT_EQ(check_mode("leak").status, 0);
+  EXPECT_EQ(check_mode("leak", "--enable leak").only_finding()["kind"], "leak");
+  EXPECT_EQ(check_mode("free-late", "--enable leak").status, 0);
+}
+
+TEST_F(RunCommand, ACrashIsAFindingUnlessTheDeviceCausedIt) {
+  Fields crash = check_mode("segfault").only_finding();
+  EXPECT_EQ(crash["kind"], "crash");
+  EXPECT_THAT(crash["signature"], HasSubstr("read_device_memory_on_the_host"));
+  EXPECT_EQ(check_mode("abort-on-error").only_finding()["kind"], "out-of-bounds");
+}
+
+TEST_F(RunCommand, AChildsCrashCountsOnlyIfTheProgramFails) {
+  EXPECT_EQ(check_script(R"("$0" segfault; exit 3)").only_finding()["kind"], "crash");
+  EXPECT_EQ(check_script(R"("$0" segfault; exit 0)").status, 0);
+}
+
+TEST_F(RunCommand, MergesTheFindingsOfChildProcesses) {
+  const Result result = check_script(R"("$0" overrun & "$0" overrun & "$0" refill; "$0" correct; wait)");
+  EXPECT_EQ(result.status, 1);
+  EXPECT_EQ(result.findings.size(), 2U) << result.err;
+  EXPECT_EQ(result.count("processes"), 4U);
+  EXPECT_EQ(result.count("launches"), 3U);
+}
+
+TEST_F(RunCommand, WaitsForAChildThatOutlivesTheProgram) {
+  EXPECT_EQ(check_mode("outlive").only_finding()["kind"], "out-of-bounds");
+}
+
+TEST_F(RunCommand, FollowsALibraryThatIsLoadedTwice) {
+  const std::string host = built("run_plugin_host") + " " + built("librun_plugin.so");
+  const Result result = check(host + " correct");
+  EXPECT_EQ(result.status, 0) << result.err;
+  EXPECT_EQ(result.count("launches"), 2U);
+  EXPECT_EQ(check(host + " overrun").only_finding()["kind"], "out-of-bounds");
+}
+
+TEST_F(RunCommand, EachRuntimeHasItsOwnAbiThoughNeitherIsInstalled) {
+  EXPECT_EQ(check_mode("abi").out, "132 232448 0 -1\n132 232448 0 -1\n");
+}
+
+TEST_F(RunCommand, SaysWhatItCannotRun) {
+  EXPECT_THAT(refusal(check(built("run_static") + " correct")),
+              AllOf(HasSubstr("-cudart shared"), HasSubstr("CMAKE_CUDA_RUNTIME_LIBRARY=Shared")));
+  EXPECT_THAT(refusal(check(built("run_without_ptx") + " correct")), HasSubstr("no PTX"));
+  EXPECT_THAT(refusal(check_mode("cublas")), HasSubstr("cublasCreate_v2 in libcublas"));
+  EXPECT_THAT(refusal(check_mode("texture")),
+              AllOf(HasSubstr("cudaDestroyTextureObject"), HasSubstr("modes.cpp:")));
+  EXPECT_THAT(refusal(check_mode("driver-launch")), HasSubstr("cuLaunchKernel"));
+  EXPECT_THAT(refusal(check_mode("long", "--instruction-budget 1000")),
+              HasSubstr("raise --instruction-budget"));
+  EXPECT_THAT(refusal(check_mode("large", "--memory-cap 32M")), HasSubstr("raise --memory-cap"));
+  EXPECT_THAT(refusal(check("true")), HasSubstr("no call of the CUDA runtime"));
+  EXPECT_THAT(refusal(check("./missing")), HasSubstr("cannot run ./missing: No such file"));
+}
+
+TEST_F(RunCommand, AScriptCannotHideARefusal) {
+  EXPECT_THAT(refusal(check_script(R"("$0" cublas; "$0" correct)")), HasSubstr("not fully checked"));
+}
+
+TEST_F(RunCommand, StoppingItKeepsTheFindingsSoFar) {
+  const pid_t process = start("run --json result.json -- " + built("run_shared") + " wait");
+  EXPECT_TRUE(eventually([&] {
+    return std::filesystem::exists(folder / "stderr") &&
+           read_file(folder / "stderr").find("out-of-bounds") != std::string::npos;
+  }));
+  kill(process, SIGTERM);
+  const Result result = finish(process);
+  EXPECT_EQ(result.status, 2);
+  EXPECT_EQ(result.findings.size(), 1U);
+  EXPECT_THAT(result.err, HasSubstr("interrupted"));
+}
+
+}  // namespace
+}  // namespace warpfuzz

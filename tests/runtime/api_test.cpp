@@ -1,0 +1,374 @@
+// Results and error codes. The tests of `LikeHopper` use nothing but the CUDA API, and expect what an H200
+// gives.
+#include <array>
+#include <functional>
+#include <numeric>
+#include <thread>
+
+#include "common/errors.hpp"
+#include "runtime/fixture.hpp"
+
+namespace {
+
+using testing::HasSubstr;
+using LikeHopper = RuntimeTest;
+using Api = RuntimeTest;
+
+constexpr cudaError_t kBadShape =
+    CUDART_VERSION >= 13000 ? cudaErrorInvalidValue : cudaErrorInvalidConfiguration;
+
+int attribute(cudaDeviceAttr which) {
+  int value = -1;
+  EXPECT_EQ(cudaDeviceGetAttribute(&value, which, 0), cudaSuccess);
+  return value;
+}
+
+cudaError_t launch_error(dim3 grid, dim3 block, size_t shared_bytes = 0) {
+  kernels::nothing(grid, block, shared_bytes);
+  return cudaGetLastError();
+}
+
+TEST_F(LikeHopper, PropertiesLieWhereTheToolkitExpectsThem) {
+  std::array<cudaDeviceProp, 2> properties{};
+  properties[1].name[0] = 'x';
+  ASSERT_EQ(cudaGetDeviceProperties(properties.data(), 0), cudaSuccess);
+  const cudaDeviceProp& device = properties[0];
+  EXPECT_THAT(device.name, testing::StartsWith("NVIDIA H"));
+  EXPECT_THAT(device.maxGridSize, testing::ElementsAre(0x7fffffff, 65535, 65535));
+  EXPECT_EQ(device.major * 10 + device.minor, 90);
+  EXPECT_EQ(device.multiProcessorCount, 132);
+  EXPECT_EQ(device.maxSurfaceCubemapLayered[1], 2046);
+  EXPECT_EQ(device.sharedMemPerMultiprocessor, 233472U);
+  EXPECT_EQ(device.concurrentManagedAccess, 1);
+  EXPECT_EQ(device.sharedMemPerBlockOptin, 232448U);
+  EXPECT_EQ(device.reservedSharedMemPerBlock, 1024U);
+  EXPECT_EQ(device.clusterLaunch, 1);
+  EXPECT_EQ(properties[1].name[0], 'x');
+  EXPECT_EQ(cudaGetDeviceProperties(properties.data(), 99), cudaErrorInvalidDevice);
+}
+
+TEST_F(LikeHopper, AnErrorStaysUntilItsOwnThreadTakesIt) {
+  EXPECT_EQ(cudaSetDevice(99), cudaErrorInvalidDevice);
+  EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+  std::thread([] { EXPECT_EQ(cudaGetLastError(), cudaSuccess); }).join();
+  EXPECT_EQ(cudaPeekAtLastError(), cudaErrorInvalidDevice);
+  EXPECT_EQ(cudaGetLastError(), cudaErrorInvalidDevice);
+  EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+}
+
+TEST_F(LikeHopper, ErrorsHaveTheirNamesAndWords) {
+  EXPECT_STREQ(cudaGetErrorName(cudaErrorIllegalAddress), "cudaErrorIllegalAddress");
+  EXPECT_STREQ(cudaGetErrorString(cudaErrorMemoryAllocation), "out of memory");
+  EXPECT_STREQ(cudaGetErrorString(static_cast<cudaError_t>(998)), "unrecognized error code");
+}
+
+TEST_F(LikeHopper, AFailedKernelShowsAtTheNextCallAndSticks) {
+  int* data = device_ints();
+  kernels::trap();
+  EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+  EXPECT_EQ(cudaDeviceSynchronize(), cudaErrorLaunchFailure);
+  EXPECT_EQ(cudaGetLastError(), cudaErrorLaunchFailure);
+  EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+  EXPECT_EQ(cudaFree(data), cudaErrorLaunchFailure);
+  EXPECT_EQ(launch_error(1, 1), cudaErrorLaunchFailure);
+  EXPECT_EQ(attribute(cudaDevAttrWarpSize), 32);
+}
+
+TEST_F(LikeHopper, AllocationCodes) {
+  void* pointer = &pointer;
+  EXPECT_EQ(cudaMalloc(&pointer, 0), cudaSuccess);
+  EXPECT_EQ(pointer, nullptr);
+  EXPECT_EQ(cudaMalloc(&pointer, size_t{1} << 50), cudaErrorMemoryAllocation);
+  EXPECT_EQ(cudaMalloc(nullptr, 4), cudaErrorInvalidValue);
+  size_t pitch = 0;
+  ASSERT_EQ(cudaMallocPitch(&pointer, &pitch, 100, 3), cudaSuccess);
+  EXPECT_EQ(pitch, 512U);
+  EXPECT_EQ(cudaFreeHost(pointer), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaFree(pointer), cudaSuccess);
+  EXPECT_EQ(cudaFree(pointer), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaFree(pinned_ints()), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaFree(nullptr), cudaSuccess);
+}
+
+TEST_F(LikeHopper, RegisteredMemoryIsPinnedUntilUnregistered) {
+  Values host(1024);
+  const auto type_of = [](const void* pointer) {
+    cudaPointerAttributes attributes{};
+    EXPECT_EQ(cudaPointerGetAttributes(&attributes, pointer), cudaSuccess);
+    return attributes.type;
+  };
+  ASSERT_EQ(cudaHostRegister(host.data(), 4096, 0), cudaSuccess);
+  EXPECT_EQ(cudaHostRegister(&host[2], 16, 0), cudaErrorHostMemoryAlreadyRegistered);
+  EXPECT_EQ(type_of(&host[5]), cudaMemoryTypeHost);
+  kernels::fill(host.data(), 1024, 7);
+  EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+  EXPECT_EQ(host, Values(1024, 7));
+  EXPECT_EQ(cudaHostUnregister(&host[2]), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaHostUnregister(host.data()), cudaSuccess);
+  EXPECT_EQ(cudaHostUnregister(host.data()), cudaErrorHostMemoryNotRegistered);
+  EXPECT_EQ(type_of(&host[5]), cudaMemoryTypeUnregistered);
+  EXPECT_EQ(type_of(device_ints() + 1), cudaMemoryTypeDevice);
+}
+
+TEST_F(LikeHopper, ACopyGoesByItsPointersUnlessTheDeviceSideIsPageable) {
+  int* device = device_ints();
+  Values host(kCount, 3);
+  EXPECT_EQ(cudaMemcpy(device, host.data(), kBytes, cudaMemcpyHostToHost), cudaSuccess);
+  EXPECT_EQ(download(device), host);
+  EXPECT_EQ(cudaMemcpy(host.data(), device, kBytes, cudaMemcpyHostToDevice), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaMemcpy(device, host.data(), kBytes, cudaMemcpyDeviceToHost), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaMemcpy(device, host.data(), kBytes, static_cast<cudaMemcpyKind>(7)),
+            cudaErrorInvalidMemcpyDirection);
+  EXPECT_EQ(cudaMemcpy(nullptr, nullptr, 0, cudaMemcpyDeviceToHost), cudaSuccess);
+  EXPECT_EQ(cudaMemcpy2D(device, 4, host.data(), 8, 8, 2, cudaMemcpyDefault), cudaErrorInvalidPitchValue);
+  EXPECT_EQ(cudaMemset2D(device, 4, 0, 8, 2), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaMemset(host.data(), 0, 4), cudaErrorInvalidValue);
+}
+
+TEST_F(LikeHopper, RowsMayLieGigabytesApart) {
+  constexpr size_t kPitch = size_t{1} << 32;
+  void* device = nullptr;
+  ASSERT_EQ(cudaMalloc(&device, 2 * kPitch + 8), cudaSuccess);
+  Values host = {1, 2, 3, 4, 5, 6};
+  EXPECT_EQ(cudaMemcpy2D(device, kPitch, host.data(), 8, 8, 3, cudaMemcpyHostToDevice), cudaSuccess);
+  EXPECT_EQ(cudaMemset2D(static_cast<int*>(device) + 1, kPitch, 0xff, 4, 2), cudaSuccess);
+  EXPECT_EQ(cudaMemcpy2D(host.data(), 8, device, kPitch, 8, 3, cudaMemcpyDeviceToHost), cudaSuccess);
+  EXPECT_EQ(host, (Values{1, -1, 3, -1, 5, 6}));
+  EXPECT_LT(warpfuzz::runtime::end_case().touched_bytes, 1U << 20);
+}
+
+TEST_F(LikeHopper, ACopyInThreeDimensionsTakesABox) {
+  Values host(27);
+  std::iota(host.begin(), host.end(), 0);
+  cudaPitchedPtr device{};
+  ASSERT_EQ(cudaMalloc3D(&device, {8, 2, 2}), cudaSuccess);
+  cudaMemcpy3DParms copy = {.srcPos = {4, 1, 1},
+                            .srcPtr = {host.data(), 12, 12, 3},
+                            .dstPtr = device,
+                            .extent = {8, 2, 2},
+                            .kind = cudaMemcpyHostToDevice};
+  EXPECT_EQ(cudaMemcpy3D(&copy), cudaSuccess);
+  EXPECT_EQ(cudaMemset3D(device, 0, {4, 1, 2}), cudaSuccess);
+  Values box(8);
+  copy = {
+      .srcPtr = device, .dstPtr = {box.data(), 8, 8, 2}, .extent = {8, 2, 2}, .kind = cudaMemcpyDeviceToHost};
+  EXPECT_EQ(cudaMemcpy3D(&copy), cudaSuccess);
+  EXPECT_EQ(box, (Values{0, 14, 16, 17, 0, 23, 25, 26}));
+}
+
+TEST_F(LikeHopper, SymbolCodes) {
+  Values host(5);
+  size_t size = 0;
+  EXPECT_EQ(cudaGetSymbolSize(&size, kernels::table_symbol()), cudaSuccess);
+  EXPECT_EQ(size, 16U);
+  EXPECT_EQ(cudaMemcpyFromSymbol(host.data(), kernels::table_symbol(), 8, 4), cudaSuccess);
+  EXPECT_EQ(host, (Values{2, 3, 0, 0, 0}));
+  EXPECT_EQ(cudaMemcpyToSymbol(kernels::table_symbol(), host.data(), 17), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaMemcpyToSymbol(&size, host.data(), 4), cudaErrorInvalidSymbol);
+  EXPECT_EQ(cudaMemcpyToSymbol(kernels::table_symbol(), host.data(), 4, 0, cudaMemcpyDeviceToHost),
+            cudaErrorInvalidMemcpyDirection);
+}
+
+TEST_F(LikeHopper, LaunchCodes) {
+  EXPECT_EQ(launch_error(0, 1), kBadShape);
+  EXPECT_EQ(launch_error(1, dim3(1, 1, 65)), kBadShape);
+  EXPECT_EQ(launch_error(1, dim3(32, 33)), kBadShape);
+  EXPECT_EQ(launch_error(1, 1, 49152), cudaSuccess);
+  EXPECT_EQ(launch_error(1, 1, 49153), cudaErrorInvalidValue);
+  const void* kernel = kernels::nothing_kernel();
+  EXPECT_EQ(cudaLaunchCooperativeKernel(kernel, 132 * 32, 32, nullptr, 0, nullptr), cudaSuccess);
+  EXPECT_EQ(cudaLaunchCooperativeKernel(kernel, 132 * 32 + 1, 32, nullptr, 0, nullptr),
+            cudaErrorCooperativeLaunchTooLarge);
+  EXPECT_EQ(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, 232449),
+            cudaErrorInvalidValue);
+  EXPECT_EQ(cudaLaunchKernel(nullptr, 1, 1, nullptr, 0, nullptr), cudaErrorInvalidDeviceFunction);
+}
+
+TEST_F(LikeHopper, OccupancyFollowsThreadsAndSharedMemory) {
+  const auto blocks = [](int threads, size_t shared_bytes) {
+    int count = -1;
+    cudaOccupancyMaxActiveBlocksPerMultiprocessor(&count, kernels::kernel_with_4096_shared_bytes(), threads,
+                                                  shared_bytes);
+    return count;
+  };
+  EXPECT_EQ((Values{blocks(1, 0), blocks(96, 0), blocks(129, 0), blocks(1024, 0), blocks(1025, 0)}),
+            (Values{32, 21, 12, 2, 0}));
+  EXPECT_EQ((Values{blocks(96, 10000), blocks(96, 45056), blocks(96, 60000)}), (Values{15, 4, 0}));
+  cudaFuncAttributes attributes{};
+  EXPECT_EQ(cudaFuncGetAttributes(&attributes, kernels::kernel_with_4096_shared_bytes()), cudaSuccess);
+  EXPECT_EQ(attributes.sharedSizeBytes, 4096U);
+  EXPECT_EQ(attributes.maxDynamicSharedSizeBytes, 45056);
+}
+
+TEST_F(LikeHopper, EventCodes) {
+  cudaEvent_t unrecorded = nullptr;
+  ASSERT_EQ(cudaEventCreate(&unrecorded), cudaSuccess);
+  EXPECT_EQ(cudaEventQuery(unrecorded), cudaSuccess);
+  EXPECT_EQ(cudaStreamWaitEvent(new_stream(), unrecorded), cudaSuccess);
+  cudaEvent_t start = event_after(nullptr);
+  kernels::nothing(1, 1);
+  cudaEvent_t end = event_after(nullptr);
+  float milliseconds = 0;
+  EXPECT_EQ(cudaEventSynchronize(end), cudaSuccess);
+  EXPECT_EQ(cudaEventElapsedTime(&milliseconds, start, end), cudaSuccess);
+  EXPECT_GT(milliseconds, 0);
+  EXPECT_EQ(cudaEventElapsedTime(&milliseconds, start, unrecorded), cudaErrorInvalidResourceHandle);
+  EXPECT_EQ(cudaEventRecord(nullptr), cudaErrorInvalidResourceHandle);
+  EXPECT_EQ(cudaStreamDestroy(nullptr), cudaErrorInvalidResourceHandle);
+}
+
+TEST_F(LikeHopper, AHostFunctionMayNotCallCuda) {
+  cudaError_t inner = cudaSuccess;
+  const auto allocate = [](void* result) {
+    void* pointer = nullptr;
+    *static_cast<cudaError_t*>(result) = cudaMalloc(&pointer, 4);
+  };
+  EXPECT_EQ(cudaLaunchHostFunc(nullptr, allocate, &inner), cudaSuccess);
+  EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+  EXPECT_EQ(inner, cudaErrorNotPermitted);
+}
+
+TEST_F(LikeHopper, CaptureCodes) {
+  int* data = device_ints();
+  cudaStream_t stream = new_stream(cudaStreamDefault);
+  cudaStream_t side = new_stream();
+  cudaEvent_t outside = event_after(side);
+  const auto during_capture = [&](const std::function<cudaError_t()>& call) {
+    EXPECT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+    const cudaError_t error = call();
+    cudaGraph_t graph = nullptr;
+    return std::pair(error, cudaStreamEndCapture(stream, &graph));
+  };
+  const auto invalidated_by = [](cudaError_t error) {
+    return std::pair(error, cudaErrorStreamCaptureInvalidated);
+  };
+  EXPECT_EQ(during_capture([&] { return cudaStreamSynchronize(stream); }),
+            invalidated_by(cudaErrorStreamCaptureUnsupported));
+  EXPECT_EQ(during_capture([&] { return cudaFree(data); }),
+            invalidated_by(cudaErrorStreamCaptureUnsupported));
+  EXPECT_EQ(during_capture([&] { return cudaMemsetAsync(data, 0, 4); }),
+            invalidated_by(cudaErrorStreamCaptureImplicit));
+  EXPECT_EQ(during_capture([&] { return cudaStreamWaitEvent(stream, outside); }),
+            invalidated_by(cudaErrorStreamCaptureIsolation));
+  EXPECT_EQ(during_capture([&] { return cudaEventQuery(event_after(stream)); }),
+            invalidated_by(cudaErrorCapturedEvent));
+  const auto fork = [&] {
+    cudaStreamWaitEvent(side, event_after(stream));
+    return cudaMemsetAsync(data, 0, 4, side);
+  };
+  EXPECT_EQ(during_capture(fork), std::pair(cudaSuccess, cudaErrorStreamCaptureUnjoined));
+  EXPECT_EQ(cudaStreamBeginCapture(nullptr, cudaStreamCaptureModeGlobal), cudaErrorStreamCaptureUnsupported);
+}
+
+TEST_F(LikeHopper, ACapturedGraphRunsOnlyWhenLaunchedAndKeepsItsMemory) {
+  int* result = device_ints();
+  cudaStream_t stream = new_stream();
+  void* scratch = nullptr;
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  cudaMallocAsync(&scratch, kBytes, stream);
+  kernels::fill(static_cast<int*>(scratch), kCount, 9, stream);
+  kernels::copy(result, static_cast<int*>(scratch), kCount, stream);
+  cudaFreeAsync(scratch, stream);
+  kernels::add_atomically(result, stream);
+  ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+  ASSERT_EQ(cudaGraphInstantiate(&executable, graph), cudaSuccess);
+  cudaGraphDestroy(graph);
+  EXPECT_EQ(download(result, 2), (Values{0, 0}));
+  for (int round = 0; round < 2; ++round) EXPECT_EQ(cudaGraphLaunch(executable, stream), cudaSuccess);
+  EXPECT_EQ(cudaStreamSynchronize(stream), cudaSuccess);
+  EXPECT_EQ(download(result, 2), (Values{10, 9}));
+  EXPECT_EQ(new_kinds(), Kinds{});
+}
+
+TEST_F(LikeHopper, ABuiltGraphFollowsItsEdgesAndTakesNewParameters) {
+  int* data = device_ints();
+  int count = 2;
+  int value = 5;
+  std::array<void*, 3> arguments = {static_cast<void*>(&data), &count, &value};
+  const cudaKernelNodeParams launch = {const_cast<void*>(kernels::fill_kernel()), 1, 32, 0, arguments.data()};
+  const cudaMemsetParams fill = {.dst = data, .value = 70000, .elementSize = 4, .width = 3, .height = 1};
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  std::array<cudaGraphNode_t, 2> nodes{};
+  cudaGraphCreate(&graph, 0);
+  ASSERT_EQ(cudaGraphAddMemsetNode(&nodes[0], graph, nullptr, 0, &fill), cudaSuccess);
+  ASSERT_EQ(cudaGraphAddKernelNode(&nodes[1], graph, &nodes[0], 1, &launch), cudaSuccess);
+  ASSERT_EQ(cudaGraphInstantiate(&executable, graph), cudaSuccess);
+  value = 6;
+  cudaGraphLaunch(executable, nullptr);
+  EXPECT_EQ(download(data, 4), (Values{5, 5, 70000, 0}));
+  EXPECT_EQ(cudaGraphExecKernelNodeSetParams(executable, nodes[1], &launch), cudaSuccess);
+  cudaGraphLaunch(executable, nullptr);
+  EXPECT_EQ(download(data, 4), (Values{6, 6, 70000, 0}));
+  cudaGraphExecUpdateResultInfo update{};
+  EXPECT_EQ(cudaGraphExecUpdate(executable, graph, &update), cudaSuccess);
+  cudaGraphLaunch(executable, nullptr);
+  EXPECT_EQ(download(data, 1), Values{5});
+  cudaGraphDestroyNode(nodes[1]);
+  EXPECT_EQ(cudaGraphExecUpdate(executable, graph, &update), cudaErrorGraphExecUpdateFailure);
+  EXPECT_EQ(update.result, cudaGraphExecUpdateErrorTopologyChanged);
+}
+
+TEST_F(Api, VariablesKeepTheirValuesUntilAReset) {
+  const int step = 100;
+  Values table(4);
+  kernels::managed_total() = 6;
+  cudaMemcpyToSymbol(kernels::step_symbol(), &step, sizeof(step));
+  kernels::step_variables();
+  warpfuzz::runtime::begin_case({});
+  cudaMemcpyFromSymbol(table.data(), kernels::table_symbol(), 16);
+  EXPECT_EQ(table, (Values{101, 102, 103, 104}));
+  EXPECT_EQ(kernels::managed_total(), 106);
+
+  int* stale = device_ints();
+  EXPECT_EQ(cudaDeviceReset(), cudaSuccess);
+  kernels::step_variables();
+  cudaMemcpyFromSymbol(table.data(), kernels::table_symbol(), 16);
+  EXPECT_EQ(table, (Values{11, 12, 13, 14}));
+  EXPECT_EQ(kernels::managed_total(), 15);
+  EXPECT_EQ(cudaFree(stale), cudaErrorInvalidValue);
+  EXPECT_EQ(new_kinds(), Kinds{});
+}
+
+TEST_F(Api, DeviceOutputWaitsForASynchronisation) {
+  kernels::print(1);
+  kernels::print(2);
+  cudaStreamQuery(nullptr);
+  EXPECT_EQ(output, "");
+  cudaDeviceSynchronize();
+  EXPECT_EQ(output, "value 1\nvalue 2\n");
+}
+
+TEST_F(Api, ANewCaseClearsErrorsAndCounts) {
+  kernels::trap();
+  cudaDeviceSynchronize();
+  const warpfuzz::runtime::CaseSummary summary = warpfuzz::runtime::end_case();
+  EXPECT_TRUE(summary.device_failed);
+  EXPECT_EQ(summary.launches, 1U);
+  warpfuzz::runtime::begin_case({});
+  EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+  EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+  EXPECT_FALSE(warpfuzz::runtime::case_summary().device_failed);
+}
+
+TEST_F(Api, AnUnimplementedFunctionIsRefusedByName) {
+  EXPECT_EQ(cudaDestroyTextureObject(0), cudaErrorNotSupported);
+  EXPECT_THAT(refusals, testing::ElementsAre(HasSubstr("cudaDestroyTextureObject")));
+  EXPECT_EQ(cudaDeviceSynchronize(), cudaErrorNotSupported);
+}
+
+TEST_F(Api, ModelsHaveTheirOwnLimits) {
+  use_device("maxwell");
+  EXPECT_EQ(attribute(cudaDevAttrComputeCapabilityMajor), 5);
+  EXPECT_EQ(attribute(cudaDevAttrConcurrentManagedAccess), 0);
+  void* pointer = nullptr;
+  EXPECT_EQ(cudaMalloc(&pointer, size_t{3} << 30), cudaErrorMemoryAllocation);
+  use_device("sm_86");
+  EXPECT_EQ(attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin), 101376);
+  EXPECT_THAT([] { warpfuzz::runtime::device_model_named("h1000"); },
+              testing::ThrowsMessage<warpfuzz::Refusal>(HasSubstr("rtx5090")));
+}
+
+}  // namespace

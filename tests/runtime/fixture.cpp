@@ -1,0 +1,66 @@
+#include "runtime/fixture.hpp"
+
+#include <utility>
+
+RuntimeTest::~RuntimeTest() { warpfuzz::runtime::configure({}); }
+
+void RuntimeTest::use_device(std::string_view model, warpfuzz::CheckSet checks) {
+  warpfuzz::runtime::configure(
+      {.backend = {.model = warpfuzz::runtime::device_model_named(model),
+                   .checks = checks,
+                   .on_finding = [this](warpfuzz::Finding finding) { unread_.push_back(std::move(finding)); },
+                   .on_printf = [this](std::string_view text) { output += text; }},
+       .on_refusal = [this](const std::string& message) { refusals.push_back(message); }});
+}
+
+RuntimeTest::Kinds RuntimeTest::new_kinds() {
+  findings = std::exchange(unread_, {});
+  Kinds kinds;
+  for (const warpfuzz::Finding& finding : findings) kinds.push_back(name_of(finding.kind));
+  return kinds;
+}
+
+int* RuntimeTest::device_ints(size_t count) {
+  void* data = nullptr;
+  EXPECT_EQ(cudaMalloc(&data, count * sizeof(int)), cudaSuccess);
+  EXPECT_EQ(cudaMemset(data, 0, count * sizeof(int)), cudaSuccess);
+  EXPECT_EQ(cudaStreamSynchronize(nullptr), cudaSuccess);
+  return static_cast<int*>(data);
+}
+
+int* RuntimeTest::pinned_ints(size_t count) {
+  void* data = nullptr;
+  EXPECT_EQ(cudaMallocHost(&data, count * sizeof(int)), cudaSuccess);
+  return static_cast<int*>(data);
+}
+
+int* RuntimeTest::managed_ints(size_t count, unsigned flags) {
+  void* data = nullptr;
+  EXPECT_EQ(cudaMallocManaged(&data, count * sizeof(int), flags), cudaSuccess);
+  return static_cast<int*>(data);
+}
+
+RuntimeTest::Values RuntimeTest::download(const int* data, size_t count) {
+  Values values(count);
+  EXPECT_EQ(cudaMemcpy(values.data(), data, count * sizeof(int), cudaMemcpyDeviceToHost), cudaSuccess);
+  return values;
+}
+
+cudaStream_t RuntimeTest::new_stream(unsigned flags) {
+  cudaStream_t stream = nullptr;
+  EXPECT_EQ(cudaStreamCreateWithFlags(&stream, flags), cudaSuccess);
+  return stream;
+}
+
+cudaEvent_t RuntimeTest::event_after(cudaStream_t stream) {
+  cudaEvent_t event = nullptr;
+  EXPECT_EQ(cudaEventCreate(&event), cudaSuccess);
+  EXPECT_EQ(cudaEventRecord(event, stream), cudaSuccess);
+  return event;
+}
+
+warpfuzz::CheckSet checks_with(warpfuzz::FindingKind kind, bool on) {
+  warpfuzz::CheckSet checks;
+  checks.set(kind, on);
+  return checks;
+}

@@ -1,0 +1,81 @@
+#include <cstdio>
+
+#include "runtime/kernels.hpp"
+
+namespace kernels {
+
+__device__ int table[4] = {1, 2, 3, 4};
+__constant__ int step = 10;
+__managed__ int total = 5;
+
+__global__ void fill_values(int* data, int count, int value) {
+  for (int i = threadIdx.x; i < count; i += blockDim.x) data[i] = value;
+}
+
+__global__ void copy_values(int* to, const int* from, int count) {
+  for (int i = threadIdx.x; i < count; i += blockDim.x) to[i] = from[i];
+}
+
+__global__ void add_one(int* counter) { atomicAdd(counter, 1); }
+
+__global__ void publish_value(int* data, volatile int* flag, int value) {
+  *data = value;
+  __threadfence_system();
+  *flag = 1;
+}
+
+__global__ void consume_value(int* to, const int* data, volatile int* flag) {
+  while (*flag == 0) continue;
+  __threadfence();
+  *to = *data;
+}
+
+__global__ void print_value(int value) { printf("value %d\n", value); }
+
+__global__ void trap_at_once() { __trap(); }
+
+__global__ void add_step() {
+  for (int& element : table) element += step;
+  total += step;
+}
+
+__global__ void do_nothing() {}
+
+__global__ void __launch_bounds__(128) bounded() {}
+
+__global__ void use_shared(int* result) {
+  __shared__ int values[1024];
+  values[threadIdx.x] = *result;
+  __syncthreads();
+  *result = values[0];
+}
+
+void fill(int* data, int count, int value, cudaStream_t stream) {
+  fill_values<<<1, 32, 0, stream>>>(data, count, value);
+}
+void copy(int* to, const int* from, int count, cudaStream_t stream) {
+  copy_values<<<1, 32, 0, stream>>>(to, from, count);
+}
+void add_atomically(int* counter, cudaStream_t stream) { add_one<<<1, 1, 0, stream>>>(counter); }
+void publish(int* data, int* flag, int value, cudaStream_t stream) {
+  publish_value<<<1, 1, 0, stream>>>(data, flag, value);
+}
+void consume(int* to, const int* data, int* flag, cudaStream_t stream) {
+  consume_value<<<1, 1, 0, stream>>>(to, data, flag);
+}
+void print(int value) { print_value<<<1, 1>>>(value); }
+void trap() { trap_at_once<<<1, 1>>>(); }
+void step_variables() { add_step<<<1, 1>>>(); }
+void nothing(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
+  do_nothing<<<grid, block, shared_bytes, stream>>>();
+}
+void bounded_to_128(unsigned threads) { bounded<<<1, threads>>>(); }
+
+const void* fill_kernel() { return reinterpret_cast<const void*>(fill_values); }
+const void* nothing_kernel() { return reinterpret_cast<const void*>(do_nothing); }
+const void* kernel_with_4096_shared_bytes() { return reinterpret_cast<const void*>(use_shared); }
+const void* table_symbol() { return table; }
+const void* step_symbol() { return &step; }
+int& managed_total() { return total; }
+
+}  // namespace kernels

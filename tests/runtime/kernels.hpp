@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+/// Each function launches one kernel with `<<<>>>`, and leaves its error for `cudaGetLastError`.
+namespace kernels {
+
+void fill(int* data, int count, int value, cudaStream_t stream = nullptr);
+void copy(int* to, const int* from, int count, cudaStream_t stream = nullptr);
+void add_atomically(int* counter, cudaStream_t stream);
+/// Stores `value`, and after a fence sets the volatile flag.
+void publish(int* data, int* flag, int value, cudaStream_t stream);
+/// Waits for the flag, and copies the value.
+void consume(int* to, const int* data, int* flag, cudaStream_t stream);
+void print(int value);
+void trap();
+/// Adds the `__constant__` step to each element of the `__device__` table and to the `__managed__` total.
+void step_variables();
+
+void nothing(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t stream = nullptr);
+void bounded_to_128(unsigned threads);
+
+// For functions that take a kernel or a symbol.
+const void* fill_kernel();
+const void* nothing_kernel();
+const void* kernel_with_4096_shared_bytes();
+const void* table_symbol();  ///< int[4], at first {1, 2, 3, 4}.
+const void* step_symbol();   ///< int, at first 10.
+int& managed_total();        ///< At first 5.
+
+}  // namespace kernels
