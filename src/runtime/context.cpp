@@ -62,6 +62,7 @@ cudaError_t run_body(std::string_view api, Body body) {
   try {
     Context& current = context();
     current.api = api;
+    current.stack = nullptr;
     body(current);
     return cudaSuccess;
   } catch (const ApiError& error) {
@@ -113,6 +114,17 @@ cudaError_t device_call(std::string_view api, Body body) {
   return query_call(api, [body](Context& current) {
     require(current.device.sticky_error() == cudaSuccess, current.device.sticky_error());
     body(current);
+  });
+}
+
+cudaError_t cleanup_call(std::string_view api, Body body) {
+  return query_call(api, [body](Context& current) {
+    try {
+      body(current);
+    } catch (const ApiError&) {
+      if (current.device.sticky_error() == cudaSuccess) throw;
+    }
+    require(current.device.sticky_error() == cudaSuccess, current.device.sticky_error());
   });
 }
 
@@ -193,6 +205,13 @@ CaseSummary end_case() {
     tally().touched_bytes = current->device.backend().touched_bytes();
   }
   return case_summary();
+}
+
+std::string last_kernel() {
+  const std::lock_guard lock(runtime_mutex());
+  Context* current = process().context.get();
+  const std::optional<KernelId> kernel = current == nullptr ? std::nullopt : current->device.last_kernel();
+  return kernel ? current->device.backend().kernel_info(*kernel).name : "";
 }
 
 void name_allocation(const void* device_pointer, std::string_view name) {

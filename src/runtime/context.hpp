@@ -2,6 +2,8 @@
 
 #include <map>
 #include <string>
+#include <thread>
+#include <unordered_map>
 
 #include "runtime/call_stack.hpp"
 #include "runtime/device.hpp"
@@ -32,7 +34,10 @@ struct Context {
       : device(options), modules(device), graph_memory(device), streams(device, graphs) {}
 
   /// The CUDA call in progress.
-  Call call() { return {api, stacks.current()}; }
+  Call call() {
+    if (stack == nullptr) stack = stacks.current();
+    return {api, stack};
+  }
 
   Device device;
   Modules modules;
@@ -42,6 +47,9 @@ struct Context {
   Preferences preferences;
   CallStackCache stacks;
   std::string_view api;
+  std::shared_ptr<const CallStack> stack;
+  /// Where each thread's `<<<>>>` stands. By the time of the launch, a tail call may have removed that frame.
+  std::unordered_map<std::thread::id, std::shared_ptr<const CallStack>> launch_sites;
 };
 
 /// A reference to the body of an API function.
@@ -65,6 +73,9 @@ class Body {
 cudaError_t device_call(std::string_view api, Body body);
 /// The same for a function that still works after a kernel has failed.
 cudaError_t query_call(std::string_view api, Body body);
+/// For a function that frees something. After a kernel has failed it returns that error, but still does its
+/// work, since a later case uses the same device.
+cudaError_t cleanup_call(std::string_view api, Body body);
 
 cudaError_t last_error(bool clear);
 

@@ -50,6 +50,8 @@ CaseSummary case_summary();
 /// Waits for all streams, which may still give findings.
 CaseSummary end_case();
 
+/// The kernel that this case launched last, demangled; empty if there is none.
+std::string last_kernel();
 /// Names a device allocation in findings.
 void name_allocation(const void* device_pointer, std::string_view name);
 /// The offset of the first byte of a device range that nothing has written.

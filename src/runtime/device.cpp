@@ -91,6 +91,7 @@ void Device::transfer(const Action& action, const Transfer& ends, const Call& ca
 void Device::execute(const Launch& launch, const Call& call, Lane lane) {
   const SharedOperation operation = start(call, lane, launch.kernel);
   ++tally().launches;
+  last_kernel_ = launch.kernel;
   if (options_.on_device_work) options_.on_device_work(true);
   const ScopeExit stop_working([this] {
     if (options_.on_device_work) options_.on_device_work(false);
@@ -196,6 +197,7 @@ void Device::begin_case(const CaseSettings& settings) {
   flush_output();
   synchronize(Clock(timelines_.pending()), nullptr);
   sticky_error_ = cudaSuccess;
+  last_kernel_.reset();
   reporter_.begin_case();
   memory_.begin_case();
   host_watch_.begin_case();

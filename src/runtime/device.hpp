@@ -56,6 +56,7 @@ class Device {
   /// The error of a context that a kernel has ended. Work is skipped from then on.
   cudaError_t sticky_error() const { return sticky_error_; }
   void fail(cudaError_t error) { sticky_error_ = error; }
+  std::optional<KernelId> last_kernel() const { return last_kernel_; }
   /// A repeatable stand-in for the time that the work so far has taken.
   uint64_t nanoseconds() const { return nanoseconds_; }
 
@@ -79,6 +80,7 @@ class Device {
   HostWatch host_watch_;
   ManagedOwnership managed_;
   cudaError_t sticky_error_ = cudaSuccess;
+  std::optional<KernelId> last_kernel_;
   uint64_t nanoseconds_ = 0;
   std::string output_;
   std::vector<TouchedRange> ranges_;

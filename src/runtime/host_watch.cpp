@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace warpfuzz::runtime {
@@ -29,35 +30,44 @@ std::pair<DeviceAddress, DeviceAddress> bytes_to_close(const HostBlock& block, D
 
 }  // namespace
 
-void HostWatch::Index::add(Watch& watch) {
-  longest = std::max(watches.empty() ? 0 : longest, watch.end - watch.begin);
-  watch.position = watches.emplace(watch.begin, &watch);
+HostWatch::Index::Key HostWatch::Index::key_of(const Watch& watch) {
+  return {static_cast<int>(std::bit_width(watch.end - watch.begin)), watch.begin, watch.end,
+          watch.access.operation->moment.timeline};
 }
 
 std::vector<HostWatch::Watch*> HostWatch::Index::overlapping(DeviceAddress begin, DeviceAddress end,
                                                              size_t at_most) const {
   std::vector<Watch*> found;
-  auto at = watches.upper_bound(begin - std::min(begin, longest));
-  for (; at != watches.end() && at->first < end && found.size() < at_most; ++at) {
-    if (at->second->end > begin) found.push_back(at->second);
+  for (auto at = watches.begin(); at != watches.end();) {
+    const int width = std::get<0>(at->first);
+    at = watches.lower_bound({width, begin - std::min(begin, uint64_t{1} << width), 0, 0});
+    for (; at != watches.end() && at->first < Key{width, end, 0, 0} && found.size() < at_most; ++at) {
+      if (at->second->end > begin) found.push_back(at->second);
+    }
+    at = watches.lower_bound({width + 1, 0, 0, 0});
   }
   return found;
 }
 
 void HostWatch::watch(HostBlock& block, DeviceAddress begin, DeviceAddress end, const Access& access,
                       bool may_close) {
-  Watch& watch =
-      by_timeline_[access.operation->moment.timeline].emplace_back(Watch{&block, begin, end, access});
+  std::deque<Watch>& queue = by_timeline_[access.operation->moment.timeline];
+  while (!queue.empty() && !queue.front().active) queue.pop_front();
+  Watch& watch = queue.emplace_back(Watch{&block, begin, end, access});
   watch.closes_pages = may_close && is_write(access.kind) && !block.is_borrowed();
-  if (!watch.closes_pages) {
+  if (watch.closes_pages) {
+    const auto [first, last] = bytes_to_close(block, begin, end);
+    block.guard(first, last);
+    steps_left_ = std::min(kStepsPerCase, steps_left_ + kStepsPerWatch);
+  } else {
     watch.hash = hash_of(block, begin, end);
-    hashed_.add(watch);
-    return;
   }
-  const auto [first, last] = bytes_to_close(block, begin, end);
-  block.guard(first, last);
-  closed_.add(watch);
-  steps_left_ = std::min(kStepsPerCase, steps_left_ + kStepsPerWatch);
+  std::map<Index::Key, Watch*>& index = (watch.closes_pages ? closed_ : hashed_).watches;
+  if (const auto earlier = index.find(Index::key_of(watch)); earlier != index.end()) {
+    if (earlier->second->hash != watch.hash) compare(*earlier->second, access.operation->call);
+    stop(*earlier->second);
+  }
+  index.emplace(Index::key_of(watch), &watch);
 }
 
 void HostWatch::settle(DeviceAddress begin, DeviceAddress end, const Call& call) {
@@ -90,7 +100,7 @@ void HostWatch::release(const Clock& clock, const Call* call) {
 
 void HostWatch::stop(Watch& watch) {
   watch.active = false;
-  (watch.closes_pages ? closed_ : hashed_).watches.erase(watch.position);
+  (watch.closes_pages ? closed_ : hashed_).watches.erase(Index::key_of(watch));
   if (!watch.closes_pages) return;
   const auto [first, last] = bytes_to_close(*watch.block, watch.begin, watch.end);
   watch.block->unguard(first, last);

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <tuple>
 
 #include "runtime/faults.hpp"
 #include "runtime/memory.hpp"
@@ -37,16 +38,17 @@ class HostWatch {
     uint64_t hash = 0;
     bool closes_pages = false;
     bool active = true;
-    std::multimap<DeviceAddress, Watch*>::iterator position;
   };
 
-  /// Active watches by their first byte.
+  /// Active watches by the bit width of their size and then by address, so that a long one does not slow the
+  /// search among short ones. A timeline has one for each range: its latest.
   struct Index {
-    std::multimap<DeviceAddress, Watch*> watches;
-    uint64_t longest = 0;
+    using Key = std::tuple<int, DeviceAddress, DeviceAddress, TimelineId>;
+    static Key key_of(const Watch& watch);
 
-    void add(Watch& watch);
     std::vector<Watch*> overlapping(DeviceAddress begin, DeviceAddress end, size_t at_most = SIZE_MAX) const;
+
+    std::map<Key, Watch*> watches;
   };
 
   void stop(Watch& watch);

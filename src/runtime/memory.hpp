@@ -59,6 +59,7 @@ class Memory {
   /// Reports the live allocations that this case made.
   void report_leaks();
   void begin_case();
+  bool can_free(DeviceAddress base) const { return live_.contains(base); }
   bool empty() const { return live_.empty(); }
   uint64_t free_bytes() const { return capacity_ - device_bytes_; }
 

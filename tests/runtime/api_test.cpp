@@ -342,8 +342,10 @@ TEST_F(Api, DeviceOutputWaitsForASynchronisation) {
 }
 
 TEST_F(Api, ANewCaseClearsErrorsAndCounts) {
+  int* data = device_ints();
   kernels::trap();
-  cudaDeviceSynchronize();
+  EXPECT_EQ(cudaFree(data), cudaErrorLaunchFailure);
+  EXPECT_EQ(warpfuzz::runtime::last_kernel(), "kernels::trap_at_once()");
   const warpfuzz::runtime::CaseSummary summary = warpfuzz::runtime::end_case();
   EXPECT_TRUE(summary.device_failed);
   EXPECT_EQ(summary.launches, 1U);
@@ -351,6 +353,11 @@ TEST_F(Api, ANewCaseClearsErrorsAndCounts) {
   EXPECT_EQ(cudaGetLastError(), cudaSuccess);
   EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
   EXPECT_FALSE(warpfuzz::runtime::case_summary().device_failed);
+  EXPECT_EQ(warpfuzz::runtime::last_kernel(), "");
+  size_t free_bytes = 0;
+  size_t total_bytes = 1;
+  cudaMemGetInfo(&free_bytes, &total_bytes);
+  EXPECT_EQ(free_bytes, total_bytes);
 }
 
 TEST_F(Api, AnUnimplementedFunctionIsRefusedByName) {

@@ -41,6 +41,14 @@ TEST_F(HostAccess, RefillingAPendingSource) {
   EXPECT_THAT(findings[0].message, HasSubstr("the host changed memory while a read by cudaMemcpyAsync"));
 }
 
+TEST_F(HostAccess, ARefillIsSeenThoughTheOldBytesComeBack) {
+  for (const int value : {1, 2, 1}) {
+    pinned[0] = value;
+    upload(pinned);
+  }
+  EXPECT_EQ(new_kinds(), Kinds{"stream-race"});
+}
+
 TEST_F(HostAccess, APendingSourceIsComparedAtTheEndOfTheCase) {
   upload(pinned);
   pinned[0] = 1;

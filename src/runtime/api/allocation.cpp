@@ -34,10 +34,16 @@ void allocate_host(Context& context, void** pointer, size_t size, MemoryKind kin
   *pointer = pointer_to(block.base());
 }
 
+/// After a failure, a pointer may be garbage only because its allocation failed too.
+bool nothing_to_free(Context& context, const void* pointer) {
+  const bool failed = context.device.sticky_error() != cudaSuccess;
+  return pointer == nullptr || (failed && !context.device.memory().can_free(address_of(pointer)));
+}
+
 /// Freeing waits for the whole device, as it does on a GPU.
 cudaError_t free_now(std::string_view api, void* pointer, bool pinned) {
-  return device_call(api, [&](Context& context) {
-    if (pointer == nullptr) return;
+  return cleanup_call(api, [&](Context& context) {
+    if (nothing_to_free(context, pointer)) return;
     const Call call = context.call();
     context.streams.captures().check_unsafe_call();
     context.streams.synchronize_all(call);
@@ -135,8 +141,8 @@ cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t size, cudaMemPool_t, 
 }
 
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
-  return device_call(__func__, [&](Context& context) {
-    if (pointer == nullptr) return;
+  return cleanup_call(__func__, [&](Context& context) {
+    if (nothing_to_free(context, pointer)) return;
     const DeviceAddress base = address_of(pointer);
     const Call call = context.call();
     const uint64_t size = context.device.memory().check_free(base, false, call);
@@ -199,7 +205,7 @@ cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
 }
 
 cudaError_t cudaHostUnregister(void* pointer) {
-  return device_call(__func__, [&](Context& context) {
+  return cleanup_call(__func__, [&](Context& context) {
     const Call call = context.call();
     context.streams.synchronize_all(call);
     const HostBlock* block = context.device.memory().host_block(address_of(pointer));

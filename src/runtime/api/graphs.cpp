@@ -115,7 +115,7 @@ cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t original) {
 }
 
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
-  return device_call(__func__, [&](Context& context) { context.graphs.destroy(graph); });
+  return cleanup_call(__func__, [&](Context& context) { context.graphs.destroy(graph); });
 }
 
 cudaError_t cudaGraphDestroyNode(cudaGraphNode_t node) {
@@ -145,7 +145,7 @@ cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph
 }
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
-  return device_call(__func__, [&](Context& context) { context.graphs.destroy(executable); });
+  return cleanup_call(__func__, [&](Context& context) { context.graphs.destroy(executable); });
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {

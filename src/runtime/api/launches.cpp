@@ -51,7 +51,10 @@ Kernel& kernel_of(Context& context, const void* host_stub) {
 
 cudaError_t launch(const void* host_stub, const Configuration& configuration, void** arguments,
                    bool cooperative) {
-  return device_call("launch", [&](Context& context) {
+  return query_call("launch", [&](Context& context) {
+    if (auto site = context.launch_sites.extract(std::this_thread::get_id()))
+      context.stack = std::move(site.mapped());
+    require(context.device.sticky_error() == cudaSuccess, context.device.sticky_error());
     const auto& [grid, block, shared_bytes, stream] = configuration;
     Launch work = make_launch(context, host_stub, grid, block, arguments, shared_bytes, cooperative);
     if (context.streams.find(stream) == nullptr) {
@@ -96,6 +99,9 @@ Launch make_launch(Context& context, const void* host_stub, dim3 grid, dim3 bloc
 extern "C" {
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
+  query_call("launch", [](Context& context) {
+    context.launch_sites[std::this_thread::get_id()] = context.call().stack;
+  });
   // An exception in a launch's arguments leaves its entry behind, so the oldest entries give way.
   configurations.entries[configurations.size++ % configurations.entries.size()] = {grid, block, shared_bytes,
                                                                                    stream};

@@ -61,7 +61,7 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, i
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-  return device_call(__func__, [&](Context& context) { context.streams.destroy(stream); });
+  return cleanup_call(__func__, [&](Context& context) { context.streams.destroy(stream); });
 }
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
@@ -142,7 +142,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
-  return device_call(__func__, [&](Context& context) { context.streams.destroy(event); });
+  return cleanup_call(__func__, [&](Context& context) { context.streams.destroy(event); });
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
