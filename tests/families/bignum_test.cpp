@@ -117,7 +117,7 @@ class KnownAnswers : public OnDevice {
     for (Record& r : read(file)) {
       if (!r.contains(answer) || r["M"] % 2 == 0) continue;
       const auto usable = [&](const Integer& x) -> Integer {
-        return x >= 0 && x >> 2048 == 0 ? x : (x % r["M"] + r["M"]) % r["M"];
+        return x >= 0 && (x >> 2048) == 0 ? x : (x % r["M"] + r["M"]) % r["M"];
       };
       table.add(usable(r["A"]), second == "E" ? r["E"] : usable(r[second]), r["M"], r[answer]);
     }

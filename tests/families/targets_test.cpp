@@ -69,10 +69,7 @@ struct Defect {
   Strings kinds;
 };
 
-void PrintTo(const Defect& defect,
-             std::ostream* out) {  // NOLINT(readability-identifier-naming): GoogleTest's
-  *out << defect.target;
-}
+std::ostream& operator<<(std::ostream& out, const Defect& defect) { return out << defect.target; }
 
 std::vector<Defect> planted_defects() {
   return {
