@@ -8,56 +8,14 @@
 
 #include "checks/access_history.hpp"
 #include "checks/bad_address.hpp"
+#include "checks/plain_accesses.hpp"
 #include "emulator/execution/launch.hpp"
-#include "emulator/vectorised.hpp"
 
 namespace warpfuzz::checks {
 
 using namespace emulator;
 
 namespace {
-
-constexpr uint32_t kFlagBits = StampWrite | StampStrong | StampBlockScope | StampDoubtful | StampInFlight;
-constexpr std::array<Stamp, kWarpSize> kNoStamps{};
-
-/// The test that nearly every earlier access passes: it is absent, or this thread's own, or from this block
-/// before its last barrier.
-struct PlainOrder {
-  Stamp block_start;
-  uint64_t settled_span;
-  uint64_t identity_bits;
-
-  bool holds(Stamp earlier, Stamp own) const {
-    const auto age = static_cast<int64_t>(earlier - block_start);
-    return (earlier == 0) | ((age >= 0) & (age < static_cast<int64_t>(settled_span))) |
-           (((earlier ^ own) & identity_bits) == 0);
-  }
-};
-
-/// Adjacent cells that adjacent lanes access.
-struct Run {
-  Stamp* recorded;
-  const Stamp* checked;
-  uint32_t count;
-  Stamp first;
-  uint64_t step;
-};
-
-/// Stamps the whole run, if all that went before is plainly ordered.
-bool try_run(const Run& run, const PlainOrder& order) {
-  Stamp* __restrict recorded = run.recorded;
-  const Stamp* __restrict checked = run.checked;
-  const PlainOrder test = order;
-  uint64_t unordered = 0;
-  Stamp own = run.first;
-  for (size_t i = 0; i < run.count; ++i, own += run.step) {
-    unordered |= (test.holds(recorded[i], own) & test.holds(checked[i], own)) ? 0 : 1;
-  }
-  if (unordered != 0) return false;
-  own = run.first;
-  for (size_t i = 0, count = run.count, step = run.step; i < count; ++i, own += step) recorded[i] = own;
-  return true;
-}
 
 /// Whether whatever would race with `earlier` would race with `later` too, given that they are ordered.
 bool supersedes(Stamp later, Stamp earlier) {
@@ -137,40 +95,20 @@ void RaceDetector::record(const Visit& visit, LaneMask lanes, LaneMask changed) 
   const Access& access = visit.access;
   AccessHistory& history = access.page->history;
   MemoryMeter& meter = launch_.machine.memory.meter();
+  const bool writes = (visit.lane_zero & StampWrite) != 0;
+  require_cells(meter, *access.page, writes ? history.last_write : history.others[0]);
+  const bool plain = (visit.lane_zero & (StampStrong | StampDoubtful | StampInFlight)) == 0;
   const Block& block = *access.warp.block;
   const PlainOrder order{format_.start_of_block(block.ordinal), format_.span_before(block.records.settled),
                          format_.identity_bits()};
-  const bool writes = (visit.lane_zero & StampWrite) != 0;
-  const bool plain = (visit.lane_zero & kFlagBits & ~StampWrite) == 0;
-  const uint32_t cells = visit.bytes >> history.shift;
-  Stamp* recorded = require_cells(meter, *access.page, writes ? history.last_write : history.others[0]);
-  const Stamp* checked = (writes ? history.others[0] : history.last_write).data();
-  if (plain && access.contiguous && cells == 1 && visit.bytes == access.use.bytes && !history.others[1]) {
-    static const auto kTryRun = vectorised<try_run>();
-    const uint32_t first = visit.first_cell(first_lane(lanes));
-    const Run run{recorded + first, checked != nullptr ? checked + first : kNoStamps.data(),
-                  static_cast<uint32_t>(std::popcount(lanes)), visit.stamp(first_lane(lanes)),
-                  visit.lane_step};
-    if (kTryRun(run, order)) return;
-  }
-  for (const uint32_t lane : each_lane(lanes)) {
-    const Stamp own = visit.stamp(lane);
-    for (uint32_t cell = visit.first_cell(lane), end = cell + cells; cell < end; ++cell) {
-      const Stamp spare = history.others[1] ? history.others[1][cell] : 0;
-      const bool settled = plain && (checked == nullptr || order.holds(checked[cell], own));
-      if (settled && order.holds(recorded[cell], own) && order.holds(spare, own)) {
-        recorded[cell] = own;
-      } else if (settled && !writes && spare != 0 && ((recorded[cell] | spare) & kFlagBits) == 0) {
-        // Data that many threads read.
-        if (order.holds(spare, own) ||
-            format_.distance(own, recorded[cell]) > format_.distance(spare, recorded[cell])) {
-          history.others[1][cell] = own;
-        }
-      } else {
-        judge_cell(visit, lane, cell, has_lane(changed, lane));
-        checked = (writes ? history.others[0] : history.last_write).data();
-      }
-    }
+  for (uint32_t part = 0; part < visit.bytes >> history.shift; ++part) {
+    const PlainAccess step{access, visit.offset + (part << history.shift), visit.lane_zero, visit.lane_step,
+                           order};
+    const LaneMask left = !plain   ? lanes
+                          : writes ? record_plain_stores(step, lanes)
+                                   : record_plain_loads(meter, step, lanes);
+    for (const uint32_t lane : each_lane(left))
+      judge_cell(visit, lane, visit.first_cell(lane) + part, has_lane(changed, lane));
   }
 }
 

@@ -92,6 +92,11 @@ void note_loop(const Warp& warp, const Instruction& branch, LoopWatch& watch) {
   watch.widest_depth = depth;
 }
 
+/// The statement that called the group's function, which tells the uses of a function apart.
+uint32_t call_of(const LaneGroup& group) {
+  return group.frame->caller == nullptr ? 0 : group.frame->call->statement;
+}
+
 Site group_site(Warp& warp, const LaneGroup& group) {
   const auto site = [&](std::string_view doing, const Instruction& in) {
     return site_of(fmt::format("warp {}, {}: {}", warp.index, describe_lanes(group.lanes), doing),
@@ -112,7 +117,7 @@ Site group_site(Warp& warp, const LaneGroup& group) {
 /// Who is where, one site for each place. Loops come first, then collectives, each in the order of the code,
 /// so that the site to blame is a cause and not a victim.
 std::vector<Site> whereabouts(std::span<Block* const> blocks) {
-  using Place = std::tuple<Wait, std::string_view, uint32_t>;
+  using Place = std::tuple<Wait, std::string_view, uint32_t, uint32_t>;
   std::map<Place, Site> places;
   for (Block* block : blocks) {
     for (Warp& warp : block->warps()) {
@@ -122,7 +127,7 @@ std::vector<Site> whereabouts(std::span<Block* const> blocks) {
             (group.wait == Wait::Barrier && warp.records.loops.widest != nullptr))
           group.wait = Wait::None;
         const auto twin = std::ranges::find_if(groups, [&](const LaneGroup& other) {
-          return other.next == group.next && other.wait == group.wait;
+          return other.next == group.next && other.wait == group.wait && call_of(other) == call_of(group);
         });
         (twin == groups.end() ? groups.emplace_back(group) : *twin).lanes |= group.lanes;
       }
@@ -131,13 +136,16 @@ std::vector<Site> whereabouts(std::span<Block* const> blocks) {
         const Instruction& in = group.wait != Wait::None ? group.waiting_in()
                                 : widest != nullptr      ? *widest
                                                          : *group.next;
-        const Place place{group.wait, in.function->syntax->name, in.statement};
+        const Place place{group.wait, in.function->syntax->name, in.statement, call_of(group)};
         if (!places.contains(place)) places.emplace(place, group_site(warp, group));
       }
     }
   }
+  std::multimap<std::pair<Wait, uint32_t>, Site> by_line;
+  for (auto& [place, site] : places)
+    by_line.emplace(std::pair(std::get<Wait>(place), blamed_frame(site)->line), site);
   std::vector<Site> sites;
-  for (auto& [place, site] : places) {
+  for (auto& [line, site] : by_line) {
     if (sites.size() < kMaxSites) sites.push_back(std::move(site));
   }
   return sites;

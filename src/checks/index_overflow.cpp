@@ -177,10 +177,12 @@ void follow_narrow_arithmetic(const Warp& warp, const Instruction& in, uint32_t 
   if (harmless) return;
   result.true_value = as_signed;
   result.overflow_at = &in;
-  // The blame stays with the step that first left the range, unless that only made a small negative number.
+  // The blame stays with an earlier step, unless that one still fitted some 32-bit type and this one does
+  // not.
   for (const Operand& input : in.all_inputs()) {
     const Shadow shadow = warp.frame->shadow.get(input, lane);
-    if (shadow.overflow_at != nullptr && (shadow.true_value > 0 || shadow.true_value < INT32_MIN))
+    if (shadow.overflow_at != nullptr &&
+        (!fits_either(shadow.true_value) || (shadow.true_value > 0 && fits_either(as_signed))))
       result.overflow_at = shadow.overflow_at;
   }
 }

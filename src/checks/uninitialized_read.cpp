@@ -2,7 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "common/library_headers.hpp"
 #include "emulator/execution/launch.hpp"
+#include "emulator/vectorised.hpp"
 
 namespace warpfuzz::checks {
 
@@ -38,12 +42,38 @@ void for_each_range(const Access& access, Visit visit) {
   for (const uint32_t lane : each_lane(access.lanes)) visit(access.offsets[lane], access.use.bytes);
 }
 
+/// The least and the greatest offset of the current lanes.
+std::pair<uint32_t, uint32_t> extent_of(const Access& access) {
+  uint32_t least = ~0U;
+  uint32_t greatest = 0;
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
+    const uint32_t absent = has_lane(access.lanes, lane) ? 0 : ~0U;
+    least = std::min(least, access.offsets[lane] | absent);
+    greatest = std::max(greatest, access.offsets[lane] & ~absent);
+  }
+  return {least, greatest};
+}
+
+bool reads_unset_bytes(const Access& access) {
+  const ByteFlags& unset = access.page->unset;
+  if (access.space != ptx::Space::Local) {
+    static const auto kExtentOf = vectorised<extent_of>();
+    const auto [least, greatest] = kExtentOf(access);
+    if (!unset.find(least, greatest - least + access.use.bytes)) return false;
+  }
+  uint32_t flags = 0;
+  for (const uint32_t lane : each_lane(access.lanes))
+    flags |= unset.get(access.offsets[lane], access.use.bytes);
+  return flags != 0;
+}
+
 Shadow shadow_of_memory(const Access& access, uint32_t offset, uint32_t bytes) {
   const Page& page = *access.page;
   const uint32_t flags = page.unset.get(offset, bytes);
   if (flags == 0) return {};
   const bool derived = (page.derived.get(offset, bytes) & flags) != 0;
-  Shadow shadow{bits_of_bytes(flags), derived ? page.derived_from : &access.instruction, derived};
+  const bool came_from_elsewhere = derived || (access.use.in_frame && page.derived_from != nullptr);
+  Shadow shadow{bits_of_bytes(flags), came_from_elsewhere ? page.derived_from : &access.instruction, derived};
   if (access.use.extends_sign && has_lane(flags, bytes - 1)) shadow.unset |= ~low_bits(8 * bytes);
   return shadow;
 }
@@ -61,7 +91,8 @@ void store_shadow(const Access& access, uint32_t lane, uint32_t offset, uint32_t
   if (page.always_set) return;
   if (!page.unset) page.unset.create(meter, page.end, false);
   if (shadow.derived && !page.derived) page.derived.create(meter, page.end, false);
-  if (shadow.derived) page.derived_from = shadow.unset_from;
+  // An argument or result keeps its origin too: passing it on is not the read to blame.
+  if (shadow.derived || access.use.in_frame) page.derived_from = shadow.unset_from;
   const uint32_t flags = unset_bytes_of(shadow) & low_bits(bytes);
   page.unset.put(offset, bytes, flags);
   if (page.derived) page.derived.put(offset, bytes, shadow.derived ? flags : 0);
@@ -70,12 +101,7 @@ void store_shadow(const Access& access, uint32_t lane, uint32_t offset, uint32_t
 }  // namespace
 
 void load_unset_bytes(const Access& access, std::span<const Operand> values) {
-  const ByteFlags& unset = access.page->unset;
-  bool any = false;
-  for_each_range(access, [&](uint32_t offset, uint32_t size) {
-    any |= size <= kWidestAccess ? unset.get(offset, size) != 0 : unset.find(offset, size).has_value();
-  });
-  if (!any || !is_checked(access.warp)) return;
+  if (!reads_unset_bytes(access) || !is_checked(access.warp)) return;
   for (const uint32_t lane : each_lane(access.lanes)) {
     for (uint32_t element = 0; element < values.size(); ++element) {
       const Operand& value = values[element];
@@ -137,6 +163,8 @@ void report_unset(const Warp& warp, const Instruction& use, uint32_t lane, const
       .kind = kind,
       .message = fmt::format("{} {}", source, effect),
       .sites = {site_of(shuffled ? "shuffle" : "read", warp, lane, origin), site_of("use", warp, lane, use)}};
+  // Under -G a toolkit function is not inlined, and its caller is no longer known.
+  if (is_library_header(blamed_frame(finding.sites[0])->file)) std::swap(finding.sites[0], finding.sites[1]);
   reporter.report(*warp.launch, std::move(finding));
 }
 

@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include "common/library_headers.hpp"
+
 namespace warpfuzz {
 namespace {
 
@@ -17,28 +19,6 @@ constexpr std::array<std::string_view, kFindingKindCount> kKindNames = {
     "sync-misuse",   "hang",           "invalid-launch",
     "device-assert", "crash",          "illegal-address",
     "leak"};
-
-/// Toolkits are installed anywhere, so their headers are told by the path below the root.
-bool is_library_header(std::string_view file) {
-  constexpr std::array<std::string_view, 17> kMarks = {"/usr/include/",
-                                                       "/include/c++/",
-                                                       "/include/crt/",
-                                                       "/include/cccl/",
-                                                       "/include/cub/",
-                                                       "/include/thrust/",
-                                                       "/include/cuda/",
-                                                       "/include/cuda_",
-                                                       "/include/sm_",
-                                                       "/include/device_",
-                                                       "/include/curand",
-                                                       "/include/cooperative_groups",
-                                                       "/include/vector_functions",
-                                                       "/include/nv/",
-                                                       "/bin/../include/",
-                                                       "/bin/..//include/",
-                                                       "/bin/../targets/"};
-  return std::ranges::any_of(kMarks, [&](auto mark) { return file.find(mark) != std::string_view::npos; });
-}
 
 }  // namespace
 

@@ -50,6 +50,7 @@ add_library(warpfuzz_emulator STATIC
   ../checks/index_overflow.cpp
   ../checks/knowledge.cpp
   ../checks/load_effects.cpp
+  ../checks/plain_accesses.cpp
   ../checks/reporter.cpp
   ../checks/sync_misuse.cpp
   ../checks/uninitialized_read.cpp

@@ -44,8 +44,8 @@ __global__ void mask_names_lanes_at_a_barrier(Data d) {
 template <bool Fixed>
 __global__ void shuffle_from_an_exited_lane(Data d) {
   if (threadIdx.x >= 20) return;
-  const int above = __shfl_down_sync(~0U, d.in[threadIdx.x], 4);  // blamed
-  d.out[threadIdx.x] = Fixed && threadIdx.x + 4 >= 20 ? 0 : above;
+  const int wanted = Fixed && d.in[threadIdx.x] + 4 >= 20 ? 0 : -1;
+  d.out[threadIdx.x] = __shfl_down_sync(~0U, d.in[threadIdx.x], 4) & wanted;  // blamed
 }
 
 __global__ void exit_before_a_barrier(Data d) {

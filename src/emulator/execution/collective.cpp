@@ -24,11 +24,23 @@ void gather_shadows(const Warp& warp, const Operand& value, LaneMask lanes, Shad
   meeting.shadows = shadows.data();
 }
 
+/// The usual way to divide a warp: into segments of one width, each of which is all there.
+bool are_whole_segments(const Warp& warp, const uint32_t* masks, LaneMask lanes) {
+  const uint32_t width = std::popcount(masks[first_lane(lanes)]);
+  if (!std::has_single_bit(width)) return false;
+  const auto segment = static_cast<LaneMask>(low_bits(width));
+  const LaneMask absent = warp.live & ~lanes;
+  return (lanes & lanes_where([&](uint32_t lane) {
+            return ((masks[lane] ^ segment << (lane & ~(width - 1))) | (masks[lane] & absent)) != 0;
+          })) == 0;
+}
+
 /// Whether `lanes` name just each other, in teams whose members all give the same mask.
 bool all_have_met(const Warp& warp, const uint32_t* masks, LaneMask lanes) {
   const LaneMask first = masks[first_lane(lanes)];
   const LaneMask agreeing = lanes_where([&](uint32_t lane) { return masks[lane] == first; });
   if ((lanes & ~agreeing) == 0) return (first & warp.live) == lanes;
+  if (are_whole_segments(warp, masks, lanes)) return true;
   LaneMask wrong = 0;
   for (const uint32_t lane : each_lane(lanes)) {
     const LaneMask members = (masks[lane] & warp.live) | kLaneBit[lane];

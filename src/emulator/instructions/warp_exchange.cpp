@@ -73,7 +73,9 @@ void shuffle(Warp& warp, const Instruction& in, LaneMask lanes, const Meeting& m
   const LaneReader<int32_t> operand(warp, in, 2);
   const LaneReader<int32_t> limits(warp, in, 3);
   Lanes<uint32_t> sources;
-  const LaneMask in_range = lanes_where([&](uint32_t own) {
+  LaneMask in_range = 0;
+  LaneMask undefined = 0;
+  for (uint32_t own = 0; own < kWarpSize; ++own) {
     const auto lane = static_cast<int32_t>(own);
     const int32_t step = operand[own] & 31;
     const int32_t segment = limits[own] >> 8 & 31;
@@ -82,12 +84,12 @@ void shuffle(Warp& warp, const Instruction& in, LaneMask lanes, const Meeting& m
                            : Way == Down      ? lane + step
                            : Way == Butterfly ? lane ^ step
                                               : (lane & segment) | (step & ~segment);
-    const bool valid = Way == Up ? source >= limit : source <= limit;
-    sources[own] = valid ? source : lane;
-    return valid;
-  });
-  const LaneMask undefined =
-      lanes & lanes_where([&](uint32_t lane) { return (teams[lane] >> sources[lane] & 1) == 0; });
+    const LaneMask valid = (Way == Up ? source >= limit : source <= limit) ? kAllLanes : 0;
+    sources[own] = own ^ ((own ^ source) & valid);
+    in_range |= kLaneBit[own] & valid;
+    undefined |= kLaneBit[own] & ((teams[own] >> sources[own] & 1) - 1);
+  }
+  undefined &= lanes;
   const uint32_t* values = meeting.values_as<uint32_t>();
   Lanes<uint32_t> shuffled;
   for (uint32_t lane = 0; lane < kWarpSize; ++lane) shuffled[lane] = values[sources[lane]];

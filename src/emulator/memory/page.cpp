@@ -24,9 +24,11 @@ void ByteFlags::assign(uint32_t offset, uint32_t size, bool value) {
 
 std::optional<uint32_t> ByteFlags::find(uint32_t offset, uint32_t size) const {
   if (!bits_) return std::nullopt;
-  for (const uint32_t end = offset + size; offset < end; offset += 32) {
-    if (const uint32_t flags = get(offset, std::min(32U, end - offset)))
-      return offset + std::countr_zero(flags);
+  for (const uint32_t end = offset + size; offset < end; offset += 64 - offset % 8) {
+    const uint64_t flags = word_at(offset) >> (offset % 8);
+    if (flags == 0) continue;
+    const uint32_t found = offset + std::countr_zero(flags);
+    return found < end ? std::optional(found) : std::nullopt;
   }
   return std::nullopt;
 }

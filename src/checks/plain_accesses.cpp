@@ -1,0 +1,147 @@
+#include "checks/plain_accesses.hpp"
+
+#include "checks/access_history.hpp"
+#include "emulator/vectorised.hpp"
+
+namespace warpfuzz::checks {
+
+using namespace emulator;
+
+namespace {
+
+constexpr uint64_t kNotPlainRead = StampWrite | StampStrong | StampDoubtful;
+constexpr std::array<Stamp, kPageBytes> kNoStamps{};
+
+const Stamp* stamps_of(const MeteredArray<Stamp>& cells) { return cells ? cells.data() : kNoStamps.data(); }
+
+/// A copy of what the loops need, which the compiler can see that no store to a cell changes.
+struct Cells {
+  explicit Cells(const PlainAccess& plain)
+      : offsets(plain.access.offsets.data()),
+        offset(plain.offset),
+        shift(plain.access.page->history.shift),
+        lane_zero(plain.lane_zero),
+        lane_step(plain.lane_step),
+        order(plain.order),
+        adjacent(plain.access.contiguous && plain.access.use.bytes == 1U << shift) {}
+
+  size_t index(uint32_t lane) const { return (offsets[lane] + offset) >> shift; }
+  Stamp stamp(uint32_t lane) const { return lane_zero + lane * lane_step; }
+
+  const uint32_t* offsets;
+  uint32_t offset;
+  uint32_t shift;
+  Stamp lane_zero;
+  uint64_t lane_step;
+  PlainOrder order;
+  bool adjacent;
+};
+
+/// Stamps `recorded` wherever it and the two other arrays hold only what is plainly ordered.
+LaneMask replace_ordered(const PlainAccess& plain, LaneMask lanes, Stamp* __restrict recorded,
+                         const Stamp* __restrict other, const Stamp* __restrict spare) {
+  const Cells cells(plain);
+  const auto is_ordered = [&](size_t cell, Stamp own) {
+    return cells.order.holds(recorded[cell], own) & cells.order.holds(other[cell], own) &
+           cells.order.holds(spare[cell], own);
+  };
+  if (cells.adjacent) {
+    const size_t first = cells.index(first_lane(lanes));
+    const size_t end = first + std::popcount(lanes);
+    uint64_t all = ~uint64_t{0};
+    Stamp own = cells.stamp(first_lane(lanes));
+    for (size_t cell = first; cell < end; ++cell, own += cells.lane_step) all &= is_ordered(cell, own);
+    own = cells.stamp(first_lane(lanes));
+    for (size_t cell = all != 0 ? first : end; cell < end; ++cell, own += cells.lane_step)
+      recorded[cell] = own;
+    if (all != 0) return 0;
+  }
+  LaneMask left = 0;
+  for (const uint32_t lane : each_lane(lanes)) {
+    if (is_ordered(cells.index(lane), cells.stamp(lane)) != 0) {
+      recorded[cells.index(lane)] = cells.stamp(lane);
+    } else {
+      left |= kLaneBit[lane];
+    }
+  }
+  return left;
+}
+
+/// For data that many threads read. Returns all ones if the cell needed no closer look.
+uint64_t add_reader(const PlainOrder& order, Stamp write, Stamp& first, Stamp& second, Stamp own) {
+  const uint64_t plain =
+      order.holds(write, own) & (((first | second) & kNotPlainRead) == 0 ? ~uint64_t{0} : 0);
+  const auto distance = [&](Stamp stamp) {
+    return static_cast<int64_t>((stamp ^ first) & order.identity_bits);
+  };
+  const uint64_t takes_first = plain & order.holds(first, own);
+  const uint64_t takes_second =
+      plain & ~takes_first &
+      (order.holds(second, own) | (distance(own) > distance(second) ? ~uint64_t{0} : 0));
+  first ^= (first ^ own) & takes_first;
+  second ^= (second ^ own) & takes_second;
+  return plain;
+}
+
+/// Lanes between two others that read the same cell. The cell would keep no more than those two.
+LaneMask inner_lanes(const Cells& cells, LaneMask lanes) {
+  LaneMask as_next = 0;
+  for (uint32_t lane = 0; lane + 1 < kWarpSize; ++lane) {
+    as_next |= kLaneBit[lane] & (cells.offsets[lane] == cells.offsets[lane + 1] ? kAllLanes : 0);
+  }
+  as_next &= lanes & (lanes >> 1);
+  return as_next & (as_next << 1);
+}
+
+LaneMask add_readers(const PlainAccess& plain, LaneMask lanes, const Stamp* __restrict writes,
+                     Stamp* __restrict firsts, Stamp* __restrict seconds) {
+  const Cells cells(plain);
+  if (cells.adjacent) {
+    const size_t first = cells.index(first_lane(lanes));
+    const size_t end = first + std::popcount(lanes);
+    uint64_t all = ~uint64_t{0};
+    Stamp own = cells.stamp(first_lane(lanes));
+    for (size_t cell = first; cell < end; ++cell, own += cells.lane_step)
+      all &= add_reader(cells.order, writes[cell], firsts[cell], seconds[cell], own);
+    if (all != 0) return 0;
+  }
+  const auto add_each = [&](LaneMask some) {
+    LaneMask left = 0;
+    for (const uint32_t lane : each_lane(some)) {
+      const size_t cell = cells.index(lane);
+      left |= kLaneBit[lane] &
+              ~add_reader(cells.order, writes[cell], firsts[cell], seconds[cell], cells.stamp(lane));
+    }
+    return left;
+  };
+  // A write that is plainly ordered for two lanes is for all of them.
+  const LaneMask inner = inner_lanes(cells, lanes);
+  const LaneMask left = add_each(lanes & ~inner);
+  return left == 0 ? 0 : left | add_each(inner);
+}
+
+}  // namespace
+
+LaneMask record_plain_stores(const PlainAccess& stores, LaneMask lanes) {
+  static const auto kReplaceOrdered = vectorised<replace_ordered>();
+  const AccessHistory& history = stores.access.page->history;
+  return kReplaceOrdered(stores, lanes, history.last_write.data(), stamps_of(history.others[0]),
+                         stamps_of(history.others[1]));
+}
+
+LaneMask record_plain_loads(MemoryMeter& meter, const PlainAccess& loads, LaneMask lanes) {
+  static const auto kReplaceOrdered = vectorised<replace_ordered>();
+  static const auto kAddReaders = vectorised<add_readers>();
+  Page& page = *loads.access.page;
+  AccessHistory& history = page.history;
+  if (!history.others[1]) {
+    lanes = kReplaceOrdered(loads, lanes, history.others[0].data(), stamps_of(history.last_write),
+                            kNoStamps.data());
+    if (lanes != 0) require_cells(meter, page, history.others[1]);
+    return lanes;
+  }
+  return kAddReaders(loads, lanes, stamps_of(history.last_write), history.others[0].data(),
+                     history.others[1].data());
+}
+
+}  // namespace warpfuzz::checks
