@@ -18,6 +18,7 @@ add_library(warpfuzz_emulator STATIC
   instructions/control.cpp
   instructions/convert.cpp
   instructions/device_printf.cpp
+  instructions/election.cpp
   instructions/families.cpp
   instructions/float_formats.cpp
   instructions/floating.cpp
@@ -25,10 +26,14 @@ add_library(warpfuzz_emulator STATIC
   instructions/integer.cpp
   instructions/lanewise.cpp
   instructions/load_store.cpp
+  instructions/matrix.cpp
+  instructions/matrix_memory.cpp
+  instructions/matrix_product.cpp
   instructions/memory_modifiers.cpp
   instructions/move.cpp
   instructions/special_registers.cpp
   instructions/synchronisation.cpp
+  instructions/video.cpp
   instructions/warp_exchange.cpp
   memory/global_memory.cpp
   memory/memory_object.cpp

@@ -38,14 +38,14 @@ uint64_t add_double(uint64_t old, uint64_t given, bool /*global*/) {
   return to_stored(from_stored<double>(old) + from_stored<double>(given));
 }
 
-template <class T, Type Half>
-T add_halves(T old, T given, bool /*global*/) {
+template <class T, Type Half, double (*Combine)(double, double)>
+T on_halves(T old, T given, bool /*global*/) {
   const FloatFormat format = format_of(Half);
-  uint32_t sum = 0;
+  uint32_t result = 0;
   for (uint32_t shift = 0; shift < 8 * sizeof(T); shift += 16) {
-    sum |= narrow(add_to_odd(widen(old >> shift, format), widen(given >> shift, format)), format) << shift;
+    result |= narrow(Combine(widen(old >> shift, format), widen(given >> shift, format)), format) << shift;
   }
-  return static_cast<T>(sum);
+  return static_cast<T>(result);
 }
 
 /// With two operands, the first must equal the old value for the second to be stored.
@@ -101,26 +101,51 @@ Handler integer_updater(uint32_t operation, bool is_signed) {
   return handlers.at(operation);
 }
 
-Handler float_adder(Type type) {
+template <class T, Type Half>
+Handler half_updater(uint32_t operation) {
+  switch (operation) {
+    case Add: return update<T, on_halves<T, Half, add_to_odd>>;
+    case Minimum: return update<T, on_halves<T, Half, float_minimum<double>>>;
+    case Maximum: return update<T, on_halves<T, Half, float_maximum<double>>>;
+    default: return nullptr;
+  }
+}
+
+Handler float_updater(uint32_t operation, Type type) {
   switch (type) {
-    case Type::F16: return update<uint16_t, add_halves<uint16_t, Type::F16>>;
-    case Type::BF16: return update<uint16_t, add_halves<uint16_t, Type::BF16>>;
-    case Type::F16x2: return update<uint32_t, add_halves<uint32_t, Type::F16>>;
-    case Type::BF16x2: return update<uint32_t, add_halves<uint32_t, Type::BF16>>;
-    case Type::F32: return update<uint32_t, add_single>;
-    case Type::F64: return update<uint64_t, add_double>;
+    case Type::F16: return half_updater<uint16_t, Type::F16>(operation);
+    case Type::BF16: return half_updater<uint16_t, Type::BF16>(operation);
+    case Type::F16x2: return half_updater<uint32_t, Type::F16>(operation);
+    case Type::BF16x2: return half_updater<uint32_t, Type::BF16>(operation);
+    case Type::F32: return operation == Add ? update<uint32_t, add_single> : Handler{};
+    case Type::F64: return operation == Add ? update<uint64_t, add_double> : Handler{};
     default: return nullptr;
   }
 }
 
 Handler updater(uint32_t operation, Type type) {
-  if (ptx::is_float(type)) return operation == Add ? float_adder(type) : nullptr;
+  if (ptx::is_float(type)) return float_updater(operation, type);
   switch (ptx::size_of(type)) {
     case 2: return operation == CompareAndSwap ? update<uint16_t, exchange<uint16_t>> : Handler{};
     case 4: return integer_updater<uint32_t>(operation, ptx::is_signed(type));
     case 8: return integer_updater<uint64_t>(operation, ptx::is_signed(type));
     default: return nullptr;
   }
+}
+
+/// Each element of a vector is updated on its own.
+void emit_vector_update(Decoder& d, Handler handler, MemoryUse use, Type type, size_t elements) {
+  const size_t address = use.reads ? 1 : 0;
+  const std::vector<Operand> values = d.input_list(address + 1, type);
+  const std::vector<Operand> results = use.reads ? d.result_list(0, type) : values;
+  if (values.size() != elements || results.size() != elements) Decoder::unsupported("its operands");
+  std::vector<Operand> old;
+  for (size_t i = 0; i < elements; ++i) {
+    if (use.reads) old.push_back(d.temporary(type));
+    emit_access(d, handler, use, address, use.reads ? std::vector{old.back()} : old, {values[i]})
+        .instruction.immediate += i * use.bytes;
+  }
+  for (size_t i = 0; i < old.size(); ++i) emit_pack(d, results[i], {old[i]});
 }
 
 void decode_atomic(Decoder& d) {
@@ -133,6 +158,8 @@ void decode_atomic(Decoder& d) {
   use.bytes = ptx::size_of(type);
   use.strong = use.writes = true;
   use.reads = address != 0;
+  if (const auto vector = d.take_one_of({"v2", "v4", "v8"}))
+    return emit_vector_update(d, updater(operation, type), use, type, size_t{2} << *vector);
   std::vector<Operand> values = {d.input(address + 1, type)};
   if (operation == CompareAndSwap) values.push_back(d.input(address + 2, type));
   emit_access(d, updater(operation, type), use, address,

@@ -145,7 +145,73 @@ Conversion take_conversion(Decoder& d) {
   return how;
 }
 
+/// A conversion between a pair of 8-bit floats and wider ones.
+struct ByteFloats {
+  uint16_t is_e4m3;
+  uint16_t rectifies;
+};
+
+uint32_t to_byte_float(double value, ByteFloats how) {
+  if (how.rectifies != 0 && value <= 0) value = 0;
+  return how.is_e4m3 ? narrow_e4m3(value) : narrow(std::clamp(value, -57344.0, 57344.0), kE5M2);
+}
+
+uint32_t singles_to_byte_floats(float high, float low, Mode<ByteFloats> how) {
+  return to_byte_float(high, how.value) << 8 | to_byte_float(low, how.value);
+}
+
+uint32_t halves_to_byte_floats(uint32_t pair, Mode<ByteFloats> how) {
+  const FloatFormat half = format_of(Type::F16);
+  return to_byte_float(widen(pair >> 16, half), how.value) << 8 | to_byte_float(widen(pair, half), how.value);
+}
+
+uint32_t byte_floats_to_halves(uint16_t pair, Mode<ByteFloats> how) {
+  const auto half = [&](uint32_t bits) {
+    const double value = how.value.is_e4m3 ? widen_e4m3(bits) : widen(bits, kE5M2);
+    return narrow(how.value.rectifies != 0 && value <= 0 ? 0 : value, format_of(Type::F16));
+  };
+  return half(pair >> 8) << 16 | half(pair & 0xff);
+}
+
+void decode_byte_floats(Decoder& d, bool is_e4m3) {
+  d.require_one_of({"rn"});
+  const auto mode = std::bit_cast<uint32_t>(ByteFloats{is_e4m3, d.take("relu")});
+  const bool narrows = d.take("satfinite");
+  if (narrows && d.take("f32")) {
+    d.emit(scalar<singles_to_byte_floats>(), {d.result(0, Type::B16)},
+           {d.input(1, Type::F32), d.input(2, Type::F32)})
+        .mode(mode);
+    return;
+  }
+  d.require_one_of({"f16x2"});
+  d.emit(narrows ? scalar<halves_to_byte_floats>() : scalar<byte_floats_to_halves>(),
+         {d.result(0, narrows ? Type::B16 : Type::B32)}, {d.input(1, narrows ? Type::B32 : Type::B16)})
+      .mode(mode);
+}
+
+/// `mode` is twice the number of bits, plus one if they are signed.
+uint32_t pack_clamped(int32_t high, int32_t low, uint32_t rest, Mode<> mode) {
+  const uint32_t bits = mode.value / 2;
+  const int32_t least = mode.value % 2 != 0 ? -(1 << (bits - 1)) : 0;
+  const auto field = [&](int32_t value) {
+    return static_cast<uint32_t>(std::clamp(value, least, least + (1 << bits) - 1)) & low_bits(bits);
+  };
+  return static_cast<uint32_t>((uint64_t{rest} << bits | field(high)) << bits | field(low));
+}
+
+void decode_pack(Decoder& d) {
+  d.require_one_of({"sat"});
+  const uint32_t type = d.require_one_of({"u2", "s2", "u4", "s4", "u8", "s8", "u16", "s16"});
+  d.require_one_of({"s32"});
+  const Operand rest = d.take("b32") ? d.input(3, Type::B32) : d.constant(0, Type::B32);
+  d.emit(scalar<pack_clamped>(), {d.result(0, Type::B32)},
+         {d.input(1, Type::S32), d.input(2, Type::S32), rest})
+      .mode((4U << type / 2) + type % 2);
+}
+
 void decode_cvt(Decoder& d) {
+  if (d.take("pack")) return decode_pack(d);
+  if (const auto format = d.take_one_of({"e4m3x2", "e5m2x2"})) return decode_byte_floats(d, *format == 0);
   const Conversion how = take_conversion(d);
   const Operand result = d.result(0, how.to);
   if (ptx::is_integer(how.to) && ptx::is_integer(how.from) && how.flags == 0) {

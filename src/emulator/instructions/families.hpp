@@ -25,12 +25,15 @@ OpcodeTable call_opcodes();
 OpcodeTable compare_opcodes();
 OpcodeTable control_opcodes();
 OpcodeTable convert_opcodes();
+OpcodeTable election_opcodes();
 OpcodeTable float_opcodes();
 OpcodeTable half_opcodes();
 OpcodeTable integer_opcodes();
 OpcodeTable load_store_opcodes();
+OpcodeTable matrix_opcodes();
 OpcodeTable move_opcodes();
 OpcodeTable sync_opcodes();
+OpcodeTable video_opcodes();
 OpcodeTable warp_opcodes();
 
 /// The first type tells the families apart that share an opcode such as `add`. Null if there is none.

@@ -74,6 +74,18 @@ uint32_t narrow(double value, FloatFormat format, Rounding rounding) {
   return sign | static_cast<uint32_t>(std::min<uint64_t>(result, largest));
 }
 
+// Halving a large value moves it down one exponent, to where the usual rules hold.
+double widen_e4m3(uint32_t bits) {
+  if ((bits & kE4M3.nan()) == kE4M3.nan()) return NAN;
+  if ((bits & kE4M3.infinity()) != kE4M3.infinity()) return widen(bits, kE4M3);
+  return 2 * widen(bits - (1U << kE4M3.fraction_bits), kE4M3);
+}
+
+uint32_t narrow_e4m3(double value) {
+  if (std::isnan(value) || std::abs(value) < 128) return narrow(value, kE4M3);
+  return narrow(std::clamp(value, -448.0, 448.0) / 2, kE4M3) + (1U << kE4M3.fraction_bits);
+}
+
 double add_to_odd(double a, double b) {
   const double sum = a + b;
   const double b_part = sum - a;

@@ -23,12 +23,20 @@ struct FloatFormat {
   uint32_t flushed(uint32_t bits) const { return (bits & infinity()) == 0 ? bits & sign_bit() : bits; }
 };
 
+inline constexpr FloatFormat kE5M2{5, 2};
+/// It has no infinity, and one NaN: its other patterns with the largest exponent are numbers, up to 448.
+inline constexpr FloatFormat kE4M3{4, 3};
+
 /// Of one element, for a packed type.
 FloatFormat format_of(ptx::Type type);
 
 /// Exact. Bits above the format's are ignored.
 double widen(uint32_t bits, FloatFormat format);
 uint32_t narrow(double value, FloatFormat format, Rounding rounding = Rounding::NearestEven);
+
+double widen_e4m3(uint32_t bits);
+/// To nearest, and what is too large becomes the largest number.
+uint32_t narrow_e4m3(double value);
 
 /// `a + b`, rounded to odd, so that narrowing it rounds just once.
 double add_to_odd(double a, double b);

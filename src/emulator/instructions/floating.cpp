@@ -109,8 +109,19 @@ void decode_inverse(Decoder& d) {
   }
 }
 
+/// Of the magnitudes, with the product of the signs.
+template <auto Extreme>
+float with_signs_multiplied(float a, float b) {
+  const float magnitude = Extreme(std::abs(a), std::abs(b));
+  return canonical(std::signbit(a) != std::signbit(b) ? -magnitude : magnitude);
+}
+
 template <auto Single, auto Double, auto SingleOrNan>
 void decode_extreme(Decoder& d) {
+  if (d.take("xorsign") && d.take("abs")) {
+    return d.take("NaN") ? decode_single<with_signs_multiplied<SingleOrNan>, 2>(d)
+                         : decode_single<with_signs_multiplied<Single>, 2>(d);
+  }
   if (d.take("NaN")) return decode_single<SingleOrNan, 2>(d);
   decode_arithmetic<Single, Double, 2>(d);
 }

@@ -27,6 +27,12 @@ double negate(double a, double /*b*/, double /*c*/) { return -a; }
 double absolute(double a, double /*b*/, double /*c*/) { return std::abs(a); }
 double minimum(double a, double b, double /*c*/) { return float_minimum(a, b); }
 double maximum(double a, double b, double /*c*/) { return float_maximum(a, b); }
+/// Of the magnitudes, with the product of the signs.
+template <Operation Extreme>
+double with_signs_multiplied(double a, double b, double c) {
+  const double magnitude = Extreme(std::abs(a), std::abs(b), c);
+  return std::signbit(a) != std::signbit(b) ? -magnitude : magnitude;
+}
 double exponential(double a, double /*b*/, double /*c*/) { return std::exp2(a); }
 double hyperbolic_tangent(double a, double /*b*/, double /*c*/) { return std::tanh(a); }
 
@@ -70,6 +76,11 @@ void decode(Decoder& d) {
       .mode(std::bit_cast<uint32_t>(mode));
 }
 
+template <Operation Extreme>
+void decode_extreme(Decoder& d) {
+  d.take("xorsign") && d.take("abs") ? decode<with_signs_multiplied<Extreme>, 2>(d) : decode<Extreme, 2>(d);
+}
+
 }  // namespace
 
 OpcodeTable half_opcodes() {
@@ -80,8 +91,8 @@ OpcodeTable half_opcodes() {
       {"fma", decode<fused, 3>},
       {"neg", decode<negate, 1>},
       {"abs", decode<absolute, 1>},
-      {"min", decode<minimum, 2>},
-      {"max", decode<maximum, 2>},
+      {"min", decode_extreme<minimum>},
+      {"max", decode_extreme<maximum>},
       {"ex2", decode<exponential, 1>},
       {"tanh", decode<hyperbolic_tangent, 1>},
   });

@@ -79,6 +79,15 @@ uint32_t dot_product(uint32_t a, uint32_t b, uint32_t c, Mode<DotProduct> mode) 
   return c;
 }
 
+/// The same operation on both half-words.
+template <class T, auto Operation>
+uint32_t on_halves(uint32_t a, uint32_t b) {
+  const auto half = [&](uint32_t shift) {
+    return static_cast<uint32_t>(Operation(static_cast<T>(a >> shift), static_cast<T>(b >> shift))) << shift;
+  };
+  return half(16) | (half(0) & 0xffff);
+}
+
 Type take_integer_type(Decoder& d) {
   const Type type = d.take_type();
   if (!ptx::is_integer(type) || ptx::size_of(type) < 2) Decoder::unsupported("its type");
@@ -95,6 +104,10 @@ Handler subtracter(Type type) {
 
 void decode_add(Decoder& d) {
   if (d.take("cc")) return decode_carry_arithmetic(d, true);
+  if (d.take_one_of({"u16x2", "s16x2"})) {
+    d.emit_uniform(lanewise<on_halves<uint16_t, add<uint32_t>>>(), Type::B32, 2).flow(Flow::Carries);
+    return;
+  }
   const Type type = take_integer_type(d);
   if (type == Type::S32 && d.take("sat")) {
     d.emit_uniform(scalar<add_saturating>(), type, 2);
@@ -196,9 +209,16 @@ void decode_abs(Decoder& d) {
                  type, 1);
 }
 
+template <class T>
+Handler extreme_of_halves(bool least) {
+  return least ? lanewise<on_halves<T, minimum<T>>>() : lanewise<on_halves<T, maximum<T>>>();
+}
+
 void decode_extreme(Decoder& d) {
-  const Type type = take_integer_type(d);
+  const std::optional<uint32_t> pair = d.take_one_of({"u16x2", "s16x2"});
+  const Type type = pair ? Type::B32 : take_integer_type(d);
   const auto handler = [&](bool least) {
+    if (pair) return *pair == 0 ? extreme_of_halves<uint16_t>(least) : extreme_of_halves<int16_t>(least);
     return for_integer(type,
                        [&]<class T>() { return least ? lanewise<minimum<T>>() : lanewise<maximum<T>>(); });
   };
