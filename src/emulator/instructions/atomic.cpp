@@ -34,7 +34,10 @@ uint32_t add_single(uint32_t old, uint32_t given, bool global) {
   return to_stored(canonical(flushed(flushed(from_stored<float>(old)) + flushed(from_stored<float>(given)))));
 }
 
-uint64_t add_double(uint64_t old, uint64_t given, bool /*global*/) {
+/// Global memory's adders pass a NaN on untouched.
+uint64_t add_double(uint64_t old, uint64_t given, bool global) {
+  if (global && std::isnan(from_stored<double>(given))) return given;
+  if (global && std::isnan(from_stored<double>(old))) return old;
   return to_stored(from_stored<double>(old) + from_stored<double>(given));
 }
 

@@ -76,10 +76,14 @@ uint32_t find_top_bit(T a, Mode<> as_shift) {
   return as_shift.value != 0 ? std::countl_zero(magnitude) : std::bit_width(magnitude) - 1;
 }
 
+/// PTX allows positions and lengths up to 255. Hardware ignores their upper bits for 32-bit values alone.
+template <class T>
+constexpr uint32_t kFieldCountBits = sizeof(T) == 8 ? ~0U : 0xff;
+
 template <class T>
 T extract_field(T a, uint32_t position, uint32_t length) {
-  position &= 0xff;
-  length &= 0xff;
+  position &= kFieldCountBits<T>;
+  length &= kFieldCountBits<T>;
   if (length == 0) return 0;
   const uint64_t shifted = shift_right(a, position);
   const bool negative = std::is_signed_v<T> && (shifted >> (std::min(length, kBitsOf<T>) - 1) & 1) != 0;
@@ -88,8 +92,9 @@ T extract_field(T a, uint32_t position, uint32_t length) {
 
 template <class T>
 T insert_field(T field, T into, uint32_t position, uint32_t length) {
-  const T mask = shift_left(static_cast<T>(low_bits(length & 0xff)), position & 0xff);
-  return (into & ~mask) | (shift_left(field, position & 0xff) & mask);
+  position &= kFieldCountBits<T>;
+  const T mask = shift_left(static_cast<T>(low_bits(length & kFieldCountBits<T>)), position);
+  return (into & ~mask) | (shift_left(field, position) & mask);
 }
 
 uint32_t bit_mask(uint32_t position, uint32_t length, Mode<> mode) {

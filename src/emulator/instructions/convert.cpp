@@ -59,7 +59,7 @@ double float_value(uint64_t bits, const Conversion& how) {
   if (how.from == Type::F64) return std::bit_cast<double>(bits);
   if (how.from != Type::F32) return widen(static_cast<uint32_t>(bits), format_of(how.from));
   const auto single = std::bit_cast<float>(static_cast<uint32_t>(bits));
-  return how.has(Flushes) ? flush_subnormal(single) : single;
+  return how.has(Flushes) && how.to != Type::F16 && how.to != Type::F16x2 ? flush_subnormal(single) : single;
 }
 
 uint64_t float_as_integer(double value, const Conversion& how) {
@@ -74,13 +74,30 @@ uint64_t float_bits(double value, const Conversion& how) {
   if (how.has(Saturates)) value = saturate(value);
   if (how.has(Rectifies) && value <= 0) value = 0;
   if (how.to == Type::F64) return std::bit_cast<uint64_t>(value);
-  if (how.to == Type::F32 && how.from == Type::F64 && std::isnan(value))
-    return to_stored(static_cast<float>(value));
   const FloatFormat format = format_of(how.to);
+  if (how.has(Flushes) && how.to == Type::F32) value = flushed_result(value, format, how.rounding);
   uint32_t bits = narrow(value, format, how.rounding);
   if (how.has(StaysFinite) && (bits & ~format.sign_bit()) == format.infinity()) --bits;
-  if (how.has(Flushes) && how.to == Type::F32) bits = format.flushed(bits);
   return how.to == Type::TF32 ? bits << 13 : bits;
+}
+
+/// To or from double precision, a NaN keeps its sign and as much of its payload as fits, and becomes quiet.
+uint64_t moved_nan(uint64_t bits, Type to, Type from) {
+  const auto fraction_bits = [](Type type) { return type == Type::F64 ? 52 : format_of(type).fraction_bits; };
+  const uint32_t sign_position = 8 * ptx::size_of(to) - 1;
+  const uint64_t payload = bits << (64 - fraction_bits(from)) >> (64 - fraction_bits(to));
+  return bits >> (8 * ptx::size_of(from) - 1) << sign_position |
+         (low_bits(sign_position) & ~low_bits(fraction_bits(to) - 1)) | payload;
+}
+
+/// Empty if the conversion gives the canonical NaN, or no NaN.
+std::optional<uint64_t> converted_nan(uint64_t bits, const Conversion& how) {
+  if (!ptx::is_float(how.to) || how.has(Saturates)) return std::nullopt;
+  if (how.from == Type::F32 && how.has(Flushes)) bits = format_of(how.from).nan();
+  if (how.from == Type::F64 || how.to == Type::F64) return moved_nan(bits, how.to, how.from);
+  if (how.from == Type::BF16 && how.to == Type::F32 && !how.has(Flushes)) return bits << 16;
+  if (how.rounding == Rounding::NearestAway && !how.has(StaysFinite)) return bits & ~low_bits(13);
+  return std::nullopt;
 }
 
 uint64_t converted(uint64_t bits, const Conversion& how) {
@@ -91,6 +108,8 @@ uint64_t converted(uint64_t bits, const Conversion& how) {
                               : static_cast<uint64_t>(integer_value(static_cast<uint64_t>(value), how.to));
   }
   double value = float_value(bits, how);
+  if (const std::optional<uint64_t> nan = std::isnan(value) ? converted_nan(bits, how) : std::nullopt)
+    return *nan;
   if (how.has(ToWhole)) value = to_whole(value, how.rounding);
   return ptx::is_float(how.to) ? float_bits(value, how) : float_as_integer(value, how);
 }

@@ -74,6 +74,11 @@ uint32_t narrow(double value, FloatFormat format, Rounding rounding) {
   return sign | static_cast<uint32_t>(std::min<uint64_t>(result, largest));
 }
 
+double flushed_result(double value, FloatFormat format, Rounding rounding) {
+  const uint32_t twice = narrow(2 * value, format, rounding) & ~format.sign_bit();
+  return twice < 2U << format.fraction_bits ? std::copysign(0.0, value) : value;
+}
+
 // Halving a large value moves it down one exponent, to where the usual rules hold.
 double widen_e4m3(uint32_t bits) {
   if ((bits & kE4M3.nan()) == kE4M3.nan()) return NAN;

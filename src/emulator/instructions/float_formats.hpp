@@ -34,6 +34,9 @@ FloatFormat format_of(ptx::Type type);
 double widen(uint32_t bits, FloatFormat format);
 uint32_t narrow(double value, FloatFormat format, Rounding rounding = Rounding::NearestEven);
 
+/// Zero if `value` lies below the normal range even when rounded to the format's full precision.
+double flushed_result(double value, FloatFormat format, Rounding rounding);
+
 double widen_e4m3(uint32_t bits);
 /// To nearest, and what is too large becomes the largest number.
 uint32_t narrow_e4m3(double value);

@@ -22,8 +22,8 @@ template <class T> T divide(T a, T b) { return canonical(a / b); }
 template <class T> T reciprocal(T a) { return canonical(1 / a); }
 template <class T> T square_root(T a) { return canonical(std::sqrt(a)); }
 template <class T> T reciprocal_root(T a) { return canonical(static_cast<T>(1 / std::sqrt(double{a}))); }
-template <class T> T absolute(T a) { return std::abs(a); }
-template <class T> T negate(T a) { return -a; }
+template <class T> T absolute(T a) { return std::isnan(a) ? canonical(a + a) : std::abs(a); }
+template <class T> T negate(T a) { return std::isnan(a) ? canonical(a + a) : -a; }
 template <class T> T copy_sign(T sign, T magnitude) { return std::copysign(magnitude, sign); }
 float sine(float a) { return canonical(std::sin(a)); }
 float cosine(float a) { return canonical(std::cos(a)); }
@@ -52,14 +52,36 @@ double on_upper_word(double a) {
     return std::fpclassify(value) == FP_SUBNORMAL ? std::copysign(0.0, value) : std::bit_cast<double>(bits);
   };
   const double result = Operation(upper(a));
-  return std::isnan(a) || std::isnan(result) ? std::bit_cast<double>(0x7fffffff00000000) : upper(result);
+  return std::isnan(result) ? std::bit_cast<double>(0x7fffffff00000000) : upper(result);
 }
+
+// A result is flushed if it would be subnormal even with all 24 bits. Twice the result has them, and tells.
+// clang-format off
+float twice_the_product(float a, float b) { return 2 * a * b; }
+float twice_fused(float a, float b, float c) { return std::fma(2 * a, b, 2 * c); }
+float twice_the_quotient(float a, float b) { return 2 * a / b; }
+float twice_the_reciprocal(float a) { return 2 / a; }
+
+template <auto Operation> constexpr std::nullptr_t kTwice = nullptr;
+template <> constexpr auto kTwice<&multiply<float>> = &twice_the_product;
+template <> constexpr auto kTwice<&fused<float>> = &twice_fused;
+template <> constexpr auto kTwice<&divide<float>> = &twice_the_quotient;
+template <> constexpr auto kTwice<&reciprocal<float>> = &twice_the_reciprocal;
+// clang-format on
 
 template <auto Operation>
 struct Flushing;
 template <class... Inputs, float (*Operation)(Inputs...)>
 struct Flushing<Operation> {
-  static float apply(Inputs... inputs) { return flush_subnormal(Operation(flush_subnormal(inputs)...)); }
+  static float apply(Inputs... inputs) {
+    const float result = Operation(flush_subnormal(inputs)...);
+    if constexpr (std::is_null_pointer_v<decltype(kTwice<Operation>)>) {
+      return flush_subnormal(result);
+    } else {
+      const bool is_tiny = std::abs(kTwice<Operation>(flush_subnormal(inputs)...)) < 0x1p-125F;
+      return flush_subnormal(std::copysign(is_tiny ? 0 : result, result));
+    }
+  }
 };
 
 /// `immediate` is the handler for rounding to nearest, and `mode` the <cfenv> rounding mode to run it in.

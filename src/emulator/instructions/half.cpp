@@ -44,8 +44,7 @@ uint32_t on_element(Operation operation, const std::array<uint32_t, 3>& inputs, 
   double result = mode.keeps_nan && std::isunordered(a, b) ? NAN : operation(a, b, value(inputs[2]));
   if (mode.clamp == HalfMode::Saturates) result = saturate(result);
   if (mode.clamp == HalfMode::Rectifies && result <= 0) result = 0;
-  const uint32_t bits = narrow(result, format);
-  return mode.flushes ? format.flushed(bits) : bits;
+  return narrow(mode.flushes ? flushed_result(result, format, Rounding::NearestEven) : result, format);
 }
 
 void apply(Warp& warp, const Instruction& in, LaneMask lanes) {

@@ -19,7 +19,7 @@ void order_lanes(Warp& warp, const Instruction& /*in*/, LaneMask lanes) {
   warp.launch->order.synchronise_lanes(warp, lanes);
 }
 
-void load_into(Access access, std::span<const Operand> values) {
+void load_into(Access&& access, std::span<const Operand> values) {
   while (access.next()) {
     for (const uint32_t lane : each_lane(access.lanes)) {
       for (size_t i = 0; i < values.size(); ++i) {
@@ -32,7 +32,7 @@ void load_into(Access access, std::span<const Operand> values) {
   }
 }
 
-void store_from(Access access, std::span<const Operand> values) {
+void store_from(Access&& access, std::span<const Operand> values) {
   while (access.next()) {
     LaneMask changed = 0;
     for (const uint32_t lane : each_lane(access.lanes)) {

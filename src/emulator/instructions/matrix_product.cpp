@@ -174,6 +174,13 @@ uint64_t dot(Line a, Line b, Entry c, Element result, const Options& options) {
   return narrow(sum, format_of(result), truncates ? Rounding::TowardZero : Rounding::NearestEven);
 }
 
+/// `wmma` multiplies tf32 in two halves, and rounds in between.
+uint64_t dot_in_steps(Line a, Line b, Entry c, const Product& product, const Options& options) {
+  const size_t first = product.a == Element::TF32 && product.shape.n == 16 ? a.size() / 2 : 0;
+  if (first != 0) c = entry_of(dot(a.first(first), b.first(first), c, product.d, options), product.d);
+  return dot(a.subspan(first), b.subspan(first), c, product.d, options);
+}
+
 /// A result depends on one line of each factor and one element of the accumulator, and on nothing else.
 const Instruction* unset_source(const Matrix& left, const Matrix& right, const Matrix& c, Place place,
                                 uint32_t right_line) {
@@ -202,8 +209,8 @@ void multiply(Warp& warp, const Instruction& in, LaneMask lanes) {
         const Operand& result = in.results[index];
         const uint32_t right_line = place.along + (product.is_by_quads() ? place.line / 8 * 8 : 0);
         const uint64_t bits =
-            dot(left.line(place.line), right.line(right_line), c.line(place.line)[place.along], product.d,
-                std::bit_cast<Options>(in.mode));
+            dot_in_steps(left.line(place.line), right.line(right_line), c.line(place.line)[place.along],
+                         product, std::bit_cast<Options>(in.mode));
         warp.set_value(result, lane, (warp.value(result, lane) & low_bits(shift)) | bits << shift);
         if (const Instruction* source = marked ? unset_source(left, right, c, place, right_line) : nullptr) {
           shadows.set(

@@ -217,7 +217,7 @@ void decode_video(Decoder& d, Operation operation) {
                                                : "b7654",
                              video.parts)
                     << 16;
-    // Headers pass an unset register as the third operand where nothing of it is kept.
+    // Nothing of the third operand is kept, so it may be unset.
     if (video.secondary == Video::Merges && mask == low_bits(video.parts))
       inputs[2] = d.constant(0, Type::U32);
     inputs.push_back(d.constant(mask, Type::U32));
