@@ -79,8 +79,8 @@ void draw_overrides(Case& c, size_t count, Recipe& recipe, const DrawAt& draw_at
 std::string describe_values(std::string_view label, size_t count, const Recipe& recipe,
                             const std::function<std::string(size_t)>& text_at) {
   constexpr size_t kListed = 8;
-  std::vector<std::string> parts;
-  for (size_t i = 0; i < std::min(count, kListed); ++i) parts.push_back(text_at(i));
+  std::vector<std::string> parts(std::min(count, kListed));
+  for (size_t i = 0; i < parts.size(); ++i) parts[i] = text_at(i);
   if (count <= kListed) return fmt::format("{} = [{}]", label, join(parts, ", "));
   parts.resize(3);
   std::string text =

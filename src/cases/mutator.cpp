@@ -107,7 +107,7 @@ void Mutator::edit_span(Choices& choices, size_t position) {
 
 void Mutator::edit_integer(Choice& choice, const Choice& other) {
   const auto bits = static_cast<uint64_t>(choice.value);
-  const int range_bits = std::bit_width(static_cast<uint64_t>(choice.max - choice.min) | 1);
+  const auto range_bits = std::bit_width(static_cast<uint64_t>(choice.max - choice.min) | 1);
   const size_t size = range_bits > 32 ? 8 : 4;
   switch (rng_.below(7)) {
     case 0: choice.value += rng_.chance(0.5) ? 1 : -1; break;

@@ -64,6 +64,7 @@ std::vector<Wide> fine_values(const Choice& choice) {
   const Wide simplest = simplest_of(choice);
   std::vector<Wide> values;
   const Wide small = choice.type == ChoiceType::Alternative ? 16 : 5;
+  values.reserve(128);
   for (Wide kept = 0; kept < std::min(distance, small); ++kept) values.push_back(simplest + kept * side);
   if (side < 0 && -choice.value <= choice.max) values.push_back(-choice.value);
   for (Wide power = 4; power <= choice.value * side; power *= 2) {

@@ -48,7 +48,8 @@ void OptionList::value(std::string name, std::string value_name, std::string hel
   });
 }
 
-void OptionList::operands(std::string name, std::string help, std::vector<std::string>& into, bool required) {
+void OptionList::operands(const std::string& name, std::string help, std::vector<std::string>& into,
+                          bool required) {
   options_.push_back(
       {name, name, std::move(help), [&into](const std::string& word) { into.push_back(word); }, required});
 }

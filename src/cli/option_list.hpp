@@ -17,7 +17,8 @@ class OptionList {
   void value(std::string name, std::string value_name, std::string help, Apply apply);
   void value(std::string name, std::string value_name, std::string help, std::string& into);
   /// The words that are no options, and all after `--`.
-  void operands(std::string name, std::string help, std::vector<std::string>& into, bool required = false);
+  void operands(const std::string& name, std::string help, std::vector<std::string>& into,
+                bool required = false);
 
   /// Applies `arguments`, or prints the help and returns false. Throws a `Refusal` for bad usage.
   bool parse(const std::string& command, const std::string& summary, const std::string& example,

@@ -88,7 +88,7 @@ CaseReport Executor::run_once(const Script& script, const CaseRequest& request) 
   reported_labels_.clear();
   CaseRecorder recorder(script, shared_.trace,
                         {device_, request.describe, shared_.settings.checks, request.expected,
-                         [this](Finding finding) { on_property_finding(std::move(finding)); }});
+                         [this](const Finding& finding) { on_property_finding(finding); }});
   ++shared_.cases_begun;
   CaseStatus status = call_property(recorder, shared_.settings.instruction_budget * request.budget_factor);
   const runtime::CaseSummary summary = runtime::end_case();
@@ -146,7 +146,7 @@ void Executor::require_repeatable(const CaseRequest& request) {
   refuse(std::string(kUnrepeatableMessage));
 }
 
-void Executor::on_property_finding(Finding finding) {
+void Executor::on_property_finding(const Finding& finding) {
   const runtime::CaseSummary summary = runtime::case_summary();
   if (summary.device_failed || summary.over_memory_cap) return;
   if (reported_labels_.emplace(finding.kind, finding.label).second) send(finding);

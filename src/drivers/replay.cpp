@@ -89,8 +89,9 @@ CaseStatus replay_case(Session& session, Runner& runner, const LoadedCase& loade
     session.console().warn(fmt::format(
         "{} is stale: the property no longer makes the same input from its choices", loaded.path));
   } else if (outcome.report.status == CaseStatus::Skipped && outcome.findings.empty()) {
-    session.console().warn(
-        fmt::format("{} was skipped: it passed the --memory-cap, or a disabled check ended it", loaded.path));
+    session.console().warn(fmt::format(
+        "{} was skipped: it does not fit the --memory-cap or the device, or a disabled check ended it",
+        loaded.path));
   }
   session.count(runner.target().name, outcome.report);
   Triage(session, runner, outcome, device, loaded.path).finish();

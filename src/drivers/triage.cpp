@@ -34,7 +34,7 @@ Triage::Triage(Session& session, Runner& runner, const Outcome& failing, std::st
       claims_.push_back({entry, finding});
   }
   if (claims_.empty() || !source_.empty()) return;
-  attempt([&] { save(original_, "originals", claims_[0].finding); });
+  save(original_, "originals", claims_[0].finding);
   start_shrinking();
 }
 
@@ -138,19 +138,22 @@ void Triage::publish(const Example& example, std::optional<Recurrence> flaky) {
                              .schedule = schedule_of(example.outcome.choices),
                              .case_path = source_,
                              .flaky = flaky};
-  try {
-    if (source_.empty()) details.case_path = save(example, "findings", finding);
-  } catch (const Refusal&) {
-    failure_ = std::current_exception();
-  }
+  if (source_.empty()) details.case_path = save(example, "findings", finding);
   session_.publish(*claims_[current_].entry, std::move(details));
 }
 
+/// Empty if the case cannot be written. That is the target's error, and the finding is still worth printing
+/// in full.
 std::string Triage::save(const Example& example, std::string_view folder, const Finding& finding) {
   CaseFile saved = runner_.case_of(example.outcome, example.device);
   saved.signature = signature_of(finding, sources_);
   const auto path = std::filesystem::path(session_.settings().out_folder) / folder / saved.target;
-  return save_case(saved, path, fmt::format("{}-", name_of(finding.kind)));
+  try {
+    return save_case(saved, path, fmt::format("{}-", name_of(finding.kind)));
+  } catch (const Refusal& refusal) {
+    session_.add_error(saved.target, refusal.what());
+    return "";
+  }
 }
 
 void Triage::finish() {

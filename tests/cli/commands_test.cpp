@@ -91,6 +91,14 @@ TEST_F(Commands, AWrongResultGivesExpectedAgainstActual) {
   EXPECT_EQ(finding.at("schedule"), "0");
 }
 
+TEST_F(Commands, AFindingThatCannotBeSavedIsStillShrunkAndPrinted) {
+  write_file_atomically(folder / "file", "");
+  const Result result = run("check vector.twice+overrun --seed 1 --out file");
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.err, HasSubstr("cannot create the folder file/"));
+  EXPECT_THAT(result.out, HasSubstr("n = 33"));
+}
+
 TEST_F(Commands, UnwrittenOutputIsNotAlsoAWrongResult) {
   const Fields finding = run("check vector.column+unwritten --seed 1").only_finding();
   EXPECT_EQ(finding.at("kind"), "uninitialized-read");
