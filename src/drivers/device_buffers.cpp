@@ -1,10 +1,7 @@
-#include "drivers/device_buffers.hpp"
-
 #include <cuda_runtime_api.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <mutex>
 #include <utility>
 
 #include "cases/recorder.hpp"
@@ -14,9 +11,6 @@
 
 namespace warpfuzz {
 namespace {
-
-std::mutex abandoned_mutex;
-std::vector<void*> abandoned_buffers;
 
 struct RowLayout {
   size_t rows;
@@ -65,11 +59,6 @@ std::vector<bool> find_unset(const char* data, const RowLayout& layout, detail::
 }
 
 }  // namespace
-
-void free_abandoned_buffers() {
-  const std::lock_guard lock(abandoned_mutex);
-  for (void* buffer : std::exchange(abandoned_buffers, {})) cudaFree(buffer);
-}
 
 void require_cuda(Case& c, int status, std::string_view what) {
   if (status == cudaSuccess) return;
@@ -122,11 +111,7 @@ DeviceRows::DeviceRows(DeviceRows&& other) noexcept
       data_(std::exchange(other.data_, nullptr)) {}
 
 DeviceRows::~DeviceRows() {
-  if (data_ == nullptr || cudaFree(data_) == cudaSuccess) return;
-  // Any other failure means that the property has freed the buffer itself.
-  if (cudaDeviceSynchronize() == cudaSuccess) return;
-  const std::lock_guard lock(abandoned_mutex);
-  abandoned_buffers.push_back(data_);
+  if (data_ != nullptr) cudaFree(data_);
 }
 
 void DeviceRows::upload(const void* packed, size_t count) {

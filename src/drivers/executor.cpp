@@ -12,7 +12,6 @@
 #include <memory>
 
 #include "common/errors.hpp"
-#include "drivers/device_buffers.hpp"
 #include "drivers/machine.hpp"
 #include "reports/json.hpp"
 #include "reports/strings.hpp"
@@ -88,16 +87,14 @@ CaseReport Executor::run_once(const Script& script, const CaseRequest& request) 
   reported_labels_.clear();
   CaseRecorder recorder(script, shared_.trace,
                         {device_, request.describe, shared_.settings.checks, request.expected,
-                         [this](const Finding& finding) { on_property_finding(finding); }});
+                         [this](Finding finding) { on_property_finding(std::move(finding)); }});
   ++shared_.cases_begun;
   CaseStatus status = call_property(recorder, shared_.settings.instruction_budget * request.budget_factor);
   const runtime::CaseSummary summary = runtime::end_case();
   std::fflush(stdout);
   device_failed_ = summary.device_failed;
-  if (summary.device_failed || summary.over_memory_cap) {
-    runtime::begin_case({});
-    free_abandoned_buffers();
-  }
+  // Clears the error, which would hide a leak from `has_leaked`.
+  if (summary.device_failed || summary.over_memory_cap) runtime::begin_case({});
   // A fault of a kind that is turned off still leaves the case unchecked.
   const bool unchecked = summary.over_memory_cap || (summary.device_failed && !had_findings_);
   if (unchecked && status != CaseStatus::Stale) status = CaseStatus::Skipped;
@@ -146,10 +143,12 @@ void Executor::require_repeatable(const CaseRequest& request) {
   refuse(std::string(kUnrepeatableMessage));
 }
 
-void Executor::on_property_finding(const Finding& finding) {
+void Executor::on_property_finding(Finding finding) {
   const runtime::CaseSummary summary = runtime::case_summary();
   if (summary.device_failed || summary.over_memory_cap) return;
-  if (reported_labels_.emplace(finding.kind, finding.label).second) send(finding);
+  if (!reported_labels_.emplace(finding.kind, finding.label).second) return;
+  if (!finding.host_side) finding.kernel = runtime::last_kernel();
+  send(finding);
 }
 
 void Executor::on_device_work(bool running) {

@@ -38,7 +38,7 @@ class Executor {
   CaseStatus call_property(CaseRecorder& recorder, uint64_t budget);
   void set_up();
   void require_repeatable(const CaseRequest& request);
-  void on_property_finding(const Finding& finding);
+  void on_property_finding(Finding finding);
   void on_device_work(bool running);
   void send(const Finding& finding);
   bool has_leaked(CaseStatus status);

@@ -89,6 +89,7 @@ TEST_F(Commands, AWrongResultGivesExpectedAgainstActual) {
   EXPECT_EQ(finding.at("input"), "n = 5\nx = [1, 1, 1, 1, 1]");
   EXPECT_EQ(finding.at("expected") + " " + finding.at("actual"), "2 1");
   EXPECT_EQ(finding.at("schedule"), "0");
+  EXPECT_THAT(finding.at("kernel"), HasSubstr("sample::twice"));
 }
 
 TEST_F(Commands, AFindingThatCannotBeSavedIsStillShrunkAndPrinted) {

@@ -50,7 +50,7 @@ WARPFUZZ_PROPERTY("host.crash+stack", c) {
 
 /// On the way down from its wrong result, shrinking passes cases that crash.
 WARPFUZZ_PROPERTY("host.two+bugs", c) {
-  const int n = c.integer("n", 0, 1000000, [](Rng& rng) { return rng.between(1000, 1000000); });
+  const int64_t n = c.integer("n", 0, 1000000, [](Rng& rng) { return rng.between(1000, 1000000); });
   if (n > 0 && n < 500) std::abort();
   expect_true(c, "n is small", n < 500);
 }

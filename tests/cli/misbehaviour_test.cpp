@@ -156,6 +156,7 @@ TEST_F(Program, FuzzGoesOnAfterAFindingAndReportsEachBugOnce) {
   kill(supervisor, SIGINT);
   const Result result = finish(supervisor);
   std::vector<std::string> found;
+  found.reserve(result.findings.size());
   for (const Fields& finding : result.findings)
     found.push_back(finding.at("kind") + ": " + finding.at("input"));
   EXPECT_THAT(found, testing::UnorderedElementsAre("wrong-result: n = 500", "crash: n = 1"));
