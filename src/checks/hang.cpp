@@ -192,6 +192,7 @@ void HangDetector::on_backward_branch(Warp& warp, const Instruction& branch) con
 
 void HangDetector::start_watching() {
   watching_ = true;
+  launch_.polled_host = false;
   for (const std::unique_ptr<Block>& block : launch_.resident) {
     for (Warp& warp : block->warps()) warp.records.loops = {};
   }

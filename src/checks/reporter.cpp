@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/library_headers.hpp"
 #include "emulator/execution/launch.hpp"
 
 namespace warpfuzz::checks {
@@ -13,6 +14,8 @@ using namespace emulator;
 namespace {
 
 constexpr size_t kMaxFrames = 32;
+
+bool has_user_frame(const Site& site) { return !is_library_header(blamed_frame(site)->file); }
 
 }  // namespace
 
@@ -26,7 +29,11 @@ bool Reporter::is_new(FindingKind kind, const Instruction& blamed) {
 }
 
 void Reporter::report(const Launch& launch, Finding finding) {
-  const SourceFrame& frame = *blamed_frame(finding.sites.front());
+  // Under -G toolkit functions are not inlined, and who called one is known only while it runs.
+  std::vector<Site>& sites = finding.sites;
+  if (sites.size() > 1 && sites[1].thread && !has_user_frame(sites[0]) && has_user_frame(sites[1]))
+    std::swap(sites[0], sites[1]);
+  const SourceFrame& frame = *blamed_frame(sites.front());
   const bool has_line = frame.line != 0;
   if (!lines_
            .emplace(finding.kind, has_line ? frame.file : frame.function,

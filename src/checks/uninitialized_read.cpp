@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "common/library_headers.hpp"
 #include "emulator/execution/launch.hpp"
 #include "emulator/vectorised.hpp"
 
@@ -132,7 +131,11 @@ void store_unset_bytes(const Access& access, std::span<const Operand> values) {
 void update_unset_bytes(const Access& access, LaneMask stored) {
   const Instruction& in = access.instruction;
   ShadowFile& shadows = access.warp.frame->shadow;
-  if ((!access.page->unset && !shadows.any()) || !is_checked(access.warp)) return;
+  if (!access.page->unset && !shadows.any()) return;
+  if (!is_checked(access.warp)) {
+    if (in.result_count != 0) shadows.clear(in.results[0], access.lanes);
+    return;
+  }
   const bool replaces = in.mode != 0;
   for (const uint32_t lane : each_lane(access.lanes)) {
     const Shadow old = shadow_of_memory(access, access.offsets[lane], access.use.bytes);
@@ -163,8 +166,6 @@ void report_unset(const Warp& warp, const Instruction& use, uint32_t lane, const
       .kind = kind,
       .message = fmt::format("{} {}", source, effect),
       .sites = {site_of(shuffled ? "shuffle" : "read", warp, lane, origin), site_of("use", warp, lane, use)}};
-  // Under -G a toolkit function is not inlined, and its caller is no longer known.
-  if (is_library_header(blamed_frame(finding.sites[0])->file)) std::swap(finding.sites[0], finding.sites[1]);
   reporter.report(*warp.launch, std::move(finding));
 }
 

@@ -2,7 +2,7 @@ add_library(checks_test_runner OBJECT scenarios_test.cpp)
 target_link_libraries(checks_test_runner PUBLIC warpfuzz_runtime GTest::gmock)
 
 # The same kernels must get the same verdicts when they are optimised and when they are built for debugging.
-set(scenarios addresses.cu data_races.cu hangs.cu index_overflow.cu sync_misuse.cu uninitialized.cu)
+set(scenarios addresses.cu data_races.cu hangs.cu index_overflow.cu libraries.cu sync_misuse.cu uninitialized.cu)
 add_library(optimised_scenarios OBJECT ${scenarios})
 add_library(debug_scenarios OBJECT ${scenarios})
 get_target_property(options debug_scenarios COMPILE_OPTIONS)

@@ -37,6 +37,7 @@ std::vector<Scenario> address_scenarios();
 std::vector<Scenario> data_race_scenarios();
 std::vector<Scenario> hang_scenarios();
 std::vector<Scenario> index_overflow_scenarios();
+std::vector<Scenario> library_scenarios();
 std::vector<Scenario> sync_misuse_scenarios();
 std::vector<Scenario> uninitialized_scenarios();
 

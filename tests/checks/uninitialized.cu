@@ -24,8 +24,7 @@ __global__ void unset_decides_a_branch(Data d) {
 
 template <bool Fixed>
 __global__ void unset_decides_an_address(Data d) {
-  const int index = (Fixed ? d.in : d.fresh)[threadIdx.x];  // blamed
-  d.out[threadIdx.x] = d.in[index & 7];
+  d.out[threadIdx.x] = d.in[(Fixed ? d.in : d.fresh)[threadIdx.x] & 7];  // blamed
 }
 
 /// The sum goes back through shared memory, from where it is merely copied out.

@@ -146,6 +146,12 @@ TEST_F(Emulator, TakesGuardsBranchTablesAndTangledLoops) {
   EXPECT_THAT(words(5), ElementsAre(33, 32, 100, 0, 32));
 }
 
+TEST_F(Emulator, RefusesAGuardedUnknownInstructionOnlyIfSomeLaneTakesIt) {
+  const KernelId kernel = compile("setp.eq.u32 p, id, 5; @p frobnicate;");
+  EXPECT_EQ(run(kernel, {{1}, {5}}).status, LaunchStatus::Completed);
+  EXPECT_THROW(run(kernel, {{1}, {6}}), Refusal);
+}
+
 TEST_F(Emulator, AnExhaustedBudgetIsAnUnprovenHang) {
   const LaunchResult result =
       run(compile("again: add.u64 mine, mine, 1; bra again;"), {{1}, {1}}, {.instruction_budget = 100'000});
@@ -170,7 +176,7 @@ TEST_F(Emulator, ADeadlockSaysWhereEachGroupOfLanesWaits) {
 TEST_F(Emulator, RefusesAKernelThatWaitsForTheHost) {
   alignas(8) std::array<std::byte, kWords * 4> host{};
   out = reinterpret_cast<uintptr_t>(host.data());
-  backend->map_host(out, host.data(), host.size(), {});
+  backend->map_host(out, host.data(), host.size(), {.kind = MemoryKind::Pinned});
   EXPECT_THROW(
       run(compile("again: ld.volatile.u32 r3, [out]; setp.eq.u32 p, r3, 0; @p bra again;"), {{1}, {1}}),
       Refusal);

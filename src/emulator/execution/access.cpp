@@ -121,7 +121,10 @@ void note_poll(const Access& access) {
   Launch& launch = *access.warp.launch;
   access.warp.polled = true;
   launch.polled_global |= access.space == Space::Global;
-  launch.polled_host |= access.page->always_set;
+  if (!access.page->always_set) return;
+  // Managed memory stands in for device memory far more often than it carries signals from the host.
+  const GlobalMemory::Entry* entry = launch.machine.memory.find(access.address(first_lane(access.lanes)));
+  launch.polled_host |= entry->allocation.origin.kind == MemoryKind::Pinned;
 }
 
 bool is_visible_to_others(const Access& access) {

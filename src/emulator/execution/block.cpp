@@ -6,21 +6,16 @@ namespace warpfuzz::emulator {
 
 void Block::prepare_shared_memory(Launch& launch) {
   const std::vector<SharedVariable>& variables = launch.kernel.shared_variables;
+  MemoryMeter& meter = launch.machine.memory.meter();
   while (shared.size() > variables.size()) shared.pop_back();
   for (uint32_t index = 0; index < variables.size(); ++index) {
     const uint64_t size =
         index == Kernel::kDynamicShared ? launch.shape.dynamic_shared_bytes : variables[index].size;
-    if (index < shared.size() && shared[index].size() == size) {
-      shared[index].recycle();
-      continue;
-    }
-    MemoryObject fresh(launch.machine.memory.meter(),
-                       generic_address(kSharedWindow, shared_variable_address(index)), size);
-    if (index < shared.size()) {
-      shared[index] = std::move(fresh);
-    } else {
-      shared.push_back(std::move(fresh));
-    }
+    const uint64_t base = generic_address(kSharedWindow, shared_variable_address(index));
+    if (index == shared.size()) shared.emplace_back(meter, base, size);
+    if (shared[index].size() != size) shared[index] = MemoryObject(meter, base, size);
+    shared[index].recycle();
+    if (variables[index].is_reserved) shared[index].fill(base, std::byte{0}, size);
   }
 }
 

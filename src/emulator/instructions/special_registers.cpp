@@ -102,6 +102,11 @@ void read_thread_index(Warp& warp, const Instruction& in, LaneMask lanes) {
 }  // namespace
 
 void emit_special_register(Decoder& d, Operand to, std::string_view name) {
+  if (name == "%reserved_smem_offset_1") {
+    const Operand address = d.constant(d.context().kernel().reserved_shared_address(), ptx::Type::U32);
+    return emit_integer_conversion(d, to, to.is_wide() ? ptx::Type::U64 : ptx::Type::U32, address,
+                                   ptx::Type::U32);
+  }
   const bool has_axis = name.ends_with(".x") || name.ends_with(".y") || name.ends_with(".z");
   const uint32_t axis = has_axis ? name.back() - 'x' : 0;
   const std::string_view stem = name.substr(0, name.size() - (has_axis ? 2 : 0));

@@ -26,6 +26,20 @@ Decoder::Decoder(FunctionContext& context, uint32_t statement)
 }
 
 std::vector<Draft> Decoder::decode() && {
+  std::optional<Operand> guard;
+  try {
+    if (statement_.guard) guard = register_operand(*statement_.guard, Type::Pred);
+    decode_unguarded();
+  } catch (const Unsupported& unsupported) {
+    std::vector<std::string>& refusals = context_.function().refusals;
+    refusals.push_back(unsupported.why);
+    drafts_ = {refusal_draft(index_, refusals.size() - 1)};
+  }
+  if (guard && !drafts_.empty()) apply_guard(*guard);
+  return std::move(drafts_);
+}
+
+void Decoder::decode_unguarded() {
   const DecodeFunction decode_family = find_decode_function(opcode_, peek_type());
   if (decode_family == nullptr) unsupported();
   decode_family(*this);
@@ -35,12 +49,9 @@ std::vector<Draft> Decoder::decode() && {
     emit_integer_conversion(*this, extension.wide, Type::U64, extension.narrow,
                             extension.is_signed ? Type::S32 : Type::U32);
   }
-  if (statement_.guard && !drafts_.empty()) apply_guard();
-  return std::move(drafts_);
 }
 
-void Decoder::apply_guard() {
-  const Operand guard = register_operand(*statement_.guard, Type::Pred);
+void Decoder::apply_guard(const Operand& guard) {
   Draft& only = drafts_.front();
   if (drafts_.size() == 1 && !only.needs_all_lanes) {
     only.instruction.guard = guard;

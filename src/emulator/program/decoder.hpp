@@ -24,7 +24,7 @@ class Decoder {
 
   Decoder(FunctionContext& context, uint32_t statement);
 
-  /// Throws `Unsupported`.
+  /// What cannot be run becomes an instruction that refuses when it is reached.
   std::vector<Draft> decode() &&;
 
   FunctionContext& context() { return context_; }
@@ -77,7 +77,8 @@ class Decoder {
 
   Operand register_operand(const ptx::Operand& source, Type type) const;
   Operand named_input(const ptx::Operand& source, Type type);
-  void apply_guard();
+  void decode_unguarded();
+  void apply_guard(const Operand& guard);
 
   FunctionContext& context_;
   uint32_t index_;

@@ -15,6 +15,7 @@ using Kind = ptx::Operand::Kind;
 using ptx::Space;
 
 constexpr uint32_t kMaxSharedBytes = 1 << 20;
+constexpr uint32_t kReservedSharedBytes = 1024;
 
 /// "kernel(int*)::tile" is just "tile".
 std::string plain_name(std::string_view symbol) {
@@ -53,6 +54,12 @@ uint32_t KernelContext::shared_address(const void* owner, const ptx::Variable& v
     kernel_.shared_variables.push_back({plain_name(variable.name), static_cast<uint32_t>(variable.size)});
     kernel_.info.static_shared_bytes = total;
   }
+  return shared_variable_address(entry->second);
+}
+
+uint32_t KernelContext::reserved_shared_address() {
+  const auto [entry, added] = shared_indices_.try_emplace({}, kernel_.shared_variables.size());
+  if (added) kernel_.shared_variables.push_back({"reserved by CUDA", kReservedSharedBytes, true});
   return shared_variable_address(entry->second);
 }
 

@@ -28,6 +28,8 @@ class KernelContext {
   void require_address_taken_functions();
   /// `owner` tells variables of one name apart: it is their function or their unit.
   uint32_t shared_address(const void* owner, const ptx::Variable& variable);
+  /// Of the shared memory in which cooperative groups keep their large tiles.
+  uint32_t reserved_shared_address();
 
  private:
   Kernel& kernel_;

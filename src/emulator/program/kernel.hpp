@@ -55,6 +55,7 @@ struct Function {
 struct SharedVariable {
   std::string name;
   uint32_t size = 0;
+  bool is_reserved = false;  ///< The device sets it aside, and clears it for each block.
 };
 
 /// The bounds that local addresses refer to by number. Objects get their numbers as frames open.

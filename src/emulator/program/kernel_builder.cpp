@@ -22,15 +22,6 @@ uint64_t hash_of(std::string_view name) {
   return hash;
 }
 
-std::vector<Draft> decode_statement(FunctionContext& context, uint32_t statement) {
-  try {
-    return Decoder(context, statement).decode();
-  } catch (const Unsupported& unsupported) {
-    context.function().refusals.push_back(unsupported.why);
-    return {refusal_draft(statement, context.function().refusals.size() - 1)};
-  }
-}
-
 /// The drafts of a whole body, with targets that count drafts.
 std::vector<Draft> decode_body(FunctionContext& context) {
   const auto statement_count = static_cast<uint32_t>(context.body().statements.size());
@@ -38,7 +29,7 @@ std::vector<Draft> decode_body(FunctionContext& context) {
   std::vector<uint32_t> first_draft;
   for (uint32_t statement = 0; statement < statement_count; ++statement) {
     first_draft.push_back(drafts.size());
-    std::ranges::move(decode_statement(context, statement), std::back_inserter(drafts));
+    std::ranges::move(Decoder(context, statement).decode(), std::back_inserter(drafts));
   }
   first_draft.push_back(drafts.size());
   drafts.push_back(return_draft(statement_count));
