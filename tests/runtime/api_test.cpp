@@ -75,7 +75,8 @@ TEST_F(LikeHopper, AFailedKernelShowsAtTheNextCallAndSticks) {
 }
 
 TEST_F(LikeHopper, AllocationCodes) {
-  void* pointer = &pointer;
+  int unrelated = 0;
+  void* pointer = &unrelated;
   EXPECT_EQ(cudaMalloc(&pointer, 0), cudaSuccess);
   EXPECT_EQ(pointer, nullptr);
   EXPECT_EQ(cudaMalloc(&pointer, size_t{1} << 50), cudaErrorMemoryAllocation);
