@@ -62,11 +62,13 @@ T saturate(T value) {
 /// A NaN loses to a number, and -0 is less than +0.
 template <class T>
 T float_minimum(T a, T b) {
-  return canonical(std::isnan(a) | (b < a) | ((a == b) & (std::copysign(T{1}, b) < 0)) ? b : a);
+  const bool b_is_negative = std::copysign(T{1}, b) < 0;
+  return canonical(std::isnan(a) | (b < a) | ((a == b) & b_is_negative) ? b : a);
 }
 template <class T>
 T float_maximum(T a, T b) {
-  return canonical(std::isnan(a) | (b > a) | ((a == b) & (std::copysign(T{1}, b) > 0)) ? b : a);
+  const bool b_is_positive = std::copysign(T{1}, b) > 0;
+  return canonical(std::isnan(a) | (b > a) | ((a == b) & b_is_positive) ? b : a);
 }
 
 }  // namespace warpfuzz::emulator
