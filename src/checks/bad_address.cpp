@@ -48,9 +48,11 @@ std::optional<Owner> owner_of(const Warp& warp, uint64_t address) {
   if (window_of(address) == kSharedWindow) return shared_owner(warp, address);
   if (window_of(address) == kLocalWindow) return local_owner(warp, address);
   if (window_of(address) == kParameterWindow) {
-    const MemoryObject& parameters = warp.launch->parameters;
-    return Owner{fmt::format("the kernel's {} bytes of parameters", parameters.size()),
-                 static_cast<int64_t>(address - parameters.base()), parameters.size()};
+    const MemoryObject* parameter = warp.launch->parameter(parameter_at(address));
+    if (parameter == nullptr) return std::nullopt;
+    return Owner{
+        fmt::format("the kernel's {}-byte parameter {}", parameter->size(), parameter_at(address) + 1),
+        static_cast<int64_t>(address - parameter->base()), parameter->size()};
   }
   const GlobalMemory::Entry* entry = warp.launch->machine.memory.find_nearby(address);
   if (entry == nullptr) return std::nullopt;

@@ -172,6 +172,11 @@ void RaceDetector::on_conflict(const Visit& visit, uint32_t lane, uint32_t cell,
 // The store is blamed, and of two stores the first in the code, so that the schedule does not change the
 // signature.
 void RaceDetector::report(const Warp& warp, uint32_t lane, Stamp own, Stamp other, uint64_t address) {
+  // Cooperative groups order their own scratch with shuffles, and no user can change that.
+  if (window_of(address) == kSharedWindow &&
+      launch_.kernel.shared_variables[shared_variable_at(address)].is_reserved) {
+    return;
+  }
   const Instruction& own_instruction = *launch_.kernel.memory_sites[format_.site_of(own)];
   const Instruction& other_instruction = *launch_.kernel.memory_sites[format_.site_of(other)];
   const auto rank = [&](Stamp stamp) {
@@ -185,6 +190,7 @@ void RaceDetector::report(const Warp& warp, uint32_t lane, Stamp own, Stamp othe
       .kind = FindingKind::DataRace,
       .sites = {site_of(describe_access(own), warp, lane, own_instruction),
                 site_of(describe_access(other), launch_, moment.block, moment.thread, other_instruction)}};
+  if (window_of(address) == kSharedWindow && is_toolkits_own(launch_, finding)) return;
   if (!blames_own) std::swap(finding.sites[0], finding.sites[1]);
   constexpr std::array<std::string_view, 4> kWho = {"the same thread", "another lane of the warp",
                                                     "another warp of the block", "another block"};

@@ -19,6 +19,9 @@ namespace {
 
 constexpr uint64_t kQuietBeforeWatching = 1 << 14;
 constexpr size_t kMaxSites = 12;
+constexpr uint64_t kTimePerReading = 10'000;
+/// Five hours of nanoseconds.
+constexpr uint64_t kLongestTimeout = uint64_t{1} << 44;
 
 const uint32_t* register_words(const Frame& frame) { return frame.registers[0].data(); }
 
@@ -173,7 +176,7 @@ void report_deadlock(Block& block) {
 }
 
 void HangDetector::on_backward_branch(Warp& warp, const Instruction& branch) const {
-  if (launch_.changes != changes_) return;
+  if (events() != events_) return;
   LoopWatch& watch = warp.records.loops;
   note_loop(warp, branch, watch);
   if ((warp.active & ~watch.repeating) != 0 && watch.snapshot_at == nullptr) {
@@ -190,6 +193,18 @@ void HangDetector::on_backward_branch(Warp& warp, const Instruction& branch) con
   warp.pause();
 }
 
+uint64_t HangDetector::events() const { return launch_.changes + clock_ticks_; }
+
+uint64_t HangDetector::read_clock(Warp& warp) {
+  const bool polls = std::exchange(warp.polled_since_clock, false);
+  if (std::exchange(changes_at_last_tick_, launch_.changes) != launch_.changes) time_spent_polling_ = 0;
+  if (polls && time_spent_polling_ > kLongestTimeout) return launch_.machine.clock;
+  const uint64_t step = kTimePerReading + (polls ? time_spent_polling_ / 1024 : 0);
+  time_spent_polling_ += step;
+  ++clock_ticks_;
+  return launch_.machine.clock += step;
+}
+
 void HangDetector::start_watching() {
   watching_ = true;
   launch_.polled_host = false;
@@ -199,8 +214,8 @@ void HangDetector::start_watching() {
 }
 
 bool HangDetector::proves_hang(uint64_t executed) {
-  if (launch_.changes != changes_) {
-    changes_ = launch_.changes;
+  if (events() != events_) {
+    events_ = events();
     quiet_since_ = executed;
     next_watch_after_ = kQuietBeforeWatching;
     watching_ = false;

@@ -26,6 +26,9 @@ class HangDetector {
   bool is_watching() const { return watching_; }
   /// While watching, once `branch` has sent the warp's running lanes back.
   void on_backward_branch(emulator::Warp& warp, const emulator::Instruction& branch) const;
+  /// Time passes by being read, and a loop that watches it is getting somewhere. But for threads that poll
+  /// memory which nobody changes it speeds up, until every timeout is long past, and then it stops.
+  uint64_t read_clock(emulator::Warp& warp);
   /// After each round of the scheduler.
   bool proves_hang(uint64_t executed);
 
@@ -34,10 +37,15 @@ class HangDetector {
 
  private:
   void start_watching();
+  /// Grows with every event that could end a loop.
+  uint64_t events() const;
 
   emulator::Launch& launch_;
   bool watching_ = false;
-  uint64_t changes_ = 0;
+  uint64_t events_ = 0;
+  uint64_t clock_ticks_ = 0;
+  uint64_t changes_at_last_tick_ = 0;
+  uint64_t time_spent_polling_ = 0;
   uint64_t quiet_since_ = 0;
   uint64_t next_watch_after_ = 0;
 };

@@ -12,14 +12,22 @@ using namespace emulator;
 
 namespace {
 
-// A block has a key for each warp's accesses, one for each warp's atomic accesses alone, and one for its
-// barriers.
+// A block has keys for each warp's accesses, for each warp's atomic accesses alone, for all that came before
+// its barriers, and for the loads alone that did.
 constexpr uint32_t kKeyBitsPerBlock = 7;
 constexpr uint32_t kMaxBlockBits = 32;
 
 uint64_t warp_key(uint64_t block, uint32_t warp) { return block << kKeyBitsPerBlock | warp; }
 uint64_t strong_key(uint64_t block, uint32_t warp) { return warp_key(block, 32 + warp); }
 uint64_t block_key(uint64_t block) { return warp_key(block, 64); }
+
+uint64_t loads_key(uint64_t block) { return warp_key(block, 65); }
+
+LaneClocks for_all_lanes(uint32_t clock) {
+  LaneClocks clocks;
+  clocks.fill(clock);
+  return clocks;
+}
 
 Known& known_to(Warp& warp, uint32_t lane) {
   auto& known = warp.records.clocks.known;
@@ -65,6 +73,7 @@ bool HappensBefore::precedes(const Moment& earlier, const Warp& warp, uint32_t l
       return earlier.clock < base_.clock_of(knowledge, key, earlier_lane);
     };
     return knowledge && (under(block_key(earlier.block)) || under(warp_key(earlier.block, earlier_warp)) ||
+                         (!earlier.writes && under(loads_key(earlier.block))) ||
                          (earlier.strong && under(strong_key(earlier.block, earlier_warp))));
   };
   return covers(warp.block->records.known.acquired) ||
@@ -90,9 +99,7 @@ Knowledge HappensBefore::past_of(Warp& warp, LaneMask lanes) {
   Knowledge past =
       base_.single(warp_key(warp.block->ordinal, warp.index), pool_and_tick(warp.records.clocks, lanes));
   if (block.settled != 0) {
-    LaneClocks settled;
-    settled.fill(block.settled);
-    base_.add(past, base_.single(block_key(warp.block->ordinal), settled));
+    base_.add(past, base_.single(block_key(warp.block->ordinal), for_all_lanes(block.settled)));
   }
   base_.add(past, base_.join(block.known.acquired, known_to_any(warp, lanes).acquired));
   return past;
@@ -151,10 +158,21 @@ std::unordered_map<uint64_t, Published>& HappensBefore::published_through(const 
   return access.space == ptx::Space::Shared ? access.warp.block->records.published : published_;
 }
 
-void HappensBefore::publish(const Access& access, LaneMask lanes) {
+void HappensBefore::publish_finished_loads(const Access& access) {
+  const Block& block = *access.warp.block;
+  const bool is_flag = access.space == ptx::Space::Global && access.use.scope == Scope::Device &&
+                       std::has_single_bit(access.lanes);
+  if (!is_flag || block.records.settled == 0) return;
+  Knowledge& published = published_[access.address(first_lane(access.lanes))].to_device;
+  base_.add(published, base_.single(loads_key(block.ordinal), for_all_lanes(block.records.settled)));
+  // The warp looks back at earlier blocks with all of its lanes.
+  base_.add(published, known_to_any(access.warp, kAllLanes).for_device);
+}
+
+bool HappensBefore::publish(const Access& access, LaneMask lanes) {
   Warp& warp = access.warp;
   const Known& of_block = warp.block->records.known;
-  if (lanes == 0 || (!warp.records.clocks.known && !of_block.for_block)) return;
+  if (lanes == 0 || (!warp.records.clocks.known && !of_block.for_block)) return false;
   // The store itself comes after the fence, but whoever sees it has also seen it happen.
   LaneClocks stores{};
   for (const uint32_t lane : each_lane(lanes)) stores[lane] = warp.records.clocks.now + 1;
@@ -170,6 +188,7 @@ void HappensBefore::publish(const Access& access, LaneMask lanes) {
     if (for_device != for_block)
       base_.add(published.to_block[warp.block->ordinal], base_.join(for_block, itself));
   }
+  return true;
 }
 
 void HappensBefore::acquire(const Access& access) {

@@ -17,6 +17,7 @@ struct Moment {
   uint32_t thread = 0;
   uint32_t clock = 0;
   bool strong = false;
+  bool writes = false;
 };
 
 /// The order that synchronisation gives to the threads of one launch. Barriers, by far the most common kind,
@@ -33,8 +34,11 @@ class HappensBefore {
   void pass_counted_barrier(emulator::Block& block, uint32_t number, uint32_t waiting_warps);
   void synchronise_lanes(emulator::Warp& warp, emulator::LaneMask lanes);
   void fence(emulator::Warp& warp, emulator::LaneMask lanes, emulator::Scope scope);
-  /// For an atomic or volatile store by `lanes`, and for such a load.
-  void publish(const emulator::Access& access, emulator::LaneMask lanes);
+  /// For an atomic or volatile store by `lanes`. Returns whether it may have passed anything on.
+  bool publish(const emulator::Access& access, emulator::LaneMask lanes);
+  /// One thread's flag tells, even with no fence, that its block's loads before the last barrier are over.
+  /// CUB's in-place algorithms rely on that before they overwrite another block's input.
+  void publish_finished_loads(const emulator::Access& access);
   void acquire(const emulator::Access& access);
 
  private:

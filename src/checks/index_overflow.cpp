@@ -169,6 +169,8 @@ void copy_mark(const Shadow& from, Shadow& to) {
 }
 
 void follow_narrow_arithmetic(const Warp& warp, const Instruction& in, uint32_t lane, Shadow& result) {
+  // nvcc writes a sum as `or` where no bit can carry.
+  if (in.flow == Flow::Or && (warp.value(in.inputs[0], lane) & warp.value(in.inputs[1], lane)) != 0) return;
   const int64_t as_signed = exact_result<int32_t>(warp, in, lane);
   const int64_t as_unsigned = exact_result<uint32_t>(warp, in, lane);
   const auto fits_either = [](int64_t value) { return value >= INT32_MIN && value <= int64_t{UINT32_MAX}; };

@@ -69,6 +69,11 @@ Site site_of(std::string role, const Warp& warp, uint32_t lane, const Instructio
                  frame);
 }
 
+bool is_toolkits_own(const Launch& launch, const Finding& finding) {
+  const auto is_users = [](const Site& site) { return site.thread && has_user_frame(site); };
+  return is_library_header(launch.kernel.info.location.file) && std::ranges::none_of(finding.sites, is_users);
+}
+
 std::string describe_lanes(LaneMask lanes) {
   std::string text = std::has_single_bit(lanes) ? "lane " : "lanes ";
   while (lanes != 0) {

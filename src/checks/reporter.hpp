@@ -40,6 +40,10 @@ Site site_of(std::string role, const emulator::Launch& launch, uint64_t block, u
 /// Of an instruction that `warp` is executing now.
 Site site_of(std::string role, const emulator::Warp& warp, uint32_t lane, const emulator::Instruction& in);
 
+/// Whether the kernel is one of CUB's or Thrust's, and no code of the user's takes part. Some of those race
+/// on a dummy slot of shared memory, or branch on unset slots and discard the outcome. No user can mend that.
+bool is_toolkits_own(const emulator::Launch& launch, const Finding& finding);
+
 /// Such as "lane 3" or "lanes 0-3, 8".
 std::string describe_lanes(emulator::LaneMask lanes);
 /// Such as "file.cu:12", or "PTX line 80" without line information.

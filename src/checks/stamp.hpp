@@ -52,7 +52,7 @@ class StampFormat {
         (current_block & ~emulator::low_bits(kBits - block_shift_)) | stamp >> block_shift_;
     return {block, static_cast<uint32_t>((stamp >> thread_shift_) & emulator::low_bits(kThreadBits)),
             static_cast<uint32_t>((stamp & emulator::low_bits(block_shift_)) >> clock_shift_),
-            (stamp & StampStrong) != 0};
+            (stamp & StampStrong) != 0, (stamp & StampWrite) != 0};
   }
   /// 3 between blocks, 2 between warps, 1 between lanes, 0 within a thread.
   int distance(Stamp one, Stamp other) const {

@@ -166,6 +166,8 @@ void report_unset(const Warp& warp, const Instruction& use, uint32_t lane, const
       .kind = kind,
       .message = fmt::format("{} {}", source, effect),
       .sites = {site_of(shuffled ? "shuffle" : "read", warp, lane, origin), site_of("use", warp, lane, use)}};
+  const bool branches_on_shared = origin.memory.space == ptx::Space::Shared && use.memory.bytes == 0;
+  if (branches_on_shared && is_toolkits_own(*warp.launch, finding)) return;
   reporter.report(*warp.launch, std::move(finding));
 }
 

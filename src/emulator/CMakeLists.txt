@@ -48,6 +48,7 @@ add_library(warpfuzz_emulator STATIC
   program/linked_module.cpp
   program/register_allocation.cpp
   ../checks/access_history.cpp
+  ../checks/atomic_idioms.cpp
   ../checks/bad_address.cpp
   ../checks/data_race.cpp
   ../checks/hang.cpp

@@ -62,6 +62,11 @@ __global__ void past_a_constant_table(Data d) {
 }
 
 template <bool Fixed>
+__global__ void past_a_parameter(const __grid_constant__ Data d) {
+  d.out[0] = reinterpret_cast<const int*>(&d)[d.in[Fixed ? 7 : 8]];  // blamed
+}
+
+template <bool Fixed>
 __global__ void misaligned_vector(Data d) {
   const int4 four = *reinterpret_cast<const int4*>(d.in + d.in[Fixed ? 4 : 2]);  // blamed
   d.out[0] = four.x + four.y + four.z + four.w;
@@ -137,6 +142,7 @@ std::vector<Scenario> address_scenarios() {
       TWINS(past_dynamic_shared, "out-of-bounds", "256 bytes of dynamic shared memory", 1, 32),
       TWINS(into_the_next_local_array, "out-of-bounds", "offset 32 of a 32-byte local array", 1, 1),
       TWINS(past_a_constant_table, "out-of-bounds", "::table'", 1, 1),
+      TWINS(past_a_parameter, "out-of-bounds", "offset 32 of the kernel's 32-byte parameter 1", 1, 1),
       TWINS(misaligned_vector, "misaligned", "not aligned to 16 bytes", 1, 1),
       TWINS(heap_after_free, "use-after-free", "16-byte allocation from device malloc", 1, 1),
       TWINS(heap_freed_twice, "use-after-free", "freed already", 1, 1),

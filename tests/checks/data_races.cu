@@ -2,6 +2,8 @@
 
 #include "scenario.hpp"
 
+#define BULK_COPY "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], 256, [%2];"
+
 namespace warpfuzz::testing {
 namespace {
 
@@ -142,11 +144,62 @@ __global__ void copy_not_waited_for(Data d) {
 }
 
 template <bool Fixed>
+__global__ void bulk_copy_not_waited_for(Data d) {
+  __shared__ alignas(16) int tile[64];
+  __shared__ unsigned long long barrier;
+  const auto to = static_cast<unsigned>(__cvta_generic_to_shared(tile));
+  const auto signal = static_cast<unsigned>(__cvta_generic_to_shared(&barrier));
+  if (threadIdx.x == 0) asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(signal) : "memory");
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], 256;" ::"r"(signal) : "memory");
+    asm volatile(BULK_COPY ::"r"(to), "l"(d.in), "r"(signal) : "memory");  // blamed
+  }
+  for (int done = Fixed ? 0 : 1; done == 0;) {
+    asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], 0; selp.b32 %0, 1, 0, p; }"
+                 : "=r"(done)
+                 : "r"(signal)
+                 : "memory");
+  }
+  d.out[threadIdx.x] = tile[threadIdx.x];
+  assert(!Fixed || tile[threadIdx.x] == threadIdx.x);
+}
+
+template <bool Fixed>
 __global__ void outside_a_counted_barrier(Data d) {
   __shared__ int tile[128];
   tile[threadIdx.x] = d.in[threadIdx.x];  // blamed
   asm volatile("bar.sync %0, 64;" ::"r"(1 + threadIdx.x / 64) : "memory");
   d.out[threadIdx.x] = tile[threadIdx.x ^ (Fixed ? 32 : 64)];
+}
+
+__global__ void last_lane_reads_the_others_result(Data d) {
+  d.fresh[threadIdx.x] = 1;
+  __threadfence();
+  if (atomicAdd(d.out + threadIdx.x / 2, 1) == 0) return;
+  assert(d.fresh[threadIdx.x ^ 1] == 1);
+}
+
+__global__ void plain_guess_for_a_swap(Data d) {
+  int old = d.out[0];
+  for (int guess = old - 1; guess != old;) {
+    guess = old;
+    old = atomicCAS(d.out, guess, guess + 1);
+  }
+}
+
+/// Each block overwrites what the one before has read, or has written.
+template <bool Fixed>
+__global__ void unfenced_flag_orders_loads_alone(Data d) {
+  __shared__ int tile[32];
+  volatile int* flags = d.out + 512;
+  tile[threadIdx.x] = d.out[32 * blockIdx.x + threadIdx.x];
+  if (!Fixed) d.out[32 * blockIdx.x + threadIdx.x] = 2;  // blamed
+  __syncthreads();
+  if (threadIdx.x == 0) flags[blockIdx.x] = 1;
+  if (blockIdx.x == 0) return;
+  while (flags[blockIdx.x - 1] == 0) continue;
+  d.out[32 * (blockIdx.x - 1) + threadIdx.x] = tile[31 - threadIdx.x] + 1;
 }
 
 __global__ void producer_and_consumer_warps(Data d) {
@@ -189,7 +242,11 @@ std::vector<Scenario> data_race_scenarios() {
       TWINS(last_block_sums, "data-race", "with the read by another block", 16, 64),
       TWINS(racing_load_without_effect, "data-race", "variable 'slot'", 1, 96),
       TWINS(copy_not_waited_for, "data-race", "unfinished asynchronous copy", 1, 32),
+      TWINS(bulk_copy_not_waited_for, "data-race", "variable 'tile'", 1, 64),
       TWINS(outside_a_counted_barrier, "data-race", "by another warp", 1, 128),
+      TWINS(unfenced_flag_orders_loads_alone, "data-race", "with the write by another block", 4, 32),
+      QUIET(last_lane_reads_the_others_result, 1, 32),
+      QUIET(plain_guess_for_a_swap, 3, 64),
       QUIET(producer_and_consumer_warps, 2, 64),
       QUIET(volatile_warp_reduction, 2, 64),
   };

@@ -54,6 +54,21 @@ __global__ void barrier_across_too_many_blocks(Data d) {
   while (atomicAdd(d.out, 0) < gridDim.x - (Fixed ? 1 : 0)) continue;  // blamed
 }
 
+template <bool Fixed>
+__global__ void counter_too_narrow_for_its_bound(Data d) {
+  int bits = 0;
+  for (unsigned char i = 0; i < d.in[Fixed ? 200 : 300]; ++i) bits |= d.in[i];  // blamed
+  d.out[0] = bits;
+}
+
+/// It polls with a timeout of a minute, and then either gives up or polls on.
+template <bool Fixed>
+__global__ void polling_with_an_eye_on_the_clock(Data d) {
+  volatile int* flag = d.out;
+  const long long deadline = clock64() + 60'000'000'000LL * d.in[1];
+  while (*flag == 0 && (clock64() < deadline || d.in[Fixed ? 0 : 1] != 0)) continue;  // blamed
+}
+
 __global__ void long_loop_that_touches_no_memory(Data d) {
   unsigned state = d.in[threadIdx.x];
   for (int round = 0; round < 50 * d.in[1000]; ++round) state = state * 5 + 1;
@@ -101,6 +116,8 @@ std::vector<Scenario> hang_scenarios() {
       TWINS(loop_round_a_barrier, "hang", "its state repeats", 1, 96),
       TWINS(lanes_in_different_collectives, "hang", "deadlock", 1, 32),
       TWINS(barrier_across_too_many_blocks, "hang", "its state repeats", 2 * 132 + 1, 1024),
+      TWINS(counter_too_narrow_for_its_bound, "hang", "its state repeats", 1, 1),
+      TWINS(polling_with_an_eye_on_the_clock, "hang", "its state repeats", 1, 64),
       QUIET(long_loop_that_touches_no_memory, 1, 64),
       QUIET(waiting_for_a_lane_that_computes, 1, 32),
       QUIET(waiting_while_counting, 2, 2),

@@ -30,6 +30,12 @@ __global__ void unsigned_sum(Data d) {
   d.out[0] = d.huge[start + length];  // blamed
 }
 
+template <bool Fixed>
+__global__ void page_number_shifted_out(Data d) {
+  const Index<Fixed, unsigned> page = d.in[700] * 3;
+  d.out[threadIdx.x] = d.huge[page << 21 | threadIdx.x];  // blamed
+}
+
 __global__ void unsigned_offset_above_two_gigabytes(Data d) {
   d.out[threadIdx.x] = d.huge[threadIdx.x * (static_cast<unsigned>(d.in[1]) << 30) + 5];
 }
@@ -60,6 +66,7 @@ std::vector<Scenario> index_overflow_scenarios() {
       TWINS(signed_product, "index-overflow", "should be 2147483653", 1, 3),
       TWINS(unsigned_product, "index-overflow", "should be 4294967296", 1, 5),
       TWINS(unsigned_sum, "index-overflow", "should be 4294967298", 1, 1),
+      TWINS(page_number_shifted_out, "index-overflow", "should be 4404019200", 1, 1),
       QUIET(unsigned_offset_above_two_gigabytes, 1, 4),
       QUIET(hashes_masked_shifted_and_reduced, 1, 256),
       QUIET(wrapping_there_and_back, 1, 32),

@@ -1,6 +1,7 @@
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
+#include <mma.h>
 
 #include <cassert>
 #include <cub/block/block_load.cuh>
@@ -25,6 +26,20 @@ __global__ void cub_storage_used_twice(Data d) {
     if (threadIdx.x == 0) d.out[round] = sum;
     if (Fixed) __syncthreads();
   }
+}
+
+__device__ unsigned char three_bytes[3];
+
+__global__ void byte_atomics_at_the_end_of_an_object(Data /*d*/) {
+  cuda::atomic_ref<unsigned char, cuda::thread_scope_device>(three_bytes[threadIdx.x % 3]).fetch_add(1);
+}
+
+template <bool Fixed>
+__global__ void misaligned_fragment(Data d) {
+  namespace wmma = nvcuda::wmma;
+  wmma::fragment<wmma::accumulator, 16, 16, 16, int> tile;
+  wmma::load_matrix_sync(tile, d.in + d.in[Fixed ? 8 : 1], 16, wmma::mem_row_major);  // blamed
+  wmma::store_matrix_sync(d.out, tile, 16, wmma::mem_row_major);
 }
 
 __global__ void cub_partial_tile(Data d) {
@@ -81,10 +96,17 @@ __global__ void written_after_arriving(Data d) {
 }  // namespace
 
 std::vector<Scenario> library_scenarios() {
+  Scenario inside_cub = TWINS(cub_storage_used_twice, "data-race", "variable 'storage'", 1, 128);
+#ifdef __CUDACC_DEBUG__
+  // PTX built with -G does not say where a function was inlined, so CUB's own store is all there is to blame.
+  inside_cub.blamed_line_end = "(val);";
+#endif
   return {
-      TWINS(cub_storage_used_twice, "data-race", "variable 'storage'", 1, 128),
+      inside_cub,
       TWINS(relaxed_flag, "data-race", "with the read by another block", 2, 1),
       TWINS(written_after_arriving, "data-race", "variable 'tile'", 1, 64),
+      TWINS(misaligned_fragment, "misaligned", "not aligned to 16 bytes", 1, 32),
+      QUIET(byte_atomics_at_the_end_of_an_object, 2, 32),
       QUIET(cub_partial_tile, 2, 64),
       QUIET(groups_of_every_size, 2, 128),
   };

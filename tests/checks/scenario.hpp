@@ -27,6 +27,7 @@ struct Scenario {
   unsigned blocks;
   unsigned threads;
   unsigned dynamic_shared_bytes;
+  const char* blamed_line_end = "// blamed";
 };
 
 #define TWINS(kernel, kind, message, blocks, threads) \

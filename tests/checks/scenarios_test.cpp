@@ -13,7 +13,6 @@ std::ostream& operator<<(std::ostream& out, const Scenario& scenario) { return o
 
 namespace {
 
-using ::testing::Each;
 using ::testing::EndsWith;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
@@ -107,7 +106,8 @@ TEST_P(Faulty, IsReportedOnceOnEverySchedule) {
     std::vector<std::string> of_kind = all;
     std::erase_if(of_kind, [&](const std::string& summary) { return !summary.starts_with(scenario.kind); });
     ASSERT_EQ(of_kind.size(), 1U) << ::testing::PrintToString(all);
-    EXPECT_THAT(of_kind, Each(AllOf(HasSubstr(scenario.message), EndsWith("// blamed"))));
+    EXPECT_THAT(of_kind[0], HasSubstr(scenario.message));
+    EXPECT_THAT(of_kind[0], EndsWith(scenario.blamed_line_end));
   }
 }
 

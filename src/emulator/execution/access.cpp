@@ -51,7 +51,7 @@ MemoryObject* object_for(Access& access, uint64_t address) {
     return index < shared.size() && access.use.space != Space::Global ? &shared[index] : nullptr;
   }
   access.space = window == kParameterWindow ? Space::Param : Space::Global;
-  if (window == kParameterWindow) return &launch.parameters;
+  if (window == kParameterWindow) return launch.parameter(parameter_at(address));
   GlobalMemory::Entry* entry = launch.machine.memory.find(address);
   return entry == nullptr ? nullptr : entry->contents.get();
 }
@@ -119,7 +119,7 @@ LaneMask take_lanes(Access& access) {
 void note_poll(const Access& access) {
   if (access.space != Space::Global && access.space != Space::Shared) return;
   Launch& launch = *access.warp.launch;
-  access.warp.polled = true;
+  access.warp.polled = access.warp.polled_since_clock = true;
   launch.polled_global |= access.space == Space::Global;
   if (!access.page->always_set) return;
   // Managed memory stands in for device memory far more often than it carries signals from the host.
@@ -198,7 +198,9 @@ void finish_store(Access& access, std::span<const Operand> values, LaneMask chan
   if (!is_visible_to_others(access)) return;
   launch.changes += changed != 0 ? 1 : 0;
   launch.races.on_store(access, access.lanes, changed);
-  if (access.use.strong) launch.order.publish(access, access.lanes);
+  if (!access.use.strong) return;
+  launch.order.publish(access, access.lanes);
+  launch.order.publish_finished_loads(access);
 }
 
 void finish_atomic(Access& access, LaneMask stored, LaneMask changed) {
@@ -211,7 +213,9 @@ void finish_atomic(Access& access, LaneMask stored, LaneMask changed) {
     launch.order.acquire(access);
   }
   launch.races.on_store(access, stored, changed);
-  launch.order.publish(access, stored);
+  // Lanes of one instruction also see each other's updates.
+  if (launch.order.publish(access, stored) && access.use.reads && !std::has_single_bit(access.lanes))
+    launch.order.acquire(access);
 }
 
 }  // namespace warpfuzz::emulator

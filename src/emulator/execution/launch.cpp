@@ -38,13 +38,11 @@ Launch::Launch(Machine& on, Kernel& code, const LaunchRequest& request)
     : machine(on),
       kernel(code),
       shape(request.shape),
-      parameters(on.memory.meter(), window_middle(kParameterWindow), request.parameters.size()),
       parameter_bytes(request.parameters.data()),
       edges(on.options.coverage == nullptr ? nullptr : on.options.coverage->edges.data()),
       order(shape.grid.volume()),
       races(*this, request.wants_footprint),
       hangs(*this) {
-  parameters.write(parameters.base(), request.parameters);
   if (edges == nullptr) return;
   count_edge(kernel.entry_edge);
   for (const Instruction* comparison : kernel.comparisons) comparison->watch |= WatchComparison;
@@ -54,6 +52,15 @@ Block* Launch::find_resident(uint64_t ordinal) const {
   const auto found =
       std::ranges::lower_bound(resident, ordinal, {}, [](const auto& block) { return block->ordinal; });
   return found != resident.end() && (*found)->ordinal == ordinal ? found->get() : nullptr;
+}
+
+MemoryObject* Launch::parameter(uint64_t index) {
+  if (index >= kernel.info.parameters.size()) return nullptr;
+  const KernelParameter& layout = kernel.info.parameters[index];
+  const auto [entry, added] =
+      addressed_parameters.try_emplace(index, machine.memory.meter(), parameter_address(index), layout.size);
+  if (added) entry->second.write(parameter_address(index), {parameter_bytes + layout.offset, layout.size});
+  return &entry->second;
 }
 
 Dim3 position_in(const Dim3& extent, uint64_t index) {

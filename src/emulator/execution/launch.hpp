@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -38,13 +39,13 @@ struct Launch {
   Machine& machine;
   Kernel& kernel;
   LaunchShape shape;
-  MemoryObject parameters;
   const std::byte* parameter_bytes;
+  std::map<uint64_t, MemoryObject> addressed_parameters;
   uint64_t grid_workspace = 0;  ///< The address of a cooperative launch's grid barrier.
   std::vector<std::unique_ptr<Block>> resident;
   std::vector<std::unique_ptr<MemoryObject>> freed;  ///< By device `free`; records may still point into them.
 
-  uint64_t changes = 0;        ///< Counts what may end a wait: stores of new values, exits, clock readings.
+  uint64_t changes = 0;        ///< Counts what may end a wait: stores of new values, and exits.
   bool polled_global = false;  ///< Some thread may be waiting for another block.
   bool polled_host = false;    ///< Some thread may be waiting for the host.
   bool idled = false;          ///< Some lanes went to rest in this round.
@@ -61,6 +62,8 @@ struct Launch {
     count += count != UINT8_MAX ? 1 : 0;
   }
   Block* find_resident(uint64_t ordinal) const;
+  /// For a kernel that takes its address. Null if there is no such parameter.
+  MemoryObject* parameter(uint64_t index);
 };
 
 /// The position of the `index`th element of `extent`, with x counting fastest.

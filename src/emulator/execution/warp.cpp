@@ -68,7 +68,7 @@ void Warp::start(LaneMask lanes) {
   live = lanes;
   active = resting = 0;
   executed = diverged_since = changes_at_last_poll = 0;
-  polled = false;
+  polled = polled_since_clock = false;
   futile_polls = 0;
   records.reset();
   spare_frames.clear();

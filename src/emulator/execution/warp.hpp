@@ -53,6 +53,7 @@ struct Warp {
   uint64_t executed = 0;
   uint64_t turn_end = 0;
   bool polled = false;  ///< It read what another thread may change, since it last jumped back.
+  bool polled_since_clock = false;
   uint8_t futile_polls = 0;
   uint64_t changes_at_last_poll = 0;
   uint64_t diverged_since = 0;

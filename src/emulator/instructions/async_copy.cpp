@@ -75,17 +75,20 @@ void wait_for_copies(Warp& warp, const Instruction& in, LaneMask lanes) {
 struct BarrierState {
   uint64_t pending : 20;
   uint64_t expected : 20;
-  uint64_t unused : 23;
+  uint64_t bytes_due : 23;
   uint64_t phase : 1;
 };
 
-enum BarrierUpdate : uint8_t { Initialise, Arrive, ArriveAndDrop, Signal };
+enum BarrierUpdate : uint8_t { Initialise, Arrive, ArriveAndDrop, Signal, ExpectBytes, DeliverBytes };
 
 BarrierState updated(BarrierState state, uint32_t update, uint32_t count) {
   if (update == Initialise) return {count, count, 0, 0};
   if (update == ArriveAndDrop) state.expected -= count;
-  if (update != Signal) state.pending -= count;
-  if (state.pending == 0) state = {state.expected, state.expected, 0, state.phase ^ 1U};
+  if (update == Arrive || update == ArriveAndDrop) state.pending -= count;
+  if (update == ExpectBytes) state.bytes_due += count;
+  if (update == DeliverBytes) state.bytes_due -= count;
+  if (state.pending == 0 && state.bytes_due == 0)
+    state = {state.expected, state.expected, 0, state.phase ^ 1U};
   return state;
 }
 
@@ -142,8 +145,13 @@ void decode_mbarrier(Decoder& d) {
     emit_access(d, update_barrier, use, 0, {}, {d.input(1, Type::U32)}).mode(Initialise);
   } else if (const auto arrival = d.take_one_of({"arrive", "arrive_drop"})) {
     d.take("noComplete");
-    const Operand count = d.operand_count() > 2 ? d.input(2, Type::U32) : d.constant(1, Type::U32);
+    const bool expects = d.take("expect_tx");
+    if (expects) emit_arrival(d, use, ExpectBytes, 1, {}, d.input(2, Type::U32));
+    const Operand count =
+        d.operand_count() > 2 && !expects ? d.input(2, Type::U32) : d.constant(1, Type::U32);
     emit_arrival(d, use, Arrive + *arrival, 1, {d.result(0, Type::B64)}, count);
+  } else if (const auto bytes = d.take_one_of({"expect_tx", "complete_tx"})) {
+    emit_arrival(d, use, ExpectBytes + *bytes, 0, {}, d.input(1, Type::U32));
   } else if (d.take_one_of({"test_wait", "try_wait"})) {
     use.reads = use.strong = true;
     if (d.operand_count() > 3) d.operand(3);
@@ -190,9 +198,57 @@ void decode_copy(Decoder& d) {
       .flow(Flow::Originates);
 }
 
+/// One thread's copy of input 2 bytes to input 0 from input 1. `mode` is the source's state space. It counts
+/// as that thread's own loads and stores, and is complete at once.
+void copy_in_bulk(Warp& warp, const Instruction& in, LaneMask lanes) {
+  const MemoryUse reading{.bytes = kMaxCopyBytes, .reads = true};
+  for (const uint32_t lane : each_lane(lanes)) {
+    Lanes<uint64_t> from;
+    Lanes<uint64_t> to;
+    from.fill(generic_address_of(warp, in.inputs[1], warp.value(in.inputs[3], lane),
+                                 static_cast<Space>(in.mode), lane));
+    to.fill(generic_address_of(warp, in.inputs[0], in.immediate, in.memory.space, lane));
+    for (uint64_t done = 0; done < warp.value(in.inputs[2], lane); done += kMaxCopyBytes) {
+      Access source(warp, in, reading, from, kLaneBit[lane]);
+      Access destination(warp, in, in.memory, to, kLaneBit[lane]);
+      source.next();
+      destination.next();
+      std::copy_n(source.data(lane), kMaxCopyBytes, destination.data(lane));
+      finish_load(source, {});
+      finish_store(destination, {}, kLaneBit[lane]);
+      const uint32_t unset = source.page->unset.get(source.offsets[lane], kMaxCopyBytes);
+      if (ByteFlags& flags = destination.page->unset)
+        flags.put(destination.offsets[lane], kMaxCopyBytes, unset);
+      from[lane] += kMaxCopyBytes;
+      to[lane] += kMaxCopyBytes;
+    }
+  }
+}
+
+/// The one-dimensional forms, between global memory and the block's own shared memory.
+void decode_bulk_copy(Decoder& d) {
+  if (d.take_one_of({"commit_group", "wait_group"})) {
+    d.take("read");
+    if (d.operand_count() != 0) d.operand(0);
+    return;
+  }
+  const Space to = d.take_space();
+  const Space from = d.take_space();
+  if (to == from || d.take("tensor")) Decoder::unsupported();
+  const Address source = d.address(1, from);
+  const Operand size = d.input(2, Type::U32);
+  emit_access(d, copy_in_bulk, {.bytes = kMaxCopyBytes, .space = to, .writes = true}, 0, {},
+              {source.base, size, d.constant(source.offset, Type::U64)})
+      .mode(static_cast<uint32_t>(from))
+      .flow(Flow::Originates);
+  if (d.require_one_of({"bulk_group", "mbarrier::complete_tx::bytes"}) == 0) return;
+  emit_arrival(d, {.bytes = sizeof(BarrierState), .space = Space::Shared, .scope = Scope::Block},
+               DeliverBytes, 3, {}, size);
+}
+
 void decode_cp(Decoder& d) {
   d.require_one_of({"async"});
-  if (d.take("bulk")) Decoder::unsupported("the modifier '.bulk'");
+  if (d.take("bulk")) return decode_bulk_copy(d);
   if (d.take("commit_group")) {
     d.emit(commit_group, {}, {});
   } else if (d.take("wait_group")) {

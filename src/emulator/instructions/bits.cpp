@@ -250,7 +250,7 @@ void emit_logic(Decoder& d, uint32_t operation, Operand to, Operand left, Operan
                         : pick.operator()<uint32_t>();
   d.emit(handlers.at(operation), {to}, {left, right})
       .flow(std::array{Flow::And, Flow::Or, Flow::Xor}.at(operation))
-      .algebra(operation == 0 ? Algebra::Mask : Algebra::None);
+      .algebra(std::array{Algebra::Mask, Algebra::Add, Algebra::None}.at(operation));
 }
 
 OpcodeTable bit_opcodes() {

@@ -95,7 +95,7 @@ std::vector<StackRange> take_parameters(Decoder& d, size_t& position) {
 void decode_call(Decoder& d) {
   d.take("uni");
   size_t position = 0;
-  CallSite site{.results = take_parameters(d, position)};
+  CallSite site{.statement = d.statement(), .results = take_parameters(d, position)};
   const ptx::Operand& target = d.operand(position++);
   site.arguments = take_parameters(d, position);
   if (position < d.operand_count()) d.operand(position);

@@ -94,11 +94,14 @@ Type take_integer_type(Decoder& d) {
   return type;
 }
 
+// A 16-bit counter must wrap in its register too, or a loop over it would never be seen to repeat.
 Handler adder(Type type) {
+  if (ptx::size_of(type) == 2) return lanewise<add<uint16_t>>();
   return for_storage(type, []<class T>() { return lanewise<add<T>>(); });
 }
 
 Handler subtracter(Type type) {
+  if (ptx::size_of(type) == 2) return lanewise<subtract<uint16_t>>();
   return for_storage(type, []<class T>() { return lanewise<subtract<T>>(); });
 }
 

@@ -81,6 +81,18 @@ uint8_t take_size(Decoder& d, Type type, size_t elements) {
   return ptx::size_of(type) * elements;
 }
 
+/// Where among the kernel's parameter bytes a load reads, if that is fixed and within one parameter.
+std::optional<uint64_t> fixed_parameter_offset(const Draft& load, const KernelInfo& kernel) {
+  const uint64_t index = parameter_at(load.instruction.immediate);
+  if (load.inputs[0].is_register() || index >= kernel.parameters.size()) return std::nullopt;
+  const KernelParameter& parameter = kernel.parameters[index];
+  const uint64_t offset = load.instruction.immediate - parameter_address(index);
+  if (offset >= parameter.size || offset + load.instruction.memory.bytes > parameter.size) {
+    return std::nullopt;
+  }
+  return parameter.offset + offset;
+}
+
 void decode_ld(Decoder& d) {
   MemoryUse use = take_memory_use(d, 2);
   const Type type = d.take_type();
@@ -94,15 +106,12 @@ void decode_ld(Decoder& d) {
   Draft& draft =
       emit_access(d, for_element(type, use.extends_sign, []<class T>() { return vectorised<load<T>>(); }),
                   use, 1, std::move(results), {});
-  const uint64_t parameter = draft.instruction.immediate - window_middle(kParameterWindow);
-  const uint64_t parameter_bytes = d.context().kernel().kernel().info.parameter_bytes;
-  if (draft.inputs[0].is_register() || parameter >= parameter_bytes ||
-      parameter + use.bytes > parameter_bytes)
-    return;
+  const std::optional<uint64_t> parameter = fixed_parameter_offset(draft, d.context().kernel().kernel().info);
+  if (!parameter) return;
   draft.instruction.handler =
       for_element(type, use.extends_sign, []<class T>() { return vectorised<load_parameter<T>>(); });
   draft.instruction.memory = {};
-  draft.immediate(parameter).inputs.clear();
+  draft.immediate(*parameter).inputs.clear();
 }
 
 void decode_st(Decoder& d) {

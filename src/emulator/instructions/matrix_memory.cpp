@@ -68,6 +68,13 @@ Access access_piece(Warp& warp, const Instruction& in, LaneMask lanes) {
     addresses[lane] = generic_address_of(warp, in.inputs[0], in.immediate + index * piece.element_bits / 8,
                                          in.memory.space, lane);
   }
+  if (piece.line == 0 && piece.along == 0) {
+    // CUDA asks for a start that is aligned to 32 bytes. Hardware needs 16, and working code relies on that.
+    MemoryUse start = in.memory;
+    start.bytes = 16;
+    start.spare_bytes = start.bytes - 1;
+    Access(warp, in, start, addresses, lanes & kLaneBit[0]).next();
+  }
   return {warp, in, in.memory, addresses, lanes};
 }
 

@@ -10,9 +10,6 @@
 namespace warpfuzz::emulator {
 namespace {
 
-/// A reading of the clock is this many cycles after the one before, so that timed waits end soon.
-constexpr uint64_t kCyclesPerReading = 10'000;
-
 /// `argument` is the axis of a vector register, or else the lane.
 using Reading = uint64_t (*)(Warp& warp, uint32_t argument);
 
@@ -20,11 +17,7 @@ uint32_t along(const Dim3& position, uint32_t axis) {
   return axis == 0 ? position.x : axis == 1 ? position.y : position.z;
 }
 
-uint64_t read_clock(Warp& warp, uint32_t /*axis*/) {
-  // A loop that watches the clock is getting somewhere.
-  ++warp.launch->changes;
-  return warp.launch->machine.clock += kCyclesPerReading;
-}
+uint64_t read_clock(Warp& warp, uint32_t /*axis*/) { return warp.launch->hangs.read_clock(warp); }
 
 const DeviceModel& model_of(const Warp& warp) { return warp.launch->machine.options.model; }
 

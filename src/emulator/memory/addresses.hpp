@@ -42,6 +42,15 @@ constexpr uint32_t local_address(uint32_t object, uint32_t stack_offset) {
   return (object << kLocalObjectShift) + kStackBias + stack_offset;
 }
 
+inline constexpr uint32_t kParameterShift = 24;
+constexpr uint64_t parameter_address(uint64_t index) {
+  return window_middle(kParameterWindow) + (index << kParameterShift);
+}
+/// The nearest, so that an address just before a parameter is still held against it.
+constexpr uint64_t parameter_at(uint64_t address) {
+  return (address - parameter_address(0) + (1 << (kParameterShift - 1))) >> kParameterShift;
+}
+
 inline constexpr uint32_t kFunctionAddressStep = 16;
 
 }  // namespace warpfuzz::emulator

@@ -7,7 +7,8 @@ namespace warpfuzz::emulator {
 void ByteFlags::create(MemoryMeter& meter, uint32_t bytes, bool value) {
   // The slack lets every access be one whole word.
   bits_ = MeteredArray<uint8_t>(meter, bytes / 8 + sizeof(uint64_t));
-  std::memset(bits_.data(), value ? 0xff : 0, bits_.size());
+  std::memset(bits_.data(), 0, bits_.size());
+  if (value) assign(0, bytes, true);
 }
 
 void ByteFlags::assign(uint32_t offset, uint32_t size, bool value) {

@@ -171,8 +171,7 @@ std::optional<Placement> FunctionContext::placement_of(const ptx::Operand& name)
   if (name.kind == Kind::Variable) {
     const ptx::Variable& variable = body_.variables[name.index];
     if (function_.syntax->is_kernel && name.index < kernel_.kernel().info.parameters.size()) {
-      return Placement{Space::Param,
-                       window_middle(kParameterWindow) + kernel_.kernel().info.parameters[name.index].offset};
+      return Placement{Space::Param, parameter_address(name.index)};
     }
     if (variable.space != Space::Local && variable.space != Space::Param) return place(&function_, variable);
     return Placement{.space = variable.space, .in_frame = frame_ranges_[name.index]};

@@ -81,9 +81,8 @@ enum class Scope : uint8_t { Block, Device };
 
 /// How an instruction touches memory. Its address is input 0 plus `Instruction::immediate`.
 struct MemoryUse {
-  uint8_t bytes = 0;  ///< For each lane; zero if it does not touch memory.
-  uint8_t spare_bytes =
-      0;  ///< How many at the end nvcc added by widening a load; they may lie outside the object.
+  uint8_t bytes = 0;        ///< For each lane; zero if it does not touch memory.
+  uint8_t spare_bytes = 0;  ///< Those at the end that widening added, which may lie outside the object.
   ptx::Space space = ptx::Space::Generic;
   Scope scope = Scope::Device;
   bool in_frame : 1 = false;  ///< The address counts from the start of the function's stack frame.

@@ -22,6 +22,7 @@ struct StackRange {
 };
 
 struct CallSite {
+  uint32_t statement = 0;
   const Function* callee =
       nullptr;  ///< Null for an indirect call and for a function that the device supplies.
   std::vector<StackRange> results;

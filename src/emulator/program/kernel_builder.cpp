@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checks/atomic_idioms.hpp"
 #include "checks/index_overflow.hpp"
 #include "checks/load_effects.hpp"
 #include "common/errors.hpp"
@@ -117,6 +118,7 @@ void build_function(KernelContext& kernel, Function& function, const CheckSet& c
   FunctionContext context(kernel, function, body);
   std::vector<Draft> drafts = decode_body(context);
   FlowGraph graph = build_flow_graph(std::move(drafts), context.register_bytes());
+  checks::allow_atomic_idioms(graph, function);
   checks::plan_overflow_tracking(graph, function, checks.has(FindingKind::IndexOverflow));
   if (checks.has(FindingKind::DataRace)) checks::find_doubtful_results(graph);
   function.frame = allocate_registers(graph);
