@@ -5,3 +5,13 @@ warpfuzz_add_test(cli_test SOURCES commands_test.cpp misbehaviour_test.cpp progr
                   LIBRARIES warpfuzz_reports nlohmann_json::nlohmann_json)
 target_compile_definitions(cli_test PRIVATE SAMPLE_PROPERTIES="$<TARGET_FILE:sample_properties>")
 add_dependencies(cli_test sample_properties)
+
+# The README's example is compiled as it stands, and must print what the README shows.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md")
+file(READ "${PROJECT_SOURCE_DIR}/README.md" readme)
+string(REGEX MATCH "```cuda\n([^`]*)```\n\n```\n([^\n]*\n[^\n]*)" _ "${readme}")
+set(headline "${CMAKE_MATCH_2}")
+file(CONFIGURE OUTPUT twice.cu CONTENT "@CMAKE_MATCH_1@" @ONLY)
+warpfuzz_add_property_binary(twice SOURCES "${CMAKE_CURRENT_BINARY_DIR}/twice.cu")
+add_test(NAME Readme.ExampleFailsAsShown COMMAND twice check --seed 1)
+set_tests_properties(Readme.ExampleFailsAsShown PROPERTIES PASS_REGULAR_EXPRESSION "${headline}")

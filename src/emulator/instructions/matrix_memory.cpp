@@ -69,7 +69,7 @@ Access access_piece(Warp& warp, const Instruction& in, LaneMask lanes) {
                                          in.memory.space, lane);
   }
   if (piece.line == 0 && piece.along == 0) {
-    // CUDA asks for a start that is aligned to 32 bytes. Hardware needs 16, and working code relies on that.
+    // CUDA asks for 32 bytes, but tiles with rows padded by 16 bytes are common.
     MemoryUse start = in.memory;
     start.bytes = 16;
     start.spare_bytes = start.bytes - 1;
