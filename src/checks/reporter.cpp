@@ -43,7 +43,17 @@ void Reporter::report(const Launch& launch, Finding finding) {
   }
   finding.kernel = launch.kernel.info.name;
   finding.launch = launch.shape;
-  if (options_.on_finding) options_.on_finding(std::move(finding));
+  held_.push_back(std::move(finding));
+}
+
+void Reporter::flush() {
+  if (held_.empty()) return;
+  std::vector<Finding> findings = std::exchange(held_, {});
+  for (const FindingKind cause : {FindingKind::DataRace, FindingKind::SyncMisuse}) {
+    std::ranges::stable_partition(findings, [&](const Finding& finding) { return finding.kind == cause; });
+  }
+  if (!options_.on_finding) return;
+  for (Finding& finding : findings) options_.on_finding(std::move(finding));
 }
 
 void Reporter::fail(const Launch& launch, Finding finding, LaunchStatus status) {

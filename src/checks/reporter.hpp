@@ -4,6 +4,7 @@
 #include <string>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include "common/backend.hpp"
 #include "emulator/program/instruction.hpp"
@@ -24,12 +25,16 @@ class Reporter {
   /// A quick test before a finding is built: true once a case for each instruction, and never for a kind that
   /// is off.
   bool is_new(FindingKind kind, const emulator::Instruction& blamed);
+  /// Holds the finding until `flush`, since its cause may yet come to light.
   void report(const emulator::Launch& launch, Finding finding);
+  /// Passes on what is held, causes first: a misused barrier explains a race, and a race a bad value.
+  void flush();
   /// Reports what no launch survives, whether or not its kind is on, and ends the launch.
   [[noreturn]] void fail(const emulator::Launch& launch, Finding finding, LaunchStatus status);
 
  private:
   const BackendOptions& options_;
+  std::vector<Finding> held_;
   std::set<std::pair<FindingKind, const emulator::Instruction*>> instructions_;
   std::set<std::tuple<FindingKind, std::string, uint32_t>> lines_;
 };

@@ -94,7 +94,7 @@ struct BackendOptions {
   bool report_same_value_stores = false;
   uint64_t memory_cap = uint64_t{2} << 30;  ///< On touched device memory and the state that goes with it.
   Coverage* coverage = nullptr;
-  std::function<void(Finding)> on_finding;  ///< Called at once, and once a case for each distinct place.
+  std::function<void(Finding)> on_finding;  ///< Called before the launch returns, once a case for a place.
   std::function<void(std::string_view)> on_printf;  ///< Device `printf` output.
 };
 

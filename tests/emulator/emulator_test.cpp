@@ -33,9 +33,9 @@ class Emulator : public ::testing::Test {
     out = backend->allocate(kWords * 4, {.api = "cudaMalloc"});
   }
 
-  KernelId compile(const std::string& statements) {
-    const testing::PtxImage image(R"(.target sm_80
-      .entry k(.param .u64 buffer) { .reg .b64 out, mine; .reg .b32 id, r<8>; .reg .pred p;
+  KernelId compile(const std::string& statements, const std::string& file = "user.cu") {
+    const testing::PtxImage image(".file 1 \"" + file + R"(" .file 2 "user.cu" .target sm_80
+      .entry k(.param .u64 buffer) { .reg .b64 out, mine; .reg .b32 id, r<8>; .reg .pred p; .loc 1 1 1
       ld.param.u64 out, [buffer]; mov.u32 r0, %ctaid.x; mov.u32 r1, %ntid.x; mov.u32 r2, %tid.x;
       mad.lo.u32 id, r0, r1, r2; mad.wide.u32 mine, id, 4, out;
       )" + statements + "}");
@@ -200,6 +200,30 @@ TEST_F(Emulator, EachCheckerCanBeTurnedOff) {
       EXPECT_TRUE(found.insert(finding.kind).second) << name_of(finding.kind);
     EXPECT_EQ(found, all) << name_of(off);
   }
+}
+
+TEST_F(Emulator, ReportsTheRaceBeforeTheUnsetValueThatItCaused) {
+  run(compile(R"(.shared .b32 slot; setp.eq.u32 p, id, 32; @p st.shared.u32 [slot], 1;
+                 ld.shared.u32 r3, [slot]; add.u32 r3, r3, 1; st.global.u32 [mine], r3;)"),
+      {{1}, {33}});
+  ASSERT_EQ(findings.size(), 2U);
+  EXPECT_EQ(findings[0].kind, FindingKind::DataRace);
+  EXPECT_EQ(findings[1].kind, FindingKind::UninitializedRead);
+}
+
+TEST_F(Emulator, LeavesSharedMemoryToTheToolkitsOwnKernels) {
+  const std::string sloppy = R"(.shared .b32 dummy, unset; st.shared.u32 [dummy], id;
+      ld.shared.u32 r3, [unset]; setp.eq.u32 p, r3, 0; @p bra end; add.u32 r3, r3, 1; end:)";
+  const auto count = [&](const std::string& statements, const std::string& file) {
+    findings.clear();
+    run(compile(statements, file), {{1}, {2}});
+    return findings.size();
+  };
+  const std::string cub = "/opt/cuda/include/cub/agent/agent.cuh";
+  EXPECT_EQ(count(sloppy, cub), 0U);
+  EXPECT_EQ(count(sloppy, "user.cu"), 2U);
+  EXPECT_EQ(count(".loc 2 7 1 " + sloppy, cub), 2U);
+  EXPECT_EQ(count("st.global.u32 [out], id;", cub), 1U);
 }
 
 TEST_F(Emulator, ReportsStoresOfOneValueOnlyOnRequest) {

@@ -80,7 +80,11 @@ LaunchResult run_launch(Machine& machine, Kernel& kernel, const LaunchRequest& r
     scheduler.run();
   } catch (const LaunchFailure& failure) {
     result.status = failure.status;
+  } catch (...) {
+    machine.reporter.flush();
+    throw;
   }
+  machine.reporter.flush();
   result.warp_instructions = scheduler.executed();
   if (request.cooperative) launch.freed.push_back(machine.memory.release(launch.grid_workspace, {}));
   if (request.wants_footprint) result.footprint = launch.races.footprint();

@@ -10,6 +10,8 @@ namespace {
 constexpr uint64_t kPlainTurn = 4096;
 /// A wait that does not look like polling gets one more block after this many instructions.
 constexpr uint64_t kPatience = 1 << 20;
+/// A long launch shows its findings about once a second.
+constexpr uint64_t kReportInterval = 1 << 25;
 
 }  // namespace
 
@@ -81,8 +83,10 @@ void Scheduler::run() {
   for (admit_blocks(); !launch_.resident.empty(); admit_blocks()) {
     const uint64_t changes_before = launch_.changes;
     launch_.idled = false;
+    const uint64_t executed_before = executed_;
     run_round();
     retire_finished_blocks();
+    if (executed_ / kReportInterval != executed_before / kReportInterval) launch_.machine.reporter.flush();
     const bool may_wait_for_blocks = launch_.polled_global && launch_.changes == changes_before;
     const bool widened = may_wait_for_blocks && launch_.idled && widen(launch_.resident.size());
     if (executed_ - executed_at_last_admission_ > kPatience && launch_.polled_global && !widened) widen(1);
