@@ -186,6 +186,9 @@ class BodyParser {
   Operand parse_operand(int depth) {
     if (lexer_.accept("{")) return {.kind = Kind::List, .elements = parse_operands("}", depth + 1)};
     if (lexer_.accept("[")) return parse_address(depth);
+    // Only `vmad` negates a register. As a symbol that nothing defines, it is refused where it is reached.
+    if (lexer_.at("-") && starts_name(after_next()))
+      return {.kind = Kind::Symbol, .name = lexer_.take().text, .elements = {parse_name()}};
     if (starts_argument_list()) {
       lexer_.take();
       return {.kind = Kind::List, .elements = parse_operands(")", depth + 1)};
@@ -197,11 +200,14 @@ class BodyParser {
     return lexer.at("!") || (lexer.at(Token::Kind::Word) && !lexer.at("WARP_SZ"));
   }
 
-  bool starts_argument_list() const {
-    if (!lexer_.at("(")) return false;
+  Lexer after_next() const {
     Lexer ahead = lexer_;
     ahead.take();
-    return ahead.at(")") || starts_name(ahead);
+    return ahead;
+  }
+
+  bool starts_argument_list() const {
+    return lexer_.at("(") && (after_next().at(")") || starts_name(after_next()));
   }
 
   Operand parse_address(int depth) {

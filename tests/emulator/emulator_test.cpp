@@ -147,9 +147,11 @@ TEST_F(Emulator, TakesGuardsBranchTablesAndTangledLoops) {
 }
 
 TEST_F(Emulator, RefusesAGuardedUnknownInstructionOnlyIfSomeLaneTakesIt) {
-  const KernelId kernel = compile("setp.eq.u32 p, id, 5; @p frobnicate;");
-  EXPECT_EQ(run(kernel, {{1}, {5}}).status, LaunchStatus::Completed);
-  EXPECT_THROW(run(kernel, {{1}, {6}}), Refusal);
+  for (const std::string unknown : {"frobnicate;", "vmad.s32.s32.s32 r3, -id, id, id;"}) {
+    const KernelId kernel = compile("setp.eq.u32 p, id, 5; @p " + unknown);
+    EXPECT_EQ(run(kernel, {{1}, {5}}).status, LaunchStatus::Completed);
+    EXPECT_THROW(run(kernel, {{1}, {6}}), Refusal);
+  }
 }
 
 TEST_F(Emulator, AnExhaustedBudgetIsAnUnprovenHang) {
