@@ -79,6 +79,10 @@ RaceDetector::~RaceDetector() {
   for (Page* page : global_pages_) page->history = {};
 }
 
+bool RaceDetector::records(const Access& access) const {
+  return reports_ || (wants_footprint_ && access.space == ptx::Space::Global);
+}
+
 RaceDetector::Visit RaceDetector::begin_visit(const Access& access, uint32_t offset, uint32_t bytes,
                                               uint32_t flags) {
   const Warp& warp = access.warp;
@@ -221,7 +225,7 @@ void RaceDetector::record_doubtful(const Access& access, const Operand& value, u
 }
 
 void RaceDetector::on_load(const Access& access, std::span<const Operand> values) {
-  if (!reports_ && !(wants_footprint_ && access.space == ptx::Space::Global)) return;
+  if (!records(access)) return;
   const uint32_t doubtful = access.use.strong || values.empty() ? 0 : access.instruction.doubtful_results;
   if (doubtful == 0)
     return record(begin_visit(access, 0, access.use.bytes, flags_of(access.use)), access.lanes, 0);
@@ -236,7 +240,7 @@ void RaceDetector::on_load(const Access& access, std::span<const Operand> values
 }
 
 void RaceDetector::on_store(const Access& access, LaneMask stored, LaneMask changed) {
-  if (!reports_ && !(wants_footprint_ && access.space == ptx::Space::Global)) return;
+  if (!records(access)) return;
   const uint32_t flags = flags_of(access.use);
   if (stored != 0) record(begin_visit(access, 0, access.use.bytes, flags | StampWrite), stored, changed);
   if (stored != access.lanes)

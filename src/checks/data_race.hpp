@@ -40,6 +40,7 @@ class RaceDetector {
  private:
   struct Visit;
 
+  bool records(const emulator::Access& access) const;
   Visit begin_visit(const emulator::Access& access, uint32_t offset, uint32_t bytes, uint32_t flags);
   void record(const Visit& visit, emulator::LaneMask lanes, emulator::LaneMask changed);
   void record_doubtful(const emulator::Access& access, const emulator::Operand& value, uint32_t element);

@@ -131,7 +131,7 @@ LaneMask screen(const Warp& warp, const Instruction& in) {
   }
   const uint32_t* c = in.algebra == Algebra::MultiplyAdd ? warp.values<uint32_t>(in.inputs[2]) : nullptr;
   const auto as_float = [](uint32_t bits) { return static_cast<float>(static_cast<int32_t>(bits)); };
-  constexpr float kSafe = 1 << 30;
+  constexpr float kSafe = 0x1p30F;
   const LaneMask large =
       lanes_where([&](uint32_t lane) { return std::abs(as_float(a[lane]) * as_float(b[lane])) >= kSafe; });
   return c == nullptr

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "common/library_headers.hpp"
 #include "emulator/execution/launch.hpp"
@@ -47,13 +48,15 @@ void Reporter::report(const Launch& launch, Finding finding) {
 }
 
 void Reporter::flush() {
-  if (held_.empty()) return;
-  std::vector<Finding> findings = std::exchange(held_, {});
-  for (const FindingKind cause : {FindingKind::DataRace, FindingKind::SyncMisuse}) {
-    std::ranges::stable_partition(findings, [&](const Finding& finding) { return finding.kind == cause; });
+  std::multimap<int, Finding> by_depth;
+  for (Finding& finding : std::exchange(held_, {})) {
+    const int depth = finding.kind == FindingKind::SyncMisuse ? 0
+                      : finding.kind == FindingKind::DataRace ? 1
+                                                              : 2;
+    by_depth.emplace(depth, std::move(finding));
   }
   if (!options_.on_finding) return;
-  for (Finding& finding : findings) options_.on_finding(std::move(finding));
+  for (auto& [depth, finding] : by_depth) options_.on_finding(std::move(finding));
 }
 
 void Reporter::fail(const Launch& launch, Finding finding, LaunchStatus status) {

@@ -163,7 +163,7 @@ class BodyParser {
     // Modifiers may stand apart from the opcode.
     while (lexer_.at(Token::Kind::Directive)) {
       const std::string_view modifier = lexer_.take().text;
-      statement.mnemonic = {statement.mnemonic.data(), modifier.data() + modifier.size()};
+      statement.mnemonic = std::string_view(statement.mnemonic.begin(), modifier.end());
     }
     statement.operands = parse_operands(";", 0);
     statement.used_bytes = std::exchange(used_bytes_, ~0U);

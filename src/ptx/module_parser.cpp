@@ -61,10 +61,11 @@ void parse_target(Lexer& lexer, Module& module) {
 std::string unescaped(std::string_view text) {
   std::string plain;
   for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] != '\\' || ++i == text.size()) {
-      plain += text[std::min(i, text.size() - 1)];
+    if (text[i] != '\\' || i + 1 == text.size()) {
+      plain += text[i];
       continue;
     }
+    ++i;
     unsigned code = static_cast<unsigned char>(text[i]);
     const char* digits = text.data() + i;
     const char* end = std::from_chars(digits, digits + std::min<size_t>(3, text.size() - i), code, 8).ptr;

@@ -30,8 +30,10 @@ struct Scenario {
   const char* blamed_line_end = "// blamed";
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a template's name cannot stand in parentheses.
 #define TWINS(kernel, kind, message, blocks, threads) \
   {#kernel, kernel<true>, kernel<false>, kind, message, blocks, threads, 256}
+// NOLINTEND(bugprone-macro-parentheses)
 #define QUIET(kernel, blocks, threads) {#kernel, kernel, nullptr, nullptr, nullptr, blocks, threads, 256}
 
 std::vector<Scenario> address_scenarios();

@@ -72,7 +72,7 @@ void Warp::start(LaneMask lanes) {
   futile_polls = 0;
   records.reset();
   spare_frames.clear();
-  for (auto owned = frames.rbegin(); owned != frames.rend(); ++owned) spare_frames.push_back(owned->get());
+  for (size_t left = frames.size(); left != 0; --left) spare_frames.push_back(frames[left - 1].get());
   const Function& entry = launch->kernel.functions.front();
   parked.assign(1, {&open_frame(entry, lanes, nullptr), entry.instructions.data(), lanes});
 }

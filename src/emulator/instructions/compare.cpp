@@ -26,7 +26,7 @@ void compare(Warp& warp, const Instruction& in, LaneMask lanes) {
     if constexpr (Which == Test::Equal) return a[lane] == b[lane];
     if constexpr (Which == Test::Less) return a[lane] < b[lane];
     if constexpr (Which == Test::LessOrEqual) return a[lane] <= b[lane];
-    if constexpr (Which == Test::LessOrGreater) return (a[lane] < b[lane]) | (a[lane] > b[lane]);
+    if constexpr (Which == Test::LessOrGreater) return std::islessgreater(a[lane], b[lane]);
     if constexpr (Which == Test::Unordered) return std::isunordered(a[lane], b[lane]);
   });
   warp.set_predicate(in.results[0], truth ^ in.mode, lanes);

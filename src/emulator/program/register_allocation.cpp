@@ -28,11 +28,12 @@ std::vector<RegisterSet> find_live_registers(const FlowGraph& graph) {
       const BasicBlock& block = graph.blocks[index];
       RegisterSet now(graph.register_bytes.size());
       for (const uint32_t successor : block.successors) now.add_all(live[successor]);
-      for (auto draft = block.drafts.rbegin(); draft != block.drafts.rend(); ++draft) {
-        for (const Operand& result : draft->results) {
-          if (!draft->is_guarded()) now.remove(result.slot);
+      for (size_t left = block.drafts.size(); left != 0; --left) {
+        const Draft& draft = block.drafts[left - 1];
+        for (const Operand& result : draft.results) {
+          if (!draft.is_guarded()) now.remove(result.slot);
         }
-        for_each_use(*draft, [&](const Operand& use) { now.add(use.slot); });
+        for_each_use(draft, [&](const Operand& use) { now.add(use.slot); });
       }
       changed |= live[index].copy(now);
     }
@@ -87,7 +88,8 @@ FrameLayout allocate_registers(FlowGraph& graph) {
   const std::vector<Interval> intervals = find_intervals(graph, live);
   std::vector<uint32_t> by_start(intervals.size());
   std::iota(by_start.begin(), by_start.end(), 0);
-  std::ranges::stable_sort(by_start, {}, [&](uint32_t number) { return intervals[number].first; });
+  std::ranges::sort(by_start, {},
+                    [&](uint32_t number) { return std::pair(intervals[number].first, number); });
   std::array<Pool, 3> pools;
   std::vector<uint32_t> index_of(intervals.size());
   for (const uint32_t number : by_start) {
