@@ -28,10 +28,13 @@ __global__ void cub_storage_used_twice(Data d) {
   }
 }
 
-__device__ unsigned char three_bytes[3];
+alignas(4) __device__ unsigned char three_bytes[3];
 
 __global__ void byte_atomics_at_the_end_of_an_object(Data /*d*/) {
-  cuda::atomic_ref<unsigned char, cuda::thread_scope_device>(three_bytes[threadIdx.x % 3]).fetch_add(1);
+  // As libcu++ does it, from CUDA 13 on.
+  cuda::atomic_ref<unsigned, cuda::thread_scope_device> word(*reinterpret_cast<unsigned*>(three_bytes));
+  unsigned old = word.load();
+  while (!word.compare_exchange_weak(old, old ^ 1U << 8 * (threadIdx.x % 3))) continue;
 }
 
 template <bool Fixed>
