@@ -82,6 +82,12 @@ Site site_of(std::string role, const Warp& warp, uint32_t lane, const Instructio
                  frame);
 }
 
+void fail_at(std::string role, const Warp& warp, uint32_t lane, const Instruction& in, Finding finding,
+             LaunchStatus status) {
+  finding.sites = {site_of(std::move(role), warp, lane, in)};
+  warp.launch->machine.reporter.fail(*warp.launch, std::move(finding), status);
+}
+
 bool is_toolkits_own(const Launch& launch, const Finding& finding) {
   const auto is_users = [](const Site& site) { return site.thread && has_user_frame(site); };
   return is_library_header(launch.kernel.info.location.file) && std::ranges::none_of(finding.sites, is_users);

@@ -45,6 +45,10 @@ Site site_of(std::string role, const emulator::Launch& launch, uint64_t block, u
 /// Of an instruction that `warp` is executing now.
 Site site_of(std::string role, const emulator::Warp& warp, uint32_t lane, const emulator::Instruction& in);
 
+/// Ends the launch with a finding whose only site is the instruction that `lane` is executing now.
+[[noreturn]] void fail_at(std::string role, const emulator::Warp& warp, uint32_t lane,
+                          const emulator::Instruction& in, Finding finding, LaunchStatus status);
+
 /// Whether the kernel is one of CUB's or Thrust's, and no code of the user's takes part. Some of those race
 /// on a dummy slot of shared memory, or branch on unset slots and discard the outcome. No user can mend that.
 bool is_toolkits_own(const emulator::Launch& launch, const Finding& finding);

@@ -15,11 +15,8 @@ using Kind = ptx::Operand::Kind;
 constexpr uint32_t kMaxCallDepth = 4096;
 
 [[noreturn]] void fail_call(Warp& warp, const Instruction& in, uint32_t lane, std::string message) {
-  warp.launch->machine.reporter.fail(*warp.launch,
-                                     {.kind = FindingKind::OutOfBounds,
-                                      .message = std::move(message),
-                                      .sites = {checks::site_of("call", warp, lane, in)}},
-                                     LaunchStatus::IllegalAddress);
+  checks::fail_at("call", warp, lane, in, {FindingKind::OutOfBounds, std::move(message)},
+                  LaunchStatus::IllegalAddress);
 }
 
 void pass(Warp& warp, LaneMask lanes, const Frame& to, std::span<const StackRange> to_ranges,

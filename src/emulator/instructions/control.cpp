@@ -56,25 +56,16 @@ void branch(Warp& warp, const Instruction& in, LaneMask lanes) {
   go_to(warp, in, in.successors[way]);
 }
 
-[[noreturn]] void fail_at(Warp& warp, const Instruction& in, uint32_t lane, FindingKind kind,
-                          std::string message, LaunchStatus status) {
-  warp.launch->machine.reporter.fail(
-      *warp.launch,
-      {.kind = kind,
-       .message = std::move(message),
-       .sites = {checks::site_of(std::string(mnemonic_of(in)), warp, lane, in)}},
-      status);
-}
-
 /// `mode` is the number of targets.
 void branch_by_index(Warp& warp, const Instruction& in, LaneMask lanes) {
   const uint32_t* indices = warp.values<uint32_t>(in.inputs[0]);
   const Instruction* earliest = nullptr;
   for (const uint32_t lane : each_lane(lanes)) {
     if (indices[lane] >= in.mode) {
-      fail_at(warp, in, lane, FindingKind::OutOfBounds,
-              fmt::format("branch to entry {} of a table of {}", indices[lane], in.mode),
-              LaunchStatus::IllegalAddress);
+      checks::fail_at(std::string(mnemonic_of(in)), warp, lane, in,
+                      {FindingKind::OutOfBounds,
+                       fmt::format("branch to entry {} of a table of {}", indices[lane], in.mode)},
+                      LaunchStatus::IllegalAddress);
     }
     if (earliest == nullptr || in.successors[indices[lane]] < earliest)
       earliest = in.successors[indices[lane]];
@@ -92,7 +83,8 @@ void branch_by_index(Warp& warp, const Instruction& in, LaneMask lanes) {
 void exit_threads(Warp& warp, const Instruction& /*in*/, LaneMask /*lanes*/) { exit_lanes(warp); }
 
 void trap(Warp& warp, const Instruction& in, LaneMask lanes) {
-  fail_at(warp, in, first_lane(lanes), FindingKind::DeviceAssert, "the kernel trapped", LaunchStatus::Trap);
+  checks::fail_at(std::string(mnemonic_of(in)), warp, first_lane(lanes), in,
+                  {FindingKind::DeviceAssert, "the kernel trapped"}, LaunchStatus::Trap);
 }
 
 void refuse(Warp& warp, const Instruction& in, LaneMask lanes) {
