@@ -1,8 +1,4 @@
-set(sources)
-foreach(family dense bignum)
-  list(APPEND sources ${family}/generators.cpp ${family}/properties.cpp)
-endforeach()
-
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(warpfuzz_properties OBJECT ${sources})
 target_link_libraries(warpfuzz_properties PUBLIC warpfuzz::api warpfuzz_kernels warpfuzz_oracles fmt::fmt)
 

@@ -80,6 +80,8 @@ uint64_t Case::seed(std::string_view label) {
   return value;
 }
 
+uint64_t Case::large_bytes() { return recorder_.draw_large_bytes(); }
+
 size_t Case::draw_index(std::string_view label, size_t count) {
   const Choice choice = whole(ChoiceType::Alternative, label, 0, Wide{count} - 1);
   return static_cast<size_t>(recorder_.draw_whole(choice, [&](Rng& rng) { return rng.below(count); }));

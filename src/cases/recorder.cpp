@@ -101,6 +101,18 @@ uint64_t CaseRecorder::draw_schedule() {
       draw_whole({.type = ChoiceType::Seed, .label = std::string(kScheduleLabel), .max = UINT32_MAX}, fresh));
 }
 
+/// The answer is its own upper bound, so that mutation never makes an ordinary case large. An ordinary case
+/// records nothing, and so stays as it is when its property learns of large ones.
+uint64_t CaseRecorder::draw_large_bytes() {
+  if (large_bytes_) return *large_bytes_;
+  constexpr int kMebibyteBits = 20;
+  Choice choice = {.type = ChoiceType::Integer, .label = "large MiB", .max = UINT32_MAX};
+  decide(choice, [&](Rng&) { return settings_.large_bytes >> kMebibyteBits; });
+  choice.max = choice.value;
+  if (choice.value != 0) record(choice);
+  return large_bytes_.emplace(static_cast<uint64_t>(choice.value) << kMebibyteBits);
+}
+
 void CaseRecorder::record(Choice& choice) {
   choice.depth = static_cast<uint32_t>(spans_.size());
   encoded_.clear();

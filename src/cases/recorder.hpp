@@ -32,6 +32,7 @@ struct RecorderSettings {
   /// The case ends as stale if its digest differs once it has this many parts.
   std::optional<Digest> expected;
   std::function<void(Finding)> on_finding;
+  uint64_t large_bytes = 0;  ///< What a fresh case gets from `Case::large_bytes`.
 };
 
 /// The engine behind `Case`: answers draws from a script, and writes what was drawn to a trace.
@@ -53,6 +54,7 @@ class CaseRecorder {
   std::string draw_bytes(std::string_view label, size_t min_size, size_t max_size);
   /// The seed of the schedule: the first draw of every case.
   uint64_t draw_schedule();
+  uint64_t draw_large_bytes();
 
   /// `index` numbers the span in the description.
   void enter_span(std::string_view label, bool quiet, std::optional<size_t> index = std::nullopt);
@@ -91,6 +93,7 @@ class CaseRecorder {
   RecorderSettings settings_;
   std::vector<OpenSpan> spans_;
   std::string encoded_;
+  std::optional<uint64_t> large_bytes_;
   CaseStatus status_ = CaseStatus::Ran;
   bool read_unset_output_ = false;
 };

@@ -2,9 +2,8 @@ add_library(warpfuzz_api INTERFACE)
 add_library(warpfuzz::api ALIAS warpfuzz_api)
 target_include_directories(warpfuzz_api INTERFACE "${PROJECT_SOURCE_DIR}/src/include")
 
-add_library(warpfuzz_main STATIC
-  case_options.cpp check.cpp common_options.cpp fuzz.cpp list.cpp main.cpp option_list.cpp replay.cpp run.cpp
-  values.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(warpfuzz_main STATIC ${sources})
 add_library(warpfuzz::main ALIAS warpfuzz_main)
 target_link_libraries(warpfuzz_main PUBLIC warpfuzz_api warpfuzz_cuda_headers PRIVATE warpfuzz_drivers warpfuzz_run CLI11::CLI11)
 target_compile_definitions(warpfuzz_main PRIVATE WARPFUZZ_VERSION="${PROJECT_VERSION}")

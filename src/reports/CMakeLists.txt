@@ -1,4 +1,3 @@
-add_library(warpfuzz_reports STATIC
-  files.cpp finding_log.cpp json.cpp junit.cpp signature.cpp source_lines.cpp strings.cpp suppressions.cpp
-  text.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(warpfuzz_reports STATIC ${sources})
 target_link_libraries(warpfuzz_reports PUBLIC warpfuzz_common PRIVATE nlohmann_json::nlohmann_json)

@@ -146,6 +146,11 @@ class Case {
   void fail(std::string_view label, std::string_view message, std::string_view expected = {},
             std::string_view actual = {}, Place place = Place::here());
 
+  /// Zero for an ordinary case. Under `--size large`, the bytes of device memory that the case may fill:
+  /// scale the bounds of sizes to it. It is recorded like a draw, so the case replays without the option and
+  /// may shrink to an ordinary one. Every call in a case gives the same answer.
+  uint64_t large_bytes();
+
   /// The name of the device model that the case runs on.
   std::string_view device() const;
 
