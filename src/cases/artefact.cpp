@@ -1,0 +1,67 @@
+#include "cases/artefact.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "common/errors.hpp"
+#include "common/random.hpp"
+#include "reports/strings.hpp"
+
+namespace warpfuzz {
+namespace {
+
+constexpr std::string_view kHeading = "warpfuzz artefact ";
+constexpr std::string_view kVersion = "1";
+constexpr size_t kLongestHeading = 1024;
+
+/// What follows the heading's fixed words on its line. Empty if there is no such line.
+std::string_view heading_fields(std::string_view bytes) {
+  const size_t end = bytes.substr(0, kLongestHeading).find('\n');
+  if (!has_artefact_heading(bytes) || end == std::string_view::npos) return {};
+  return bytes.substr(kHeading.size(), end - kHeading.size());
+}
+
+std::optional<Artefact> parse(std::string_view bytes) {
+  std::string_view fields = heading_fields(bytes);
+  const std::string_view version = take_word(fields);
+  const std::string_view target = take_word(fields);
+  const std::string_view device = take_word(fields);
+  if (version != kVersion || device.empty() || !trim(fields).empty()) return std::nullopt;
+  return Artefact{std::string(target), std::string(device),
+                  decode_script(bytes.substr(bytes.find('\n') + 1))};
+}
+
+}  // namespace
+
+std::string encode_artefact(const Artefact& artefact) {
+  return fmt::format("{}{} {} {}\n", kHeading, kVersion, artefact.target, artefact.device) +
+         encode_script(artefact.script);
+}
+
+bool has_artefact_heading(std::string_view bytes) { return bytes.starts_with(kHeading); }
+
+Artefact read_artefact(std::string_view bytes) {
+  if (std::optional<Artefact> artefact = parse(bytes)) return std::move(*artefact);
+  std::string_view fields = heading_fields(bytes);
+  const std::string_view version = take_word(fields);
+  if (version.empty() || version == kVersion)
+    throw Refusal(fmt::format("an artefact starts with the line '{}{} TARGET DEVICE'", kHeading, kVersion));
+  throw Refusal(fmt::format("the artefact has format version {}, and this warpfuzz reads version {}",
+                            printable(version.substr(0, 20)), kVersion));
+}
+
+Artefact decode_artefact(std::string_view bytes, std::span<const FamilyMember> family) {
+  std::optional<Artefact> parsed = parse(bytes);
+  Artefact artefact = parsed ? std::move(*parsed) : Artefact{.script = decode_script(bytes)};
+  const uint64_t lot = scramble(artefact.script.seed);
+  const auto named = std::ranges::find(family, artefact.target, &FamilyMember::target);
+  const FamilyMember& member = named != family.end() ? *named : family[lot % family.size()];
+  artefact.target = member.target;
+  if (std::ranges::find(member.devices, artefact.device) == member.devices.end())
+    artefact.device = member.devices[lot / family.size() % member.devices.size()];
+  return artefact;
+}
+
+}  // namespace warpfuzz
