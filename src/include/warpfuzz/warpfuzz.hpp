@@ -18,3 +18,4 @@
 #include "warpfuzz/device.hpp"
 #include "warpfuzz/dimensions.hpp"
 #include "warpfuzz/property.hpp"
+#include "warpfuzz/sparse.hpp"
