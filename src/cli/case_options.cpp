@@ -11,6 +11,7 @@
 #include "common/errors.hpp"
 #include "common/random.hpp"
 #include "drivers/interrupt.hpp"
+#include "reports/coverage_text.hpp"
 #include "reports/files.hpp"
 #include "reports/json.hpp"
 #include "reports/strings.hpp"
@@ -28,27 +29,30 @@ uint64_t fresh_seed() {
   return scramble(scramble(now) + static_cast<uint64_t>(getpid())) % 1'000'000'000;
 }
 
-JsonFields with_tally(JsonFields fields, const Tally& tally) {
+JsonFields with_tally(JsonFields fields, const Tally& tally, const LineCoverage& lines) {
   fields.insert(fields.end(), {{"cases", tally.cases},
                                {"rejected", tally.rejected},
                                {"skipped", tally.skipped},
                                {"stale", tally.stale},
                                {"launches", tally.launches},
                                {"recycled_workers", tally.recycled_workers},
-                               {"seconds", tally.seconds}});
+                               {"seconds", tally.seconds},
+                               {"lines", lines.total()},
+                               {"lines_reached", lines.reached()},
+                               {"unreached_lines", unreached_lines(lines)}});
   return fields;
 }
 
 std::string session_json(Session& session, std::string_view command, const Tally& total) {
   std::vector<JsonFields> targets;
   for (const TargetResult& result : session.results()) {
-    targets.push_back(with_tally({{"target", result.target}}, result.tally));
+    targets.push_back(with_tally({{"target", result.target}}, result.tally, result.lines));
     if (!result.error.empty()) targets.back().emplace_back("error", result.error);
   }
   const JsonFields summary = {{"command", std::string(command)},
                               {"seed", session.settings().seed},
                               {"interrupted", was_interrupted()}};
-  return results_to_json(session.log(), with_tally(summary, total), targets);
+  return results_to_json(session.log(), with_tally(summary, total, session.lines()), targets);
 }
 
 }  // namespace
@@ -112,6 +116,9 @@ int CaseOptions::finish_session(Session& session, std::string_view command) cons
   total.seconds = session.seconds();
   const auto errors = static_cast<uint64_t>(std::ranges::count_if(
       session.results(), [](const TargetResult& result) { return !result.error.empty(); }));
+  const std::string covered =
+      command == "check" || command == "fuzz" ? coverage_to_text(session.lines()) : "";
+  if (!covered.empty()) session.console().print(covered);
   session.console().print(
       fmt::format("{}{}{}: {}, {}", was_interrupted() ? "interrupted; " : "", findings_tally(session.log()),
                   errors == 0 ? "" : fmt::format(", {} not fully tested", counted(errors, "target")),

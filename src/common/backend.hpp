@@ -96,6 +96,9 @@ struct BackendOptions {
   Coverage* coverage = nullptr;
   std::function<void(Finding)> on_finding;  ///< Called before the launch returns, once a case for a place.
   std::function<void(std::string_view)> on_printf;  ///< Device `printf` output.
+  /// Told each source line of a kernel at its first launch, and again when the line is reached. It may
+  /// repeat.
+  std::function<void(std::string_view file, uint32_t line, bool reached)> on_line;
 };
 
 struct CaseSettings {

@@ -14,6 +14,7 @@ enum class MessageType : uint32_t {
   Fuzz,     ///< Start, or go on after `CaseDone`.
   // To the supervisor.
   Finding,  ///< As JSON.
+  Lines,    ///< An encoded `LineCoverage`: what is new to this worker.
   CaseDone,
   Refusal,  ///< The message.
 };

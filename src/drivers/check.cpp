@@ -117,8 +117,9 @@ void check_target(Session& session, const Property& target, uint64_t cases) {
   const std::vector<std::string> devices = devices_of(target, session.settings().device);
   for (size_t i = 0; i < devices.size(); ++i) {
     const uint64_t share = (cases + devices.size() - 1 - i) / devices.size();
-    if (share > 0 && !RapidCheckRun(session, runner, devices[i]).passes(share)) return;
+    if (share > 0 && !RapidCheckRun(session, runner, devices[i]).passes(share)) break;
   }
+  session.add_lines(target.name, runner.lines());
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include <cctype>
 #include <cstdio>
 #include <memory>
+#include <utility>
 
 #include "common/errors.hpp"
 #include "drivers/machine.hpp"
@@ -69,7 +70,9 @@ Executor::Executor(const Property& target, const DeviceModel& device, SharedStat
                    .coverage = coverage,
                    .on_finding = [this](const Finding& finding) { send(finding); },
                    .on_printf =
-                       [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }},
+                       [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); },
+                   .on_line = [this](std::string_view file, uint32_t line,
+                                     bool reached) { unsent_lines_.add(file, line, reached); }},
        .on_refusal = [this](const std::string& message) { refuse(message); },
        .on_device_work = [this](bool running) { on_device_work(running); }});
 }
@@ -79,6 +82,7 @@ CaseReport Executor::run(const Script& script, const CaseRequest& request) {
   CaseReport report = run_once(script, request);
   const bool passed = report.status == CaseStatus::Ran && !had_findings_;
   if (passed && script.seed != 0 && std::has_single_bit(++fresh_cases_)) require_repeatable(request);
+  if (!unsent_lines_.empty()) channel_.send(MessageType::Lines, std::exchange(unsent_lines_, {}).encode());
   report.retiring = has_leaked(report.status);
   return report;
 }

@@ -7,6 +7,7 @@
 
 #include "cases/script.hpp"
 #include "common/coverage.hpp"
+#include "common/line_coverage.hpp"
 #include "drivers/channel.hpp"
 #include "drivers/shared_state.hpp"
 #include "warpfuzz/property.hpp"
@@ -49,6 +50,7 @@ class Executor {
   const Channel& channel_;
   Coverage* coverage_;
 
+  LineCoverage unsent_lines_;
   bool is_set_up_ = false;
   bool had_findings_ = false;
   bool device_failed_ = false;

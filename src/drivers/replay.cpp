@@ -60,6 +60,7 @@ void replay_target(Session& session, const Property& target, const std::vector<L
     if (status == CaseStatus::Stale || status == CaseStatus::Skipped)
       session.add_error(target.name, "not every case could be replayed");
   }
+  session.add_lines(target.name, runner.lines());
 }
 
 }  // namespace

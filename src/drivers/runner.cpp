@@ -40,7 +40,9 @@ Outcome Runner::run_once(const Script& script, const std::string& device, const 
   ++cases_in_worker_;
   const double timeout =
       options.hasty ? std::min(settings_.timeout_seconds, kHastyTimeout) : settings_.timeout_seconds;
-  return worker_->run(script, options.request, {timeout, on_tick_, options.echo_output});
+  Outcome outcome = worker_->run(script, options.request, {timeout, on_tick_, options.echo_output});
+  lines_.merge(outcome.new_lines);
+  return outcome;
 }
 
 CaseFile Runner::case_of(const Outcome& outcome, const std::string& device) const {

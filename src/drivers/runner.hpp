@@ -34,6 +34,8 @@ class Runner {
   /// Whether the last case was its worker's first.
   bool was_fresh() const { return cases_in_worker_ == 1; }
   const Property& target() const { return target_; }
+  /// Of all the cases that it has run.
+  const LineCoverage& lines() const { return lines_; }
   /// The outcome as a case file of this target.
   CaseFile case_of(const Outcome& outcome, const std::string& device) const;
 
@@ -46,6 +48,7 @@ class Runner {
   std::unique_ptr<Worker> worker_;
   std::string device_;
   uint64_t cases_in_worker_ = 0;
+  LineCoverage lines_;
 };
 
 bool exhausted_budget(const Outcome& outcome);

@@ -108,6 +108,18 @@ Tally Session::total() {
   return sum;
 }
 
+void Session::add_lines(const std::string& target, const LineCoverage& lines) {
+  const std::lock_guard lock(mutex_);
+  result_of(target).lines.merge(lines);
+}
+
+LineCoverage Session::lines() {
+  const std::lock_guard lock(mutex_);
+  LineCoverage all;
+  for (const TargetResult& result : results_) all.merge(result.lines);
+  return all;
+}
+
 void Session::add_error(const std::string& target, const std::string& message) {
   std::unique_lock lock(mutex_);
   std::string& error = result_of(target).error;

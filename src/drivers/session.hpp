@@ -43,6 +43,7 @@ struct TargetResult {
   std::string target;
   Tally tally;
   std::string error;  ///< Why it could not be tested, if so.
+  LineCoverage lines;
 };
 
 /// What one command has found and counted, and where it tells the user. Any thread may call it.
@@ -68,6 +69,9 @@ class Session {
   void count(const std::string& target, const CaseReport& report);
   void add_tally(const std::string& target, const Tally& tally);
   Tally total();
+  void add_lines(const std::string& target, const LineCoverage& lines);
+  /// Of all the targets.
+  LineCoverage lines();
   /// Keeps and prints the first reason why a target cannot be tested.
   void add_error(const std::string& target, const std::string& message);
   /// Adds an error if cases were run but none to its end.

@@ -115,7 +115,9 @@ bool Worker::take_messages(Outcome& outcome) {
   while (const std::optional<Message> message = channel_.take()) {
     if (message->type == MessageType::CaseDone) return true;
     if (message->type == MessageType::Refusal) throw Refusal(message->payload);
-    outcome.findings.push_back(finding_from_json(message->payload));
+    if (message->type == MessageType::Lines) outcome.new_lines.merge(LineCoverage::decode(message->payload));
+    if (message->type == MessageType::Finding)
+      outcome.findings.push_back(finding_from_json(message->payload));
   }
   return false;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cases/script.hpp"
+#include "common/line_coverage.hpp"
 #include "drivers/channel.hpp"
 #include "drivers/console.hpp"
 #include "drivers/process.hpp"
@@ -18,6 +19,7 @@ struct Outcome {
   Choices choices;
   Digest digest;
   std::vector<std::string> notes;  ///< If it was run to be described.
+  LineCoverage new_lines;          ///< What its worker has learnt since the last outcome.
 };
 
 /// How to wait for a case.

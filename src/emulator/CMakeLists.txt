@@ -46,6 +46,7 @@ add_library(warpfuzz_emulator STATIC
   program/kernel.cpp
   program/kernel_builder.cpp
   program/linked_module.cpp
+  program/reached_lines.cpp
   program/register_allocation.cpp
   ../checks/access_history.cpp
   ../checks/atomic_idioms.cpp

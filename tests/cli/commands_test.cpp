@@ -13,7 +13,7 @@ using testing::Not;
 using Commands = Program;
 
 TEST_F(Commands, ListNamesCorrectTargetsOrPlantedOnes) {
-  EXPECT_EQ(run("list").out, "device.count\nvector.column\nvector.twice\n");
+  EXPECT_EQ(run("list").out, "device.count\ndevice.halve\nvector.column\nvector.twice\n");
   EXPECT_THAT(run("list --planted").out,
               AllOf(HasSubstr("vector.twice+overrun\n"), Not(HasSubstr("vector.twice\n"))));
 }

@@ -59,6 +59,13 @@ WARPFUZZ_REGISTER {
   register_property({"device.count+endless", [](Case& c) { count_to(c, UINT64_MAX); }});
 }
 
+WARPFUZZ_PROPERTY("device.halve", c) {
+  const int x = c.integer("x", 0, 1000);
+  const DeviceBuffer<int> device(c, "x", std::vector{x});
+  launch_halve(device.data());
+  expect_equal(c, "half", std::vector{x / 2}, device.download());
+}
+
 WARPFUZZ_PROPERTY("device.count+relaunch", c) {
   while (true) count_to(c, 100);
 }

@@ -20,6 +20,16 @@ __global__ void count_to(uint64_t turns, uint64_t* out) {
   *out = state;
 }
 
+__global__ void halve(int* x) {
+  if (*x < 0) {
+    // Out of the generator's reach.
+    atomicSub(x, 1);
+  }
+  *x /= 2;
+}
+
+void launch_halve(int* x) { halve<<<1, 1>>>(x); }
+
 void launch_twice(int* x, int threads) { twice<<<1, threads>>>(x); }
 
 void launch_first_column(const int* matrix, int rows, int stride, int* column) {

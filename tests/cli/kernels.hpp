@@ -6,6 +6,7 @@
 namespace sample {
 
 /// Doubles `x[0]` to `x[threads - 1]`.
+void launch_halve(int* x);
 void launch_twice(int* x, int threads);
 /// Copies the first column; the offset of a row is computed in 32 bits.
 void launch_first_column(const int* matrix, int rows, int stride, int* column);

@@ -4,6 +4,7 @@
 #include <cfenv>
 
 #include "emulator/execution/scheduler.hpp"
+#include "emulator/program/reached_lines.hpp"
 
 namespace warpfuzz::emulator {
 namespace {
@@ -43,6 +44,7 @@ Launch::Launch(Machine& on, Kernel& code, const LaunchRequest& request)
       order(shape.grid.volume()),
       races(*this, request.wants_footprint),
       hangs(*this) {
+  watch_lines(kernel, machine.options);
   if (edges == nullptr) return;
   count_edge(kernel.entry_edge);
   for (const Instruction* comparison : kernel.comparisons) comparison->watch |= WatchComparison;

@@ -5,6 +5,7 @@
 
 #include "checks/value_flow.hpp"
 #include "emulator/execution/launch.hpp"
+#include "emulator/program/reached_lines.hpp"
 
 namespace warpfuzz::emulator {
 namespace {
@@ -33,6 +34,7 @@ void sample_comparison(Warp& warp, const Instruction& in, LaneMask lanes) {
 
 [[gnu::noinline]] void observe(Warp& warp, const Instruction& in, LaneMask lanes) {
   if ((in.watch & WatchComparison) != 0 && lanes != 0) sample_comparison(warp, in, lanes);
+  if ((in.watch & WatchFirstRun) != 0 && lanes != 0) reach_lines(in, warp.launch->machine.options);
   checks::follow_values(warp, in, lanes);
 }
 

@@ -94,7 +94,7 @@ struct MemoryUse {
 };
 
 /// Reasons to look at an instruction even while no register has shadow state.
-enum Watch : uint8_t { WatchOverflow = 1, WatchComparison = 2 };
+enum Watch : uint8_t { WatchOverflow = 1, WatchComparison = 2, WatchFirstRun = 4 };
 
 struct Instruction {
   Handler handler = nullptr;

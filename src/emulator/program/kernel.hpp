@@ -90,6 +90,7 @@ struct Kernel {
   std::vector<const Instruction*> comparisons;
   LocalObjects local_objects;
   uint32_t entry_edge = 0;
+  bool lines_are_watched = false;
 };
 
 /// Instructions that cannot be run are no error here, but refuse when they are reached.
