@@ -7,6 +7,7 @@
 #include "cases/recorder.hpp"
 #include "common/errors.hpp"
 #include "common/random.hpp"
+#include "reports/draw_counts.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -90,6 +91,7 @@ size_t Case::draw_index(std::string_view label, size_t count) {
 size_t Case::index(std::string_view label, size_t count) {
   const size_t value = draw_index(label, count);
   note(label, " = ", value);
+  classify(label, value);
   return value;
 }
 
@@ -104,6 +106,16 @@ void Case::reject() { recorder_.end(CaseStatus::Rejected); }
 bool Case::describing() const { return recorder_.describing(); }
 
 void Case::add_note(const std::string& text) { recorder_.note(text); }
+
+bool Case::counting() const { return recorder_.counting(); }
+
+void Case::count_whole(std::string_view label, uint64_t bits, bool is_signed) {
+  recorder_.count(label, whole_class(is_signed ? Wide{static_cast<int64_t>(bits)} : Wide{bits}));
+}
+
+void Case::count_real(std::string_view label, double value) { recorder_.count(label, real_class(value)); }
+
+void Case::count_text(std::string_view label, const std::string& text) { recorder_.count(label, text); }
 
 void Case::digest(const void* data, size_t size) { recorder_.digest(data, size); }
 
@@ -150,8 +162,10 @@ bool Collection::more() {
   // A forced answer is recorded too, so that an element is the same at whatever position an edit puts it.
   const Choice choice =
       whole(ChoiceType::Boolean, "more", size_ <= min_size_ ? 1 : 0, size_ <= max_size_ ? 1 : 0);
-  if (recorder.draw_whole(choice, [&](Rng& rng) { return rng.chance(probability_); }) == 0) end_element();
-  return in_element_;
+  if (recorder.draw_whole(choice, [&](Rng& rng) { return rng.chance(probability_); }) != 0) return true;
+  end_element();
+  if (recorder.counting()) recorder.count(fmt::format("{} (count)", label_), whole_class(size_ - 1));
+  return false;
 }
 
 }  // namespace warpfuzz

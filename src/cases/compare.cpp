@@ -4,7 +4,9 @@
 
 #include <cmath>
 
+#include "cases/recorder.hpp"
 #include "common/errors.hpp"
+#include "reports/wrong_cells.hpp"
 
 namespace warpfuzz::detail {
 
@@ -21,6 +23,15 @@ bool within(long double expected, long double actual, long double bound) {
   if (expected == actual || std::isinf(bound)) return true;
   if (std::isnan(expected) || std::isnan(actual)) return std::isnan(expected) && std::isnan(actual);
   return std::abs(expected - actual) <= bound;
+}
+
+void Mismatch::add(size_t index) {
+  if (count++ == 0) first = index;
+  if (!runs.empty() && runs.back().first + runs.back().second == index) {
+    ++runs.back().second;
+  } else if (runs.size() < WrongCells::kMaxRuns) {
+    runs.emplace_back(index, 1);
+  }
 }
 
 bool expect_same_size(Case& c, std::string_view label, size_t expected, size_t actual, Place place) {
@@ -40,6 +51,11 @@ void report_mismatch(Case& c, std::string_view label, const Mismatch& mismatch, 
   std::string message = fmt::format("{} differs", label);
   if (mismatch.in_sequence) message += fmt::format(" at element {} of {}", mismatch.first, mismatch.size);
   if (mismatch.count > 1) message += fmt::format(", and at {} more", mismatch.count - 1);
+  if (mismatch.in_sequence) {
+    const size_t cols =
+        mismatch.cols != 0 && mismatch.size % mismatch.cols == 0 ? mismatch.cols : mismatch.size;
+    c.recorder().note_wrong_cells(label, {mismatch.size / cols, cols, mismatch.count, mismatch.runs});
+  }
   c.fail(label, message, expected, actual, place);
 }
 

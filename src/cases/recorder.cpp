@@ -9,6 +9,8 @@
 #include "cases/floats.hpp"
 #include "common/errors.hpp"
 #include "common/random.hpp"
+#include "reports/draw_counts.hpp"
+#include "reports/wrong_cells.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -42,6 +44,7 @@ CaseRecorder::CaseRecorder(const Script& script, Trace& trace, RecorderSettings 
   if (script.seed != 0) rng_.emplace(script.seed);
   trace.choices.clear();
   trace.notes.clear();
+  trace.wrong_cells.clear();
   trace.digest = {};
 }
 
@@ -119,9 +122,24 @@ void CaseRecorder::record(Choice& choice) {
   encode_choice(choice, encoded_);
   if (spans_.size() > kMaxDepth || !trace_.choices.append(encoded_)) end(CaseStatus::Skipped);
   if (choice.type == ChoiceType::Span) return;
+  if (counting()) count_choice(choice);
   const auto bits = static_cast<uint64_t>(choice.value);
   choice.type == ChoiceType::Bytes ? digest(choice.text.data(), choice.text.size())
                                    : digest(&bits, sizeof bits);
+}
+
+/// Seeds say nothing. A collection is counted by its size, and an alternative without a name by its drawer.
+void CaseRecorder::count_choice(const Choice& choice) {
+  if (choice.type == ChoiceType::Integer) count(choice.label, whole_class(choice.value));
+  if (choice.type == ChoiceType::Real) count(choice.label, real_class(choice.real()));
+  if (choice.type == ChoiceType::Bytes) count(choice.label + " (size)", whole_class(choice.text.size()));
+  if (choice.type == ChoiceType::Alternative && !choice.text.empty()) count(choice.label, choice.text);
+  if (choice.type == ChoiceType::Boolean && choice.label != "more")
+    count(choice.label, to_text(choice.value != 0));
+}
+
+void CaseRecorder::count(std::string_view label, std::string_view value_class) {
+  settings_.counts->add((spans_.empty() ? "" : spans_.back().path) + std::string(label), value_class);
 }
 
 void CaseRecorder::enter_span(std::string_view label, bool quiet, std::optional<size_t> index) {
@@ -134,6 +152,7 @@ void CaseRecorder::enter_span(std::string_view label, bool quiet, std::optional<
     open.prefix =
         index ? fmt::format("{}{}[{}]: ", outer, label, *index) : fmt::format("{}{}: ", outer, label);
   }
+  if (counting()) open.path = fmt::format("{}{} / ", spans_.empty() ? "" : spans_.back().path, label);
   spans_.push_back(std::move(open));
 }
 
@@ -145,6 +164,10 @@ void CaseRecorder::leave_span() {
 void CaseRecorder::note(std::string_view text) {
   if (describing())
     trace_.notes.append(fmt::format("{}{}\n", spans_.empty() ? "" : spans_.back().prefix, text));
+}
+
+void CaseRecorder::note_wrong_cells(std::string_view label, const WrongCells& cells) {
+  if (settings_.describe) trace_.wrong_cells.append(encode_wrong_cells(label, cells));
 }
 
 void CaseRecorder::digest(const void* data, size_t size) {

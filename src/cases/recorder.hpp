@@ -15,6 +15,9 @@
 
 namespace warpfuzz {
 
+class DrawCounts;
+struct WrongCells;
+
 enum class CaseStatus : uint8_t {
   Ran,       ///< With or without findings.
   Rejected,  ///< By a precondition.
@@ -32,7 +35,8 @@ struct RecorderSettings {
   /// The case ends as stale if its digest differs once it has this many parts.
   std::optional<Digest> expected;
   std::function<void(Finding)> on_finding;
-  uint64_t large_bytes = 0;  ///< What a fresh case gets from `Case::large_bytes`.
+  uint64_t large_bytes = 0;      ///< What a fresh case gets from `Case::large_bytes`.
+  DrawCounts* counts = nullptr;  ///< Set if the case is one of the sample that statistics are taken from.
 };
 
 /// The engine behind `Case`: answers draws from a script, and writes what was drawn to a trace.
@@ -62,7 +66,12 @@ class CaseRecorder {
 
   bool describing() const { return settings_.describe && (spans_.empty() || !spans_.back().quiet); }
   void note(std::string_view text);
+  void note_wrong_cells(std::string_view label, const WrongCells& cells);
   void digest(const void* data, size_t size);
+
+  bool counting() const { return settings_.counts != nullptr; }
+  /// Counts under the labels of the open spans and then `label`. Only while `counting()`.
+  void count(std::string_view label, std::string_view value_class);
 
   const RecorderSettings& settings() const { return settings_; }
   /// Passes a finding on, unless its kind is turned off or it follows from an output that nothing wrote.
@@ -76,6 +85,7 @@ class CaseRecorder {
   struct OpenSpan {
     bool quiet;
     std::string prefix;  ///< Of the notes within.
+    std::string path;    ///< Of the counts within.
   };
 
   template <typename Fresh>
@@ -86,6 +96,7 @@ class CaseRecorder {
   }
   std::optional<Wide> scripted_whole(const Choice& choice);
   void record(Choice& choice);
+  void count_choice(const Choice& choice);
 
   ScriptReader reader_;
   std::optional<Rng> rng_;

@@ -44,8 +44,9 @@ struct Trace {
   static constexpr size_t kMaxChoiceBytes = size_t{1} << 20;
 
   Digest digest;
-  AppendBuffer<kMaxChoiceBytes> choices;  ///< By `encode_choice`.
-  AppendBuffer<size_t{1} << 16> notes;    ///< A line each.
+  AppendBuffer<kMaxChoiceBytes> choices;      ///< By `encode_choice`.
+  AppendBuffer<size_t{1} << 16> notes;        ///< A line each.
+  AppendBuffer<size_t{1} << 18> wrong_cells;  ///< By `encode_wrong_cells`.
 };
 
 }  // namespace warpfuzz

@@ -14,7 +14,9 @@ namespace {
 constexpr size_t kMaxText = 120;
 
 /// A zero byte ends each field of the encoding.
-std::string_view storable(std::string_view text) { return text.substr(0, std::min(text.find('\0'), kMaxText)); }
+std::string_view storable(std::string_view text) {
+  return text.substr(0, std::min(text.find('\0'), kMaxText));
+}
 
 std::string_view take_field(std::string_view& bytes) {
   const std::string_view field = bytes.substr(0, bytes.find('\0'));
@@ -46,7 +48,8 @@ void DrawCounts::add(std::string_view label, std::string_view value_class, uint6
   value_class = storable(value_class);
   if (times == 0 || (labels_.size() >= kMaxLabels && !labels_.contains(label))) return;
   Classes& classes = entry(labels_, label);
-  entry(classes, classes.size() < kMaxClasses || classes.contains(value_class) ? value_class : kOtherClass) += times;
+  entry(classes, classes.size() < kMaxClasses || classes.contains(value_class) ? value_class : kOtherClass) +=
+      times;
 }
 
 void DrawCounts::merge(const DrawCounts& other) {
@@ -60,7 +63,8 @@ std::string DrawCounts::encode() const {
   std::string bytes = std::to_string(cases_) + '\0';
   for (const auto& [label, classes] : labels_) {
     for (const auto& [value_class, times] : classes)
-      bytes.append(label).append(1, '\0').append(value_class).append(1, '\0').append(std::to_string(times)) += '\0';
+      bytes.append(label).append(1, '\0').append(value_class).append(1, '\0').append(std::to_string(times)) +=
+          '\0';
   }
   return bytes;
 }
@@ -87,7 +91,8 @@ std::string real_class(double value) {
   constexpr std::array kNames = {"5e-324", "1e-30", "1e-10", "1e-3", "1", "1e3", "1e10", "1e30", "1e308"};
   if (std::isnan(value)) return "NaN";
   if (value == 0 || std::isinf(value)) return fmt::format("{}", value);
-  const auto above = static_cast<size_t>(std::ranges::upper_bound(kBounds, std::abs(value)) - kBounds.begin());
+  const auto above =
+      static_cast<size_t>(std::ranges::upper_bound(kBounds, std::abs(value)) - kBounds.begin());
   return range_text(value < 0, kNames.at(above - 1), kNames.at(above));
 }
 

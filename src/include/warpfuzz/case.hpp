@@ -137,6 +137,20 @@ class Case {
     if (describing()) add_note((to_text(parts) + ...));
   }
 
+  /// Counts `value` under `label` in the report's statistics of the generators, as draws are counted. It is
+  /// for what the draws add up to: `c.classify("empty rows", empty_rows)`. Numbers are counted by ranges.
+  template <typename T>
+  void classify(std::string_view label, const T& value) {
+    if (!counting()) return;
+    if constexpr (std::is_floating_point_v<T>) {
+      count_real(label, static_cast<double>(value));
+    } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+      count_whole(label, static_cast<uint64_t>(value), std::is_signed_v<T>);
+    } else {
+      count_text(label, to_text(value));
+    }
+  }
+
   /// Adds to the digest that tells whether a saved case still makes the input it once made. Draws, built-in
   /// generators and uploads of numbers are in it already.
   void digest(const void* data, size_t size);
@@ -165,11 +179,16 @@ class Case {
   double draw_real(std::string_view label, const FloatOptions& options, bool single_precision);
   size_t draw_index(std::string_view label, size_t count);
   void add_note(const std::string& text);
+  bool counting() const;
+  void count_whole(std::string_view label, uint64_t bits, bool is_signed);
+  void count_real(std::string_view label, double value);
+  void count_text(std::string_view label, const std::string& text);
 
   template <typename T>
   T pick_from(std::string_view label, const T* values, size_t count) {
     const T& value = values[draw_index(label, count)];
     note(label, " = ", value);
+    if (counting()) count_text(label, to_text(value));
     return value;
   }
 

@@ -5,12 +5,14 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "warpfuzz/case.hpp"
 #include "warpfuzz/text.hpp"
 
 /// A comparison that fails reports a `wrong-result` under its label and returns false; the case goes on.
-/// Operands are single values, or sequences with `size()` and `[]`, such as `std::vector` and `Output`.
+/// Operands are single values, or sequences with `size()` and `[]`, such as `std::vector` and `Output`. If
+/// one has a `shape().cols`, as `Output` has, the report draws the wrong elements in rows of that length.
 namespace warpfuzz {
 namespace detail {
 
@@ -39,6 +41,15 @@ size_t element_count([[maybe_unused]] const T& operand) {
   }
 }
 
+template <typename T>
+auto row_length(const T& operand, int /*preferred*/) -> decltype(static_cast<size_t>(operand.shape().cols)) {
+  return static_cast<size_t>(operand.shape().cols);
+}
+template <typename T>
+size_t row_length(const T& /*operand*/, long /*otherwise*/) {
+  return 0;
+}
+
 bool within(long double expected, long double actual, long double bound);
 
 template <typename A, typename B>
@@ -55,8 +66,12 @@ bool same_value(const A& a, const B& b) {
 struct Mismatch {
   bool in_sequence;
   size_t size;
+  size_t cols;  ///< Zero if unknown.
   size_t count = 0;
   size_t first = 0;
+  std::vector<std::pair<uint64_t, uint64_t>> runs = {};  ///< The start and the length of each.
+
+  void add(size_t index);
 };
 
 bool expect_same_size(Case& c, std::string_view label, size_t expected, size_t actual, Place place);
@@ -68,10 +83,11 @@ void report_mismatch(Case& c, std::string_view label, const Mismatch& mismatch, 
 template <typename Expected, typename Actual, typename Matches, typename Show>
 bool compare(Case& c, std::string_view label, const Expected& expected, const Actual& actual, Matches matches,
              Show show_expected, Place place) {
-  Mismatch mismatch = {kIsSequence<Actual>, element_count(actual)};
+  const size_t cols = row_length(actual, 0) != 0 ? row_length(actual, 0) : row_length(expected, 0);
+  Mismatch mismatch = {kIsSequence<Actual>, element_count(actual), cols};
   if (!expect_same_size(c, label, element_count(expected), mismatch.size, place)) return false;
   for (size_t i = 0; i < mismatch.size; ++i) {
-    if (!matches(i) && mismatch.count++ == 0) mismatch.first = i;
+    if (!matches(i)) mismatch.add(i);
   }
   if (mismatch.count == 0) return true;
   report_mismatch(c, label, mismatch, show_expected(mismatch.first), to_text(element(actual, mismatch.first)),

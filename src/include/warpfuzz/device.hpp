@@ -69,6 +69,7 @@ class Output {
       : values_(rows.shape().size()), unset_(rows.download(values_.data(), place)) {}
 
   size_t size() const { return values_.size(); }
+  const MatrixShape& shape() const { return unset_.shape; }
   const T& operator[](size_t index) const {
     if (!unset_.flags.empty()) unset_.report_if_unset(index);
     return values_.at(index);
