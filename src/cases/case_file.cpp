@@ -119,9 +119,10 @@ class Parser {
     if (!line.starts_with(kHeading))
       throw Refusal(fmt::format("not a case file: it should start with '{}{}'", kHeading, kVersion));
     const int version = parse_number<int>(trim(line.substr(kHeading.size())));
-    if (version != kVersion) {
-      throw Refusal(fmt::format("the case has format version {}, and this warpfuzz reads version {}", version,
-                                kVersion));
+    if (version < 1) throw Refusal(fmt::format("there is no format version {}", version));
+    if (version > kVersion) {
+      throw NewerFormat(fmt::format("the case has format version {}, and this warpfuzz reads version {}",
+                                    version, kVersion));
     }
     part_ = Part::Fields;
   }
@@ -184,6 +185,8 @@ CaseFile case_from_text(std::string_view text, const std::string& file_name) {
       parser.read_line(trim(line));
     }
     return parser.finish();
+  } catch (const NewerFormat& error) {
+    throw NewerFormat(fmt::format("{}:{}: {}", file_name, number, error.what()));
   } catch (const Refusal& error) {
     throw Refusal(fmt::format("{}:{}: {}", file_name, std::max<size_t>(number, 1), error.what()));
   }

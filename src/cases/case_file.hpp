@@ -7,6 +7,7 @@
 
 #include "cases/choice.hpp"
 #include "cases/trace.hpp"
+#include "common/errors.hpp"
 
 namespace warpfuzz {
 
@@ -22,9 +23,15 @@ struct CaseFile {
   Choices choices;                    ///< When read back, they have values but no bounds.
 };
 
+/// The file is not damaged, but is from a later warpfuzz.
+class NewerFormat : public Refusal {
+ public:
+  using Refusal::Refusal;
+};
+
 std::string case_to_text(const CaseFile& saved);
 
-/// Both throw a `Refusal` with the file and line of the first mistake, or if the format is a newer one.
+/// Both throw a `Refusal` with the file and line of the first mistake, or a `NewerFormat`.
 CaseFile case_from_text(std::string_view text, const std::string& file_name);
 CaseFile load_case(const std::string& path);
 

@@ -57,6 +57,8 @@ std::string session_json(Session& session, std::string_view command, const Tally
 
 }  // namespace
 
+std::string default_corpus() { return warpfuzz_default_corpus != nullptr ? warpfuzz_default_corpus() : ""; }
+
 void CaseOptions::declare(OptionList& options) {
   options.value("--timeout", "TIME", "Host time for each case (default: 20s)",
                 [this](const std::string& text) {
@@ -67,7 +69,7 @@ void CaseOptions::declare(OptionList& options) {
 }
 
 void CaseOptions::declare_for_search(OptionList& options) {
-  if (warpfuzz_default_corpus != nullptr) corpus_folder = warpfuzz_default_corpus();
+  corpus_folder = default_corpus();
   options.operands("TARGET", "A name, a family or a glob (default: all but the planted defects)", patterns);
   options.value("--corpus", "DIR", "Saved cases, a folder for each target (default: the program's own)",
                 [this](const std::string& path) {
@@ -77,6 +79,9 @@ void CaseOptions::declare_for_search(OptionList& options) {
                   corpus_folder = path;
                 });
   options.flag("--no-corpus", "Start without saved cases", [this] { no_corpus = true; });
+  options.value("--baseline", "FILE",
+                "Known bugs, which do not fail the run: an earlier --json, or signatures",
+                [this](const std::string& path) { baseline.load(path); });
   options.value("--shrink-time", "TIME", "At most this long for shrinking each finding (default: 30s)",
                 [this](const std::string& text) { shrink_seconds = parse_duration(text, true); });
   declare(options);
@@ -108,7 +113,8 @@ Session CaseOptions::start_session(const std::string& program, uint64_t jobs) co
            .timeout_seconds = timeout_seconds,
            .shrink_seconds = shrink_seconds,
            .replay_options = common.replay_words},
-          common.suppressions};
+          common.suppressions,
+          baseline};
 }
 
 int CaseOptions::finish_session(Session& session, std::string_view command) const {

@@ -9,6 +9,9 @@
 
 namespace warpfuzz {
 
+/// The program's own corpus. Empty if it has none.
+std::string default_corpus();
+
 /// The options of the commands that run a property's cases.
 struct CaseOptions {
   CommonOptions common;
@@ -17,6 +20,7 @@ struct CaseOptions {
   std::vector<std::string> patterns;
   std::string corpus_folder;
   bool no_corpus = false;
+  Baseline baseline;
 
   void declare(OptionList& options);
   /// The same, with the targets, the corpus and shrinking: for commands that search for failures.

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 
 #include "reports/strings.hpp"
 
@@ -17,9 +18,15 @@ void put(FILE* stream, std::string_view text) {
   std::fflush(stream);
 }
 
-size_t terminal_width() {
+winsize terminal_size() {
   winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+  const bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 && size.ws_row > 0;
+  return known ? size : winsize{.ws_row = 24, .ws_col = 80};
+}
+
+bool can_redraw() {
+  const char* kind = std::getenv("TERM");
+  return isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
 }
 
 }  // namespace
@@ -32,11 +39,18 @@ std::string duration_text(double seconds) {
   return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
 }
 
-Console::Console() : is_terminal_(isatty(STDERR_FILENO) != 0) {}
+Console::Console() : is_terminal_(can_redraw()) {}
+
+size_t Console::progress_rows() const { return is_terminal_ ? terminal_size().ws_row : 0; }
+
+std::string Console::eraser() const {
+  if (rows_showing_ == 0) return "";
+  return rows_showing_ == 1 ? "\r\x1b[J" : fmt::format("\r\x1b[{}A\x1b[J", rows_showing_ - 1);
+}
 
 void Console::erase_progress() {
-  if (progress_showing_) put(stderr, "\r\x1b[K");
-  progress_showing_ = false;
+  put(stderr, eraser());
+  rows_showing_ = 0;
 }
 
 void Console::print(std::string_view text) {
@@ -55,15 +69,20 @@ void Console::warn(std::string_view text) {
     put(stderr, fmt::format("warpfuzz: {}\n", printable(line)));
 }
 
-void Console::show_progress(const std::function<std::string()>& line) {
+void Console::show_progress(const std::function<std::string()>& text) {
   const std::lock_guard lock(mutex_);
   // The log of a long run gets fewer lines.
   const double interval = is_terminal_ ? 0.2 : std::clamp(seconds_since(start_) / 10, 3.0, 60.0);
   if (seconds_since(last_output_) < interval) return;
-  put(stderr,
-      is_terminal_ ? fmt::format("\r{}\x1b[K", line().substr(0, terminal_width() - 1)) : line() + "\n");
-  progress_showing_ = is_terminal_;
   last_output_ = Clock::now();
+  const std::string progress = text();
+  if (!is_terminal_) return put(stderr, progress + "\n");
+  // A line that wrapped would not be erased whole.
+  const size_t width = terminal_size().ws_col - 1;
+  std::vector<std::string> rows;
+  for (const std::string_view row : split_lines(progress)) rows.emplace_back(row.substr(0, width));
+  put(stderr, eraser() + join(rows, "\n"));
+  rows_showing_ = rows.size();
 }
 
 }  // namespace warpfuzz

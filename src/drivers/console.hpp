@@ -27,16 +27,19 @@ class Console {
   void print(std::string_view text);
   void warn(std::string_view text);
 
-  /// On a terminal, one line that is rewritten; otherwise a line every few seconds. `line` is called only
-  /// when one is due.
-  void show_progress(const std::function<std::string()>& line);
+  /// On a terminal, lines that are rewritten; otherwise a line every few seconds. `text` is called only when
+  /// it is due.
+  void show_progress(const std::function<std::string()>& text);
+  /// How many lines of progress fit: zero unless it goes to a terminal.
+  size_t progress_rows() const;
 
  private:
+  std::string eraser() const;
   void erase_progress();
 
   std::mutex mutex_;
   bool is_terminal_;
-  bool progress_showing_ = false;
+  size_t rows_showing_ = 0;
   bool after_blank_line_ = false;
   Clock::time_point start_ = Clock::now();
   Clock::time_point last_output_ = start_;

@@ -3,12 +3,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <bit>
-#include <cstring>
 #include <unordered_map>
 
 #include "cases/mutator.hpp"
-#include "common/random.hpp"
 
 extern "C" {
 int LLVMFuzzerRunDriver(int* argc, char*** argv, int (*callback)(const uint8_t* data, size_t size));
@@ -31,37 +28,11 @@ void mutate_with_libfuzzer(std::string& bytes, size_t max_size) {
   bytes.resize(LLVMFuzzerMutate(reinterpret_cast<uint8_t*>(bytes.data()), size, max_size));
 }
 
-/// libFuzzer's ranges of hit counts: 1, 2, 3, 4-7, 8-15, 16-31, 32-127, and more.
-uint8_t range_bit(uint8_t count) {
-  const int range = count < 4     ? count - 1
-                    : count < 64  ? static_cast<int>(std::bit_width(count))
-                    : count < 128 ? 6
-                                  : 7;
-  return static_cast<uint8_t>(1U << range);
-}
-
-bool add_coverage(const Coverage& coverage, SeenCoverage& seen) {
-  bool is_new = false;
-  for (size_t block = 0; block < Coverage::kEdgeCount; block += 32) {
-    std::array<uint64_t, 4> words{};
-    std::memcpy(words.data(), &coverage.edges[block], sizeof words);
-    if ((words[0] | words[1] | words[2] | words[3]) == 0) continue;
-    for (size_t edge = block; edge < block + sizeof words; ++edge) {
-      const uint8_t bit = coverage.edges[edge] == 0 ? 0 : range_bit(coverage.edges[edge]);
-      is_new = is_new || (bit & ~seen[edge]) != 0;
-      seen[edge] |= bit;
-    }
-  }
-  return is_new;
-}
-
-/// nvcc makes `a == x && b == y` one branch, so edges alone would not reward getting `a` right.
 void feed_comparisons(Coverage& coverage) {
+  mark_equal_comparisons(coverage);
   for (const Comparison& comparison : coverage.comparisons) {
-    if (comparison.left == comparison.right) {
-      uint8_t& counter = coverage.edges[scramble(comparison.site) % Coverage::kEdgeCount];
-      counter = std::max<uint8_t>(counter, 1);
-    } else if (comparison.bytes == 8) {
+    if (comparison.left == comparison.right) continue;
+    if (comparison.bytes == 8) {
       __sanitizer_cov_trace_cmp8(comparison.left, comparison.right);
     } else {
       __sanitizer_cov_trace_cmp4(static_cast<uint32_t>(comparison.left),

@@ -17,6 +17,8 @@ void catch_interrupts() {
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
   // If the parent ignored it, the exit status of workers would be lost.
   std::signal(SIGCHLD, SIG_DFL);
+  // A write over the limit on file sizes then fails as it does on a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
 }
 
 bool was_interrupted() { return interrupted; }

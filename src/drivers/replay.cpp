@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "common/errors.hpp"
+#include "drivers/staleness.hpp"
 #include "drivers/targets.hpp"
 #include "drivers/triage.hpp"
 #include "reports/files.hpp"
@@ -13,16 +14,6 @@
 
 namespace warpfuzz {
 namespace {
-
-/// A failing case may have been cut short, so it may now make more of its input than it did; a case that ran
-/// to its end may not. A case that fails now may be cut short itself.
-bool is_stale(const CaseFile& saved, const Outcome& outcome) {
-  if (outcome.report.status == CaseStatus::Stale) return true;
-  if (!saved.digest || !outcome.findings.empty() || outcome.report.status == CaseStatus::Skipped)
-    return false;
-  return saved.signature.empty() ? outcome.digest.parts != saved.digest->parts
-                                 : outcome.digest.parts < saved.digest->parts;
-}
 
 LoadedCase load_runnable(const std::string& path) {
   LoadedCase loaded = {path, load_case(path)};
@@ -35,18 +26,6 @@ LoadedCase load_runnable(const std::string& path) {
     throw Refusal(fmt::format("{}: {}", path, error.what()));
   }
   return loaded;
-}
-
-std::vector<LoadedCase> load_paths(const std::vector<std::string>& paths) {
-  std::vector<LoadedCase> cases;
-  for (const std::string& path : paths) {
-    std::error_code ignored;
-    const std::vector<std::string> files =
-        std::filesystem::is_directory(path, ignored) ? case_files_in(path) : std::vector{path};
-    if (files.empty()) throw Refusal(fmt::format("{} holds no {} file", path, kCaseExtension));
-    for (const std::string& file : files) cases.push_back(load_runnable(file));
-  }
-  return cases;
 }
 
 void replay_target(Session& session, const Property& target, const std::vector<LoadedCase>& cases) {
@@ -65,12 +44,26 @@ void replay_target(Session& session, const Property& target, const std::vector<L
 
 }  // namespace
 
+std::vector<LoadedCase> load_paths(const std::vector<std::string>& paths) {
+  std::vector<LoadedCase> cases;
+  for (const std::string& path : paths) {
+    std::error_code ignored;
+    const std::vector<std::string> files =
+        std::filesystem::is_directory(path, ignored) ? case_files_in(path) : std::vector{path};
+    if (files.empty()) throw Refusal(fmt::format("{} holds no {} file", path, kCaseExtension));
+    for (const std::string& file : files) cases.push_back(load_runnable(file));
+  }
+  return cases;
+}
+
 std::vector<LoadedCase> load_corpus(Session& session, const std::string& folder, const Property& target) {
   std::vector<LoadedCase> cases;
   if (folder.empty()) return cases;
   for (const std::string& path : case_files_in(std::filesystem::path(folder) / target.name)) {
     try {
       cases.push_back(load_runnable(short_path(path)));
+    } catch (const NewerFormat& error) {
+      session.add_error(target.name, error.what());
     } catch (const Refusal& error) {
       session.console().warn(fmt::format("skipping {}", error.what()));
     }
@@ -87,8 +80,7 @@ CaseStatus replay_case(Session& session, Runner& runner, const LoadedCase& loade
                                 .echo_output = echo_output});
   if (is_stale(saved, outcome)) {
     outcome = {.report = {CaseStatus::Stale}};
-    session.console().warn(fmt::format(
-        "{} is stale: the property no longer makes the same input from its choices", loaded.path));
+    session.console().warn(fmt::format("{} is stale: {}", loaded.path, kChangedInput));
   } else if (outcome.report.status == CaseStatus::Skipped && outcome.findings.empty()) {
     session.console().warn(fmt::format(
         "{} was skipped: it does not fit the --memory-cap or the device, or a disabled check ended it",

@@ -13,8 +13,11 @@ struct LoadedCase {
   CaseFile saved;
 };
 
+/// The cases in these files and folders. Throws a `Refusal` if one cannot be read or has no target here.
+std::vector<LoadedCase> load_paths(const std::vector<std::string>& paths);
+
 /// The cases of a target under a corpus folder, which may be empty or missing. Damaged files are named and
-/// left out.
+/// left out; one of a newer format is the target's error.
 std::vector<LoadedCase> load_corpus(Session& session, const std::string& folder, const Property& target);
 
 /// Runs a saved case as it is, counts it, and publishes its new findings. A stale case is named.

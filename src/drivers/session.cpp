@@ -39,8 +39,8 @@ std::string Tally::text() const {
                      recycled_workers == 0 ? "" : ", " + counted(recycled_workers, "worker") + " recycled");
 }
 
-Session::Session(SessionSettings settings, Suppressions suppressions)
-    : settings_(std::move(settings)), log_(std::move(suppressions)) {}
+Session::Session(SessionSettings settings, Suppressions suppressions, Baseline baseline)
+    : settings_(std::move(settings)), log_(std::move(suppressions), std::move(baseline)) {}
 
 uint64_t Session::seed_for(std::string_view purpose) const {
   uint64_t seed = scramble(settings_.seed);
@@ -74,6 +74,11 @@ void Session::publish(ReportedFinding& entry, ReportedFinding details) {
 size_t Session::finding_count() {
   const std::lock_guard lock(mutex_);
   return log_.findings().size();
+}
+
+bool Session::has_met(const std::string& target, const std::string& signature) {
+  const std::lock_guard lock(mutex_);
+  return log_.has_met({target, signature});
 }
 
 bool Session::is_shrinking() {

@@ -49,7 +49,7 @@ struct TargetResult {
 /// What one command has found and counted, and where it tells the user. Any thread may call it.
 class Session {
  public:
-  Session(SessionSettings settings, Suppressions suppressions);
+  Session(SessionSettings settings, Suppressions suppressions, Baseline baseline = {});
 
   const SessionSettings& settings() const { return settings_; }
   Console& console() { return console_; }
@@ -63,6 +63,8 @@ class Session {
   /// Fills in a claimed entry, with the command that replays `details.case_path`, and prints it.
   void publish(ReportedFinding& entry, ReportedFinding details);
   size_t finding_count();
+  /// Whether `claim` has had such a finding, be it new, suppressed or in the baseline.
+  bool has_met(const std::string& target, const std::string& signature);
   /// Whether a finding has been claimed but not yet published.
   bool is_shrinking();
 

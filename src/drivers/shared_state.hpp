@@ -10,6 +10,7 @@
 #include "cases/trace.hpp"
 #include "common/backend.hpp"
 #include "drivers/death_note.hpp"
+#include "drivers/features.hpp"
 
 namespace warpfuzz {
 
@@ -29,6 +30,7 @@ struct ExecutionSettings {
   bool report_same_value_stores = false;
   uint64_t memory_cap = BackendOptions{}.memory_cap;
   uint64_t instruction_budget = CaseSettings{}.instruction_budget;
+  bool measure_coverage = false;  ///< A given case leaves its own coverage in `SharedState::seen`.
 };
 
 /// How to run one case.
@@ -51,9 +53,6 @@ struct CaseReport {
   bool new_coverage = false;
   bool retiring = false;  ///< The worker has leaked, and runs no more cases.
 };
-
-/// For each PTX edge, a bit for each range of hit counts that has been seen.
-using SeenCoverage = std::array<uint8_t, Coverage::kEdgeCount>;
 
 /// The memory that a worker and its supervisor both map. It outlasts the worker. Plain members belong to
 /// whichever side's turn it is.

@@ -70,7 +70,9 @@ Worker::Worker(const std::string& program, const std::string& target, const std:
 Outcome Worker::run(const Script& script, const CaseRequest& request, const Watch& watch) {
   shared().request = request;
   channel_.send(MessageType::RunCase, encode_script(script));
-  return wait(watch);
+  Outcome outcome = wait(watch);
+  if (shared().settings.measure_coverage) outcome.features = features_in(shared().seen);
+  return outcome;
 }
 
 Outcome Worker::fuzz(const Watch& watch) {

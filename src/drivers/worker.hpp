@@ -20,6 +20,7 @@ struct Outcome {
   Digest digest;
   std::vector<std::string> notes;  ///< If it was run to be described.
   LineCoverage new_lines;          ///< What its worker has learnt since the last outcome.
+  std::vector<Feature> features;   ///< If coverage is measured.
 };
 
 /// How to wait for a case.

@@ -31,11 +31,19 @@ SharedState& attach(const std::string& parent) {
   return *static_cast<SharedState*>(memory);
 }
 
+void hand_over(Coverage& coverage, SeenCoverage& seen) {
+  mark_equal_comparisons(coverage);
+  seen.fill(0);
+  add_coverage(coverage, seen);
+  coverage = {};
+}
+
 void serve(const Property& target, const DeviceModel& device, SharedState& shared) {
   Channel channel(kChannelDescriptor);
   std::optional<Message> message = channel.receive();
   const bool fuzzes = message && message->type != MessageType::RunCase;
-  const std::unique_ptr<Coverage> coverage = fuzzes ? std::make_unique<Coverage>() : nullptr;
+  const std::unique_ptr<Coverage> coverage =
+      fuzzes || shared.settings.measure_coverage ? std::make_unique<Coverage>() : nullptr;
   Executor executor(target, device, shared, channel, coverage.get());
   std::vector<std::string> seeds;
   for (; message && message->type == MessageType::AddSeed; message = channel.receive())
@@ -43,6 +51,7 @@ void serve(const Property& target, const DeviceModel& device, SharedState& share
   if (fuzzes && message) run_fuzz_loop(executor, *coverage, shared, channel, std::move(seeds));
   for (; message; message = channel.receive()) {
     shared.report = executor.run(decode_script(message->payload), shared.request);
+    if (coverage) hand_over(*coverage, shared.seen);
     channel.send(MessageType::CaseDone);
   }
 }

@@ -12,6 +12,7 @@
 #include <memory>
 
 #include "common/errors.hpp"
+#include "reports/drafts.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -26,12 +27,7 @@ namespace fs = std::filesystem;
 int write_whole(const std::string& path, std::string_view content, int flags) {
   const int file = open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666);
   if (file < 0) return errno;
-  int error = 0;
-  while (!content.empty() && error == 0) {
-    const ssize_t written = write(file, content.data(), content.size());
-    if (written >= 0) content.remove_prefix(static_cast<size_t>(written));
-    if (written < 0 && errno != EINTR) error = errno;
-  }
+  int error = write_all(file, content);
   if (close(file) != 0 && error == 0) error = errno;
   return error;
 }
@@ -68,17 +64,8 @@ void write_file_atomically(const std::string& path, std::string_view content) {
     if (const int error = write_whole(path, content, O_CREAT | mode)) refuse("write", path, error);
     return;
   }
-  const fs::path folder = fs::path(path).parent_path();
-  make_folder(folder);
-  // Machines that share the folder may have equal process ids.
-  std::array<char, 65> host{};
-  gethostname(host.data(), host.size() - 1);
-  const std::string draft = folder / fmt::format(".draft-{}-{}", host.data(), gettid());
-  int error = write_whole(draft, content, O_CREAT | O_TRUNC);
-  if (error == 0 && std::rename(draft.c_str(), path.c_str()) != 0) error = errno;
-  if (error == 0) return;
-  unlink(draft.c_str());
-  refuse("write", path, error);
+  make_folder(fs::path(path).parent_path());
+  if (const int error = write_through_draft(path, content)) refuse("write", path, error);
 }
 
 std::string short_path(const std::string& path) {

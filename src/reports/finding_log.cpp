@@ -10,6 +10,10 @@ ReportedFinding* FindingLog::add(const Finding& finding, const std::string& targ
     suppressed_.insert(key);
     return nullptr;
   }
+  if (baseline_.has(target, key.second)) {
+    ++known_[key];
+    return nullptr;
+  }
   const auto [entry, is_new] = positions_.try_emplace(key, findings_.size());
   if (!is_new) {
     ++findings_[entry->second].occurrences;

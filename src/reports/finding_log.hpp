@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "common/finding.hpp"
+#include "reports/baseline.hpp"
 #include "reports/source_lines.hpp"
 #include "reports/suppressions.hpp"
 
@@ -38,26 +39,34 @@ struct ReportedFinding {
 /// The distinct findings of one command, in the order they came.
 class FindingLog {
  public:
-  explicit FindingLog(Suppressions suppressions = {}) : suppressions_(std::move(suppressions)) {}
+  using Key = std::pair<std::string, std::string>;  ///< A target and a signature.
 
-  /// The new entry, for the caller to complete; it stays valid. Null if the finding is suppressed, or if the
-  /// target has one with this signature already, in which case it is counted.
+  explicit FindingLog(Suppressions suppressions = {}, Baseline baseline = {})
+      : suppressions_(std::move(suppressions)), baseline_(std::move(baseline)) {}
+
+  /// The new entry, for the caller to complete; it stays valid. Null if the finding is suppressed or in
+  /// the baseline, or if the target has one with this signature already, in which case it is counted.
   ReportedFinding* add(const Finding& finding, const std::string& target = "");
 
   const std::deque<ReportedFinding>& findings() const { return findings_; }
   /// How many distinct findings were suppressed.
   size_t suppressed() const { return suppressed_.size(); }
+  /// How often each bug of the baseline has come up, if at all.
+  const std::map<Key, uint64_t>& known() const { return known_; }
+  bool has_met(const Key& key) const {
+    return positions_.contains(key) || suppressed_.contains(key) || known_.contains(key);
+  }
   const Suppressions& suppressions() const { return suppressions_; }
   SourceLines& sources() { return sources_; }
 
  private:
-  using Key = std::pair<std::string, std::string>;
-
   Suppressions suppressions_;
+  Baseline baseline_;
   SourceLines sources_;
   std::deque<ReportedFinding> findings_;
   std::map<Key, size_t> positions_;
   std::set<Key> suppressed_;
+  std::map<Key, uint64_t> known_;
 };
 
 }  // namespace warpfuzz

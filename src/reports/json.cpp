@@ -139,12 +139,30 @@ Finding finding_from_json(std::string_view text) {
   }
 }
 
+std::set<FindingLog::Key> signatures_from_json(std::string_view text, const std::string& file_name) {
+  try {
+    const Json json = Json::parse(text);
+    std::set<FindingLog::Key> keys;
+    for (const Json& list : {json.at("findings"), json.value("known", Json::array())}) {
+      for (const Json& entry : list)
+        keys.emplace(entry.value("target", ""), entry.at("signature").get<std::string>());
+    }
+    return keys;
+  } catch (const Json::exception& error) {
+    throw Refusal(fmt::format("{} is not the JSON of a run or a report: {}", file_name, error.what()));
+  }
+}
+
 std::string results_to_json(const FindingLog& log, const JsonFields& summary,
                             const std::vector<JsonFields>& targets) {
   Json json;
   json["findings"] = Json::array();
   for (const ReportedFinding& reported : log.findings()) json["findings"].push_back(encode(reported));
   json["suppressed"] = log.suppressed();
+  json["known"] = Json::array();
+  for (const auto& [key, times] : log.known())
+    json["known"].push_back(
+        encode(JsonFields{{"target", key.first}, {"signature", key.second}, {"occurrences", times}}));
   json.update(encode(summary));
   for (const JsonFields& target : targets) json["targets"].push_back(encode(target));
   return dump(json, 2) + "\n";

@@ -18,10 +18,14 @@ std::string finding_to_json(const Finding& finding);
 /// Throws a `Refusal` if `text` is no finding.
 Finding finding_from_json(std::string_view text);
 
+/// The target and signature of each of `findings` and `known`. Throws a `Refusal` that names the file.
+std::set<FindingLog::Key> signatures_from_json(std::string_view text, const std::string& file_name);
+
 using JsonValue = std::variant<bool, uint64_t, double, std::string, std::vector<std::string>>;
 using JsonFields = std::vector<std::pair<std::string, JsonValue>>;
 
-/// What `--json` writes: `findings`, `suppressed`, the fields of `summary` and, if there are any, `targets`.
+/// What `--json` writes: `findings`, `suppressed`, `known`, the fields of `summary` and, if there are any,
+/// `targets`.
 std::string results_to_json(const FindingLog& log, const JsonFields& summary,
                             const std::vector<JsonFields>& targets = {});
 

@@ -167,6 +167,7 @@ std::string finding_to_text(const ReportedFinding& reported, SourceLines& source
 std::string findings_tally(const FindingLog& log) {
   std::string tally = log.findings().empty() ? "no findings" : counted(log.findings().size(), "finding");
   if (log.suppressed() > 0) tally += fmt::format(", {} suppressed", log.suppressed());
+  if (!log.known().empty()) tally += fmt::format(", {} known from the baseline", log.known().size());
   return tally;
 }
 

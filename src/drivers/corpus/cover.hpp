@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace warpfuzz {
+
+struct CoverCandidate {
+  std::vector<uint32_t> features;  ///< Without repeats.
+  uint64_t cost = 1;               ///< Above zero.
+  bool pinned = false;             ///< It is chosen whatever it covers.
+};
+
+/// Chooses cheap candidates that together have every feature, and none that the others make needless, unless
+/// it is pinned. Of equals it takes the earlier.
+std::vector<bool> choose_cover(const std::vector<CoverCandidate>& candidates);
+
+}  // namespace warpfuzz

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "cases/case_file.hpp"
+#include "drivers/worker.hpp"
+
+namespace warpfuzz {
+
+inline constexpr std::string_view kChangedInput =
+    "the property no longer makes the same input from its choices";
+
+/// Whether a case, run with its digest as the one expected, made another input than when it was saved.
+bool is_stale(const CaseFile& saved, const Outcome& outcome);
+
+/// Why this program cannot run a case: its target has gone, or no longer lists its device model. Empty if it
+/// can.
+std::string why_homeless(const CaseFile& saved);
+
+}  // namespace warpfuzz
