@@ -23,7 +23,7 @@ build libgmock-dev       has_header gmock/gmock.h
 build $(libfuzzer_package) has_libfuzzer
 fetch python3-pip        has_pip
 lint  clang-format-19    has_command clang-format-19
-lint  clang-tidy-19      has_command clang-tidy-19
+lint  $(clang_tidy_name) has_command $(clang_tidy_name)
 lint  shellcheck         has_command shellcheck
 TABLE
 }
@@ -54,6 +54,11 @@ os_release_has() { grep -Eqs "$1" "$system_root/etc/os-release"; }
 # Ubuntu 22.04 dates from before Clang's runtimes had a package of their own.
 libfuzzer_package() {
   if os_release_has '_CODENAME="?jammy'; then echo libclang-common-14-dev; else echo libclang-rt-dev; fi
+}
+
+# Version 22 skips system headers, which makes it three times as fast. Not every system has it.
+clang_tidy_name() {
+  if os_release_has '_CODENAME="?bookworm'; then echo clang-tidy-22; else echo clang-tidy-19; fi
 }
 
 # missing_packages GROUP...: prints one a line.

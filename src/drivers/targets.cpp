@@ -18,6 +18,11 @@ std::deque<Property>& registry() {
   return properties;
 }
 
+std::string& registration_error() {
+  static std::string message;
+  return message;
+}
+
 /// Names become folder names and words of a command.
 void validate(const Property& target) {
   const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
@@ -43,9 +48,21 @@ bool selects(const std::string& pattern, const Property& target) {
 
 void register_property(Property property) { registry().push_back(std::move(property)); }
 
+bool detail::run_block(void (*block)()) noexcept {
+  try {
+    block();
+  } catch (const std::exception& error) {
+    registration_error() = fmt::format("a WARPFUZZ_REGISTER block threw: {}", error.what());
+  } catch (...) {
+    registration_error() = "a WARPFUZZ_REGISTER block threw";
+  }
+  return true;
+}
+
 bool is_planted(const Property& target) { return target.name.find('+') != std::string::npos; }
 
 Targets all_targets() {
+  if (!registration_error().empty()) throw Refusal(registration_error());
   Targets targets;
   for (const Property& target : registry()) {
     validate(target);

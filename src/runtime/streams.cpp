@@ -174,6 +174,7 @@ void Streams::run_graph(const Graph& graph, Lane lane, Branches& branches) {
       execute(node.work, {*current.open_timeline, current.clock, "a graph"}, Waiting::Never, branches);
     done[handle] = std::move(current);
   }
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): any order gives the same join.
   for (const auto& [handle, node] : done) lane.clock.join(node.clock);
 }
 

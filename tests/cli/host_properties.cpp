@@ -98,6 +98,10 @@ WARPFUZZ_PROPERTY("host.input+rejected", c) { c.reject(); }
 
 WARPFUZZ_PROPERTY("host.input+empty-range", c) { c.integer("n", 1, 0); }
 
+WARPFUZZ_REGISTER {
+  if (std::getenv("SAMPLE_BAD_TABLE") != nullptr) throw std::runtime_error("no table");
+}
+
 WARPFUZZ_PROPERTY("host.input+changing", c) {
   const int scale = std::getenv("SAMPLE_CHANGED") == nullptr ? 1 : 2;
   const int n = c.integer("n", 1, 100);

@@ -144,6 +144,12 @@ TEST_P(Misbehaviour, CtrlCEndsWithASummary) {
   EXPECT_TRUE(is_gone(worker));
 }
 
+TEST_F(Program, AnExceptionDuringRegistrationIsAnError) {
+  const Result result = run("check", "SAMPLE_BAD_TABLE=1");
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.err, testing::HasSubstr("a WARPFUZZ_REGISTER block threw: no table"));
+}
+
 TEST_F(Program, ShrinkingKeepsItsFindingWhileCandidatesCrash) {
   const Fields finding = run("check host.two+bugs --seed 1").only_finding();
   EXPECT_EQ(finding.at("kind") + ": " + finding.at("input"), "wrong-result: n = 500");

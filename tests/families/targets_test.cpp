@@ -40,6 +40,7 @@ class Targets : public testing::Test {
   Outcome execute(const Strings& arguments) const {
     std::string command = for_shell(WARPFUZZ_BINARY);
     for (const std::string& argument : arguments) command += " " + for_shell(argument);
+    // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted.
     const int status = std::system((command + " >" + for_shell(scratch_ / "printed") + " 2>&1").c_str());
     return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents_of(scratch_ / "printed"), {}};
   }

@@ -22,6 +22,11 @@ struct Property {
 /// Adds a target. Call it before `main`, as the macros below do.
 void register_property(Property property);
 
+namespace detail {
+/// Keeps an exception for the command to report, since nothing could catch it before `main`.
+bool run_block(void (*block)()) noexcept;
+}  // namespace detail
+
 }  // namespace warpfuzz
 
 /// Opens a block that runs before `main`, to register one function under several names or with options:
@@ -37,9 +42,10 @@ void register_property(Property property);
 
 #define WARPFUZZ_DETAIL_PASTE(a, b) a##b
 #define WARPFUZZ_DETAIL_JOIN(a, b) WARPFUZZ_DETAIL_PASTE(a, b)
-#define WARPFUZZ_DETAIL_REGISTER(function)                                                        \
-  static void function();                                                                         \
-  [[maybe_unused]] static const bool WARPFUZZ_DETAIL_JOIN(function, _ran) = ((function)(), true); \
+#define WARPFUZZ_DETAIL_REGISTER(function)                                  \
+  static void function();                                                   \
+  [[maybe_unused]] static const bool WARPFUZZ_DETAIL_JOIN(function, _ran) = \
+      ::warpfuzz::detail::run_block(function);                              \
   static void function()
 // The number changes as properties are added, so it is a template argument, which signatures leave out.
 #define WARPFUZZ_DETAIL_PROPERTY(number, name, parameter)                                 \
