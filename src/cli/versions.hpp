@@ -1,0 +1,10 @@
+#pragma once
+
+#include "reports/records.hpp"
+
+namespace warpfuzz {
+
+/// Of warpfuzz, of what it was built with, and of the system that it runs on.
+NamedTexts versions();
+
+}  // namespace warpfuzz

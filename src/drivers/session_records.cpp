@@ -1,0 +1,48 @@
+// The part of `Session` that feeds the records under --out.
+
+#include "drivers/session.hpp"
+
+namespace warpfuzz {
+
+void Session::observe(const std::string& target, const Outcome& outcome) {
+  if (!outcome.new_lines.empty()) add_lines(target, outcome.new_lines);
+  if (outcome.draws.cases() > 0) records_.update(target, [&](TargetRecord& record) { record.draws.merge(outcome.draws); });
+}
+
+void Session::note_replay(const std::string& path, const CaseFile& saved, const std::string& device,
+                          const Outcome& outcome, uint32_t runs) {
+  if (outcome.report.status != CaseStatus::Ran) return;
+  records_.add_retrial({.target = saved.target,
+                        .case_path = path,
+                        .saved_signature = saved.signature,
+                        .device = device,
+                        .device_is_its_own = device == saved.device,
+                        .checks = settings_.execution.checks,
+                        .findings = outcome.findings,
+                        .runs = runs});
+}
+
+void Session::record_progress(const TargetResult& result) {
+  records_.update(result.target, [&](TargetRecord& record) {
+    const Tally& tally = result.tally;
+    record.counts["cases"] = tally.cases;
+    record.counts["rejected"] = tally.rejected;
+    record.counts["skipped"] = tally.skipped;
+    record.counts["stale"] = tally.stale;
+    record.counts["launches"] = tally.launches;
+    record.counts["recycled_workers"] = tally.recycled_workers;
+    record.seconds = tally.seconds;
+    record.error = result.error;
+    for (const ReportedFinding& reported : log_.findings()) {
+      if (reported.target == result.target) record.occurrences[reported.signature] = reported.occurrences;
+    }
+  });
+}
+
+void Session::finish_records(bool interrupted) {
+  const std::lock_guard lock(mutex_);
+  for (const TargetResult& result : results_) record_progress(result);
+  records_.finish(interrupted, log_.suppressed());
+}
+
+}  // namespace warpfuzz

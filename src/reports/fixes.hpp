@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "common/finding.hpp"
+#include "reports/record_reader.hpp"
+
+namespace warpfuzz {
+
+/// What came of running a saved case to its end, or a whole program under `run`.
+struct Retrial {
+  std::string target;
+  std::string case_path;
+  std::string saved_signature;  ///< Of the finding that the case was saved for, if any.
+  std::string program_command;  ///< Under `run`, in place of those three.
+  std::string device;
+  bool device_is_its_own = true;  ///< The user did not pin another model than the case names.
+  CheckSet checks;
+  std::vector<Finding> findings;
+  uint32_t runs = 1;  ///< How often it was run with no other findings.
+};
+
+/// The command that made a retrial, and the `CaseReference::id` of its case.
+struct RetrialContext {
+  std::string case_id;
+  std::string working_folder;
+  std::vector<std::string> replay_options;
+};
+
+/// Whether the retrial was of this finding, would have shown it, and did not.
+bool shows_fixed(const Retrial& retrial, const RetrialContext& context, const StoredFinding& sight, SourceLines& sources);
+
+}  // namespace warpfuzz

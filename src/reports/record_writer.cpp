@@ -1,0 +1,234 @@
+#include "reports/record_writer.hpp"
+
+#include <fmt/core.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <ctime>
+#include <filesystem>
+#include <utility>
+
+#include "common/library_headers.hpp"
+#include "reports/files.hpp"
+#include "reports/json.hpp"
+#include "reports/project_paths.hpp"
+
+namespace warpfuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double kSecondsBetweenSaves = 2;
+/// On a slow file system, saving takes no more than this part of the time.
+constexpr double kShareForSaving = 0.01;
+constexpr size_t kMaxPoints = 200;
+constexpr size_t kMaxSourceBytes = size_t{4} << 20;
+constexpr size_t kMaxCaseBytes = size_t{1} << 30;
+
+double time_now() { return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count(); }
+
+std::string host_name() {
+  std::array<char, 65> host{};
+  gethostname(host.data(), host.size() - 1);
+  return host.data();
+}
+
+/// Containers may share a host name, a process id and a clock.
+std::string fresh_run_id(const std::string& command) {
+  uint64_t noise = 0;
+  if (getrandom(&noise, sizeof noise, GRND_NONBLOCK) < 0) noise = 0;
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 32> date{};
+  std::strftime(date.data(), date.size(), "%Y%m%d-%H%M%S", gmtime_r(&now, &parts));
+  const std::string unique = content_name(fmt::format("{} {} {} {}", noise, host_name(), getpid(), time_now()));
+  return fmt::format("{}-{}-{}", date.data(), command, unique.substr(0, 10));
+}
+
+/// Empty if it is no regular file, cannot be read or is too long.
+std::string read_if_able(const std::string& path, size_t max_bytes) {
+  std::error_code ignored;
+  try {
+    return fs::is_regular_file(path, ignored) ? read_file(path, max_bytes) : "";
+  } catch (const Refusal&) {
+    return "";
+  }
+}
+
+/// Keeps the first and the last.
+void drop_every_second(std::vector<CoveragePoint>& points) {
+  std::vector<CoveragePoint> kept;
+  for (size_t i = 0; i < points.size(); ++i) {
+    if (i % 2 == 0 || i + 1 == points.size()) kept.push_back(points[i]);
+  }
+  points = std::move(kept);
+}
+
+}  // namespace
+
+RecordWriter::RecordWriter(RecordSettings settings, std::function<void(const std::string&)> warn)
+    : settings_(std::move(settings)), warn_(std::move(warn)) {
+  std::error_code ignored;
+  working_folder_ = fs::current_path(ignored);
+  run_ = {.origin = {fresh_run_id(settings_.command), settings_.command, host_name(), settings_.versions},
+          .pid = static_cast<uint64_t>(getpid()),
+          .seed = settings_.seed,
+          .started = time_now()};
+  fixes_.origin = run_.origin;
+}
+
+double RecordWriter::seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+void RecordWriter::add_finding(const ReportedFinding& reported) {
+  if (settings_.out_folder.empty()) return;
+  const std::lock_guard lock(mutex_);
+  FindingRecord record = {.origin = run_.origin,
+                          .time = time_now(),
+                          .saved_case = keep_case(reported.case_path),
+                          .working_folder = working_folder_,
+                          .program = settings_.program,
+                          .replay_options = settings_.replay_options};
+  ReportedFinding portable = reported;
+  if (!portable.case_path.empty()) portable.case_path = portable.replay_command = "";
+  for (Site& site : portable.finding.sites) {
+    for (SourceFrame& frame : site.stack) frame.file = keep_source(frame.file, record.sources);
+  }
+  record.finding = reported_finding_to_json(portable);
+  const std::string bug = content_name(reported.target + "\n" + reported.signature);
+  queue(kFindingRecords, fmt::format("{}-{}.json", bug, run_id()), record_to_json(record));
+  write_queued();
+}
+
+void RecordWriter::add_retrial(const Retrial& retrial) {
+  if (settings_.out_folder.empty()) return;
+  const std::lock_guard lock(mutex_);
+  if (!earlier_findings_) {
+    std::vector<std::string> damaged;
+    try {
+      earlier_findings_ = read_findings(settings_.out_folder, damaged);
+    } catch (const Refusal& refusal) {
+      earlier_findings_.emplace();
+      warn_(fmt::format("no finding will be marked as fixed: {}", refusal.what()));
+    }
+  }
+  RetrialContext context = {"", working_folder_, settings_.replay_options};
+  const size_t known = fixes_.findings.size();
+  for (StoredFinding& sight : *earlier_findings_) {
+    if (sight.fixed || sight.record.origin.run == run_id() || sight.reported.target != retrial.target) continue;
+    if (context.case_id.empty()) context.case_id = describe_case(read_if_able(retrial.case_path, kMaxCaseBytes)).id;
+    if (!shows_fixed(retrial, context, sight, source_lines_)) continue;
+    sight.fixed = fixes_.time = time_now();
+    fixes_.findings.push_back(sight.record.name);
+  }
+  if (fixes_.findings.size() == known) return;
+  queue(kFixRecords, run_id() + ".json", record_to_json(fixes_));
+  write_queued();
+}
+
+void RecordWriter::update(const std::string& target, const std::function<void(TargetRecord&)>& change) {
+  if (settings_.out_folder.empty()) return;
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find(run_.targets, target, &TargetRecord::target);
+  TargetRecord& record = found != run_.targets.end() ? *found : run_.targets.emplace_back(TargetRecord{target});
+  change(record);
+  extend_timeline(record);
+  if (seconds() >= next_save_) save_run();
+}
+
+void RecordWriter::set_extra(JsonFields extra) {
+  if (settings_.out_folder.empty()) return;
+  const std::lock_guard lock(mutex_);
+  run_.extra = std::move(extra);
+  if (seconds() >= next_save_) save_run();
+}
+
+void RecordWriter::finish(bool interrupted, uint64_t suppressed) {
+  if (settings_.out_folder.empty()) return;
+  const std::lock_guard lock(mutex_);
+  run_.finished = true;
+  run_.interrupted = interrupted;
+  run_.suppressed = suppressed;
+  save_run();
+}
+
+/// There is a point for each rise in coverage, and a last one that follows the counts.
+void RecordWriter::extend_timeline(TargetRecord& target) const {
+  const CoveragePoint now = {std::round(seconds() * 1000) / 1000, count_named(target.counts, "cases"),
+                             target.lines.reached(), count_named(target.counts, "edges")};
+  std::vector<CoveragePoint>& points = target.timeline;
+  const auto is_level = [&](const CoveragePoint& point) { return point.lines == now.lines && point.edges == now.edges; };
+  if (points.size() >= 2 && is_level(points[points.size() - 2]) && is_level(points.back())) points.pop_back();
+  points.push_back(now);
+  if (points.size() > kMaxPoints) drop_every_second(points);
+}
+
+void RecordWriter::save_run() {
+  const double before = seconds();
+  RunRecord portable = run_;
+  portable.updated = portable.started + before;
+  for (TargetRecord& target : portable.targets) {
+    LineCoverage relocated;
+    for (const auto& [file, lines] : target.lines.files()) {
+      const std::string path = keep_source(file, portable.sources);
+      for (const auto& [line, reached] : lines) relocated.add(path, line, reached);
+    }
+    target.lines = std::move(relocated);
+  }
+  queue(kRunRecords, run_id() + ".json", record_to_json(portable));
+  write_queued();
+  next_save_ = seconds() + std::max(kSecondsBetweenSaves, (seconds() - before) / kShareForSaving);
+}
+
+/// Returns the path for the records. The copy lets a report show the lines as they were, on any machine.
+std::string RecordWriter::keep_source(const std::string& recorded, NamedTexts& copies) {
+  if (recorded.empty() || is_library_header(recorded)) return recorded;
+  const auto [entry, is_new] = sources_.try_emplace(recorded);
+  Source& source = entry->second;
+  if (is_new) {
+    const ProjectFile file = locate_source(recorded);
+    std::string text = read_if_able(file.location, kMaxSourceBytes);
+    source = {file.path, text.empty() ? "" : content_name(text)};
+    if (!text.empty() && read_source_copy(settings_.out_folder, source.copy).empty())
+      queue(kSourceCopies, source.copy, std::move(text));
+  }
+  if (!source.copy.empty()) copies[source.path] = source.copy;
+  return source.path;
+}
+
+/// A copy has no case file's extension, so that commands which are given the whole folder pass it by.
+CaseReference RecordWriter::keep_case(const std::string& path) {
+  std::string text = read_if_able(path, kMaxCaseBytes);
+  if (text.empty()) return {};
+  CaseReference reference = describe_case(text);
+  reference.kept = path_within(path, settings_.out_folder);
+  if (!reference.kept.empty()) return reference;
+  reference.original = absolute_path(path);
+  reference.kept = fs::path(kCaseCopies) / reference.id;
+  queue(kCaseCopies, reference.id, std::move(text));
+  return reference;
+}
+
+void RecordWriter::queue(std::string_view folder, const std::string& name, std::string content) {
+  queued_[fs::path(folder) / name] = std::move(content);
+}
+
+/// Copies go first, so that a reader of a record finds what it refers to.
+void RecordWriter::write_queued() {
+  for (const std::string_view folder : {kSourceCopies, kCaseCopies, kFindingRecords, kFixRecords, kRunRecords}) {
+    std::erase_if(queued_, [&](const auto& file) {
+      try {
+        if (!file.first.starts_with(folder)) return false;
+        write_file_atomically(fs::path(settings_.out_folder) / file.first, file.second);
+        return true;
+      } catch (const Refusal& refusal) {
+        if (!std::exchange(has_warned_, true)) warn_(fmt::format("'report' may miss this run: {}", refusal.what()));
+        return false;
+      }
+    });
+  }
+}
+
+}  // namespace warpfuzz
