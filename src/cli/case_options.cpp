@@ -8,6 +8,7 @@
 
 #include "cli/command.hpp"
 #include "cli/values.hpp"
+#include "cli/versions.hpp"
 #include "common/errors.hpp"
 #include "common/random.hpp"
 #include "drivers/interrupt.hpp"
@@ -112,12 +113,15 @@ Session CaseOptions::start_session(const std::string& program, uint64_t jobs) co
            .corpus_folder = no_corpus ? "" : corpus_folder,
            .timeout_seconds = timeout_seconds,
            .shrink_seconds = shrink_seconds,
-           .replay_options = common.replay_words},
+           .replay_options = common.replay_words,
+           .command = common.command,
+           .versions = versions()},
           common.suppressions,
           baseline};
 }
 
 int CaseOptions::finish_session(Session& session, std::string_view command) const {
+  session.finish_records(was_interrupted());
   Tally total = session.total();
   total.seconds = session.seconds();
   const auto errors = static_cast<uint64_t>(std::ranges::count_if(

@@ -39,6 +39,7 @@ void choose_backend(const std::string& name) {
 }  // namespace
 
 void CommonOptions::declare(OptionList& options) {
+  command = options.command();
   const auto repeated = [&](const std::string& name, std::string value_name, std::string help,
                             OptionList::Apply apply) {
     options.value(name, std::move(value_name), std::move(help),

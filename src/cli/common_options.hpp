@@ -11,9 +11,12 @@
 
 namespace warpfuzz {
 
+inline constexpr std::string_view kDefaultOutFolder = "warpfuzz-out";
+
 /// The options of every command that runs device code.
 struct CommonOptions {
-  std::string out_folder = "warpfuzz-out";
+  std::string command;  ///< Its name, under which the run is recorded.
+  std::string out_folder = std::string(kDefaultOutFolder);
   std::optional<uint64_t> seed;
   std::string device;  ///< A model's own name, or empty.
   std::string json_path;

@@ -43,6 +43,8 @@ int corpus(CorpusOptions& options, const std::string& program) {
   const std::string& action = options.words[0];
   const std::vector<std::string> operands(options.words.begin() + 1, options.words.end());
   options.common.execution.measure_coverage = action != "add";
+  // Upkeep is no test run, so it leaves no records for reports.
+  options.common.command.clear();
   Session session = options.start_session(program, options.upkeep.jobs);
   if (action == "add") add_regression_tests(session, operands, options.target);
   if (action == "merge") merge_corpus(session, operands, options.upkeep);

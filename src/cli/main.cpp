@@ -59,7 +59,7 @@ int dispatch(const std::string& program, std::vector<std::string> arguments) {
     return kExitClean;
   }
   arguments.erase(word);
-  OptionList options;
+  OptionList options(command->name);
   const Action action = command->declare(options);
   const std::string name = fmt::format("{} {}", program, command->name);
   const bool proceed = options.parse(name, std::string(command->summary),

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace warpfuzz {
@@ -11,6 +12,10 @@ class OptionList {
  public:
   /// Takes an option's value. It may throw a `Refusal`, which is prefixed with the option's name.
   using Apply = std::function<void(const std::string& value)>;
+
+  explicit OptionList(std::string_view command) : command_(command) {}
+
+  const std::string& command() const { return command_; }
 
   void flag(std::string name, std::string help, std::function<void()> apply);
   /// An option with one value each time it is given. `apply` gets them in the order of the command line.
@@ -33,6 +38,7 @@ class OptionList {
     bool required = false;
   };
 
+  std::string command_;
   std::vector<Option> options_;
 };
 

@@ -7,6 +7,7 @@
 
 #include "cli/command.hpp"
 #include "cli/common_options.hpp"
+#include "cli/versions.hpp"
 #include "drivers/console.hpp"
 #include "reports/files.hpp"
 #include "reports/json.hpp"
@@ -65,15 +66,39 @@ bool lacks_host_lines(const ReportedFinding& reported) {
   return frame != nullptr && frame->line == 0 && frame->ptx_line == 0;
 }
 
+void note_retrial(RecordWriter& records, const std::string& command, const run::Settings& settings,
+                  const FindingLog& log) {
+  Retrial retrial = {.program_command = command, .checks = settings.checks};
+  for (const ReportedFinding& reported : log.findings()) retrial.findings.push_back(reported.finding);
+  records.add_retrial(retrial);
+}
+
+void finish_records(RecordWriter& records, const FindingLog& log, const run::Outcome& outcome,
+                    double seconds) {
+  records.update("", [&](TargetRecord& record) {
+    record.counts["launches"] = outcome.launches;
+    record.seconds = seconds;
+    record.error = join(outcome.refusals, "; ");
+    for (const ReportedFinding& reported : log.findings())
+      record.occurrences[reported.signature] = reported.occurrences;
+  });
+  records.finish(false, log.suppressed());
+}
+
 int run_program(const RunOptions& options, const std::string& program) {
   require_writable(options.common.json_path);
   const Clock::time_point start = Clock::now();
   const run::Settings settings = settings_of(options.common);
   FindingLog log(options.common.suppressions);
-  const run::Outcome outcome =
-      run::check_program(options.command, settings, replay_command(options, program), log);
-  const double seconds = seconds_since(start);
   Console console;
+  RecordWriter records({options.common.out_folder, "run", program, options.common.replay_words,
+                        settings.launches.schedule_seed, versions()},
+                       [&](const std::string& text) { console.warn(text); });
+  const std::string command = replay_command(options, program);
+  const run::Outcome outcome = run::check_program(options.command, settings, command, log, records);
+  const double seconds = seconds_since(start);
+  if (outcome.refusals.empty() && log.suppressed() == 0) note_retrial(records, command, settings, log);
+  finish_records(records, log, outcome, seconds);
   if (std::ranges::any_of(log.findings(), lacks_host_lines))
     console.warn("compile with -g to see the lines of host code");
   for (const std::string& refusal : outcome.refusals) console.warn(refusal);

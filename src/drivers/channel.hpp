@@ -15,6 +15,7 @@ enum class MessageType : uint32_t {
   // To the supervisor.
   Finding,  ///< As JSON.
   Lines,    ///< An encoded `LineCoverage`: what is new to this worker.
+  Draws,    ///< Encoded `DrawCounts` of one case.
   CaseDone,
   Refusal,  ///< The message.
 };

@@ -88,6 +88,7 @@ class RapidCheckRun {
     if (triage_) return triage_->try_candidate(script) ? Verdict::Failure : Verdict::Success;
     const Outcome outcome = runner_.run(script, device_);
     session_.count(runner_.target().name, outcome.report);
+    session_.observe(runner_.target().name, outcome);
     if (!outcome.findings.empty() && triage_.emplace(session_, runner_, outcome, device_).has_new_findings())
       return Verdict::Failure;
     triage_.reset();

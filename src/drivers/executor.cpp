@@ -14,6 +14,7 @@
 
 #include "common/errors.hpp"
 #include "drivers/machine.hpp"
+#include "reports/draw_counts.hpp"
 #include "reports/json.hpp"
 #include "reports/strings.hpp"
 #include "runtime/control.hpp"
@@ -79,7 +80,10 @@ Executor::Executor(const Property& target, const DeviceModel& device, SharedStat
 
 CaseReport Executor::run(const Script& script, const CaseRequest& request) {
   had_findings_ = false;
-  CaseReport report = run_once(script, request);
+  DrawCounts counts;
+  if (is_sampled(script)) counts.add_cases(1);
+  CaseReport report = run_once(script, request, counts.cases() > 0 ? &counts : nullptr);
+  if (counts.cases() > 0) channel_.send(MessageType::Draws, counts.encode());
   const bool passed = report.status == CaseStatus::Ran && !had_findings_;
   if (passed && script.seed != 0 && std::has_single_bit(++fresh_cases_)) require_repeatable(request);
   if (!unsent_lines_.empty()) channel_.send(MessageType::Lines, std::exchange(unsent_lines_, {}).encode());
@@ -87,11 +91,21 @@ CaseReport Executor::run(const Script& script, const CaseRequest& request) {
   return report;
 }
 
-CaseReport Executor::run_once(const Script& script, const CaseRequest& request) {
+/// Fresh cases are all alike, so the first may weigh more. A fuzzer's are not, since it starts with its
+/// corpus.
+bool Executor::is_sampled(const Script& script) {
+  constexpr uint64_t kAllCountedUpTo = 1000;
+  constexpr uint64_t kOneIn = 16;
+  const bool fuzzes = coverage_ != nullptr;
+  if (!fuzzes && !script.choices.empty()) return false;
+  return ++generated_cases_ % kOneIn == 0 || (!fuzzes && generated_cases_ <= kAllCountedUpTo);
+}
+
+CaseReport Executor::run_once(const Script& script, const CaseRequest& request, DrawCounts* counts) {
   reported_labels_.clear();
   CaseRecorder recorder(script, shared_.trace,
                         {device_, request.describe, shared_.settings.checks, request.expected,
-                         [this](Finding finding) { on_property_finding(std::move(finding)); }});
+                         [this](Finding finding) { on_property_finding(std::move(finding)); }, 0, counts});
   ++shared_.cases_begun;
   CaseStatus status = call_property(recorder, shared_.settings.instruction_budget * request.budget_factor);
   const runtime::CaseSummary summary = runtime::end_case();

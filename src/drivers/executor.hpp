@@ -35,7 +35,8 @@ class Executor {
   [[noreturn]] void refuse(const std::string& message) const;
 
  private:
-  CaseReport run_once(const Script& script, const CaseRequest& request);
+  CaseReport run_once(const Script& script, const CaseRequest& request, DrawCounts* counts = nullptr);
+  bool is_sampled(const Script& script);
   CaseStatus call_property(CaseRecorder& recorder, uint64_t budget);
   void set_up();
   void require_repeatable(const CaseRequest& request);
@@ -56,6 +57,7 @@ class Executor {
   bool device_failed_ = false;
   std::set<std::tuple<FindingKind, std::string>> reported_labels_;
   uint64_t fresh_cases_ = 0;
+  uint64_t generated_cases_ = 0;
   double baseline_share_ = 0;
   std::chrono::steady_clock::time_point next_memory_check_;
 };

@@ -107,7 +107,7 @@ bool Lane::is_known_overrun(const Finding& finding) {
 
 void Lane::handle(Outcome outcome, const Turn& turn) {
   Runner runner(session_.settings(), target_, turn.on_tick);
-  session_.add_lines(target_.name, outcome.new_lines);
+  session_.observe(target_.name, outcome);
   std::erase_if(outcome.findings, [&](const Finding& finding) { return is_known_overrun(finding); });
   if (exhausted_budget(outcome)) outcome = runner.retry_with_larger_budget(outcome.choices, device_);
   for (const Finding& finding : outcome.findings) {

@@ -87,6 +87,8 @@ CaseStatus replay_case(Session& session, Runner& runner, const LoadedCase& loade
         loaded.path));
   }
   session.count(runner.target().name, outcome.report);
+  session.observe(runner.target().name, outcome);
+  session.note_replay(loaded.path, saved, device, outcome);
   Triage(session, runner, outcome, device, loaded.path).finish();
   return outcome.findings.empty() ? outcome.report.status : CaseStatus::Ran;
 }

@@ -40,7 +40,11 @@ std::string Tally::text() const {
 }
 
 Session::Session(SessionSettings settings, Suppressions suppressions, Baseline baseline)
-    : settings_(std::move(settings)), log_(std::move(suppressions), std::move(baseline)) {}
+    : settings_(std::move(settings)),
+      records_({settings_.command.empty() ? "" : settings_.out_folder, settings_.command, settings_.program,
+                settings_.replay_options, settings_.seed, settings_.versions},
+               [this](const std::string& text) { console_.warn(text); }),
+      log_(std::move(suppressions), std::move(baseline)) {}
 
 uint64_t Session::seed_for(std::string_view purpose) const {
   uint64_t seed = scramble(settings_.seed);
@@ -66,6 +70,7 @@ void Session::publish(ReportedFinding& entry, ReportedFinding details) {
   details.occurrences = entry.occurrences;
   entry = std::move(details);
   ++published_;
+  records_.add_finding(entry);
   const std::string text = finding_to_text(entry, log_.sources(), wants_colour(STDOUT_FILENO));
   lock.unlock();
   console_.print("\n" + text);
@@ -103,7 +108,9 @@ void Session::count(const std::string& target, const CaseReport& report) {
 
 void Session::add_tally(const std::string& target, const Tally& tally) {
   const std::lock_guard lock(mutex_);
-  result_of(target).tally += tally;
+  TargetResult& result = result_of(target);
+  result.tally += tally;
+  record_progress(result);
 }
 
 Tally Session::total() {
@@ -116,6 +123,7 @@ Tally Session::total() {
 void Session::add_lines(const std::string& target, const LineCoverage& lines) {
   const std::lock_guard lock(mutex_);
   result_of(target).lines.merge(lines);
+  records_.update(target, [&](TargetRecord& record) { record.lines.merge(lines); });
 }
 
 LineCoverage Session::lines() {

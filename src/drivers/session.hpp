@@ -6,9 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "cases/case_file.hpp"
 #include "drivers/console.hpp"
 #include "drivers/worker.hpp"
 #include "reports/finding_log.hpp"
+#include "reports/record_writer.hpp"
 
 namespace warpfuzz {
 
@@ -22,6 +24,8 @@ struct SessionSettings {
   double timeout_seconds = 0;
   double shrink_seconds = 0;
   std::vector<std::string> replay_options;  ///< The user's options that a replay needs too.
+  std::string command;                      ///< For the records, of which none are written without it.
+  NamedTexts versions;
 };
 
 struct Tally {
@@ -53,6 +57,7 @@ class Session {
 
   const SessionSettings& settings() const { return settings_; }
   Console& console() { return console_; }
+  RecordWriter& records() { return records_; }
   double seconds() const { return seconds_since(start_); }
   /// A seed that depends on `--seed` and `purpose` alone, so a target does the same whichever others are
   /// selected.
@@ -60,7 +65,7 @@ class Session {
 
   /// The log's entry if the finding is new, for `publish` to complete. Otherwise null.
   ReportedFinding* claim(const Finding& finding, const std::string& target);
-  /// Fills in a claimed entry, with the command that replays `details.case_path`, and prints it.
+  /// Fills in a claimed entry, with the command that replays `details.case_path`, and records and prints it.
   void publish(ReportedFinding& entry, ReportedFinding details);
   size_t finding_count();
   /// Whether `claim` has had such a finding, be it new, suppressed or in the baseline.
@@ -72,6 +77,12 @@ class Session {
   void add_tally(const std::string& target, const Tally& tally);
   Tally total();
   void add_lines(const std::string& target, const LineCoverage& lines);
+  /// Adds the outcome's new lines and its counts of draws.
+  void observe(const std::string& target, const Outcome& outcome);
+  /// Tells the records what a saved case gave in `runs` runs, so that they mark what it no longer shows as
+  /// fixed.
+  void note_replay(const std::string& path, const CaseFile& saved, const std::string& device,
+                   const Outcome& outcome, uint32_t runs = 1);
   /// Of all the targets.
   LineCoverage lines();
   /// Keeps and prints the first reason why a target cannot be tested.
@@ -85,16 +96,19 @@ class Session {
   void test_target(const std::string& target, const std::function<void()>& work);
 
   // For when all work has ended.
+  void finish_records(bool interrupted);
   FindingLog& log() { return log_; }
   const std::deque<TargetResult>& results() const { return results_; }
 
  private:
   TargetResult& result_of(const std::string& target);
+  void record_progress(const TargetResult& result);
   size_t findings_of(const std::string& target) const;
 
   SessionSettings settings_;
   Clock::time_point start_ = Clock::now();
   Console console_;
+  RecordWriter records_;
   std::mutex mutex_;
   FindingLog log_;
   size_t published_ = 0;

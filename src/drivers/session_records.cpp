@@ -6,7 +6,8 @@ namespace warpfuzz {
 
 void Session::observe(const std::string& target, const Outcome& outcome) {
   if (!outcome.new_lines.empty()) add_lines(target, outcome.new_lines);
-  if (outcome.draws.cases() > 0) records_.update(target, [&](TargetRecord& record) { record.draws.merge(outcome.draws); });
+  if (outcome.draws.cases() > 0)
+    records_.update(target, [&](TargetRecord& record) { record.draws.merge(outcome.draws); });
 }
 
 void Session::note_replay(const std::string& path, const CaseFile& saved, const std::string& device,

@@ -97,6 +97,7 @@ Outcome Worker::wait(const Watch& watch) {
   outcome.choices = decode_choices(trace.choices.view());
   outcome.digest = trace.digest;
   for (const std::string_view line : split_lines(trace.notes.view())) outcome.notes.emplace_back(line);
+  outcome.wrong_cells = decode_wrong_cells(trace.wrong_cells.view());
   watch.on_tick();
   return outcome;
 }
@@ -118,6 +119,7 @@ bool Worker::take_messages(Outcome& outcome) {
     if (message->type == MessageType::CaseDone) return true;
     if (message->type == MessageType::Refusal) throw Refusal(message->payload);
     if (message->type == MessageType::Lines) outcome.new_lines.merge(LineCoverage::decode(message->payload));
+    if (message->type == MessageType::Draws) outcome.draws.merge_encoded(message->payload);
     if (message->type == MessageType::Finding)
       outcome.findings.push_back(finding_from_json(message->payload));
   }

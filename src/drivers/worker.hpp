@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,8 @@
 #include "drivers/channel.hpp"
 #include "drivers/console.hpp"
 #include "drivers/process.hpp"
+#include "reports/draw_counts.hpp"
+#include "reports/wrong_cells.hpp"
 
 namespace warpfuzz {
 
@@ -18,9 +21,11 @@ struct Outcome {
   std::vector<Finding> findings;
   Choices choices;
   Digest digest;
-  std::vector<std::string> notes;  ///< If it was run to be described.
-  LineCoverage new_lines;          ///< What its worker has learnt since the last outcome.
-  std::vector<Feature> features;   ///< If coverage is measured.
+  std::vector<std::string> notes;                 ///< If it was run to be described.
+  std::map<std::string, WrongCells> wrong_cells;  ///< Likewise, by the comparison's label.
+  DrawCounts draws;                               ///< Of the cases that were sampled since the last outcome.
+  LineCoverage new_lines;                         ///< What its worker has learnt since the last outcome.
+  std::vector<Feature> features;                  ///< If coverage is measured.
 };
 
 /// How to wait for a case.

@@ -13,6 +13,7 @@
 #include "reports/baseline.hpp"
 #include "reports/source_lines.hpp"
 #include "reports/suppressions.hpp"
+#include "reports/wrong_cells.hpp"
 
 namespace warpfuzz {
 
@@ -34,6 +35,7 @@ struct ReportedFinding {
   std::string case_path;
   std::string replay_command;  ///< Quoted for the shell.
   std::optional<Recurrence> flaky;
+  std::optional<WrongCells> wrong_cells;
 };
 
 /// The distinct findings of one command, in the order they came.
@@ -47,6 +49,9 @@ class FindingLog {
   /// The new entry, for the caller to complete; it stays valid. Null if the finding is suppressed or in
   /// the baseline, or if the target has one with this signature already, in which case it is counted.
   ReportedFinding* add(const Finding& finding, const std::string& target = "");
+
+  /// Takes an entry that another command has completed.
+  void restore(ReportedFinding reported) { findings_.push_back(std::move(reported)); }
 
   const std::deque<ReportedFinding>& findings() const { return findings_; }
   /// How many distinct findings were suppressed.

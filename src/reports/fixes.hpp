@@ -30,6 +30,7 @@ struct RetrialContext {
 };
 
 /// Whether the retrial was of this finding, would have shown it, and did not.
-bool shows_fixed(const Retrial& retrial, const RetrialContext& context, const StoredFinding& sight, SourceLines& sources);
+bool shows_fixed(const Retrial& retrial, const RetrialContext& context, const StoredFinding& sight,
+                 SourceLines& sources);
 
 }  // namespace warpfuzz

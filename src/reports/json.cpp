@@ -61,6 +61,16 @@ void add_finding(Json& json, const Finding& finding) {
   for (const Site& site : finding.sites) json["sites"].push_back(encode(site));
 }
 
+Json encode(const WrongCells& cells) {
+  Json json;
+  json["rows"] = cells.rows;
+  json["cols"] = cells.cols;
+  json["count"] = cells.count;
+  json["runs"] = Json::array();
+  for (const auto& [start, length] : cells.runs) json["runs"].push_back(Json::array({start, length}));
+  return json;
+}
+
 Json encode(const ReportedFinding& reported) {
   Json json;
   json["kind"] = name_of(reported.finding.kind);
@@ -74,6 +84,7 @@ Json encode(const ReportedFinding& reported) {
   if (reported.schedule) json["schedule"] = *reported.schedule;
   set_unless_default(json, "case", reported.case_path);
   set_unless_default(json, "replay", reported.replay_command);
+  if (reported.wrong_cells) json["wrong_cells"] = encode(*reported.wrong_cells);
   if (reported.flaky) {
     json["flaky"]["failures"] = reported.flaky->failures;
     json["flaky"]["attempts"] = reported.flaky->attempts;
@@ -123,6 +134,33 @@ Finding decode_finding(const Json& json) {
   return finding;
 }
 
+WrongCells decode_wrong_cells(const Json& json) {
+  WrongCells cells = {json.at("rows").get<uint64_t>(), json.at("cols").get<uint64_t>(),
+                      json.at("count").get<uint64_t>()};
+  for (const Json& run : json.at("runs"))
+    cells.runs.emplace_back(run.at(0).get<uint64_t>(), run.at(1).get<uint64_t>());
+  return cells;
+}
+
+/// The records under `--out` keep only what this reads back.
+ReportedFinding decode_reported(const Json& json) {
+  ReportedFinding reported = {.finding = decode_finding(json),
+                              .signature = json.at("signature").get<std::string>(),
+                              .target = json.value("target", ""),
+                              .occurrences = json.at("occurrences").get<uint64_t>(),
+                              .input = json.value("input", std::vector<std::string>()),
+                              .device = json.value("device", ""),
+                              .case_path = json.value("case", ""),
+                              .replay_command = json.value("replay", "")};
+  if (json.contains("schedule")) reported.schedule = json.at("schedule").get<uint64_t>();
+  if (json.contains("wrong_cells")) reported.wrong_cells = decode_wrong_cells(json.at("wrong_cells"));
+  if (json.contains("flaky")) {
+    const Json& flaky = json.at("flaky");
+    reported.flaky = {flaky.at("failures").get<uint32_t>(), flaky.at("attempts").get<uint32_t>()};
+  }
+  return reported;
+}
+
 }  // namespace
 
 std::string finding_to_json(const Finding& finding) {
@@ -150,6 +188,16 @@ std::set<FindingLog::Key> signatures_from_json(std::string_view text, const std:
     return keys;
   } catch (const Json::exception& error) {
     throw Refusal(fmt::format("{} is not the JSON of a run or a report: {}", file_name, error.what()));
+  }
+}
+
+std::string reported_finding_to_json(const ReportedFinding& reported) { return dump(encode(reported), -1); }
+
+ReportedFinding reported_finding_from_json(std::string_view text) {
+  try {
+    return decode_reported(Json::parse(text));
+  } catch (const Json::exception& error) {
+    throw Refusal(fmt::format("a finding is malformed: {}", error.what()));
   }
 }
 

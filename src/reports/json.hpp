@@ -21,6 +21,11 @@ Finding finding_from_json(std::string_view text);
 /// The target and signature of each of `findings` and `known`. Throws a `Refusal` that names the file.
 std::set<FindingLog::Key> signatures_from_json(std::string_view text, const std::string& file_name);
 
+/// An entry of `findings` in what `--json` writes, on one line. The reader throws a `Refusal` if `text` is
+/// none.
+std::string reported_finding_to_json(const ReportedFinding& reported);
+ReportedFinding reported_finding_from_json(std::string_view text);
+
 using JsonValue = std::variant<bool, uint64_t, double, std::string, std::vector<std::string>>;
 using JsonFields = std::vector<std::pair<std::string, JsonValue>>;
 

@@ -37,8 +37,8 @@ fs::path project_around(fs::path folder) {
 fs::path find_file(const fs::path& recorded) {
   std::error_code ignored;
   if (recorded.is_absolute() || fs::exists(recorded, ignored)) return absolute_path(recorded);
-  for (fs::path folder = fs::read_symlink("/proc/self/exe", ignored).parent_path(); folder.has_relative_path();
-       folder = folder.parent_path()) {
+  for (fs::path folder = fs::read_symlink("/proc/self/exe", ignored).parent_path();
+       folder.has_relative_path(); folder = folder.parent_path()) {
     if (fs::exists(folder / recorded, ignored)) return absolute_path(folder / recorded);
   }
   return {};

@@ -10,8 +10,8 @@ struct ProjectFile {
   std::string location;  ///< Where to read it.
 };
 
-/// A project is a Git repository, with its submodules, or else the outermost folder with a CMakeLists.txt. The
-/// working folder's project comes first, then the file's own, then the working folder itself.
+/// A project is a Git repository, with its submodules, or else the outermost folder with a CMakeLists.txt.
+/// The working folder's project comes first, then the file's own, then the working folder itself.
 ProjectFile locate_source(const std::string& recorded);
 
 /// Without `..` steps. Empty for an empty path.

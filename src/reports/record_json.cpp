@@ -10,7 +10,9 @@ namespace {
 using Json = nlohmann::json;
 using Texts = std::vector<std::string>;
 
-std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"; }
+std::string dump(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
 
 Json start_record(const char* format, const RecordOrigin& origin) {
   Json json;
@@ -31,7 +33,8 @@ Json encode(const NamedCounts& counts) {
 
 Json encode(const JsonFields& fields) {
   Json json = Json::object();
-  for (const auto& field : fields) std::visit([&](const auto& value) { json[field.first] = value; }, field.second);
+  for (const auto& field : fields)
+    std::visit([&](const auto& value) { json[field.first] = value; }, field.second);
   return json;
 }
 
@@ -113,7 +116,8 @@ TargetRecord decode_target(const Json& json) {
                          .seconds = seconds_of(json.at("seconds")),
                          .error = json.at("error").get<std::string>(),
                          .occurrences = decode_counts(json.at("occurrences")),
-                         .lines = decode_lines(json.at("lines")), .extra = decode_fields(json.at("extra"))};
+                         .lines = decode_lines(json.at("lines")),
+                         .extra = decode_fields(json.at("extra"))};
   for (const Json& point : json.at("timeline")) {
     target.timeline.push_back(
         {seconds_of(point.at(0)), count_of(point.at(1)), count_of(point.at(2)), count_of(point.at(3))});
@@ -213,8 +217,9 @@ void record_from_json(std::string_view text, FindingRecord& record) {
     record.time = seconds_of(json.at("time"));
     record.finding = dump(json.at("finding"));
     const Json& saved = json.at("case");
-    record.saved_case = {saved.at("id").get<std::string>(), count_of(saved.at("size")), count_of(saved.at("magnitude")),
-                         saved.at("kept").get<std::string>(), saved.at("original").get<std::string>()};
+    record.saved_case = {saved.at("id").get<std::string>(), count_of(saved.at("size")),
+                         count_of(saved.at("magnitude")), saved.at("kept").get<std::string>(),
+                         saved.at("original").get<std::string>()};
     record.working_folder = json.at("working_folder").get<std::string>();
     record.program = json.at("program").get<std::string>();
     record.replay_options = json.at("replay_options").get<Texts>();

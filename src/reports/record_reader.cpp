@@ -60,12 +60,13 @@ void read_each(const fs::path& folder, std::vector<std::string>& damaged, const 
   }
 }
 
-/// A solid case beats a flaky one, and a small one a large one. Then `minimize` knows best, and then the latest.
+/// A solid case beats a flaky one, and a small one a large one. Then `minimize` knows best, and then the
+/// latest.
 bool is_better(const StoredFinding* a, const StoredFinding* b) {
   const auto rank = [](const StoredFinding* sight) {
     const FindingRecord& record = sight->record;
-    return std::tuple(record.saved_case.id.empty(), sight->reported.flaky.has_value(), record.saved_case.size, record.saved_case.magnitude,
-                      record.origin.command != "minimize", -record.time);
+    return std::tuple(record.saved_case.id.empty(), sight->reported.flaky.has_value(), record.saved_case.size,
+                      record.saved_case.magnitude, record.origin.command != "minimize", -record.time);
   };
   return rank(a) < rank(b);
 }
@@ -102,7 +103,8 @@ std::string replay_command_of(const Bug& bug, const std::string& program) {
   std::error_code ignored;
   const bool folder_is_here = fs::is_directory(record.working_folder, ignored);
   if (reported.case_path.empty()) {
-    if (reported.replay_command.empty() || !folder_is_here || fs::equivalent(record.working_folder, ".", ignored))
+    if (reported.replay_command.empty() || !folder_is_here ||
+        fs::equivalent(record.working_folder, ".", ignored))
       return reported.replay_command;
     return fmt::format("(cd {} && {})", shell_quote(record.working_folder), reported.replay_command);
   }
@@ -169,14 +171,15 @@ std::vector<StoredFinding> read_findings(const std::string& out_folder, std::vec
     for (const std::string& name : fix.findings) fixed.try_emplace(name, fix.time);
   });
   std::multimap<double, StoredFinding> by_time;
-  read_each(fs::path(out_folder) / kFindingRecords, damaged, [&](const std::string& name, const std::string& text) {
-    StoredFinding sight = {.record = {.name = name}};
-    record_from_json(text, sight.record);
-    sight.reported = reported_finding_from_json(sight.record.finding);
-    if (fixed.contains(name)) sight.fixed = fixed[name];
-    const double time = sight.record.time;
-    by_time.emplace(time, std::move(sight));
-  });
+  read_each(fs::path(out_folder) / kFindingRecords, damaged,
+            [&](const std::string& name, const std::string& text) {
+              StoredFinding sight = {.record = {.name = name}};
+              record_from_json(text, sight.record);
+              sight.reported = reported_finding_from_json(sight.record.finding);
+              if (fixed.contains(name)) sight.fixed = fixed[name];
+              const double time = sight.record.time;
+              by_time.emplace(time, std::move(sight));
+            });
   std::vector<StoredFinding> sights;
   for (auto& [time, sight] : by_time) sights.push_back(std::move(sight));
   return sights;
@@ -187,7 +190,8 @@ Records read_records(const std::string& out_folder, const std::string& program) 
   records.runs = read_runs(out_folder, records.damaged);
   const std::vector<StoredFinding> sights = read_findings(out_folder, records.damaged);
   std::map<std::pair<std::string, std::string>, Sights> groups;
-  for (const StoredFinding& sight : sights) groups[{sight.reported.target, sight.reported.signature}].push_back(&sight);
+  for (const StoredFinding& sight : sights)
+    groups[{sight.reported.target, sight.reported.signature}].push_back(&sight);
   for (const auto& [key, group] : groups) records.bugs.push_back(merge_sights(group, records, program));
   return records;
 }

@@ -11,7 +11,7 @@ namespace warpfuzz {
 
 struct StoredFinding {
   FindingRecord record;
-  ReportedFinding reported;  ///< Without a case path, and without a replay command unless it has no case.
+  ReportedFinding reported;     ///< Without a case path, and without a replay command unless it has no case.
   std::optional<double> fixed;  ///< When a run saw that it no longer fails.
 };
 

@@ -28,7 +28,9 @@ constexpr size_t kMaxPoints = 200;
 constexpr size_t kMaxSourceBytes = size_t{4} << 20;
 constexpr size_t kMaxCaseBytes = size_t{1} << 30;
 
-double time_now() { return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count(); }
+double time_now() {
+  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
 
 std::string host_name() {
   std::array<char, 65> host{};
@@ -44,7 +46,8 @@ std::string fresh_run_id(const std::string& command) {
   std::tm parts{};
   std::array<char, 32> date{};
   std::strftime(date.data(), date.size(), "%Y%m%d-%H%M%S", gmtime_r(&now, &parts));
-  const std::string unique = content_name(fmt::format("{} {} {} {}", noise, host_name(), getpid(), time_now()));
+  const std::string unique =
+      content_name(fmt::format("{} {} {} {}", noise, host_name(), getpid(), time_now()));
   return fmt::format("{}-{}-{}", date.data(), command, unique.substr(0, 10));
 }
 
@@ -117,8 +120,10 @@ void RecordWriter::add_retrial(const Retrial& retrial) {
   RetrialContext context = {"", working_folder_, settings_.replay_options};
   const size_t known = fixes_.findings.size();
   for (StoredFinding& sight : *earlier_findings_) {
-    if (sight.fixed || sight.record.origin.run == run_id() || sight.reported.target != retrial.target) continue;
-    if (context.case_id.empty()) context.case_id = describe_case(read_if_able(retrial.case_path, kMaxCaseBytes)).id;
+    if (sight.fixed || sight.record.origin.run == run_id() || sight.reported.target != retrial.target)
+      continue;
+    if (context.case_id.empty())
+      context.case_id = describe_case(read_if_able(retrial.case_path, kMaxCaseBytes)).id;
     if (!shows_fixed(retrial, context, sight, source_lines_)) continue;
     sight.fixed = fixes_.time = time_now();
     fixes_.findings.push_back(sight.record.name);
@@ -132,7 +137,8 @@ void RecordWriter::update(const std::string& target, const std::function<void(Ta
   if (settings_.out_folder.empty()) return;
   const std::lock_guard lock(mutex_);
   const auto found = std::ranges::find(run_.targets, target, &TargetRecord::target);
-  TargetRecord& record = found != run_.targets.end() ? *found : run_.targets.emplace_back(TargetRecord{target});
+  TargetRecord& record =
+      found != run_.targets.end() ? *found : run_.targets.emplace_back(TargetRecord{target});
   change(record);
   extend_timeline(record);
   if (seconds() >= next_save_) save_run();
@@ -159,7 +165,9 @@ void RecordWriter::extend_timeline(TargetRecord& target) const {
   const CoveragePoint now = {std::round(seconds() * 1000) / 1000, count_named(target.counts, "cases"),
                              target.lines.reached(), count_named(target.counts, "edges")};
   std::vector<CoveragePoint>& points = target.timeline;
-  const auto is_level = [&](const CoveragePoint& point) { return point.lines == now.lines && point.edges == now.edges; };
+  const auto is_level = [&](const CoveragePoint& point) {
+    return point.lines == now.lines && point.edges == now.edges;
+  };
   if (points.size() >= 2 && is_level(points[points.size() - 2]) && is_level(points.back())) points.pop_back();
   points.push_back(now);
   if (points.size() > kMaxPoints) drop_every_second(points);
@@ -217,14 +225,16 @@ void RecordWriter::queue(std::string_view folder, const std::string& name, std::
 
 /// Copies go first, so that a reader of a record finds what it refers to.
 void RecordWriter::write_queued() {
-  for (const std::string_view folder : {kSourceCopies, kCaseCopies, kFindingRecords, kFixRecords, kRunRecords}) {
+  for (const std::string_view folder :
+       {kSourceCopies, kCaseCopies, kFindingRecords, kFixRecords, kRunRecords}) {
     std::erase_if(queued_, [&](const auto& file) {
       try {
         if (!file.first.starts_with(folder)) return false;
         write_file_atomically(fs::path(settings_.out_folder) / file.first, file.second);
         return true;
       } catch (const Refusal& refusal) {
-        if (!std::exchange(has_warned_, true)) warn_(fmt::format("'report' may miss this run: {}", refusal.what()));
+        if (!std::exchange(has_warned_, true))
+          warn_(fmt::format("'report' may miss this run: {}", refusal.what()));
         return false;
       }
     });

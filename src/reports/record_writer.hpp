@@ -22,8 +22,8 @@ struct RecordSettings {
   NamedTexts versions;
 };
 
-/// Writes one run's records as it goes. Any thread may call it. Failing to write never ends the work: the first
-/// failure goes to `warn`, and what could not be written is tried again with each later save.
+/// Writes one run's records as it goes. Any thread may call it. Failing to write never ends the work: the
+/// first failure goes to `warn`, and what could not be written is tried again with each later save.
 class RecordWriter {
  public:
   RecordWriter(RecordSettings settings, std::function<void(const std::string&)> warn);
@@ -34,8 +34,8 @@ class RecordWriter {
   void add_finding(const ReportedFinding& reported);
   /// Marks as fixed the findings of other runs that the retrial no longer shows.
   void add_retrial(const Retrial& retrial);
-  /// Lets `change` edit the target's part of the run's record, which is saved if that is due. Its `lines` take
-  /// paths as the compiler recorded them, and its `timeline` keeps itself.
+  /// Lets `change` edit the target's part of the run's record, which is saved if that is due. Its `lines`
+  /// take paths as the compiler recorded them, and its `timeline` keeps itself.
   void update(const std::string& target, const std::function<void(TargetRecord&)>& change);
   /// Replaces the run's `extra`, and likewise saves if that is due.
   void set_extra(JsonFields extra);

@@ -12,9 +12,9 @@
 #include "reports/draw_counts.hpp"
 #include "reports/json.hpp"
 
-/// What commands leave under `--out` for `report`, `status` and each other; docs/reports.md gives the files. A
-/// command writes only files that are named after itself or after their content, so none needs a lock. Source
-/// paths are relative to the project, and times are seconds since 1970.
+/// What commands leave under `--out` for `report`, `status` and each other; docs/reports.md gives the files.
+/// A command writes only files that are named after itself or after their content, so none needs a lock.
+/// Source paths are relative to the project, and times are seconds since 1970.
 namespace warpfuzz {
 
 inline constexpr uint64_t kRecordVersion = 1;
@@ -68,11 +68,11 @@ struct RunRecord {
 };
 
 struct CaseReference {
-  std::string id;     ///< A hash of the text without its comments.
-  uint64_t size = 0;  ///< The words in that text.
+  std::string id;          ///< A hash of the text without its comments.
+  uint64_t size = 0;       ///< The words in that text.
   uint64_t magnitude = 0;  ///< Grows with the numbers in it.
-  std::string kept;   ///< Within the `--out` folder: the case itself, or a copy.
-  std::string original;  ///< The absolute path of the case that was copied, if so.
+  std::string kept;        ///< Within the `--out` folder: the case itself, or a copy.
+  std::string original;    ///< The absolute path of the case that was copied, if so.
 };
 
 /// One run's sight of one finding.
@@ -88,8 +88,8 @@ struct FindingRecord {
   NamedTexts sources;
 };
 
-/// Says that the cases of some findings no longer fail. It names their records, so no clocks need agree, and a
-/// later sight of the finding opens it again.
+/// Says that the cases of some findings no longer fail. It names their records, so no clocks need agree, and
+/// a later sight of the finding opens it again.
 struct FixRecord {
   RecordOrigin origin;
   double time = 0;

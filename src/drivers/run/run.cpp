@@ -16,8 +16,13 @@ namespace {
 
 class Supervisor {
  public:
-  Supervisor(const Settings& settings, const std::string& replay_command, FindingLog& log)
-      : settings_(settings), replay_command_(replay_command), log_(log), exchange_(settings) {}
+  Supervisor(const Settings& settings, const std::string& replay_command, FindingLog& log,
+             RecordWriter& records)
+      : settings_(settings),
+        replay_command_(replay_command),
+        log_(log),
+        records_(records),
+        exchange_(settings) {}
 
   Outcome supervise(const std::vector<std::string>& command) {
     Program program(command, exchange_.folder());
@@ -63,6 +68,7 @@ class Supervisor {
     if (entry == nullptr) return;
     entry->device = settings_.device.data();
     entry->replay_command = replay_command_;
+    records_.add_finding(*entry);
     fmt::print(stderr, "\n{}\n", finding_to_text(*entry, log_.sources(), wants_colour(STDERR_FILENO)));
   }
 
@@ -90,6 +96,7 @@ class Supervisor {
   const Settings& settings_;
   const std::string& replay_command_;
   FindingLog& log_;
+  RecordWriter& records_;
   Exchange exchange_;
   std::vector<Finding> crashes_;
   Outcome outcome_;
@@ -98,8 +105,8 @@ class Supervisor {
 }  // namespace
 
 Outcome check_program(const std::vector<std::string>& command, const Settings& settings,
-                      const std::string& replay_command, FindingLog& log) {
-  return Supervisor(settings, replay_command, log).supervise(command);
+                      const std::string& replay_command, FindingLog& log, RecordWriter& records) {
+  return Supervisor(settings, replay_command, log, records).supervise(command);
 }
 
 }  // namespace warpfuzz::run

@@ -5,6 +5,7 @@
 
 #include "drivers/run/exchange.hpp"
 #include "reports/finding_log.hpp"
+#include "reports/record_writer.hpp"
 
 namespace warpfuzz::run {
 
@@ -15,8 +16,9 @@ struct Outcome {
   std::vector<std::string> refusals;  ///< Why some of the work was not checked.
 };
 
-/// Runs a program and its children on the emulator. Findings go to `log`, and to standard error as they come.
+/// Runs a program and its children on the emulator. Findings go to `log`, and to `records` and standard error
+/// as they come.
 Outcome check_program(const std::vector<std::string>& command, const Settings& settings,
-                      const std::string& replay_command, FindingLog& log);
+                      const std::string& replay_command, FindingLog& log, RecordWriter& records);
 
 }  // namespace warpfuzz::run
