@@ -44,15 +44,17 @@ JsonFields with_tally(JsonFields fields, const Tally& tally, const LineCoverage&
   return fields;
 }
 
-std::string session_json(Session& session, std::string_view command, const Tally& total) {
+std::string session_json(Session& session, std::string_view command, const Tally& total,
+                         const JsonFields& extra) {
   std::vector<JsonFields> targets;
   for (const TargetResult& result : session.results()) {
     targets.push_back(with_tally({{"target", result.target}}, result.tally, result.lines));
     if (!result.error.empty()) targets.back().emplace_back("error", result.error);
   }
-  const JsonFields summary = {{"command", std::string(command)},
-                              {"seed", session.settings().seed},
-                              {"interrupted", was_interrupted()}};
+  JsonFields summary = {{"command", std::string(command)},
+                        {"seed", session.settings().seed},
+                        {"interrupted", was_interrupted()}};
+  summary.insert(summary.end(), extra.begin(), extra.end());
   return results_to_json(session.log(), with_tally(summary, total, session.lines()), targets);
 }
 
@@ -88,6 +90,15 @@ void CaseOptions::declare_for_search(OptionList& options) {
   declare(options);
 }
 
+void CaseOptions::declare_for_saved_cases(OptionList& options) {
+  options.value("--target", "PATTERN", "The family or target of artefacts that name none",
+                [this](const std::string& text) {
+                  patterns.push_back(text);
+                  common.replay_words.insert(common.replay_words.end(), {"--target", text});
+                });
+  declare(options);
+}
+
 Targets CaseOptions::targets() const {
   Targets selected = select_targets(patterns);
   std::erase_if(selected, [&](const Property* target) {
@@ -120,7 +131,7 @@ Session CaseOptions::start_session(const std::string& program, uint64_t jobs) co
           baseline};
 }
 
-int CaseOptions::finish_session(Session& session, std::string_view command) const {
+int CaseOptions::finish_session(Session& session, std::string_view command, const JsonFields& extra) const {
   session.finish_records(was_interrupted());
   Tally total = session.total();
   total.seconds = session.seconds();
@@ -134,7 +145,7 @@ int CaseOptions::finish_session(Session& session, std::string_view command) cons
                   errors == 0 ? "" : fmt::format(", {} not fully tested", counted(errors, "target")),
                   total.text(), duration_text(total.seconds)));
   if (!common.json_path.empty())
-    write_file_atomically(common.json_path, session_json(session, command, total));
+    write_file_atomically(common.json_path, session_json(session, command, total, extra));
   return errors > 0 ? kExitRefused : session.finding_count() > 0 ? kExitFindings : kExitClean;
 }
 

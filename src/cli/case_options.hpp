@@ -6,6 +6,7 @@
 #include "cli/common_options.hpp"
 #include "drivers/session.hpp"
 #include "drivers/targets.hpp"
+#include "reports/json.hpp"
 
 namespace warpfuzz {
 
@@ -25,13 +26,15 @@ struct CaseOptions {
   void declare(OptionList& options);
   /// The same, with the targets, the corpus and shrinking: for commands that search for failures.
   void declare_for_search(OptionList& options);
+  /// The same, with `--target` as the patterns: for commands that take case files and artefacts.
+  void declare_for_saved_cases(OptionList& options);
 
   /// Those that the patterns select and that support the pinned device model; the others are named.
   Targets targets() const;
   /// Also makes Ctrl-C end the session cleanly.
   Session start_session(const std::string& program, uint64_t jobs) const;
-  /// Prints the summary, writes `--json`, and returns the exit status.
-  int finish_session(Session& session, std::string_view command) const;
+  /// Prints the summary, writes `--json` with any `extra` fields, and returns the exit status.
+  int finish_session(Session& session, std::string_view command, const JsonFields& extra = {}) const;
 };
 
 }  // namespace warpfuzz

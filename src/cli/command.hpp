@@ -29,6 +29,7 @@ Action declare_check(OptionList& options);
 Action declare_fuzz(OptionList& options);
 Action declare_replay(OptionList& options);
 Action declare_corpus(OptionList& options);
+Action declare_minimize(OptionList& options);
 Action declare_run(OptionList& options);
 
 }  // namespace warpfuzz

@@ -19,6 +19,8 @@ constexpr std::array kCommands = {
     Command{"fuzz", "Search for failures, guided by the kernels' coverage", "--time 10m --jobs 4",
             declare_fuzz},
     Command{"replay", "Run saved cases", "warpfuzz-out/findings", declare_replay},
+    Command{"minimize", "Group failing cases by their bug, and shrink one of each", "crashes --time 5m",
+            declare_minimize},
     Command{"corpus", "Add regression tests to the corpus, merge cases into it, or prune it",
             "merge warpfuzz-out --edges-only", declare_corpus},
     Command{"run", "Check any CUDA program that is linked with -cudart shared", "-- ./my_test --size 1000",

@@ -18,7 +18,7 @@ int replay(ReplayOptions& options, const std::string& program) {
   if (!common.device.empty())
     common.replay_words.insert(common.replay_words.end(), {"--device", common.device});
   Session session = options.start_session(program, 1);
-  replay_paths(session, options.paths);
+  replay_paths(session, options.paths, family_of(options.patterns));
   return options.finish_session(session, "replay");
 }
 
@@ -26,8 +26,9 @@ int replay(ReplayOptions& options, const std::string& program) {
 
 Action declare_replay(OptionList& options) {
   const auto chosen = std::make_shared<ReplayOptions>();
-  options.operands("CASE_OR_DIR", "Case files, or folders that hold them", chosen->paths, true);
-  chosen->declare(options);
+  options.operands("CASE_OR_DIR", "Case files, libFuzzer artefacts, or folders that hold them", chosen->paths,
+                   true);
+  chosen->declare_for_saved_cases(options);
   return [chosen](const std::string& program) { return replay(*chosen, program); };
 }
 

@@ -10,23 +10,9 @@
 #include "drivers/targets.hpp"
 #include "drivers/triage.hpp"
 #include "reports/files.hpp"
-#include "runtime/control.hpp"
 
 namespace warpfuzz {
 namespace {
-
-LoadedCase load_runnable(const std::string& path) {
-  LoadedCase loaded = {path, load_case(path)};
-  try {
-    std::string& device = loaded.saved.device;
-    const Property& target = target_named(loaded.saved.target);
-    device = device.empty() ? devices_of(target, "").front()
-                            : std::string(runtime::device_model_named(device).name);
-  } catch (const Refusal& error) {
-    throw Refusal(fmt::format("{}: {}", path, error.what()));
-  }
-  return loaded;
-}
 
 void replay_target(Session& session, const Property& target, const std::vector<LoadedCase>& cases) {
   size_t position = 0;
@@ -44,14 +30,10 @@ void replay_target(Session& session, const Property& target, const std::vector<L
 
 }  // namespace
 
-std::vector<LoadedCase> load_paths(const std::vector<std::string>& paths) {
+std::vector<LoadedCase> load_paths(const std::vector<std::string>& paths, const Family& family) {
   std::vector<LoadedCase> cases;
   for (const std::string& path : paths) {
-    std::error_code ignored;
-    const std::vector<std::string> files =
-        std::filesystem::is_directory(path, ignored) ? case_files_in(path) : std::vector{path};
-    if (files.empty()) throw Refusal(fmt::format("{} holds no {} file", path, kCaseExtension));
-    for (const std::string& file : files) cases.push_back(load_runnable(file));
+    for (const std::string& file : case_paths_at(path)) cases.push_back(load_runnable(file, family));
   }
   return cases;
 }
@@ -74,9 +56,9 @@ std::vector<LoadedCase> load_corpus(Session& session, const std::string& folder,
 CaseStatus replay_case(Session& session, Runner& runner, const LoadedCase& loaded, bool echo_output) {
   const CaseFile& saved = loaded.saved;
   const std::string& device = session.settings().device.empty() ? saved.device : session.settings().device;
-  Outcome outcome = runner.run({.choices = saved.choices}, device,
+  Outcome outcome = runner.run({.seed = loaded.seed, .choices = saved.choices}, device,
                                {.request = {.describe = true, .expected = saved.digest},
-                                .fresh_worker = !saved.signature.empty(),
+                                .fresh_worker = loaded.is_artefact || !saved.signature.empty(),
                                 .echo_output = echo_output});
   if (is_stale(saved, outcome)) {
     outcome = {.report = {CaseStatus::Stale}};
@@ -93,9 +75,9 @@ CaseStatus replay_case(Session& session, Runner& runner, const LoadedCase& loade
   return outcome.findings.empty() ? outcome.report.status : CaseStatus::Ran;
 }
 
-void replay_paths(Session& session, const std::vector<std::string>& paths) {
+void replay_paths(Session& session, const std::vector<std::string>& paths, const Family& family) {
   const Targets targets = all_targets();
-  const std::vector<LoadedCase> cases = load_paths(paths);
+  const std::vector<LoadedCase> cases = load_paths(paths, family);
   for (const Property* target : targets) {
     if (std::ranges::none_of(cases,
                              [&](const LoadedCase& loaded) { return loaded.saved.target == target->name; }))

@@ -3,18 +3,13 @@
 #include <string>
 #include <vector>
 
-#include "cases/case_file.hpp"
+#include "drivers/case_sources.hpp"
 #include "drivers/runner.hpp"
 
 namespace warpfuzz {
 
-struct LoadedCase {
-  std::string path;
-  CaseFile saved;
-};
-
 /// The cases in these files and folders. Throws a `Refusal` if one cannot be read or has no target here.
-std::vector<LoadedCase> load_paths(const std::vector<std::string>& paths);
+std::vector<LoadedCase> load_paths(const std::vector<std::string>& paths, const Family& family = {});
 
 /// The cases of a target under a corpus folder, which may be empty or missing. Damaged files are named and
 /// left out; one of a newer format is the target's error.
@@ -23,7 +18,8 @@ std::vector<LoadedCase> load_corpus(Session& session, const std::string& folder,
 /// Runs a saved case as it is, counts it, and publishes its new findings. A stale case is named.
 CaseStatus replay_case(Session& session, Runner& runner, const LoadedCase& loaded, bool echo_output);
 
-/// Replays case files and folders of them. Throws a `Refusal` before running any if one cannot be read.
-void replay_paths(Session& session, const std::vector<std::string>& paths);
+/// Replays case files, artefacts and folders of them. Throws a `Refusal` before running any if one cannot be
+/// read.
+void replay_paths(Session& session, const std::vector<std::string>& paths, const Family& family = {});
 
 }  // namespace warpfuzz

@@ -5,13 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "cases/shrinker.hpp"
-#include "drivers/runner.hpp"
+#include "drivers/reduction.hpp"
 
 namespace warpfuzz {
 
-/// Takes a failing case to its reports: saves it, shrinks it for each new finding without losing that
-/// finding, confirms the result in fresh workers, and publishes it.
+/// Takes a failing case to its reports: saves it, and reduces and publishes each of its new findings.
 class Triage {
  public:
   /// `source` is the file that the case came from, if any: such a case is confirmed and published as it is.
@@ -35,32 +33,19 @@ class Triage {
     ReportedFinding* entry;
     Finding finding;
   };
-  struct Example {
-    Outcome outcome;
-    std::string device;
-  };
 
   template <typename Step>
   void attempt(const Step& step);
-  const Finding* find_same(const Outcome& outcome);
-  void start_shrinking();
-  void simplify_device();
-  Recurrence confirm(Example& example);
-  void settle();
-  void publish(const Example& example, std::optional<Recurrence> flaky);
-  std::string save(const Example& example, std::string_view folder, const Finding& finding);
+  void start_reduction(const Finding& finding);
+  void settle(const Claim& claim);
 
   Session& session_;
   Runner& runner_;
-  SourceLines sources_;
   Example original_;
   std::string source_;
   bool came_from_fresh_worker_;
   std::vector<Claim> claims_;
-  size_t current_ = 0;
-  Example best_;
-  std::optional<Shrinker> shrinker_;
-  Clock::time_point shrink_start_;
+  std::optional<Reduction> reduction_;
   std::exception_ptr failure_;
 };
 

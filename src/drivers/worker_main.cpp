@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "common/errors.hpp"
+#include "drivers/device_variants.hpp"
 #include "drivers/executor.hpp"
 #include "drivers/fuzz_loop.hpp"
 #include "drivers/targets.hpp"
@@ -62,7 +63,7 @@ void serve_if_worker(const std::vector<std::string>& arguments) {
   if (arguments.size() != 5 || arguments[1] != kWorkerArgument) return;
   SharedState& shared = attach(arguments[4]);
   leave_note_on_death(shared.death);
-  serve(target_named(arguments[2]), runtime::device_model_named(arguments[3]), shared);
+  serve(target_named(arguments[2]), model_or_variant_named(arguments[3]), shared);
   _exit(0);
 }
 

@@ -23,6 +23,13 @@ struct Recurrence {
   uint32_t attempts = 0;
 };
 
+/// Whether a failure needs its schedule, or its device model, as others were tried.
+struct Dependence {
+  bool matters = false;
+  std::string detail;               ///< What was tried, in plain words.
+  std::vector<std::string> limits;  ///< The device's limits and attributes that decide, if any does alone.
+};
+
 /// A distinct finding, with what a reader needs to reproduce it. Empty fields are left out of every format.
 struct ReportedFinding {
   Finding finding;
@@ -36,6 +43,10 @@ struct ReportedFinding {
   std::string replay_command;  ///< Quoted for the shell.
   std::optional<Recurrence> flaky;
   std::optional<WrongCells> wrong_cells;
+  std::optional<Dependence> on_schedule;
+  std::optional<Dependence> on_device;
+  std::vector<std::string> cases;    ///< The paths of the cases that `minimize` has grouped under it.
+  std::vector<std::string> related;  ///< The signatures in those cases that go with it.
 };
 
 /// The distinct findings of one command, in the order they came.

@@ -71,6 +71,14 @@ Json encode(const WrongCells& cells) {
   return json;
 }
 
+Json encode(const Dependence& dependence) {
+  Json json;
+  json["matters"] = dependence.matters;
+  json["detail"] = dependence.detail;
+  set_unless_default(json, "limits", dependence.limits);
+  return json;
+}
+
 Json encode(const ReportedFinding& reported) {
   Json json;
   json["kind"] = name_of(reported.finding.kind);
@@ -89,6 +97,10 @@ Json encode(const ReportedFinding& reported) {
     json["flaky"]["failures"] = reported.flaky->failures;
     json["flaky"]["attempts"] = reported.flaky->attempts;
   }
+  if (reported.on_schedule) json["schedule_dependence"] = encode(*reported.on_schedule);
+  if (reported.on_device) json["device_dependence"] = encode(*reported.on_device);
+  set_unless_default(json, "related", reported.related);
+  set_unless_default(json, "cases", reported.cases);
   return json;
 }
 
@@ -142,6 +154,13 @@ WrongCells decode_wrong_cells(const Json& json) {
   return cells;
 }
 
+std::optional<Dependence> decode_dependence(const Json& parent, const char* key) {
+  if (!parent.contains(key)) return std::nullopt;
+  const Json& json = parent.at(key);
+  return Dependence{json.at("matters").get<bool>(), json.value("detail", ""),
+                    json.value("limits", std::vector<std::string>())};
+}
+
 /// The records under `--out` keep only what this reads back.
 ReportedFinding decode_reported(const Json& json) {
   ReportedFinding reported = {.finding = decode_finding(json),
@@ -158,6 +177,10 @@ ReportedFinding decode_reported(const Json& json) {
     const Json& flaky = json.at("flaky");
     reported.flaky = {flaky.at("failures").get<uint32_t>(), flaky.at("attempts").get<uint32_t>()};
   }
+  reported.on_schedule = decode_dependence(json, "schedule_dependence");
+  reported.on_device = decode_dependence(json, "device_dependence");
+  reported.related = json.value("related", std::vector<std::string>());
+  reported.cases = json.value("cases", std::vector<std::string>());
   return reported;
 }
 

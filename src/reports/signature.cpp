@@ -69,10 +69,34 @@ std::string function_name(std::string_view text, bool keep_arguments) {
   return name;
 }
 
+/// "sum" for "ns::sum<int>(int*)::{lambda(int)#1}::operator()(int)".
+std::string written_name(const std::string& function) {
+  std::string name = plain_function_name(function);
+  name.resize(std::min(name.size(), name.find("::{lambda}")));
+  return name.substr(name.rfind(':') + 1);
+}
+
+/// How many lines of its function, above it, read as the frame's line does. The function starts at the
+/// nearest line that has its name before a bracket.
+size_t repeats_above(const SourceFrame& frame, const std::string& text, SourceLines& sources) {
+  constexpr uint32_t kLongestFunction = 500;
+  const std::string head = written_name(frame.function) + "(";
+  if (head.size() == 1 || text.find(head) != std::string::npos) return 0;
+  size_t repeats = 0;
+  for (uint32_t line = frame.line - 1; line > 0 && frame.line - line < kLongestFunction; --line) {
+    const std::string above = sources.text(frame.file, line);
+    const size_t at = above.find(head);
+    if (at != std::string::npos && (at == 0 || !is_name_character(above[at - 1]))) return repeats;
+    repeats += above == text ? 1 : 0;
+  }
+  return 0;
+}
+
 std::string place_of(const Finding& finding, const SourceFrame* frame, SourceLines& sources) {
   if (frame != nullptr && frame->line != 0) {
     std::string text = sources.text(frame->file, frame->line);
-    if (!text.empty()) return text;
+    const size_t repeats = text.empty() ? 0 : repeats_above(*frame, text, sources);
+    if (!text.empty()) return repeats == 0 ? text : fmt::format("{}|#{}", text, repeats + 1);
     return fmt::format("{}:{}", frame->file.substr(frame->file.rfind('/') + 1), frame->line);
   }
   if (frame != nullptr && frame->ptx_line != 0) return fmt::format("PTX line {}", frame->ptx_line);

@@ -18,7 +18,7 @@ const SourceFrame* blamed_frame(const Finding& finding);
 
 /// What makes two findings one bug: "kind|function|text of the source line", or "kind|label" where there is
 /// no place in the code. If the source file is missing, its name and the line number stand in for the text;
-/// without line information, the PTX line does.
+/// without line information, the PTX line does. The second of equal lines in one function adds "|#2".
 std::string signature_of(const Finding& finding, SourceLines& sources);
 
 }  // namespace warpfuzz

@@ -60,6 +60,17 @@ std::string device_text(const ReportedFinding& reported) {
   return fmt::format("{}, schedule {}", reported.device, *reported.schedule);
 }
 
+std::string dependence_text(std::string_view subject, const std::optional<Dependence>& dependence) {
+  if (!dependence) return "";
+  return fmt::format("{} {}: {}\n", subject, dependence->matters ? "matters" : "does not matter",
+                     dependence->detail);
+}
+
+std::string group_text(const std::vector<std::string>& cases) {
+  if (cases.size() < 2) return join(cases, "");
+  return fmt::format("{} and {}", cases[0], counted(cases.size() - 1, "other case"));
+}
+
 class Writer {
  public:
   Writer(SourceLines& sources, bool colour) : sources_(sources), colour_(colour) {}
@@ -126,6 +137,10 @@ class Writer {
     write_fact("expected", finding.expected);
     write_fact("actual", finding.actual);
     write_fact("device", device_text(reported));
+    write_fact("depends", dependence_text("the schedule", reported.on_schedule) +
+                              dependence_text("the device model", reported.on_device));
+    write_fact("from", group_text(reported.cases));
+    write_fact("related", join(reported.related, "\n"));
     if (reported.flaky) {
       write_fact("flaky", fmt::format("came back in {} of {} fresh runs", reported.flaky->failures,
                                       reported.flaky->attempts));

@@ -43,7 +43,7 @@ void add_test(Session& session, const LoadedCase& loaded, const Property& home) 
   if (!session.settings().device.empty()) saved.device = session.settings().device;
   if (const std::string reason = why_homeless(saved); !reason.empty()) throw Refusal(reason);
   Runner runner(session.settings(), home, [] {});
-  const Outcome outcome = runner.run({.choices = saved.choices}, saved.device,
+  const Outcome outcome = runner.run({.seed = loaded.seed, .choices = saved.choices}, saved.device,
                                      {.request = {.describe = true, .expected = saved.digest}});
   session.count(home.name, outcome.report);
   if (is_stale(saved, outcome)) throw Refusal(fmt::format("it is stale: {}", kChangedInput));

@@ -1,0 +1,79 @@
+#include "drivers/minimize.hpp"
+
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "cli/case_options.hpp"
+#include "cli/command.hpp"
+#include "cli/values.hpp"
+#include "drivers/interrupt.hpp"
+#include "drivers/machine.hpp"
+#include "reports/strings.hpp"
+
+namespace warpfuzz {
+namespace {
+
+struct MinimizeOptions : CaseOptions {
+  std::vector<std::string> paths;
+  double seconds = 600;
+  std::optional<uint64_t> jobs;
+  std::optional<uint32_t> attempts;
+};
+
+void print_each(Console& console, std::string_view verdict, const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) console.print(fmt::format("{:<7} {}", verdict, printable(path)));
+}
+
+void print_leftovers(Console& console, const Leftovers& left) {
+  print_each(console, "fixed", left.fixed);
+  print_each(console, "stale", left.stale);
+  print_each(console, "skipped", left.skipped);
+  print_each(console, "damaged", left.damaged);
+  if (!left.passing.empty())
+    console.print(
+        fmt::format("passing {} that had no finding when saved", counted(left.passing.size(), "case")));
+  if (!left.not_run.empty()) {
+    console.print(fmt::format("not run {}{}", counted(left.not_run.size(), "case"),
+                              was_interrupted() ? "" : ", for want of --time"));
+  }
+}
+
+int minimize(const MinimizeOptions& options, const std::string& program) {
+  constexpr uint32_t kAttempts = 10;
+  const uint64_t jobs = options.jobs ? *options.jobs : default_jobs(machine_limits());
+  const MinimizeSettings settings = {
+      {family_of(options.patterns), jobs, options.attempts.value_or(kAttempts)}, options.seconds};
+  Session session = options.start_session(program, jobs);
+  const Leftovers left = minimize_paths(session, options.paths, settings);
+  print_leftovers(session.console(), left);
+  const int status = options.finish_session(session, "minimize",
+                                            {{"fixed_cases", left.fixed},
+                                             {"passing_cases", left.passing},
+                                             {"stale_cases", left.stale},
+                                             {"skipped_cases", left.skipped},
+                                             {"damaged_files", left.damaged},
+                                             {"cases_not_run", left.not_run}});
+  const bool is_whole = left.stale.empty() && left.skipped.empty() && left.damaged.empty() &&
+                        left.not_run.empty() && !was_interrupted();
+  return is_whole ? status : kExitRefused;
+}
+
+}  // namespace
+
+Action declare_minimize(OptionList& options) {
+  const auto chosen = std::make_shared<MinimizeOptions>();
+  options.operands("CASE_OR_DIR", "Case files, libFuzzer artefacts, or folders that hold them", chosen->paths,
+                   true);
+  options.value("--time", "TIME", "For the whole command (default: 10m)",
+                [chosen](const std::string& text) { chosen->seconds = parse_duration(text); });
+  options.value("--jobs", "N", "Workers at a time (default: what this machine's limits allow)",
+                [chosen](const std::string& text) { chosen->jobs = parse_count(text, 1, 1024); });
+  options.value("--attempts", "N",
+                "Runs that decide whether a case is fixed or flaky (default: 10; 30 on a GPU)",
+                [chosen](const std::string& text) { chosen->attempts = parse_count(text, 1, 100'000); });
+  chosen->declare_for_saved_cases(options);
+  return [chosen](const std::string& program) { return minimize(*chosen, program); };
+}
+
+}  // namespace warpfuzz

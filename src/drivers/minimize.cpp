@@ -1,0 +1,218 @@
+#include "drivers/minimize.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "common/errors.hpp"
+#include "drivers/interrupt.hpp"
+#include "drivers/jobs.hpp"
+#include "drivers/reduction.hpp"
+#include "reports/strings.hpp"
+
+namespace warpfuzz {
+namespace {
+
+constexpr size_t kStartsToTry = 3;
+// Shares of the time that is left.
+constexpr double kShareToStartCases = 0.5;
+constexpr double kShareToEndCases = 0.8;
+constexpr double kShareToShrink = 0.8;
+
+/// A group, with what has come of it.
+struct Bug {
+  const Property* target;
+  Group group;  ///< Its numbers are those of the pile's entries, and its starts are the cheapest first.
+  bool was_tried = false;
+  bool is_separate = false;  ///< From the other bugs. That is in doubt only for a suspect.
+  std::optional<ReportedFinding> small;
+};
+
+/// What a race leads to depends on who wins it. So what comes after nothing but races, under every schedule,
+/// is not their doing.
+bool owes_nothing_to_races(const Finding& finding, const Outcome& outcome, const ReportedFinding& details) {
+  const auto is_harmless = [](const Finding& earlier) {
+    return is_race(earlier.kind) || earlier.kind == FindingKind::ManagedAccess;
+  };
+  return details.on_schedule && !details.on_schedule->matters &&
+         std::all_of(outcome.findings.data(), &finding, is_harmless);
+}
+
+class Minimizer {
+ public:
+  Minimizer(Session& session, const std::vector<std::string>& paths, const MinimizeSettings& settings)
+      : session_(session),
+        settings_(settings),
+        pile_(session, paths, settings.pile, [this] { require_time(0); }) {}
+
+  /// If the pile takes long to run, what is known by half time is shrunk before the rest gets a turn.
+  Leftovers run() {
+    size_t surveyed = 0;
+    do {
+      surveyed = pile_.surveyed();
+      survey();
+      regroup();
+      reduce_new_bugs();
+    } while (pile_.surveyed() > surveyed && seconds_left() > 0 && !was_interrupted());
+    for (Bug& bug : bugs_) publish(bug);
+    return {pile_.paths_with(Fate::Fixed),   pile_.paths_with(Fate::Passes),
+            pile_.paths_with(Fate::Stale),   pile_.paths_with(Fate::Skipped),
+            pile_.paths_with(Fate::Damaged), pile_.paths_with(Fate::Waiting)};
+  }
+
+ private:
+  double seconds_left() const { return settings_.seconds - session_.seconds(); }
+
+  void require_time(double reserve) const {
+    if (seconds_left() <= reserve) throw OutOfTime{};
+  }
+
+  void survey() {
+    const double left = seconds_left();
+    const auto on_tick = [&] {
+      require_time(left * (1 - kShareToEndCases));
+      session_.console().show_progress([this] {
+        return fmt::format("{} of {} run", with_commas(pile_.surveyed()),
+                           counted(pile_.entries().size(), "case"));
+      });
+    };
+    pile_.survey([&] { return seconds_left() > left * (1 - kShareToStartCases); }, on_tick);
+  }
+
+  void regroup() {
+    std::map<std::string_view, std::vector<size_t>> failing;
+    for (size_t number = 0; number < pile_.entries().size(); ++number) {
+      const PileEntry& entry = pile_.entries()[number];
+      if (entry.fate == Fate::Fails) failing[entry.target->name].push_back(number);
+    }
+    const std::vector<Bug> known = std::exchange(bugs_, {});
+    for (const auto& [name, numbers] : failing) {
+      std::vector<const std::vector<Mark>*> marks;
+      for (const size_t number : numbers) marks.push_back(&pile_.entries()[number].marks);
+      for (Group& group : group_cases(marks)) add_bug(std::move(group), numbers, known);
+    }
+  }
+
+  void add_bug(Group group, const std::vector<size_t>& numbers, const std::vector<Bug>& known) {
+    for (size_t& number : group.cases) number = numbers[number];
+    for (size_t& number : group.starts) number = numbers[number];
+    std::ranges::stable_sort(group.starts, {}, [&](size_t number) { return pile_.entries()[number].cost; });
+    const Property* target = pile_.entries()[numbers[0]].target;
+    const auto same = std::ranges::find_if(known, [&](const Bug& bug) {
+      return bug.target == target && bug.group.identity == group.identity &&
+             bug.group.standing == group.standing;
+    });
+    bugs_.push_back(same != known.end() ? *same : Bug{target, {}, false, group.standing == Standing::First});
+    bugs_.back().group = std::move(group);
+  }
+
+  /// The cheap ones come first, and leave the time that they do not need to the others.
+  void reduce_new_bugs() {
+    std::vector<Bug*> queue;
+    for (Bug& bug : bugs_) {
+      if (!bug.was_tried) queue.push_back(&bug);
+    }
+    std::ranges::stable_sort(queue, {}, [&](const Bug* bug) {
+      return std::pair(!bug->is_separate, pile_.entries()[bug->group.starts[0]].cost);
+    });
+    std::atomic<size_t> done = 0;
+    const auto on_tick = [&] {
+      require_time(0);
+      session_.console().show_progress(
+          [&] { return fmt::format("{} of {} shrunk", done.load(), counted(queue.size(), "group")); });
+    };
+    share_work(queue.size(), settings_.pile.jobs, [&](const TakeWork& take) {
+      for (size_t number = 0; take(number); ++done) {
+        const size_t turns = (queue.size() - number + settings_.pile.jobs - 1) / settings_.pile.jobs;
+        Runner runner(session_.settings(), *queue[number]->target, on_tick);
+        try {
+          reduce(*queue[number], runner, kShareToShrink * seconds_left() / static_cast<double>(turns));
+        } catch (const Refusal& refusal) {
+          session_.add_error(runner.target().name, refusal.what());
+        }
+      }
+    });
+  }
+
+  void reduce(Bug& bug, Runner& runner, double seconds) {
+    bug.was_tried = true;
+    const Finding& wanted = pile_.exemplar(*bug.target, bug.group.identity).finding;
+    Reproducer reproducer(session_, runner, wanted);
+    reproducer.allow_for({1, settings_.pile.attempts});
+    for (size_t i = 0; i < std::min(bug.group.starts.size(), kStartsToTry); ++i) {
+      const PileEntry& entry = pile_.entries()[bug.group.starts[i]];
+      Example start = {reproducer.run(pile_.script_of(entry), entry.device), entry.device};
+      if (!reproducer.find(start.outcome)) continue;
+      Reduction reduction(session_, runner, std::move(start), wanted,
+                          {seconds, settings_.pile.attempts, true});
+      reduction.allow_for(entry.rate);
+      return carry_out(bug, runner, reduction);
+    }
+    bug.small = pile_.exemplar(*bug.target, bug.group.identity);
+    bug.small->flaky = {1, 1 + reproducer.runs()};
+  }
+
+  /// Keeps the best case even if it is cut short. Shrinking a suspect is the search for a case in which it
+  /// fails alone.
+  void carry_out(Bug& bug, const Runner& runner, Reduction& reduction) {
+    std::exception_ptr failure;
+    try {
+      reduction.shrink();
+      if (bug.is_separate || reduction.sighting().standing <= Standing::Later) reduction.finish();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    const Sighting seen = reduction.sighting();
+    ReportedFinding details = reduction.details();
+    bug.is_separate = bug.is_separate || seen.standing == Standing::First ||
+                      owes_nothing_to_races(*seen.finding, reduction.best().outcome, details);
+    if (bug.is_separate) {
+      details.case_path = save_example(session_, runner, reduction.best(), *seen.finding, "findings");
+      bug.small = std::move(details);
+    }
+    if (failure) std::rethrow_exception(failure);
+  }
+
+  /// The signatures in the bug's cases that have no group of their own.
+  std::vector<std::string> related_to(const Bug& bug) const {
+    std::set<std::string> identities;
+    for (const size_t number : bug.group.cases) {
+      for (const Mark& mark : pile_.entries()[number].marks) identities.insert(mark.identity);
+    }
+    for (const Bug& other : bugs_) {
+      if (other.target == bug.target && other.is_separate) identities.erase(other.group.identity);
+    }
+    std::vector<std::string> signatures;
+    signatures.reserve(identities.size());
+    for (const std::string& identity : identities)
+      signatures.push_back(pile_.exemplar(*bug.target, identity).signature);
+    return signatures;
+  }
+
+  void publish(Bug& bug) {
+    if (!bug.is_separate) return;
+    if (!bug.small) bug.small = pile_.exemplar(*bug.target, bug.group.identity);
+    ReportedFinding* entry = session_.claim(bug.small->finding, bug.target->name);
+    if (entry == nullptr) return;
+    entry->occurrences = bug.group.cases.size();
+    for (const size_t number : bug.group.cases) bug.small->cases.push_back(pile_.entries()[number].path);
+    bug.small->related = related_to(bug);
+    session_.publish(*entry, std::move(*bug.small));
+  }
+
+  Session& session_;
+  const MinimizeSettings& settings_;
+  Pile pile_;
+  std::vector<Bug> bugs_;
+};
+
+}  // namespace
+
+Leftovers minimize_paths(Session& session, const std::vector<std::string>& paths,
+                         const MinimizeSettings& settings) {
+  return Minimizer(session, paths, settings).run();
+}
+
+}  // namespace warpfuzz

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "drivers/pile.hpp"
+
+namespace warpfuzz {
+
+struct MinimizeSettings {
+  PileSettings pile;
+  double seconds = 0;
+};
+
+/// The paths of the cases that are in no group, by the reason.
+struct Leftovers {
+  std::vector<std::string> fixed;
+  std::vector<std::string> passing;
+  std::vector<std::string> stale;
+  std::vector<std::string> skipped;
+  std::vector<std::string> damaged;
+  std::vector<std::string> not_run;
+};
+
+/// Runs the cases at `paths`, groups those that fail, and publishes a small case for each group. When time is
+/// up or the user interrupts, it publishes what it has.
+Leftovers minimize_paths(Session& session, const std::vector<std::string>& paths,
+                         const MinimizeSettings& settings);
+
+}  // namespace warpfuzz

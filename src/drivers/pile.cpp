@@ -1,0 +1,197 @@
+#include "drivers/pile.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <filesystem>
+#include <optional>
+
+#include "common/errors.hpp"
+#include "drivers/jobs.hpp"
+#include "drivers/reproducer.hpp"
+#include "drivers/staleness.hpp"
+#include "drivers/targets.hpp"
+
+namespace warpfuzz {
+namespace {
+
+/// In warp instructions.
+constexpr uint64_t kCostOfAChoice = 1000;
+constexpr uint64_t kCostOfAFlakyCase = uint64_t{1} << 40;
+/// A slow case that passes gets fewer attempts.
+constexpr double kSecondsForAnAttempt = 0.25;
+
+bool has_passed(const Outcome& outcome) {
+  return outcome.findings.empty() && outcome.report.status == CaseStatus::Ran;
+}
+
+Fate fate_of_quiet(const Outcome& outcome, bool once_failed) {
+  if (outcome.report.status == CaseStatus::Stale) return Fate::Stale;
+  if (outcome.report.status == CaseStatus::Skipped) return Fate::Skipped;
+  return once_failed ? Fate::Fixed : Fate::Passes;
+}
+
+}  // namespace
+
+Pile::Pile(Session& session, const std::vector<std::string>& paths, PileSettings settings,
+           const std::function<void()>& on_tick)
+    : session_(session), settings_(std::move(settings)) {
+  list_files(paths);
+  share_work(entries_.size(), settings_.jobs, [&](const TakeWork& take) {
+    for (size_t number = 0; take(number); on_tick()) read(entries_[number]);
+  });
+}
+
+/// A file that is given twice counts once.
+void Pile::list_files(const std::vector<std::string>& paths) {
+  std::set<std::filesystem::path> listed;
+  for (const std::string& path : paths) {
+    try {
+      for (std::string& file : case_paths_at(path)) {
+        std::error_code error;
+        const std::filesystem::path real = std::filesystem::canonical(file, error);
+        if (error || listed.insert(real).second) entries_.push_back({std::move(file)});
+      }
+    } catch (const Refusal& refusal) {
+      session_.console().warn(refusal.what());
+      entries_.push_back({path, Fate::Damaged});
+    }
+  }
+}
+
+void Pile::read(PileEntry& entry) {
+  if (entry.fate != Fate::Waiting) return;
+  try {
+    const CaseFile saved = load_runnable(entry.path, settings_.family).saved;
+    const std::string& pinned = session_.settings().device;
+    entry.target = &target_named(saved.target);
+    entry.device = pinned.empty() ? saved.device : pinned;
+    std::error_code error;
+    const uintmax_t size = std::filesystem::file_size(entry.path, error);
+    entry.cost = error ? 0 : size;
+  } catch (const Refusal& refusal) {
+    session_.console().warn(refusal.what());
+    entry.fate = Fate::Damaged;
+  }
+}
+
+/// If time runs out, every target has had its share, smallest files first. Turns grow eightfold, since each
+/// starts workers.
+std::vector<PileEntry*> Pile::waiting_in_turns() {
+  std::vector<PileEntry*> waiting;
+  for (PileEntry& entry : entries_) {
+    if (entry.fate == Fate::Waiting && entry.target != nullptr) waiting.push_back(&entry);
+  }
+  std::ranges::stable_sort(waiting, {}, &PileEntry::cost);
+  using Lane = std::pair<std::string_view, std::string_view>;
+  std::map<Lane, size_t> dealt;
+  std::multimap<std::pair<size_t, Lane>, PileEntry*> turns;
+  for (PileEntry* entry : waiting) {
+    const Lane lane = {entry->target->name, entry->device};
+    turns.emplace(std::pair(std::bit_width(dealt[lane]++ / 2) / 3, lane), entry);
+  }
+  std::ranges::transform(turns, waiting.begin(), [](const auto& turn) { return turn.second; });
+  return waiting;
+}
+
+void Pile::survey(const std::function<bool()>& may_start, const std::function<void()>& on_tick) {
+  const std::vector<PileEntry*> waiting = waiting_in_turns();
+  share_work(waiting.size(), settings_.jobs, [&](const TakeWork& take) {
+    std::optional<Runner> runner;
+    SourceLines sources;
+    for (size_t number = 0; may_start() && take(number); ++surveyed_) {
+      PileEntry& entry = *waiting[number];
+      if (!runner || &runner->target() != entry.target)
+        runner.emplace(session_.settings(), *entry.target, on_tick);
+      try {
+        judge(entry, *runner, sources);
+      } catch (const Refusal& refusal) {
+        session_.add_error(entry.target->name, refusal.what());
+        entry.fate = Fate::Skipped;
+      }
+    }
+  });
+}
+
+void Pile::judge(PileEntry& entry, Runner& runner, SourceLines& sources) {
+  const Clock::time_point start = Clock::now();
+  LoadedCase loaded = load_runnable(entry.path, settings_.family);
+  const CaseFile& saved = loaded.saved;
+  const Script script = {.seed = loaded.seed, .choices = std::move(loaded.saved.choices)};
+  const bool once_failed = loaded.is_artefact || !saved.signature.empty();
+  Outcome outcome = run_first(runner, script, entry, saved, sources);
+  uint32_t attempts = 1;
+  for (; once_failed && has_passed(outcome) && attempts < settings_.attempts; ++attempts) {
+    if (attempts > 1 && seconds_since(start) > settings_.attempts * kSecondsForAnAttempt) break;
+    outcome = runner.run(script, entry.device,
+                         {.request = {.describe = true, .expected = saved.digest},
+                          .fresh_worker = attempts == 1 && !runner.was_fresh()});
+  }
+  const std::string& target = entry.target->name;
+  if (is_stale(saved, outcome)) outcome = {.report = {CaseStatus::Stale}};
+  session_.count(target, outcome.report);
+  session_.observe(target, outcome);
+  session_.note_replay(entry.path, saved, entry.device, outcome, attempts);
+  session_.add_tally(target, {.seconds = seconds_since(start)});
+  const std::vector<Finding> suppressed = remove_suppressed(session_, outcome);
+  for (const Finding& finding : suppressed) session_.claim(finding, target);
+  entry.rate = {1, attempts};
+  if (!outcome.findings.empty()) return record(entry, outcome, sources);
+  entry.fate = suppressed.empty() ? fate_of_quiet(outcome, once_failed) : Fate::Suppressed;
+}
+
+/// A hang takes the whole timeout, or eleven budgets, to show. Once one has, more cases of that hang get the
+/// hasty limits.
+Outcome Pile::run_first(Runner& runner, const Script& script, const PileEntry& entry, const CaseFile& saved,
+                        SourceLines& sources) {
+  std::unique_lock lock(mutex_);
+  const bool hasty =
+      hanging_.contains(entry.target) && (saved.signature.empty() || saved.signature.starts_with("hang|"));
+  lock.unlock();
+  const CaseRequest request = {.describe = true, .expected = saved.digest};
+  Outcome outcome = runner.run(script, entry.device, {.request = request, .hasty = hasty});
+  const auto hang = std::ranges::find_if(outcome.findings, is_slow_hang);
+  if (!hasty || hang == outcome.findings.end()) return outcome;
+  const Key key = {entry.target, identity_of(*hang, sources)};
+  lock.lock();
+  const bool is_known = exemplars_.contains(key);
+  lock.unlock();
+  if (!is_known) outcome = runner.run(script, entry.device, {.request = request});
+  return outcome;
+}
+
+void Pile::record(PileEntry& entry, const Outcome& outcome, SourceLines& sources) {
+  entry.fate = Fate::Fails;
+  entry.marks = marks_of(outcome.findings, sources);
+  entry.cost += outcome.report.warp_instructions + kCostOfAChoice * outcome.choices.size() +
+                (is_solid(entry.rate) ? 0 : kCostOfAFlakyCase);
+  const std::lock_guard lock(mutex_);
+  for (size_t i = 0; i < entry.marks.size(); ++i) {
+    const Finding& finding = outcome.findings[i];
+    if (is_slow_hang(finding)) hanging_.insert(entry.target);
+    const decltype(Exemplar::rank) rank = {entry.marks[i].relation.standing, entry.cost, &entry};
+    const auto [place, is_new] = exemplars_.try_emplace({entry.target, entry.marks[i].identity});
+    if (!is_new && place->second.rank <= rank) continue;
+    place->second = {rank, details_of(finding, outcome, entry.device)};
+    place->second.details.case_path = entry.path;
+    if (!is_solid(entry.rate)) place->second.details.flaky = entry.rate;
+  }
+}
+
+std::vector<std::string> Pile::paths_with(Fate fate) const {
+  std::vector<std::string> paths;
+  for (const PileEntry& entry : entries_) {
+    if (entry.fate == fate) paths.push_back(entry.path);
+  }
+  return paths;
+}
+
+Script Pile::script_of(const PileEntry& entry) const {
+  LoadedCase loaded = load_runnable(entry.path, settings_.family);
+  return {.seed = loaded.seed, .choices = std::move(loaded.saved.choices)};
+}
+
+const ReportedFinding& Pile::exemplar(const Property& target, const std::string& identity) const {
+  return exemplars_.at({&target, identity}).details;
+}
+
+}  // namespace warpfuzz

@@ -1,0 +1,91 @@
+#include "reports/causes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "reports/signature.hpp"
+
+namespace warpfuzz {
+namespace {
+
+/// The lines that take part. Where memory came from and went is no part of the mistake.
+std::set<std::string> places_of(const Finding& finding) {
+  std::set<std::string> places;
+  for (const Site& site : finding.sites) {
+    const SourceFrame* frame = blamed_frame(site);
+    if (frame == nullptr || site.role == "allocated" || site.role == "freed") continue;
+    places.insert(frame->line != 0 ? fmt::format("{}:{}", frame->file, frame->line)
+                                   : fmt::format("{}@{}", frame->function, frame->ptx_line));
+  }
+  return places;
+}
+
+/// The words after "offset N of " or "byte N of " in a race's message. Empty if there are none.
+std::string_view memory_of(const Finding& race) {
+  std::string_view text = race.message;
+  const size_t position = text.find(race.kind == FindingKind::DataRace ? " offset " : " byte ");
+  const size_t start = text.find(" of ", position);
+  if (!is_race(race.kind) || start == std::string_view::npos) return {};
+  text.remove_prefix(start);
+  return text.substr(0, std::min(text.rfind(" with the "), text.rfind(" while ")));
+}
+
+bool share_a_place(const Finding& one, const Finding& other) {
+  const std::set<std::string> places = places_of(one);
+  return std::ranges::any_of(places_of(other), [&](const std::string& at) { return places.contains(at); });
+}
+
+bool is_symptom(const Finding& finding) {
+  return finding.kind == FindingKind::WrongResult || finding.kind == FindingKind::Crash;
+}
+
+/// One missing barrier makes every line of an unrolled loop race, on the same array.
+bool are_twins(const Finding& one, const Finding& other) {
+  if (one.kind != other.kind || is_symptom(one)) return false;
+  return share_a_place(one, other) || (!memory_of(one).empty() && memory_of(one) == memory_of(other));
+}
+
+Relation relation_of(std::span<const Finding> findings, const std::vector<Relation>& earlier) {
+  const size_t own = earlier.size();
+  const Finding& finding = findings[own];
+  if (own == 0) return {};
+  if (is_symptom(finding)) return {Standing::Symptom, 0};
+  for (size_t i = 0; i < own; ++i) {
+    if (are_twins(findings[i], finding)) return earlier[i];
+  }
+  for (size_t i = 0; i < own; ++i) {
+    if (share_a_place(findings[i], finding)) return {Standing::Echo, earlier[i].cause};
+  }
+  return {Standing::Later, own};
+}
+
+}  // namespace
+
+std::vector<Relation> relate(std::span<const Finding> findings) {
+  std::vector<Relation> relations;
+  while (relations.size() < findings.size()) relations.push_back(relation_of(findings, relations));
+  return relations;
+}
+
+std::string identity_of(const Finding& finding, SourceLines& sources) {
+  if (!finding.unproven) return signature_of(finding, sources);
+  return fmt::format("{}|{}", name_of(finding.kind), plain_function_name(finding.kernel));
+}
+
+std::string sides_of(const Finding& finding) {
+  const std::set<std::string> places = places_of(finding);
+  if (!is_race(finding.kind) || places.size() < 2) return "";
+  std::string sides(name_of(finding.kind));
+  for (const std::string& place : places) sides += "|" + place;
+  return sides;
+}
+
+bool is_race(FindingKind kind) { return kind == FindingKind::DataRace || kind == FindingKind::StreamRace; }
+
+bool is_slow_hang(const Finding& finding) {
+  return finding.kind == FindingKind::Hang && (finding.unproven || finding.host_side);
+}
+
+}  // namespace warpfuzz

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "reports/causes.hpp"
+
+namespace warpfuzz {
+
+/// What grouping needs to know of one finding of a case.
+struct Mark {
+  std::string identity;
+  std::string sides;
+  Relation relation;
+};
+
+std::vector<Mark> marks_of(std::span<const Finding> findings, SourceLines& sources);
+
+/// The cases that show one bug. They are numbered as they were given.
+struct Group {
+  std::string identity;
+  /// The best that it has in any case. Anything but `First` makes the group a suspect: it may be no more than
+  /// the effect of another.
+  Standing standing = Standing::First;
+  std::vector<size_t> cases;
+  std::vector<size_t> starts;  ///< The cases that show this very identity with that standing.
+};
+
+/// Groups the cases of one target. Every case with a finding is in a group that stands first. The result does
+/// not depend on the order of the cases.
+std::vector<Group> group_cases(std::span<const std::vector<Mark>* const> cases);
+
+}  // namespace warpfuzz
