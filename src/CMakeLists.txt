@@ -1,6 +1,7 @@
 add_subdirectory(common)
 add_subdirectory(ptx)
 add_subdirectory(emulator)
+add_subdirectory(gpu)
 add_subdirectory(runtime)
 add_subdirectory(reports)
 add_subdirectory(cases)

@@ -96,13 +96,12 @@ class RealGpu final : public Gpu {
     host_[base] = {base, size, std::move(origin)};
   }
   void release(DeviceAddress base, std::vector<uintptr_t> host_addresses) override {
-    if (lost_) return;
-    const auto host = host_.find(base);
-    if (host == host_.end() || host->second.freed)
-      return on_card([&] { memory_.release(base, std::move(host_addresses)); });
-    host->second.freed = true;
-    host->second.freed_at = std::move(host_addresses);
-    on_card([&] { release_host(host); });
+    try {
+      on_card([&] { release_anywhere(base, std::move(host_addresses)); });
+    } catch (const DeviceLost&) {
+      // Destructors free memory. The next call tells.
+      return;
+    }
   }
   Allocation* find(DeviceAddress address) override {
     if (Allocation* allocation = find_on_device(address)) return allocation;
@@ -289,13 +288,17 @@ class RealGpu final : public Gpu {
     });
   }
 
-  /// Only pinned memory stays on record, since only its addresses stay out of use.
-  void release_host(std::map<DeviceAddress, Allocation>::iterator host) {
-    const DeviceAddress base = host->first;
-    if (host->second.origin.kind == MemoryKind::Pinned)
-      return driver().cuMemHostUnregister(reinterpret_cast<void*>(base));
-    host_.erase(host);
-    driver().cuMemFree(base);
+  /// Of host memory, only pinned stays on record, since only its addresses stay out of use.
+  void release_anywhere(DeviceAddress base, std::vector<uintptr_t> host_addresses) {
+    const auto host = host_.find(base);
+    if (host == host_.end() || host->second.freed) return memory_.release(base, std::move(host_addresses));
+    if (host->second.origin.kind == MemoryKind::Managed) {
+      host_.erase(host);
+      return driver().cuMemFree(base);
+    }
+    host->second.freed = true;
+    host->second.freed_at = std::move(host_addresses);
+    driver().cuMemHostUnregister(reinterpret_cast<void*>(base));
   }
 
   /// For the calls of `Backend` that are complete when they return.

@@ -97,6 +97,12 @@ std::span<const std::byte> whole_image(const std::byte* image) {
   return {image, header.header_bytes + header.entry_bytes};
 }
 
+const Wrapper& wrapper_at(const void* wrapper) {
+  const auto& registered = *static_cast<const Wrapper*>(wrapper);
+  if (registered.magic != kWrapperMagic) damaged("its wrapper's magic number is wrong");
+  return registered;
+}
+
 }  // namespace
 
 std::optional<std::string> extract_ptx(std::span<const std::byte> image, int architecture) {
@@ -116,9 +122,12 @@ std::optional<std::string> extract_ptx(std::span<const std::byte> image, int arc
   return text;
 }
 
-std::vector<std::string> extract_registered_ptx(const void* wrapper, int architecture) {
-  const auto& registered = *static_cast<const Wrapper*>(wrapper);
-  if (registered.magic != kWrapperMagic) damaged("its wrapper's magic number is wrong");
+std::span<const std::byte> registered_image(const void* wrapper) {
+  return whole_image(wrapper_at(wrapper).image);
+}
+
+std::vector<std::string> registered_ptx(const void* wrapper, int architecture) {
+  const Wrapper& registered = wrapper_at(wrapper);
   std::vector<std::string> texts;
   const auto add = [&](const std::byte* image) {
     if (auto text = extract_ptx(whole_image(image), architecture)) texts.push_back(std::move(*text));
@@ -127,6 +136,11 @@ std::vector<std::string> extract_registered_ptx(const void* wrapper, int archite
     for (const auto* image = registered.linked_images; *image != nullptr; ++image) add(*image);
   }
   if (texts.empty()) add(registered.image);
+  return texts;
+}
+
+std::vector<std::string> extract_registered_ptx(const void* wrapper, int architecture) {
+  std::vector<std::string> texts = registered_ptx(wrapper, architecture);
   if (texts.empty()) {
     throw Refusal(
         "the kernels were built with no PTX, which the emulator needs. Add it with nvcc's "

@@ -111,8 +111,9 @@ std::optional<uint32_t> modelled_attribute(const DeviceModel& model, int attribu
 
 }  // namespace
 
-std::optional<int> device_attribute(const DeviceModel& model, int attribute) {
+std::optional<int> device_attribute(const DeviceModel& model, int attribute, std::span<const int> real) {
   if (attribute < 1 || attribute > kLastAttribute) return std::nullopt;
+  if (static_cast<size_t>(attribute) < real.size()) return real[attribute];
   if (const auto value = modelled_attribute(model, attribute)) return static_cast<int>(*value);
   for (const auto& [key, value] : kFixedAttributes) {
     if (key == attribute) return value;

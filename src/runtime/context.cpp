@@ -74,7 +74,17 @@ cudaError_t run_body(std::string_view api, Body body) {
     tally().over_memory_cap = true;
     if (options.on_memory_cap) options.on_memory_cap();
     return fail_case(cudaErrorMemoryAllocation);
+  } catch (const gpu::DeviceLost& lost) {
+    tally().device_failed = true;
+    return fail_case(static_cast<cudaError_t>(lost.error));
   }
+}
+
+gpu::DeviceTime finish_gpu_work() {
+  gpu::DeviceTime time;
+  if (process().context == nullptr || process().context->device.gpu() == nullptr) return time;
+  run_body("the end", [&](Context& current) { time = current.device.gpu()->end_case(); });
+  return time;
 }
 
 }  // namespace
@@ -187,7 +197,7 @@ void begin_case(const CaseSettings& settings) {
   tally().clear();
   if (state.context == nullptr) return;
   state.context->streams.begin_case();
-  state.context->device.begin_case(settings);
+  run_body("the start", [&](Context& current) { current.device.begin_case(settings); });
 }
 
 CaseSummary case_summary() {
@@ -197,14 +207,30 @@ CaseSummary case_summary() {
 
 CaseSummary end_case() {
   const std::lock_guard lock(runtime_mutex());
+  const gpu::DeviceTime device_time = finish_gpu_work();
   if (Context* current = process().context.get()) {
     static const auto* const kEnd = new Call{"the end", std::make_shared<const CallStack>()};
     // A host function that calls `exit` would wait for itself.
-    if (!calling_thread().in_host_function) current->streams.synchronize_all(*kEnd);
+    if (!calling_thread().in_host_function)
+      run_body(kEnd->api, [](Context& ending) { ending.streams.synchronize_all(*kEnd); });
     if (current->device.sticky_error() == cudaSuccess) current->device.memory().report_leaks();
     tally().touched_bytes = current->device.backend().touched_bytes();
   }
-  return case_summary();
+  CaseSummary summary = case_summary();
+  summary.device_time = device_time;
+  return summary;
+}
+
+gpu::Gpu* open_gpu() {
+  const std::lock_guard lock(runtime_mutex());
+  gpu::Gpu* gpu = nullptr;
+  if (process().options.gpu) run_body("the start", [&](Context& current) { gpu = current.device.gpu(); });
+  return gpu;
+}
+
+void sweep_gpu() {
+  const std::lock_guard lock(runtime_mutex());
+  finish_gpu_work();
 }
 
 std::string last_kernel() {

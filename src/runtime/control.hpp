@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "common/backend.hpp"
+#include "gpu/gpu.hpp"
 
 /// How a driver steers the CUDA runtime that the code under test calls. The CUDA API has no context argument,
 /// so there is one runtime in a process.
@@ -29,6 +30,7 @@ struct Options {
   std::function<void(bool running)> on_device_work;
   std::function<void()> on_first_call;
   std::function<void()> on_memory_cap;  ///< CUDA calls fail for the rest of the case.
+  std::optional<gpu::Options> gpu;      ///< A card then takes the place of the emulator and of the model.
 };
 
 /// Starts afresh on a new device. Until the first call, findings and refusals go to `stderr`, and a refusal
@@ -41,6 +43,7 @@ struct CaseSummary {
   uint64_t touched_bytes = 0;    ///< Still held when the case ended.
   bool device_failed = false;    ///< A finding made CUDA calls fail, which explains what the host did next.
   bool over_memory_cap = false;  ///< CUDA calls failed from then on, so the case must be skipped.
+  gpu::DeviceTime device_time;   ///< From `end_case`, on a GPU that has been told to measure it.
 };
 
 /// Clears the errors and pending work of the last case. Allocations, streams and device variables carry over.
@@ -49,6 +52,11 @@ void begin_case(const CaseSettings& settings);
 CaseSummary case_summary();
 /// Waits for all streams, which may still give findings.
 CaseSummary end_case();
+
+/// Opens the card now rather than at the first CUDA call. Null on the emulator, and after a refusal.
+gpu::Gpu* open_gpu();
+/// Waits for the card and checks its canaries, as `end_case` does, but the case goes on.
+void sweep_gpu();
 
 /// The kernel that this case launched last, demangled; empty if there is none.
 std::string last_kernel();

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "emulator/emulator.hpp"
+#include "runtime/gpu_work.hpp"
 #include "runtime/scope_exit.hpp"
 
 namespace warpfuzz::runtime {
@@ -42,9 +43,10 @@ bool host_waits(const Transfer& copy, Waiting waiting) {
 
 Device::Device(const Options& options)
     : options_(options),
-      reporter_(options.backend.checks, options.backend.on_finding),
-      backend_(emulator::make_emulator(backend_options())),
-      memory_(*backend_, reporter_, model().global_bytes),
+      reporter_(options.gpu ? checks_on_gpu(options.backend.checks) : options.backend.checks,
+                options.backend.on_finding),
+      backend_(make_backend()),
+      memory_(*backend_, gpu_, reporter_, gpu_ != nullptr ? gpu_->capacity() : model().global_bytes),
       races_(*backend_, reporter_, timelines_, options.backend.report_same_value_stores),
       host_watch_(*backend_, reporter_),
       managed_(*backend_, reporter_, timelines_,
@@ -58,6 +60,27 @@ BackendOptions Device::backend_options() {
     if (output_.size() > kMaxBufferedOutput) flush_output();
   };
   return options;
+}
+
+std::unique_ptr<Backend> Device::make_backend() {
+  if (!options_.gpu) return emulator::make_emulator(backend_options());
+  std::unique_ptr<gpu::Gpu> card = gpu::make_gpu(backend_options(), *options_.gpu);
+  gpu_ = card.get();
+  return card;
+}
+
+std::span<const int> Device::card_attributes() const {
+  return gpu_ != nullptr ? gpu_->card().attributes() : std::span<const int>();
+}
+
+void Device::enter_queue(Lane lane) {
+  gpu_->enter({lane.timeline, lane.clock.tick_of(lane.timeline)}, points_of(lane.clock));
+}
+
+gpu::Stamp Device::stamp(Lane lane) {
+  timelines_.advance(lane.timeline, lane.clock);
+  enter_queue(lane);
+  return gpu_->stamp();
 }
 
 void Device::execute(const Copy& copy, const Call& call, Lane lane, Waiting waiting) {
@@ -81,8 +104,12 @@ void Device::transfer(const Action& action, const Transfer& ends, const Call& ca
   for (const TouchedRange& range : ranges_) {
     if (ends.to.host != nullptr && is_write(range.kind)) host_watch_.settle(range.begin, range.end, call);
   }
-  perform(*backend_, action, ends);
+  if (gpu_ == nullptr) perform(*backend_, action, ends);
   observe(start(call, lane), lane, ranges_, waits);
+  if (gpu_ != nullptr) {
+    enter_queue(lane);
+    start_transfer(*gpu_, action, ends);
+  }
   if (!waits) return;
   flush_output();
   synchronize(lane.clock, &call);
@@ -96,12 +123,8 @@ void Device::execute(const Launch& launch, const Call& call, Lane lane) {
   const ScopeExit stop_working([this] {
     if (options_.on_device_work) options_.on_device_work(false);
   });
-  const LaunchResult result = backend_->launch({.kernel = launch.kernel,
-                                                .shape = launch.shape,
-                                                .parameters = launch.parameters,
-                                                .max_resident_blocks = launch.max_resident_blocks,
-                                                .cooperative = launch.cooperative,
-                                                .wants_footprint = reporter_.wants(FindingKind::StreamRace)});
+  if (gpu_ != nullptr) enter_queue(lane);
+  const LaunchResult result = run_kernel(launch, call);
   tally().warp_instructions += result.warp_instructions;
   nanoseconds_ += result.warp_instructions * kNanosecondsPerWarpInstruction;
   if (result.status != LaunchStatus::Completed) {
@@ -113,6 +136,24 @@ void Device::execute(const Launch& launch, const Call& call, Lane lane) {
   }
   observe(operation, lane, result.footprint, false);
   managed_.launched(operation);
+}
+
+LaunchResult Device::run_kernel(const Launch& launch, const Call& call) {
+  try {
+    return backend_->launch({.kernel = launch.kernel,
+                             .shape = launch.shape,
+                             .parameters = launch.parameters,
+                             .max_resident_blocks = launch.max_resident_blocks,
+                             .cooperative = launch.cooperative,
+                             .wants_footprint = reporter_.wants(FindingKind::StreamRace)});
+  } catch (const gpu::LaunchRejected& rejected) {
+    reporter_.reject(call,
+                     {.kind = FindingKind::InvalidLaunch,
+                      .message = rejected.reason,
+                      .kernel = backend_->kernel_info(launch.kernel).name,
+                      .launch = launch.shape},
+                     static_cast<cudaError_t>(rejected.error));
+  }
 }
 
 void Device::execute(const PoolEvent& event, const Call& call, Lane lane) {
@@ -153,6 +194,7 @@ void Device::observe(const SharedOperation& operation, Lane lane, std::span<cons
 }
 
 void Device::synchronize(const Clock& clock, const Call* call) {
+  if (gpu_ != nullptr && call != nullptr) gpu_->wait(points_of(clock));
   host_watch_.release(clock, call);
   timelines_.complete(clock);
   managed_.synchronized();

@@ -29,11 +29,16 @@ enum class Waiting : uint8_t {
 };
 
 /// Executes work at once, keeps it pending until the host synchronises, and shows it to the stream checkers.
+/// On a GPU it only starts the work, and synchronising waits for it.
 class Device {
  public:
   explicit Device(const Options& options);
 
-  const DeviceModel& model() const { return options_.backend.model; }
+  const DeviceModel& model() const { return gpu_ != nullptr ? gpu_->card().model() : options_.backend.model; }
+  /// A real card's attributes; none on the emulator.
+  std::span<const int> card_attributes() const;
+  /// Null on the emulator.
+  gpu::Gpu* gpu() const { return gpu_; }
   Backend& backend() { return *backend_; }
   Reporter& reporter() { return reporter_; }
   Memory& memory() { return memory_; }
@@ -44,6 +49,9 @@ class Device {
   void execute(const Fill& fill, const Call& call, Lane lane, Waiting waiting);
   void execute(const Launch& launch, const Call& call, Lane lane);
   void execute(const PoolEvent& event, const Call& call, Lane lane);
+
+  /// For an event on a GPU: an operation that notes when it is reached.
+  gpu::Stamp stamp(Lane lane);
 
   /// The host now knows that all that `clock` covers is complete. Without a `call`, nothing is reported.
   void synchronize(const Clock& clock, const Call* call);
@@ -66,6 +74,9 @@ class Device {
 
  private:
   BackendOptions backend_options();
+  std::unique_ptr<Backend> make_backend();
+  void enter_queue(Lane lane);
+  LaunchResult run_kernel(const Launch& launch, const Call& call);
   SharedOperation start(const Call& call, Lane lane, std::optional<KernelId> kernel = std::nullopt);
   template <class Action>
   void transfer(const Action& action, const Transfer& ends, const Call& call, Lane lane, bool waits);
@@ -73,6 +84,7 @@ class Device {
 
   const Options& options_;
   Reporter reporter_;
+  gpu::Gpu* gpu_ = nullptr;
   std::unique_ptr<Backend> backend_;
   Memory memory_;
   Timelines timelines_;

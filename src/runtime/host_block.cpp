@@ -30,15 +30,15 @@ std::unique_ptr<HostBlock> HostBlock::map(uint64_t size, MemoryKind kind, unsign
     munmap(view, mapped_size);
     return nullptr;
   }
-  std::unique_ptr<HostBlock> block = borrow(view, size, flags);
+  std::unique_ptr<HostBlock> block = borrow(view, size, flags, kind);
   block->backing_ = static_cast<std::byte*>(backing);
   block->mapped_size_ = mapped_size;
-  block->kind_ = kind;
   return block;
 }
 
-std::unique_ptr<HostBlock> HostBlock::borrow(void* memory, uint64_t size, unsigned flags) {
+std::unique_ptr<HostBlock> HostBlock::borrow(void* memory, uint64_t size, unsigned flags, MemoryKind kind) {
   std::unique_ptr<HostBlock> block(new HostBlock);
+  block->kind_ = kind;
   block->base_ = reinterpret_cast<DeviceAddress>(memory);
   block->backing_ = static_cast<std::byte*>(memory);
   block->size_ = block->mapped_size_ = size;

@@ -17,8 +17,9 @@ class HostBlock {
  public:
   /// Null if the system has no room.
   static std::unique_ptr<HostBlock> map(uint64_t size, MemoryKind kind, unsigned flags);
-  /// The program's own memory, from `cudaHostRegister`.
-  static std::unique_ptr<HostBlock> borrow(void* memory, uint64_t size, unsigned flags);
+  /// The program's own memory, from `cudaHostRegister`, or a GPU driver's managed memory.
+  static std::unique_ptr<HostBlock> borrow(void* memory, uint64_t size, unsigned flags,
+                                           MemoryKind kind = MemoryKind::Pinned);
   HostBlock(const HostBlock&) = delete;
   HostBlock& operator=(const HostBlock&) = delete;
   ~HostBlock();
@@ -30,6 +31,7 @@ class HostBlock {
   MemoryKind kind() const { return kind_; }
   unsigned flags() const { return flags_; }
   bool is_borrowed() const { return mapped_size_ == size_; }
+  bool is_registered() const { return is_borrowed() && kind_ == MemoryKind::Pinned; }
   bool is_freed() const { return backing_ == nullptr; }
   /// The device's view of `address`.
   std::byte* backing(DeviceAddress address) const { return backing_ + (address - base_); }

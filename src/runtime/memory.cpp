@@ -24,14 +24,29 @@ DeviceAddress Memory::allocate(uint64_t size, const Call& call) {
   return base;
 }
 
-HostBlock& Memory::allocate_host(uint64_t size, MemoryKind kind, unsigned flags, const Call& call,
-                                 std::string_view variable_name) {
-  std::unique_ptr<HostBlock> block = HostBlock::map(size, kind, flags);
+HostBlock& Memory::allocate_host(uint64_t size, MemoryKind kind, unsigned flags, const Call& call) {
+  std::unique_ptr<HostBlock> block =
+      gpu_ != nullptr && kind == MemoryKind::Managed
+          ? HostBlock::borrow(pointer_to(gpu_->allocate_managed(size, flags == cudaMemAttachHost)), size,
+                              flags, kind)
+          : HostBlock::map(size, kind, flags);
   require(block != nullptr, cudaErrorMemoryAllocation);
-  if (variable_name.empty())
-    return adopt(std::move(block), {.kind = kind, .api = call.api, .host_addresses = *call.stack});
-  HostBlock& home = adopt(std::move(block),
-                          {.kind = kind, .api = "__managed__", .name = demangle(std::string(variable_name))});
+  return adopt(std::move(block), {.kind = kind, .api = call.api, .host_addresses = *call.stack});
+}
+
+HostBlock& Memory::allocate_variable(ModuleId module, std::string_view symbol, uint64_t size) {
+  constexpr MemoryKind kKind = MemoryKind::Managed;
+  const std::string name = demangle(std::string(symbol));
+  std::unique_ptr<HostBlock> block;
+  if (gpu_ == nullptr) {
+    block = HostBlock::map(size, kKind, 0);
+  } else {
+    gpu_->require_managed_memory(fmt::format("the __managed__ variable '{}'", name));
+    if (const auto address = gpu_->find_variable(module, symbol))
+      block = HostBlock::borrow(pointer_to(*address), size, 0, kKind);
+  }
+  require(block != nullptr, cudaErrorMemoryAllocation);
+  HostBlock& home = adopt(std::move(block), {.kind = kKind, .api = "__managed__", .name = name});
   live_.erase(home.base());
   return home;
 }
@@ -40,8 +55,8 @@ void Memory::register_host(void* memory, uint64_t size, unsigned flags, const Ca
   require(memory != nullptr && size != 0 && !backend_.is_device_address(address_of(memory)));
   const auto after = host_blocks_.lower_bound(address_of(memory) + size);
   if (after != host_blocks_.begin() && std::prev(after)->second->mapped_end() > address_of(memory)) {
-    throw ApiError{std::prev(after)->second->is_borrowed() ? cudaErrorHostMemoryAlreadyRegistered
-                                                           : cudaErrorInvalidValue};
+    throw ApiError{std::prev(after)->second->is_registered() ? cudaErrorHostMemoryAlreadyRegistered
+                                                             : cudaErrorInvalidValue};
   }
   adopt(HostBlock::borrow(memory, size, flags),
         {.kind = MemoryKind::Pinned, .api = call.api, .host_addresses = *call.stack});
@@ -71,7 +86,7 @@ uint64_t Memory::check_free(DeviceAddress base, bool pinned, const Call& call) {
   }
   const HostBlock* block = host_block(base);
   if (!live_.contains(base) || (allocation->origin.kind == MemoryKind::Pinned) != pinned ||
-      (block != nullptr && block->is_borrowed())) {
+      (block != nullptr && block->is_registered())) {
     reject(call, FindingKind::OutOfBounds, fmt::format("cannot free {}", describe(*allocation)), allocation);
   }
   return allocation->size;

@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "common/backend.hpp"
+#include "gpu/gpu.hpp"
 #include "runtime/faults.hpp"
 #include "runtime/host_block.hpp"
 #include "runtime/reporter.hpp"
@@ -28,14 +29,16 @@ struct Location {
 /// The program's allocations, and the checks on pointers that it passes to the API.
 class Memory {
  public:
-  Memory(Backend& backend, Reporter& reporter, uint64_t capacity)
-      : backend_(backend), reporter_(reporter), capacity_(capacity) {}
+  /// `gpu` is `backend` or null.
+  Memory(Backend& backend, gpu::Gpu* gpu, Reporter& reporter, uint64_t capacity)
+      : backend_(backend), gpu_(gpu), reporter_(reporter), capacity_(capacity) {}
 
   /// Zero bytes give a null pointer.
   DeviceAddress allocate(uint64_t size, const Call& call);
-  /// Pinned or managed memory, or with a `variable_name` the home of a `__managed__` variable.
-  HostBlock& allocate_host(uint64_t size, MemoryKind kind, unsigned flags, const Call& call,
-                           std::string_view variable_name = {});
+  /// Pinned or managed memory.
+  HostBlock& allocate_host(uint64_t size, MemoryKind kind, unsigned flags, const Call& call);
+  /// The home of a `__managed__` variable.
+  HostBlock& allocate_variable(ModuleId module, std::string_view symbol, uint64_t size);
   void register_host(void* memory, uint64_t size, unsigned flags, const Call& call);
 
   /// Returns the size of the allocation, or rejects the call unless it may free `base`. `pinned` tells
@@ -76,6 +79,7 @@ class Memory {
                            const Allocation* allocation);
 
   Backend& backend_;
+  gpu::Gpu* gpu_;
   Reporter& reporter_;
   uint64_t capacity_;
   uint64_t device_bytes_ = 0;

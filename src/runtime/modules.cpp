@@ -11,8 +11,7 @@ ModuleId Modules::load(const FatBinary& binary) {
   require(!binary.unloaded, cudaErrorCudartUnloading);
   const ModuleId module = device_.backend().load_module(binary.wrapper);
   for (const ManagedVariable& variable : binary.managed_variables) {
-    HostBlock& home =
-        device_.memory().allocate_host(variable.size, MemoryKind::Managed, 0, {}, variable.name);
+    HostBlock& home = device_.memory().allocate_variable(module, variable.name, variable.size);
     device_.backend().bind_variable(module, variable.name, home.base());
     *variable.host_pointer = pointer_to(home.base());
     device_.managed().attach(home, {});

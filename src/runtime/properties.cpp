@@ -151,7 +151,8 @@ void write_device_uuid(const DeviceModel& model, char* uuid) {
   text.copy(uuid, sizeof(cudaUUID_t));
 }
 
-void write_device_properties(const DeviceModel& model, int cuda_major, void* properties) {
+void write_device_properties(const DeviceModel& model, int cuda_major, void* properties,
+                             std::span<const int> real) {
   char* structure = static_cast<char*>(properties);
   std::fill_n(structure, structure_size(cuda_major), '\0');
   model.product.copy(structure, sizeof(cudaDeviceProp::name) - 1);
@@ -159,7 +160,7 @@ void write_device_properties(const DeviceModel& model, int cuda_major, void* pro
   size_t offset = append<size_t>(structure, offsetof(cudaDeviceProp, totalGlobalMem), model.global_bytes);
   for (const Field& field : kFields) {
     if (field.type == Type::IntUntil12 && cuda_major >= 13) continue;
-    const int value = device_attribute(model, field.attribute).value_or(0);
+    const int value = device_attribute(model, field.attribute, real).value_or(0);
     offset = field.type == Type::Size ? append<size_t>(structure, offset, value)
                                       : append(structure, offset, value);
   }

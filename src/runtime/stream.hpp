@@ -42,6 +42,7 @@ struct Event {
   std::optional<uint64_t> nanoseconds;  ///< Empty until it is recorded.
   std::shared_ptr<Capture> capture;     ///< If its latest record was captured.
   NodeList frontier;
+  std::shared_ptr<void> stamp;  ///< On a GPU: when it was really reached.
 };
 
 }  // namespace warpfuzz::runtime

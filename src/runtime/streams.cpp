@@ -184,7 +184,12 @@ void Streams::record(Event& event, Stream& stream) {
     return;
   }
   order_after_defaults(stream);
-  event = {.flags = event.flags, .clock = stream.clock, .nanoseconds = device_.nanoseconds()};
+  gpu::Stamp stamp = device_.gpu() != nullptr ? device_.stamp(lane_of(stream)) : nullptr;
+  if (stamp != nullptr) publish(stream);
+  event = {.flags = event.flags,
+           .clock = stream.clock,
+           .nanoseconds = device_.nanoseconds(),
+           .stamp = std::move(stamp)};
 }
 
 void Streams::wait(Stream& stream, const Event& event) {

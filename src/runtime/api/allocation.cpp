@@ -210,7 +210,7 @@ cudaError_t cudaHostUnregister(void* pointer) {
     context.streams.synchronize_all(call);
     const HostBlock* block = context.device.memory().host_block(address_of(pointer));
     require(block != nullptr, cudaErrorHostMemoryNotRegistered);
-    require(block->is_borrowed() && block->base() == address_of(pointer));
+    require(block->is_registered() && block->base() == address_of(pointer));
     context.device.release(block->base(), call);
   });
 }

@@ -25,7 +25,8 @@ cudaError_t get_device_properties(void* properties, int device) {
   return query_call("cudaGetDeviceProperties", [&](Context& context) {
     require(properties != nullptr);
     require_device(device);
-    write_device_properties(context.device.model(), cuda_major(), properties);
+    write_device_properties(context.device.model(), cuda_major(), properties,
+                            context.device.card_attributes());
   });
 }
 
@@ -59,7 +60,8 @@ cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned) {
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   return query_call(__func__, [&](Context& context) {
     require_device(device);
-    const std::optional<int> known = device_attribute(context.device.model(), attribute);
+    const std::optional<int> known =
+        device_attribute(context.device.model(), attribute, context.device.card_attributes());
     require(known.has_value());
     required(value) = *known;
   });
@@ -87,6 +89,7 @@ cudaError_t cudaGetDeviceFlags(unsigned* flags) {
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
   return device_call(__func__, [&](Context& context) {
     require(context.preferences.limits.contains(limit), cudaErrorUnsupportedLimit);
+    if (gpu::Gpu* gpu = context.device.gpu()) require(gpu->set_limit(limit, value));
     if (limit == cudaLimitMallocHeapSize) context.device.backend().set_device_heap_bytes(value);
     context.preferences.limits[limit] = value;
   });
@@ -139,7 +142,8 @@ cudaError_t cudaDeviceSynchronize() {
 cudaError_t cudaDeviceReset() {
   return query_call(__func__, [](Context& context) {
     const Call call = context.call();
-    context.streams.synchronize_all(call);
+    if (context.device.gpu() == nullptr || context.device.sticky_error() == cudaSuccess)
+      context.streams.synchronize_all(call);
     context.streams.destroy_all();
     context.graphs = {};
     if (context.device.sticky_error() == cudaSuccess) context.device.memory().report_leaks();

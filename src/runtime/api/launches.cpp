@@ -161,11 +161,12 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ho
   return device_call(__func__, [&](Context& context) {
     const DeviceModel& model = context.device.model();
     const Kernel& kernel = kernel_of(context, host_stub);
+    gpu::Gpu* gpu = context.device.gpu();
     required(attributes) = {
         .sharedSizeBytes = kernel.info->static_shared_bytes,
         .localSizeBytes = kernel.info->local_bytes,
         .maxThreadsPerBlock = static_cast<int>(max_threads_per_block(model, kernel)),
-        .numRegs = kRegistersPerThread,
+        .numRegs = gpu != nullptr ? gpu->registers_of(kernel.id) : kRegistersPerThread,
         .ptxVersion = kernel.info->ptx_architecture,
         .binaryVersion = model.architecture(),
         .maxDynamicSharedSizeBytes = static_cast<int>(max_dynamic_shared_bytes(model, kernel)),
@@ -197,6 +198,8 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const voi
     require(threads > 0);
     required(blocks) =
         static_cast<int>(blocks_per_multiprocessor(context.device.model(), kernel, threads, shared_bytes));
+    if (gpu::Gpu* gpu = context.device.gpu(); gpu != nullptr && *blocks != 0)
+      *blocks = gpu->blocks_per_multiprocessor(kernel.id, threads, shared_bytes);
   });
 }
 

@@ -179,6 +179,10 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
       return static_cast<double>(*event.nanoseconds);
     };
     required(milliseconds) = static_cast<float>((completed_at(end) - completed_at(start)) / 1e6);
+    if (gpu::Gpu* gpu = context.device.gpu()) {
+      *milliseconds = static_cast<float>(
+          1e3 * gpu->seconds_between(context.streams.event(start).stamp, context.streams.event(end).stamp));
+    }
   });
 }
 
