@@ -1,0 +1,67 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "common/errors.hpp"
+
+namespace warpfuzz {
+
+static_assert(std::endian::native == std::endian::little, "as on every host that CUDA supports");
+
+inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
+inline constexpr std::string_view kHicsrMagic = "Hi\001Compsd";
+
+template <typename T>
+void append_bytes(std::string& bytes, T value) {
+  bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+/// The caller has checked that the bytes are there.
+template <typename T>
+T value_at(std::string_view bytes, size_t offset) {
+  T value;
+  std::memcpy(&value, bytes.data() + offset, sizeof value);
+  return value;
+}
+
+/// Reads values one after another. Past the end they are zeros.
+class ByteReader {
+ public:
+  explicit ByteReader(std::string_view bytes) : bytes_(bytes) {}
+
+  template <typename T>
+  T read() {
+    failed_ = failed_ || bytes_.size() < sizeof(T);
+    if (failed_) return T{};
+    const T value = value_at<T>(bytes_, 0);
+    bytes_.remove_prefix(sizeof(T));
+    return value;
+  }
+  size_t left() const { return bytes_.size(); }
+  bool failed() const { return failed_; }
+
+ private:
+  std::string_view bytes_;
+  bool failed_ = false;
+};
+
+[[noreturn]] inline void refuse_at_byte(const std::string& name, size_t offset, std::string_view mistake) {
+  throw Refusal(fmt::format("{}: byte {}: {}", name, offset, mistake));
+}
+
+/// Holds a file's size against what its header claims, which is `contents`.
+inline void require_size(const std::string& name, size_t size, __uint128_t claimed,
+                         std::string_view contents) {
+  if (size == claimed) return;
+  refuse_at_byte(
+      name, size < claimed ? size : static_cast<size_t>(claimed),
+      fmt::format("the file {}: its header claims {}, which makes {} bytes, and it has {}",
+                  size < claimed ? "is cut short" : "goes on after its data", contents, claimed, size));
+}
+
+}  // namespace warpfuzz

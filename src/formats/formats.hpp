@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "warpfuzz/literal.hpp"
+
+/// Readers take a file's bytes, and its name for messages. They throw a `Refusal` that starts with the name
+/// and the line or byte of the first mistake, and they allocate in proportion to the bytes, whatever a header
+/// claims. What a writer makes reads back exactly.
+namespace warpfuzz {
+
+/// Tells the format from the content, or else from the name.
+Literal read_literal(std::string_view bytes, const std::string& name);
+
+/// A coordinate file gives a sparse matrix and an array file a dense one. Symmetric entries are mirrored and
+/// duplicates are summed. `first_line` is the number of the line that `text` starts on.
+Literal read_matrix_market(std::string_view text, const std::string& name, size_t first_line = 1);
+Literal read_hicsr(std::string_view bytes, const std::string& name);
+Literal read_npy(std::string_view bytes, const std::string& name);
+/// Unsigned numbers, decimal or after `0x`. In a `.hex` file with no `0x` they are all hexadecimal.
+Literal read_operands(std::string_view text, const std::string& name);
+
+/// Takes a sparse or a dense matrix.
+std::string write_matrix_market(const Literal& matrix);
+std::string write_hicsr(const Literal& sparse);
+std::string write_npy(const Literal& dense);
+/// In hexadecimal, a line each.
+std::string write_operands(const Literal& numbers);
+
+struct LiteralFile {
+  std::string_view extension;  ///< ".mtx" for a sparse matrix, ".npy" for a dense one, or ".hex".
+  std::string bytes;
+};
+
+/// In the usual format for its kind.
+LiteralFile write_literal(const Literal& data);
+/// Matrix Market or hexadecimal, which can be pasted into a page and read back.
+std::string write_literal_as_text(const Literal& data);
+
+}  // namespace warpfuzz

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "warpfuzz/literal.hpp"
+
+namespace warpfuzz {
+
+/// The most rows, and the most columns.
+inline constexpr int64_t kMaxExtent = INT32_MAX;
+
+/// One input of a case that was run to be described, whether it was given or generated.
+struct NamedInput {
+  std::string name;  ///< The generator's label. The numbers drawn under one label make one input.
+  Literal data;
+  bool too_large = false;  ///< If so, `data` has its kind and shape but no content.
+};
+
+bool operator==(const Literal& a, const Literal& b);
+
+/// Of a matrix's `index`th value.
+inline Literal::Position position_of(const Literal& matrix, size_t index) {
+  if (matrix.kind == Literal::Kind::Sparse) return matrix.positions[index];
+  const auto cols = static_cast<size_t>(matrix.cols);
+  return {static_cast<uint32_t>(index / cols), static_cast<uint32_t>(index % cols)};
+}
+
+/// Sorts a sparse matrix's entries, and sums those at one position.
+void normalise_entries(Literal& sparse);
+
+/// The same matrix stored the other way. Zeros are left out of a sparse one.
+Literal to_sparse(const Literal& dense);
+Literal to_dense(const Literal& sparse);
+
+/// Such as "a sparse 3 x 4 matrix with 2 entries", "a vector of 5 values" or "2 numbers".
+std::string summary_of(const Literal& data);
+
+/// In the fewest digits that read back as the same `double` or integer.
+std::string value_text(const Literal& matrix, long double value);
+
+/// A compact form for other processes of this program. Any bytes decode to a valid literal or to none.
+std::string encode_literal(const Literal& data);
+std::optional<Literal> decode_literal(std::string_view bytes);
+
+}  // namespace warpfuzz

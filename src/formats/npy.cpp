@@ -1,0 +1,179 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "formats/binary.hpp"
+#include "formats/formats.hpp"
+#include "formats/literals.hpp"
+#include "formats/text_lines.hpp"
+
+namespace warpfuzz {
+namespace {
+
+using Element = Literal::Element;
+
+constexpr size_t kVersionAt = 6;
+constexpr size_t kHeaderSizeAt = 8;
+constexpr size_t kAlignment = 64;
+
+struct DataType {
+  bool big_endian;
+  char kind;  ///< NumPy's letter: f, i, u or b.
+  size_t size;
+};
+
+/// The Python dictionary that describes the array.
+class Header {
+ public:
+  Header(std::string_view bytes, const std::string& name) : name_(name) {
+    if (!kNpyMagic.starts_with(bytes.substr(0, kNpyMagic.size())))
+      refuse_at_byte(name, 0, "it does not start as a .npy file does");
+    ByteReader reader(bytes.substr(std::min(bytes.size(), kVersionAt)));
+    const int version = reader.read<uint8_t>();
+    reader.read<uint8_t>();
+    if (!reader.failed() && (version < 1 || version > 3))
+      refuse_at_byte(name, kVersionAt, fmt::format("it has format version {}, not 1, 2 or 3", version));
+    const size_t size = version == 1 ? reader.read<uint16_t>() : reader.read<uint32_t>();
+    if (reader.failed() || size > reader.left())
+      refuse_at_byte(name, bytes.size(), "the file ends within its header");
+    start_ = bytes.size() - reader.left();
+    text_ = bytes.substr(start_, size);
+  }
+
+  size_t end() const { return start_ + text_.size(); }
+
+  DataType type() const {
+    const std::string_view rest = value_of("descr");
+    if (!rest.starts_with('\'') && !rest.starts_with('"'))
+      refuse(rest, "arrays of records are not supported");
+    const std::string_view name = rest.substr(1, rest.find(rest[0], 1) - 1);
+    const std::string_view code = name.substr(name.find_first_of("<>|=") == 0 ? 1 : 0);
+    if (code.starts_with('c'))
+      refuse(rest, "complex arrays are not supported; give the real or the imaginary part on its own");
+    for (const std::string_view known :
+         {"f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1"}) {
+      if (code == known) return {name.starts_with('>'), code[0], static_cast<size_t>(code[1] - '0')};
+    }
+    refuse(rest, fmt::format("the type {} is no float or integer of up to 64 bits", in_quotes(name)));
+  }
+
+  bool is_by_columns() const {
+    const std::string_view rest = value_of("fortran_order");
+    if (!rest.starts_with("True") && !rest.starts_with("False"))
+      refuse(rest, "fortran_order is neither True nor False");
+    return rest.starts_with("True");
+  }
+
+  /// Rows and columns.
+  std::vector<int64_t> shape() const {
+    const std::string_view whole = value_of("shape");
+    if (!whole.starts_with('(')) refuse(whole, "the shape is no tuple");
+    std::vector<int64_t> extents;
+    // Python 2 wrote long integers as 3L.
+    for (std::string_view rest = skip(whole.substr(1), " "); !rest.starts_with(')');
+         rest = skip(rest, " ,L")) {
+      int64_t extent = -1;
+      const char* end = std::from_chars(rest.data(), rest.data() + rest.size(), extent).ptr;
+      if (extent < 0 || extent > kMaxExtent)
+        refuse(rest, fmt::format("the shape's sizes must be whole numbers from 0 to {}", kMaxExtent));
+      if (extents.size() == 2) refuse(whole, "the array has over two dimensions; reshape it to a matrix");
+      extents.push_back(extent);
+      rest.remove_prefix(static_cast<size_t>(end - rest.data()));
+    }
+    extents.resize(2, 1);
+    return extents;
+  }
+
+ private:
+  static std::string_view skip(std::string_view text, std::string_view characters) {
+    return text.substr(std::min(text.find_first_not_of(characters), text.size()));
+  }
+
+  /// The header from the key's value on.
+  std::string_view value_of(std::string_view key) const {
+    const size_t at = text_.find(key);
+    const size_t colon = text_.find(':', at);
+    if (colon == std::string_view::npos) refuse(text_, fmt::format("the header has no '{}'", key));
+    return skip(text_.substr(colon + 1), " \t\n");
+  }
+
+  [[noreturn]] void refuse(std::string_view rest, std::string_view mistake) const {
+    refuse_at_byte(name_, end() - rest.size(), mistake);
+  }
+
+  const std::string& name_;
+  size_t start_ = 0;
+  std::string_view text_;
+};
+
+double half_value(uint64_t bits) {
+  const auto exponent = static_cast<int>(bits >> 10 & 0x1f);
+  const auto fraction = static_cast<double>(bits & 0x3ff);
+  const double finite =
+      exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
+  const double magnitude = exponent < 0x1f ? finite
+                           : fraction == 0 ? std::numeric_limits<double>::infinity()
+                                           : std::numeric_limits<double>::quiet_NaN();
+  return bits >> 15 != 0 ? -magnitude : magnitude;
+}
+
+long double read_value(const char* bytes, const DataType& type) {
+  uint64_t bits = 0;
+  for (size_t i = 0; i < type.size; ++i)
+    bits = bits << 8 | static_cast<uint8_t>(bytes[type.big_endian ? i : type.size - 1 - i]);
+  const size_t unused = 64 - 8 * type.size;
+  if (type.kind == 'i') return static_cast<int64_t>(bits << unused) >> unused;
+  if (type.kind != 'f') return bits;
+  if (type.size == 2) return half_value(bits);
+  return type.size == 4 ? std::bit_cast<float>(static_cast<uint32_t>(bits)) : std::bit_cast<double>(bits);
+}
+
+std::string_view type_for(const Literal& dense) {
+  if (dense.element != Element::Integer) return dense.element == Element::Float ? "<f4" : "<f8";
+  return std::ranges::any_of(dense.values, [](long double value) { return value > INT64_MAX; }) ? "<u8"
+                                                                                                : "<i8";
+}
+
+}  // namespace
+
+Literal read_npy(std::string_view bytes, const std::string& name) {
+  const Header header(bytes, name);
+  const DataType type = header.type();
+  const bool by_columns = header.is_by_columns();
+  const std::vector<int64_t> shape = header.shape();
+  const auto rows = static_cast<size_t>(shape[0]);
+  const auto cols = static_cast<size_t>(shape[1]);
+  require_size(name, bytes.size(), header.end() + __uint128_t{rows} * cols * type.size,
+               fmt::format("{} x {} values", rows, cols));
+  const Element real = type.size == sizeof(double) ? Element::Double : Element::Float;
+  Literal matrix = {Literal::Kind::Dense, type.kind == 'f' ? real : Element::Integer, shape[0], shape[1]};
+  matrix.values.resize(rows * cols);
+  for (size_t i = 0; i < matrix.values.size(); ++i) {
+    matrix.values[by_columns ? i % rows * cols + i / rows : i] =
+        read_value(bytes.data() + header.end() + i * type.size, type);
+  }
+  return matrix;
+}
+
+std::string write_npy(const Literal& dense) {
+  const std::string_view type = type_for(dense);
+  std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}, {}), }}", type,
+                                   dense.rows, dense.cols);
+  while ((kHeaderSizeAt + sizeof(uint16_t) + header.size() + 1) % kAlignment != 0) header += ' ';
+  std::string bytes = std::string(kNpyMagic) + '\1' + '\0';
+  append_bytes(bytes, static_cast<uint16_t>(header.size() + 1));
+  bytes += header + '\n';
+  for (const long double value : dense.values) {
+    if (type == "<f4") append_bytes(bytes, static_cast<float>(value));
+    if (type == "<f8") append_bytes(bytes, static_cast<double>(value));
+    if (dense.element == Element::Integer)
+      append_bytes(bytes, static_cast<uint64_t>(static_cast<__int128_t>(value)));
+  }
+  return bytes;
+}
+
+}  // namespace warpfuzz
