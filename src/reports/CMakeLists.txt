@@ -1,5 +1,7 @@
+add_subdirectory(../formats "${PROJECT_BINARY_DIR}/src/formats")
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(warpfuzz_reports STATIC ${sources})
-target_link_libraries(warpfuzz_reports PUBLIC warpfuzz_common PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(warpfuzz_reports PUBLIC warpfuzz_common warpfuzz_formats PRIVATE nlohmann_json::nlohmann_json)
 # Records are read and written a few times a run, and optimising the JSON library takes long.
 set_source_files_properties(record_json.cpp PROPERTIES COMPILE_OPTIONS -Og)

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "common/finding.hpp"
+#include "formats/literals.hpp"
 #include "reports/baseline.hpp"
 #include "reports/source_lines.hpp"
 #include "reports/suppressions.hpp"
@@ -43,6 +44,7 @@ struct ReportedFinding {
   std::string replay_command;  ///< Quoted for the shell.
   std::optional<Recurrence> flaky;
   std::optional<WrongCells> wrong_cells;
+  std::vector<NamedInput> input_data;  ///< In the order in which `replay --input` takes them.
   std::optional<Dependence> on_schedule;
   std::optional<Dependence> on_device;
   std::vector<std::string> cases;    ///< The paths of the cases that `minimize` has grouped under it.
