@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+
+#include "oracles/tfhe.hpp"
+
+/// What the oracle's own files share.
+namespace oracles::tfhe {
+
+constexpr Torus kEighth = Torus{1} << 29;
+
+/// What a 1 in digit `level` is worth.
+constexpr Torus digit_weight(Digits digits, int level) {
+  return Torus{1} << (32 - (level + 1) * digits.bits);
+}
+
+// Each throws std::invalid_argument with the cause.
+void require_size(const char* what, size_t size, size_t expected);
+void require_degree(size_t degree);
+void require_valid(const char* what, Digits digits);
+void require_valid(const Parameters& parameters);
+
+/// sum += a * b modulo X^N + 1. All three have N words, and N is a power of two.
+void add_product(std::span<const Torus> a, std::span<const Torus> b, std::span<Torus> sum);
+
+}  // namespace oracles::tfhe
