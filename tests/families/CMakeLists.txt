@@ -1,6 +1,6 @@
-warpfuzz_add_test(oracles_test SOURCES oracles_test.cpp LIBRARIES warpfuzz_oracles)
+warpfuzz_add_test(oracles_test SOURCES oracles_test.cpp tfhe_oracle_test.cpp LIBRARIES warpfuzz_oracles)
 
-warpfuzz_add_test(kernels_test SOURCES dense_test.cpp bignum_test.cpp on_device.cpp
+warpfuzz_add_test(kernels_test SOURCES dense_test.cpp bignum_test.cpp tfhe_test.cpp on_device.cpp
                   LIBRARIES warpfuzz_kernels warpfuzz_oracles warpfuzz_runtime)
 
 warpfuzz_add_test(targets_test SOURCES targets_test.cpp LIBRARIES nlohmann_json::nlohmann_json)
