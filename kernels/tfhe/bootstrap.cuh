@@ -65,7 +65,7 @@ __device__ inline void multiply_by_tgsw(const Team& team, const Gadget& gadget, 
 
 /// The nearest multiple of 1 / 2N, as a number in [0, 2N).
 __device__ inline int to_exponent(Torus word, int degree) {
-  const int dropped = 32 - __ffs(degree);
+  const int dropped = 31 - log2_of(degree);
   return (word + (1U << (dropped - 1))) >> dropped;
 }
 

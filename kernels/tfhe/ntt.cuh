@@ -7,6 +7,8 @@ namespace TFHE_NAMESPACE {
 constexpr int kStagesPerPass = 3;
 constexpr int kValuesPerThread = 1 << kStagesPerPass;
 
+__device__ inline int log2_of(int power_of_two) { return __ffs(power_of_two) - 1; }
+
 /// The block's dynamic shared memory. It starts with a polynomial for each team.
 __device__ inline Field* shared_memory() {
   extern __shared__ Field workspace[];
@@ -27,7 +29,7 @@ class Team {
   __device__ explicit Team(const Context& context)
       : twiddles_(context.twiddles),
         degree_(context.parameters.ring_degree),
-        log_degree_(__ffs(degree_) - 1),
+        log_degree_(log2_of(degree_)),
         rank_(threadIdx.x & (degree_ / kValuesPerThread - 1)),
         index_(threadIdx.x >> (log_degree_ - kStagesPerPass)) {}
 

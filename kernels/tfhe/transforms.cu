@@ -42,7 +42,7 @@ __global__ void twiddles_kernel(Context context, Field* twiddles) {
   const uint32_t degree = context.parameters.ring_degree;
   const uint32_t node = threadIdx.x;
   const Field psi = power(kRoot, (1U << 31) / degree);
-  const uint32_t exponent = __brev(node) >> (33 - __ffs(degree));
+  const uint32_t exponent = __brev(node) >> (32 - log2_of(degree));
   twiddles[node] = node == 0 ? kPrime - (kPrime - 1) / degree : power(psi, exponent);
   twiddles[degree + node] = power(psi, 2 * degree - exponent);
 }
