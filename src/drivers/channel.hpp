@@ -10,8 +10,7 @@ namespace warpfuzz {
 enum class MessageType : uint32_t {
   // To a worker.
   RunCase,  ///< An encoded script.
-  AddSeed,  ///< An encoded script.
-  Fuzz,     ///< Start, or go on after `CaseDone`.
+  Fuzz,     ///< Start, or go on after `CaseDone`. It may hold an encoded script to run first.
   // To the supervisor.
   Finding,  ///< As JSON.
   Lines,    ///< An encoded `LineCoverage`: what is new to this worker.

@@ -107,7 +107,8 @@ CaseReport Executor::run_once(const Script& script, const CaseRequest& request, 
                         {device_, request.describe, shared_.settings.checks, request.expected,
                          [this](Finding finding) { on_property_finding(std::move(finding)); }, 0, counts});
   ++shared_.cases_begun;
-  CaseStatus status = call_property(recorder, shared_.settings.instruction_budget * request.budget_factor);
+  CaseStatus status = call_property(
+      recorder, std::min(shared_.settings.instruction_budget * request.budget_factor, request.budget_limit));
   const runtime::CaseSummary summary = runtime::end_case();
   std::fflush(stdout);
   device_failed_ = summary.device_failed;

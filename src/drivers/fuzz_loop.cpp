@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <unordered_map>
+#include <utility>
 
 #include "cases/mutator.hpp"
+#include "drivers/console.hpp"
 
 extern "C" {
 int LLVMFuzzerRunDriver(int* argc, char*** argv, int (*callback)(const uint8_t* data, size_t size));
@@ -43,13 +45,12 @@ void feed_comparisons(Coverage& coverage) {
 
 class FuzzLoop {
  public:
-  FuzzLoop(Executor& executor, Coverage& coverage, SharedState& shared, Channel& channel,
-           std::vector<std::string> seeds)
+  FuzzLoop(Executor& executor, Coverage& coverage, SharedState& shared, Channel& channel, std::string seed)
       : executor_(executor),
         coverage_(coverage),
         shared_(shared),
         channel_(channel),
-        seeds_(std::move(seeds)) {}
+        seed_(std::move(seed)) {}
 
   void run_input(std::string_view input) {
     if (input.size() >= sizeof(Script::seed)) return execute(input);
@@ -61,19 +62,9 @@ class FuzzLoop {
 
   /// `donor` may be empty.
   std::string next_input(std::string_view parent, std::string_view donor, uint64_t seed) {
-    Rng rng(seed);
-    if (next_seed_ < seeds_.size() && (is_seeding() || rng.chance(0.25))) {
-      shared_.running_seed = next_seed_;
-      return std::move(seeds_[next_seed_++]);
-    }
-    Mutator mutator(rng.next(), mutate_with_libfuzzer);
-    // libFuzzer asks for a crossover every other time, which is more than pays.
-    const Choices donated =
-        !donor.empty() && rng.chance(0.3) ? decode_choices(recall(donor).choices) : Choices{};
-    const Memory& memory = recall(parent);
-    const Choices choices = is_worth_its_time(memory, rng) ? decode_choices(memory.choices) : Choices{};
-    return encode_script(donated.empty() ? mutator.mutate(choices, memory.comparisons)
-                                         : mutator.cross(choices, donated));
+    std::string mutation = seed_.empty() ? mutate(parent, donor, seed) : "";
+    // Recalling a parent may have brought a seed.
+    return seed_.empty() ? std::move(mutation) : std::exchange(seed_, {});
   }
 
  private:
@@ -84,21 +75,29 @@ class FuzzLoop {
     double cost = 0;
   };
 
+  std::string mutate(std::string_view parent, std::string_view donor, uint64_t seed) {
+    Rng rng(seed);
+    Mutator mutator(rng.next(), mutate_with_libfuzzer);
+    // libFuzzer asks for a crossover every other time, which is more than pays.
+    const Choices donated =
+        !donor.empty() && rng.chance(0.3) ? decode_choices(recall(donor).choices) : Choices{};
+    const Memory& memory = recall(parent);
+    const Choices choices = is_worth_its_time(memory, rng) ? decode_choices(memory.choices) : Choices{};
+    return encode_script(donated.empty() ? mutator.mutate(choices, memory.comparisons)
+                                         : mutator.cross(choices, donated));
+  }
+
   /// Higher hit counts are new coverage, so the corpus fills with large cases. One that costs n times the
   /// usual is bred from 1/n as often. Cost is in instructions and not time, so that runs repeat.
   bool is_worth_its_time(const Memory& parent, Rng& rng) const {
     return rng.unit() * parent.cost * fresh_cases_ <= 2 * fresh_cost_;
   }
 
-  bool is_seeding() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count() <
-           shared_.fuzz.seeding_seconds;
-  }
-
   void execute(std::string_view input) {
     coverage_.comparisons.clear();
     const Script script = decode_script(input);
-    CaseReport report = executor_.run(script, {});
+    const Clock::time_point start = Clock::now();
+    CaseReport report = executor_.run(script, shared_.request);
     last_hash_ = std::hash<std::string_view>{}(input);
     last_.choices = shared_.trace.choices.view();
     last_.comparisons = coverage_.comparisons;
@@ -108,6 +107,7 @@ class FuzzLoop {
       ++fresh_cases_;
     }
     if (report.status == CaseStatus::Ran && !executor_.device_failed()) {
+      shared_.dearest.raise_to({seconds_since(start), report.warp_instructions});
       feed_comparisons(coverage_);
       report.new_coverage = add_coverage(coverage_, shared_.seen);
     } else {
@@ -115,25 +115,27 @@ class FuzzLoop {
       coverage_.edges.fill(0);
     }
     finish_case(report);
-    shared_.running_seed = SharedState::kNoSeed;
   }
 
   void finish_case(const CaseReport& report) {
-    if (!executor_.had_findings() && !report.new_coverage && !report.retiring && !shared_.report_next_case) {
+    const bool is_due = --shared_.fuzz.cases_to_report == 0 || shared_.report_next_case;
+    if (!executor_.had_findings() && !report.new_coverage && !report.retiring && !is_due) {
       ++shared_.quiet_cases[static_cast<size_t>(report.status)];
       shared_.quiet_launches += report.launches;
       return;
     }
     shared_.report = report;
     channel_.send(MessageType::CaseDone);
-    if (!channel_.receive()) _exit(0);
+    std::optional<Message> message = channel_.receive();
+    if (!message) _exit(0);
+    seed_ = std::move(message->payload);
   }
 
   /// A parent is the input that ran last, or a member of libFuzzer's corpus, which runs again on first use.
   const Memory& recall(std::string_view input) {
     static const Memory kNothing;
     const size_t hash = std::hash<std::string_view>{}(input);
-    if (input.size() < sizeof(Script::seed)) return kNothing;
+    if (input.size() < sizeof(Script::seed) || !seed_.empty()) return kNothing;
     if (hash == last_hash_) return last_;
     if (const auto found = remembered_.find(hash); found != remembered_.end()) return found->second;
     if (remembered_bytes_ > kMaxRememberedBytes) {
@@ -150,9 +152,7 @@ class FuzzLoop {
   Coverage& coverage_;
   SharedState& shared_;
   Channel& channel_;
-  std::vector<std::string> seeds_;
-  size_t next_seed_ = 0;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::string seed_;  ///< The supervisor's choice of the next case, if it has made one.
   double fresh_cases_ = 0;
   double fresh_cost_ = 0;
   size_t last_hash_ = 0;
@@ -189,8 +189,8 @@ std::vector<std::string> libfuzzer_arguments(uint32_t seed) {
 }  // namespace
 
 void run_fuzz_loop(Executor& executor, Coverage& coverage, SharedState& shared, Channel& channel,
-                   std::vector<std::string> seeds) {
-  FuzzLoop loop(executor, coverage, shared, channel, std::move(seeds));
+                   std::string seed) {
+  FuzzLoop loop(executor, coverage, shared, channel, std::move(seed));
   active_loop = &loop;
   __sanitizer_cov_8bit_counters_init(coverage.edges.data(), coverage.edges.data() + coverage.edges.size());
   std::vector<std::string> arguments = libfuzzer_arguments(shared.fuzz.seed);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -38,12 +39,22 @@ struct CaseRequest {
   bool describe = false;
   std::optional<Digest> expected;
   uint64_t budget_factor = 1;
+  uint64_t budget_limit = UINT64_MAX;  ///< Lowers the instruction budget.
 };
 
 struct FuzzRequest {
   uint32_t seed = 1;
-  /// For this long the worker runs its seed cases alone; after that, it mixes the rest with mutations.
-  double seeding_seconds = 0;
+  uint64_t cases_to_report = UINT64_MAX;  ///< The worker counts it down, and reports the last one.
+};
+
+/// The most that cases have taken, of those that ran to their end.
+struct CaseCosts {
+  double seconds = 0;
+  uint64_t warp_instructions = 0;
+
+  void raise_to(const CaseCosts& other) {
+    *this = {std::max(seconds, other.seconds), std::max(warp_instructions, other.warp_instructions)};
+  }
 };
 
 struct CaseReport {
@@ -57,14 +68,12 @@ struct CaseReport {
 /// The memory that a worker and its supervisor both map. It outlasts the worker. Plain members belong to
 /// whichever side's turn it is.
 struct SharedState {
-  static constexpr size_t kNoSeed = SIZE_MAX;
-
   ExecutionSettings settings;
   CaseRequest request;
   FuzzRequest fuzz;
   CaseReport report;
   DeathNote death;
-  size_t running_seed = kNoSeed;
+  CaseCosts dearest;  ///< While fuzzing.
 
   std::atomic<uint64_t> cases_begun = 0;
   std::atomic<bool> on_device = false;

@@ -29,4 +29,9 @@ std::string why_homeless(const CaseFile& saved) {
   }
 }
 
+std::string own_device(const CaseFile& saved) {
+  if (saved.device.empty()) return devices_of(target_named(saved.target), "").front();
+  return std::string(runtime::device_model_named(saved.device).name);
+}
+
 }  // namespace warpfuzz

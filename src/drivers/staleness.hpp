@@ -18,4 +18,7 @@ bool is_stale(const CaseFile& saved, const Outcome& outcome);
 /// can.
 std::string why_homeless(const CaseFile& saved);
 
+/// The name of the model that a case runs on unless one is pinned. Throws a `Refusal` if it has none here.
+std::string own_device(const CaseFile& saved);
+
 }  // namespace warpfuzz

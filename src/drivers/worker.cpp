@@ -75,8 +75,8 @@ Outcome Worker::run(const Script& script, const CaseRequest& request, const Watc
   return outcome;
 }
 
-Outcome Worker::fuzz(const Watch& watch) {
-  channel_.send(MessageType::Fuzz);
+Outcome Worker::fuzz(std::string_view seed, const Watch& watch) {
+  channel_.send(MessageType::Fuzz, seed);
   return wait(watch);
 }
 

@@ -44,10 +44,9 @@ class Worker {
 
   Outcome run(const Script& script, const CaseRequest& request, const Watch& watch);
 
-  /// Before the first `fuzz`.
-  void add_seed(std::string_view encoded_script) { channel_.send(MessageType::AddSeed, encoded_script); }
-  /// Fuzzes until a case has findings or new coverage, or until `report_next_case` is set.
-  Outcome fuzz(const Watch& watch);
+  /// Runs the encoded script `seed` if there is one, and then mutations, until a case has findings or new
+  /// coverage, or until `cases_to_report` or `report_next_case` calls for a report.
+  Outcome fuzz(std::string_view seed, const Watch& watch);
 
   /// False once it has died, refused or retired.
   bool is_usable() const { return usable_; }

@@ -46,10 +46,7 @@ void serve(const Property& target, const DeviceModel& device, SharedState& share
   const std::unique_ptr<Coverage> coverage =
       fuzzes || shared.settings.measure_coverage ? std::make_unique<Coverage>() : nullptr;
   Executor executor(target, device, shared, channel, coverage.get());
-  std::vector<std::string> seeds;
-  for (; message && message->type == MessageType::AddSeed; message = channel.receive())
-    seeds.push_back(message->payload);
-  if (fuzzes && message) run_fuzz_loop(executor, *coverage, shared, channel, std::move(seeds));
+  if (fuzzes) run_fuzz_loop(executor, *coverage, shared, channel, std::move(message->payload));
   for (; message; message = channel.receive()) {
     shared.report = executor.run(decode_script(message->payload), shared.request);
     if (coverage) hand_over(*coverage, shared.seen);

@@ -224,6 +224,18 @@ ReportedFinding reported_finding_from_json(std::string_view text) {
   }
 }
 
+std::string findings_with_lists_to_json(const std::vector<ReportedFinding>& findings,
+                                        const JsonLists& lists) {
+  Json json;
+  json["findings"] = Json::array();
+  for (const ReportedFinding& reported : findings) json["findings"].push_back(encode(reported));
+  for (const auto& [name, entries] : lists) {
+    json[name] = Json::array();
+    for (const JsonFields& entry : entries) json[name].push_back(encode(entry));
+  }
+  return dump(json, 2) + "\n";
+}
+
 std::string results_to_json(const FindingLog& log, const JsonFields& summary,
                             const std::vector<JsonFields>& targets) {
   Json json;

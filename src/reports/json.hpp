@@ -29,6 +29,11 @@ ReportedFinding reported_finding_from_json(std::string_view text);
 using JsonValue = std::variant<bool, uint64_t, double, std::string, std::vector<std::string>>;
 using JsonFields = std::vector<std::pair<std::string, JsonValue>>;
 
+using JsonLists = std::vector<std::pair<std::string, std::vector<JsonFields>>>;
+
+/// An object with `findings` and each of the lists.
+std::string findings_with_lists_to_json(const std::vector<ReportedFinding>& findings, const JsonLists& lists);
+
 /// What `--json` writes: `findings`, `suppressed`, `known`, the fields of `summary` and, if there are any,
 /// `targets`.
 std::string results_to_json(const FindingLog& log, const JsonFields& summary,

@@ -17,7 +17,6 @@
 #include "reports/coverage_text.hpp"
 #include "reports/files.hpp"
 #include "reports/strings.hpp"
-#include "runtime/control.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -95,10 +94,8 @@ class Upkeep {
     // Elsewhere `check` would not replay it, so it must not take another's place.
     if (in_corpus && !path.starts_with(short_path(corpus_ / saved.target) + "/"))
       throw Refusal(fmt::format("{}: it belongs in the folder {} of the corpus", path, saved.target));
-    const std::string device(saved.device.empty() ? devices_of(target_named(saved.target), "").front()
-                                                  : runtime::device_model_named(saved.device).name);
     const bool is_regression = has_regression_name(path) || (in_corpus && !saved.signature.empty());
-    shelves_[saved.target].push_back({path, device, in_corpus, is_regression});
+    shelves_[saved.target].push_back({path, own_device(saved), in_corpus, is_regression});
   }
 
   void run_job() {

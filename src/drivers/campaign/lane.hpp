@@ -1,0 +1,33 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <string>
+
+#include "drivers/campaign/earlier_findings.hpp"
+#include "drivers/campaign/known_hangs.hpp"
+#include "drivers/campaign/seed_pool.hpp"
+#include "drivers/campaign/time_shares.hpp"
+
+namespace warpfuzz {
+
+/// What lasts of the fuzzing of one target on one device model. Several jobs may take turns on it at once.
+struct Lane {
+  Lane(Session& session, const Property& property, const std::string& model, const PoolSettings& settings,
+       EarlierFindings& findings)
+      : target(property), device(model), pool(session, property, model, settings), earlier(findings) {}
+
+  const Property& target;
+  std::string device;
+  SeedPool pool;
+  EarlierFindings& earlier;
+  KnownHangs hangs;
+  std::atomic<bool> tried_simplest = false;
+};
+
+/// Fuzzes for the seconds granted or until `must_stop`, and triages each new finding. Throws a `Refusal` or
+/// `Interrupted`.
+TurnResult take_turn(Session& session, Lane& lane, const Grant& grant,
+                     const std::function<bool()>& must_stop);
+
+}  // namespace warpfuzz

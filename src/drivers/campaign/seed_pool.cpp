@@ -1,0 +1,182 @@
+#include "drivers/campaign/seed_pool.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <utility>
+
+#include "drivers/staleness.hpp"
+#include "drivers/targets.hpp"
+#include "reports/files.hpp"
+
+namespace warpfuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string folder_of(const Property& target, const fs::path& corpus) {
+  return corpus.empty() ? "" : short_path(corpus / target.name);
+}
+
+bool is_gone(const std::string& path) {
+  std::error_code error;
+  return !fs::exists(path, error) && !error;
+}
+
+}  // namespace
+
+SeedPool::SeedPool(Session& session, const Property& target, std::string device, const PoolSettings& settings)
+    : session_(session),
+      target_(target),
+      device_(std::move(device)),
+      settings_(settings),
+      given_(folder_of(target, session.settings().corpus_folder)),
+      passing_(folder_of(target, fs::path(session.settings().out_folder) / kPassingCases)),
+      failing_(folder_of(target, fs::path(session.settings().out_folder) / kFailingCases)) {}
+
+void SeedPool::look_for_files() {
+  const std::lock_guard lock(mutex_);
+  const auto take_in = [&](FolderWatch& watch, bool wanted) {
+    for (std::string& path : watch.new_files()) {
+      if (wanted) entries_.push_back({std::move(path)});
+    }
+  };
+  if (!has_looked_ && given_.folder() != passing_.folder()) take_in(given_, true);
+  for (FolderWatch* watch : {&passing_, &failing_}) take_in(*watch, has_looked_ || settings_.resume);
+  has_looked_ = true;
+}
+
+std::optional<Seed> SeedPool::take_untried() {
+  while (true) {
+    std::unique_lock lock(mutex_);
+    while (next_untried_ < entries_.size() && entries_[next_untried_].worth != SeedWorth::Untried)
+      ++next_untried_;
+    if (next_untried_ == entries_.size()) return std::nullopt;
+    const SeedId id = next_untried_++;
+    const std::string path = entries_[id].path;
+    lock.unlock();
+    if (std::optional<Seed> seed = read_untried(id, path)) return seed;
+    settle(id, SeedWorth::Unusable);
+  }
+}
+
+std::optional<Seed> SeedPool::read_untried(SeedId id, const std::string& path) {
+  std::string complaint;
+  try {
+    Seed seed = {id, path, load_case(path), true};
+    const std::string reason = why_homeless(seed.saved);
+    if (reason.empty()) {
+      const bool is_ours = own_device(seed.saved) == device_;
+      // The input may depend on the model.
+      if (!is_ours) seed.saved.digest.reset();
+      return is_ours || !session_.settings().device.empty() ? std::optional(std::move(seed)) : std::nullopt;
+    }
+    complaint = fmt::format("{} is stale: {}", path, reason);
+  } catch (const NewerFormat& refusal) {
+    session_.add_error(target_.name, refusal.what());
+  } catch (const Refusal& refusal) {
+    if (!is_gone(path)) complaint = fmt::format("skipping {}", refusal.what());
+  }
+  if (settings_.names_bad_files && !complaint.empty()) session_.console().warn(complaint);
+  return std::nullopt;
+}
+
+void SeedPool::settle(SeedId id, SeedWorth worth) {
+  const std::lock_guard lock(mutex_);
+  set_worth(id, worth);
+}
+
+void SeedPool::set_worth(SeedId id, SeedWorth worth) {
+  Entry& entry = entries_[id];
+  if (entry.worth == worth) return;
+  if (entry.worth == SeedWorth::Kept) --size_.cases;
+  entry.worth = worth;
+  if (worth != SeedWorth::Kept) return;
+  ++size_.cases;
+  kept_.push_back(id);
+}
+
+std::vector<SeedId> SeedPool::kept_after(size_t& count) {
+  const std::lock_guard lock(mutex_);
+  return {kept_.data() + std::exchange(count, kept_.size()), kept_.data() + kept_.size()};
+}
+
+bool SeedPool::has_news(size_t kept_count) {
+  const std::lock_guard lock(mutex_);
+  return kept_count < kept_.size() || next_untried_ < entries_.size();
+}
+
+std::optional<Seed> SeedPool::load_kept(SeedId id) {
+  std::unique_lock lock(mutex_);
+  const Entry entry = entries_[id];
+  lock.unlock();
+  if (entry.worth != SeedWorth::Kept) return std::nullopt;
+  try {
+    return Seed{id, entry.path,
+                entry.path.empty() ? case_from_text(entry.unsaved, "") : load_case(entry.path)};
+  } catch (const Refusal& refusal) {
+    if (!is_gone(entry.path)) session_.console().warn(fmt::format("skipping {}", refusal.what()));
+  }
+  // Someone has pruned the folder, and may have left a spare case in this one's place.
+  lock.lock();
+  set_worth(id, SeedWorth::Unusable);
+  for (SeedId other = 0; other < entries_.size(); ++other) {
+    if (entries_[other].worth == SeedWorth::Spare) set_worth(other, SeedWorth::Kept);
+  }
+  return std::nullopt;
+}
+
+Novelty SeedPool::exchange_coverage(SeenCoverage& workers) {
+  const std::lock_guard lock(mutex_);
+  const Novelty novelty = add_seen(workers, seen_);
+  size_.edges += novelty.edges;
+  workers = seen_;
+  return novelty;
+}
+
+std::optional<SeedId> SeedPool::add(const CaseFile& found, bool has_findings, const Novelty& novelty) {
+  std::string text = case_to_text(found);
+  const std::lock_guard lock(mutex_);
+  Entry entry;
+  if (has_room(in_whole_blocks(text.size()), novelty))
+    entry.path = save(found, has_findings ? failing_ : passing_);
+  if (entry.path.empty()) {
+    if (unsaved_bytes_ + text.size() > settings_.unsaved_cap) return std::nullopt;
+    unsaved_bytes_ += text.size();
+    entry.unsaved = std::move(text);
+  }
+  entries_.push_back(std::move(entry));
+  set_worth(entries_.size() - 1, SeedWorth::Kept);
+  return entries_.size() - 1;
+}
+
+/// The last quarter is for new edges, which are worth more than new hit counts.
+bool SeedPool::has_room(uint64_t bytes, const Novelty& novelty) {
+  const uint64_t cap = novelty.edges > 0 ? settings_.disk_cap : settings_.disk_cap / 4 * 3;
+  if (passing_.disk_bytes() + failing_.disk_bytes() + bytes <= cap) return true;
+  if (!std::exchange(has_named_cap_, true)) {
+    session_.console().warn(fmt::format(
+        "{} has used its share of the --disk-cap, so not every new case is saved; 'corpus prune' makes room",
+        passing_.folder()));
+  }
+  return false;
+}
+
+/// Empty if it cannot be written. That is the target's error, but no reason to stop the search.
+std::string SeedPool::save(const CaseFile& found, FolderWatch& watch) {
+  try {
+    std::string path = save_case(found, watch.folder());
+    watch.add_own(path);
+    return path;
+  } catch (const Refusal& refusal) {
+    session_.add_error(target_.name, refusal.what());
+    return "";
+  }
+}
+
+PoolSize SeedPool::size() {
+  const std::lock_guard lock(mutex_);
+  return {size_.cases, size_.edges, passing_.disk_bytes() + failing_.disk_bytes()};
+}
+
+}  // namespace warpfuzz

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cases/case_file.hpp"
+#include "drivers/campaign/folder_watch.hpp"
+#include "drivers/session.hpp"
+#include "warpfuzz/property.hpp"
+
+namespace warpfuzz {
+
+struct PoolSettings {
+  bool resume = true;           ///< Also use the cases that were under `--out` before the campaign.
+  uint64_t disk_cap = 0;        ///< For the target's cases under `--out`.
+  uint64_t unsaved_cap = 0;     ///< Bytes of memory for cases that could not be saved.
+  bool names_bad_files = true;  ///< Only one of a target's pools should.
+};
+
+using SeedId = size_t;
+
+struct Seed {
+  SeedId id = 0;
+  std::string path;
+  CaseFile saved;
+  bool untried = false;
+};
+
+enum class SeedWorth : uint8_t {
+  Untried,
+  Kept,      ///< It added coverage, so every worker gets it.
+  Spare,     ///< It added none.
+  Unusable,  ///< It is damaged, stale or gone, kills its worker, or is for another device model.
+};
+
+struct PoolSize {
+  uint64_t cases = 0;  ///< Kept ones.
+  uint64_t edges = 0;
+  uint64_t disk_bytes = 0;
+};
+
+/// The corpus and coverage of one target on one device model. Cases stay on disk, and are read when a worker
+/// is to run them. It never changes or removes a file. Any thread may call it.
+class SeedPool {
+ public:
+  SeedPool(Session& session, const Property& target, std::string device, const PoolSettings& settings);
+
+  /// Takes in the files that are new since the last look, such as those of other campaigns.
+  void look_for_files();
+
+  /// A file that has not been run, for the caller to `settle`. Files that cannot be used are named.
+  std::optional<Seed> take_untried();
+  void settle(SeedId id, SeedWorth worth);
+
+  /// The cases that have been kept after the first `count`, which is brought up to date.
+  std::vector<SeedId> kept_after(size_t& count);
+  /// None if it is no longer kept.
+  std::optional<Seed> load_kept(SeedId id);
+  bool has_news(size_t kept_count);
+
+  /// Gives the pool a worker's coverage and the worker the pool's. Returns what was new to the pool.
+  Novelty exchange_coverage(SeenCoverage& workers);
+  /// Keeps a case that added coverage, and saves it if there is room. None if there is none in memory either.
+  std::optional<SeedId> add(const CaseFile& found, bool has_findings, const Novelty& novelty);
+
+  PoolSize size();
+
+ private:
+  struct Entry {
+    std::string path;
+    std::string unsaved;  ///< The text, if there is no file.
+    SeedWorth worth = SeedWorth::Untried;
+  };
+
+  std::optional<Seed> read_untried(SeedId id, const std::string& path);
+  void set_worth(SeedId id, SeedWorth worth);
+  bool has_room(uint64_t bytes, const Novelty& novelty);
+  std::string save(const CaseFile& found, FolderWatch& watch);
+
+  Session& session_;
+  const Property& target_;
+  std::string device_;
+  PoolSettings settings_;
+
+  std::mutex mutex_;
+  FolderWatch given_;
+  FolderWatch passing_;
+  FolderWatch failing_;  ///< Cases whose findings let them run to the end are worth breeding from too.
+  bool has_looked_ = false;
+  bool has_named_cap_ = false;
+  std::deque<Entry> entries_;
+  size_t next_untried_ = 0;
+  std::vector<SeedId> kept_;  ///< It only grows, so some may since have become unusable.
+  uint64_t unsaved_bytes_ = 0;
+  PoolSize size_;
+  SeenCoverage seen_{};
+};
+
+/// The folders under `--out` that campaigns keep cases in, with a subfolder for each target.
+inline constexpr std::string_view kPassingCases = "corpus";
+inline constexpr std::string_view kFailingCases = "failing-corpus";
+
+}  // namespace warpfuzz
