@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checks/row_history.hpp"
 #include "emulator/vectorised.hpp"
 
 namespace warpfuzz::checks {
@@ -62,15 +63,16 @@ void append_runs(const StampFormat& format, const Page& page, const MeteredArray
 
 }  // namespace
 
-void fit_cells(MemoryMeter& meter, Page& page, uint32_t bytes) {
+void fit_cells(MemoryMeter& meter, const StampFormat& format, Page& page, uint32_t bytes) {
   AccessHistory& history = page.history;
   const auto shift = static_cast<uint8_t>(std::countr_zero(bytes));
-  if (history.started && history.shift <= shift) return;
-  if (history.started) {
+  if (history.form == HistoryForm::Rows) spread_rows(meter, format, page);
+  if (history.form == HistoryForm::Cells) {
+    if (history.shift <= shift) return;
     split_cells(meter, history.last_write, history.shift - shift);
     for (MeteredArray<Stamp>& cells : history.others) split_cells(meter, cells, history.shift - shift);
   }
-  history.started = true;
+  history.form = HistoryForm::Cells;
   history.shift = shift;
 }
 
@@ -96,6 +98,7 @@ void keep_other(MemoryMeter& meter, const StampFormat& format, Page& page, uint3
 }
 
 void append_touched_ranges(const StampFormat& format, const Page& page, std::vector<TouchedRange>& ranges) {
+  if (page.history.form == HistoryForm::Rows) return append_touched_rows(format, page, ranges);
   append_runs(format, page, page.history.last_write, ranges);
   for (const MeteredArray<Stamp>& cells : page.history.others) append_runs(format, page, cells, ranges);
 }

@@ -12,7 +12,7 @@ namespace warpfuzz::checks {
 
 /// Makes the page's cells no larger than `bytes`. They start as large as the first access, so that a page of
 /// doubles or vectors needs fewer of them, and are split when a smaller access comes.
-void fit_cells(emulator::MemoryMeter& meter, emulator::Page& page, uint32_t bytes);
+void fit_cells(emulator::MemoryMeter& meter, const StampFormat& format, emulator::Page& page, uint32_t bytes);
 
 /// Creates one of a page's arrays of stamps if it has none yet.
 Stamp* require_cells(emulator::MemoryMeter& meter, const emulator::Page& page,

@@ -9,7 +9,8 @@
 #include "checks/access_history.hpp"
 #include "checks/bad_address.hpp"
 #include "checks/plain_accesses.hpp"
-#include "emulator/execution/launch.hpp"
+#include "checks/row_history.hpp"
+#include "emulator/execution/stretch.hpp"
 
 namespace warpfuzz::checks {
 
@@ -28,6 +29,11 @@ bool supersedes(Stamp later, Stamp earlier) {
 
 uint32_t flags_of(const MemoryUse& use) {
   return use.strong ? StampStrong | (use.scope == Scope::Block ? StampBlockScope : 0) : 0;
+}
+
+PlainOrder plain_order(const StampFormat& format, const Block& block) {
+  return {format.start_of_block(block.ordinal), format.span_before(block.records.settled),
+          format.identity_bits()};
 }
 
 uint64_t mark_of(const Instruction& in, uint32_t element) {
@@ -76,7 +82,7 @@ RaceDetector::RaceDetector(Launch& launch, bool wants_footprint)
       wants_footprint_(wants_footprint) {}
 
 RaceDetector::~RaceDetector() {
-  for (Page* page : global_pages_) page->history = {};
+  for (Page* page : global_pages_) page->history.clear();
 }
 
 bool RaceDetector::records(const Access& access) const {
@@ -86,9 +92,9 @@ bool RaceDetector::records(const Access& access) const {
 RaceDetector::Visit RaceDetector::begin_visit(const Access& access, uint32_t offset, uint32_t bytes,
                                               uint32_t flags) {
   const Warp& warp = access.warp;
-  if (!access.page->history.started && access.space == ptx::Space::Global)
+  if (access.page->history.form == HistoryForm::None && access.space == ptx::Space::Global)
     global_pages_.push_back(access.page);
-  fit_cells(launch_.machine.memory.meter(), *access.page, bytes);
+  fit_cells(launch_.machine.memory.meter(), format_, *access.page, bytes);
   return {access, offset, bytes,
           format_.make(warp.block->ordinal, warp.records.clocks.now, warp.index * kWarpSize,
                        access.instruction.site, flags),
@@ -102,9 +108,7 @@ void RaceDetector::record(const Visit& visit, LaneMask lanes, LaneMask changed) 
   const bool writes = (visit.lane_zero & StampWrite) != 0;
   require_cells(meter, *access.page, writes ? history.last_write : history.others[0]);
   const bool plain = (visit.lane_zero & (StampStrong | StampDoubtful | StampInFlight)) == 0;
-  const Block& block = *access.warp.block;
-  const PlainOrder order{format_.start_of_block(block.ordinal), format_.span_before(block.records.settled),
-                         format_.identity_bits()};
+  const PlainOrder order = plain_order(format_, *access.warp.block);
   for (uint32_t part = 0; part < visit.bytes >> history.shift; ++part) {
     const PlainAccess step{access, visit.offset + (part << history.shift), visit.lane_zero, visit.lane_step,
                            order};
@@ -222,6 +226,29 @@ void RaceDetector::record_doubtful(const Access& access, const Operand& value, u
     warp.frame->shadow.set(value, lane, shadow);
   }
   record(visit, access.lanes, 0);
+}
+
+bool RaceDetector::on_stretch(const Warp& warp, const Instruction& in, const Stretch& stretch) {
+  if (!reports_ && (stretch.is_shared || !wants_footprint_)) return true;
+  AccessHistory& history = stretch.page->history;
+  if (history.form == HistoryForm::None) {
+    if (!stretch.is_shared) global_pages_.push_back(stretch.page);
+    start_rows(launch_.machine.memory.meter(), *stretch.page, in.memory.bytes);
+  }
+  if (history.form != HistoryForm::Rows || 1U << history.shift != in.memory.bytes) return false;
+  const uint32_t cell = stretch.offset >> history.shift;
+  const uint64_t cells = low_bits(stretch.lane_count) << (cell % kWarpSize);
+  const uint64_t step = format_.lane_step();
+  const Stamp first =
+      format_.make(warp.block->ordinal, warp.records.clocks.now, warp.index * kWarpSize + stretch.first_lane,
+                   in.site, in.memory.writes ? StampWrite : 0);
+  const Stamp cell_zero = first - cell % kWarpSize * step;
+  const PlainOrder order = plain_order(format_, *warp.block);
+  HistoryRow* const row = &history.rows[cell / kWarpSize];
+  const auto next_cells = static_cast<LaneMask>(cells >> kWarpSize);
+  return record_in_row(row[0], {static_cast<LaneMask>(cells), cell_zero, step, stretch.is_shared}, order) &&
+         (next_cells == 0 ||
+          record_in_row(row[1], {next_cells, cell_zero + kWarpSize * step, step, stretch.is_shared}, order));
 }
 
 void RaceDetector::on_load(const Access& access, std::span<const Operand> values) {

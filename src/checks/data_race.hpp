@@ -8,7 +8,8 @@
 
 namespace warpfuzz::emulator {
 struct Launch;
-}
+struct Stretch;
+}  // namespace warpfuzz::emulator
 
 namespace warpfuzz::checks {
 
@@ -25,6 +26,9 @@ class RaceDetector {
   RaceDetector(const RaceDetector&) = delete;
   RaceDetector& operator=(const RaceDetector&) = delete;
 
+  /// Before the access is made. False if it must be made, and told of, lane by lane.
+  bool on_stretch(const emulator::Warp& warp, const emulator::Instruction& in,
+                  const emulator::Stretch& stretch);
   void on_load(const emulator::Access& access, std::span<const emulator::Operand> values);
   /// The access's lanes that are not among `stored` only read, as in a failed compare-and-swap.
   void on_store(const emulator::Access& access, emulator::LaneMask stored, emulator::LaneMask changed);

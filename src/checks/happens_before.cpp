@@ -110,8 +110,11 @@ void HappensBefore::pass_block_barrier(Block& block) {
   for (const Warp& warp : block.warps()) latest = std::max(latest, warp.records.clocks.now);
   block.records.settled = latest + 1;
   for (Warp& warp : block.warps()) {
-    if (warp.records.clocks.known) add(block.records.known, known_to_any(warp, kAllLanes));
-    warp.records.clocks = {.now = latest + 1};
+    WarpClocks& clocks = warp.records.clocks;
+    if (clocks.known) add(block.records.known, known_to_any(warp, kAllLanes));
+    if (clocks.known || clocks.between) clocks = {};
+    clocks.now = latest + 1;
+    clocks.settled = 0;
   }
 }
 

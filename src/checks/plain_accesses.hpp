@@ -13,6 +13,7 @@ struct PlainOrder {
   uint64_t settled_span;
   uint64_t identity_bits;
 
+  bool is_settled(Stamp earlier) const { return earlier - block_start < settled_span; }
   /// All ones or zero, so that loops over it vectorise.
   uint64_t holds(Stamp earlier, Stamp own) const {
     const auto age = static_cast<int64_t>(earlier - block_start);

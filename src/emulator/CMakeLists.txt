@@ -45,6 +45,7 @@ add_library(warpfuzz_emulator STATIC
   program/function_context.cpp
   program/kernel.cpp
   program/kernel_builder.cpp
+  program/launch_constants.cpp
   program/linked_module.cpp
   program/reached_lines.cpp
   program/register_allocation.cpp
@@ -59,6 +60,7 @@ add_library(warpfuzz_emulator STATIC
   ../checks/load_effects.cpp
   ../checks/plain_accesses.cpp
   ../checks/reporter.cpp
+  ../checks/row_history.cpp
   ../checks/sync_misuse.cpp
   ../checks/uninitialized_read.cpp
   ../checks/value_flow.cpp

@@ -28,6 +28,9 @@ constexpr bool has_lane(LaneMask mask, uint32_t lane) { return (mask & kLaneBit[
 constexpr uint32_t first_lane(LaneMask mask) { return std::countr_zero(mask); }
 constexpr uint32_t last_lane(LaneMask mask) { return kWarpSize - 1 - std::countl_zero(mask); }
 
+/// Baseline x86 has no instruction for it, so the usual masks are told first.
+constexpr uint32_t lane_count(LaneMask mask) { return mask == kAllLanes ? kWarpSize : std::popcount(mask); }
+
 /// `for (uint32_t lane : each_lane(mask))`
 class LaneRange {
  public:

@@ -90,8 +90,8 @@ void arrive_at_barrier(Warp& warp, const Instruction& in, LaneMask lanes) {
   const auto number = static_cast<uint8_t>(warp.values<uint32_t>(in.inputs[0])[lead] % Barrier::kCount);
   Barrier& barrier = warp.block->barriers[number];
   barrier.expected_threads = warp.values<uint32_t>(in.inputs[1])[lead];
-  barrier.arrived_threads += std::popcount(lanes);
-  barrier.true_predicates += std::popcount(lanes & warp.predicate(in.inputs[2]));
+  barrier.arrived_threads += lane_count(lanes);
+  if (in.result_count != 0) barrier.true_predicates += lane_count(lanes & warp.predicate(in.inputs[2]));
   warp.block->busy_barriers |= kLaneBit[number];
   warp.park(Wait::Barrier, number);
   settle(warp, number);
@@ -101,7 +101,7 @@ void exit_lanes(Warp& warp) {
   const LaneMask lanes = std::exchange(warp.active, 0);
   warp.pause();
   warp.live &= ~lanes;
-  warp.block->live_threads -= std::popcount(lanes);
+  warp.block->live_threads -= lane_count(lanes);
   ++warp.launch->changes;
   for (Frame* frame = warp.frame; frame != nullptr; frame = frame->caller) warp.leave_frame(*frame, lanes);
   release_collectives(warp);

@@ -21,6 +21,7 @@ void Block::prepare_shared_memory(Launch& launch) {
 
 void Block::start(Launch& launch, uint64_t new_ordinal) {
   ordinal = new_ordinal;
+  position = position_in(launch.shape.grid, ordinal);
   live_threads = launch.shape.block.volume();
   busy_barriers = 0;
   barriers = {};

@@ -21,6 +21,7 @@ struct Barrier {
 /// A resident thread block. Its storage is used again for later blocks and launches.
 struct Block {
   uint64_t ordinal = 0;
+  Dim3 position;
   uint32_t live_threads = 0;
   uint32_t busy_barriers = 0;  ///< A bit each.
   std::array<Barrier, Barrier::kCount> barriers;

@@ -33,6 +33,18 @@ uint64_t allocate_grid_workspace(GlobalMemory& memory) {
   return entry.allocation.base;
 }
 
+void set_launch_constants(Launch& launch) {
+  Frame frame{.function = &launch.kernel.functions.front(), .lanes = kAllLanes};
+  Warp warp{.launch = &launch};
+  warp.bind(frame);
+  for (const Draft& draft : frame.function->launch_constants) {
+    Instruction in = draft.instruction;
+    in.results = draft.results.data();
+    in.result_count = draft.results.size();
+    in.handler(warp, in, kAllLanes);
+  }
+}
+
 }  // namespace
 
 Launch::Launch(Machine& on, Kernel& code, const LaunchRequest& request)
@@ -44,6 +56,7 @@ Launch::Launch(Machine& on, Kernel& code, const LaunchRequest& request)
       order(shape.grid.volume()),
       races(*this, request.wants_footprint),
       hangs(*this) {
+  set_launch_constants(*this);
   watch_lines(kernel, machine.options);
   if (edges == nullptr) return;
   count_edge(kernel.entry_edge);
@@ -63,13 +76,6 @@ MemoryObject* Launch::parameter(uint64_t index) {
       addressed_parameters.try_emplace(index, machine.memory.meter(), parameter_address(index), layout.size);
   if (added) entry->second.write(parameter_address(index), {parameter_bytes + layout.offset, layout.size});
   return &entry->second;
-}
-
-Dim3 position_in(const Dim3& extent, uint64_t index) {
-  if (index < extent.x) return {static_cast<uint32_t>(index), 0, 0};
-  const uint64_t row = index / extent.x;
-  return {static_cast<uint32_t>(index % extent.x), static_cast<uint32_t>(row % extent.y),
-          static_cast<uint32_t>(row / extent.y)};
 }
 
 LaunchResult run_launch(Machine& machine, Kernel& kernel, const LaunchRequest& request) {

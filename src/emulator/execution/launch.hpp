@@ -67,7 +67,12 @@ struct Launch {
 };
 
 /// The position of the `index`th element of `extent`, with x counting fastest.
-Dim3 position_in(const Dim3& extent, uint64_t index);
+inline Dim3 position_in(const Dim3& extent, uint64_t index) {
+  if (index < extent.x) return {static_cast<uint32_t>(index), 0, 0};
+  const uint64_t row = index / extent.x;
+  return {static_cast<uint32_t>(index % extent.x), static_cast<uint32_t>(row % extent.y),
+          static_cast<uint32_t>(row / extent.y)};
+}
 
 LaunchResult run_launch(Machine& machine, Kernel& kernel, const LaunchRequest& request);
 

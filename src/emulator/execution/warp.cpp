@@ -112,13 +112,19 @@ void Warp::leave_frame(Frame& left, LaneMask lanes) {
 void Warp::bind(Frame& bound) {
   frame = &bound;
   banks[static_cast<size_t>(Bank::Registers)] = reinterpret_cast<std::byte*>(bound.registers.data());
-  // Only results are written, and a constant is never one.
+  // Only `Function::launch_constants` write there, before any thread runs.
   banks[static_cast<size_t>(Bank::Constants)] =
       reinterpret_cast<std::byte*>(const_cast<Lanes<uint32_t>*>(bound.function->constants.data()));
 }
 
 void Warp::park(Wait wait, uint8_t barrier) {
-  parked.push_back({frame, next, active, wait, barrier});
+  // Field by field: a copy of a temporary would wait for the narrow stores that made it.
+  LaneGroup& group = parked.emplace_back();
+  group.frame = frame;
+  group.next = next;
+  group.lanes = active;
+  group.wait = wait;
+  group.barrier = barrier;
   active = 0;
   pause();
 }
@@ -136,6 +142,12 @@ bool Warp::resume() {
   bind(*behind->frame);
   next = behind->next;
   stop_at = frame->function->instructions.data() + frame->function->instructions.size();
+  if (parked.size() == 1) {
+    active = behind->lanes;
+    resting &= ~active;
+    parked.clear();
+    return true;
+  }
   std::erase_if(parked, [&](const LaneGroup& group) {
     if (group.wait != Wait::None || group.frame != frame) return false;
     if (group.next > next) stop_at = std::min(stop_at, group.next);

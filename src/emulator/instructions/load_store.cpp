@@ -2,6 +2,7 @@
 
 #include "emulator/execution/access.hpp"
 #include "emulator/execution/launch.hpp"
+#include "emulator/execution/stretch.hpp"
 #include "emulator/instructions/families.hpp"
 #include "emulator/instructions/lanewise.hpp"
 #include "emulator/instructions/memory_modifiers.hpp"
@@ -18,7 +19,13 @@ bool is_whole_register(const Access& access) {
 }
 
 template <class T>
-void load(Warp& warp, const Instruction& in, LaneMask lanes) {
+bool fills_register(const Stretch& stretch) {
+  return sizeof(T) == sizeof(Stored<T>) && stretch.bytes == kWarpSize * sizeof(T) &&
+         stretch.lane_count == kWarpSize;
+}
+
+template <class T>
+void load_by_pages(Warp& warp, const Instruction& in, LaneMask lanes) {
   for (Access access(warp, in, lanes); access.next();) {
     if (is_whole_register<T>(access)) {
       std::memcpy(warp.values<T>(in.results[0]), access.data(0), kWarpSize * sizeof(T));
@@ -33,6 +40,27 @@ void load(Warp& warp, const Instruction& in, LaneMask lanes) {
   }
 }
 
+template <class T>
+void load(Warp& warp, const Instruction& in, LaneMask lanes) {
+  const Stretch stretch = in.doubtful_results == 0 ? find_stretch(warp, in, lanes) : Stretch{};
+  if (stretch.page == nullptr ||
+      (stretch.page->unset && stretch.page->unset.find(stretch.offset, stretch.bytes)) ||
+      !warp.launch->races.on_stretch(warp, in, stretch)) {
+    static const Handler kByPages = vectorised<load_by_pages<T>>();
+    return kByPages(warp, in, lanes);
+  }
+  if (fills_register<T>(stretch)) {
+    std::memcpy(warp.values<T>(in.results[0]), stretch.data(), kWarpSize * sizeof(T));
+    return;
+  }
+  for (uint32_t element = 0; element < in.result_count; ++element) {
+    Stored<T>* values = warp.values<T>(in.results[element]) + stretch.first_lane;
+    const T* from = reinterpret_cast<const T*>(stretch.data()) + element;
+    for (size_t lane = 0; lane < stretch.lane_count; ++lane)
+      values[lane] = to_stored(from[lane * in.result_count]);
+  }
+}
+
 /// At a fixed place that decoding found to lie within the parameters.
 template <class T>
 void load_parameter(Warp& warp, const Instruction& in, LaneMask lanes) {
@@ -44,7 +72,7 @@ void load_parameter(Warp& warp, const Instruction& in, LaneMask lanes) {
 }
 
 template <class T>
-void store(Warp& warp, const Instruction& in, LaneMask lanes) {
+void store_by_pages(Warp& warp, const Instruction& in, LaneMask lanes) {
   const std::span<const Operand> elements = in.all_inputs().subspan(1);
   for (Access access(warp, in, lanes); access.next();) {
     LaneMask changed = 0;
@@ -63,6 +91,43 @@ void store(Warp& warp, const Instruction& in, LaneMask lanes) {
     }
     finish_store(access, elements, changed);
   }
+}
+
+/// Returns whether that changed memory.
+template <class T>
+bool write_stretch(const Warp& warp, std::span<const Operand> elements, const Stretch& stretch) {
+  T differences = 0;
+  if (fills_register<T>(stretch)) {
+    const Stored<T>* values = warp.values<T>(elements[0]);
+    const T* old = reinterpret_cast<const T*>(stretch.data());
+    for (uint32_t lane = 0; lane < kWarpSize; ++lane) differences |= old[lane] ^ values[lane];
+    std::memcpy(stretch.data(), values, kWarpSize * sizeof(T));
+    return differences != 0;
+  }
+  for (size_t element = 0; element < elements.size(); ++element) {
+    const Stored<T>* values = warp.values<T>(elements[element]) + stretch.first_lane;
+    T* to = reinterpret_cast<T*>(stretch.data()) + element;
+    for (size_t lane = 0; lane < stretch.lane_count; ++lane) {
+      const auto value = static_cast<T>(values[lane]);
+      differences |= std::exchange(to[lane * elements.size()], value) ^ value;
+    }
+  }
+  return differences != 0;
+}
+
+template <class T>
+void store(Warp& warp, const Instruction& in, LaneMask lanes) {
+  const std::span<const Operand> elements = in.all_inputs().subspan(1);
+  const ShadowFile& shadows = warp.frame->shadow;
+  const auto is_marked = [&](const Operand& value) { return (shadows.marked(value) & lanes) != 0; };
+  const Stretch stretch =
+      shadows.any() && std::ranges::any_of(elements, is_marked) ? Stretch{} : find_stretch(warp, in, lanes);
+  if (stretch.page == nullptr || !warp.launch->races.on_stretch(warp, in, stretch)) {
+    static const Handler kByPages = vectorised<store_by_pages<T>>();
+    return kByPages(warp, in, lanes);
+  }
+  warp.launch->changes += write_stretch<T>(warp, elements, stretch) ? 1 : 0;
+  if (stretch.page->unset) stretch.page->unset.assign(stretch.offset, stretch.bytes, false);
 }
 
 /// Only values narrower than a register need their sign.
@@ -111,7 +176,7 @@ void decode_ld(Decoder& d) {
   draft.instruction.handler =
       for_element(type, use.extends_sign, []<class T>() { return vectorised<load_parameter<T>>(); });
   draft.instruction.memory = {};
-  draft.immediate(*parameter).inputs.clear();
+  draft.immediate(*parameter).from(Origin::Launch).inputs.clear();
 }
 
 void decode_st(Decoder& d) {

@@ -48,7 +48,8 @@ void emit_copy(Decoder& d, Operand to, Operand from) {
   if (to.is_predicate()) return emit_logic(d, 0, to, from, kTrue);
   d.emit(to.is_wide() ? lanewise<identity<uint64_t>>() : lanewise<identity<uint32_t>>(), {to}, {from})
       .moves_bits(1)
-      .algebra(Algebra::Copy);
+      .algebra(Algebra::Copy)
+      .from(Origin::Copy);
 }
 
 void decode_mov(Decoder& d) {

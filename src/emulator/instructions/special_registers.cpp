@@ -30,10 +30,7 @@ struct SpecialRegister {
 constexpr auto kSpecialRegisters = std::to_array<SpecialRegister>({
     {"%ntid", [](Warp& warp, uint32_t axis) -> uint64_t { return along(warp.launch->shape.block, axis); }},
     {"%nctaid", [](Warp& warp, uint32_t axis) -> uint64_t { return along(warp.launch->shape.grid, axis); }},
-    {"%ctaid",
-     [](Warp& warp, uint32_t axis) -> uint64_t {
-       return along(position_in(warp.launch->shape.grid, warp.block->ordinal), axis);
-     }},
+    {"%ctaid", [](Warp& warp, uint32_t axis) -> uint64_t { return along(warp.block->position, axis); }},
     {"%laneid", [](Warp&, uint32_t lane) -> uint64_t { return lane; }, true},
     {"%lanemask_eq", [](Warp&, uint32_t lane) -> uint64_t { return kLaneBit[lane]; }, true},
     {"%lanemask_lt", [](Warp&, uint32_t lane) { return low_bits(lane); }, true},
@@ -111,7 +108,8 @@ void emit_special_register(Decoder& d, Operand to, std::string_view name) {
   if (found == kSpecialRegisters.end()) Decoder::unsupported(fmt::format("the name '{}'", name));
   d.emit(found->by_lane ? read_by_lane : vectorised<read_uniform>(), {to}, {})
       .mode(axis)
-      .immediate(reinterpret_cast<uintptr_t>(found->read));
+      .immediate(reinterpret_cast<uintptr_t>(found->read))
+      .from(stem == "%ntid" || stem == "%nctaid" ? Origin::Launch : Origin::Lanes);
 }
 
 }  // namespace warpfuzz::emulator

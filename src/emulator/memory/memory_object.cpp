@@ -156,7 +156,7 @@ void MemoryObject::recycle() {
   for (const std::unique_ptr<Page>& page : near_pages_) {
     if (!page) continue;
     page->forget(*meter_, 0, page->end);
-    page->history = {};
+    page->history.clear();
   }
 }
 

@@ -50,16 +50,33 @@ class ByteFlags {
   MeteredArray<uint8_t> bits_;
 };
 
+/// Up to three accesses by whole warps to 32 adjacent cells.
+struct HistoryRow {
+  static constexpr size_t kRuns = 3;
+
+  std::array<uint64_t, kRuns> cell_zero;
+  std::array<LaneMask, kRuns> cells;
+};
+
+enum class HistoryForm : uint8_t { None, Rows, Cells };
+
 /// The race checker's record of who accessed a page in this launch: up to three accesses for each cell of
 /// 2^`shift` bytes.
 struct AccessHistory {
-  bool started = false;
+  HistoryForm form = HistoryForm::None;
   uint8_t shift = 0;
+  MeteredArray<HistoryRow> rows;  ///< Kept for the next launch.
   MeteredArray<uint64_t> last_write;
   std::array<MeteredArray<uint64_t>, 2> others;
+
+  void clear() {
+    if (std::exchange(form, HistoryForm::None) != HistoryForm::Cells) return;
+    last_write = {};
+    others = {};
+  }
 };
 
-/// A stretch of device memory with its shadow state. Only the offsets from `begin` up to `end` may be
+/// Device memory with its shadow state. Only the offsets from `begin` up to `end` may be
 /// accessed.
 struct Page {
   std::byte* data = nullptr;

@@ -6,6 +6,13 @@
 
 namespace warpfuzz::emulator {
 
+/// What an instruction's results depend on, where that lets it run less often.
+enum class Origin : uint8_t {
+  Lanes,
+  Launch,  ///< They are the same for every thread of a launch.
+  Copy,    ///< Its one result is its one input.
+};
+
 /// An instruction while its function is being built. `instruction` gets its operands and successors last.
 struct Draft {
   Instruction instruction;
@@ -15,6 +22,7 @@ struct Draft {
   bool falls_through = true;
   bool needs_all_lanes = false;  ///< It may block or leave, so a guard becomes a branch around it.
   bool compares_integers = false;
+  Origin origin = Origin::Lanes;
 
   Draft& flow(Flow flow) {
     instruction.flow = flow;
@@ -34,6 +42,10 @@ struct Draft {
   }
   Draft& mode(uint32_t value) {
     instruction.mode = value;
+    return *this;
+  }
+  Draft& from(Origin source) {
+    origin = source;
     return *this;
   }
   Draft& may_block() {

@@ -37,6 +37,7 @@ struct Function {
   std::vector<Operand> operands;
   std::vector<const Instruction*> successors;
   std::vector<Lanes<uint32_t>> constants;
+  std::vector<Draft> launch_constants;  ///< They write some of `constants`, once for each launch.
   std::vector<CallSite> calls;
   std::vector<std::string> refusals;  ///< Why each unsupported instruction is.
   FrameLayout frame;

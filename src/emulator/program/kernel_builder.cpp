@@ -10,6 +10,7 @@
 #include "emulator/instructions/families.hpp"
 #include "emulator/program/control_flow.hpp"
 #include "emulator/program/decoder.hpp"
+#include "emulator/program/launch_constants.hpp"
 #include "ptx/parser.hpp"
 
 namespace warpfuzz::emulator {
@@ -121,6 +122,7 @@ void build_function(KernelContext& kernel, Function& function, const CheckSet& c
   checks::allow_atomic_idioms(graph, function);
   checks::plan_overflow_tracking(graph, function, checks.has(FindingKind::IndexOverflow));
   if (checks.has(FindingKind::DataRace)) checks::find_doubtful_results(graph);
+  if (function.syntax->is_kernel) hoist_launch_constants(graph, function);
   function.frame = allocate_registers(graph);
   connect_blocks(graph);
   assemble(graph, function, kernel.kernel());
@@ -156,7 +158,7 @@ void build_kernel(Kernel& kernel, LinkedModule& module, LinkedModule::Symbol& en
     build_function(context, kernel.functions[built++], checks);
   const Function& first = kernel.functions.front();
   kernel.info.local_bytes = first.stack_bytes;
-  kernel.info.location = source_stack(first.instructions.front()).back();
+  kernel.info.location = source_stack({.statement = 0, .function = &first}).back();
 }
 
 }  // namespace warpfuzz::emulator

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "emulator/execution/launch.hpp"
+
+/// The common access: adjacent lanes load or store adjacent bytes of one page. It is bounded, checked and
+/// recorded as a whole. Whatever needs a closer look is left to `Access`.
+namespace warpfuzz::emulator {
+
+struct Stretch {
+  Page* page = nullptr;  ///< Null if the access is no stretch.
+  uint32_t offset = 0;
+  uint32_t bytes = 0;
+  uint32_t first_lane = 0;
+  uint32_t lane_count = 0;
+  bool is_shared = false;
+
+  std::byte* data() const { return page->data + offset; }
+};
+
+template <class Base>
+bool are_in_step(const Base* bases, LaneMask lanes, uint32_t step) {
+  const uint32_t first = first_lane(lanes);
+  const uint32_t last = last_lane(lanes);
+  if (bases[last] - bases[first] != (last - first) * step) return false;
+  Base differences = 0;
+  Base expected = bases[first];
+  if (lanes == kAllLanes) {
+    for (uint32_t lane = 0; lane < kWarpSize; ++lane, expected += step) differences |= bases[lane] ^ expected;
+  } else {
+    for (uint32_t lane = first; lane < last; ++lane, expected += step) differences |= bases[lane] ^ expected;
+  }
+  return differences == 0;
+}
+
+inline MemoryObject* shared_or_global_object(Warp& warp, ptx::Space space, uint64_t address) {
+  if (window_of(address) == kSharedWindow) {
+    const uint64_t index = shared_variable_at(address);
+    std::vector<MemoryObject>& shared = warp.block->shared;
+    return index < shared.size() && space != ptx::Space::Global ? &shared[index] : nullptr;
+  }
+  const bool is_other_space = window_of(address) - kSharedWindow < kFirstAllocationWindow - kSharedWindow;
+  GlobalMemory::Entry* entry = is_other_space ? nullptr : warp.launch->machine.memory.find(address);
+  return entry == nullptr ? nullptr : entry->contents.get();
+}
+
+/// Only a plain access that is aligned and in bounds is a stretch.
+inline Stretch find_stretch(Warp& warp, const Instruction& in, LaneMask lanes) {
+  const MemoryUse& use = in.memory;
+  const Operand& base = in.inputs[0];
+  const uint32_t first = first_lane(lanes);
+  const LaneMask run = lanes >> first;
+  if (use.strong || use.space == ptx::Space::Local || (run & (run + 1)) != 0) return {};
+  if (!(base.is_wide() ? are_in_step(warp.values<uint64_t>(base), lanes, use.bytes)
+                       : are_in_step(warp.values<uint32_t>(base), lanes, use.bytes))) {
+    return {};
+  }
+  uint64_t address =
+      (base.is_wide() ? warp.values<uint64_t>(base)[first] : warp.values<uint32_t>(base)[first]) +
+      in.immediate;
+  if (use.space == ptx::Space::Shared)
+    address = generic_address(kSharedWindow, static_cast<uint32_t>(address));
+  const uint32_t count = last_lane(lanes) + 1 - first;
+  const uint32_t bytes = count * use.bytes;
+  const auto offset = static_cast<uint32_t>(address % kPageBytes);
+  if ((offset & (use.bytes - 1)) != 0 || offset + bytes > kPageBytes) return {};
+  MemoryObject* object = shared_or_global_object(warp, use.space, address);
+  if (object == nullptr || !object->contains(address, bytes)) return {};
+  return {&object->page_at(address), offset, bytes, first, count, window_of(address) == kSharedWindow};
+}
+
+}  // namespace warpfuzz::emulator
