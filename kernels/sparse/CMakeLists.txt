@@ -1,0 +1,7 @@
+target_sources(warpfuzz_kernels PRIVATE analysis.cu classes.cu symbolic.cu numeric.cu spgemm.cpp scan.cu transpose.cu
+                                        spmv.cu)
+
+plant_defect(sparse empty_row analysis.cu)
+plant_defect(sparse restrict_slot symbolic.cu)
+plant_defect(sparse unpublished_pointer symbolic.cu)
+plant_defect(sparse constant_index numeric.cu)

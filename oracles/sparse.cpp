@@ -1,0 +1,140 @@
+#include "oracles/sparse.hpp"
+
+#include <Eigen/SparseCore>
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace oracles::sparse {
+namespace {
+
+/// The scalar that Eigen multiplies: a sum that keeps what its rounding error depends on.
+class Tally {
+ public:
+  Tally() = default;
+  explicit Tally(double value) : Tally(value, value == std::rint(value)) {}
+
+  Real value() const { return positive_ + negative_ + special_; }
+  SumFacts facts() const { return {positive_, negative_, special_, nonzero_, is_whole_}; }
+
+  friend Tally operator*(const Tally& a, const Tally& b) {
+    return {a.value() * b.value(), a.is_whole_ && b.is_whole_};
+  }
+
+  Tally& operator+=(const Tally& other) {
+    positive_ += other.positive_;
+    negative_ += other.negative_;
+    special_ += other.special_;
+    nonzero_ += other.nonzero_;
+    is_whole_ = is_whole_ && other.is_whole_;
+    return *this;
+  }
+
+ private:
+  Tally(Real term, bool is_whole) : nonzero_(term != 0 ? 1 : 0), is_whole_(is_whole) {
+    if (std::isfinite(term)) {
+      (term > 0 ? positive_ : negative_) = term;
+    } else {
+      special_ = static_cast<float>(term);
+    }
+  }
+
+  Real positive_ = 0;
+  Real negative_ = 0;
+  float special_ = 0;
+  uint32_t nonzero_ = 0;
+  bool is_whole_ = true;
+};
+
+using Table = Eigen::SparseMatrix<Tally, Eigen::RowMajor, int64_t>;
+
+/// The rows from `first` up to `end`, with `columns` in place of the matrix's own.
+Table table_of(const Matrix& matrix, uint32_t first, uint32_t end, const std::vector<uint32_t>& columns,
+               size_t cols) {
+  Table table(end - first, static_cast<Eigen::Index>(cols));
+  table.reserve(matrix.offsets[end] - matrix.offsets[first]);
+  for (uint32_t row = first; row < end; ++row) {
+    table.startVec(row - first);
+    for (uint32_t i = matrix.offsets[row]; i < matrix.offsets[row + 1]; ++i) {
+      table.insertBack(row - first, columns[i]) = Tally(matrix.values[i]);
+    }
+  }
+  table.finalize();
+  return table;
+}
+
+/// Eigen's product takes memory for every column, so it gets only those that hold an entry.
+struct UsedColumns {
+  explicit UsedColumns(const Matrix& matrix) : originals(matrix.columns) {
+    std::sort(originals.begin(), originals.end());
+    originals.erase(std::unique(originals.begin(), originals.end()), originals.end());
+    renumbered.reserve(matrix.columns.size());
+    for (const uint32_t column : matrix.columns) {
+      renumbered.push_back(std::lower_bound(originals.begin(), originals.end(), column) - originals.begin());
+    }
+  }
+
+  std::vector<uint32_t> originals;
+  std::vector<uint32_t> renumbered;  ///< For each entry.
+};
+
+/// Where the slab of A's rows that starts at `first` ends. Each of Eigen's products has a cost in B's size,
+/// so a slab has at least that many scalar products.
+uint32_t slab_end(const Matrix& a, const Matrix& b, uint32_t first) {
+  const size_t enough = std::max<size_t>(b.columns.size(), 1 << 16);
+  uint32_t end = first;
+  for (size_t products = 0; end < a.rows && products < enough; ++end) {
+    for (uint32_t i = a.offsets[end]; i < a.offsets[end + 1]; ++i) {
+      products += b.offsets[a.columns[i] + 1] - b.offsets[a.columns[i]];
+    }
+  }
+  return end;
+}
+
+/// A term is rounded once. Its addition may flush it, and may flush the result.
+Error term_error(const Arithmetic& arithmetic) {
+  Error error = arithmetic.format.rounding();
+  if (arithmetic.flushes_subnormals) error.absolute += 2 * arithmetic.format.smallest_normal;
+  return error;
+}
+
+}  // namespace
+
+void multiply(const Matrix& a, const Matrix& b, const Arithmetic& arithmetic, const VisitEntry& visit) {
+  const UsedColumns used(b);
+  const Table right = table_of(b, 0, b.rows, used.renumbered, used.originals.size());
+  const Error error = term_error(arithmetic);
+  for (uint32_t first = 0, end = 0; first < a.rows; first = end) {
+    end = slab_end(a, b, first);
+    const Table product = table_of(a, first, end, a.columns, a.cols) * right;
+    for (uint32_t row = first; row < end; ++row) {
+      for (Table::InnerIterator entry(product, row - first); entry; ++entry) {
+        visit(row, used.originals[entry.index()],
+              enclose_sum(entry.value().facts(), error, arithmetic.format));
+      }
+    }
+  }
+}
+
+std::vector<Enclosure> multiply(const Matrix& a, const std::vector<double>& x, const Arithmetic& arithmetic) {
+  Matrix column = {a.cols, 1, std::vector<uint32_t>(x.size() + 1), std::vector<uint32_t>(x.size()), x};
+  std::iota(column.offsets.begin(), column.offsets.end(), 0);
+  std::vector<Enclosure> y(a.rows, Enclosure(0));
+  multiply(a, column, arithmetic, [&](uint32_t row, uint32_t, const Enclosure& value) { y[row] = value; });
+  return y;
+}
+
+Matrix transpose(const Matrix& matrix) {
+  const Table table = table_of(matrix, 0, matrix.rows, matrix.columns, matrix.cols).transpose();
+  Matrix result = {matrix.cols, matrix.rows};
+  for (uint32_t row = 0; row < result.rows; ++row) {
+    for (Table::InnerIterator entry(table, row); entry; ++entry) {
+      result.columns.push_back(entry.index());
+      result.values.push_back(static_cast<double>(entry.value().value()));
+    }
+    result.offsets.push_back(result.columns.size());
+  }
+  return result;
+}
+
+}  // namespace oracles::sparse

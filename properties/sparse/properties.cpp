@@ -1,0 +1,200 @@
+#include <fmt/core.h>
+
+#include <numeric>
+#include <optional>
+#include <string>
+
+#include "oracles/sparse.hpp"
+#include "properties/sparse/generators.hpp"
+#include "sparse/planted.hpp"
+
+namespace properties::sparse {
+namespace {
+
+namespace kernels = ::sparse;
+namespace oracle = oracles::sparse;
+using warpfuzz::Case;
+using warpfuzz::CsrMatrix;
+using warpfuzz::DeviceCsr;
+using warpfuzz::expect_equal;
+using warpfuzz::Place;
+using warpfuzz::require_cuda;
+
+template <class T>
+kernels::Matrix<T> input_of(const DeviceCsr<T>& m) {
+  return {{m.rows, m.cols, static_cast<uint32_t>(m.entries()), m.offsets.data(), m.columns.data()},
+          m.values.data()};
+}
+
+template <class T>
+kernels::Result<T> result_in(const DeviceCsr<T>& m) {
+  return {m.offsets.data(), m.columns.data(), m.values.data()};
+}
+
+template <class T>
+oracle::Matrix for_oracle(const CsrMatrix<T>& m) {
+  return {m.rows, m.cols, m.offsets, m.columns, {m.values.begin(), m.values.end()}};
+}
+
+template <class T>
+DeviceCsr<T> multiply(Case& c, const char* name, const DeviceCsr<T>& a, const DeviceCsr<T>& b,
+                      const kernels::Tuning& tuning, const kernels::Passes<T>& passes = {}) {
+  std::optional<DeviceCsr<T>> product;
+  const auto allocate = [&](uint32_t entries) {
+    return result_in(product.emplace(c, name, a.rows, b.cols, entries));
+  };
+  require_cuda(c, kernels::spgemm_with<T>(passes, input_of(a), input_of(b), allocate, tuning), "spgemm");
+  return std::move(*product);
+}
+
+template <class T>
+DeviceCsr<T> transposed(Case& c, const char* name, const DeviceCsr<T>& in) {
+  DeviceCsr<T> out(c, name, in.cols, in.rows, in.entries());
+  require_cuda(c, kernels::transpose(input_of(in), result_in(out)), "transpose");
+  return out;
+}
+
+/// Each array is compared only if those that give it meaning are right.
+bool expect_same_structure(Case& c, const std::string& label, const oracle::Matrix& expected,
+                           const oracle::Matrix& actual, Place place) {
+  return expect_equal(c, "row offsets of " + label, expected.offsets, actual.offsets, place) &&
+         expect_equal(c, "columns of " + label, expected.columns, actual.columns, place);
+}
+
+void expect_same(Case& c, const std::string& label, const oracle::Matrix& expected,
+                 const oracle::Matrix& actual, Place place = Place::here()) {
+  if (expect_same_structure(c, label, expected, actual, place)) {
+    expect_equal(c, "values of " + label, expected.values, actual.values, place);
+  }
+}
+
+struct WrongValue {
+  std::string message;
+  std::string expected;
+  std::string actual;
+};
+
+template <class T>
+void expect_product(Case& c, const warpfuzz::SparseFactors<T>& factors, const oracle::Matrix& actual,
+                    Place place = Place::here()) {
+  // Atomic additions of floats in global memory flush subnormals.
+  const oracle::Arithmetic arithmetic = {oracles::Format::of<T>(), std::is_same_v<T, float>};
+  oracle::Matrix expected = {.offsets = std::vector<uint32_t>(size_t{actual.rows} + 1)};
+  std::optional<WrongValue> wrong;
+  const auto compare = [&](uint32_t row, uint32_t column, const oracles::Enclosure& allowed) {
+    const size_t entry = expected.columns.size();
+    expected.columns.push_back(column);
+    ++expected.offsets[row + 1];
+    if (wrong || entry >= actual.values.size() || allowed.contains(actual.values[entry])) return;
+    wrong = {fmt::format("row {}, column {} of A x B is outside its error bound", row, column),
+             allowed.text(), warpfuzz::to_text(static_cast<T>(actual.values[entry]))};
+  };
+  oracle::multiply(for_oracle(factors.left), for_oracle(factors.right), arithmetic, compare);
+  std::partial_sum(expected.offsets.begin(), expected.offsets.end(), expected.offsets.begin());
+  if (expect_same_structure(c, "A x B", expected, actual, place) && wrong) {
+    c.fail("values of A x B", wrong->message, wrong->expected, wrong->actual, place);
+  }
+}
+
+template <class T>
+void spgemm(Case& c, const kernels::Passes<T>& passes) {
+  const kernels::Tuning tuning = draw_tuning(c, "tuning");
+  const auto factors = warpfuzz::draw_sparse_factors<T>(c, "A", "B", draw_limits(c, Width::Free));
+  const DeviceCsr<T> a(c, "A", factors.left);
+  const DeviceCsr<T> b(c, "B", factors.right);
+  expect_product(c, factors, for_oracle(multiply(c, "C", a, b, tuning, passes).download()));
+}
+
+/// The oracle allows one value for each entry here, and knows nothing of the device or the schedule.
+template <class T>
+void repeatable(Case& c) {
+  const kernels::Tuning first_tuning = draw_tuning(c, "first tuning");
+  const kernels::Tuning second_tuning = draw_tuning(c, "second tuning");
+  const auto factors = draw_exact_factors<T>(c, Width::Free);
+  const DeviceCsr<T> a(c, "A", factors.left);
+  const DeviceCsr<T> b(c, "B", factors.right);
+  const oracle::Matrix first = for_oracle(multiply(c, "C", a, b, first_tuning).download());
+  expect_product(c, factors, first);
+  expect_same(c, "the second product", first,
+              for_oracle(multiply(c, "C again", a, b, second_tuning).download()));
+}
+
+template <class T>
+void transposed_product(Case& c) {
+  const kernels::Tuning tuning = draw_tuning(c, "tuning");
+  const auto factors = draw_exact_factors<T>(c, Width::Costly);
+  const DeviceCsr<T> a(c, "A", factors.left);
+  const DeviceCsr<T> b(c, "B", factors.right);
+  const CsrMatrix<T> expected = transposed(c, "(AB)^T", multiply(c, "AB", a, b, tuning)).download();
+  const DeviceCsr<T> a_transposed = transposed(c, "A^T", a);
+  const DeviceCsr<T> b_transposed = transposed(c, "B^T", b);
+  const CsrMatrix<T> actual = multiply(c, "B^T A^T", b_transposed, a_transposed, tuning).download();
+  expect_same(c, "B^T A^T against (AB)^T", for_oracle(expected), for_oracle(actual));
+}
+
+template <class T>
+void transpose(Case& c) {
+  const CsrMatrix<T> a = warpfuzz::draw_sparse_matrix<T>(c, "A", draw_limits(c, Width::Costly));
+  const CsrMatrix<T> actual = transposed(c, "A^T", DeviceCsr<T>(c, "A", a)).download();
+  expect_same(c, "A^T", oracle::transpose(for_oracle(a)), for_oracle(actual));
+}
+
+template <class T>
+void spmv(Case& c) {
+  const uint32_t lanes = c.pick("lanes (0 for the launcher's choice)", {0U, 1U, 2U, 4U, 8U, 16U, 32U});
+  const warpfuzz::SparseLimits limits = draw_limits(c, Width::Costly);
+  const CsrMatrix<T> a = warpfuzz::draw_sparse_matrix<T>(c, "A", limits);
+  const std::vector<T> x = warpfuzz::draw_floats<T>(c, "x", a.cols, limits.values);
+  const DeviceCsr<T> device_a(c, "A", a);
+  const warpfuzz::DeviceBuffer<T> device_x(c, "x", x);
+  const warpfuzz::DeviceBuffer<T> device_y(c, "y", a.rows);
+  require_cuda(c, kernels::spmv(input_of(device_a), device_x.data(), device_y.data(), lanes), "spmv");
+  const warpfuzz::Output<T> y = device_y.download();
+  const auto allowed = oracle::multiply(for_oracle(a), {x.begin(), x.end()}, {oracles::Format::of<T>()});
+  for (uint32_t row = 0; row < a.rows; ++row) {
+    if (allowed[row].contains(y[row])) continue;
+    c.fail("A x", fmt::format("row {} of A x is outside its error bound", row), allowed[row].text(),
+           warpfuzz::to_text(y[row]));
+    return;
+  }
+}
+
+using Body = std::function<void(Case&)>;
+
+void add_target(const std::string& name, const Body& in_float, const Body& in_double,
+                const std::vector<std::string>& devices = {}) {
+  const auto run = [=](Case& c) {
+    (c.alternative("type", {"float", "double"}) == 0 ? in_float : in_double)(c);
+  };
+  warpfuzz::register_property({"sparse." + name, run, devices});
+}
+
+void add_spgemm(const std::string& name, const kernels::Passes<float>& in_float,
+                const kernels::Passes<double>& in_double) {
+  // The devices with the most and the least shared memory.
+  add_target(
+      name, [=](Case& c) { spgemm(c, in_float); }, [=](Case& c) { spgemm(c, in_double); },
+      {"h100", "gtx1080"});
+}
+
+WARPFUZZ_REGISTER {
+  add_spgemm("spgemm", {}, {});
+  add_target("repeatable", repeatable<float>, repeatable<double>,
+             {"h100", "gtx750ti", "gtx980", "p100", "gtx1080", "v100", "t4", "a100", "rtx3090", "rtx4090",
+              "h200", "b200", "rtx5090"});
+  add_target("transposed_product", transposed_product<float>, transposed_product<double>);
+  add_target("transpose", transpose<float>, transpose<double>);
+  add_target("spmv", spmv<float>, spmv<double>);
+
+  add_spgemm("spgemm+constant-index", {.fill = kernels::constant_index::fill_rows<float>},
+             {.fill = kernels::constant_index::fill_rows<double>});
+  add_spgemm("spgemm+restrict-slot", {.count = kernels::restrict_slot::count_rows},
+             {.count = kernels::restrict_slot::count_rows});
+  add_spgemm("spgemm+unpublished-pointer", {.count = kernels::unpublished_pointer::count_rows},
+             {.count = kernels::unpublished_pointer::count_rows});
+  add_spgemm("spgemm+empty-row", {.analyse = kernels::empty_row::analyse_rows},
+             {.analyse = kernels::empty_row::analyse_rows});
+}
+
+}  // namespace
+}  // namespace properties::sparse
