@@ -35,6 +35,7 @@ struct Budget {
   uint32_t shared_bytes;
   uint32_t value_bytes;  ///< 0 in the symbolic pass.
   uint32_t dense_spread;
+  uint32_t window_columns;
 };
 
 struct ClassBudgets {

@@ -39,8 +39,8 @@ struct Row {
 };
 
 /// A column takes a value and a bit, and the bits come in whole words.
-__device__ inline uint32_t window_columns(uint32_t bytes, uint32_t value_bytes) {
-  return (bytes - kWordBytes) * 8 / (value_bytes * 8 + 1);
+__device__ inline uint32_t window_columns(uint32_t bytes, const Budget& budget) {
+  return min((bytes - kWordBytes) * 8 / (budget.value_bytes * 8 + 1), budget.window_columns);
 }
 
 __device__ inline bool is_dense(const Row& row, const Budget& budget) {
@@ -54,8 +54,7 @@ __device__ inline Plan sliding_plan(const Row& row, const Budget& budget) {
   const uint64_t cursor_bytes = uint64_t{row.entries} * kWordBytes;
   const bool spills = cursor_bytes > budget.shared_bytes / 2;
   const uint32_t window_bytes = budget.shared_bytes - (spills ? 0 : cursor_bytes);
-  return {Accumulator::Sliding, window_columns(window_bytes, budget.value_bytes), false,
-          spills ? cursor_bytes : 0};
+  return {Accumulator::Sliding, window_columns(window_bytes, budget), false, spills ? cursor_bytes : 0};
 }
 
 /// Both the choice of a row's class and the block that gets the row follow this.
@@ -66,8 +65,7 @@ __device__ inline Plan plan_row(const Row& row, const Budget& budget) {
   if (row.entries == 1) return {Accumulator::Direct, 0, table_fits, 0};
   if (is_dense(row, budget)) {
     const uint32_t span = row.facts.span;
-    if (span <= window_columns(budget.shared_bytes, budget.value_bytes))
-      return {Accumulator::Dense, span, true, 0};
+    if (span <= window_columns(budget.shared_bytes, budget)) return {Accumulator::Dense, span, true, 0};
     const Plan sliding = sliding_plan(row, budget);
     const uint64_t visits = uint64_t{span / sliding.capacity} * row.entries;
     if (!table_fits && visits <= kMaxVisitsPerProduct * row.facts.products) return sliding;

@@ -48,6 +48,8 @@ struct Tuning {
   uint32_t global_tables = UINT32_MAX;
   /// A row is dense if its columns span at most this many times their number. 0 means never.
   uint32_t dense_spread = 6;
+  /// The columns that a dense row accumulates at a time.
+  uint32_t window_columns = UINT32_MAX;
 };
 
 /// Is told the number of entries in a product, once that is known.

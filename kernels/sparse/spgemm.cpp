@@ -10,7 +10,8 @@ namespace {
 constexpr uint32_t kTablesPerMultiprocessor = 4;
 
 bool is_valid(const Tuning& tuning) {
-  return tuning.warps > 0 && tuning.shared_bytes >= Tuning::kMinSharedBytes && tuning.global_tables > 0;
+  return tuning.warps > 0 && tuning.shared_bytes >= Tuning::kMinSharedBytes && tuning.global_tables > 0 &&
+         tuning.window_columns > 0;
 }
 
 cudaError_t fit_to_device(Tuning& tuning) {
@@ -33,7 +34,7 @@ class Pass {
   Pass(const Tuning& tuning, uint32_t value_bytes) : tuning_(tuning) {
     for (int k = 0; k < kSizeClasses; ++k) {
       budgets_.of[k] = {std::max(tuning.shared_bytes >> k, Tuning::kMinSharedBytes), value_bytes,
-                        tuning.dense_spread};
+                        tuning.dense_spread, tuning.window_columns};
     }
   }
   Pass(const Pass&) = delete;

@@ -31,16 +31,19 @@ SparseLimits draw_limits(Case& c, Width width) {
   if (c.large_bytes() != 0) return large_limits(c.large_bytes(), width);
   const warpfuzz::Span quiet(c, "limits", warpfuzz::Span::Voice::Quiet);
   // A mutated seed is drawn afresh, so the shares hold under mutation, which would flip a boolean freely.
-  SparseLimits limits = c.seed("size class") % 100 < 97
-                            ? SparseLimits{.max_rows = 40, .max_entries = 200, .max_products = 500}
-                            : SparseLimits{.max_rows = 300, .max_entries = 2000, .max_products = 5000};
+  const uint64_t percent = c.seed("size class") % 100;
+  SparseLimits limits = {.max_rows = 40, .max_entries = 200, .max_products = 500};
+  // Half the cases leave out the shapes that are too small to fill any table.
+  if (percent >= 50) limits.min_rows = limits.min_cols = 12;
+  if (percent >= 94) limits = {.max_rows = 300, .max_entries = 2000, .max_products = 5000};
   if (width == Width::Costly) limits.max_cols = 4 * limits.max_rows;
   return limits;
 }
 
 ::sparse::Tuning draw_tuning(Case& c, std::string_view label) {
+  if (c.large_bytes() != 0) return {};
   const warpfuzz::Span span(c, label);
-  if (c.large_bytes() != 0 || !c.boolean("small tables", 0.9)) return {};
+  if (!c.boolean("small tables", 0.9)) return {};
   const auto at_any_scale = [](int64_t least, int doublings) {
     return [=](Rng& rng) { return rng.between(least, 2 * least) << rng.below(rng.below(doublings) + 1); };
   };
@@ -50,6 +53,7 @@ SparseLimits draw_limits(Case& c, Width width) {
   tuning.warps = c.integer("warps", 1U, 4U);
   tuning.global_tables = c.integer("global tables", 1U, 4U);
   tuning.dense_spread = c.integer("dense spread", 0U, 64U);
+  tuning.window_columns = c.integer("window columns", 1, 65536, at_any_scale(4, 14));
   return tuning;
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <numeric>
 #include <optional>
 #include <string>
@@ -102,7 +103,12 @@ void spgemm(Case& c, const kernels::Passes<T>& passes) {
   const auto factors = warpfuzz::draw_sparse_factors<T>(c, "A", "B", draw_limits(c, Width::Free));
   const DeviceCsr<T> a(c, "A", factors.left);
   const DeviceCsr<T> b(c, "B", factors.right);
-  expect_product(c, factors, for_oracle(multiply(c, "C", a, b, tuning, passes).download()));
+  const oracle::Matrix product = for_oracle(multiply(c, "C", a, b, tuning, passes).download());
+  c.classify("entries of A", a.entries());
+  c.classify("entries of B", b.entries());
+  c.classify("entries of A x B", product.values.size());
+  c.classify("zeros in A x B", std::ranges::count(product.values, 0));
+  expect_product(c, factors, product);
 }
 
 /// The oracle allows one value for each entry here, and knows nothing of the device or the schedule.
