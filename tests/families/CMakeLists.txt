@@ -7,3 +7,7 @@ warpfuzz_add_test(targets_test SOURCES targets_test.cpp LIBRARIES nlohmann_json:
 target_compile_definitions(targets_test PRIVATE "WARPFUZZ_BINARY=\"$<TARGET_FILE:warpfuzz>\""
                                                 "WARPFUZZ_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
 add_dependencies(targets_test warpfuzz)
+
+warpfuzz_add_test(sparse_test SOURCES sparse_test.cpp sparse_oracle_test.cpp on_device.cpp
+                  LIBRARIES warpfuzz_kernels warpfuzz_oracles warpfuzz_runtime warpfuzz_ptx warpfuzz_reports)
+target_compile_definitions(sparse_test PRIVATE "WARPFUZZ_KERNELS_LIBRARY=\"$<TARGET_FILE:warpfuzz_kernels>\"")

@@ -79,6 +79,10 @@ std::vector<Defect> planted_defects() {
       {"bignum.add+dropped-carry", {"wrong-result"}},
       {"bignum.mod_exp_sliding+full-warp-mask", {"hang", "sync-misuse"}},
       {"bignum.paillier_decrypt+digit-zero-test", {"wrong-result", "sync-misuse", "hang"}},
+      {"sparse.spgemm+constant-index", {"wrong-result", "out-of-bounds"}},
+      {"sparse.spgemm+restrict-slot", {"out-of-bounds"}},
+      {"sparse.spgemm+unpublished-pointer", {"data-race", "uninitialized-read"}},
+      {"sparse.spgemm+empty-row", {"out-of-bounds"}},
   };
 }
 
