@@ -1,1 +1,1 @@
-warpfuzz_add_test(emulator_test SOURCES emulator_test.cpp LIBRARIES warpfuzz_emulator)
+warpfuzz_add_test(emulator_test SOURCES coalesced_test.cpp emulator_test.cpp LIBRARIES warpfuzz_emulator)
