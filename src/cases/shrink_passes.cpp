@@ -4,6 +4,7 @@
 #include <array>
 
 #include "cases/floats.hpp"
+#include "cases/recorder.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -52,6 +53,15 @@ std::vector<Wide> coarse_values(const Choice& choice) {
   const Wide distance = distance_of(choice);
   for (const Wide kept : {Wide{0}, Wide{1}, Wide{2}, distance / 2, distance / 2 + 1, distance - 1}) {
     if (kept >= 0 && kept < distance) values.push_back(simplest_of(choice) + kept * side_of(choice));
+  }
+  return values;
+}
+
+std::vector<Wide> small_and_coarse_values(const Choice& choice) {
+  std::vector<Wide> values = coarse_values(choice);
+  for (Wide kept = 5; kept > 2; --kept) {
+    if (kept < distance_of(choice) / 2)
+      values.insert(values.begin() + 3, simplest_of(choice) + kept * side_of(choice));
   }
   return values;
 }
@@ -158,23 +168,32 @@ void lower_equal_values(const Choices& choices, size_t position, Edits& edits) {
   }
 }
 
-/// For failures that need a difference, a sum or a product: 5 rows of stride 2^29 become 3 only if the stride
-/// grows.
+/// What `second` might have to become if `first` is lowered to `value`, to keep a difference, a sum, a
+/// product, or the product with `first - 1` that is the offset of a last row.
+std::vector<Wide> compensations(const Choice& first, Wide value, const Choice& second) {
+  const Wide step = first.value - value;
+  // A replay clamps to the bounds, which may themselves have moved.
+  const Wide highest = second.type == ChoiceType::Integer ? Wide{UINT64_MAX} : second.max;
+  std::vector<Wide> values = {second.value - step, second.value + step, second.value * 2, highest};
+  for (const Wide less : {0, 1}) {
+    const Wide divisor = value - less;
+    if (divisor > 0 && first.value <= UINT32_MAX)
+      values.push_back((second.value * (first.value - less) + divisor - 1) / divisor);
+  }
+  std::erase_if(values, [&](Wide traded) { return traded < second.min || traded > highest; });
+  return values;
+}
+
+/// 129 rows of stride 2^24 become 3 only if the stride grows, and 65 rows may not fail at all.
 void trade_with_later(const Choices& choices, size_t position, Edits& edits) {
   const Choice& first = choices[position];
   if (!can_lower(first)) return;
   for (size_t other = position + 1, found = 0; other < choices.size() && found < kNeighbours; ++other) {
-    const Choice& second = choices[other];
-    if (!is_quantity(second)) continue;
+    if (!is_quantity(choices[other])) continue;
     ++found;
-    for (const Wide value : coarse_values(first)) {
-      const Wide step = first.value - value;
-      // A replay clamps to the bounds, which may themselves have moved.
-      const Wide highest = second.type == ChoiceType::Integer ? Wide{UINT64_MAX} : second.max;
-      for (const Wide traded :
-           {second.value - step, second.value + step, second.value * 2, second.value * 4, highest}) {
-        if (traded >= second.min) edits.push_back(both(set_value(position, value), set_value(other, traded)));
-      }
+    for (const Wide value : small_and_coarse_values(first)) {
+      for (const Wide traded : compensations(first, value, choices[other]))
+        edits.push_back(both(set_value(position, value), set_value(other, traded)));
     }
   }
 }
@@ -193,6 +212,40 @@ void lower_and_reseed(const Choices& choices, size_t position, Edits& edits) {
         }
       }));
     }
+  }
+}
+
+/// Gives some of the values from `begin` on a small or extreme value at random.
+void shake(Choices& choices, size_t begin, Rng& rng) {
+  const double share = 0.6 * rng.unit();
+  for (Choice& choice : std::span(choices).subspan(begin)) {
+    if (!rng.chance(share)) continue;
+    const auto small = static_cast<Wide>(rng.below(4));
+    if (choice.type == ChoiceType::Real) choice.set_real(static_cast<double>(small));
+    if (choice.type == ChoiceType::Seed) choice.value = rng.below(UINT32_MAX);
+    if (choice.type == ChoiceType::Alternative) choice.value = sample_uniform(rng, choice.min, choice.max);
+    if (choice.type == ChoiceType::Integer)
+      choice.value = rng.chance(0.8) ? simplest_of(choice) + small * side_of(choice) : choice.max;
+  }
+}
+
+/// For a smaller failure that no edit of one or two values leads to: lowers a value or removes an element,
+/// and changes several others at random.
+void simplify_and_shake(const Choices& choices, size_t position, Edits& edits) {
+  constexpr uint64_t kShakes = 24;
+  const Choice& choice = choices[position];
+  const size_t end = subtree_end(choices, position);
+  const bool is_element = choice.type == ChoiceType::Span && end < choices.size() &&
+                          choices[end].depth == choice.depth && choices[end].label == choice.label;
+  if (!is_element && !can_lower(choice)) return;
+  const std::vector<Wide> values = is_element ? std::vector<Wide>{} : small_and_coarse_values(choice);
+  for (uint64_t lot = 0; lot < kShakes; ++lot) {
+    const Edit simplify =
+        is_element ? remove(position, end) : set_value(position, values[lot % values.size()]);
+    edits.push_back(both(simplify, [=](Script& script) {
+      Rng rng(position * kShakes + lot);
+      shake(script.choices, is_element ? 0 : position + 1, rng);
+    }));
   }
 }
 
@@ -222,9 +275,10 @@ constexpr auto kPasses = std::to_array<ShrinkPass>({{remove_spans, true},
                                                     {remove_counted, true},
                                                     {lower_finely, true},
                                                     {lower_equal_values, true},
-                                                    {trade_with_later, false},
-                                                    {lower_and_reseed, false},
-                                                    {rearrange_spans, true}});
+                                                    {rearrange_spans, true},
+                                                    {trade_with_later, false, true},
+                                                    {lower_and_reseed, false, true},
+                                                    {simplify_and_shake, false, true}});
 
 }  // namespace
 

@@ -17,6 +17,8 @@ struct ShrinkPass {
   /// Whether to stay at a position after a gain. A pass that can take single steps must not: it would count a
   /// stride down from 2^31 rather than leave it to the bisection.
   bool repeats;
+  /// It has many edits and few that gain, so it waits until the passes before it gain nothing.
+  bool is_last_resort = false;
 };
 
 /// The cheap passes that gain most come first.

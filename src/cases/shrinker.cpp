@@ -17,10 +17,12 @@ void Shrinker::load_edits() {
 
 bool Shrinker::advance() {
   if (++position_ >= best_.size()) {
-    if (pass_ + 1 == shrink_passes().size() && !gained_this_round_) return false;
+    const bool was_last = pass_ + 1 == shrink_passes().size();
+    if (was_last && !gained_this_round_) return false;
+    const bool starts_over = was_last || (gained_this_round_ && shrink_passes()[pass_ + 1].is_last_resort);
     position_ = 0;
-    pass_ = (pass_ + 1) % shrink_passes().size();
-    if (pass_ == 0) gained_this_round_ = false;
+    pass_ = starts_over ? 0 : pass_ + 1;
+    if (starts_over) gained_this_round_ = false;
   }
   load_edits();
   return true;

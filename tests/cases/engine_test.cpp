@@ -165,6 +165,27 @@ TEST(Shrinking, TradesRowsForStride) {
   });
 }
 
+TEST(Shrinking, LeapsOverSizesThatDoNotFail) {
+  expect_shrinks_to("rows = 5\nstride = 1000\n", [](Case& c) {
+    const int64_t rows = c.integer("rows", 0, 200, [](Rng&) { return 101; });
+    const int64_t last_row = (rows - 1) * c.integer("stride", 1, 5000, [](Rng&) { return 40; });
+    return (rows == 5 || rows == 101) && last_row == 4000;
+  });
+}
+
+TEST(Shrinking, FindsASmallerFailureThatNeedsSeveralChangesAtOnce) {
+  expect_shrinks_to("n = 0\na = 1\nb = 1\n", [](Case& c) {
+    const int n = c.integer("n", 0, 100);
+    const auto is_set = [&](const char* label) {
+      for (int i = 0; i < 4; ++i)
+        c.recorder().draw_whole({.label = "idle", .max = 1}, [](Rng&) { return 0; });
+      return c.integer(label, 0, 1000) > 0;
+    };
+    const bool first = is_set("a");
+    return (is_set("b") && first) || n >= 50;
+  });
+}
+
 TEST(Shrinking, DropsElementsWhereverTheyAre) {
   expect_shrinks_to("term[0]: n = 0\nterm[1]: n = 500\n", [](Case& c) {
     std::vector<int> terms;

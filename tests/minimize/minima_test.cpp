@@ -1,0 +1,48 @@
+#include <algorithm>
+
+#include "minimize/pile.hpp"
+
+// The planted defects, each from several failing starts, one at a time.
+namespace warpfuzz {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+class Minima : public PileTest {
+ protected:
+  Result minimize(const std::string& paths) {
+    return run_shell(shell_quote(WARPFUZZ_BINARY) + " minimize --attempts 1 --jobs 1 " + paths);
+  }
+
+  /// The inputs that the first `starts` failing cases of each group shrink to, out of `cases` random ones.
+  std::vector<std::string> minima_of(const std::string& target, uint64_t cases, size_t starts) {
+    add_random(target, cases);
+    const Result all = minimize("pile");
+    EXPECT_THAT(all.findings.size(), testing::AnyOf(1, 2)) << all.out << all.err;
+    std::vector<std::string> inputs = each(all, "input");
+    for (const std::string& group : each(all, "cases")) {
+      const std::vector<std::string> paths = lines_of(group);
+      for (size_t i = 0; i < std::min(starts, paths.size()); ++i)
+        std::ranges::copy(each(minimize(shell_quote(paths[i])), "input"), std::back_inserter(inputs));
+    }
+    EXPECT_GT(inputs.size(), starts);
+    return inputs;
+  }
+};
+
+TEST_F(Minima, Index32IsThreeRowsByOneColumn) {
+  add_case("dense.add_row_sum+index32", "in {\ncols = 2\nrows = 129\nstride = 33554433\n}");
+  add_case("dense.add_row_sum+index32", "in {\ncols = 1\nrows = 5\nstride = 1073741825\n}");
+  for (const std::string& input : minima_of("dense.add_row_sum+index32", 200, 6))
+    EXPECT_THAT(input, HasSubstr("in is 3 x 1 with a stride of 1073741824"));
+}
+
+TEST_F(Minima, FullWarpMaskIsTwoNumbers) {
+  for (const std::string& input : minima_of("bignum.mod_exp_sliding+full-warp-mask", 30, 3))
+    EXPECT_THAT(input, testing::AllOf(HasSubstr("number[1]"), Not(ContainsRegex("number\\[2|repeating"))));
+}
+
+}  // namespace
+}  // namespace warpfuzz
