@@ -15,6 +15,6 @@ function(plant_defect family defect)
   target_sources(warpfuzz_kernels PRIVATE $<TARGET_OBJECTS:${variant}>)
 endfunction()
 
-foreach(family dense bignum tfhe sparse)
+foreach(family dense bignum tfhe sparse plot)
   add_subdirectory(${family})
 endforeach()

@@ -11,3 +11,6 @@ add_dependencies(targets_test warpfuzz)
 warpfuzz_add_test(sparse_test SOURCES sparse_test.cpp sparse_oracle_test.cpp on_device.cpp
                   LIBRARIES warpfuzz_kernels warpfuzz_oracles warpfuzz_runtime warpfuzz_ptx warpfuzz_reports)
 target_compile_definitions(sparse_test PRIVATE "WARPFUZZ_KERNELS_LIBRARY=\"$<TARGET_FILE:warpfuzz_kernels>\"")
+
+warpfuzz_add_test(plot_test SOURCES plot_test.cpp plot_oracle_test.cpp on_device.cpp
+                  LIBRARIES warpfuzz_kernels warpfuzz_oracles warpfuzz_runtime)

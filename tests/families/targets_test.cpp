@@ -83,6 +83,7 @@ std::vector<Defect> planted_defects() {
       {"sparse.spgemm+restrict-slot", {"out-of-bounds"}},
       {"sparse.spgemm+unpublished-pointer", {"data-race", "uninitialized-read"}},
       {"sparse.spgemm+empty-row", {"out-of-bounds"}},
+      {"plot.line_points+early-refill", {"stream-race"}},
   };
 }
 
