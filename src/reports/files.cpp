@@ -50,6 +50,15 @@ std::string read_file(const std::string& path, size_t max_bytes) {
   return content;
 }
 
+std::string read_if_present(const std::string& path, size_t max_bytes) {
+  std::error_code ignored;
+  try {
+    return fs::is_regular_file(path, ignored) ? read_file(path, max_bytes) : "";
+  } catch (const Refusal&) {
+    return "";
+  }
+}
+
 void make_folder(const std::string& path) {
   std::error_code error;
   if (!path.empty()) fs::create_directories(path, error);

@@ -8,6 +8,9 @@ namespace warpfuzz {
 /// Throws a `Refusal` that names the file if it cannot be read or is over `max_bytes`.
 std::string read_file(const std::string& path, size_t max_bytes = size_t{64} << 20);
 
+/// Empty if it is no regular file, cannot be read or is over `max_bytes`.
+std::string read_if_present(const std::string& path, size_t max_bytes = size_t{256} << 20);
+
 /// Creates the folders that are missing. Throws a `Refusal` that names the cause.
 void make_folder(const std::string& path);
 

@@ -23,16 +23,6 @@ constexpr size_t kMaxFileBytes = size_t{1} << 30;
 using Sights = std::vector<const StoredFinding*>;
 using ReadRecord = std::function<void(const std::string& name, const std::string& text)>;
 
-/// Empty if it is no regular file or cannot be read.
-std::string read_if_present(const fs::path& path) {
-  std::error_code ignored;
-  try {
-    return fs::is_regular_file(path, ignored) ? read_file(path, kMaxFileBytes) : "";
-  } catch (const Refusal&) {
-    return "";
-  }
-}
-
 std::set<std::string> record_files(const fs::path& folder) {
   std::set<std::string> paths;
   std::error_code error;
@@ -128,6 +118,22 @@ uint64_t occurrences_of(const StoredFinding& sight, const std::vector<RunRecord>
   return sight.reported.occurrences;
 }
 
+/// `minimize` names the findings that are only other views of a bug. One of those still counts if a later run saw
+/// it without that bug.
+bool is_explained(const StoredFinding& sight, const std::vector<StoredFinding>& all) {
+  const auto run_saw = [&](const ReportedFinding& bug) {
+    return std::ranges::any_of(all, [&](const StoredFinding& other) {
+      return other.record.origin.run == sight.record.origin.run && other.reported.target == bug.target &&
+             other.reported.signature == bug.signature;
+    });
+  };
+  return sight.record.origin.command != "minimize" && std::ranges::any_of(all, [&](const StoredFinding& cause) {
+    const ReportedFinding& bug = cause.reported;
+    return bug.target == sight.reported.target && bug.signature != sight.reported.signature && std::ranges::count(bug.related, sight.reported.signature) > 0 &&
+           (sight.record.time <= cause.record.time || run_saw(bug));
+  });
+}
+
 /// What has been seen fixed counts only if nothing else is left.
 Bug merge_sights(Sights sights, const Records& records, const std::string& program) {
   Bug bug = {.first_seen = sights.front()->record.time};
@@ -190,8 +196,9 @@ Records read_records(const std::string& out_folder, const std::string& program) 
   records.runs = read_runs(out_folder, records.damaged);
   const std::vector<StoredFinding> sights = read_findings(out_folder, records.damaged);
   std::map<std::pair<std::string, std::string>, Sights> groups;
-  for (const StoredFinding& sight : sights)
-    groups[{sight.reported.target, sight.reported.signature}].push_back(&sight);
+  for (const StoredFinding& sight : sights) {
+ if (!is_explained(sight, sights)) groups[{sight.reported.target, sight.reported.signature}].push_back(&sight);
+}
   for (const auto& [key, group] : groups) records.bugs.push_back(merge_sights(group, records, program));
   return records;
 }

@@ -5,9 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <ctime>
 #include <filesystem>
 #include <utility>
 
@@ -26,39 +24,14 @@ constexpr double kSecondsBetweenSaves = 2;
 constexpr double kShareForSaving = 0.01;
 constexpr size_t kMaxPoints = 200;
 constexpr size_t kMaxSourceBytes = size_t{4} << 20;
-constexpr size_t kMaxCaseBytes = size_t{1} << 30;
-
-double time_now() {
-  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
-}
-
-std::string host_name() {
-  std::array<char, 65> host{};
-  gethostname(host.data(), host.size() - 1);
-  return host.data();
-}
 
 /// Containers may share a host name, a process id and a clock.
 std::string fresh_run_id(const std::string& command) {
   uint64_t noise = 0;
   if (getrandom(&noise, sizeof noise, GRND_NONBLOCK) < 0) noise = 0;
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> date{};
-  std::strftime(date.data(), date.size(), "%Y%m%d-%H%M%S", gmtime_r(&now, &parts));
   const std::string unique =
       content_name(fmt::format("{} {} {} {}", noise, host_name(), getpid(), time_now()));
-  return fmt::format("{}-{}-{}", date.data(), command, unique.substr(0, 10));
-}
-
-/// Empty if it is no regular file, cannot be read or is too long.
-std::string read_if_able(const std::string& path, size_t max_bytes) {
-  std::error_code ignored;
-  try {
-    return fs::is_regular_file(path, ignored) ? read_file(path, max_bytes) : "";
-  } catch (const Refusal&) {
-    return "";
-  }
+  return fmt::format("{}-{}-{}", utc_text(time_now(), "%Y%m%d-%H%M%S"), command, unique.substr(0, 10));
 }
 
 /// Keeps the first and the last.
@@ -100,8 +73,7 @@ void RecordWriter::add_finding(const ReportedFinding& reported) {
     for (SourceFrame& frame : site.stack) frame.file = keep_source(frame.file, record.sources);
   }
   record.finding = reported_finding_to_json(portable);
-  const std::string bug = content_name(reported.target + "\n" + reported.signature);
-  queue(kFindingRecords, fmt::format("{}-{}.json", bug, run_id()), record_to_json(record));
+  queue(kFindingRecords, fmt::format("{}-{}.json", bug_name(reported), run_id()), record_to_json(record));
   write_queued();
 }
 
@@ -123,7 +95,7 @@ void RecordWriter::add_retrial(const Retrial& retrial) {
     if (sight.fixed || sight.record.origin.run == run_id() || sight.reported.target != retrial.target)
       continue;
     if (context.case_id.empty())
-      context.case_id = describe_case(read_if_able(retrial.case_path, kMaxCaseBytes)).id;
+      context.case_id = describe_case(read_if_present(retrial.case_path)).id;
     if (!shows_fixed(retrial, context, sight, source_lines_)) continue;
     sight.fixed = fixes_.time = time_now();
     fixes_.findings.push_back(sight.record.name);
@@ -197,7 +169,7 @@ std::string RecordWriter::keep_source(const std::string& recorded, NamedTexts& c
   Source& source = entry->second;
   if (is_new) {
     const ProjectFile file = locate_source(recorded);
-    std::string text = read_if_able(file.location, kMaxSourceBytes);
+    std::string text = read_if_present(file.location, kMaxSourceBytes);
     source = {file.path, text.empty() ? "" : content_name(text)};
     if (!text.empty() && read_source_copy(settings_.out_folder, source.copy).empty())
       queue(kSourceCopies, source.copy, std::move(text));
@@ -208,7 +180,7 @@ std::string RecordWriter::keep_source(const std::string& recorded, NamedTexts& c
 
 /// A copy has no case file's extension, so that commands which are given the whole folder pass it by.
 CaseReference RecordWriter::keep_case(const std::string& path) {
-  std::string text = read_if_able(path, kMaxCaseBytes);
+  std::string text = read_if_present(path);
   if (text.empty()) return {};
   CaseReference reference = describe_case(text);
   reference.kept = path_within(path, settings_.out_folder);

@@ -1,8 +1,11 @@
 #include "reports/records.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
+#include <chrono>
 #include <cmath>
+#include <ctime>
 #include <cstdlib>
 
 #include "common/random.hpp"
@@ -15,11 +18,29 @@ uint64_t count_named(const NamedCounts& counts, std::string_view name) {
   return found == counts.end() ? 0 : found->second;
 }
 
+double time_now() { return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count(); }
+
+std::string utc_text(double time, const char* format) {
+  const auto whole = static_cast<std::time_t>(time);
+  std::tm parts{};
+  gmtime_r(&whole, &parts);
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), format, &parts)};
+}
+
+std::string host_name() {
+  std::array<char, 65> host{};
+  gethostname(host.data(), host.size() - 1);
+  return host.data();
+}
+
 std::string content_name(std::string_view content) {
   uint64_t hash = content.size();
   for (const char c : content) hash = scramble(hash + static_cast<uint8_t>(c));
   return fmt::format("{:016x}", hash);
 }
+
+std::string bug_name(const ReportedFinding& reported) { return content_name(reported.target + "\n" + reported.signature); }
 
 CaseReference describe_case(std::string_view text) {
   CaseReference reference;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -21,6 +22,9 @@ inline constexpr uint64_t kRecordVersion = 1;
 
 using NamedTexts = std::map<std::string, std::string>;
 using NamedCounts = std::map<std::string, uint64_t, std::less<>>;
+
+/// The counts that every target has.
+inline constexpr std::array<std::string_view, 6> kTallyNames = {"cases", "rejected", "skipped", "stale", "launches", "recycled_workers"};
 
 /// Zero if there is no such count.
 uint64_t count_named(const NamedCounts& counts, std::string_view name);
@@ -103,8 +107,15 @@ inline constexpr std::string_view kFixRecords = "records/fixes";
 inline constexpr std::string_view kSourceCopies = "records/sources";
 inline constexpr std::string_view kCaseCopies = "records/cases";
 
+double time_now();
+/// `format` is that of `strftime`.
+std::string utc_text(double time, const char* format = "%Y-%m-%d %H:%M UTC");
+std::string host_name();
+
 /// Sixteen hexadecimal digits.
 std::string content_name(std::string_view content);
+/// The same, of the target and the signature.
+std::string bug_name(const ReportedFinding& reported);
 /// The `id`, `size` and `magnitude` of a case file's text.
 CaseReference describe_case(std::string_view text);
 

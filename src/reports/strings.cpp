@@ -73,7 +73,12 @@ std::string shell_quote(std::string_view word) {
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
   std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  while (!word.empty()) {
+    const size_t length = word[0] == '\n' ? 1 : printable_length(word);
+    if (length == 0) quoted += fmt::format(R"sh('"$(printf '\{:03o}')"')sh", static_cast<uint8_t>(word[0]));
+    quoted += word[0] == '\'' ? "'\\''" : word.substr(0, length);
+    word.remove_prefix(std::max<size_t>(length, 1));
+  }
   return quoted + "'";
 }
 
@@ -92,6 +97,23 @@ std::string printable(std::string_view text) {
     text.remove_prefix(std::max<size_t>(length, 1));
   }
   return result;
+}
+
+std::string markup_text(std::string_view text) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : split_lines(text)) {
+    std::string& escaped = lines.emplace_back();
+    for (const char c : printable(line)) {
+      switch (c) {
+        case '&': escaped += "&amp;"; break;
+        case '<': escaped += "&lt;"; break;
+        case '>': escaped += "&gt;"; break;
+        case '"': escaped += "&quot;"; break;
+        default: escaped += c;
+      }
+    }
+  }
+  return join(lines, "\n");
 }
 
 std::string with_commas(uint64_t count) {

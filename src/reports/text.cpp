@@ -71,15 +71,36 @@ std::string group_text(const std::vector<std::string>& cases) {
   return fmt::format("{} and {}", cases[0], counted(cases.size() - 1, "other case"));
 }
 
+/// Such as " (host-side)".
+std::string qualifiers_text(const Finding& finding) {
+  return std::string(finding.host_side ? " (host-side)" : "") + (finding.unproven ? " (unproven)" : "");
+}
+
+bool says_anything(const Site& site) { return !site.stack.empty() || site.thread; }
+
+SiteText site_text(const Site& site, const std::string& implied_namespace) {
+  SiteText text = {.role = site.role.empty() ? "here" : site.role, .frame = blamed_frame(site)};
+  if (site.thread) {
+    text.thread = fmt::format("thread {} of block {}", position_text(site.thread->thread), position_text(site.thread->block));
+  }
+  if (text.frame == nullptr) return text;
+  text.place = frame_text(*text.frame, implied_namespace);
+  const auto first = static_cast<size_t>(text.frame - site.stack.data());
+  for (size_t i = first + 1; i < std::min(site.stack.size(), first + kMaxFrames); ++i)
+    text.callers.push_back(frame_text(site.stack[i], implied_namespace));
+  return text;
+}
+
 class Writer {
  public:
   Writer(SourceLines& sources, bool colour) : sources_(sources), colour_(colour) {}
 
   std::string write(const ReportedFinding& reported) {
-    namespace_ = namespace_of(reported.finding.kernel);
     write_heading(reported);
     write_sites(reported.finding);
-    write_facts(reported);
+    const std::vector<Fact> facts = facts_of(reported);
+    if (!facts.empty()) text_ += "\n";
+    for (const Fact& fact : facts) write_fact(fact.name, fact.value);
     return text_;
   }
 
@@ -90,67 +111,29 @@ class Writer {
 
   void write_heading(const ReportedFinding& reported) {
     const Finding& finding = reported.finding;
-    text_ += paint(kAlarm, name_of(finding.kind));
-    if (finding.host_side) text_ += " (host-side)";
-    if (finding.unproven) text_ += " (unproven)";
+    text_ += paint(kAlarm, name_of(finding.kind)) + qualifiers_text(finding);
     if (!reported.target.empty()) text_ += " in " + paint(kBold, reported.target);
     text_ += "\n";
     for (const std::string_view line : split_lines(finding.message)) text_ += "  " + printable(line) + "\n";
   }
 
   void write_sites(const Finding& finding) {
-    size_t shown = 0;
-    for (const Site& site : finding.sites) {
-      if (site.stack.empty() && !site.thread) continue;
-      if (shown == 0) text_ += "\n";
-      if (++shown <= kMaxSites) write_site(site);
-    }
-    if (shown > kMaxSites) text_ += fmt::format("  and {}\n", counted(shown - kMaxSites, "more place"));
+    const std::vector<SiteText> sites = site_texts(finding);
+    if (!sites.empty()) text_ += "\n";
+    for (const SiteText& site : sites) write_site(site);
+    const size_t more = static_cast<size_t>(std::ranges::count_if(finding.sites, says_anything)) - sites.size();
+    if (more > 0) text_ += fmt::format("  and {}\n", counted(more, "more place"));
   }
 
-  void write_site(const Site& site) {
-    text_ += "  " + paint(kBold, site.role.empty() ? "here" : site.role);
-    if (site.thread) {
-      text_ += fmt::format(", thread {} of block {}", position_text(site.thread->thread),
-                           position_text(site.thread->block));
-    }
-    text_ += "\n";
-    const SourceFrame* blamed = blamed_frame(site);
-    if (blamed == nullptr) return;
-    text_ += fmt::format("    at {}\n", printable(frame_text(*blamed, namespace_)));
-    const std::string source = sources_.text(blamed->file, blamed->line);
+  void write_site(const SiteText& site) {
+    text_ += fmt::format("  {}{}{}\n", paint(kBold, site.role), site.thread.empty() ? "" : ", ", site.thread);
+    if (site.frame == nullptr) return;
+    text_ += fmt::format("    at {}\n", printable(site.place));
+    const std::string source = sources_.text(site.frame->file, site.frame->line);
     if (!source.empty()) {
-      text_ += fmt::format("    {} {}\n", paint(kFaint, fmt::format("{:>6} |", blamed->line)),
-                           paint(kBold, source));
+      text_ += fmt::format("    {} {}\n", paint(kFaint, fmt::format("{:>6} |", site.frame->line)), paint(kBold, source));
     }
-    const auto first = static_cast<size_t>(blamed - site.stack.data());
-    for (size_t i = first + 1; i < std::min(site.stack.size(), first + kMaxFrames); ++i) {
-      text_ += "    " + paint(kFaint, "from " + frame_text(site.stack[i], namespace_)) + "\n";
-    }
-  }
-
-  void write_facts(const ReportedFinding& reported) {
-    const Finding& finding = reported.finding;
-    text_ += "\n";
-    write_fact("kernel", launch_text(finding));
-    write_fact("input", join(reported.input, "\n"));
-    write_fact("expected", finding.expected);
-    write_fact("actual", finding.actual);
-    write_fact("device", device_text(reported));
-    write_fact("depends", dependence_text("the schedule", reported.on_schedule) +
-                              dependence_text("the device model", reported.on_device));
-    write_fact("from", group_text(reported.cases));
-    write_fact("related", join(reported.related, "\n"));
-    if (reported.flaky) {
-      write_fact("flaky", fmt::format("came back in {} of {} fresh runs", reported.flaky->failures,
-                                      reported.flaky->attempts));
-    }
-    const SourceFrame* blamed = blamed_frame(finding);
-    if (blamed != nullptr && blamed->line == 0 && blamed->ptx_line != 0) {
-      write_fact("hint", "compile with nvcc -lineinfo to see source lines");
-    }
-    write_fact("replay", reported.replay_command);
-    if (text_.ends_with("\n\n")) text_.pop_back();
+    for (const std::string& caller : site.callers) text_ += "    " + paint(kFaint, "from " + caller) + "\n";
   }
 
   void write_fact(std::string_view name, const std::string& value) {
@@ -162,7 +145,6 @@ class Writer {
 
   SourceLines& sources_;
   bool colour_;
-  std::string namespace_;  ///< The kernel's, which frames need not repeat.
   std::string text_;
 };
 
@@ -173,6 +155,44 @@ bool wants_colour(int file_descriptor) {
   const char* terminal = std::getenv("TERM");
   return isatty(file_descriptor) != 0 && (refused == nullptr || *refused == '\0') && terminal != nullptr &&
          std::string_view(terminal) != "dumb";
+}
+
+std::string kind_text(const Finding& finding) { return std::string(name_of(finding.kind)) + qualifiers_text(finding); }
+
+std::vector<SiteText> site_texts(const Finding& finding) {
+  std::vector<SiteText> texts;
+  for (const Site& site : finding.sites) {
+    if (says_anything(site) && texts.size() < kMaxSites) texts.push_back(site_text(site, namespace_of(finding.kernel)));
+  }
+  return texts;
+}
+
+std::vector<Fact> facts_of(const ReportedFinding& reported) {
+  const Finding& finding = reported.finding;
+  std::vector<Fact> facts;
+  const auto add = [&](std::string_view name, std::string value) {
+    if (value.ends_with('\n')) value.pop_back();
+    if (!value.empty()) facts.push_back({name, std::move(value)});
+  };
+    add("kernel", launch_text(finding));
+    add("input", join(reported.input, "\n"));
+    add("expected", finding.expected);
+    add("actual", finding.actual);
+    add("device", device_text(reported));
+    add("depends", dependence_text("the schedule", reported.on_schedule) +
+                              dependence_text("the device model", reported.on_device));
+    add("from", group_text(reported.cases));
+    add("related", join(reported.related, "\n"));
+    if (reported.flaky) {
+      add("flaky", fmt::format("came back in {} of {} fresh runs", reported.flaky->failures,
+                                      reported.flaky->attempts));
+    }
+    const SourceFrame* blamed = blamed_frame(finding);
+    if (blamed != nullptr && blamed->line == 0 && blamed->ptx_line != 0) {
+      add("hint", "compile with nvcc -lineinfo to see source lines");
+    }
+    add("replay", reported.replay_command);
+  return facts;
 }
 
 std::string finding_to_text(const ReportedFinding& reported, SourceLines& sources, bool colour) {

@@ -49,7 +49,7 @@ std::vector<ShownSite> shown_sites(BugEntry& entry) {
 
 std::vector<Fact> shown_facts(const Bug& bug) {
   std::vector<Fact> facts = facts_of(bug.reported);
-  std::erase_if(facts, [](const Fact& fact) { return fact.name == "input" || fact.name == "replay"; });
+  std::erase_if(facts, [](const Fact& fact) { return fact.name == "input" || fact.name == "from" || fact.name == "replay"; });
   facts.push_back({"signature", bug.reported.signature});
   facts.push_back({"seen", sightings_text(bug)});
   facts.push_back({"versions", versions_text(bug.record.origin.versions)});

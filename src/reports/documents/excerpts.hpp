@@ -23,7 +23,7 @@ struct ShownSite {
 
 std::vector<ShownSite> shown_sites(BugEntry& entry);
 
-/// Those of the terminal's text, but for the input and the replay command, and then when and with what it was
+/// Those of the terminal's text, but for the input, the grouped cases and the replay command, and then when and with what it was
 /// seen.
 std::vector<Fact> shown_facts(const Bug& bug);
 

@@ -57,7 +57,7 @@ std::string facts_part(const Bug& bug) {
 
 std::string figures_part(const ReportedFinding& reported) {
   std::string html;
-  for (const NamedInput& input : reported.inputs) {
+  for (const NamedInput& input : reported.input_data) {
     if (input.data.kind == Literal::Kind::Sparse && !input.too_large) html += pattern_figure(input);
   }
   if (reported.wrong_cells) html += wrong_cells_figure(*reported.wrong_cells, reported.finding.label);

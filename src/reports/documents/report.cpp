@@ -22,7 +22,7 @@ std::string file_stem(const std::string& label) {
 
 std::vector<InputFile> files_of(const ReportedFinding& reported) {
   std::vector<InputFile> files;
-  for (const NamedInput& input : reported.inputs) {
+  for (const NamedInput& input : reported.input_data) {
     InputFile file = {&input};
     if (!input.too_large) {
       LiteralFile written = write_literal(input.data);
