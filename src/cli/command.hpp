@@ -31,6 +31,7 @@ Action declare_replay(OptionList& options);
 Action declare_corpus(OptionList& options);
 Action declare_minimize(OptionList& options);
 Action declare_status(OptionList& options);
+Action declare_report(OptionList& options);
 Action declare_run(OptionList& options);
 
 }  // namespace warpfuzz

@@ -21,6 +21,8 @@ constexpr std::array kCommands = {
     Command{"replay", "Run saved cases", "warpfuzz-out/findings", declare_replay},
     Command{"minimize", "Group failing cases by their bug, and shrink one of each", "crashes --time 5m",
             declare_minimize},
+    Command{"report", "Write up the bugs, coverage and runs that a folder of results holds",
+            "warpfuzz-out --format html -o report.html", declare_report},
     Command{"corpus", "Add regression tests to the corpus, merge cases into it, or prune it",
             "merge warpfuzz-out --edges-only", declare_corpus},
     Command{"status", "Show how the campaigns in a folder are getting on", "warpfuzz-out", declare_status},

@@ -44,7 +44,8 @@ const Format& format_named(const std::string& name) {
 }
 
 const Format& format_for(const std::string& path) {
-  const auto* found = std::ranges::find_if(kFormats, [&](const Format& format) { return path.ends_with(format.extension); });
+  const auto* found =
+      std::ranges::find_if(kFormats, [&](const Format& format) { return path.ends_with(format.extension); });
   return found == kFormats.end() ? kFormats.front() : *found;
 }
 
@@ -58,7 +59,10 @@ Records load_records(const ReportOptions& options, const std::string& program) {
   Records records = read_records(folder, program);
   for (const std::string& reason : records.damaged) Console().warn("skipping " + reason);
   if (records.runs.empty() && records.bugs.empty()) {
-    throw Refusal(fmt::format("{} holds no record of a run; name the --out of an earlier command, or replay its cases with this folder as --out", folder));
+    throw Refusal(
+        fmt::format("{} holds no record of a run; name the --out of an earlier command, or replay its cases "
+                    "with this folder as --out",
+                    folder));
   }
   return records;
 }
@@ -83,7 +87,8 @@ int write_report(const ReportOptions& options, const std::string& program) {
   if (format.name == "lcov" && report.lines.empty()) Console().warn("the runs have counted no kernel lines");
   deliver(format.write(report), options.path);
   if (!options.json_path.empty()) write_file_atomically(options.json_path, report_to_json(report));
-  if (!options.path.empty() && options.path != "-") Console().warn(fmt::format("wrote {}: {}", options.path, bugs_tally(report)));
+  if (!options.path.empty() && options.path != "-")
+    Console().warn(fmt::format("wrote {}: {}", options.path, bugs_tally(report)));
   return kExitClean;
 }
 
@@ -95,7 +100,8 @@ Action declare_report(OptionList& options) {
   options.value("--format", std::string(kFormatNames), "Default: by the extension of -o, or else markdown",
                 [chosen](const std::string& name) { chosen->format = &format_named(name); });
   options.value("-o,--output", "FILE", "Where to write it (default: standard output)", chosen->path);
-  options.value("--out", "DIR", "The same as the operand", [chosen](const std::string& folder) { chosen->folders.push_back(folder); });
+  options.value("--out", "DIR", "The same as the operand",
+                [chosen](const std::string& folder) { chosen->folders.push_back(folder); });
   options.value("--json", "FILE", "Write the report as JSON too", chosen->json_path);
   return [chosen](const std::string& program) { return write_report(*chosen, program); };
 }

@@ -26,7 +26,8 @@ std::string tests_to_junit(std::span<const JunitTest> tests, double started, con
     std::string body;
     if (!test.kind.empty()) {
       ++failures;
-      body = fmt::format(R"(<failure type="{}" message="{}">{}</failure>)", test.kind, markup_text(test.message), markup_text(test.text));
+      body = fmt::format(R"(<failure type="{}" message="{}">{}</failure>)", test.kind,
+                         markup_text(test.message), markup_text(test.text));
     } else if (!test.error.empty()) {
       ++errors;
       body = fmt::format(R"(<error type="refusal" message="{}"/>)", markup_text(test.error));

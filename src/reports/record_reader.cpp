@@ -118,8 +118,8 @@ uint64_t occurrences_of(const StoredFinding& sight, const std::vector<RunRecord>
   return sight.reported.occurrences;
 }
 
-/// `minimize` names the findings that are only other views of a bug. One of those still counts if a later run saw
-/// it without that bug.
+/// `minimize` names the findings that are only other views of a bug. One of those still counts if a later run
+/// saw it without that bug.
 bool is_explained(const StoredFinding& sight, const std::vector<StoredFinding>& all) {
   const auto run_saw = [&](const ReportedFinding& bug) {
     return std::ranges::any_of(all, [&](const StoredFinding& other) {
@@ -127,11 +127,13 @@ bool is_explained(const StoredFinding& sight, const std::vector<StoredFinding>& 
              other.reported.signature == bug.signature;
     });
   };
-  return sight.record.origin.command != "minimize" && std::ranges::any_of(all, [&](const StoredFinding& cause) {
-    const ReportedFinding& bug = cause.reported;
-    return bug.target == sight.reported.target && bug.signature != sight.reported.signature && std::ranges::count(bug.related, sight.reported.signature) > 0 &&
-           (sight.record.time <= cause.record.time || run_saw(bug));
-  });
+  return sight.record.origin.command != "minimize" &&
+         std::ranges::any_of(all, [&](const StoredFinding& cause) {
+           const ReportedFinding& bug = cause.reported;
+           return bug.target == sight.reported.target && bug.signature != sight.reported.signature &&
+                  std::ranges::count(bug.related, sight.reported.signature) > 0 &&
+                  (sight.record.time <= cause.record.time || run_saw(bug));
+         });
 }
 
 /// What has been seen fixed counts only if nothing else is left.
@@ -197,8 +199,9 @@ Records read_records(const std::string& out_folder, const std::string& program) 
   const std::vector<StoredFinding> sights = read_findings(out_folder, records.damaged);
   std::map<std::pair<std::string, std::string>, Sights> groups;
   for (const StoredFinding& sight : sights) {
- if (!is_explained(sight, sights)) groups[{sight.reported.target, sight.reported.signature}].push_back(&sight);
-}
+    if (!is_explained(sight, sights))
+      groups[{sight.reported.target, sight.reported.signature}].push_back(&sight);
+  }
   for (const auto& [key, group] : groups) records.bugs.push_back(merge_sights(group, records, program));
   return records;
 }

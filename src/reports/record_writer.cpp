@@ -94,8 +94,7 @@ void RecordWriter::add_retrial(const Retrial& retrial) {
   for (StoredFinding& sight : *earlier_findings_) {
     if (sight.fixed || sight.record.origin.run == run_id() || sight.reported.target != retrial.target)
       continue;
-    if (context.case_id.empty())
-      context.case_id = describe_case(read_if_present(retrial.case_path)).id;
+    if (context.case_id.empty()) context.case_id = describe_case(read_if_present(retrial.case_path)).id;
     if (!shows_fixed(retrial, context, sight, source_lines_)) continue;
     sight.fixed = fixes_.time = time_now();
     fixes_.findings.push_back(sight.record.name);

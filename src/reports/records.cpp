@@ -5,8 +5,8 @@
 
 #include <chrono>
 #include <cmath>
-#include <ctime>
 #include <cstdlib>
+#include <ctime>
 
 #include "common/random.hpp"
 #include "reports/strings.hpp"
@@ -18,7 +18,9 @@ uint64_t count_named(const NamedCounts& counts, std::string_view name) {
   return found == counts.end() ? 0 : found->second;
 }
 
-double time_now() { return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count(); }
+double time_now() {
+  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
 
 std::string utc_text(double time, const char* format) {
   const auto whole = static_cast<std::time_t>(time);
@@ -40,7 +42,9 @@ std::string content_name(std::string_view content) {
   return fmt::format("{:016x}", hash);
 }
 
-std::string bug_name(const ReportedFinding& reported) { return content_name(reported.target + "\n" + reported.signature); }
+std::string bug_name(const ReportedFinding& reported) {
+  return content_name(reported.target + "\n" + reported.signature);
+}
 
 CaseReference describe_case(std::string_view text) {
   CaseReference reference;

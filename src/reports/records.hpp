@@ -24,7 +24,8 @@ using NamedTexts = std::map<std::string, std::string>;
 using NamedCounts = std::map<std::string, uint64_t, std::less<>>;
 
 /// The counts that every target has.
-inline constexpr std::array<std::string_view, 6> kTallyNames = {"cases", "rejected", "skipped", "stale", "launches", "recycled_workers"};
+inline constexpr std::array<std::string_view, 6> kTallyNames = {"cases", "rejected", "skipped",
+                                                                "stale", "launches", "recycled_workers"};
 
 /// Zero if there is no such count.
 uint64_t count_named(const NamedCounts& counts, std::string_view name);

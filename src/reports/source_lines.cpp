@@ -19,8 +19,7 @@ std::string SourceLines::text(const std::string& file, uint32_t line) {
   const std::vector<std::string>& all = lines(file);
   if (line == 0 || line > all.size()) return "";
   std::vector<std::string> words;
-  for (std::string_view rest = trim(all[line - 1]); !rest.empty();)
-    words.emplace_back(take_word(rest));
+  for (std::string_view rest = trim(all[line - 1]); !rest.empty();) words.emplace_back(take_word(rest));
   return join(words, " ");
 }
 

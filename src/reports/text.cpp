@@ -81,7 +81,8 @@ bool says_anything(const Site& site) { return !site.stack.empty() || site.thread
 SiteText site_text(const Site& site, const std::string& implied_namespace) {
   SiteText text = {.role = site.role.empty() ? "here" : site.role, .frame = blamed_frame(site)};
   if (site.thread) {
-    text.thread = fmt::format("thread {} of block {}", position_text(site.thread->thread), position_text(site.thread->block));
+    text.thread = fmt::format("thread {} of block {}", position_text(site.thread->thread),
+                              position_text(site.thread->block));
   }
   if (text.frame == nullptr) return text;
   text.place = frame_text(*text.frame, implied_namespace);
@@ -121,7 +122,8 @@ class Writer {
     const std::vector<SiteText> sites = site_texts(finding);
     if (!sites.empty()) text_ += "\n";
     for (const SiteText& site : sites) write_site(site);
-    const size_t more = static_cast<size_t>(std::ranges::count_if(finding.sites, says_anything)) - sites.size();
+    const size_t more =
+        static_cast<size_t>(std::ranges::count_if(finding.sites, says_anything)) - sites.size();
     if (more > 0) text_ += fmt::format("  and {}\n", counted(more, "more place"));
   }
 
@@ -131,7 +133,8 @@ class Writer {
     text_ += fmt::format("    at {}\n", printable(site.place));
     const std::string source = sources_.text(site.frame->file, site.frame->line);
     if (!source.empty()) {
-      text_ += fmt::format("    {} {}\n", paint(kFaint, fmt::format("{:>6} |", site.frame->line)), paint(kBold, source));
+      text_ += fmt::format("    {} {}\n", paint(kFaint, fmt::format("{:>6} |", site.frame->line)),
+                           paint(kBold, source));
     }
     for (const std::string& caller : site.callers) text_ += "    " + paint(kFaint, "from " + caller) + "\n";
   }
@@ -157,12 +160,15 @@ bool wants_colour(int file_descriptor) {
          std::string_view(terminal) != "dumb";
 }
 
-std::string kind_text(const Finding& finding) { return std::string(name_of(finding.kind)) + qualifiers_text(finding); }
+std::string kind_text(const Finding& finding) {
+  return std::string(name_of(finding.kind)) + qualifiers_text(finding);
+}
 
 std::vector<SiteText> site_texts(const Finding& finding) {
   std::vector<SiteText> texts;
   for (const Site& site : finding.sites) {
-    if (says_anything(site) && texts.size() < kMaxSites) texts.push_back(site_text(site, namespace_of(finding.kernel)));
+    if (says_anything(site) && texts.size() < kMaxSites)
+      texts.push_back(site_text(site, namespace_of(finding.kernel)));
   }
   return texts;
 }
@@ -174,24 +180,24 @@ std::vector<Fact> facts_of(const ReportedFinding& reported) {
     if (value.ends_with('\n')) value.pop_back();
     if (!value.empty()) facts.push_back({name, std::move(value)});
   };
-    add("kernel", launch_text(finding));
-    add("input", join(reported.input, "\n"));
-    add("expected", finding.expected);
-    add("actual", finding.actual);
-    add("device", device_text(reported));
-    add("depends", dependence_text("the schedule", reported.on_schedule) +
-                              dependence_text("the device model", reported.on_device));
-    add("from", group_text(reported.cases));
-    add("related", join(reported.related, "\n"));
-    if (reported.flaky) {
-      add("flaky", fmt::format("came back in {} of {} fresh runs", reported.flaky->failures,
-                                      reported.flaky->attempts));
-    }
-    const SourceFrame* blamed = blamed_frame(finding);
-    if (blamed != nullptr && blamed->line == 0 && blamed->ptx_line != 0) {
-      add("hint", "compile with nvcc -lineinfo to see source lines");
-    }
-    add("replay", reported.replay_command);
+  add("kernel", launch_text(finding));
+  add("input", join(reported.input, "\n"));
+  add("expected", finding.expected);
+  add("actual", finding.actual);
+  add("device", device_text(reported));
+  add("depends", dependence_text("the schedule", reported.on_schedule) +
+                     dependence_text("the device model", reported.on_device));
+  add("from", group_text(reported.cases));
+  add("related", join(reported.related, "\n"));
+  if (reported.flaky) {
+    add("flaky",
+        fmt::format("came back in {} of {} fresh runs", reported.flaky->failures, reported.flaky->attempts));
+  }
+  const SourceFrame* blamed = blamed_frame(finding);
+  if (blamed != nullptr && blamed->line == 0 && blamed->ptx_line != 0) {
+    add("hint", "compile with nvcc -lineinfo to see source lines");
+  }
+  add("replay", reported.replay_command);
   return facts;
 }
 

@@ -19,9 +19,9 @@ std::string kind_text(const Finding& finding);
 
 struct SiteText {
   std::string role;
-  std::string thread;  ///< Such as "thread 1 of block 0".
+  std::string thread;                  ///< Such as "thread 1 of block 0".
   const SourceFrame* frame = nullptr;  ///< The one to blame, if any.
-  std::string place;  ///< Of that frame, such as "sum.cu:12 in add".
+  std::string place;                   ///< Of that frame, such as "sum.cu:12 in add".
   std::vector<std::string> callers;
 };
 

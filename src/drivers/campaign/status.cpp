@@ -16,10 +16,6 @@ namespace {
 /// A campaign that is killed has worked for a little longer than its record says.
 constexpr double kSecondsUnrecorded = 5;
 
-double time_now() {
-  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
-}
-
 uint64_t cases_of(const RunRecord& run) {
   uint64_t cases = 0;
   for (const TargetRecord& target : run.targets) cases += count_named(target.counts, "cases");

@@ -61,7 +61,9 @@ std::string expand_tabs(std::string_view line) {
   return text;
 }
 
-std::string markdown_text(std::string_view text) { return is_plain(text) ? std::string(text) : markdown_code(text); }
+std::string markdown_text(std::string_view text) {
+  return is_plain(text) ? std::string(text) : markdown_code(text);
+}
 
 std::string markdown_code(std::string_view text) {
   const std::string shown = text.empty() ? " " : printable(text);
@@ -78,8 +80,12 @@ std::string markdown_block(std::string_view text, std::string_view language) {
   return fmt::format("{0}{1}\n{2}{0}\n\n", fence, language, shown);
 }
 
-std::string path_to_uri(std::string_view path) { return (path.starts_with('/') ? "file://" : "") + percent_encoded(path); }
+std::string path_to_uri(std::string_view path) {
+  return (path.starts_with('/') ? "file://" : "") + percent_encoded(path);
+}
 
-std::string bytes_to_uri(std::string_view bytes) { return "data:application/octet-stream," + percent_encoded(bytes); }
+std::string bytes_to_uri(std::string_view bytes) {
+  return "data:application/octet-stream," + percent_encoded(bytes);
+}
 
 }  // namespace warpfuzz

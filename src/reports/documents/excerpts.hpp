@@ -23,8 +23,8 @@ struct ShownSite {
 
 std::vector<ShownSite> shown_sites(BugEntry& entry);
 
-/// Those of the terminal's text, but for the input, the grouped cases and the replay command, and then when and with what it was
-/// seen.
+/// Those of the terminal's text, but for the input, the grouped cases and the replay command, and then when
+/// and with what it was seen.
 std::vector<Fact> shown_facts(const Bug& bug);
 
 /// The input in a text format that `replay --input` reads. Empty if that would be long.

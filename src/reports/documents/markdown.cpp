@@ -26,7 +26,8 @@ std::string excerpt_part(const Excerpt& excerpt, uint32_t marked) {
   std::string text;
   uint32_t number = excerpt.first_line;
   for (const std::string& line : excerpt.lines) {
-    text += fmt::format("{} {:>{}} |{}{}\n", number == marked ? '>' : ' ', number, width, line.empty() ? "" : " ", line);
+    text += fmt::format("{} {:>{}} |{}{}\n", number == marked ? '>' : ' ', number, width,
+                        line.empty() ? "" : " ", line);
     ++number;
   }
   return markdown_block(text, "cuda");
@@ -37,7 +38,8 @@ std::string site_part(const ShownSite& site) {
   if (!site.text.thread.empty()) text += ", " + site.text.thread;
   if (!site.text.place.empty()) text += ", at " + markdown_code(site.text.place);
   for (const std::string& caller : site.text.callers) text += ", from " + markdown_code(caller);
-  return text + "\n\n" + (site.excerpt.lines.empty() ? "" : excerpt_part(site.excerpt, site.text.frame->line));
+  return text + "\n\n" +
+         (site.excerpt.lines.empty() ? "" : excerpt_part(site.excerpt, site.text.frame->line));
 }
 
 std::string fact_part(const Fact& fact) {
@@ -50,12 +52,15 @@ std::string fact_part(const Fact& fact) {
 std::string wrong_cells_fact(const WrongCells& cells) {
   constexpr size_t kRunsNamed = 8;
   const auto cell = [&](uint64_t index) {
-    return cells.rows == 1 || cells.cols == 0 ? std::to_string(index) : fmt::format("({}, {})", index / cells.cols, index % cells.cols);
+    return cells.rows == 1 || cells.cols == 0
+               ? std::to_string(index)
+               : fmt::format("({}, {})", index / cells.cols, index % cells.cols);
   };
   std::vector<std::string> places;
   for (size_t i = 0; i < std::min(cells.runs.size(), kRunsNamed); ++i) {
     const auto [start, length] = cells.runs[i];
-    places.push_back(length == 1 ? cell(start) : fmt::format("{} to {}", cell(start), cell(start + length - 1)));
+    places.push_back(length == 1 ? cell(start)
+                                 : fmt::format("{} to {}", cell(start), cell(start + length - 1)));
   }
   if (cells.runs.size() > kRunsNamed) places.emplace_back("and more");
   return fact_part({"wrong", fmt::format("{}: {}", wrong_cells_text(cells), join(places, ", "))});
@@ -80,7 +85,8 @@ std::string replay_part(const BugEntry& entry) {
   const std::string command = "### Replay\n\n" + markdown_block(entry.reported().replay_command, "sh");
   const std::string content = short_case_text(entry);
   if (content.empty()) return command;
-  return fmt::format("{}<details><summary>The case file</summary>\n\n{}</details>\n\n", command, markdown_block(content, "text"));
+  return fmt::format("{}<details><summary>The case file</summary>\n\n{}</details>\n\n", command,
+                     markdown_block(content, "text"));
 }
 
 std::string bug_part(BugEntry& entry) {
@@ -103,15 +109,18 @@ std::string closing_part(const Report& report) {
   std::vector<std::string> untested;
   std::vector<std::string> damaged;
   for (const BugEntry& entry : report.fixed) {
-    fixed.push_back(fmt::format("{}, seen fixed on {}: {}", title_of(entry.reported()), utc_text(entry.bug->fixed.value_or(0)),
+    fixed.push_back(fmt::format("{}, seen fixed on {}: {}", title_of(entry.reported()),
+                                utc_text(entry.bug->fixed.value_or(0)),
                                 markdown_code(entry.reported().signature)));
   }
   for (const auto& [name, summary] : report.targets) {
     if (!summary.total.error.empty())
-      untested.push_back(fmt::format("{}: {}", markdown_code(target_title(name)), markdown_text(summary.total.error)));
+      untested.push_back(
+          fmt::format("{}: {}", markdown_code(target_title(name)), markdown_text(summary.total.error)));
   }
   for (const std::string& reason : report.records.damaged) damaged.push_back(markdown_code(reason));
-  return list_part("Fixed", fixed) + list_part("Not fully tested", untested) + list_part("Damaged records, left out", damaged);
+  return list_part("Fixed", fixed) + list_part("Not fully tested", untested) +
+         list_part("Damaged records, left out", damaged);
 }
 
 }  // namespace

@@ -16,14 +16,16 @@ std::string tile(std::string_view value, std::string_view caption, std::string_v
 }
 
 std::string tiles(const Report& report) {
-  std::string html = tile(with_commas(report.open.size()), report.open.size() == 1 ? "open finding" : "open findings",
-                          report.open.empty() ? "good" : "bad");
+  std::string html =
+      tile(with_commas(report.open.size()), report.open.size() == 1 ? "open finding" : "open findings",
+           report.open.empty() ? "good" : "bad");
   if (!report.fixed.empty()) html += tile(with_commas(report.fixed.size()), "fixed", "good");
   html += tile(with_commas(count_named(report.counts, "cases")), "cases");
   html += tile(with_commas(count_named(report.counts, "launches")), "launches");
   if (const uint64_t total = report.lines.total(); total > 0) {
     const uint64_t tenths = report.lines.reached() * 1000 / total;
-    html += tile(fmt::format("{}.{}%", tenths / 10, tenths % 10), fmt::format("of {} reached", counted(total, "kernel line")));
+    html += tile(fmt::format("{}.{}%", tenths / 10, tenths % 10),
+                 fmt::format("of {} reached", counted(total, "kernel line")));
   }
   return fmt::format("<div class=\"tiles\">\n{}</div>\n", html);
 }
@@ -32,7 +34,8 @@ std::string warnings(const Report& report) {
   std::string html;
   for (const auto& [name, summary] : report.targets) {
     if (summary.total.error.empty()) continue;
-    html += fmt::format("<li><b>{}</b> was not fully tested: {}</li>\n", markup_text(target_title(name)), markup_text(summary.total.error));
+    html += fmt::format("<li><b>{}</b> was not fully tested: {}</li>\n", markup_text(target_title(name)),
+                        markup_text(summary.total.error));
   }
   for (const std::string& reason : report.records.damaged)
     html += fmt::format("<li>A damaged record was left out: {}</li>\n", markup_text(reason));
@@ -40,16 +43,20 @@ std::string warnings(const Report& report) {
 }
 
 /// The cells are markup. A heading that starts with a blank is over numbers.
-std::string table(const std::vector<std::string>& headings, const std::vector<std::vector<std::string>>& rows) {
+std::string table(const std::vector<std::string>& headings,
+                  const std::vector<std::vector<std::string>>& rows) {
   const auto row_of = [&](const std::vector<std::string>& cells, std::string_view tag) {
     std::string html = "<tr>";
     for (size_t i = 0; i < cells.size(); ++i)
-      html += fmt::format("<{0}{1}>{2}</{0}>", tag, headings[i].starts_with(' ') ? " class=\"number\"" : "", cells[i]);
+      html += fmt::format("<{0}{1}>{2}</{0}>", tag, headings[i].starts_with(' ') ? " class=\"number\"" : "",
+                          cells[i]);
     return html + "</tr>\n";
   };
   std::string body;
   for (const std::vector<std::string>& row : rows) body += row_of(row, "td");
-  return fmt::format("<div class=\"card scrolls\"><table>\n<thead>{}</thead>\n<tbody>\n{}</tbody></table></div>\n", row_of(headings, "th"), body);
+  return fmt::format(
+      "<div class=\"card scrolls\"><table>\n<thead>{}</thead>\n<tbody>\n{}</tbody></table></div>\n",
+      row_of(headings, "th"), body);
 }
 
 std::string verdict(const Report& report, const TargetRecord& target) {
@@ -65,27 +72,40 @@ std::string targets_section(const Report& report) {
   std::vector<std::vector<std::string>> rows;
   for (const auto& [name, summary] : report.targets) {
     const TargetRecord& total = summary.total;
-    const auto count = [&](std::string_view counted_name) { return with_commas(count_named(total.counts, counted_name)); };
-    rows.push_back({"<code>" + markup_text(target_title(name)) + "</code>", verdict(report, total), count("cases"),
-                    count("rejected"), count("skipped"), count("launches"), coverage_bar(total.lines.reached(), total.lines.total())});
+    const auto count = [&](std::string_view counted_name) {
+      return with_commas(count_named(total.counts, counted_name));
+    };
+    rows.push_back({"<code>" + markup_text(target_title(name)) + "</code>", verdict(report, total),
+                    count("cases"), count("rejected"), count("skipped"), count("launches"),
+                    coverage_bar(total.lines.reached(), total.lines.total())});
   }
   return "<section id=\"targets\"><h2>Targets</h2>\n" +
-         table({"target", "verdict", " cases", " rejected", " skipped", " launches", "lines reached"}, rows) + "</section>\n";
+         table({"target", "verdict", " cases", " rejected", " skipped", " launches", "lines reached"}, rows) +
+         "</section>\n";
 }
 
 std::vector<std::string> run_row(const RunRecord& run) {
   uint64_t cases = 0;
   for (const TargetRecord& target : run.targets) cases += count_named(target.counts, "cases");
   const char* state = !run.finished ? "running, or killed" : run.interrupted ? "interrupted" : "finished";
-  return {utc_text(run.started), markup_text(run.origin.command), markup_text(run.origin.host), state, std::to_string(run.seed),
-          with_commas(cases), fmt::format("{:.1f} s", run.updated - run.started)};
+  return {utc_text(run.started),
+          markup_text(run.origin.command),
+          markup_text(run.origin.host),
+          state,
+          std::to_string(run.seed),
+          with_commas(cases),
+          fmt::format("{:.1f} s", run.updated - run.started)};
 }
 
 std::string runs_section(const Report& report) {
   const std::vector<RunRecord>& runs = report.records.runs;
   std::vector<std::vector<std::string>> rows;
-  for (size_t i = 0; i < std::min(runs.size(), kRunsListed); ++i) rows.push_back(run_row(runs[runs.size() - 1 - i]));
-  const std::string note = runs.size() > rows.size() ? fmt::format("<p class=\"note\">The last {} of {}.</p>\n", rows.size(), with_commas(runs.size())) : "";
+  for (size_t i = 0; i < std::min(runs.size(), kRunsListed); ++i)
+    rows.push_back(run_row(runs[runs.size() - 1 - i]));
+  const std::string note =
+      runs.size() > rows.size()
+          ? fmt::format("<p class=\"note\">The last {} of {}.</p>\n", rows.size(), with_commas(runs.size()))
+          : "";
   return "<section id=\"runs\"><h2>Runs</h2>\n" + note +
          table({"started", "command", "host", "state", " seed", " cases", " time"}, rows) + "</section>\n";
 }
@@ -117,8 +137,9 @@ std::string report_to_html(Report& report) {
 </body>
 </html>
 )",
-      bugs_tally(report), page_style(), tiles(report), warnings(report), findings_section(report), targets_section(report),
-      coverage_section(report), timelines_section(report), generators_section(report), runs_section(report),
+      bugs_tally(report), page_style(), tiles(report), warnings(report), findings_section(report),
+      targets_section(report), coverage_section(report), timelines_section(report),
+      generators_section(report), runs_section(report),
       runs.empty() ? "" : markup_text(versions_text(runs.back().origin.versions)), page_script());
 }
 

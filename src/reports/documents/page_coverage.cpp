@@ -11,7 +11,8 @@
 namespace warpfuzz {
 namespace {
 
-/// Lines further than this from any that has code are left out: they are host code, or kernels never launched.
+/// Lines further than this from any that has code are left out: they are host code, or kernels never
+/// launched.
 constexpr uint32_t kContext = 4;
 
 /// A finding's line number holds only for the text that it was seen in.
@@ -21,12 +22,14 @@ std::set<uint32_t> blamed_lines(const Report& report, const std::string& path, c
   for (const BugEntry& entry : report.open) {
     const SourceFrame* frame = blamed_frame(entry.reported().finding);
     const NamedTexts& sources = entry.bug->record.sources;
-    if (frame != nullptr && frame->file == path && sources.contains(path) && sources.at(path) == copy) lines.insert(frame->line);
+    if (frame != nullptr && frame->file == path && sources.contains(path) && sources.at(path) == copy)
+      lines.insert(frame->line);
   }
   return lines;
 }
 
-std::string listing(const LineCoverage::Lines& covered, const std::string& text, const std::set<uint32_t>& blamed) {
+std::string listing(const LineCoverage::Lines& covered, const std::string& text,
+                    const std::set<uint32_t>& blamed) {
   const std::vector<std::string_view> lines = split_lines(text);
   std::set<uint32_t> shown;
   for (const auto& [line, reached] : covered) {
@@ -46,10 +49,13 @@ std::string listing(const LineCoverage::Lines& covered, const std::string& text,
 
 std::string file_part(const Report& report, const std::string& path, const LineCoverage::Lines& covered) {
   const std::string& text = report.covered_sources.at(path);
-  const auto reached = static_cast<uint64_t>(std::ranges::count(covered, true, &LineCoverage::Lines::value_type::second));
+  const auto reached =
+      static_cast<uint64_t>(std::ranges::count(covered, true, &LineCoverage::Lines::value_type::second));
   return fmt::format(
-      "<details class=\"source\"{}><summary><code>{}</code>{}</summary>\n{}<div class=\"listing\"><div>\n{}</div></div></details>\n",
-      report.lines.files().size() == 1 ? " open" : "", markup_text(path), coverage_bar(reached, covered.size()),
+      "<details class=\"source\"{}><summary><code>{}</code>{}</summary>\n{}<div "
+      "class=\"listing\"><div>\n{}</div></div></details>\n",
+      report.lines.files().size() == 1 ? " open" : "", markup_text(path),
+      coverage_bar(reached, covered.size()),
       text.empty() ? "<p class=\"note\">The source file was not at hand.</p>\n" : "",
       listing(covered, text, blamed_lines(report, path, text)));
 }
@@ -57,22 +63,29 @@ std::string file_part(const Report& report, const std::string& path, const LineC
 }  // namespace
 
 std::string source_line(uint32_t number, std::string_view text, std::string_view classes) {
-  return fmt::format("<code class=\"line {}\" data-line=\"{}\">{}</code>\n", classes, number, markup_text(text));
+  return fmt::format("<code class=\"line {}\" data-line=\"{}\">{}</code>\n", classes, number,
+                     markup_text(text));
 }
 
 std::string coverage_bar(uint64_t reached, uint64_t total) {
   if (total == 0) return "";
-  return fmt::format("<span class=\"share\"><span class=\"bar\"><i style=\"width:{}%\"></i></span><span>{} of {}</span></span>",
-                     reached * 100 / total, with_commas(reached), with_commas(total));
+  return fmt::format(
+      "<span class=\"share\"><span class=\"bar\"><i style=\"width:{}%\"></i></span><span>{} of "
+      "{}</span></span>",
+      reached * 100 / total, with_commas(reached), with_commas(total));
 }
 
 std::string coverage_section(const Report& report) {
   std::string html = "<section id=\"coverage\"><h2>Coverage by source line</h2>\n";
   if (report.lines.empty())
-    return html + "<p class=\"note\">No lines were counted. That takes a property, the emulator and nvcc's -lineinfo.</p></section>\n";
+    return html +
+           "<p class=\"note\">No lines were counted. That takes a property, the emulator and nvcc's "
+           "-lineinfo.</p></section>\n";
   html +=
-      "<p class=\"note\">The lines that launched kernels have code for: <span class=\"key reached\">reached</span> "
-      "<span class=\"key unreached\">never reached</span> <span class=\"key blamed\">blamed by a finding</span></p>\n"
+      "<p class=\"note\">The lines that launched kernels have code for: <span class=\"key "
+      "reached\">reached</span> "
+      "<span class=\"key unreached\">never reached</span> <span class=\"key blamed\">blamed by a "
+      "finding</span></p>\n"
       "<div class=\"card\">\n";
   for (const auto& [path, covered] : report.lines.files()) html += file_part(report, path, covered);
   return html + "</div></section>\n";

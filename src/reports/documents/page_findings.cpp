@@ -42,7 +42,8 @@ std::string site_part(const ShownSite& site) {
     ++number;
   }
   if (!listing.empty()) html += fmt::format("<div class=\"listing\"><div>\n{}</div></div>\n", listing);
-  for (const std::string& caller : text.callers) html += fmt::format("<p class=\"caller\">from <code>{}</code></p>\n", markup_text(caller));
+  for (const std::string& caller : text.callers)
+    html += fmt::format("<p class=\"caller\">from <code>{}</code></p>\n", markup_text(caller));
   return html + "</div>\n";
 }
 
@@ -50,7 +51,8 @@ std::string facts_part(const Bug& bug) {
   const std::set<std::string_view> code = {"kernel", "expected", "actual", "signature", "related"};
   std::string html = "<dl>\n";
   for (const Fact& fact : shown_facts(bug))
-    html += fmt::format("<dt>{}</dt><dd{}>{}</dd>\n", fact.name, code.contains(fact.name) ? " class=\"code\"" : "", markup_text(fact.value));
+    html += fmt::format("<dt>{}</dt><dd{}>{}</dd>\n", fact.name,
+                        code.contains(fact.name) ? " class=\"code\"" : "", markup_text(fact.value));
   if (bug.fixed) html += fmt::format("<dt>fixed</dt><dd>seen on {}</dd>\n", utc_text(*bug.fixed));
   return html + "</dl>\n";
 }
@@ -66,10 +68,11 @@ std::string figures_part(const ReportedFinding& reported) {
 
 std::string input_part(const BugEntry& entry) {
   const ReportedFinding& reported = entry.reported();
-  std::string html = (reported.input.empty() ? "" : block(join(reported.input, "\n"))) + figures_part(reported);
+  std::string html =
+      (reported.input.empty() ? "" : block(join(reported.input, "\n"))) + figures_part(reported);
   for (const InputFile& file : entry.files) {
-    html += folded(fmt::format("<code>{}</code> is {}{}", markup_text(file.input->name), summary_of(file.input->data),
-                               download(file.name, file.bytes)),
+    html += folded(fmt::format("<code>{}</code> is {}{}", markup_text(file.input->name),
+                               summary_of(file.input->data), download(file.name, file.bytes)),
                    short_input_text(file));
   }
   return html.empty() ? "" : "<h3>Smallest input</h3>\n" + html;
@@ -80,19 +83,23 @@ std::string replay_part(const BugEntry& entry) {
   if (reported.replay_command.empty()) return "";
   const std::string html = "<h3>Replay</h3>\n" + block(reported.replay_command, "command");
   if (entry.case_text.empty()) return html;
-  return html + folded("The case file" + download(entry.id + ".case", entry.case_text), short_case_text(entry));
+  return html +
+         folded("The case file" + download(entry.id + ".case", entry.case_text), short_case_text(entry));
 }
 
 std::string heading_part(const Bug& bug) {
   const ReportedFinding& reported = bug.reported;
   const SourceFrame* frame = blamed_frame(reported.finding);
-  const std::string place = frame != nullptr && frame->line != 0 ? fmt::format("{}:{}", frame->file, frame->line) : "";
+  const std::string place =
+      frame != nullptr && frame->line != 0 ? fmt::format("{}:{}", frame->file, frame->line) : "";
   return fmt::format(
-      "<summary><span class=\"badge {}\">{}</span><code class=\"target\">{}</code>{}{}<code class=\"place\">{}</code>\n"
+      "<summary><span class=\"badge {}\">{}</span><code class=\"target\">{}</code>{}{}<code "
+      "class=\"place\">{}</code>\n"
       "<span class=\"message\">{}</span></summary>\n",
       bug.fixed ? "" : "bad", kind_text(reported.finding), markup_text(target_title(reported.target)),
-      bug.fixed ? "<span class=\"badge good\">fixed</span>" : "", reported.flaky ? "<span class=\"badge warn\">flaky</span>" : "",
-      markup_text(place), markup_text(reported.finding.message));
+      bug.fixed ? "<span class=\"badge good\">fixed</span>" : "",
+      reported.flaky ? "<span class=\"badge warn\">flaky</span>" : "", markup_text(place),
+      markup_text(reported.finding.message));
 }
 
 std::string finding_part(BugEntry& entry, bool is_open) {
@@ -101,9 +108,11 @@ std::string finding_part(BugEntry& entry, bool is_open) {
   for (const ShownSite& site : shown_sites(entry)) sites += site_part(site);
   return fmt::format(
       "<details class=\"card finding\" id=\"{}\" data-kind=\"{}\" data-target=\"{}\" data-state=\"{}\"{}>\n"
-      "{}<div class=\"body\">\n{}<div class=\"columns\"><div><h3>Facts</h3>\n{}</div><div>\n{}</div></div>\n{}</div></details>\n",
-      entry.id, name_of(reported.finding.kind), markup_text(target_title(reported.target)), entry.bug->fixed ? "fixed" : "open",
-      is_open ? " open" : "", heading_part(*entry.bug), sites, facts_part(*entry.bug), input_part(entry), replay_part(entry));
+      "{}<div class=\"body\">\n{}<div "
+      "class=\"columns\"><div><h3>Facts</h3>\n{}</div><div>\n{}</div></div>\n{}</div></details>\n",
+      entry.id, name_of(reported.finding.kind), markup_text(target_title(reported.target)),
+      entry.bug->fixed ? "fixed" : "open", is_open ? " open" : "", heading_part(*entry.bug), sites,
+      facts_part(*entry.bug), input_part(entry), replay_part(entry));
 }
 
 /// The script fills the lists from the findings, and shows the form.

@@ -25,15 +25,20 @@ struct Distribution {
   uint64_t total = 0;
   uint64_t most = 0;
 
-  double of_most(const Share& share) const { return 100 * static_cast<double>(share.times) / static_cast<double>(most); }
+  double of_most(const Share& share) const {
+    return 100 * static_cast<double>(share.times) / static_cast<double>(most);
+  }
   std::string percent(const Share& share) const {
     const double value = 100 * static_cast<double>(share.times) / static_cast<double>(total);
-    return value < 0.1 ? "&lt;0.1%" : fmt::format("{:.{}f}%", value, value < 10 || (value > 99 && value < 100) ? 1 : 0);
+    return value < 0.1 ? "&lt;0.1%"
+                       : fmt::format("{:.{}f}%", value, value < 10 || (value > 99 && value < 100) ? 1 : 0);
   }
 };
 
 std::string_view range_start(std::string_view name) { return name.substr(0, name.find("..")); }
-std::string_view range_end(std::string_view name) { return name.substr(name.rfind("..") == std::string_view::npos ? 0 : name.rfind("..") + 2); }
+std::string_view range_end(std::string_view name) {
+  return name.substr(name.rfind("..") == std::string_view::npos ? 0 : name.rfind("..") + 2);
+}
 
 /// Where a number or a range starts; NaN for a name.
 double number_of(std::string_view name) {
@@ -48,7 +53,8 @@ Distribution distribution_of(const DrawCounts::Classes& classes) {
   std::multimap<std::pair<bool, double>, Share> ordered;
   for (const auto& [name, times] : classes) {
     const double number = number_of(name);
-    ordered.emplace(std::pair(std::isnan(number), std::isnan(number) ? -static_cast<double>(times) : number), Share{name, times});
+    ordered.emplace(std::pair(std::isnan(number), std::isnan(number) ? -static_cast<double>(times) : number),
+                    Share{name, times});
     distribution.has_numbers = distribution.has_numbers || !std::isnan(number);
     distribution.total += times;
     distribution.most = std::max(distribution.most, times);
@@ -60,8 +66,10 @@ Distribution distribution_of(const DrawCounts::Classes& classes) {
 std::string rows(const Distribution& distribution) {
   std::string html;
   for (const Share& share : distribution.shares) {
-    html += fmt::format("<span title=\"{0}\">{0}</span><span class=\"bar\"><i style=\"width:{1:.0f}%\"></i></span><span>{2}</span>\n",
-                        markup_text(share.name), distribution.of_most(share), distribution.percent(share));
+    html += fmt::format(
+        "<span title=\"{0}\">{0}</span><span class=\"bar\"><i "
+        "style=\"width:{1:.0f}%\"></i></span><span>{2}</span>\n",
+        markup_text(share.name), distribution.of_most(share), distribution.percent(share));
   }
   return fmt::format("<div class=\"rows\">\n{}</div>", html);
 }
@@ -70,28 +78,31 @@ std::string columns(const Distribution& distribution) {
   const std::vector<Share>& shares = distribution.shares;
   std::string html;
   for (const Share& share : shares) {
-    html += fmt::format("<span title=\"{}: {}\"><i style=\"height:{:.0f}%\"></i></span>", markup_text(share.name),
-                        distribution.percent(share), distribution.of_most(share));
+    html += fmt::format("<span title=\"{}: {}\"><i style=\"height:{:.0f}%\"></i></span>",
+                        markup_text(share.name), distribution.percent(share), distribution.of_most(share));
   }
   const Share& commonest = *std::ranges::find(shares, distribution.most, &Share::times);
   return fmt::format(
-      "<div class=\"histogram\">{}</div>\n<div class=\"ends\"><span>{}</span><span>{}</span></div><p>commonest: {} ({})</p>", html,
-      markup_text(range_start(shares.front().name)), markup_text(range_end(shares.back().name)), markup_text(commonest.name),
-      distribution.percent(commonest));
+      "<div class=\"histogram\">{}</div>\n<div "
+      "class=\"ends\"><span>{}</span><span>{}</span></div><p>commonest: {} ({})</p>",
+      html, markup_text(range_start(shares.front().name)), markup_text(range_end(shares.back().name)),
+      markup_text(commonest.name), distribution.percent(commonest));
 }
 
 std::string label_figure(const std::string& label, const DrawCounts::Classes& classes) {
   const Distribution distribution = distribution_of(classes);
-  return fmt::format("<figure class=\"draws\"><figcaption><code>{}</code><span>{}</span></figcaption>\n{}</figure>\n", markup_text(label),
-                     counted(distribution.total, "draw"),
-                     distribution.has_numbers && classes.size() > kMostRows ? columns(distribution) : rows(distribution));
+  return fmt::format(
+      "<figure class=\"draws\"><figcaption><code>{}</code><span>{}</span></figcaption>\n{}</figure>\n",
+      markup_text(label), counted(distribution.total, "draw"),
+      distribution.has_numbers && classes.size() > kMostRows ? columns(distribution) : rows(distribution));
 }
 
 std::string target_part(const TargetRecord& target, bool is_open) {
   std::string figures;
   for (const auto& [label, classes] : target.draws.labels()) figures += label_figure(label, classes);
   return fmt::format(
-      "<details class=\"source\"{}><summary><code>{}</code><span>{} in a sample of {}</span></summary>\n<div class=\"packed\">\n{}</div></details>\n",
+      "<details class=\"source\"{}><summary><code>{}</code><span>{} in a sample of {}</span></summary>\n<div "
+      "class=\"packed\">\n{}</div></details>\n",
       is_open ? " open" : "", markup_text(target.target), counted(target.draws.labels().size(), "label"),
       counted(target.draws.cases(), "case"), figures);
 }
@@ -103,11 +114,14 @@ std::string generators_section(const Report& report) {
   for (const auto& [name, summary] : report.targets) {
     if (!summary.total.draws.labels().empty()) html += target_part(summary.total, html.empty());
   }
-  return fmt::format("<section id=\"generators\"><h2>What the generators made</h2>\n<p class=\"note\">{}</p>\n{}</section>\n",
-                     html.empty() ? "No run of check or fuzz has counted draws."
-                                  : "The values drawn under each label. Whole numbers above 8 are counted in ranges that double, and a "
-                                    "range that never came has no bar. Point at a bar for its range.",
-                     html.empty() ? "" : "<div class=\"card\">\n" + html + "</div>");
+  return fmt::format(
+      "<section id=\"generators\"><h2>What the generators made</h2>\n<p "
+      "class=\"note\">{}</p>\n{}</section>\n",
+      html.empty() ? "No run of check or fuzz has counted draws."
+                   : "The values drawn under each label. Whole numbers above 8 are counted in ranges that "
+                     "double, and a "
+                     "range that never came has no bar. Point at a bar for its range.",
+      html.empty() ? "" : "<div class=\"card\">\n" + html + "</div>");
 }
 
 }  // namespace warpfuzz

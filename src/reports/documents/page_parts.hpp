@@ -6,8 +6,8 @@
 
 #include "reports/documents/report.hpp"
 
-/// The pieces of the HTML page. Each takes plain text and returns markup. The page is whole without its script,
-/// which only filters and colours.
+/// The pieces of the HTML page. Each takes plain text and returns markup. The page is whole without its
+/// script, which only filters and colours.
 namespace warpfuzz {
 
 /// page.css and page.js.

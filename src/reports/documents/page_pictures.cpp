@@ -16,18 +16,24 @@ constexpr uint64_t kLargestDot = 22;  ///< In pixels.
 constexpr uint64_t kLongestSide = 300;
 constexpr uint64_t kSmallestRuledDot = 5;
 
-/// A matrix of any size as at most `kMostDots` by `kMostDots` dots. A dot is on if any of its cells is marked.
+/// A matrix of any size as at most `kMostDots` by `kMostDots` dots. A dot is on if any of its cells is
+/// marked.
 class Picture {
  public:
   /// Neither is zero.
   Picture(uint64_t rows, uint64_t cols)
-      : rows_(rows), cols_(cols), height_(std::min(rows, kMostDots)), width_(std::min(cols, kMostDots)), dots_(height_ * width_) {}
+      : rows_(rows),
+        cols_(cols),
+        height_(std::min(rows, kMostDots)),
+        width_(std::min(cols, kMostDots)),
+        dots_(height_ * width_) {}
 
   /// Marks a rectangle, with both its corners.
   void mark(uint64_t first_row, uint64_t first_col, uint64_t last_row, uint64_t last_col) {
     if (first_row >= rows_ || first_col >= cols_) return;
     for (uint64_t y = dot_of(first_row, rows_); y <= dot_of(last_row, rows_); ++y) {
-      for (uint64_t x = dot_of(first_col, cols_); x <= dot_of(last_col, cols_); ++x) dots_[y * width_ + x] = true;
+      for (uint64_t x = dot_of(first_col, cols_); x <= dot_of(last_col, cols_); ++x)
+        dots_[y * width_ + x] = true;
     }
   }
 
@@ -44,16 +50,19 @@ class Picture {
   /// `caption` is markup. The last `unused` cells of the last row are not drawn.
   std::string figure(std::string_view classes, std::string caption, uint64_t unused = 0) const {
     if (height_ < rows_ || width_ < cols_) {
-      caption += fmt::format("<br>a dot is up to {} x {} cells", with_commas((rows_ - 1) / height_ + 1), with_commas((cols_ - 1) / width_ + 1));
+      caption += fmt::format("<br>a dot is up to {} x {} cells", with_commas((rows_ - 1) / height_ + 1),
+                             with_commas((cols_ - 1) / width_ + 1));
       unused = 0;
     }
     const uint64_t dot = std::min(kLargestDot, kLongestSide / std::max(height_, width_));
     return fmt::format(
-        "<figure class=\"cells {0}\"><svg width=\"{1}\" height=\"{2}\" viewBox=\"0 0 {3} {4}\" preserveAspectRatio=\"none\" role=\"img\">"
-        "<path class=\"all\" d=\"M0 0H{3}V{5}H{6}V{4}H0z\"/><path class=\"on\" d=\"{7}\"/><path class=\"rule\" d=\"{8}\"/></svg>\n"
+        "<figure class=\"cells {0}\"><svg width=\"{1}\" height=\"{2}\" viewBox=\"0 0 {3} {4}\" "
+        "preserveAspectRatio=\"none\" role=\"img\">"
+        "<path class=\"all\" d=\"M0 0H{3}V{5}H{6}V{4}H0z\"/><path class=\"on\" d=\"{7}\"/><path "
+        "class=\"rule\" d=\"{8}\"/></svg>\n"
         "<figcaption>{9}</figcaption></figure>\n",
-        classes, std::max(width_ * dot, kLargestDot), std::max(height_ * dot, kLargestDot), width_, height_, height_ - 1,
-        width_ - unused, marks(), dot >= kSmallestRuledDot ? rules() : "", caption);
+        classes, std::max(width_ * dot, kLargestDot), std::max(height_ * dot, kLargestDot), width_, height_,
+        height_ - 1, width_ - unused, marks(), dot >= kSmallestRuledDot ? rules() : "", caption);
   }
 
  private:
@@ -101,8 +110,10 @@ std::string pattern_figure(const NamedInput& sparse) {
   if (matrix.rows <= 0 || matrix.cols <= 0) return "";
   Picture picture(static_cast<uint64_t>(matrix.rows), static_cast<uint64_t>(matrix.cols));
   for (const auto [row, col] : matrix.positions) picture.mark(row, col, row, col);
-  return picture.figure("pattern", fmt::format("<code>{}</code>: {} x {}, {} stored", markup_text(sparse.name), with_commas(matrix.rows),
-                                               with_commas(matrix.cols), with_commas(matrix.positions.size())));
+  return picture.figure(
+      "pattern",
+      fmt::format("<code>{}</code>: {} x {}, {} stored", markup_text(sparse.name), with_commas(matrix.rows),
+                  with_commas(matrix.cols), with_commas(matrix.positions.size())));
 }
 
 std::string wrong_cells_figure(const WrongCells& cells, std::string_view label) {
@@ -115,7 +126,8 @@ std::string wrong_cells_figure(const WrongCells& cells, std::string_view label) 
     picture.mark_run(start, length);
     drawn += length;
   }
-  std::string caption = fmt::format("wrong in <code>{}</code>: {}", markup_text(label), wrong_cells_text(cells));
+  std::string caption =
+      fmt::format("wrong in <code>{}</code>: {}", markup_text(label), wrong_cells_text(cells));
   if (rows != cells.rows) caption += fmt::format(", in rows of {}", with_commas(cols));
   if (drawn < cells.count) caption += fmt::format("<br>the first {} are drawn", with_commas(drawn));
   return picture.figure("wrong", caption, cells.rows == 1 ? rows * cols - cells.cols : 0);

@@ -24,9 +24,9 @@ struct Tick {
   double seconds;
   std::string_view name;
 };
-constexpr std::array kTicks = {Tick{0.001, "1 ms"}, Tick{0.01, "10 ms"}, Tick{0.1, "0.1 s"}, Tick{1, "1 s"},
-                               Tick{10, "10 s"}, Tick{60, "1 min"}, Tick{600, "10 min"}, Tick{3600, "1 h"},
-                               Tick{43200, "12 h"}, Tick{604800, "7 d"}};
+constexpr std::array kTicks = {
+    Tick{0.001, "1 ms"}, Tick{0.01, "10 ms"}, Tick{0.1, "0.1 s"}, Tick{1, "1 s"},      Tick{10, "10 s"},
+    Tick{60, "1 min"},   Tick{600, "10 min"}, Tick{3600, "1 h"},  Tick{43200, "12 h"}, Tick{604800, "7 d"}};
 
 using Measure = uint64_t CoveragePoint::*;
 
@@ -53,29 +53,37 @@ class Chart {
     for (const Timeline& timeline : timelines_) lines += line(timeline, &timeline == &timelines_.back());
     return fmt::format(
         "<figure class=\"card chart\"><figcaption><code>{0}</code><span>{1} {2}</span></figcaption>\n"
-        "<svg viewBox=\"0 0 340 150\" role=\"img\" aria-label=\"{2} of {0} over time\">\n{3}{4}</svg></figure>\n",
+        "<svg viewBox=\"0 0 340 150\" role=\"img\" aria-label=\"{2} of {0} over "
+        "time\">\n{3}{4}</svg></figure>\n",
         markup_text(target), with_commas(timelines_.back().points->back().*measure_), what, axes(), lines);
   }
 
  private:
   double x(double seconds) const {
-    return kLeft + (kRight - kLeft) * std::log(std::max(seconds / kFirstSecond, 1.0)) / std::log(longest_ / kFirstSecond);
+    return kLeft + (kRight - kLeft) * std::log(std::max(seconds / kFirstSecond, 1.0)) /
+                       std::log(longest_ / kFirstSecond);
   }
-  double y(uint64_t count) const { return kBottom - (kBottom - kTop) * static_cast<double>(count) / static_cast<double>(top_); }
+  double y(uint64_t count) const {
+    return kBottom - (kBottom - kTop) * static_cast<double>(count) / static_cast<double>(top_);
+  }
 
   std::string axes() const {
     constexpr double kTickWidth = 38;
     std::string svg;
     for (const uint64_t count : {uint64_t{0}, top_ / 2, top_}) {
-      svg += fmt::format("<path class=\"rule\" d=\"M{} {:.1f}H{}\"/><text x=\"{}\" y=\"{:.1f}\" text-anchor=\"end\">{}</text>\n",
-                         kLeft, y(count), kRight, kLeft - 6, y(count) + 4, with_commas(count));
+      svg += fmt::format(
+          "<path class=\"rule\" d=\"M{} {:.1f}H{}\"/><text x=\"{}\" y=\"{:.1f}\" "
+          "text-anchor=\"end\">{}</text>\n",
+          kLeft, y(count), kRight, kLeft - 6, y(count) + 4, with_commas(count));
     }
     double taken = -kTickWidth;
     for (const Tick& tick : kTicks) {
       if (tick.seconds > longest_ || x(tick.seconds) < taken + kTickWidth) continue;
       taken = x(tick.seconds);
-      svg += fmt::format("<path class=\"rule\" d=\"M{0:.1f} {1}v4\"/><text x=\"{0:.1f}\" y=\"{2}\" text-anchor=\"middle\">{3}</text>\n",
-                         taken, kBottom, kBottom + 17, tick.name);
+      svg += fmt::format(
+          "<path class=\"rule\" d=\"M{0:.1f} {1}v4\"/><text x=\"{0:.1f}\" y=\"{2}\" "
+          "text-anchor=\"middle\">{3}</text>\n",
+          taken, kBottom, kBottom + 17, tick.name);
     }
     return svg;
   }
@@ -86,9 +94,10 @@ class Chart {
     for (const CoveragePoint& point : points)
       path += fmt::format("H{:.1f}V{:.1f}", x(point.seconds - points.front().seconds), y(point.*measure_));
     const std::string area = is_last ? fmt::format("<path class=\"area\" d=\"{}V{}z\"/>", path, kBottom) : "";
-    return fmt::format("{}<path class=\"series{}\" d=\"{}\"><title>{}, {}: {} after {}</title></path>\n", area,
-                       is_last ? " last" : "", path, markup_text(timeline.run->origin.command), utc_text(timeline.run->started),
-                       with_commas(points.back().*measure_), counted(points.back().cases, "case"));
+    return fmt::format("{}<path class=\"series{}\" d=\"{}\"><title>{}, {}: {} after {}</title></path>\n",
+                       area, is_last ? " last" : "", path, markup_text(timeline.run->origin.command),
+                       utc_text(timeline.run->started), with_commas(points.back().*measure_),
+                       counted(points.back().cases, "case"));
   }
 
   std::vector<Timeline> timelines_;
@@ -103,12 +112,19 @@ std::string timelines_section(const Report& report) {
   std::string charts;
   for (const auto& [name, summary] : report.targets) {
     const std::string edges = Chart(summary.timelines, &CoveragePoint::edges, 0).figure(name, "edges");
-    charts += !edges.empty() ? edges : Chart(summary.timelines, &CoveragePoint::lines, summary.total.lines.total()).figure(name, "lines");
+    charts += !edges.empty() ? edges
+                             : Chart(summary.timelines, &CoveragePoint::lines, summary.total.lines.total())
+                                   .figure(name, "lines");
   }
-  const char* note = charts.empty() ? "No run of check or fuzz has measured coverage."
-                                    : "The PTX edges that fuzzing reached, or else source lines, from each target's first case on. The last "
-                                      "run is in colour. A curve that still rises at its end asks for more time.";
-  return fmt::format("<section id=\"timelines\"><h2>Coverage over time</h2>\n<p class=\"note\">{}</p>\n<div class=\"grid\">\n{}</div></section>\n", note, charts);
+  const char* note = charts.empty()
+                         ? "No run of check or fuzz has measured coverage."
+                         : "The PTX edges that fuzzing reached, or else source lines, from each target's "
+                           "first case on. The last "
+                           "run is in colour. A curve that still rises at its end asks for more time.";
+  return fmt::format(
+      "<section id=\"timelines\"><h2>Coverage over time</h2>\n<p class=\"note\">{}</p>\n<div "
+      "class=\"grid\">\n{}</div></section>\n",
+      note, charts);
 }
 
 }  // namespace warpfuzz

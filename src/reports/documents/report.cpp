@@ -39,15 +39,17 @@ std::vector<InputFile> files_of(const ReportedFinding& reported) {
 BugEntry entry_of(const Bug& bug, const std::string& folder) {
   constexpr size_t kIdDigits = 10;
   const ReportedFinding& reported = bug.reported;
-  BugEntry entry = {.bug = &bug,
-                    .id = fmt::format("{}-{}", name_of(reported.finding.kind), bug_name(reported).substr(0, kIdDigits)),
-                    .case_text = read_kept_case(folder, bug.record.saved_case),
-                    .files = files_of(reported)};
+  BugEntry entry = {
+      .bug = &bug,
+      .id = fmt::format("{}-{}", name_of(reported.finding.kind), bug_name(reported).substr(0, kIdDigits)),
+      .case_text = read_kept_case(folder, bug.record.saved_case),
+      .files = files_of(reported)};
   // Files without a copy are given as empty, so that no other text is read in their place.
   for (const Site& site : reported.finding.sites) {
     for (const SourceFrame& frame : site.stack) entry.sources.give(frame.file, "");
   }
-  for (const auto& [path, copy] : bug.record.sources) entry.sources.give(path, read_source_copy(folder, copy));
+  for (const auto& [path, copy] : bug.record.sources)
+    entry.sources.give(path, read_source_copy(folder, copy));
   return entry;
 }
 
@@ -100,7 +102,8 @@ Report make_report(const Records& records) {
     for (const TargetRecord& target : run.targets) add_target(report, run, target, latest);
   }
   for (const auto& [name, summary] : report.targets) report.lines.merge(summary.total.lines);
-  for (const auto& [path, copy] : latest) report.covered_sources[path] = read_source_copy(records.folder, copy);
+  for (const auto& [path, copy] : latest)
+    report.covered_sources[path] = read_source_copy(records.folder, copy);
   return report;
 }
 
@@ -108,7 +111,8 @@ void write_input_files(Report& report) {
   for (BugEntry& entry : report.open) {
     for (InputFile& file : entry.files) {
       if (file.name.empty()) continue;
-      const std::string path = short_path(std::filesystem::path(report.records.folder) / "inputs" / entry.id / file.name);
+      const std::string path =
+          short_path(std::filesystem::path(report.records.folder) / "inputs" / entry.id / file.name);
       write_file_atomically(path, file.bytes);
       file.path = path;
     }
@@ -116,7 +120,8 @@ void write_input_files(Report& report) {
 }
 
 std::string bugs_tally(const Report& report) {
-  const std::string open = report.open.empty() ? "no open findings" : counted(report.open.size(), "open finding");
+  const std::string open =
+      report.open.empty() ? "no open findings" : counted(report.open.size(), "open finding");
   return report.fixed.empty() ? open : fmt::format("{}, {} fixed", open, with_commas(report.fixed.size()));
 }
 
@@ -127,8 +132,8 @@ std::string work_tally(const Report& report) {
 }
 
 std::string sightings_text(const Bug& bug) {
-  return fmt::format("{} in {}, last on {}", counted(bug.reported.occurrences, "time"), counted(bug.runs, "run"),
-                     utc_text(bug.last_seen));
+  return fmt::format("{} in {}, last on {}", counted(bug.reported.occurrences, "time"),
+                     counted(bug.runs, "run"), utc_text(bug.last_seen));
 }
 
 std::string versions_text(const NamedTexts& versions) {

@@ -21,7 +21,7 @@ struct InputFile {
 /// A bug with what the documents show beside it.
 struct BugEntry {
   const Bug* bug;
-  std::string id;  ///< Its kind and a hash of its target and signature.
+  std::string id;       ///< Its kind and a hash of its target and signature.
   SourceLines sources;  ///< As they were when it was seen.
   std::string case_text;
   std::vector<InputFile> files;
@@ -35,7 +35,7 @@ struct Timeline {
 };
 
 struct TargetSummary {
-  TargetRecord total;  ///< Over all runs, with the error of the last.
+  TargetRecord total;               ///< Over all runs, with the error of the last.
   std::vector<Timeline> timelines;  ///< Of the runs that searched, oldest first.
 };
 
@@ -54,7 +54,8 @@ struct Report {
 
 Report make_report(const Records& records);
 
-/// Writes the inputs of the open bugs under `inputs/` in the records' folder. Throws a `Refusal` if it cannot.
+/// Writes the inputs of the open bugs under `inputs/` in the records' folder. Throws a `Refusal` if it
+/// cannot.
 void write_input_files(Report& report);
 
 /// Such as "2 open findings, 1 fixed".

@@ -13,7 +13,8 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr const char* kSchema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+constexpr const char* kSchema =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 constexpr const char* kProjectRoot = "%SRCROOT%";
 
 std::string_view meaning_of(FindingKind kind) {
@@ -25,7 +26,8 @@ std::string_view meaning_of(FindingKind kind) {
     case FindingKind::IndexOverflow: return "A 32-bit offset overflowed on its way into an address.";
     case FindingKind::UninitializedRead: return "A result depends on memory that nothing wrote.";
     case FindingKind::DataRace: return "Threads of one launch make conflicting accesses in no fixed order.";
-    case FindingKind::StreamRace: return "Streams, or the host and a stream, do conflicting work in no fixed order.";
+    case FindingKind::StreamRace:
+      return "Streams, or the host and a stream, do conflicting work in no fixed order.";
     case FindingKind::ManagedAccess: return "The host touched managed memory that the device owned.";
     case FindingKind::SyncMisuse: return "A barrier or a warp mask does not match the threads that arrive.";
     case FindingKind::Hang: return "Threads are deadlocked, or loop without progress.";
@@ -100,14 +102,16 @@ void add_sites(Json& result, BugEntry& entry) {
     if (number > 1 && blamed->line != 0) result["relatedLocations"].push_back(related);
     Json stack;
     stack["message"] = message;
-    for (size_t i = 0; i < site.stack.size(); ++i) stack["frames"][i]["location"] = location_of(site.stack[i], entry.sources);
+    for (size_t i = 0; i < site.stack.size(); ++i)
+      stack["frames"][i]["location"] = location_of(site.stack[i], entry.sources);
     result["stacks"].push_back(stack);
   }
 }
 
 Json result_of(BugEntry& entry) {
   const ReportedFinding& reported = entry.reported();
-  std::string text = fmt::format("{} in {}: {}", kind_text(reported.finding), target_title(reported.target), reported.finding.message);
+  std::string text = fmt::format("{} in {}: {}", kind_text(reported.finding), target_title(reported.target),
+                                 reported.finding.message);
   for (const Fact& fact : facts_of(reported)) text += fmt::format("\n{}: {}", fact.name, fact.value);
   Json result;
   result["ruleId"] = name_of(reported.finding.kind);
@@ -128,13 +132,15 @@ Json driver_of(const Report& report) {
   Json driver;
   driver["name"] = "warpfuzz";
   const std::vector<RunRecord>& runs = report.records.runs;
-  if (!runs.empty() && runs.back().origin.versions.contains("warpfuzz")) driver["version"] = runs.back().origin.versions.at("warpfuzz");
+  if (!runs.empty() && runs.back().origin.versions.contains("warpfuzz"))
+    driver["version"] = runs.back().origin.versions.at("warpfuzz");
   for (size_t number = 0; number < kFindingKindCount; ++number) {
     const auto kind = static_cast<FindingKind>(number);
     Json& rule = driver["rules"][number];
     rule["id"] = name_of(kind);
     rule["shortDescription"]["text"] = rule["fullDescription"]["text"] = meaning_of(kind);
-    rule["help"]["text"] = fmt::format("{} The result's replay command runs the failing case again.", meaning_of(kind));
+    rule["help"]["text"] =
+        fmt::format("{} The result's replay command runs the failing case again.", meaning_of(kind));
     rule["defaultConfiguration"]["level"] = "error";
   }
   return driver;

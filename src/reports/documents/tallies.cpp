@@ -13,7 +13,8 @@
 namespace warpfuzz {
 namespace {
 
-JsonFields with_work(JsonFields fields, const NamedCounts& counts, double seconds, const LineCoverage& lines) {
+JsonFields with_work(JsonFields fields, const NamedCounts& counts, double seconds,
+                     const LineCoverage& lines) {
   for (const std::string_view name : kTallyNames) fields.emplace_back(name, count_named(counts, name));
   fields.emplace_back("seconds", seconds);
   fields.emplace_back("lines", lines.total());
@@ -49,19 +50,22 @@ std::string report_to_json(Report& report) {
     targets.push_back(with_work({{"target", name}}, total.counts, total.seconds, total.lines));
     if (!total.error.empty()) targets.back().emplace_back("error", total.error);
   }
-  return results_to_json(log, with_work(summary_fields(report), report.counts, report.seconds, report.lines), targets);
+  return results_to_json(log, with_work(summary_fields(report), report.counts, report.seconds, report.lines),
+                         targets);
 }
 
 std::string report_to_junit(Report& report) {
   std::vector<JunitTest> tests;
   for (const auto& [name, summary] : report.targets) {
-    JunitTest& test = tests.emplace_back(JunitTest{target_title(name), summary.total.seconds, summary.total.error});
+    JunitTest& test =
+        tests.emplace_back(JunitTest{target_title(name), summary.total.seconds, summary.total.error});
     for (BugEntry& entry : report.open) {
       if (entry.reported().target == name) test.add(entry.reported(), entry.sources);
     }
   }
   const std::vector<RunRecord>& runs = report.records.runs;
-  return runs.empty() ? tests_to_junit(tests, 0, "") : tests_to_junit(tests, runs.back().started, runs.back().origin.host);
+  return runs.empty() ? tests_to_junit(tests, 0, "")
+                      : tests_to_junit(tests, runs.back().started, runs.back().origin.host);
 }
 
 std::string report_to_lcov(Report& report) {
