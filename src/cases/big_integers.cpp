@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
+#include <functional>
 
+#include "cases/given_values.hpp"
 #include "cases/recorder.hpp"
 #include "common/errors.hpp"
+#include "formats/literals.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -32,12 +34,6 @@ constexpr std::array<std::string_view, 9> kRelations = {"independent",    "equal
                                                         "same high part", "borrow chain", "carry chain"};
 
 size_t word_count(size_t bits) { return (bits + 31) / 32; }
-
-size_t bit_length(const BigInteger& number) {
-  size_t words = number.size();
-  while (words > 0 && number[words - 1] == 0) --words;
-  return words == 0 ? 0 : 32 * (words - 1) + std::bit_width(number[words - 1]);
-}
 
 void set_bit(BigInteger& number, size_t bit) { number[bit / 32] |= uint32_t{1} << bit % 32; }
 
@@ -157,16 +153,36 @@ BigInteger draw_near_power_of_two(Case& c, size_t bits, bool below, bool full_wi
   return number;
 }
 
+/// What a generator promises beyond the width.
+struct Rule {
+  /// Leaves alone a number that keeps the rule, but for its count of words.
+  std::function<BigInteger(BigInteger)> enforce = [](BigInteger number) { return number; };
+  std::string_view text;
+};
+
+BigInteger enforced_on_given(Case& c, BigInteger given, const Rule& rule) {
+  BigInteger number = rule.enforce(given);
+  given.resize(number.size());
+  if (number != given && c.recorder().literals().is_from_file())
+    reject_literal(c, fmt::format("{} is not {}", to_hex(given), rule.text));
+  return number;
+}
+
 template <typename Draw>
-BigInteger draw_described(Case& c, std::string_view label, size_t bits, size_t min_bits, const Draw& draw) {
+BigInteger draw_described(Case& c, std::string_view label, size_t bits, size_t min_bits, const Draw& draw,
+                          const Rule& rule = {}) {
   if (bits < min_bits) throw Refusal(fmt::format("the property draws '{}' from an empty range", label));
   BigInteger number;
-  {
+  if (std::optional<BigInteger> given = given_number(c, label, bits)) {
+    number = enforced_on_given(c, std::move(*given), rule);
+  } else {
     const Span span(c, label, Span::Voice::Quiet);
     number = low_bits(draw(), bits);
   }
   c.digest(number.data(), number.size() * sizeof(uint32_t));
-  if (c.describing()) c.note(label, " = ", to_hex(number));
+  if (!c.describing()) return number;
+  c.note(label, " = ", to_hex(number));
+  record_number(c, label, number);
   return number;
 }
 
@@ -183,30 +199,40 @@ BigInteger draw_related_big_integer(Case& c, std::string_view label, size_t bits
 }
 
 BigInteger draw_modulus(Case& c, std::string_view label, size_t bits, const ModulusOptions& options) {
-  return draw_described(c, label, bits, 2, [&] {
-    const bool near_power = c.boolean("near a power of two", 0.3);
-    BigInteger number = near_power ? draw_near_power_of_two(c, bits, c.boolean("below"), options.full_width)
-                                   : draw_number(c, bits);
+  const auto make_modulus = [&](BigInteger number) {
     if (options.full_width) set_bit(number, bits - 1);
-    if (options.odd || bit_length(number) == 0) set_bit(number, 0);
-    if (options.odd && bit_length(number) == 1) set_bit(number, 1);
+    if (options.odd || bit_length_of(number) == 0) set_bit(number, 0);
+    if (options.odd && bit_length_of(number) == 1) set_bit(number, 1);
     return number;
-  });
+  };
+  const auto draw = [&] {
+    const bool near_power = c.boolean("near a power of two", 0.3);
+    return make_modulus(near_power ? draw_near_power_of_two(c, bits, c.boolean("below"), options.full_width)
+                                   : draw_number(c, bits));
+  };
+  const std::string_view rule = options.full_width
+                                    ? "a modulus that fills its width and that the property allows"
+                                : options.odd ? "odd and at least 3"
+                                              : "at least 1";
+  return draw_described(c, label, bits, 2, draw, {make_modulus, rule});
 }
 
 BigInteger draw_residue(Case& c, std::string_view label, const BigInteger& modulus) {
-  const size_t bits = bit_length(modulus);
-  return draw_described(c, label, bits, 1, [&] {
-    const bool from_the_top = c.boolean("counted from the top", 0.3);
-    BigInteger number = draw_number(c, bits);
+  const size_t bits = bit_length_of(modulus);
+  const auto reduce = [&](BigInteger number) {
     number.resize(modulus.size());
-    if (!is_less(number, modulus)) number = subtract(number, modulus);
+    return is_less(number, modulus) ? number : subtract(number, modulus);
+  };
+  const auto draw = [&] {
+    const bool from_the_top = c.boolean("counted from the top", 0.3);
+    const BigInteger number = reduce(draw_number(c, bits));
     return from_the_top ? subtract(subtract(modulus, {1}), number) : number;
-  });
+  };
+  return draw_described(c, label, bits, 1, draw, {reduce, "below its modulus"});
 }
 
 std::string to_hex(const BigInteger& number) {
-  size_t words = word_count(bit_length(number));
+  size_t words = word_count(bit_length_of(number));
   std::string text = fmt::format("0x{:x}", words == 0 ? 0 : number[--words]);
   while (words > 0) text += fmt::format("_{:08x}", number[--words]);
   return text;

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "cases/floats.hpp"
+#include "cases/given_values.hpp"
 #include "cases/recorder.hpp"
 #include "common/errors.hpp"
 #include "reports/strings.hpp"
@@ -91,18 +92,27 @@ std::string describe_values(std::string_view label, size_t count, const Recipe& 
   return parts.empty() ? text : text + ", but " + join(parts, ", ");
 }
 
-/// `draw(Recipe&)` makes the values.
+template <typename T>
+constexpr Literal::Element kElementOf = std::is_integral_v<T>      ? Literal::Element::Integer
+                                        : std::is_same_v<T, float> ? Literal::Element::Float
+                                                                   : Literal::Element::Double;
+
+/// `draw(Recipe&)` makes the values, unless they are `given`.
 template <typename T, typename Draw>
-std::vector<T> draw_bulk(Case& c, std::string_view label, const Draw& draw) {
-  Recipe recipe;
+std::vector<T> draw_bulk(Case& c, std::string_view label, GivenArray& array, const GivenArray::Values& given,
+                         const Draw& draw) {
+  Recipe recipe = {"as given"};
   std::vector<T> values;
-  {
+  if (given) {
+    values = std::vector<T>(given->begin(), given->end());
+  } else {
     const Span span(c, label, Span::Voice::Quiet);
     values = draw(recipe);
   }
   c.digest(values.data(), values.size() * sizeof(T));
-  if (c.describing())
-    c.note(describe_values(label, values.size(), recipe, [&](size_t i) { return to_text(values[i]); }));
+  if (!c.describing()) return values;
+  c.note(describe_values(label, values.size(), recipe, [&](size_t i) { return to_text(values[i]); }));
+  array.record(kElementOf<T>, [&](size_t i) { return values[i]; });
   return values;
 }
 
@@ -178,7 +188,9 @@ std::vector<Wide> draw_wide_integers(Case& c, size_t count, Wide min, Wide max, 
 
 template <typename T>
 std::vector<T> draw_floats(Case& c, std::string_view label, size_t count, const FloatOptions& options) {
-  return draw_bulk<T>(c, label, [&](Recipe& recipe) {
+  GivenArray array(c, label, count);
+  const GivenArray::Values given = array.given_floats(options, std::is_same_v<T, float>);
+  return draw_bulk<T>(c, label, array, given, [&](Recipe& recipe) {
     FloatStream stream(c, options, std::is_same_v<T, float>);
     recipe.pattern = stream.name();
     std::vector<T> values(count);
@@ -191,7 +203,8 @@ std::vector<T> draw_floats(Case& c, std::string_view label, size_t count, const 
 template <typename T>
 std::vector<T> draw_integers(Case& c, std::string_view label, size_t count, T min, T max) {
   if (min > max) throw Refusal(fmt::format("the property draws '{}' from an empty range", label));
-  return draw_bulk<T>(c, label, [&](Recipe& recipe) {
+  GivenArray array(c, label, count);
+  return draw_bulk<T>(c, label, array, array.given_integers(min, max), [&](Recipe& recipe) {
     const std::vector<Wide> values = draw_wide_integers(c, count, min, max, recipe);
     return std::vector<T>(values.begin(), values.end());
   });

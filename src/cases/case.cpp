@@ -157,11 +157,12 @@ void Collection::end_element() {
 bool Collection::more() {
   end_element();
   CaseRecorder& recorder = case_.recorder();
+  const std::optional<bool> wanted = recorder.literals().wants_element(size_ == 0);
   recorder.enter_span(label_, false, size_++);
   in_element_ = true;
   // A forced answer is recorded too, so that an element is the same at whatever position an edit puts it.
-  const Choice choice =
-      whole(ChoiceType::Boolean, "more", size_ <= min_size_ ? 1 : 0, size_ <= max_size_ ? 1 : 0);
+  Choice choice = whole(ChoiceType::Boolean, "more", size_ <= min_size_ ? 1 : 0, size_ <= max_size_ ? 1 : 0);
+  if (wanted) choice.min = choice.max = *wanted ? choice.max : choice.min;
   if (recorder.draw_whole(choice, [&](Rng& rng) { return rng.chance(probability_); }) != 0) return true;
   end_element();
   if (recorder.counting()) recorder.count(fmt::format("{} (count)", label_), whole_class(size_ - 1));

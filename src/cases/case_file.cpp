@@ -6,6 +6,8 @@
 #include <charconv>
 #include <filesystem>
 
+#include "cases/held_literal.hpp"
+#include "cases/literal_text.hpp"
 #include "common/errors.hpp"
 #include "common/random.hpp"
 #include "reports/files.hpp"
@@ -16,6 +18,8 @@ namespace {
 
 constexpr std::string_view kHeading = "warpfuzz case ";
 constexpr int kVersion = 1;
+/// Literal data makes a file large.
+constexpr size_t kMaxFileBytes = size_t{4} << 30;
 
 template <typename T, typename... Base>
 T parse_number(std::string_view text, Base... base) {
@@ -32,10 +36,10 @@ std::string label_text(std::string_view label) {
   std::string text;
   for (size_t i = 0; i < label.size(); ++i) {
     const auto byte = static_cast<uint8_t>(label[i]);
-    const bool is_plain =
-        byte == ' '
-            ? i > 0 && i + 1 < label.size()
-            : byte > ' ' && byte < 0x7f && std::string_view("%#={}").find(label[i]) == std::string_view::npos;
+    const bool is_plain = byte == ' '
+                              ? i > 0 && i + 1 < label.size()
+                              : byte > ' ' && byte < 0x7f &&
+                                    std::string_view("%#={}|").find(label[i]) == std::string_view::npos;
     text += is_plain ? std::string(1, label[i]) : fmt::format("%{:02X}", byte);
   }
   return text;
@@ -51,6 +55,9 @@ std::string parse_label(std::string_view text) {
 
 std::string value_text(const Choice& choice) {
   if (choice.type == ChoiceType::Boolean) return choice.value != 0 ? "true" : "false";
+  if (choice.type == ChoiceType::Literal) return literal_text(choice);
+  if (choice.type == ChoiceType::Extent)
+    return fmt::format("{}  # {}", label_text(choice.text), choice.value);
   if (choice.type == ChoiceType::Real) return fmt::format("real {}", choice.real());
   if (choice.type == ChoiceType::Bytes) {
     std::string text = "bytes";
@@ -70,6 +77,11 @@ void parse_value(std::string_view text, Choice& choice) {
   } else if (word == "bytes") {
     choice.type = ChoiceType::Bytes;
     while (!rest.empty()) choice.text += static_cast<char>(parse_number<uint8_t>(take_word(rest), 16));
+  } else if (word == kNumberWord) {
+    parse_literal_number(rest, choice);
+  } else if (is_extent_text(text)) {
+    choice.type = ChoiceType::Extent;
+    choice.text = parse_label(text);
   } else if (text == "true" || text == "false") {
     choice.type = ChoiceType::Boolean;
     choice.value = text == "true" ? 1 : 0;
@@ -97,11 +109,20 @@ std::string choices_text(const Choices& choices) {
 
 class Parser {
  public:
-  void read_line(std::string_view line) {
-    if (line.empty() || line.starts_with('#')) return;
+  /// Whether the line is a part of a matrix. Throws a `Refusal` that has the file and line already.
+  bool read_matrix_line(std::string_view line, size_t number, const std::string& file_name) {
+    if (!matrix_ || is_ignored(line)) return false;
+    if (matrix_->add(line, number)) return true;
+    matrix_->finish(saved_.choices.back(), file_name);
+    matrix_.reset();
+    return false;
+  }
+
+  void read_line(std::string_view line, size_t number) {
+    if (is_ignored(line)) return;
     if (part_ == Part::Heading) return read_heading(line);
     if (part_ == Part::Fields) return read_field(line);
-    if (part_ == Part::Choices) return read_choice(trim(line.substr(0, line.find('#'))));
+    if (part_ == Part::Choices) return read_choice(trim(line.substr(0, line.find('#'))), number);
     throw Refusal("there is text after the end of the choices");
   }
 
@@ -114,6 +135,8 @@ class Parser {
 
  private:
   enum class Part : uint8_t { Heading, Fields, Choices, End };
+
+  static bool is_ignored(std::string_view line) { return line.empty() || line.starts_with('#'); }
 
   void read_heading(std::string_view line) {
     if (!line.starts_with(kHeading))
@@ -145,7 +168,7 @@ class Parser {
     }
   }
 
-  void read_choice(std::string_view line) {
+  void read_choice(std::string_view line, size_t number) {
     if (line == "}") {
       if (depth_-- == 0) part_ = Part::End;
       return;
@@ -155,7 +178,9 @@ class Parser {
     if (label_end == std::string_view::npos) throw Refusal("expected 'LABEL = VALUE', 'LABEL {' or '}'");
     Choice choice = {is_span ? ChoiceType::Span : ChoiceType::Integer, depth_,
                      parse_label(trim(line.substr(0, label_end)))};
-    if (!is_span) parse_value(trim(line.substr(label_end + 1)), choice);
+    const std::string_view value = trim(line.substr(label_end + 1));
+    if (value == kMatrixWord) matrix_.emplace(number);
+    if (!is_span && !matrix_) parse_value(value, choice);
     if (is_span) ++depth_;
     saved_.choices.push_back(std::move(choice));
   }
@@ -163,6 +188,7 @@ class Parser {
   CaseFile saved_;
   Part part_ = Part::Heading;
   uint32_t depth_ = 0;
+  std::optional<MatrixLines> matrix_;  ///< Of the last choice, while they last.
 };
 
 }  // namespace
@@ -178,23 +204,24 @@ std::string case_to_text(const CaseFile& saved) {
 
 CaseFile case_from_text(std::string_view text, const std::string& file_name) {
   size_t number = 0;
-  try {
-    Parser parser;
-    for (const std::string_view line : split_lines(text)) {
-      ++number;
-      parser.read_line(trim(line));
+  const auto at_this_line = [&](const auto& step) {
+    try {
+      return step();
+    } catch (const NewerFormat& error) {
+      throw NewerFormat(fmt::format("{}:{}: {}", file_name, number, error.what()));
+    } catch (const Refusal& error) {
+      throw Refusal(fmt::format("{}:{}: {}", file_name, std::max<size_t>(number, 1), error.what()));
     }
-    return parser.finish();
-  } catch (const NewerFormat& error) {
-    throw NewerFormat(fmt::format("{}:{}: {}", file_name, number, error.what()));
-  } catch (const Refusal& error) {
-    throw Refusal(fmt::format("{}:{}: {}", file_name, std::max<size_t>(number, 1), error.what()));
+  };
+  Parser parser;
+  for (const std::string_view line : split_lines(text)) {
+    if (!parser.read_matrix_line(trim(line), ++number, file_name))
+      at_this_line([&] { parser.read_line(trim(line), number); });
   }
+  return at_this_line([&] { return parser.finish(); });
 }
 
-CaseFile load_case(const std::string& path) {
-  return case_from_text(read_file(path, size_t{16} << 20), path);
-}
+CaseFile load_case(const std::string& path) { return case_from_text(read_file(path, kMaxFileBytes), path); }
 
 std::string save_case(const CaseFile& saved, const std::string& folder, std::string_view prefix) {
   const std::string text = case_to_text(saved);

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <optional>
+#include <utility>
 
 #include "cases/floats.hpp"
+#include "cases/held_literal.hpp"
+#include "formats/literals.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -23,6 +26,7 @@ Unsigned complexity(const Choice& choice) {
   switch (choice.type) {
     case ChoiceType::Real: return float_complexity(choice.real());
     case ChoiceType::Bytes: return choice.text.size();
+    case ChoiceType::Literal: return choice.literal->complexity;
     case ChoiceType::Seed: return std::min<Unsigned>(choice.value, 3);
     default: return zigzag(choice.value);
   }
@@ -51,7 +55,7 @@ class Decoder {
                      unzigzag(number()),
                      unzigzag(number()),
                      text()};
-    if (failed_ || type > static_cast<Unsigned>(ChoiceType::Hole)) return std::nullopt;
+    if (failed_ || type > static_cast<Unsigned>(ChoiceType::Input)) return std::nullopt;
     return choice;
   }
 
@@ -80,6 +84,15 @@ class Decoder {
   std::string_view bytes_;
   bool failed_ = false;
 };
+
+void restore_literal(Choice& choice, const Choices& known) {
+  std::optional<Literal> data = decode_literal(std::exchange(choice.text, {}));
+  if (data) return set_literal(choice, std::move(*data));
+  const auto same = std::ranges::find_if(
+      known, [&](const Choice& other) { return other.has_literal() && other.value == choice.value; });
+  if (same == known.end()) choice.type = ChoiceType::Hole;
+  if (same != known.end()) choice.literal = same->literal;
+}
 
 }  // namespace
 
@@ -123,21 +136,23 @@ bool is_simpler(const Choices& a, const Choices& b) {
   return false;
 }
 
-void encode_choice(const Choice& choice, std::string& bytes) {
+void encode_choice(const Choice& choice, std::string& bytes, bool in_full) {
   put_number(static_cast<Unsigned>(choice.type), bytes);
   put_number(choice.depth, bytes);
   put_text(choice.label, bytes);
   for (const Wide number : {choice.value, choice.min, choice.max}) put_number(zigzag(number), bytes);
-  put_text(choice.text, bytes);
+  if (!choice.has_literal()) return put_text(choice.text, bytes);
+  put_text(in_full || !choice.literal->is_large() ? encode_literal(literal_of(choice)) : "", bytes);
 }
 
-Choices decode_choices(std::string_view bytes) {
+Choices decode_choices(std::string_view bytes, const Choices& known) {
   Choices choices;
   Decoder decoder(bytes);
   uint32_t deepest = 0;
   while (std::optional<Choice> choice = decoder.next()) {
     if (choice->depth > deepest) break;
     deepest = choice->depth + (choice->type == ChoiceType::Span ? 1 : 0);
+    if (choice->has_literal()) restore_literal(*choice, known);
     choices.push_back(std::move(*choice));
   }
   return choices;

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace warpfuzz {
+
+struct HeldLiteral;
 
 /// Holds every `int64_t` and every `uint64_t`.
 using Wide = __int128_t;
@@ -18,7 +21,10 @@ enum class ChoiceType : uint8_t {
   Seed,
   Real,
   Bytes,
-  Hole,  ///< In a script: draw this one afresh.
+  Hole,     ///< In a script: draw this one afresh.
+  Literal,  ///< Data for a generator. The value is its hash.
+  Extent,   ///< An integer that follows the shape of a literal, as its text says.
+  Input,    ///< In a script: a user's file, for the next generator or that of its label. See `LiteralSupply`.
 };
 
 /// One node of the tree of draws that makes a case.
@@ -30,7 +36,9 @@ struct Choice {
   Wide min = 0;    ///< For `Bytes`, the bounds are on the size.
   Wide max = 0;
   std::string text;  ///< The bytes, or the alternative's name.
+  std::shared_ptr<const HeldLiteral> literal;
 
+  bool has_literal() const { return type == ChoiceType::Literal || type == ChoiceType::Input; }
   bool is_whole() const { return type >= ChoiceType::Boolean && type <= ChoiceType::Seed; }
   double real() const;
   void set_real(double number);
@@ -55,9 +63,10 @@ Choices with_subtree(const Choices& choices, size_t begin, size_t end, const Cho
 /// Shortlex order: fewer choices, then the simpler value at the first difference.
 bool is_simpler(const Choices& a, const Choices& b);
 
-/// Appends the form that traces and scripts share.
-void encode_choice(const Choice& choice, std::string& bytes);
+/// Appends the form that traces and scripts share. Unless `in_full`, a large literal is only named.
+void encode_choice(const Choice& choice, std::string& bytes, bool in_full = false);
 /// Any bytes give a well-formed tree: decoding stops at the first choice that is not.
-Choices decode_choices(std::string_view bytes);
+/// A literal that is only named is taken from `known`; if it is not there, it becomes a hole.
+Choices decode_choices(std::string_view bytes, const Choices& known = {});
 
 }  // namespace warpfuzz

@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 
+#include "cases/recorder.hpp"
 #include "common/errors.hpp"
 
 namespace warpfuzz {
@@ -65,6 +66,8 @@ int64_t draw_stride_value(Case& c, int64_t rows, int64_t cols, const MatrixLimit
 }
 
 void note_shape(Case& c, std::string_view label, const MatrixShape& shape) {
+  LiteralSupply& supply = c.recorder().literals();
+  if (supply.is_open() || c.describing()) supply.expect_shape({std::string(label), shape.rows, shape.cols});
   if (!c.describing()) return;
   const auto stride = static_cast<uint64_t>(shape.stride);
   const bool is_power = stride >= 65536 && std::has_single_bit(stride);
@@ -72,11 +75,22 @@ void note_shape(Case& c, std::string_view label, const MatrixShape& shape) {
          is_power ? fmt::format(" (2^{})", std::countr_zero(stride)) : "");
 }
 
+/// A size that follows literal data may be over its limit, which is mostly there for speed. While files are
+/// fitted the others are not zero, lest they hide a size that they multiply.
+void adapt_to_literals(LiteralSupply& supply, std::string_view label, int64_t& min, int64_t& max) {
+  const std::optional<int64_t> extent = supply.next_extent(label);
+  if (!extent && supply.has_files() && min == 0 && max > 0) min = 1;
+  if (!extent || *extent <= max || min == max) return;
+  supply.remark(FitEvent::Type::OverALimit, fmt::format("{} = {} against {}", label, *extent, max));
+  max = std::min(*extent, INT64_MAX / 2);
+}
+
 }  // namespace
 
 int64_t detail::draw_dimension(Case& c, std::string_view label, int64_t min, int64_t max, int64_t tile) {
   if (min < 0 || max > INT64_MAX / 2)
     throw Refusal(fmt::format("the dimension '{}' must lie in [0, 2^62)", label));
+  if (has_literals(c)) adapt_to_literals(c.recorder().literals(), label, min, max);
   return c.integer(label, min, max, [&](Rng& rng) { return sample_dimension(rng, min, max, tile); });
 }
 
@@ -89,8 +103,10 @@ MatrixShape draw_matrix_shape(Case& c, std::string_view label, const MatrixLimit
     const Span span(c, label, Span::Voice::Quiet);
     shape.cols =
         draw_dimension(c, "cols", limits.min_cols, at_most(limits.max_cols, limits.min_rows), limits.tile);
-    shape.rows =
-        draw_dimension(c, "rows", limits.min_rows, at_most(limits.max_rows, shape.cols), limits.tile);
+    // Literal data may have so many columns that they leave no room for rows.
+    const int64_t least_room = has_literals(c) ? std::min(limits.min_rows + 1, limits.max_rows) : 0;
+    const int64_t most_rows = std::max(at_most(limits.max_rows, shape.cols), least_room);
+    shape.rows = draw_dimension(c, "rows", limits.min_rows, most_rows, limits.tile);
     shape.stride = draw_stride_value(c, shape.rows, shape.cols, limits);
   }
   note_shape(c, label, shape);

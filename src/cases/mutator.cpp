@@ -6,6 +6,9 @@
 #include <cstring>
 #include <optional>
 
+#include "cases/held_literal.hpp"
+#include "cases/literal_mutations.hpp"
+
 namespace warpfuzz {
 namespace {
 
@@ -32,7 +35,11 @@ std::optional<Wide> in_range(const Choice& choice, uint64_t bits, size_t size) {
 
 }  // namespace
 
-Script Mutator::finish(Choices choices) { return {rng_.next() | 1, std::move(choices)}; }
+Script Mutator::finish(Choices choices) {
+  if (holds_literals(choices) && (holds_large_literals(choices) || rng_.chance(0.3)))
+    crop_literals(choices, rng_);
+  return {rng_.next() | 1, std::move(choices)};
+}
 
 /// Sizes and modes are drawn early, and would be drowned by the many choices of a long collection.
 size_t Mutator::pick(const Choices& choices) {
@@ -69,6 +76,8 @@ void Mutator::edit(Choices& choices) {
   const size_t position = pick(choices);
   Choice& choice = choices[position];
   if (choice.type == ChoiceType::Span) return edit_span(choices, position);
+  if (choice.type == ChoiceType::Literal) return vary_literal(choices, position, rng_);
+  if (choice.type == ChoiceType::Extent) return;
   if (choice.type == ChoiceType::Boolean) {
     choice.value = 1 - choice.value;
   } else if (choice.type == ChoiceType::Seed || choice.type == ChoiceType::Alternative || rng_.chance(0.5)) {

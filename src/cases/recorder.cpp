@@ -18,6 +18,12 @@ namespace {
 constexpr std::string_view kScheduleLabel = "schedule";
 constexpr size_t kMaxDepth = 1000;
 
+void require_range(bool valid, std::string_view label) {
+  if (!valid) throw Refusal(fmt::format("the property draws '{}' from an empty range", label));
+}
+
+}  // namespace
+
 uint64_t hash_bytes(uint64_t hash, const char* data, size_t size) {
   const auto mix = [&](uint64_t word) { hash = (std::rotl(hash, 29) ^ word) * 0x9e3779b97f4a7c15; };
   mix(size);
@@ -33,14 +39,11 @@ uint64_t hash_bytes(uint64_t hash, const char* data, size_t size) {
   return scramble(hash);
 }
 
-void require_range(bool valid, std::string_view label) {
-  if (!valid) throw Refusal(fmt::format("the property draws '{}' from an empty range", label));
-}
-
-}  // namespace
-
 CaseRecorder::CaseRecorder(const Script& script, Trace& trace, RecorderSettings settings)
-    : reader_(script.choices), trace_(trace), settings_(std::move(settings)) {
+    : reader_(script.choices),
+      trace_(trace),
+      settings_(std::move(settings)),
+      literals_(script.choices, *this, reader_, trace) {
   if (script.seed != 0) rng_.emplace(script.seed);
   trace.choices.clear();
   trace.notes.clear();
@@ -48,11 +51,16 @@ CaseRecorder::CaseRecorder(const Script& script, Trace& trace, RecorderSettings 
   trace.digest = {};
 }
 
-std::optional<Wide> CaseRecorder::scripted_whole(const Choice& choice) {
+std::optional<Wide> CaseRecorder::scripted_whole(Choice& choice) {
   require_range(choice.min <= choice.max, choice.label);
   const Choice* answer = reader_.take(choice.label);
-  if (answer == nullptr || !answer->is_whole()) return std::nullopt;
-  return answer->value;
+  if (answer == nullptr) return std::nullopt;
+  if (answer->is_whole()) return answer->value;
+  const std::optional<int64_t> extent = literals_.extent(*answer);
+  if (!extent || choice.type != ChoiceType::Integer) return std::nullopt;
+  choice.type = ChoiceType::Extent;
+  choice.text = answer->text;
+  return *extent;
 }
 
 size_t CaseRecorder::draw_named(std::string_view label, std::span<const std::string_view> names) {
@@ -146,6 +154,7 @@ void CaseRecorder::enter_span(std::string_view label, bool quiet, std::optional<
   Choice span = {.type = ChoiceType::Span, .label = std::string(label)};
   record(span);
   reader_.enter_span(label);
+  literals_.enter_span(quiet);
   OpenSpan open = {quiet || !describing()};
   if (!open.quiet) {
     const std::string outer = spans_.empty() ? "" : spans_.back().prefix;
@@ -159,6 +168,7 @@ void CaseRecorder::enter_span(std::string_view label, bool quiet, std::optional<
 void CaseRecorder::leave_span() {
   spans_.pop_back();
   reader_.leave_span();
+  literals_.leave_span();
 }
 
 void CaseRecorder::note(std::string_view text) {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cases/literal_supply.hpp"
 #include "cases/script.hpp"
 #include "cases/trace.hpp"
 #include "common/finding.hpp"
@@ -37,6 +38,7 @@ struct RecorderSettings {
   std::function<void(Finding)> on_finding;
   uint64_t large_bytes = 0;      ///< What a fresh case gets from `Case::large_bytes`.
   DrawCounts* counts = nullptr;  ///< Set if the case is one of the sample that statistics are taken from.
+  uint64_t memory_cap = uint64_t{2} << 30;  ///< Literal data that would need more is not expanded.
 };
 
 /// The engine behind `Case`: answers draws from a script, and writes what was drawn to a trace.
@@ -59,6 +61,9 @@ class CaseRecorder {
   /// The seed of the schedule: the first draw of every case.
   uint64_t draw_schedule();
   uint64_t draw_large_bytes();
+  LiteralSupply& literals() { return literals_; }
+  /// Adds a choice that has been decided to the trace.
+  void record(Choice& choice);
 
   /// `index` numbers the span in the description.
   void enter_span(std::string_view label, bool quiet, std::optional<size_t> index = std::nullopt);
@@ -94,20 +99,23 @@ class CaseRecorder {
     const Wide value = answer ? *answer : rng_ ? static_cast<Wide>(fresh(*rng_)) : 0;
     choice.value = std::clamp(value, choice.min, choice.max);
   }
-  std::optional<Wide> scripted_whole(const Choice& choice);
-  void record(Choice& choice);
+  std::optional<Wide> scripted_whole(Choice& choice);
   void count_choice(const Choice& choice);
 
   ScriptReader reader_;
   std::optional<Rng> rng_;
   Trace& trace_;
   RecorderSettings settings_;
+  LiteralSupply literals_;
   std::vector<OpenSpan> spans_;
   std::string encoded_;
   std::optional<uint64_t> large_bytes_;
   CaseStatus status_ = CaseStatus::Ran;
   bool read_unset_output_ = false;
 };
+
+/// Goes on from `hash`.
+uint64_t hash_bytes(uint64_t hash, const char* data, size_t size);
 
 Site site_at(std::string role, Place place);
 

@@ -7,7 +7,7 @@ namespace warpfuzz {
 
 std::string encode_script(const Script& script) {
   std::string bytes(reinterpret_cast<const char*>(&script.seed), sizeof script.seed);
-  for (const Choice& choice : script.choices) encode_choice(choice, bytes);
+  for (const Choice& choice : script.choices) encode_choice(choice, bytes, true);
   return bytes;
 }
 
@@ -29,10 +29,18 @@ ScriptReader::ScriptReader(const Choices& choices)
   }
 }
 
-size_t ScriptReader::unlink(std::string_view label, bool span) {
+bool ScriptReader::answers(size_t position, std::string_view label, Sort sort) const {
+  const Choice& choice = choices_[position];
+  const Sort own = choice.type == ChoiceType::Span      ? Sort::Span
+                   : choice.type == ChoiceType::Literal ? Sort::Literal
+                                                        : Sort::Value;
+  return own == sort && choice.type != ChoiceType::Input && choice.label == label;
+}
+
+size_t ScriptReader::unlink(std::string_view label, Sort sort) {
   for (size_t* link = &first_unused_.back(); *link != kNone; link = &next_unused_[*link]) {
     const size_t position = *link;
-    if ((choices_[position].type == ChoiceType::Span) != span || choices_[position].label != label) continue;
+    if (!answers(position, label, sort)) continue;
     *link = next_unused_[position];
     return position;
   }
@@ -40,12 +48,23 @@ size_t ScriptReader::unlink(std::string_view label, bool span) {
 }
 
 const Choice* ScriptReader::take(std::string_view label) {
-  const size_t position = unlink(label, false);
+  const size_t position = unlink(label, Sort::Value);
   return position == kNone || choices_[position].type == ChoiceType::Hole ? nullptr : &choices_[position];
 }
 
+const Choice* ScriptReader::peek(std::string_view label) const {
+  size_t position = first_unused_.back();
+  while (position != kNone && !answers(position, label, Sort::Value)) position = next_unused_[position];
+  return position == kNone ? nullptr : &choices_[position];
+}
+
+const Choice* ScriptReader::take_literal(std::string_view label) {
+  const size_t position = unlink(label, Sort::Literal);
+  return position == kNone ? nullptr : &choices_[position];
+}
+
 void ScriptReader::enter_span(std::string_view label) {
-  const size_t span = unlink(label, true);
+  const size_t span = unlink(label, Sort::Span);
   const bool has_content =
       span != kNone && span + 1 < choices_.size() && choices_[span + 1].depth > choices_[span].depth;
   first_unused_.push_back(has_content ? span + 1 : kNone);

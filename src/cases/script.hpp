@@ -29,13 +29,19 @@ class ScriptReader {
 
   /// Null if there is no answer.
   const Choice* take(std::string_view label);
+  /// The choice that `take` would use up.
+  const Choice* peek(std::string_view label) const;
+  const Choice* take_literal(std::string_view label);
   void enter_span(std::string_view label);
   void leave_span() { first_unused_.pop_back(); }
 
  private:
   static constexpr size_t kNone = SIZE_MAX;
 
-  size_t unlink(std::string_view label, bool span);
+  enum class Sort : uint8_t { Span, Literal, Value };
+
+  bool answers(size_t position, std::string_view label, Sort sort) const;
+  size_t unlink(std::string_view label, Sort sort);
 
   const Choices& choices_;
   std::vector<size_t> next_unused_;   ///< For each choice, among its siblings.

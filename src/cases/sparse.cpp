@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 
+#include "cases/given_values.hpp"
 #include "cases/sparse_patterns.hpp"
 #include "warpfuzz/bulk.hpp"
 #include "warpfuzz/dimensions.hpp"
@@ -18,8 +20,8 @@ struct Request {
   std::optional<uint32_t> rows;  ///< Drawn if absent, like `cols`.
   std::optional<uint32_t> cols;
   bool repeat_rows = false;  ///< Rows 2j and 2j + 1 are equal.
-  /// How many times a product uses each row. Empty if the matrix is not a right factor.
-  std::vector<uint32_t> row_uses;
+  /// If the matrix is a right factor, the left one's columns: the row that each product uses.
+  std::span<const uint32_t> used_rows;
 };
 
 template <typename T>
@@ -87,9 +89,8 @@ void draw_explicit_entries(Case& c, CsrMatrix<T>& matrix, const SparseLimits& li
 uint32_t affordable_length(const std::vector<uint32_t>& offsets, const Request& request) {
   const auto is_affordable = [&](uint32_t length) {
     uint64_t products = 0;
-    for (size_t row = 0; row < request.row_uses.size(); ++row) {
-      products += uint64_t{request.row_uses[row]} * std::min(offsets[row + 1] - offsets[row], length);
-    }
+    for (const uint32_t row : request.used_rows)
+      products += std::min(offsets[row + 1] - offsets[row], length);
     return products <= request.limits.max_products;
   };
   if (is_affordable(UINT32_MAX)) return UINT32_MAX;
@@ -139,9 +140,12 @@ Drawn<T> draw_quietly(Case& c, const Request& request) {
 /// Every matrix comes from here.
 template <typename T>
 Drawn<T> draw(Case& c, const Request& request) {
-  Drawn<T> drawn = draw_quietly<T>(c, request);
+  std::optional<CsrMatrix<T>> given =
+      given_sparse_matrix<T>(c, request.label, request.limits, request.rows, request.cols);
+  Drawn<T> drawn = given ? Drawn<T>{std::move(*given), "as given"} : draw_quietly<T>(c, request);
   digest_matrix(c, drawn.matrix);
   if (c.describing()) c.note(describe(request.label, drawn.matrix, drawn.pattern));
+  if (c.describing()) record_sparse_matrix(c, request.label, drawn.matrix);
   return drawn;
 }
 
@@ -168,9 +172,9 @@ SparseFactors<T> draw_sparse_factors(Case& c, std::string_view left_label, std::
 
   Request second = {
       .label = right_label, .limits = limits, .rows = left.matrix.cols, .repeat_rows = left.cancelling};
-  second.row_uses.resize(left.matrix.cols);
-  for (const uint32_t column : left.matrix.columns) ++second.row_uses[column];
-  return {std::move(left.matrix), draw<T>(c, second).matrix};
+  second.used_rows = left.matrix.columns;
+  Drawn<T> right = draw<T>(c, second);
+  return {std::move(left.matrix), std::move(right.matrix)};
 }
 
 #define WARPFUZZ_INSTANTIATE(T)                                                            \

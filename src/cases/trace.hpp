@@ -42,11 +42,14 @@ class AppendBuffer {
 /// The current case, written as it is drawn. It holds no pointers, so it can live in shared memory.
 struct Trace {
   static constexpr size_t kMaxChoiceBytes = size_t{1} << 20;
+  static constexpr size_t kInputDataBytes = size_t{1} << 21;
 
   Digest digest;
   AppendBuffer<kMaxChoiceBytes> choices;      ///< By `encode_choice`.
   AppendBuffer<size_t{1} << 16> notes;        ///< A line each.
   AppendBuffer<size_t{1} << 18> wrong_cells;  ///< By `encode_wrong_cells`.
+  AppendBuffer<kInputDataBytes> input_data;   ///< By `encode_named_input`.
+  AppendBuffer<kMaxChoiceBytes> fit_events;   ///< By `encode_fit_event`.
 };
 
 }  // namespace warpfuzz

@@ -42,6 +42,12 @@ class ByteReader {
     bytes_.remove_prefix(sizeof(T));
     return value;
   }
+  std::string_view read_bytes(size_t size) {
+    failed_ = failed_ || bytes_.size() < size;
+    const std::string_view taken = bytes_.substr(0, failed_ ? 0 : size);
+    bytes_.remove_prefix(taken.size());
+    return taken;
+  }
   size_t left() const { return bytes_.size(); }
   bool failed() const { return failed_; }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "formats/binary.hpp"
 
@@ -76,6 +75,14 @@ void normalise_entries(Literal& sparse) {
     if (sparse.element == Element::Float) sum = static_cast<float>(sum);
   }
   sparse = std::move(sorted);
+}
+
+void trim_number(std::vector<uint32_t>& number) { number.resize((bit_length_of(number) + 31) / 32); }
+
+size_t bit_length_of(const std::vector<uint32_t>& number) {
+  size_t words = number.size();
+  while (words > 0 && number[words - 1] == 0) --words;
+  return words == 0 ? 0 : 32 * (words - 1) + std::bit_width(number[words - 1]);
 }
 
 Literal to_sparse(const Literal& dense) {

@@ -32,6 +32,10 @@ inline Literal::Position position_of(const Literal& matrix, size_t index) {
 /// Sorts a sparse matrix's entries, and sums those at one position.
 void normalise_entries(Literal& sparse);
 
+/// Drops the zero words at the top.
+void trim_number(std::vector<uint32_t>& number);
+size_t bit_length_of(const std::vector<uint32_t>& number);
+
 /// The same matrix stored the other way. Zeros are left out of a sparse one.
 Literal to_sparse(const Literal& dense);
 Literal to_dense(const Literal& sparse);

@@ -64,6 +64,9 @@ class Reader {
     if (lines_.next_line(kCommentMarks))
       lines_.refuse(fmt::format("there are more entries than the {} that the header claims", claimed_));
     matrix_.kind == Kind::Sparse ? normalise_entries(matrix_) : unfold_columns();
+    const auto is_too_wide = [](long double sum) { return std::abs(sum) >= 0x1p64L; };
+    if (matrix_.element == Element::Integer && std::ranges::any_of(matrix_.values, is_too_wide))
+      lines_.refuse("the entries at one position add up to more than 64 bits");
     return std::move(matrix_);
   }
 
@@ -163,7 +166,7 @@ class Reader {
                               word.find(',') != std::string_view::npos ? "; write it with no comma" : ""));
   }
 
-  long double mirrored(long double value) const { return symmetry_ == Symmetry::Skew ? -value : value; }
+  long double mirrored(long double value) const { return symmetry_ == Symmetry::Skew ? 0 - value : value; }
 
   void read_entry() {
     const auto row = static_cast<uint32_t>(read_count("row", 1, matrix_.rows) - 1);

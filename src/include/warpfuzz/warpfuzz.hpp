@@ -17,5 +17,6 @@
 #include "warpfuzz/compare.hpp"
 #include "warpfuzz/device.hpp"
 #include "warpfuzz/dimensions.hpp"
+#include "warpfuzz/literal.hpp"
 #include "warpfuzz/property.hpp"
 #include "warpfuzz/sparse.hpp"
