@@ -83,7 +83,7 @@ CaseReport Executor::run(const Script& script, const CaseRequest& request) {
   DrawCounts counts;
   if (is_sampled(script)) counts.add_cases(1);
   CaseReport report = run_once(script, request, counts.cases() > 0 ? &counts : nullptr);
-  if (counts.cases() > 0) channel_.send(MessageType::Draws, counts.encode());
+  if (counts.cases() > 0) send_draws(counts);
   const bool passed = report.status == CaseStatus::Ran && !had_findings_;
   if (passed && script.seed != 0 && std::has_single_bit(++fresh_cases_)) require_repeatable(request);
   if (!unsent_lines_.empty()) channel_.send(MessageType::Lines, std::exchange(unsent_lines_, {}).encode());
@@ -183,6 +183,15 @@ void Executor::send(const Finding& finding) {
   if (!shared_.settings.checks.has(finding.kind)) return;
   had_findings_ = true;
   channel_.send(MessageType::Finding, finding_to_json(finding));
+}
+
+/// While fuzzing they go in batches, since each message takes the supervisor's time from the other jobs.
+void Executor::send_draws(const DrawCounts& counts) {
+  unsent_draws_.merge(counts);
+  const auto now = std::chrono::steady_clock::now();
+  if (coverage_ != nullptr && now < next_draws_) return;
+  next_draws_ = now + std::chrono::milliseconds(100);
+  channel_.send(MessageType::Draws, std::exchange(unsent_draws_, {}).encode());
 }
 
 bool Executor::has_leaked(CaseStatus status) {

@@ -10,6 +10,7 @@
 #include "common/line_coverage.hpp"
 #include "drivers/channel.hpp"
 #include "drivers/shared_state.hpp"
+#include "reports/draw_counts.hpp"
 #include "warpfuzz/property.hpp"
 
 namespace warpfuzz {
@@ -43,6 +44,7 @@ class Executor {
   void on_property_finding(Finding finding);
   void on_device_work(bool running);
   void send(const Finding& finding);
+  void send_draws(const DrawCounts& counts);
   bool has_leaked(CaseStatus status);
 
   const Property& target_;
@@ -52,6 +54,8 @@ class Executor {
   Coverage* coverage_;
 
   LineCoverage unsent_lines_;
+  DrawCounts unsent_draws_;
+  std::chrono::steady_clock::time_point next_draws_;
   bool is_set_up_ = false;
   bool had_findings_ = false;
   bool device_failed_ = false;

@@ -142,7 +142,8 @@ void Worker::supervise(const Watch& watch) {
   last_tick_ = Clock::now();
   const SharedState& state = shared();
   const uint64_t current = state.cases_begun;
-  if (current != timed_case_) {
+  const bool is_long_case = current == timed_case_;
+  if (!is_long_case) {
     timed_case_ = current;
     host_seconds_ = 0;
   } else if (!state.on_device || stop_ != Stop::None) {
@@ -151,7 +152,8 @@ void Worker::supervise(const Watch& watch) {
   // Starting up is no case's fault, and may be slow on a busy machine.
   const double limit = current == 0 ? std::max(watch.timeout_seconds, 60.0) : watch.timeout_seconds;
   const uint64_t cap = state.settings.memory_cap;
-  if (stop_ == Stop::None && current > 0 &&
+  // Between cases the worker looks at its own memory.
+  if (stop_ == Stop::None && current > 0 && is_long_case &&
       resident_bytes(process_.id()) > state.baseline_bytes + cap + cap / 4) {
     stop_ = Stop::Memory;
     process_.signal(SIGKILL);

@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
-#include <thread>
 
 #include "common/errors.hpp"
 #include "drivers/corpus/regressions.hpp"
 #include "drivers/corpus/shelf.hpp"
 #include "drivers/interrupt.hpp"
+#include "drivers/jobs.hpp"
 #include "drivers/staleness.hpp"
 #include "drivers/targets.hpp"
 #include "reports/coverage_text.hpp"
@@ -39,7 +39,8 @@ std::vector<std::string> cases_in_source(const std::string& source) {
   if (!fs::exists(source)) throw Refusal(fmt::format("there is no file or folder {}", source));
   if (!fs::is_directory(source)) return {source};
   const fs::path corpus = fs::path(source) / "corpus";
-  return case_files_in(fs::is_directory(corpus) ? corpus.string() : source);
+  const bool is_out = fs::is_directory(corpus) || fs::is_directory(fs::path(source) / kRunRecords);
+  return case_files_in(is_out ? corpus.string() : source);
 }
 
 class Upkeep {
@@ -62,10 +63,11 @@ class Upkeep {
   }
 
   void run() {
-    next_shelf_ = shelves_.begin();
-    std::vector<std::jthread> jobs(std::min<size_t>(settings_.jobs, shelves_.size()));
-    for (std::jthread& job : jobs) job = std::jthread([this] { run_job(); });
-    jobs.clear();
+    share_work(shelves_.size(), settings_.jobs, [this](const TakeWork& take) {
+      for (size_t number = 0; take(number);)
+        tend_or_name_error(*std::next(shelves_.begin(), static_cast<ptrdiff_t>(number)));
+    });
+    if (was_interrupted()) session_.add_error(corpus_, "interrupted");
     session_.console().print(changes_text(total_, session_.lines()));
   }
 
@@ -98,19 +100,11 @@ class Upkeep {
     shelves_[saved.target].push_back({path, own_device(saved), in_corpus, is_regression});
   }
 
-  void run_job() {
-    while (true) {
-      std::unique_lock lock(mutex_);
-      if (next_shelf_ == shelves_.end()) return;
-      Shelves::value_type& shelf = *next_shelf_++;
-      lock.unlock();
-      try {
-        tend(target_named(shelf.first), std::move(shelf.second));
-      } catch (const Interrupted&) {
-        return session_.add_error(shelf.first, "interrupted");
-      } catch (const std::exception& error) {
-        session_.add_error(shelf.first, error.what());
-      }
+  void tend_or_name_error(Shelves::value_type& shelf) {
+    try {
+      tend(target_named(shelf.first), std::move(shelf.second));
+    } catch (const std::exception& error) {
+      session_.add_error(shelf.first, error.what());
     }
   }
 
@@ -170,7 +164,6 @@ class Upkeep {
   fs::path corpus_;
   Shelves shelves_;
   std::mutex mutex_;
-  Shelves::iterator next_shelf_;
   Changes total_;
 };
 
