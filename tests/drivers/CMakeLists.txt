@@ -1,1 +1,1 @@
-warpfuzz_add_test(drivers_test SOURCES machine_test.cpp LIBRARIES warpfuzz_drivers)
+warpfuzz_add_test(drivers_test SOURCES campaign_test.cpp machine_test.cpp LIBRARIES warpfuzz_drivers)
