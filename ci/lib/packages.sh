@@ -25,6 +25,11 @@ fetch python3-pip        has_pip
 lint  clang-format-19    has_command clang-format-19
 lint  $(clang_tidy_name) has_command $(clang_tidy_name)
 lint  shellcheck         has_command shellcheck
+slurm slurmctld          has_command slurmctld
+slurm slurmd             has_command slurmd
+slurm slurm-client       has_command sbatch
+slurm munge              has_command munged
+slurm iproute2           has_command ss
 TABLE
 }
 
