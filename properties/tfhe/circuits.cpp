@@ -41,11 +41,12 @@ tfhe::Step draw_step(Case& c, uint32_t first, uint32_t count, size_t streams) {
   return step;
 }
 
+/// Fresh counts stay in the lower part of the range, where the oracle is quick.
 size_t draw_bulk_count(Case& c) {
-  const auto most = static_cast<int64_t>(most_items(c, 16, kMostLargeGates));
+  const auto most = static_cast<int64_t>(most_items(c, 32, kMostLargeGates));
   const double chance = c.large_bytes() == 0 ? 0.05 : 0.9;
-  return c.integer("bulk gates", 0, most,
-                   [=](Rng& rng) { return rng.chance(chance) ? rng.between(1, most) : 0; });
+  const auto sample = [=](Rng& rng) { return rng.chance(chance) ? rng.between(1, most / 4) : 0; };
+  return c.integer("bulk gates", 0, most, sample);
 }
 
 /// Bootstrapped gates in `lanes` chains, each of which keeps overwriting its first wire. A chain moves to the
@@ -112,6 +113,8 @@ Ciphertexts::Ciphertexts(Case& c, const Scheme& scheme, const Steps& steps)
     steps_.push_back({static_cast<oracle::Gate>(gate.kind), gate.output, {first, second, third}});
     wire_count = std::max(wire_count, size_t{1} + std::max({gate.output, first, second, third}));
   }
+  c.classify("gates", steps.size());
+  c.classify("held to truth tables", decrypts_);
   const uint64_t key_seed = c.seed("key seed");
   secret_ = oracle::make_secret_key(scheme.parameters, key_seed);
   key_ = oracle::make_cloud_key(scheme.parameters, secret_, key_seed);

@@ -30,7 +30,7 @@ int draw_low(Case& c, std::string_view label, int min, int max, double ratio) {
 /// Keeps the key within a few thousand coefficients for each level.
 size_t draw_lwe_dimension(Case& c, size_t degree, size_t at_most) {
   const size_t most = std::min(at_most, std::clamp<size_t>(2048 / degree, 3, 40));
-  return draw_low(c, "n", 1, static_cast<int>(most), 0.7);
+  return draw_low(c, "n", 1, static_cast<int>(most), 0.6);
 }
 
 /// Keeps at least `precision` bits, if digits of the drawn width can.
@@ -38,9 +38,9 @@ oracle::Digits draw_digits(Case& c, std::string_view label, int max_bits, int pr
   oracle::Digits digits = {};
   {
     const Span span(c, label, Span::Voice::Quiet);
-    digits.bits = max_bits - static_cast<int>(c.index("narrower by", max_bits));
+    digits.bits = max_bits - draw_low(c, "narrower by", 0, max_bits - 1, 1 - 2.0 / max_bits);
     const int most = 32 / digits.bits;
-    digits.count = draw_low(c, "digits", std::min((precision - 1) / digits.bits + 1, most), most, 0.4);
+    digits.count = draw_low(c, "digits", std::min((precision - 1) / digits.bits + 1, most), most, 0.3);
   }
   c.note(label, " = ", digits.count, " x ", digits.bits, " bits");
   return digits;
@@ -89,7 +89,7 @@ tfhe::Parameters for_kernels(const Parameters& parameters) {
 }  // namespace
 
 Parameters draw_ring(Case& c) {
-  const double ratio = c.large_bytes() == 0 ? 0.62 : 0.95;
+  const double ratio = c.large_bytes() == 0 ? 0.55 : 0.95;
   const int log =
       draw_low(c, "log2 N", ceil_log2(tfhe::kMinRingDegree), ceil_log2(tfhe::kMaxRingDegree), ratio);
   return {.ring_degree = size_t{1} << log};
