@@ -83,6 +83,8 @@ std::vector<Defect> planted_defects() {
       {"sparse.spgemm+restrict-slot", {"out-of-bounds"}},
       {"sparse.spgemm+unpublished-pointer", {"data-race", "uninitialized-read"}},
       {"sparse.spgemm+empty-row", {"out-of-bounds"}},
+      {"tfhe.circuit+managed-touch", {"managed-access"}},
+      {"tfhe.gates+ntt-barrier", {"data-race"}},
       {"plot.line_points+early-refill", {"stream-race"}},
   };
 }

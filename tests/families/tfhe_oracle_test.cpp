@@ -135,6 +135,7 @@ class TfheVectors : public testing::Test {
 
   /// gzip passes plain files through.
   static std::string text_of(const std::string& name) {
+    // NOLINTNEXTLINE(bugprone-command-processor): the shell expands the folder inside quotes.
     FILE* pipe = popen(("gzip -dcf <\"$WARPFUZZ_TEST_DATA/tfhe/" + name + "\"").c_str(), "r");
     if (pipe == nullptr) throw std::runtime_error("cannot start gzip");
     std::string text, block(4096, '\0');
