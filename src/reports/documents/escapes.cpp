@@ -10,6 +10,8 @@
 namespace warpfuzz {
 namespace {
 
+constexpr std::string_view kDigits = "0123456789";
+
 bool is_alphanumeric(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
 
 bool is_among(char c, std::string_view set) { return set.find(c) != std::string_view::npos; }
@@ -21,18 +23,18 @@ size_t longest_backtick_run(std::string_view text) {
   return longest;
 }
 
-/// An underscore within a word makes no emphasis, and a colon or a full stop before a blank makes no link.
+/// An underscore within a word makes no emphasis, and a colon before a blank or in a time makes no link.
 bool is_inert(std::string_view text, size_t i) {
   const char next = i + 1 < text.size() ? text[i + 1] : ' ';
   if (text[i] == '_') return is_alphanumeric(text[i - 1]) && is_alphanumeric(next);
-  if (text[i] == ':') return next == ' ';
+  if (text[i] == ':') return next == ' ' || (is_among(text[i - 1], kDigits) && is_among(next, kDigits));
   if (text[i] == '.') return !text.substr(0, i).ends_with("www");
   return is_alphanumeric(text[i]) || is_among(text[i], " ,;'\"()+-/=%?");
 }
 
 bool is_plain(std::string_view text) {
   if (text.empty() || !is_alphanumeric(text[0]) || text.ends_with(' ')) return false;
-  const size_t digits = text.find_first_not_of("0123456789");
+  const size_t digits = text.find_first_not_of(kDigits);
   const bool starts_list = digits > 0 && digits < text.size() && is_among(text[digits], ".)");
   for (size_t i = 1; i < text.size(); ++i) {
     if (!is_inert(text, i)) return false;

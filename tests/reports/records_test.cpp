@@ -1,0 +1,260 @@
+#include <filesystem>
+#include <thread>
+
+#include "reports/project_paths.hpp"
+#include "reports/recorded.hpp"
+#include "reports/strings.hpp"
+
+namespace warpfuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::SizeIs;
+using testing::ThrowsMessage;
+
+class RecordsTest : public Recorded {
+ protected:
+  static Retrial pass_of(const ReportedFinding& reported) {
+    return {.target = reported.target, .case_path = reported.case_path, .device = reported.device};
+  }
+
+  bool is_fixed_after(const Retrial& retrial, std::vector<std::string> options = {}) {
+    start("replay", std::move(options)).add_retrial(retrial);
+    return read().bugs.at(0).fixed.has_value();
+  }
+
+  std::string only_file_in(std::string_view folder) const {
+    return fs::directory_iterator(fs::path(out) / folder)->path();
+  }
+};
+
+TEST_F(RecordsTest, OneBugAppearsOnceWithItsSmallestCase) {
+  const ReportedFinding smallest = finding_with("n = 2");
+  ReportedFinding flaky = finding_with("n = 1");
+  flaky.flaky = {1, 10};
+  for (const ReportedFinding& reported :
+       {finding_with("n = 0\nm = 0"), smallest, finding_with("n = 9"), flaky})
+    start("fuzz").add_finding(reported);
+  start("fuzz").add_finding(finding_with("n = 2", FindingKind::OutOfBounds, 4));
+  const Records records = read();
+  ASSERT_THAT(records.bugs, SizeIs(2));
+  const Bug& bug = records.bugs[1];
+  EXPECT_EQ(bug.reported.signature, "out-of-bounds|sum|out[i] = 1;");
+  EXPECT_EQ(bug.reported.case_path, smallest.case_path);
+  EXPECT_EQ(bug.reported.occurrences, 4U);
+  EXPECT_EQ(bug.runs, 4U);
+  EXPECT_FALSE(bug.reported.flaky);
+}
+
+TEST_F(RecordsTest, WhatOneCommandLearntOfACaseOutlastsALaterReplay) {
+  ReportedFinding reported = finding_with("n = 1");
+  reported.on_schedule = {true, "2 of 16 schedules fail"};
+  start("minimize").add_finding(reported);
+  reported.on_schedule.reset();
+  reported.wrong_cells = {2, 3, 2, {{1, 2}}};
+  start("replay").add_finding(reported);
+  const ReportedFinding merged = read().bugs.at(0).reported;
+  EXPECT_EQ(merged.on_schedule.value_or(Dependence{}).detail, "2 of 16 schedules fail");
+  EXPECT_THAT(merged.wrong_cells.value_or(WrongCells{}).runs, ElementsAre(std::pair(1, 2)));
+}
+
+TEST_F(RecordsTest, ASymptomFoldsIntoItsBugUntilItComesAlone) {
+  ReportedFinding cause = finding_with("n = 1");
+  const ReportedFinding symptom = finding_with("n = 1", FindingKind::WrongResult);
+  start("fuzz").add_finding(symptom);
+  cause.related = {symptom.signature};
+  start("minimize").add_finding(cause);
+  RecordWriter both = start("check");
+  both.add_finding(finding_with("n = 5"));
+  both.add_finding(symptom);
+  EXPECT_THAT(read().bugs, SizeIs(1));
+  start("check").add_finding(symptom);
+  EXPECT_THAT(read().bugs, SizeIs(2));
+}
+
+TEST_F(RecordsTest, APassingCaseFixesItsBugAndALaterSightOpensItAgain) {
+  const ReportedFinding reported = finding_with("n = 1");
+  start("check").add_finding(reported);
+  EXPECT_TRUE(is_fixed_after(pass_of(reported)));
+  const ReportedFinding larger = finding_with("n = 500");
+  start("fuzz").add_finding(larger);
+  const Bug bug = read().bugs.at(0);
+  EXPECT_FALSE(bug.fixed);
+  EXPECT_EQ(bug.reported.case_path, larger.case_path);
+}
+
+TEST_F(RecordsTest, APassThatCouldNotHaveShownTheBugFixesNothing) {
+  const std::vector<std::string> strict = {"--report-same-value-stores"};
+  const ReportedFinding reported = finding_with("n = 1", FindingKind::DataRace);
+  start("check", strict).add_finding(reported);
+  std::vector<Retrial> blind(6, pass_of(reported));
+  blind[0].checks.set(FindingKind::DataRace, false);
+  blind[1].device = "v100";
+  blind[2].target = "demo.other";
+  blind[3].case_path = finding_with("n = 2").case_path;
+  blind[4].findings = {reported.finding};
+  blind[5].findings = {finding_with("n = 1", FindingKind::Hang).finding};
+  for (size_t i = 0; i < blind.size(); ++i) EXPECT_FALSE(is_fixed_after(blind[i], strict)) << i;
+  EXPECT_FALSE(is_fixed_after(pass_of(reported)));
+  EXPECT_FALSE(is_fixed_after(pass_of(reported), {strict[0], "--backend", "gpu"}));
+  blind[3].saved_signature = reported.signature;
+  EXPECT_TRUE(is_fixed_after(blind[3], strict));
+}
+
+TEST_F(RecordsTest, AFlakyBugNeedsManyPasses) {
+  ReportedFinding reported = finding_with("n = 1");
+  reported.flaky = {3, 10};
+  start("check").add_finding(reported);
+  Retrial retrial = pass_of(reported);
+  EXPECT_FALSE(is_fixed_after(retrial));
+  retrial.runs = 10;
+  EXPECT_TRUE(is_fixed_after(retrial));
+}
+
+TEST_F(RecordsTest, ARunThatAlsoSawTheBugLeavesItOpen) {
+  const ReportedFinding reported = finding_with("n = 1");
+  RecordWriter run = start("replay");
+  run.add_finding(reported);
+  run.add_retrial(pass_of(reported));
+  EXPECT_FALSE(read().bugs.at(0).fixed);
+}
+
+TEST_F(RecordsTest, ARunIsReadableWhileItGoesAndKeepsItsFields) {
+  RecordWriter writer = start("fuzz");
+  const auto step = [&](uint64_t cases, uint64_t edges) {
+    writer.update("demo.sum", [&](TargetRecord& target) {
+      target.counts = {{"cases", cases}, {"edges", edges}};
+      target.lines.add(source, 3, true);
+      target.lines.add(source, 4, false);
+      target.draws.add("n", "9..16");
+      target.extra = {{"yield", 0.5}};
+    });
+  };
+  step(1, 1);
+  EXPECT_FALSE(read().runs.at(0).finished);
+  for (uint64_t cases = 2; cases <= 5000; ++cases) step(cases, std::min<uint64_t>(cases, 1000));
+  writer.finish(true, 2);
+  const RunRecord run = read().runs.at(0);
+  EXPECT_TRUE(run.finished && run.interrupted);
+  const TargetRecord& target = run.targets.at(0);
+  EXPECT_EQ(target.lines.files().at("kernels/sum.cu"), (LineCoverage::Lines{{3, true}, {4, false}}));
+  EXPECT_EQ(target.draws.labels().at("n").at("9..16"), 5000U);
+  EXPECT_EQ(std::get<double>(target.extra.at(0).second), 0.5);
+  EXPECT_LE(target.timeline.size(), 200U);
+  EXPECT_EQ(target.timeline.front().edges, 1U);
+  EXPECT_EQ(target.timeline.back().cases, 5000U);
+}
+
+TEST_F(RecordsTest, WritersAndAReaderShareTheFolder) {
+  const ReportedFinding reported = finding_with("n = 1");
+  {
+    std::vector<std::jthread> writers;
+    writers.reserve(4);
+    for (int i = 0; i < 4; ++i) {
+      writers.emplace_back([&] {
+        for (int run = 0; run < 10; ++run) {
+          RecordWriter writer = start("fuzz");
+          writer.add_finding(reported);
+          writer.finish(false, 0);
+        }
+      });
+    }
+    for (int i = 0; i < 10; ++i) EXPECT_THAT(read().damaged, IsEmpty());
+  }
+  const Records records = read();
+  EXPECT_THAT(records.runs, SizeIs(40));
+  EXPECT_EQ(records.bugs.at(0).reported.occurrences, 40U);
+}
+
+TEST_F(RecordsTest, TheFolderCanLeaveItsProject) {
+  ReportedFinding reported = finding_with("n = 1");
+  fs::rename(reported.case_path, project / "corpus.case");
+  reported.case_path = project / "corpus.case";
+  start("check", {"--timeout", "5"}).add_finding(reported);
+  EXPECT_EQ(read().bugs.at(0).reported.case_path, reported.case_path);
+
+  const ScratchFolder elsewhere;
+  fs::rename(out, elsewhere / "moved");
+  fs::remove_all(project.path());
+  out = elsewhere / "moved";
+  const Bug bug = read().bugs.at(0);
+  EXPECT_THAT(read_file(bug.reported.case_path), HasSubstr("n = 1"));
+  EXPECT_EQ(bug.reported.replay_command,
+            "warpfuzz replay " + shell_quote(bug.reported.case_path) + " --timeout 5");
+  EXPECT_EQ(blamed_frame(bug.reported.finding)->file, "kernels/sum.cu");
+  EXPECT_THAT(read_source_copy(out, bug.record.sources.at("kernels/sum.cu")), HasSubstr("out[i] = 1;"));
+}
+
+TEST_F(RecordsTest, ADamagedRecordIsNamedAndSkipped) {
+  start("check").add_finding(finding_with("n = 1"));
+  const std::string whole = read_file(only_file_in(kFindingRecords));
+  std::string negative = whole;
+  negative.replace(negative.find("\"size\":"), 7, "\"size\":-");
+  const std::string path = fs::path(out) / kFindingRecords / "bad.json";
+  for (const std::string& text :
+       {std::string(), whole.substr(0, whole.size() / 2), negative, std::string("[1]"),
+        std::string(100000, '['), std::string(R"({"format":"other","version":9})")}) {
+    write_file_atomically(path, text);
+    const Records records = read();
+    EXPECT_THAT(records.bugs, SizeIs(1));
+    EXPECT_THAT(records.damaged, ElementsAre(HasSubstr("bad.json: ")));
+  }
+}
+
+TEST_F(RecordsTest, ANewerRecordIsRefusedAndLeftAlone) {
+  const std::string path = fs::path(out) / kFindingRecords / "new.json";
+  const std::string text = R"({"format": "warpfuzz-finding", "version": 2})";
+  write_file_atomically(path, text);
+  EXPECT_THAT([&] { read(); }, ThrowsMessage<Refusal>(HasSubstr("new.json: it is a record of version 2")));
+  start("replay").add_retrial(pass_of(finding_with("n = 1")));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("version 2")));
+  EXPECT_EQ(read_file(path), text);
+}
+
+TEST_F(RecordsTest, WhatCouldNotBeWrittenIsTriedAgain) {
+  write_file_atomically(out + "/records", "a file in the folder's place");
+  RecordWriter writer = start("check");
+  writer.add_finding(finding_with("n = 1"));
+  writer.add_finding(finding_with("n = 1", FindingKind::Hang));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("/records")));
+  fs::remove(out + "/records");
+  writer.finish(false, 0);
+  EXPECT_THAT(read().bugs, SizeIs(2));
+}
+
+TEST(ProjectPaths, ARootIsARepositoryOrElseTheOutermostBuild) {
+  const ScratchFolder folder;
+  write_file_atomically(folder / "a/CMakeLists.txt", "");
+  write_file_atomically(folder / "a/b/CMakeLists.txt", "");
+  write_file_atomically(folder / "a/b/.git", "gitdir: ../../.git/modules/b");
+  EXPECT_EQ(locate_source(folder / "a/build/../b/k.cu").path, "b/k.cu");
+  EXPECT_EQ(locate_source(folder / "k.cu").path, folder / "k.cu");
+  make_folder(folder / ".git");
+  EXPECT_EQ(locate_source(folder / "a/b/k.cu").path, "a/b/k.cu");
+}
+
+TEST(DrawCounts, ClassesAndLimits) {
+  EXPECT_EQ(whole_class(-8), "-8");
+  EXPECT_EQ(whole_class(16), "9..16");
+  EXPECT_EQ(whole_class(-17), "-32..-17");
+  EXPECT_EQ(whole_class(UINT64_MAX), "9223372036854775809..18446744073709551615");
+  EXPECT_EQ(real_class(-0.0), "-0");
+  EXPECT_EQ(real_class(-2.5), "-1e3..-1");
+  DrawCounts counts;
+  for (size_t i = 0; i < 1000; ++i) counts.add("name", std::to_string(i));
+  for (size_t i = 0; i < 1000; ++i) counts.add(std::to_string(i), "x");
+  DrawCounts copy;
+  copy.merge_encoded(counts.encode());
+  EXPECT_THAT(copy.labels(), SizeIs(DrawCounts::kMaxLabels));
+  uint64_t total = 0;
+  for (const auto& [name, times] : copy.labels().at("name")) total += times;
+  EXPECT_EQ(total, 1000U);
+  EXPECT_LE(copy.labels().at("name").size(), DrawCounts::kMaxClasses + 1);
+}
+
+}  // namespace
+}  // namespace warpfuzz
