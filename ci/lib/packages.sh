@@ -25,6 +25,10 @@ fetch python3-pip        has_pip
 lint  clang-format-19    has_command clang-format-19
 lint  $(clang_tidy_name) has_command $(clang_tidy_name)
 lint  shellcheck         has_command shellcheck
+tools cmark-gfm          has_command cmark-gfm
+tools lcov               has_command genhtml
+tools libxml2-utils      has_command xmllint
+tools chromium           has_chromium_or_cannot
 slurm slurmctld          has_command slurmctld
 slurm slurmd             has_command slurmd
 slurm slurm-client       has_command sbatch
@@ -34,6 +38,9 @@ TABLE
 }
 
 has_command() { command -v -- "$1" >/dev/null; }
+
+# Ubuntu has Chromium only as a snap, so there its test skips.
+has_chromium_or_cannot() { has_command chromium || os_release_has '^ID(_LIKE)?=.*ubuntu'; }
 
 has_pip() { python3 -m pip --version >/dev/null 2>&1; }
 
