@@ -39,10 +39,13 @@ Checksum keep_columns(const Pipeline& pipeline, View<Entry> table, const Columns
   return {table.size, fetched[0], fetched[1]};
 }
 
-/// In table 1, an entry's new index is its x.
-__global__ void first_lmap_kernel(View<uint32_t> xs, Keyed* lmap) {
+/// In table 1, an entry's new index is its x. The records are dealt out among the steps of the scatter: in
+/// the order of their keys, each step would put all of its own in one slice.
+__global__ void first_lmap_kernel(View<uint32_t> xs, uint32_t steps, Keyed* lmap) {
   const uint32_t index = item_index();
-  if (index < xs.size) lmap[index] = {index, xs.data[index]};
+  if (index >= xs.size) return;
+  const uint32_t step = index % steps;
+  lmap[step * (xs.size / steps) + min(step, xs.size % steps) + index / steps] = {index, xs.data[index]};
 }
 
 /// In a later table, it is the position of its line point.
@@ -74,7 +77,7 @@ Compressed compress(Pipeline& pipeline, const Tables& tables, const ParkFormat& 
   require(!tables.parents.empty(), "compressing at least two tables");
   const std::vector<DeviceArray<uint32_t>> marks = mark_survivors(pipeline, tables.parents);
   DeviceArray<Keyed> lmap(tables.xs.size);
-  launch(pipeline, tables.xs.size, first_lmap_kernel, tables.xs, lmap.data());
+  launch(pipeline, tables.xs.size, first_lmap_kernel, tables.xs, pipeline.layout().buckets, lmap.data());
 
   Compressed compressed;
   for (size_t i = 0; i < tables.parents.size(); ++i) {

@@ -1,5 +1,6 @@
 #include <gmpxx.h>
 
+#include <atomic>
 #include <functional>
 
 #include "oracles/plot/parallel.hpp"
@@ -108,14 +109,17 @@ Pair split(uint64_t line_point) {
 
 Parks write_parks(std::span<const uint64_t> sorted, const ParkFormat& format) {
   const size_t park_bytes = Offsets(format).end;
-  const size_t count = (sorted.size() + format.entries - 1) / format.entries;
-  Parks parks = {.entries = sorted.size(), .bytes = std::vector<uint8_t>(count * park_bytes)};
-  for (size_t park = 0; park < count; ++park) {
-    const std::span<const uint64_t> rest = sorted.subspan(park * format.entries);
-    const std::span<uint8_t> out = std::span(parks.bytes).subspan(park * park_bytes, park_bytes);
-    if (!write_park(rest.first(std::min(rest.size(), format.entries)), format, out)) ++parks.overruns;
-  }
-  return parks;
+  const auto parks_before = [&](size_t key) { return (key + format.entries - 1) / format.entries; };
+  std::vector<uint8_t> bytes(parks_before(sorted.size()) * park_bytes);
+  std::atomic<size_t> overruns = 0;
+  for_ranges(sorted.size(), [&](size_t begin, size_t end) {
+    for (size_t park = parks_before(begin); park < parks_before(end); ++park) {
+      const std::span<const uint64_t> rest = sorted.subspan(park * format.entries);
+      const std::span<uint8_t> out = std::span(bytes).subspan(park * park_bytes, park_bytes);
+      if (!write_park(rest.first(std::min(rest.size(), format.entries)), format, out)) ++overruns;
+    }
+  });
+  return {sorted.size(), overruns, std::move(bytes)};
 }
 
 std::vector<uint64_t> read_parks(std::span<const uint8_t> bytes, size_t entries, const ParkFormat& format) {
@@ -141,10 +145,12 @@ Compressed compress(const Tables& tables, const ParkFormat& format) {
     const std::vector<Keyed> points = sorted_line_points(tables.parents[i], marks[i], new_indices);
     std::vector<uint64_t> keys(points.size());
     new_indices.resize(tables.parents[i].size());
-    for (uint32_t position = 0; position < points.size(); ++position) {
-      keys[position] = points[position].key;
-      new_indices[points[position].value] = position;
-    }
+    for_ranges(points.size(), [&](size_t begin, size_t end) {
+      for (size_t position = begin; position < end; ++position) {
+        keys[position] = points[position].key;
+        new_indices[points[position].value] = static_cast<uint32_t>(position);
+      }
+    });
     compressed.parks.push_back(write_parks(keys, format));
   }
   compressed.outputs.reserve(tables.outputs.size());

@@ -77,9 +77,10 @@ std::vector<Entry> first_table(unsigned k, const PlotId& id) {
   return table;
 }
 
-std::vector<Entry> next_table(unsigned k, int number, const std::vector<Entry>& previous,
-                              const std::vector<Pair>& pairs) {
-  std::vector<Entry> table(pairs.size());
+/// `table` is reused, since fresh memory of real size is slow to come by.
+void make_next_table(unsigned k, int number, const std::vector<Entry>& previous,
+                     const std::vector<Pair>& pairs, std::vector<Entry>& table) {
+  table.resize(pairs.size());
   for_ranges(table.size(), [&](size_t begin, size_t end) {
     for (size_t i = begin; i < end; ++i) {
       const Entry& left = previous[pairs[i].left];
@@ -87,15 +88,14 @@ std::vector<Entry> next_table(unsigned k, int number, const std::vector<Entry>& 
       table[i].parents = pairs[i];
     }
   });
-  return table;
 }
 
 template <class T, class Member>
-std::vector<T> column(const std::vector<Entry>& table, Member member) {
-  std::vector<T> values;
-  values.reserve(table.size());
-  for (const Entry& entry : table) values.push_back(static_cast<T>(entry.*member));
-  return values;
+void copy_column(const std::vector<Entry>& table, Member member, std::vector<T>& values) {
+  values.resize(table.size());
+  for_ranges(table.size(), [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) values[i] = static_cast<T>(table[i].*member);
+  });
 }
 
 Checksum checksum_of(const std::vector<uint64_t>& ys) {
@@ -161,17 +161,22 @@ std::vector<Pair> matches(std::span<const uint64_t> sorted_ys) {
 
 Tables propagate(unsigned k, const PlotId& id) {
   Tables tables;
-  std::vector<Entry> table;
-  for (int number = 1; number <= 7; ++number) {
-    table = number == 1 ? first_table(k, id) : next_table(k, number, table, matches(tables.outputs));
+  const auto sort_and_sum = [&](std::vector<Entry>& table) {
     sort_in_parallel(table, [](const Entry& a, const Entry& b) { return a.y < b.y; });
-    tables.outputs = column<uint64_t>(table, &Entry::y);
+    copy_column(table, &Entry::y, tables.outputs);
     tables.checksums.push_back(checksum_of(tables.outputs));
-    if (number == 1) {
-      tables.xs = column<uint32_t>(table, &Entry::meta);
-    } else {
-      tables.parents.push_back(column<Pair>(table, &Entry::parents));
-    }
+  };
+  std::vector<Entry> table = first_table(k, id);
+  sort_and_sum(table);
+  copy_column(table, &Entry::meta, tables.xs);
+
+  std::vector<Entry> previous;
+  for (int number = 2; number <= 7; ++number) {
+    std::swap(previous, table);
+    std::vector<Pair>& pairs = tables.parents.emplace_back(matches(tables.outputs));
+    make_next_table(k, number, previous, pairs, table);
+    sort_and_sum(table);
+    copy_column(table, &Entry::parents, pairs);
   }
   return tables;
 }

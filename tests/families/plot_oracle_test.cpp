@@ -142,6 +142,15 @@ TEST(PlotOracle, AParkHasItsDocumentedBytes) {
   EXPECT_EQ(tight.overruns, 1U);
 }
 
+TEST(PlotOracle, ParksThatSeveralThreadsWroteReadBack) {
+  std::vector<uint64_t> keys(200'001);
+  for (size_t i = 0; i < keys.size(); ++i) keys[i] = i * i;
+  const ParkFormat format = {2048, 12, 2047};
+  const Parks parks = write_parks(keys, format);
+  EXPECT_EQ(parks.overruns, 0U);
+  EXPECT_TRUE(read_parks(parks.bytes, keys.size(), format) == keys);
+}
+
 /// Follows a position in the parks of `table` down to its values of x, and computes its entry afresh.
 Entry recompute(const std::vector<std::vector<uint64_t>>& points, unsigned k, int table, uint32_t position) {
   if (table == 1) return {.meta = position, .y = f1(k, plot_data::plot_id(), position, 1)[0]};
