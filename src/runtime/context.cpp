@@ -122,7 +122,11 @@ cudaError_t query_call(std::string_view api, Body body) {
 
 cudaError_t device_call(std::string_view api, Body body) {
   return query_call(api, [body](Context& current) {
-    require(current.device.sticky_error() == cudaSuccess, current.device.sticky_error());
+    if (current.device.sticky_error() != cudaSuccess) {
+      // A caller that sees the error may free what its host functions use.
+      current.streams.host_functions().finish_all(HostFunctions::Patience::Limited);
+      throw ApiError{current.device.sticky_error()};
+    }
     body(current);
   });
 }

@@ -8,6 +8,8 @@
 namespace warpfuzz::runtime {
 namespace {
 
+using Patience = HostFunctions::Patience;
+
 Lane lane_of(Stream& stream) {
   switch (stream.kind) {
     case StreamKind::Legacy: return {stream.timeline, stream.clock, "the legacy default stream", true};
@@ -21,7 +23,10 @@ Lane lane_of(Stream& stream) {
 }  // namespace
 
 Streams::Streams(Device& device, Graphs& graphs)
-    : device_(device), captures_(graphs), legacy_{.timeline = device.timelines().add()} {}
+    : device_(device),
+      captures_(graphs),
+      legacy_{.timeline = device.timelines().add()},
+      host_functions_(device) {}
 
 cudaStream_t Streams::create(StreamKind kind, int priority) {
   auto* handle = static_cast<cudaStream_t>(new_handle());
@@ -76,6 +81,7 @@ void Streams::destroy_all() {
 }
 
 void Streams::begin_case() {
+  host_functions_.finish_all(Patience::Endless);
   captures_.abandon_all();
   blocking_work_ = {};
 }
@@ -92,6 +98,11 @@ void Streams::order_after_defaults(Stream& stream) {
   device_.timelines().drop_completed(stream.clock);
 }
 
+void Streams::await_predecessors(Stream& stream, Patience patience) {
+  order_after_defaults(stream);
+  while (host_functions_.finish(stream.clock, patience)) order_after_defaults(stream);
+}
+
 void Streams::publish(const Stream& stream) {
   if (stream.kind == StreamKind::Blocking || stream.kind == StreamKind::PerThread)
     blocking_work_.join(stream.clock);
@@ -101,6 +112,11 @@ bool Streams::follows_host_function(const Clock& clock) const {
   return std::ranges::any_of(unfinished_, [&](Moment moment) { return clock.covers(moment); });
 }
 
+/// Holding them back serves only to find races.
+bool Streams::holds_host_functions() {
+  return device_.gpu() == nullptr && device_.reporter().wants(FindingKind::StreamRace);
+}
+
 void Streams::submit(Stream& stream, Work work, Waiting waiting) {
   if (stream.capture != nullptr) {
     if (waiting == Waiting::AsSyncCall)
@@ -108,7 +124,15 @@ void Streams::submit(Stream& stream, Work work, Waiting waiting) {
     captures_.add(stream, std::move(work));
     return;
   }
-  order_after_defaults(stream);
+  const ScopeExit note([this] { host_functions_.note_submission(); });
+  if (auto* function = std::get_if<HostFunction>(&work.action);
+      function != nullptr && holds_host_functions()) {
+    order_after_defaults(stream);
+    host_functions_.hold(std::move(*function), work.call, lane_of(stream));
+    publish(stream);
+    return;
+  }
+  await_predecessors(stream, waiting == Waiting::AsSyncCall ? Patience::Endless : Patience::Limited);
   const bool may_unlock =
       std::holds_alternative<HostFunction>(work.action) || std::holds_alternative<GraphLaunch>(work.action);
   if (may_unlock) {
@@ -132,22 +156,8 @@ void Streams::execute(const Work& work, Lane lane, Waiting waiting, Branches& br
   if (const auto* launch = std::get_if<Launch>(&work.action)) device_.execute(*launch, work.call, lane);
   if (const auto* event = std::get_if<PoolEvent>(&work.action)) device_.execute(*event, work.call, lane);
   if (const auto* function = std::get_if<HostFunction>(&work.action))
-    run_host_function(*function, work.call, lane);
+    run_host_function(device_, *function, work.call, lane.clock);
   if (const auto* launch = std::get_if<GraphLaunch>(&work.action)) run_graph(*launch->graph, lane, branches);
-}
-
-/// A host function can tell any thread that the work before it is complete, so it counts as a
-/// synchronisation.
-void Streams::run_host_function(const HostFunction& function, const Call& call, Lane lane) {
-  device_.flush_output();
-  device_.synchronize(lane.clock, &call);
-  calling_thread().in_host_function = true;
-  runtime_mutex().unlock();
-  const ScopeExit resume([] {
-    runtime_mutex().lock();
-    calling_thread().in_host_function = false;
-  });
-  function.run();
 }
 
 /// A node continues the timeline of a dependency that is still the last on it, so a chain needs only one.
@@ -205,7 +215,7 @@ void Streams::wait(Stream& stream, const Event& event) {
 
 void Streams::synchronize(Stream& stream, const Call& call) {
   if (stream.capture != nullptr) Captures::invalidate(*stream.capture, cudaErrorStreamCaptureUnsupported);
-  order_after_defaults(stream);
+  await_predecessors(stream, Patience::Endless);
   captures_.check_unsafe_call();
   device_.synchronize(stream.clock, &call);
   device_.timelines().drop_completed(blocking_work_);
@@ -216,12 +226,16 @@ void Streams::synchronize(const Event& event, const Call& call) {
     require(!event.capture->streams.empty());
     Captures::invalidate(*event.capture, cudaErrorCapturedEvent);
   }
-  device_.synchronize(event.clock, &call);
+  const Clock recorded = event.clock;
+  host_functions_.finish(recorded, Patience::Endless);
+  device_.synchronize(recorded, &call);
   device_.timelines().drop_completed(blocking_work_);
 }
 
 void Streams::synchronize_all(const Call& call) {
-  finished_.wait(runtime_mutex(), [this] { return unfinished_.empty(); });
+  do {
+    finished_.wait(runtime_mutex(), [this] { return unfinished_.empty(); });
+  } while (host_functions_.finish_all(Patience::Endless));
   device_.flush_output();
   device_.synchronize(Clock(device_.timelines().pending()), &call);
   blocking_work_ = {};

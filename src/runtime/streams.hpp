@@ -5,6 +5,7 @@
 
 #include "runtime/captures.hpp"
 #include "runtime/device.hpp"
+#include "runtime/host_functions.hpp"
 #include "runtime/stream.hpp"
 
 namespace warpfuzz::runtime {
@@ -34,6 +35,7 @@ class Streams {
   void synchronize(const Event& event, const Call& call);
   void synchronize_all(const Call& call);
 
+  HostFunctions& host_functions() { return host_functions_; }
   Captures& captures() { return captures_; }
   bool empty() const { return streams_.empty() && events_.empty(); }
   void destroy_all();
@@ -47,10 +49,11 @@ class Streams {
   };
 
   void order_after_defaults(Stream& stream);
+  void await_predecessors(Stream& stream, HostFunctions::Patience patience);
   void publish(const Stream& stream);
   bool follows_host_function(const Clock& clock) const;
+  bool holds_host_functions();
   void execute(const Work& work, Lane lane, Waiting waiting, Branches& branches);
-  void run_host_function(const HostFunction& function, const Call& call, Lane lane);
   void run_graph(const Graph& graph, Lane lane, Branches& branches);
 
   Device& device_;
@@ -59,10 +62,11 @@ class Streams {
   Clock blocking_work_;  ///< All the work of the streams that the legacy stream waits for.
   std::unordered_map<cudaStream_t, Stream> streams_;
   std::unordered_map<cudaEvent_t, Event> events_;
-  /// Submissions that may run a host function, during which the runtime is unlocked. Other threads' work
-  /// waits if it follows one of them.
+  /// Submissions that may run a host function themselves, during which the runtime is unlocked. Other
+  /// threads' work waits if it follows one of them.
   std::vector<Moment> unfinished_;
   std::condition_variable_any finished_;
+  HostFunctions host_functions_;
 };
 
 }  // namespace warpfuzz::runtime

@@ -83,10 +83,10 @@ TEST_F(StreamRace, EveryKindOfSynchronisationOrders) {
   EXPECT_FALSE(races(first, second, [&] { cudaStreamQuery(first); }));
   EXPECT_FALSE(races(first, second, [&] { cudaEventQuery(event_after(first)); }));
   EXPECT_FALSE(races(first, second, [&] { cudaFree(device_ints()); }));
-  EXPECT_FALSE(races(first, second, [&] { cudaLaunchHostFunc(first, [](void*) {}, nullptr); }));
   EXPECT_FALSE(races(first, second, [&] { std::thread(cudaDeviceSynchronize).join(); }));
   EXPECT_FALSE(
       races(first, second, [&] { cudaMemcpyAsync(&value, data, 4, cudaMemcpyDeviceToHost, first); }));
+  EXPECT_TRUE(races(first, second, [&] { cudaLaunchHostFunc(first, [](void*) {}, nullptr); }));
   EXPECT_TRUE(races(first, second, [&] { cudaStreamSynchronize(second); }));
   EXPECT_TRUE(races(first, second, [&] { download(result); }));
 }
