@@ -16,6 +16,7 @@ namespace warpfuzz {
 namespace {
 
 constexpr std::string_view kScheduleLabel = "schedule";
+constexpr std::string_view kLargeLabel = "large MiB";
 constexpr size_t kMaxDepth = 1000;
 
 void require_range(bool valid, std::string_view label) {
@@ -117,10 +118,11 @@ uint64_t CaseRecorder::draw_schedule() {
 uint64_t CaseRecorder::draw_large_bytes() {
   if (large_bytes_) return *large_bytes_;
   constexpr int kMebibyteBits = 20;
-  Choice choice = {.type = ChoiceType::Integer, .label = "large MiB", .max = UINT32_MAX};
+  Choice choice = {.type = ChoiceType::Integer, .label = std::string(kLargeLabel), .max = UINT32_MAX};
   decide(choice, [&](Rng&) { return settings_.large_bytes >> kMebibyteBits; });
   choice.max = choice.value;
   if (choice.value != 0) record(choice);
+  if (choice.value != 0 && settings_.on_large) settings_.on_large();
   return large_bytes_.emplace(static_cast<uint64_t>(choice.value) << kMebibyteBits);
 }
 
@@ -206,6 +208,10 @@ Site site_at(std::string role, Place place) {
 
 uint64_t schedule_of(const Choices& choices) {
   return !choices.empty() && choices[0].label == kScheduleLabel ? static_cast<uint64_t>(choices[0].value) : 0;
+}
+
+bool is_large(const Choices& choices) {
+  return std::ranges::find(choices, kLargeLabel, &Choice::label) != choices.end();
 }
 
 Wide sample_uniform(Rng& rng, Wide min, Wide max) {

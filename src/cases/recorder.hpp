@@ -39,6 +39,9 @@ struct RecorderSettings {
   uint64_t large_bytes = 0;      ///< What a fresh case gets from `Case::large_bytes`.
   DrawCounts* counts = nullptr;  ///< Set if the case is one of the sample that statistics are taken from.
   uint64_t memory_cap = uint64_t{2} << 30;  ///< Literal data that would need more is not expanded.
+  std::function<void()> on_large;           ///< The case has asked for `Case::large_bytes`, and got some.
+  /// Gets what each `download` fetched. Elements that nothing had written hold poison, as on a GPU.
+  std::function<void(std::string_view name, std::string_view bytes)> on_download;
 };
 
 /// The engine behind `Case`: answers draws from a script, and writes what was drawn to a trace.
@@ -121,6 +124,8 @@ Site site_at(std::string role, Place place);
 
 /// The schedule's seed in recorded choices.
 uint64_t schedule_of(const Choices& choices);
+/// Whether they got bytes from `Case::large_bytes`.
+bool is_large(const Choices& choices);
 
 /// A fresh value in [min, max] that favours the ends, the middle, small values and powers of two with their
 /// neighbours.

@@ -11,6 +11,7 @@
 #include "cli/versions.hpp"
 #include "common/errors.hpp"
 #include "common/random.hpp"
+#include "drivers/gpu_rules.hpp"
 #include "drivers/interrupt.hpp"
 #include "reports/coverage_text.hpp"
 #include "reports/files.hpp"
@@ -41,6 +42,9 @@ JsonFields with_tally(JsonFields fields, const Tally& tally, const LineCoverage&
                                {"lines", lines.total()},
                                {"lines_reached", lines.reached()},
                                {"unreached_lines", unreached_lines(lines)}});
+  if (tally.kernel_seconds + tally.copy_seconds > 0)
+    fields.insert(fields.end(),
+                  {{"kernel_seconds", tally.kernel_seconds}, {"copy_seconds", tally.copy_seconds}});
   return fields;
 }
 
@@ -54,6 +58,9 @@ std::string session_json(Session& session, std::string_view command, const Tally
   JsonFields summary = {{"command", std::string(command)},
                         {"seed", session.settings().seed},
                         {"interrupted", was_interrupted()}};
+  if (const auto& gpu = session.settings().execution.gpu)
+    summary.emplace_back("gpu", std::string(gpu->card_name.data()));
+  summary.insert(summary.end(), session.lists().begin(), session.lists().end());
   summary.insert(summary.end(), extra.begin(), extra.end());
   return results_to_json(session.log(), with_tally(summary, total, session.lines()), targets);
 }
@@ -110,6 +117,13 @@ Targets CaseOptions::targets() const {
   });
   if (selected.empty())
     throw Refusal(fmt::format("no selected target supports the device model {}", common.device));
+  const ExecutionSettings execution = common.execution_for(1);
+  std::erase_if(selected, [&](const Property* target) {
+    if (!is_withheld(execution, *target)) return false;
+    Console().warn(fmt::format("leaving out {}: {}", target->name, kWithheldReason));
+    return true;
+  });
+  if (selected.empty()) throw Refusal("no selected target is left");
   return selected;
 }
 

@@ -32,6 +32,7 @@ Action declare_corpus(OptionList& options);
 Action declare_minimize(OptionList& options);
 Action declare_status(OptionList& options);
 Action declare_report(OptionList& options);
+Action declare_doctor(OptionList& options);
 Action declare_run(OptionList& options);
 
 }  // namespace warpfuzz

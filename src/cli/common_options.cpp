@@ -30,12 +30,6 @@ void set_checks(CheckSet& checks, std::string_view list, bool on) {
   } while (!list.empty());
 }
 
-void choose_backend(const std::string& name) {
-  if (name == "gpu")
-    throw Refusal("this version of warpfuzz has no GPU back end; leave the option out to use the emulator");
-  if (name != "emulator") throw Refusal(fmt::format("expected emulator or gpu, not '{}'", name));
-}
-
 }  // namespace
 
 void CommonOptions::declare(OptionList& options) {
@@ -52,7 +46,6 @@ void CommonOptions::declare(OptionList& options) {
   options.value("--json", "FILE", "Write the findings and counts as JSON", json_path);
   options.value("--seed", "N", "Repeat an earlier run",
                 [this](const std::string& text) { seed = parse_count(text, 0, UINT64_MAX); });
-  options.value("--backend", "emulator|gpu", "What runs the kernels (default: emulator)", choose_backend);
   options.value("--device", "MODEL", "Pin the device model",
                 [this](const std::string& text) { device = runtime::device_model_named(text).name; });
   repeated("--suppressions", "FILE", "Leave out the findings that match its rules",
@@ -72,11 +65,17 @@ void CommonOptions::declare(OptionList& options) {
            [this](const std::string& text) {
              execution.instruction_budget = parse_count(text, 1, 1'000'000'000'000'000);
            });
+  gpu.declare(options, replay_words);
+}
+
+uint64_t CommonOptions::default_job_count() const {
+  return gpu.is_chosen() ? gpu.survey().cards.size() : default_jobs(machine_limits());
 }
 
 ExecutionSettings CommonOptions::execution_for(uint64_t jobs) const {
   ExecutionSettings settings = execution;
   settings.memory_cap = memory_cap ? *memory_cap : default_memory_cap(machine_limits(), jobs);
+  settings.gpu = gpu.use_for(jobs, device, memory_cap);
   return settings;
 }
 

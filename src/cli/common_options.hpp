@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/gpu_options.hpp"
 #include "cli/option_list.hpp"
 #include "drivers/shared_state.hpp"
 #include "reports/suppressions.hpp"
@@ -23,12 +24,15 @@ struct CommonOptions {
   Suppressions suppressions;
   ExecutionSettings execution;  ///< Without the memory cap; see `execution_for`.
   std::optional<uint64_t> memory_cap;
+  GpuOptions gpu;
   /// The options given that decide what is found, which a command that reproduces a finding must repeat.
   std::vector<std::string> replay_words;
 
   /// This object must outlive the parsing.
   void declare(OptionList& options);
 
+  /// One for each GPU, or on the emulator what this machine's limits allow.
+  uint64_t default_job_count() const;
   /// With the memory cap that was given, or else one that lets `jobs` fit this machine.
   ExecutionSettings execution_for(uint64_t jobs) const;
 };

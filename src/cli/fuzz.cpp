@@ -7,7 +7,6 @@
 #include "cli/values.hpp"
 #include "drivers/campaign/campaign.hpp"
 #include "drivers/campaign/resume.hpp"
-#include "drivers/machine.hpp"
 #include "reports/files.hpp"
 #include "reports/strings.hpp"
 
@@ -15,13 +14,15 @@ namespace warpfuzz {
 namespace {
 
 struct FuzzOptions : CaseOptions {
-  CampaignSettings campaign = {.jobs = default_jobs(machine_limits())};
+  CampaignSettings campaign;
+  std::optional<uint64_t> jobs;
 };
 
 int fuzz(const FuzzOptions& options, const std::string& program) {
   const Targets targets = options.targets();
   make_folder(options.common.out_folder);
   CampaignSettings campaign = options.campaign;
+  campaign.jobs = options.jobs ? *options.jobs : options.common.default_job_count();
   campaign.resume = !options.no_corpus;
   campaign.yields = latest_yields(options.common.out_folder);
   if (!campaign.resume) campaign.yields.clear();
@@ -39,8 +40,9 @@ Action declare_fuzz(OptionList& options) {
   const auto chosen = std::make_shared<FuzzOptions>();
   options.value("--time", "TIME", "For all the targets together (default: 10m)",
                 [chosen](const std::string& text) { chosen->campaign.seconds = parse_duration(text); });
-  options.value("--jobs", "N", "Workers at a time (default: what this machine's limits allow)",
-                [chosen](const std::string& text) { chosen->campaign.jobs = parse_count(text, 1, 1024); });
+  options.value("--jobs", "N",
+                "Workers at a time (default: what this machine's limits allow, or one for each GPU)",
+                [chosen](const std::string& text) { chosen->jobs = parse_count(text, 1, 1024); });
   options.value("--disk-cap", "SIZE",
                 "For the corpus under --out, in equal parts for the targets (default: 1G)",
                 [chosen](const std::string& text) { chosen->campaign.disk_cap = parse_size(text); });

@@ -26,6 +26,7 @@ constexpr std::array kCommands = {
     Command{"corpus", "Add regression tests to the corpus, merge cases into it, or prune it",
             "merge warpfuzz-out --edges-only", declare_corpus},
     Command{"status", "Show how the campaigns in a folder are getting on", "warpfuzz-out", declare_status},
+    Command{"doctor", "Show what this machine can run", "--json machine.json", declare_doctor},
     Command{"run", "Check any CUDA program that is linked with -cudart shared", "-- ./my_test --size 1000",
             declare_run},
 };

@@ -8,7 +8,6 @@
 #include "cli/command.hpp"
 #include "cli/values.hpp"
 #include "drivers/interrupt.hpp"
-#include "drivers/machine.hpp"
 #include "reports/strings.hpp"
 
 namespace warpfuzz {
@@ -40,10 +39,10 @@ void print_leftovers(Console& console, const Leftovers& left) {
 }
 
 int minimize(const MinimizeOptions& options, const std::string& program) {
-  constexpr uint32_t kAttempts = 10;
-  const uint64_t jobs = options.jobs ? *options.jobs : default_jobs(machine_limits());
-  const MinimizeSettings settings = {
-      {family_of(options.patterns), jobs, options.attempts.value_or(kAttempts)}, options.seconds};
+  const uint32_t attempts = options.common.gpu.is_chosen() ? 30 : 10;
+  const uint64_t jobs = options.jobs ? *options.jobs : options.common.default_job_count();
+  const MinimizeSettings settings = {{family_of(options.patterns), jobs, options.attempts.value_or(attempts)},
+                                     options.seconds};
   Session session = options.start_session(program, jobs);
   const Leftovers left = minimize_paths(session, options.paths, settings);
   print_leftovers(session.console(), left);
@@ -67,7 +66,8 @@ Action declare_minimize(OptionList& options) {
                    true);
   options.value("--time", "TIME", "For the whole command (default: 10m)",
                 [chosen](const std::string& text) { chosen->seconds = parse_duration(text); });
-  options.value("--jobs", "N", "Workers at a time (default: what this machine's limits allow)",
+  options.value("--jobs", "N",
+                "Workers at a time (default: what this machine's limits allow, or one for each GPU)",
                 [chosen](const std::string& text) { chosen->jobs = parse_count(text, 1, 1024); });
   options.value("--attempts", "N",
                 "Runs that decide whether a case is fixed or flaky (default: 10; 30 on a GPU)",

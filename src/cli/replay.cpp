@@ -28,6 +28,8 @@ Action declare_replay(OptionList& options) {
   const auto chosen = std::make_shared<ReplayOptions>();
   options.operands("CASE_OR_DIR", "Case files, libFuzzer artefacts, or folders that hold them", chosen->paths,
                    true);
+  options.flag("--digest-downloads", "Print a hash of each download, to compare back ends by",
+               [chosen] { chosen->common.execution.digest_downloads = true; });
   chosen->declare_for_saved_cases(options);
   return [chosen](const std::string& program) { return replay(*chosen, program); };
 }

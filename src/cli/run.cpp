@@ -8,6 +8,7 @@
 #include "cli/command.hpp"
 #include "cli/common_options.hpp"
 #include "cli/versions.hpp"
+#include "common/errors.hpp"
 #include "drivers/console.hpp"
 #include "reports/files.hpp"
 #include "reports/json.hpp"
@@ -21,6 +22,9 @@ namespace {
 
 /// A whole program's launches are far larger than a generated case's.
 constexpr uint64_t kInstructionBudget = 20'000'000'000;
+constexpr double kKernelTimeout = 60;
+/// CUDA promises it, and a program that was not written for warpfuzz may rely on it.
+constexpr uint32_t kAlignment = 256;
 
 struct RunOptions {
   CommonOptions common;
@@ -33,8 +37,14 @@ run::Settings settings_of(const CommonOptions& common) {
                             .report_same_value_stores = execution.report_same_value_stores,
                             .memory_cap = execution.memory_cap,
                             .launches = {common.seed.value_or(0), execution.instruction_budget}};
-  const std::string_view device =
-      common.device.empty() ? runtime::device_models().front().name : common.device;
+  std::string_view device = common.device.empty() ? runtime::device_models().front().name : common.device;
+  if (execution.gpu) {
+    if (execution.gpu->large)
+      throw Refusal("--size is for generated cases, and a program makes its own input");
+    settings.gpu = execution.gpu;
+    common.gpu.survey().driver_path.copy(settings.driver_path.data(), settings.driver_path.size() - 1);
+    device = execution.gpu->nearest_model.data();
+  }
   device.copy(settings.device.data(), settings.device.size() - 1);
   return settings;
 }
@@ -55,8 +65,9 @@ std::string summary(const FindingLog& log, const run::Outcome& outcome, const ru
   return fmt::format(
       "{}{}: {} in {}, device {}, seed {}, {}{}", outcome.refusals.empty() ? "" : "not fully checked; ",
       findings_tally(log), counted(outcome.launches, "launch", "es"),
-      counted(outcome.cuda_processes, "process", "es"), settings.device.data(),
-      settings.launches.schedule_seed, duration_text(seconds),
+      counted(outcome.cuda_processes, "process", "es"),
+      settings.gpu ? settings.gpu->card_name.data() : settings.device.data(), settings.launches.schedule_seed,
+      duration_text(seconds),
       outcome.program_status == 0 ? ""
                                   : fmt::format("; the program's status was {}", outcome.program_status));
 }
@@ -106,15 +117,17 @@ int run_program(const RunOptions& options, const std::string& program) {
   if (!options.common.json_path.empty()) {
     write_file_atomically(
         options.common.json_path,
-        results_to_json(log, {{"command", std::string("run")},
-                              {"program", options.command},
-                              {"program_status", static_cast<uint64_t>(outcome.program_status)},
-                              {"device", std::string(settings.device.data())},
-                              {"seed", settings.launches.schedule_seed},
-                              {"launches", outcome.launches},
-                              {"processes", outcome.cuda_processes},
-                              {"errors", outcome.refusals},
-                              {"seconds", seconds}}));
+        results_to_json(
+            log, {{"command", std::string("run")},
+                  {"program", options.command},
+                  {"program_status", static_cast<uint64_t>(outcome.program_status)},
+                  {settings.gpu ? "gpu" : "device",
+                   std::string(settings.gpu ? settings.gpu->card_name.data() : settings.device.data())},
+                  {"seed", settings.launches.schedule_seed},
+                  {"launches", outcome.launches},
+                  {"processes", outcome.cuda_processes},
+                  {"errors", outcome.refusals},
+                  {"seconds", seconds}}));
   }
   if (!outcome.refusals.empty()) return kExitRefused;
   return log.findings().empty() ? outcome.program_status : kExitFindings;
@@ -125,6 +138,7 @@ int run_program(const RunOptions& options, const std::string& program) {
 Action declare_run(OptionList& options) {
   const auto chosen = std::make_shared<RunOptions>();
   chosen->common.execution.instruction_budget = kInstructionBudget;
+  chosen->common.gpu.defaults() = {.alignment = kAlignment, .kernel_timeout = kKernelTimeout};
   options.operands("PROGRAM", "After --: the program and its arguments", chosen->command, true);
   chosen->common.declare(options);
   return [chosen](const std::string& program) { return run_program(*chosen, program); };

@@ -60,9 +60,13 @@ Finding exception_finding(const std::string& what) {
 
 Executor::Executor(const Property& target, const DeviceModel& device, SharedState& shared,
                    const Channel& channel, Coverage* coverage)
-    : target_(target), device_(device.name), shared_(shared), channel_(channel), coverage_(coverage) {
+    : target_(target),
+      device_(device.name),
+      shared_(shared),
+      channel_(channel),
+      coverage_(coverage),
+      gpu_(shared) {
   const ExecutionSettings& settings = shared.settings;
-  shared.baseline_bytes = resident_bytes(getpid());
   runtime::configure(
       {.backend = {.model = device,
                    .checks = settings.checks,
@@ -75,7 +79,10 @@ Executor::Executor(const Property& target, const DeviceModel& device, SharedStat
                    .on_line = [this](std::string_view file, uint32_t line,
                                      bool reached) { unsent_lines_.add(file, line, reached); }},
        .on_refusal = [this](const std::string& message) { refuse(message); },
-       .on_device_work = [this](bool running) { on_device_work(running); }});
+       .on_device_work = [this](bool running) { on_device_work(running); },
+       .gpu = gpu_.options([this](const Finding& finding) { send(finding); })});
+  gpu_.open();
+  shared.baseline_bytes = resident_bytes(getpid()) + gpu_.driver_bytes();
 }
 
 CaseReport Executor::run(const Script& script, const CaseRequest& request) {
@@ -87,7 +94,7 @@ CaseReport Executor::run(const Script& script, const CaseRequest& request) {
   const bool passed = report.status == CaseStatus::Ran && !had_findings_;
   if (passed && script.seed != 0 && std::has_single_bit(++fresh_cases_)) require_repeatable(request);
   if (!unsent_lines_.empty()) channel_.send(MessageType::Lines, std::exchange(unsent_lines_, {}).encode());
-  report.retiring = has_leaked(report.status);
+  report.retiring = (shared_.settings.gpu && device_failed_) || has_leaked(report.status);
   return report;
 }
 
@@ -101,11 +108,25 @@ bool Executor::is_sampled(const Script& script) {
   return ++generated_cases_ % kOneIn == 0 || (!fuzzes && generated_cases_ <= kAllCountedUpTo);
 }
 
+RecorderSettings Executor::recorder_settings(const CaseRequest& request, DrawCounts* counts) {
+  RecorderSettings settings = {device_, request.describe, shared_.settings.checks, request.expected,
+                               [this](Finding finding) { on_property_finding(std::move(finding)); }};
+  settings.large_bytes = gpu_.large_bytes();
+  settings.counts = counts;
+  settings.memory_cap = shared_.settings.memory_cap;
+  settings.on_large = [this] { gpu_.allow_large_case(); };
+  if (!shared_.settings.digest_downloads) return settings;
+  shared_.downloads.clear();
+  settings.on_download = [this](std::string_view name, std::string_view bytes) {
+    shared_.downloads.append(fmt::format("{:016x} {}\n", std::hash<std::string_view>{}(bytes), name));
+  };
+  return settings;
+}
+
 CaseReport Executor::run_once(const Script& script, const CaseRequest& request, DrawCounts* counts) {
   reported_labels_.clear();
-  CaseRecorder recorder(script, shared_.trace,
-                        {device_, request.describe, shared_.settings.checks, request.expected,
-                         [this](Finding finding) { on_property_finding(std::move(finding)); }, 0, counts});
+  CaseRecorder recorder(script, shared_.trace, recorder_settings(request, counts));
+  gpu_.begin_case(request.describe);
   ++shared_.cases_begun;
   CaseStatus status = call_property(
       recorder, std::min(shared_.settings.instruction_budget * request.budget_factor, request.budget_limit));
@@ -117,7 +138,11 @@ CaseReport Executor::run_once(const Script& script, const CaseRequest& request, 
   // A fault of a kind that is turned off still leaves the case unchecked.
   const bool unchecked = summary.over_memory_cap || (summary.device_failed && !had_findings_);
   if (unchecked && status != CaseStatus::Stale) status = CaseStatus::Skipped;
-  return {status, summary.launches, summary.warp_instructions};
+  return {.status = status,
+          .launches = summary.launches,
+          .warp_instructions = summary.warp_instructions,
+          .kernel_seconds = summary.device_time.kernel_seconds,
+          .copy_seconds = summary.device_time.copy_seconds};
 }
 
 CaseStatus Executor::call_property(CaseRecorder& recorder, uint64_t budget) {
@@ -148,7 +173,7 @@ void Executor::set_up() {
   if (target_.set_up) target_.set_up();
   is_set_up_ = true;
   baseline_share_ = share_allocated();
-  shared_.baseline_bytes = resident_bytes(getpid());
+  shared_.baseline_bytes = resident_bytes(getpid()) + gpu_.driver_bytes();
 }
 
 void Executor::require_repeatable(const CaseRequest& request) {

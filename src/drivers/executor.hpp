@@ -9,6 +9,7 @@
 #include "common/coverage.hpp"
 #include "common/line_coverage.hpp"
 #include "drivers/channel.hpp"
+#include "drivers/gpu_worker.hpp"
 #include "drivers/shared_state.hpp"
 #include "reports/draw_counts.hpp"
 #include "warpfuzz/property.hpp"
@@ -39,6 +40,7 @@ class Executor {
   CaseReport run_once(const Script& script, const CaseRequest& request, DrawCounts* counts = nullptr);
   bool is_sampled(const Script& script);
   CaseStatus call_property(CaseRecorder& recorder, uint64_t budget);
+  RecorderSettings recorder_settings(const CaseRequest& request, DrawCounts* counts);
   void set_up();
   void require_repeatable(const CaseRequest& request);
   void on_property_finding(Finding finding);
@@ -52,6 +54,7 @@ class Executor {
   SharedState& shared_;
   const Channel& channel_;
   Coverage* coverage_;
+  GpuWorker gpu_;
 
   LineCoverage unsent_lines_;
   DrawCounts unsent_draws_;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "common/errors.hpp"
+#include "drivers/gpu_rules.hpp"
 #include "drivers/interrupt.hpp"
 #include "drivers/jobs.hpp"
 #include "drivers/reduction.hpp"
@@ -139,6 +140,7 @@ class Minimizer {
   void reduce(Bug& bug, Runner& runner, double seconds) {
     bug.was_tried = true;
     const Finding& wanted = pile_.exemplar(*bug.target, bug.group.identity).finding;
+    if (is_withheld(session_.settings().execution, wanted)) return;
     Reproducer reproducer(session_, runner, wanted);
     reproducer.allow_for({1, settings_.pile.attempts});
     for (size_t i = 0; i < std::min(bug.group.starts.size(), kStartsToTry); ++i) {

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "common/errors.hpp"
+#include "drivers/both_views.hpp"
 #include "drivers/jobs.hpp"
 #include "drivers/reproducer.hpp"
 #include "drivers/staleness.hpp"
@@ -116,6 +117,10 @@ void Pile::judge(PileEntry& entry, Runner& runner, SourceLines& sources) {
   const Clock::time_point start = Clock::now();
   LoadedCase loaded = load_runnable(entry.path, settings_.family);
   const CaseFile& saved = loaded.saved;
+  if (withhold(session_, loaded)) {
+    entry.fate = Fate::Skipped;
+    return;
+  }
   const Script script = {.seed = loaded.seed, .choices = std::move(loaded.saved.choices)};
   const bool once_failed = loaded.is_artefact || !saved.signature.empty();
   Outcome outcome = run_first(runner, script, entry, saved, sources);

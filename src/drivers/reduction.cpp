@@ -5,7 +5,9 @@
 #include <filesystem>
 
 #include "common/errors.hpp"
+#include "drivers/both_views.hpp"
 #include "drivers/dependence.hpp"
+#include "drivers/gpu_rules.hpp"
 #include "drivers/targets.hpp"
 #include "reports/signature.hpp"
 
@@ -19,7 +21,10 @@ constexpr uint64_t kInstructionsOfACheapCase = 5'000'000;
 
 Reduction::Reduction(Session& session, Runner& runner, Example start, const Finding& wanted,
                      const Effort& effort)
-    : reproducer_(session, runner, wanted), effort_(effort), start_(std::move(start)) {
+    : reproducer_(session, runner, wanted),
+      effort_(effort),
+      start_(std::move(start)),
+      is_withheld_(is_withheld(session.settings().execution, wanted)) {
   remove_suppressed(session, start_.outcome);
   best_ = start_;
   standing_ = sighting().standing;
@@ -32,7 +37,7 @@ bool Reduction::has_finding(const Outcome& outcome) {
 }
 
 std::optional<Script> Reduction::next_candidate() {
-  if (seconds_since(began_) >= effort_.shrink_seconds) return std::nullopt;
+  if (is_withheld_ || seconds_since(began_) >= effort_.shrink_seconds) return std::nullopt;
   if (!shrinker_) shrinker_.emplace(best_.outcome.choices);
   return shrinker_->next();
 }
@@ -66,6 +71,7 @@ void Reduction::simplify_device() {
 }
 
 void Reduction::confirm() {
+  if (is_withheld_) return;
   recurrence_ = {};
   recurrence_ = reproducer_.confirm(best_, effort_.confirming_runs);
 }
@@ -97,8 +103,11 @@ void Reduction::find_dependences() {
 }
 
 void Reduction::finish() {
+  if (is_withheld_) return;
+  // A GPU has neither device models nor schedules.
+  const bool is_emulated = !reproducer_.session().settings().execution.gpu;
   shrink();
-  simplify_device();
+  if (is_emulated) simplify_device();
   confirm();
   if (recurrence_.failures == 0) {
     // The small case may owe its failure to state that other cases left in the worker, or to a hasty verdict.
@@ -107,7 +116,7 @@ void Reduction::finish() {
     confirm();
   }
   if (recurrence_.failures > 0 && !is_solid(recurrence_)) shrink_flaky();
-  find_dependences();
+  if (is_emulated) find_dependences();
 }
 
 ReportedFinding Reduction::details() {
@@ -115,6 +124,8 @@ ReportedFinding Reduction::details() {
   if (!is_solid(recurrence_)) details.flaky = recurrence_;
   details.on_schedule = on_schedule_;
   details.on_device = on_device_;
+  add_emulator_view(reproducer_.session().settings(), reproducer_.runner().target(), best_.outcome.choices,
+                    details);
   return details;
 }
 

@@ -55,6 +55,7 @@ class Reduction {
   Example start_;
   Example best_;
   Standing standing_;
+  bool is_withheld_;  ///< It has hung a GPU, and is not run again.
   std::optional<Shrinker> shrinker_;
   Clock::time_point began_ = Clock::now();
   Recurrence recurrence_;

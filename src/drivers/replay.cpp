@@ -6,10 +6,13 @@
 #include <filesystem>
 
 #include "common/errors.hpp"
+#include "drivers/both_views.hpp"
+#include "drivers/gpu_rules.hpp"
 #include "drivers/staleness.hpp"
 #include "drivers/targets.hpp"
 #include "drivers/triage.hpp"
 #include "reports/files.hpp"
+#include "reports/strings.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -55,6 +58,8 @@ std::vector<LoadedCase> load_corpus(Session& session, const std::string& folder,
 
 CaseStatus replay_case(Session& session, Runner& runner, const LoadedCase& loaded, bool echo_output) {
   const CaseFile& saved = loaded.saved;
+  if (withhold(session, loaded)) return CaseStatus::Skipped;
+  const Clock::time_point start = Clock::now();
   const std::string& device = session.settings().device.empty() ? saved.device : session.settings().device;
   Outcome outcome = runner.run({.seed = loaded.seed, .choices = saved.choices}, device,
                                {.request = {.describe = true, .expected = saved.digest},
@@ -68,6 +73,13 @@ CaseStatus replay_case(Session& session, Runner& runner, const LoadedCase& loade
         "{} was skipped: it does not fit the --memory-cap or the device, or a disabled check ended it",
         loaded.path));
   }
+  if (session.settings().execution.gpu) {
+    const double seconds = seconds_since(start);
+    if (!saved.signature.empty()) outcome = or_at_other_end(runner, device, std::move(outcome));
+    if (echo_output) tell_gpu_verdict(session, loaded, outcome, seconds);
+  }
+  for (const std::string& download : outcome.downloads)
+    session.console().print(printable(fmt::format("download {} {}", loaded.path, download)));
   session.count(runner.target().name, outcome.report);
   session.observe(runner.target().name, outcome);
   session.note_replay(loaded.path, saved, device, outcome);

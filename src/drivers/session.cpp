@@ -26,6 +26,8 @@ Tally& Tally::operator+=(const Tally& other) {
     this->*field += other.*field;
   }
   seconds += other.seconds;
+  kernel_seconds += other.kernel_seconds;
+  copy_seconds += other.copy_seconds;
   return *this;
 }
 
@@ -101,7 +103,10 @@ TargetResult& Session::result_of(const std::string& target) {
 }
 
 void Session::count(const std::string& target, const CaseReport& report) {
-  Tally tally = {.launches = report.launches, .recycled_workers = report.retiring ? 1U : 0U};
+  Tally tally = {.launches = report.launches,
+                 .recycled_workers = report.retiring ? 1U : 0U,
+                 .kernel_seconds = report.kernel_seconds,
+                 .copy_seconds = report.copy_seconds};
   tally.count(report.status);
   add_tally(target, tally);
 }
@@ -111,6 +116,11 @@ void Session::add_tally(const std::string& target, const Tally& tally) {
   TargetResult& result = result_of(target);
   result.tally += tally;
   record_progress(result);
+}
+
+void Session::add_to_list(const std::string& name, std::string item) {
+  const std::lock_guard lock(mutex_);
+  lists_[name].push_back(std::move(item));
 }
 
 Tally Session::total() {

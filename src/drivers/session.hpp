@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -36,6 +37,9 @@ struct Tally {
   uint64_t launches = 0;
   uint64_t recycled_workers = 0;
   double seconds = 0;
+  // On a GPU, of the saved cases that were replayed.
+  double kernel_seconds = 0;
+  double copy_seconds = 0;
 
   void count(CaseStatus status, uint64_t times = 1);
   Tally& operator+=(const Tally& other);
@@ -83,6 +87,8 @@ class Session {
   /// fixed.
   void note_replay(const std::string& path, const CaseFile& saved, const std::string& device,
                    const Outcome& outcome, uint32_t runs = 1);
+  /// Adds to a list that `--json` writes under that name.
+  void add_to_list(const std::string& name, std::string item);
   /// Of all the targets.
   LineCoverage lines();
   /// Keeps and prints the first reason why a target cannot be tested.
@@ -98,6 +104,7 @@ class Session {
   // For when all work has ended.
   void finish_records(bool interrupted);
   FindingLog& log() { return log_; }
+  const std::map<std::string, std::vector<std::string>>& lists() const { return lists_; }
   const std::deque<TargetResult>& results() const { return results_; }
 
  private:
@@ -113,6 +120,7 @@ class Session {
   FindingLog log_;
   size_t published_ = 0;
   std::deque<TargetResult> results_;
+  std::map<std::string, std::vector<std::string>> lists_;
 };
 
 }  // namespace warpfuzz

@@ -12,6 +12,7 @@
 #include "common/backend.hpp"
 #include "drivers/death_note.hpp"
 #include "drivers/features.hpp"
+#include "drivers/gpu_use.hpp"
 
 namespace warpfuzz {
 
@@ -32,6 +33,8 @@ struct ExecutionSettings {
   uint64_t memory_cap = BackendOptions{}.memory_cap;
   uint64_t instruction_budget = CaseSettings{}.instruction_budget;
   bool measure_coverage = false;  ///< A given case leaves its own coverage in `SharedState::seen`.
+  bool digest_downloads = false;  ///< A case leaves a line for each in `SharedState::downloads`.
+  std::optional<GpuUse> gpu;      ///< None on the emulator.
 };
 
 /// How to run one case.
@@ -62,7 +65,10 @@ struct CaseReport {
   uint64_t launches = 0;
   uint64_t warp_instructions = 0;
   bool new_coverage = false;
-  bool retiring = false;  ///< The worker has leaked, and runs no more cases.
+  bool retiring = false;  ///< The worker has leaked or lost its GPU, and runs no more cases.
+  // How long a GPU was busy with a case that was run to be described.
+  double kernel_seconds = 0;
+  double copy_seconds = 0;
 };
 
 /// The memory that a worker and its supervisor both map. It outlasts the worker. Plain members belong to
@@ -77,6 +83,7 @@ struct SharedState {
 
   std::atomic<uint64_t> cases_begun = 0;
   std::atomic<bool> on_device = false;
+  std::atomic<bool> large_case = false;
   std::atomic<bool> report_next_case = false;
   std::atomic<uint64_t> baseline_bytes = 0;  ///< Resident memory that is no case's.
 
@@ -86,6 +93,7 @@ struct SharedState {
 
   SeenCoverage seen;
   Trace trace;
+  AppendBuffer<size_t{1} << 16> downloads;
 };
 
 }  // namespace warpfuzz

@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "common/errors.hpp"
+#include "drivers/gpu_rules.hpp"
 #include "drivers/interrupt.hpp"
 #include "drivers/machine.hpp"
 #include "reports/json.hpp"
@@ -64,7 +65,7 @@ Worker::Worker(const std::string& program, const std::string& target, const std:
                const ExecutionSettings& settings)
     : process_({program, std::string(kWorkerArgument), target, device, std::to_string(getpid())}),
       channel_(process_.socket()) {
-  shared().settings = settings;
+  shared().settings = settings_for_worker(settings, target);
 }
 
 Outcome Worker::run(const Script& script, const CaseRequest& request, const Watch& watch) {
@@ -98,6 +99,8 @@ Outcome Worker::wait(const Watch& watch) {
   outcome.digest = trace.digest;
   for (const std::string_view line : split_lines(trace.notes.view())) outcome.notes.emplace_back(line);
   outcome.wrong_cells = decode_wrong_cells(trace.wrong_cells.view());
+  for (const std::string_view line : split_lines(shared().downloads.view()))
+    outcome.downloads.emplace_back(line);
   watch.on_tick();
   return outcome;
 }
@@ -145,19 +148,22 @@ void Worker::supervise(const Watch& watch) {
   const bool is_long_case = current == timed_case_;
   if (!is_long_case) {
     timed_case_ = current;
-    host_seconds_ = 0;
-  } else if (!state.on_device || stop_ != Stop::None) {
-    host_seconds_ += std::min(elapsed, kLongestTick);
+    host_seconds_ = device_seconds_ = 0;
+  } else {
+    (state.on_device && stop_ == Stop::None ? device_seconds_ : host_seconds_) +=
+        std::min(elapsed, kLongestTick);
   }
+  const CaseLimits limits = limits_of_case(state, watch.timeout_seconds);
   // Starting up is no case's fault, and may be slow on a busy machine.
-  const double limit = current == 0 ? std::max(watch.timeout_seconds, 60.0) : watch.timeout_seconds;
-  const uint64_t cap = state.settings.memory_cap;
+  const double limit = current == 0 ? std::max(limits.host_seconds, 60.0) : limits.host_seconds;
+  const uint64_t cap = limits.memory_cap;
   // Between cases the worker looks at its own memory.
   if (stop_ == Stop::None && current > 0 && is_long_case &&
       resident_bytes(process_.id()) > state.baseline_bytes + cap + cap / 4) {
     stop_ = Stop::Memory;
     process_.signal(SIGKILL);
-  } else if (stop_ == Stop::None && host_seconds_ > limit) {
+  } else if (stop_ == Stop::None && (host_seconds_ > limit || device_seconds_ > limits.device_seconds)) {
+    host_seconds_ = limit;
     stop_ = Stop::Timeout;
     process_.signal(kTimeoutSignal);
   } else if (host_seconds_ > limit + kSecondsToLeaveNote) {
@@ -177,8 +183,9 @@ void Worker::explain_death(Outcome& outcome, const Watch& watch) {
                              (!timed_out && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
   if (!out_of_memory && !note.device_failed &&
       state.settings.checks.has(timed_out ? FindingKind::Hang : FindingKind::Crash)) {
-    outcome.findings.push_back(timed_out ? timeout_finding(note, watch.timeout_seconds)
-                                         : crash_finding(note, status, output_));
+    outcome.findings.push_back(
+        timed_out ? timeout_finding(note, limits_of_case(state, watch.timeout_seconds).host_seconds)
+                  : crash_finding(note, status, output_));
   }
   if (out_of_memory || outcome.findings.empty()) outcome.report.status = CaseStatus::Skipped;
 }

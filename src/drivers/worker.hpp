@@ -26,6 +26,7 @@ struct Outcome {
   DrawCounts draws;                               ///< Of the cases that were sampled since the last outcome.
   LineCoverage new_lines;                         ///< What its worker has learnt since the last outcome.
   std::vector<Feature> features;                  ///< If coverage is measured.
+  std::vector<std::string> downloads;             ///< If they are digested: a hash and a name for each.
 };
 
 /// How to wait for a case.
@@ -70,6 +71,7 @@ class Worker {
   Clock::time_point last_tick_ = Clock::now();
   uint64_t timed_case_ = 0;
   double host_seconds_ = 0;
+  double device_seconds_ = 0;
 };
 
 }  // namespace warpfuzz

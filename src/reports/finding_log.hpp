@@ -47,6 +47,8 @@ struct ReportedFinding {
   std::vector<NamedInput> input_data;  ///< In the order in which `replay --input` takes them.
   std::optional<Dependence> on_schedule;
   std::optional<Dependence> on_device;
+  std::string gpu;                   ///< The card that it was found on, which then stands for `device`.
+  std::string on_emulator;           ///< What the emulator says of a GPU's case.
   std::vector<std::string> cases;    ///< The paths of the cases that `minimize` has grouped under it.
   std::vector<std::string> related;  ///< The signatures in those cases that go with it.
 };

@@ -89,6 +89,8 @@ Json encode(const ReportedFinding& reported) {
   json["occurrences"] = reported.occurrences;
   set_unless_default(json, "input", reported.input);
   set_unless_default(json, "device", reported.device);
+  set_unless_default(json, "gpu", reported.gpu);
+  set_unless_default(json, "on_emulator", reported.on_emulator);
   if (reported.schedule) json["schedule"] = *reported.schedule;
   set_unless_default(json, "case", reported.case_path);
   set_unless_default(json, "replay", reported.replay_command);
@@ -179,6 +181,8 @@ ReportedFinding decode_reported(const Json& json) {
   }
   reported.on_schedule = decode_dependence(json, "schedule_dependence");
   reported.on_device = decode_dependence(json, "device_dependence");
+  reported.gpu = json.value("gpu", "");
+  reported.on_emulator = json.value("on_emulator", "");
   reported.related = json.value("related", std::vector<std::string>());
   reported.cases = json.value("cases", std::vector<std::string>());
   return reported;
@@ -233,6 +237,14 @@ std::string findings_with_lists_to_json(const std::vector<ReportedFinding>& find
     json[name] = Json::array();
     for (const JsonFields& entry : entries) json[name].push_back(encode(entry));
   }
+  return dump(json, 2) + "\n";
+}
+
+std::string listing_to_json(const JsonFields& summary, const std::string& name,
+                            const std::vector<JsonFields>& items) {
+  Json json = encode(summary);
+  json[name] = Json::array();
+  for (const JsonFields& item : items) json[name].push_back(encode(item));
   return dump(json, 2) + "\n";
 }
 

@@ -34,6 +34,10 @@ using JsonLists = std::vector<std::pair<std::string, std::vector<JsonFields>>>;
 /// An object with `findings` and each of the lists.
 std::string findings_with_lists_to_json(const std::vector<ReportedFinding>& findings, const JsonLists& lists);
 
+/// An object with the fields of `summary`, and `items` as a list of that name.
+std::string listing_to_json(const JsonFields& summary, const std::string& name,
+                            const std::vector<JsonFields>& items);
+
 /// What `--json` writes: `findings`, `suppressed`, `known`, the fields of `summary` and, if there are any,
 /// `targets`.
 std::string results_to_json(const FindingLog& log, const JsonFields& summary,

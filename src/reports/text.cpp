@@ -56,6 +56,7 @@ std::string frame_text(const SourceFrame& frame, const std::string& implied_name
 }
 
 std::string device_text(const ReportedFinding& reported) {
+  if (!reported.gpu.empty()) return reported.gpu;
   if (reported.schedule.value_or(0) == 0) return reported.device;
   return fmt::format("{}, schedule {}", reported.device, *reported.schedule);
 }
@@ -185,6 +186,7 @@ std::vector<Fact> facts_of(const ReportedFinding& reported) {
   add("expected", finding.expected);
   add("actual", finding.actual);
   add("device", device_text(reported));
+  add("emulator", reported.on_emulator);
   add("depends", dependence_text("the schedule", reported.on_schedule) +
                      dependence_text("the device model", reported.on_device));
   add("from", group_text(reported.cases));

@@ -40,7 +40,7 @@ TEST_F(Commands, BadUsageIsExit2WithTheCause) {
       {"fuzz --time soon", "--time: expected a time"},
       {"fuzz --jobs 0", "--jobs: expected"},
       {"check --memory-cap 5", "--memory-cap: expected a size"},
-      {"check --backend gpu", "no GPU back end"},
+      {"check --size large", "needs --backend gpu"},
       {"check --device voodoo", "h100"},
       {"check --disable hang,bugs", "'bugs' is no kind"},
       {"check --suppressions bad.supp", "bad.supp:2: "},

@@ -1,5 +1,6 @@
 #include "drivers/run/agent.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -85,6 +86,34 @@ void watch_for_crashes() {
   }
 }
 
+/// The driver shuts down in an exit handler, and those that are registered later run earlier.
+void sweep_gpu_at_exit() {
+  [[maybe_unused]] static const int registered = std::atexit([] {
+    if (getpid() == agent->process) runtime::sweep_gpu();
+  });
+}
+
+void use_gpu(const GpuUse& use, runtime::Options& options) {
+  options.gpu = {.settings = use.settings,
+                 .driver_file = real_driver_in(agent->folder),
+                 .on_hang = [](const Finding& finding) {
+                   agent->shared.device_failed = true;
+                   send(EventKind::Finding, finding);
+                   std::_Exit(1);
+                 }};
+  options.on_first_call = [count = options.on_first_call] {
+    // The library that was loaded first answers to the name, so the program's own requests still get the
+    // stand-in.
+    dlopen(gpu::kDriverFile, RTLD_NOW);
+    count();
+  };
+  options.on_device_work = [count = options.on_device_work](bool running) {
+    sweep_gpu_at_exit();
+    count(running);
+  };
+  options.on_memory_cap = [] { refuse("the GPU has too little free memory for the program and its guards"); };
+}
+
 runtime::Options runtime_options(const Settings& settings) {
   runtime::Options options = {.backend = {.model = chosen_device(),
                                           .checks = settings.checks,
@@ -109,6 +138,7 @@ runtime::Options runtime_options(const Settings& settings) {
         "the program's device memory and the checkers' state need more than {} MiB; raise --memory-cap",
         agent->shared.settings.memory_cap >> 20));
   };
+  if (settings.gpu) use_gpu(*settings.gpu, options);
   return options;
 }
 

@@ -53,6 +53,10 @@ Exchange::Exchange(const Settings& settings) {
       std::filesystem::absolute(root != nullptr && root[0] != '\0' ? root : "/tmp") / "warpfuzz-run-XXXXXX";
   if (mkdtemp(folder_.data()) == nullptr) fail(folder_, errno);
   try {
+    const std::string link = real_driver_in(folder_);
+    if (settings.gpu &&
+        symlink(std::filesystem::absolute(settings.driver_path.data()).c_str(), link.c_str()) != 0)
+      fail(link, errno);
     state_ = new (map_state(folder_, false)) SharedState{.settings = settings};
   } catch (const Refusal&) {
     remove_folder(folder_);
@@ -88,6 +92,8 @@ bool Exchange::has_members() const {
 SharedState& join_exchange(const std::string& folder) {
   return *static_cast<SharedState*>(map_state(folder, true));
 }
+
+std::string real_driver_in(const std::string& folder) { return folder + "/nvidia-driver.so"; }
 
 bool send_event(const std::string& folder, const Event& event) {
   const std::string line = static_cast<char>(event.kind) + finding_to_json(event.finding) + '\n';

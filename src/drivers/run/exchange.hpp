@@ -2,12 +2,15 @@
 
 #include <array>
 #include <atomic>
+#include <climits>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "common/backend.hpp"
+#include "drivers/gpu_use.hpp"
 
 /// What passes between `warpfuzz run` and the processes under it. They find it by a path in the environment,
 /// since scripts and test runners close the descriptors that they inherit.
@@ -21,6 +24,8 @@ struct Settings {
   bool report_same_value_stores = false;
   uint64_t memory_cap = 0;
   CaseSettings launches;
+  std::optional<GpuUse> gpu;
+  std::array<char, PATH_MAX> driver_path{};  ///< NVIDIA's, with `gpu`.
 };
 
 /// Every process maps it, so the counts outlast a process that is killed.
@@ -64,6 +69,8 @@ class Exchange {
 /// The side of a process under test, which is a member until it ends. Throws a `Refusal` if the exchange is
 /// gone.
 SharedState& join_exchange(const std::string& folder);
+/// NVIDIA's driver under a name that the auditor lets through.
+std::string real_driver_in(const std::string& folder);
 /// One write, so that the events of several processes do not mix. False if it failed.
 bool send_event(const std::string& folder, const Event& event);
 

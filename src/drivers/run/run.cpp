@@ -67,6 +67,7 @@ class Supervisor {
     ReportedFinding* entry = settings_.checks.has(finding.kind) ? log_.add(finding) : nullptr;
     if (entry == nullptr) return;
     entry->device = settings_.device.data();
+    if (settings_.gpu) entry->gpu = settings_.gpu->card_name.data();
     entry->replay_command = replay_command_;
     records_.add_finding(*entry);
     fmt::print(stderr, "\n{}\n", finding_to_text(*entry, log_.sources(), wants_colour(STDERR_FILENO)));

@@ -17,6 +17,8 @@ struct Property {
   std::vector<std::string> devices = {};
   /// Runs once in each worker, before its first case. It may call CUDA; what it allocates stays.
   std::function<void()> set_up = {};
+  /// Its kernels are known to hang on some inputs, so it goes to a GPU only with `--allow-hangs`.
+  bool may_hang = false;
 };
 
 /// Adds a target. Call it before `main`, as the macros below do.

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "drivers/case_sources.hpp"
+#include "drivers/runner.hpp"
+
+/// One finding as a GPU and as the emulator see it.
+namespace warpfuzz {
+
+/// If the session runs on a GPU: names the card, runs the case on the emulator if it is small enough, and
+/// adds what the emulator says, with its source lines. The signature stays the GPU's.
+void add_emulator_view(const SessionSettings& settings, const Property& target, const Choices& choices,
+                       ReportedFinding& details);
+
+/// Whether a saved case must be kept from the GPU. If so, it is named.
+bool withhold(Session& session, const LoadedCase& loaded);
+
+/// A GPU guards one end of each allocation. If a case that once failed has just passed there, this runs it
+/// with the other end guarded, and returns that outcome if it fails.
+Outcome or_at_other_end(Runner& runner, const std::string& device, Outcome passed);
+
+/// Prints and lists how a saved case went on a GPU: whether its finding is confirmed, and its times.
+void tell_gpu_verdict(Session& session, const LoadedCase& loaded, const Outcome& outcome, double seconds);
+
+}  // namespace warpfuzz
