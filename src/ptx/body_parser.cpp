@@ -126,6 +126,18 @@ class BodyParser {
     return latest_at_[position] = body_.locations.size() - 1;
   }
 
+  /// Within an inlined loop, nvcc may leave out where a line was inlined. The function's own code can share a
+  /// line with a lambda, so in its file the column must agree too.
+  Location inlined_before(const Position& position) const {
+    const auto [file, line, column] = position;
+    const bool is_own_file = body_.locations.empty() || body_.locations.front().file == file;
+    const auto end = latest_at_.upper_bound({file, line, is_own_file ? column : kNone});
+    uint32_t latest = kNone;
+    for (auto at = latest_at_.lower_bound({file, line, is_own_file ? column : 0}); at != end; ++at)
+      latest = latest == kNone ? at->second : std::max(latest, at->second);
+    return latest == kNone || line == 0 ? Location{} : body_.locations[latest];
+  }
+
   void parse_location() {
     const Position position = parse_position();
     Location location;
@@ -140,7 +152,8 @@ class BodyParser {
       const auto known = latest_at_.find(caller);
       location.inlined_at = known != latest_at_.end() ? known->second : add_location(caller, {});
     }
-    const uint32_t added = add_location(position, location);
+    const uint32_t added =
+        add_location(position, location.inlined_at == kNone ? inlined_before(position) : location);
     // Line 0 marks code that the compiler made up or moved; the line before it is the better guess.
     if (std::get<1>(position) != 0) location_ = added;
   }

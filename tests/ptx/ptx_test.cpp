@@ -127,6 +127,21 @@ TEST(Body, FollowsInlinedLocationsToTheirCallers) {
   EXPECT_EQ(body.statements.at(0).ptx_line, 5U);
 }
 
+TEST(Body, ABareLocationInAnInlinedLineKeepsItsCaller) {
+  const Module module = parse_module(R"(.entry k() {
+      .loc 1 10 3
+      .loc 2 20 5, function_name $name, inlined_at 1 10 3
+      .loc 2 20 3
+      ret;
+      .loc 1 10 9, function_name $name, inlined_at 1 10 3
+      .loc 1 10 30
+      ret;
+    })");
+  const Body body = parse_body(module.functions.at(0));
+  EXPECT_EQ(body.locations.at(body.locations.at(body.statements.at(0).location).inlined_at).line, 10U);
+  EXPECT_EQ(body.locations.at(body.statements.at(1).location).inlined_at, kNone);
+}
+
 TEST(Malformed, IsRefusedWithItsLine) {
   EXPECT_THAT(refusal_of([] { parse_module("\n\n.entry k() { ret;"); }),
               HasSubstr("line 3: this '{' is never closed"));
