@@ -10,11 +10,13 @@ namespace {
 using oracles::bignum::from_words;
 using warpfuzz::BigInteger;
 using warpfuzz::Case;
+using warpfuzz::Literal;
 using warpfuzz::Span;
 
 /// A batch fills at most this many threads, which is a few blocks.
 constexpr size_t kMaxThreads = 448;
 constexpr size_t kMaxDrawnElements = 40;
+constexpr size_t kMaxGivenElements = 512;
 constexpr size_t kShortExponentBits = 12;
 constexpr size_t kShortPrimeBits = 40;
 
@@ -41,13 +43,35 @@ bool draw_quietly(Case& c, std::string_view label, double probability) {
   return c.boolean(label, probability);
 }
 
+/// The same for a choice of a wider range, which a user's numbers always get.
+bool draw_widening(Case& c, std::string_view label, double probability) {
+  return warpfuzz::has_literals(c) || draw_quietly(c, label, probability);
+}
+
+/// For an operand that is not as a built-in generator made it.
+void record(Case& c, std::string_view label, const Integer& value, size_t bits) {
+  if (!c.describing()) return;
+  warpfuzz::record_input(c, label,
+                         {.kind = Literal::Kind::Numbers,
+                          .element = Literal::Element::Integer,
+                          .numbers = {words_of(value, bits)}});
+}
+
+Integer take_prime(Case& c, std::string_view label, size_t bits, const Integer& taken) {
+  Integer prime = from_words(warpfuzz::draw_big_integer(c, label, bits));
+  if (prime < 3 || oracles::bignum::next_odd_prime(prime - 1, bits) != prime || prime == taken)
+    warpfuzz::reject_literal(c, "p and q must be different odd primes");
+  return prime;
+}
+
 BigInteger draw_any_modulus(Case& c, size_t bits) {
-  if (draw_quietly(c, "any number as modulus", 0.05)) return warpfuzz::draw_big_integer(c, "m", bits);
+  if (draw_widening(c, "any number as modulus", 0.05)) return warpfuzz::draw_big_integer(c, "m", bits);
   return warpfuzz::draw_modulus(c, "m", bits);
 }
 
 /// An odd prime below 2^bits other than `taken`.
 Integer draw_prime(Case& c, std::string_view label, size_t bits, const Integer& taken) {
+  if (warpfuzz::has_literals(c)) return take_prime(c, label, bits, taken);
   Integer prime;
   {
     const Span quiet(c, label, Span::Voice::Quiet);
@@ -56,18 +80,25 @@ Integer draw_prime(Case& c, std::string_view label, size_t bits, const Integer& 
   }
   if (prime == taken) prime = oracles::bignum::next_odd_prime(prime, bits);
   c.note(label, " = ", hex(prime));
+  record(c, label, prime, 4 * bits);
   return prime;
 }
 
 /// Below n and coprime to it.
 Integer draw_unit(Case& c, std::string_view label, const Integer& n, size_t bits) {
   Integer unit;
+  if (warpfuzz::has_literals(c)) {
+    unit = from_words(warpfuzz::draw_residue(c, label, words_of(n, bits)));
+    if (gcd(unit, n) != 1) warpfuzz::reject_literal(c, "it must have no factor in common with p q");
+    return unit;
+  }
   {
     const Span quiet(c, label, Span::Voice::Quiet);
     unit = from_words(warpfuzz::draw_residue(c, "start", words_of(n, bits)));
   }
   while (gcd(unit, n) != 1) ++unit;
   c.note(label, " = ", hex(unit));
+  record(c, label, unit, bits);
   return unit;
 }
 
@@ -85,8 +116,13 @@ Operands draw_pair(Case& c, size_t bits) {
 
 Operands draw_shift(Case& c, size_t bits) {
   Operands x = draw_one(c, bits);
+  if (warpfuzz::has_literals(c)) {
+    x.b = from_words(warpfuzz::draw_big_integer(c, "distance", 32));
+    return x;
+  }
   const uint32_t furthest = draw_quietly(c, "far", 0.1) ? UINT32_MAX : bits + 1;
   x.b = c.integer("distance", 0U, furthest);
+  record(c, "distance", x.b, 32);
   return x;
 }
 
@@ -109,7 +145,7 @@ Operands draw_reduced(Case& c, size_t bits) {
 Operands draw_power(Case& c, size_t bits) {
   const BigInteger m = draw_any_modulus(c, bits);
   const BigInteger base = warpfuzz::draw_related_big_integer(c, "base", bits, m);
-  const size_t length = draw_quietly(c, "long exponent", 0.3) ? bits : kShortExponentBits;
+  const size_t length = draw_widening(c, "long exponent", 0.3) ? bits : kShortExponentBits;
   const BigInteger exponent = warpfuzz::draw_big_integer(c, "exponent", length);
   return {.bits = bits, .a = from_words(base), .b = from_words(exponent), .m = from_words(m)};
 }
@@ -132,9 +168,11 @@ Inputs::Inputs(Case& c, Widths widths, DrawOperands draw) : case_(c) {
   c.note("lanes = ", layout.lanes, ", so numbers have ", layout.bits(), " bits");
 
   const size_t most = kMaxThreads / layout.lanes;
-  const bool repeated = draw_quietly(c, "repeated", widths == Widths::Any ? 0.15 : 0.03);
+  const bool is_given = warpfuzz::has_literals(c);
+  const bool repeated = !is_given && draw_quietly(c, "repeated", widths == Widths::Any ? 0.15 : 0.03);
   if (repeated) batch_.count = warpfuzz::draw_dimension(c, "count, repeating the numbers", size_t{0}, most);
-  for (warpfuzz::Collection numbers(c, "number", 1, std::min(most, kMaxDrawnElements), 2); numbers.more();) {
+  const size_t most_elements = is_given ? kMaxGivenElements : std::min(most, kMaxDrawnElements);
+  for (warpfuzz::Collection numbers(c, "number", 1, most_elements, 2); numbers.more();) {
     elements_.push_back(draw(c, layout.bits()));
   }
   if (!repeated) batch_.count = elements_.size();

@@ -80,14 +80,31 @@ void reduce_vector(Case& c) {
   expect_within(c, "vector result", oracle::reduce_columns(reduction.for_oracle, in.for_oracle()), out);
 }
 
+struct Grouping {
+  MatrixShape in;
+  MatrixShape out;
+  int64_t group_size;
+};
+
+Grouping draw_grouping(Case& c, const warpfuzz::MatrixLimits& limits) {
+  if (warpfuzz::has_literals(c)) {
+    // A user's matrix comes first, and the groups must divide its rows.
+    const MatrixShape in = warpfuzz::draw_matrix_shape(c, "in", limits);
+    int64_t size = c.integer("greatest group size", 1, std::max<int64_t>(in.cols, 1));
+    while (in.cols % size != 0) --size;
+    return {in, warpfuzz::draw_stride(c, "out", in.rows, in.cols / size, limits), size};
+  }
+  const MatrixShape out = warpfuzz::draw_matrix_shape(c, "out", limits);
+  const int64_t room = limits.max_elements / std::max({out.rows * out.cols, out.cols, int64_t{1}});
+  const int64_t size = warpfuzz::draw_dimension(c, "group size", 0, 2 * room);
+  return {warpfuzz::draw_stride(c, "in", out.rows, out.cols * size, limits), out, size};
+}
+
 template <class T>
 void reduce_groups(Case& c) {
   const Reduction<T> reduction = draw_reduction<T>(c);
-  const warpfuzz::MatrixLimits limits = draw_limits(c);
-  const MatrixShape groups = warpfuzz::draw_matrix_shape(c, "out", limits);
-  const int64_t room = limits.max_elements / std::max({groups.rows * groups.cols, groups.cols, int64_t{1}});
-  const int64_t group_size = warpfuzz::draw_dimension(c, "group size", 0, 2 * room);
-  const Input<T> in(c, warpfuzz::draw_stride(c, "in", groups.rows, groups.cols * group_size, limits));
+  const auto [shape, groups, group_size] = draw_grouping(c, draw_limits(c));
+  const Input<T> in(c, shape);
   const DeviceMatrix<T> out(c, "out", groups);
   require_cuda(
       c, dense::reduce_groups(reduction.for_kernel, in.for_kernel(), view_of(out.data(), groups), nullptr),

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "cases/floats.hpp"
+#include "cases/literal_numbers.hpp"
 #include "cases/recorder.hpp"
 
 namespace warpfuzz {
@@ -273,6 +274,7 @@ void rearrange_spans(const Choices& choices, size_t position, Edits& edits) {
 constexpr auto kPasses = std::to_array<ShrinkPass>({{remove_spans, true},
                                                     {lower_coarsely, true},
                                                     {remove_counted, true},
+                                                    {shrink_literal_number, true},
                                                     {lower_finely, true},
                                                     {lower_equal_values, true},
                                                     {rearrange_spans, true},

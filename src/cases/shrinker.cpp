@@ -3,7 +3,11 @@
 namespace warpfuzz {
 namespace {
 
-size_t hash_of(const Script& script) { return std::hash<std::string>{}(encode_script(script)); }
+size_t hash_of(const Script& script) {
+  std::string bytes = std::to_string(script.seed);
+  for (const Choice& choice : script.choices) encode_choice(choice, bytes);
+  return std::hash<std::string>{}(bytes);
+}
 
 }  // namespace
 
@@ -18,11 +22,12 @@ void Shrinker::load_edits() {
 bool Shrinker::advance() {
   if (++position_ >= best_.size()) {
     const bool was_last = pass_ + 1 == shrink_passes().size();
-    if (was_last && !gained_this_round_) return false;
+    if (was_last && !gained_this_round_ && !literal_shrinker_.has_left_work()) return false;
     const bool starts_over = was_last || (gained_this_round_ && shrink_passes()[pass_ + 1].is_last_resort);
     position_ = 0;
     pass_ = starts_over ? 0 : pass_ + 1;
     if (starts_over) gained_this_round_ = false;
+    if (starts_over) literal_shrinker_.start_round();
   }
   load_edits();
   return true;
@@ -30,6 +35,9 @@ bool Shrinker::advance() {
 
 std::optional<Script> Shrinker::next() {
   do {
+    while (std::optional<Script> candidate = literal_shrinker_.next(best_)) {
+      if (tried_.insert(hash_of(*candidate)).second) return candidate;
+    }
     while (next_edit_ < edits_.size()) {
       Script candidate = {.choices = best_};
       edits_[next_edit_++](candidate);

@@ -5,6 +5,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "cases/literal_shrinker.hpp"
 #include "cases/script.hpp"
 #include "cases/shrink_passes.hpp"
 
@@ -29,6 +30,7 @@ class Shrinker {
   bool advance();
 
   Choices best_;
+  LiteralShrinker literal_shrinker_;  ///< It goes first in each round: smaller data makes every run cheaper.
   size_t pass_ = 0;
   size_t position_ = 0;
   std::vector<Edit> edits_;

@@ -12,6 +12,7 @@
 #include <memory>
 #include <utility>
 
+#include "cases/held_literal.hpp"
 #include "common/errors.hpp"
 #include "drivers/machine.hpp"
 #include "reports/draw_counts.hpp"
@@ -92,7 +93,9 @@ CaseReport Executor::run(const Script& script, const CaseRequest& request) {
   CaseReport report = run_once(script, request, counts.cases() > 0 ? &counts : nullptr);
   if (counts.cases() > 0) send_draws(counts);
   const bool passed = report.status == CaseStatus::Ran && !had_findings_;
-  if (passed && script.seed != 0 && std::has_single_bit(++fresh_cases_)) require_repeatable(request);
+  // A second run would cost much, and would lose what the trace says of a user's files.
+  const bool is_fresh = script.seed != 0 && !holds_literals(script.choices);
+  if (passed && is_fresh && std::has_single_bit(++fresh_cases_)) require_repeatable(request);
   if (!unsent_lines_.empty()) channel_.send(MessageType::Lines, std::exchange(unsent_lines_, {}).encode());
   report.retiring = (shared_.settings.gpu && device_failed_) || has_leaked(report.status);
   return report;

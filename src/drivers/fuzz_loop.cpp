@@ -6,6 +6,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "cases/held_literal.hpp"
+#include "cases/literal_seeds.hpp"
 #include "cases/mutator.hpp"
 #include "drivers/console.hpp"
 
@@ -62,9 +64,19 @@ class FuzzLoop {
 
   /// `donor` may be empty.
   std::string next_input(std::string_view parent, std::string_view donor, uint64_t seed) {
-    std::string mutation = seed_.empty() ? mutate(parent, donor, seed) : "";
-    // Recalling a parent may have brought a seed.
-    return seed_.empty() ? std::move(mutation) : std::exchange(seed_, {});
+    while (true) {
+      std::string mutation = seed_.empty() ? mutate(parent, donor, seed) : "";
+      // Recalling a parent may have brought a seed.
+      if (seed_.empty()) return mutation;
+      std::string given = std::exchange(seed_, {});
+      const Choices choices = decode_script(given).choices;
+      Rng rng(seed);
+      literal_seeds_.add(choices, rng);
+      if (!holds_large_literals(choices)) return given;
+      // It may be longer than libFuzzer's inputs can be, and only its parts are bred from.
+      coverage_.edges.fill(0);
+      execute(given);
+    }
   }
 
  private:
@@ -78,6 +90,7 @@ class FuzzLoop {
   std::string mutate(std::string_view parent, std::string_view donor, uint64_t seed) {
     Rng rng(seed);
     Mutator mutator(rng.next(), mutate_with_libfuzzer);
+    if (const Choices* given = literal_seeds_.pick(rng)) return encode_script(mutator.mutate(*given, {}));
     // libFuzzer asks for a crossover every other time, which is more than pays.
     const Choices donated =
         !donor.empty() && rng.chance(0.3) ? decode_choices(recall(donor).choices) : Choices{};
@@ -153,6 +166,7 @@ class FuzzLoop {
   SharedState& shared_;
   Channel& channel_;
   std::string seed_;  ///< The supervisor's choice of the next case, if it has made one.
+  LiteralSeeds literal_seeds_;
   double fresh_cases_ = 0;
   double fresh_cost_ = 0;
   size_t last_hash_ = 0;

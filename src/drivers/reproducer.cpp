@@ -35,6 +35,7 @@ ReportedFinding details_of(const Finding& finding, const Outcome& outcome, const
                              .input = outcome.notes,
                              .device = device,
                              .schedule = schedule_of(outcome.choices)};
+  details.input_data = outcome.input_data;
   const auto cells = outcome.wrong_cells.find(finding.label);
   if (finding.kind == FindingKind::WrongResult && cells != outcome.wrong_cells.end())
     details.wrong_cells = cells->second;

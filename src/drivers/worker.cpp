@@ -71,17 +71,17 @@ Worker::Worker(const std::string& program, const std::string& target, const std:
 Outcome Worker::run(const Script& script, const CaseRequest& request, const Watch& watch) {
   shared().request = request;
   channel_.send(MessageType::RunCase, encode_script(script));
-  Outcome outcome = wait(watch);
+  Outcome outcome = wait(watch, script.choices);
   if (shared().settings.measure_coverage) outcome.features = features_in(shared().seen);
   return outcome;
 }
 
 Outcome Worker::fuzz(std::string_view seed, const Watch& watch) {
   channel_.send(MessageType::Fuzz, seed);
-  return wait(watch);
+  return wait(watch, decode_script(seed).choices);
 }
 
-Outcome Worker::wait(const Watch& watch) {
+Outcome Worker::wait(const Watch& watch, const Choices& sent) {
   usable_ = false;
   output_.clear();
   Outcome outcome;
@@ -95,7 +95,9 @@ Outcome Worker::wait(const Watch& watch) {
   if (!done) explain_death(outcome, watch);
   usable_ = done && !outcome.report.retiring && stop_ == Stop::None;
   const Trace& trace = shared().trace;
-  outcome.choices = decode_choices(trace.choices.view());
+  outcome.choices = decode_choices(trace.choices.view(), sent);
+  outcome.input_data = decode_named_inputs(trace.input_data.view());
+  outcome.fit_events = decode_fit_events(trace.fit_events.view());
   outcome.digest = trace.digest;
   for (const std::string_view line : split_lines(trace.notes.view())) outcome.notes.emplace_back(line);
   outcome.wrong_cells = decode_wrong_cells(trace.wrong_cells.view());

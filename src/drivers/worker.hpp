@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cases/input_log.hpp"
 #include "cases/script.hpp"
 #include "common/line_coverage.hpp"
 #include "drivers/channel.hpp"
@@ -23,6 +24,8 @@ struct Outcome {
   Digest digest;
   std::vector<std::string> notes;                 ///< If it was run to be described.
   std::map<std::string, WrongCells> wrong_cells;  ///< Likewise, by the comparison's label.
+  std::vector<NamedInput> input_data;             ///< Likewise.
+  std::vector<FitEvent> fit_events;               ///< If its script held a user's files.
   DrawCounts draws;                               ///< Of the cases that were sampled since the last outcome.
   LineCoverage new_lines;                         ///< What its worker has learnt since the last outcome.
   std::vector<Feature> features;                  ///< If coverage is measured.
@@ -56,7 +59,8 @@ class Worker {
  private:
   enum class Stop : uint8_t { None, Timeout, Memory };
 
-  Outcome wait(const Watch& watch);
+  /// `sent` has the literals that the trace may only name.
+  Outcome wait(const Watch& watch, const Choices& sent);
   bool take_messages(Outcome& outcome);
   bool poll_worker(const Watch& watch);
   void read_output(bool echo);

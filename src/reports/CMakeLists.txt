@@ -1,5 +1,3 @@
-add_subdirectory(../formats "${PROJECT_BINARY_DIR}/src/formats")
-
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(warpfuzz_reports STATIC ${sources})
 target_link_libraries(warpfuzz_reports PUBLIC warpfuzz_common warpfuzz_formats PRIVATE nlohmann_json::nlohmann_json)

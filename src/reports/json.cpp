@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/errors.hpp"
+#include "formats/formats.hpp"
 #include "reports/signature.hpp"
 
 namespace warpfuzz {
@@ -79,6 +80,22 @@ Json encode(const Dependence& dependence) {
   return json;
 }
 
+constexpr std::array<std::string_view, 3> kLiteralKinds = {"sparse", "dense", "numbers"};
+constexpr std::array<std::string_view, 3> kLiteralElements = {"float", "double", "integer"};
+
+Json encode(const NamedInput& input) {
+  Json json;
+  json["name"] = input.name;
+  json["kind"] = kLiteralKinds.at(static_cast<size_t>(input.data.kind));
+  json["element"] = kLiteralElements.at(static_cast<size_t>(input.data.element));
+  if (input.data.kind != Literal::Kind::Numbers) {
+    json["rows"] = input.data.rows;
+    json["cols"] = input.data.cols;
+  }
+  if (!input.too_large) json["text"] = write_literal_as_text(input.data);
+  return json;
+}
+
 Json encode(const ReportedFinding& reported) {
   Json json;
   json["kind"] = name_of(reported.finding.kind);
@@ -88,6 +105,7 @@ Json encode(const ReportedFinding& reported) {
   add_finding(json, reported.finding);
   json["occurrences"] = reported.occurrences;
   set_unless_default(json, "input", reported.input);
+  for (const NamedInput& input : reported.input_data) json["input_data"].push_back(encode(input));
   set_unless_default(json, "device", reported.device);
   set_unless_default(json, "gpu", reported.gpu);
   set_unless_default(json, "on_emulator", reported.on_emulator);
@@ -163,6 +181,27 @@ std::optional<Dependence> decode_dependence(const Json& parent, const char* key)
                     json.value("limits", std::vector<std::string>())};
 }
 
+template <typename Enum>
+Enum decode_name(const Json& json, const std::array<std::string_view, 3>& names) {
+  const auto found = std::ranges::find(names, json.get<std::string>());
+  if (found == names.end()) throw Refusal("an input has an unknown kind or element");
+  return static_cast<Enum>(found - names.begin());
+}
+
+NamedInput decode_input(const Json& json) {
+  NamedInput input = {json.at("name").get<std::string>(),
+                      {decode_name<Literal::Kind>(json.at("kind"), kLiteralKinds)},
+                      !json.contains("text")};
+  if (input.too_large) {
+    input.data.rows = json.value("rows", int64_t{0});
+    input.data.cols = json.value("cols", int64_t{0});
+  } else {
+    input.data = read_literal(json.at("text").get<std::string>(), "an input");
+  }
+  input.data.element = decode_name<Literal::Element>(json.at("element"), kLiteralElements);
+  return input;
+}
+
 /// The records under `--out` keep only what this reads back.
 ReportedFinding decode_reported(const Json& json) {
   ReportedFinding reported = {.finding = decode_finding(json),
@@ -174,6 +213,8 @@ ReportedFinding decode_reported(const Json& json) {
                               .case_path = json.value("case", ""),
                               .replay_command = json.value("replay", "")};
   if (json.contains("schedule")) reported.schedule = json.at("schedule").get<uint64_t>();
+  for (const Json& input : json.value("input_data", Json::array()))
+    reported.input_data.push_back(decode_input(input));
   if (json.contains("wrong_cells")) reported.wrong_cells = decode_wrong_cells(json.at("wrong_cells"));
   if (json.contains("flaky")) {
     const Json& flaky = json.at("flaky");
