@@ -104,6 +104,10 @@ TEST_F(Campaigns, ABaselineLetsOnlyNewBugsFail) {
                 .only_finding()
                 .at("target"),
             "vector.twice+short");
+  run("report --format json -o report.json");
+  EXPECT_EQ(
+      run("check vector.twice+overrun vector.twice+short --seed 2 --cases 50 --baseline report.json").status,
+      0);
 }
 
 TEST_F(Campaigns, ABaselineOfSignaturesHidesNoOtherBugOfTheTarget) {

@@ -22,7 +22,7 @@ using testing::Not;
 /// Plays a campaign of one job, and returns the seconds that each lane had. `rate` gives a lane's gain for
 /// each second at a time.
 std::vector<double> play(size_t lanes, double total, const std::function<double(size_t, double)>& rate) {
-  TimeShares shares(std::vector<Yield>(lanes), 1, total);
+  TimeShares shares(std::vector<Stake>(lanes), 1, total);
   std::vector<double> seconds(lanes);
   double now = 0;
   while (const std::optional<Grant> grant = shares.next_turn(now)) {
@@ -56,11 +56,19 @@ TEST(TimeShares, MatterInAShortCampaignTooAndFillItsTime) {
 }
 
 TEST(TimeShares, StartFromEarlierYields) {
-  EXPECT_THAT(TimeShares({{30, 10}, {0, 10}}, 1, 60).shares(), ElementsAre(0.875, 0.125));
+  EXPECT_THAT(TimeShares({{.yield = {30, 10}}, {.yield = {0, 10}}}, 1, 60).shares(),
+              ElementsAre(0.875, 0.125));
+}
+
+TEST(TimeShares, GiveATargetNoMoreForHavingMoreDeviceModels) {
+  TimeShares shares({{{10, 10}, 1}, {{5, 5}, 0.5}, {{5, 5}, 0.5}}, 1, 600);
+  EXPECT_THAT(shares.shares(), ElementsAre(0.5, 0.25, 0.25));
+  EXPECT_EQ(shares.next_turn(0)->seconds, 3);
+  EXPECT_EQ(shares.next_turn(3)->seconds, 1.5);
 }
 
 TEST(TimeShares, GiveEveryLaneOneTurnEvenAfterTheTimeIsUp) {
-  TimeShares shares(std::vector<Yield>(3), 1, 10);
+  TimeShares shares(std::vector<Stake>(3), 1, 10);
   shares.drop(1);
   EXPECT_EQ(shares.next_turn(99)->lane, 0);
   EXPECT_EQ(shares.next_turn(99)->lane, 2);
@@ -68,9 +76,9 @@ TEST(TimeShares, GiveEveryLaneOneTurnEvenAfterTheTimeIsUp) {
 }
 
 TEST(TimeShares, KeepEveryJobBusyAndWarmingUpRare) {
-  TimeShares shares(std::vector<Yield>(1), 8, 1000);
+  TimeShares shares(std::vector<Stake>(1), 8, 1000);
   for (int job = 0; job < 8; ++job) EXPECT_EQ(shares.next_turn(0)->seconds, 300);
-  TimeShares two(std::vector<Yield>(2), 1, 1000);
+  TimeShares two(std::vector<Stake>(2), 1, 1000);
   for (int lane = 0; lane < 2; ++lane)
     two.end_turn(*two.next_turn(0), {.yield = {0, 3}, .warm_up_seconds = 2});
   EXPECT_EQ(two.next_turn(6)->seconds, 20);

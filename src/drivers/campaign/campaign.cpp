@@ -45,9 +45,8 @@ class Campaign {
   }
 
  private:
-  /// Returns what each has yielded before.
-  std::vector<Yield> make_lanes() {
-    std::vector<Yield> yields;
+  std::vector<Stake> make_lanes() {
+    std::vector<Stake> stakes;
     for (const Property* target : targets_) {
       const std::vector<std::string> devices = devices_of(*target, session_.settings().device);
       const auto parts = static_cast<double>(devices.size());
@@ -58,10 +57,10 @@ class Campaign {
         const PoolSettings pool = {settings_.resume, settings_.disk_cap / targets_.size(),
                                    kUnsavedBytes / targets_.size() / devices.size(), device == devices[0]};
         lanes_.emplace_back(session_, *target, device, pool, earlier_findings_.back());
-        yields.push_back({earlier.gain / parts, earlier.seconds / parts});
+        stakes.push_back({{earlier.gain / parts, earlier.seconds / parts}, 1 / parts});
       }
     }
-    return yields;
+    return stakes;
   }
 
   bool must_stop() { return was_interrupted() || (settings_.stop_at_first && session_.finding_count() > 0); }
@@ -111,13 +110,13 @@ class Campaign {
     return job_ended_.wait_for(lock, kBetweenUpdates, [this] { return jobs_left_ == 0; });
   }
 
-  /// The lanes of a target share its files, and mostly its edges.
+  /// The lanes of a target share its files, and mostly its cases and edges.
   std::map<const Property*, SearchState> search_states() {
     std::map<const Property*, SearchState> states;
     for (Lane& lane : lanes_) {
       const PoolSize size = lane.pool.size();
       SearchState& state = states[&lane.target];
-      state = {std::max(state.edges, size.edges), state.corpus + size.cases,
+      state = {std::max(state.edges, size.edges), std::max(state.corpus, size.cases),
                std::max(state.disk_bytes, size.disk_bytes)};
     }
     const std::lock_guard lock(mutex_);

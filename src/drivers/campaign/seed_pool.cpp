@@ -66,10 +66,9 @@ std::optional<Seed> SeedPool::read_untried(SeedId id, const std::string& path) {
     Seed seed = {id, path, load_case(path), true};
     const std::string reason = why_homeless(seed.saved);
     if (reason.empty()) {
-      const bool is_ours = own_device(seed.saved) == device_;
-      // The input may depend on the model.
-      if (!is_ours) seed.saved.digest.reset();
-      return is_ours || !session_.settings().device.empty() ? std::optional(std::move(seed)) : std::nullopt;
+      // Another model's case is a good place to start, but the input may depend on the model.
+      if (own_device(seed.saved) != device_) seed.saved.digest.reset();
+      return seed;
     }
     complaint = fmt::format("{} is stale: {}", path, reason);
   } catch (const NewerFormat& refusal) {

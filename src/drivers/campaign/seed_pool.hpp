@@ -34,7 +34,7 @@ enum class SeedWorth : uint8_t {
   Untried,
   Kept,      ///< It added coverage, so every worker gets it.
   Spare,     ///< It added none.
-  Unusable,  ///< It is damaged, stale or gone, kills its worker, or is for another device model.
+  Unusable,  ///< It is damaged, stale or gone, or kills its worker.
 };
 
 struct PoolSize {

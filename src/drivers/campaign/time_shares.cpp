@@ -1,7 +1,6 @@
 #include "drivers/campaign/time_shares.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <tuple>
 
 namespace warpfuzz {
@@ -20,32 +19,33 @@ double rate_of(const Yield& yield) { return yield.seconds > 0 ? yield.gain / yie
 
 }  // namespace
 
-TimeShares::TimeShares(const std::vector<Yield>& yields, uint64_t jobs, double total_seconds)
+TimeShares::TimeShares(const std::vector<Stake>& lanes, uint64_t jobs, double total_seconds)
     : jobs_(static_cast<double>(jobs)), total_seconds_(total_seconds) {
-  for (const Yield& yield : yields) accounts_.push_back({yield});
+  for (const Stake& stake : lanes) accounts_.push_back({stake});
 }
 
 std::vector<double> TimeShares::shares() const {
-  double lanes = 0;
+  double targets = 0;
   double rates = 0;
   for (const Account& account : accounts_) {
-    lanes += account.dropped ? 0 : 1;
-    rates += account.dropped ? 0 : rate_of(account.yield);
+    targets += account.part;
+    rates += account.part * rate_of(account.yield);
   }
   std::vector<double> shares;
   shares.reserve(accounts_.size());
   for (const Account& account : accounts_) {
-    const double earned = rates > 0 ? rate_of(account.yield) / rates : 1 / lanes;
-    shares.push_back(account.dropped ? 0 : kEqualPart / lanes + (1 - kEqualPart) * earned);
+    const double equal = targets > 0 ? account.part / targets : 0;
+    const double earned = rates > 0 ? account.part * rate_of(account.yield) / rates : equal;
+    shares.push_back(kEqualPart * equal + (1 - kEqualPart) * earned);
   }
   return shares;
 }
 
 std::optional<Grant> TimeShares::next_turn(double elapsed_seconds) {
   const auto next = std::ranges::max_element(accounts_, {}, [](const Account& account) {
-    return std::tuple(!account.dropped, account.turns == 0, account.turns == 0 ? 0 : account.credit);
+    return std::tuple(account.part > 0, account.turns == 0, account.turns == 0 ? 0 : account.credit);
   });
-  if (next == accounts_.end() || next->dropped || (next->turns > 0 && elapsed_seconds >= total_seconds_))
+  if (next == accounts_.end() || next->part == 0 || (next->turns > 0 && elapsed_seconds >= total_seconds_))
     return std::nullopt;
   const double seconds = turn_seconds(*next, elapsed_seconds);
   // Paying in advance sends the other jobs elsewhere.
@@ -54,17 +54,23 @@ std::optional<Grant> TimeShares::next_turn(double elapsed_seconds) {
 }
 
 double TimeShares::turn_seconds(const Account& account, double elapsed_seconds) const {
-  const auto lanes = static_cast<double>(std::ranges::count(accounts_, false, &Account::dropped));
-  const auto untried = static_cast<double>(std::ranges::count(accounts_, 0, &Account::turns));
-  const double fair_part = std::min(jobs_ / lanes, 1.0);
-  const double grown = std::clamp(elapsed_seconds * fair_part / 2, kFirstTurnSeconds, kLongestTurnSeconds);
+  double targets = 0;
+  double untried = 0;
+  for (const Account& other : accounts_) {
+    targets += other.part;
+    untried += other.turns == 0 ? other.part : 0;
+  }
+  const double fair_part = std::min(jobs_ * account.part / targets, 1.0);
+  const double grown =
+      std::clamp(elapsed_seconds * fair_part / 2, kFirstTurnSeconds * account.part, kLongestTurnSeconds);
+  const bool is_alone = targets == account.part;
   const double plain =
-      lanes == 1 ? kLongestTurnSeconds : std::min(grown, total_seconds_ * fair_part / kLeastTurns);
+      is_alone ? kLongestTurnSeconds : std::min(grown, total_seconds_ * fair_part / kLeastTurns);
   const double wanted =
       std::max(plain, std::min(account.warm_up_seconds * kWarmUpsPerTurn, total_seconds_ * fair_part));
-  const double turns_in_a_row = std::max(std::ceil(untried / jobs_), 1.0);
-  return std::max(std::min(wanted, (total_seconds_ - elapsed_seconds) / turns_in_a_row),
-                  kShortestTurnSeconds);
+  // Those that have had no turn yet must fit in what is left.
+  const double part_of_rest = untried > 0 ? std::min(jobs_ * account.part / untried, 1.0) : 1;
+  return std::max(std::min(wanted, (total_seconds_ - elapsed_seconds) * part_of_rest), kShortestTurnSeconds);
 }
 
 void TimeShares::end_turn(const Grant& grant, const TurnResult& result) {
