@@ -198,6 +198,27 @@ TEST_F(Campaigns, StatusTellsRunningKilledAndEndedApart) {
   EXPECT_THAT(run("status").summary.at("campaigns"), HasSubstr(R"("state":"ended")"));
 }
 
+TEST_F(Campaigns, StatusAddsUpOneNightsCampaignsAndLeavesOutTheNightBefore) {
+  constexpr double kHour = 3600;
+  const double now = time_now();
+  const auto leave_record = [&](const std::string& host, double hours_ago, double hours, bool finished) {
+    const RunRecord record = {.origin = {host, "fuzz", host},
+                              .started = now - hours_ago * kHour,
+                              .updated = now - (hours_ago - hours) * kHour,
+                              .finished = finished,
+                              .targets = {{.target = "a.b", .counts = {{"cases", 100}}}}};
+    write_file_atomically(folder / ("warpfuzz-out/records/runs/" + host + ".json"), record_to_json(record));
+  };
+  leave_record("yesterday", 20, 8, true);
+  leave_record("silent", 9, 1, false);
+  leave_record("whole", 8.5, 8, true);
+  leave_record("requeued", 0.2, 0.2, false);
+  const Result result = run("status");
+  EXPECT_THAT(result.out, AllOf(HasSubstr("killed      silent,"), HasSubstr("ended       whole,"),
+                                HasSubstr("running     requeued,"), HasSubstr("and 1 earlier campaign")));
+  EXPECT_THAT(result.summary.at("targets"), HasSubstr(R"("cases":300)"));
+}
+
 TEST_F(Campaigns, ATerminalGetsATableThatIsRedrawn) {
   const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
   if (terminal < 0 || grantpt(terminal) != 0 || unlockpt(terminal) != 0) GTEST_SKIP() << "no pseudo-terminal";

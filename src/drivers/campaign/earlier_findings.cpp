@@ -2,24 +2,18 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
 #include <utility>
 
 #include "drivers/staleness.hpp"
 #include "drivers/triage.hpp"
-#include "reports/files.hpp"
 
 namespace warpfuzz {
-namespace {
-
-FolderWatch watch_of(const Session& session, std::string_view folder, const Property& target) {
-  return FolderWatch(short_path(std::filesystem::path(session.settings().out_folder) / folder / target.name));
-}
-
-}  // namespace
 
 EarlierFindings::EarlierFindings(Session& session, const Property& target, bool resume)
-    : session_(session), target_(target), resume_(resume), findings_(watch_of(session, "findings", target)) {}
+    : session_(session),
+      target_(target),
+      resume_(resume),
+      findings_(session, under_out(session, "findings"), target.name) {}
 
 void EarlierFindings::catch_up(Runner& runner) {
   const std::lock_guard lock(mutex_);
@@ -33,7 +27,7 @@ void EarlierFindings::catch_up(Runner& runner) {
     if (!has_met(loaded)) replay_case(session_, runner, loaded, false);
   }
   if (!is_first) return;
-  FolderWatch originals = watch_of(session_, "originals", target_);
+  FolderWatch originals(session_, under_out(session_, "originals"), target_.name);
   for (const LoadedCase& loaded : load_new(originals)) {
     if (!shrunk_.contains(loaded.saved.signature) && !has_met(loaded)) finish_shrinking(runner, loaded);
   }

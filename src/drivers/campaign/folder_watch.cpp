@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cases/case_file.hpp"
+#include "reports/files.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -19,9 +20,23 @@ uint64_t size_of(const std::string& path) {
 
 }  // namespace
 
+std::string under_out(const Session& session, std::string_view folder) {
+  return std::filesystem::path(session.settings().out_folder) / folder;
+}
+
+FolderWatch::FolderWatch(Session& session, const std::string& parent, const std::string& target)
+    : session_(session),
+      target_(target),
+      folder_(parent.empty() ? "" : short_path(std::filesystem::path(parent) / target)) {}
+
 std::vector<std::string> FolderWatch::new_files() {
-  if (folder_.empty()) return {};
-  std::vector<std::string> paths = case_files_in(folder_);
+  std::vector<std::string> paths;
+  try {
+    if (!folder_.empty()) paths = case_files_in(folder_);
+  } catch (const Refusal& refusal) {
+    session_.add_error(target_, refusal.what());
+    return {};
+  }
   const std::unordered_map<size_t, uint64_t> before = std::exchange(sizes_, {});
   disk_bytes_ = 0;
   for (const std::string& path : paths) {

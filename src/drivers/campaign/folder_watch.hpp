@@ -5,18 +5,21 @@
 #include <unordered_map>
 #include <vector>
 
+#include "drivers/session.hpp"
+
 namespace warpfuzz {
 
 /// Tells which case files have come into a folder, from this process or any other. It lists the folder, since
 /// notifications do not cross machines.
 class FolderWatch {
  public:
-  /// `folder` may be missing, or empty for none.
-  explicit FolderWatch(std::string folder) : folder_(std::move(folder)) {}
+  /// Watches the target's folder within `parent`, which may be missing, or empty for none.
+  FolderWatch(Session& session, const std::string& parent, const std::string& target);
 
   const std::string& folder() const { return folder_; }
 
-  /// Those that it has not given before, the smallest first. Throws a `Refusal` if it cannot list the folder.
+  /// Those that it has not given before, the smallest first. A folder that cannot be listed is the
+  /// target's error, and is tried again next time: a file server may be back by then.
   std::vector<std::string> new_files();
   /// Counts a file that the caller has written, so that it is not given as new.
   void add_own(const std::string& path);
@@ -25,10 +28,15 @@ class FolderWatch {
   uint64_t disk_bytes() const { return disk_bytes_; }
 
  private:
+  Session& session_;
+  std::string target_;
   std::string folder_;
   std::unordered_map<size_t, uint64_t> sizes_;  ///< By a hash of the path.
   uint64_t disk_bytes_ = 0;
 };
+
+/// The path of a folder within `--out`.
+std::string under_out(const Session& session, std::string_view folder);
 
 /// What a file of this size takes on a usual file system.
 inline uint64_t in_whole_blocks(uint64_t bytes) { return (bytes + 4095) / 4096 * 4096; }

@@ -6,21 +6,13 @@
 #include <utility>
 
 #include "drivers/staleness.hpp"
-#include "drivers/targets.hpp"
-#include "reports/files.hpp"
 
 namespace warpfuzz {
 namespace {
 
-namespace fs = std::filesystem;
-
-std::string folder_of(const Property& target, const fs::path& corpus) {
-  return corpus.empty() ? "" : short_path(corpus / target.name);
-}
-
 bool is_gone(const std::string& path) {
   std::error_code error;
-  return !fs::exists(path, error) && !error;
+  return !std::filesystem::exists(path, error) && !error;
 }
 
 }  // namespace
@@ -30,9 +22,9 @@ SeedPool::SeedPool(Session& session, const Property& target, std::string device,
       target_(target),
       device_(std::move(device)),
       settings_(settings),
-      given_(folder_of(target, session.settings().corpus_folder)),
-      passing_(folder_of(target, fs::path(session.settings().out_folder) / kPassingCases)),
-      failing_(folder_of(target, fs::path(session.settings().out_folder) / kFailingCases)) {}
+      given_(session, session.settings().corpus_folder, target.name),
+      passing_(session, under_out(session, kPassingCases), target.name),
+      failing_(session, under_out(session, kFailingCases), target.name) {}
 
 void SeedPool::look_for_files() {
   const std::lock_guard lock(mutex_);

@@ -13,8 +13,9 @@
 namespace warpfuzz {
 namespace {
 
-/// A campaign that is killed has worked for a little longer than its record says.
-constexpr double kSecondsUnrecorded = 5;
+/// The tasks of one job array may wait in a queue for a while, but one night's are not the next's.
+constexpr double kLongestGapSeconds = 3600;
+constexpr double kLookBackSeconds = 24 * 3600;
 
 uint64_t cases_of(const RunRecord& run) {
   uint64_t cases = 0;
@@ -22,15 +23,15 @@ uint64_t cases_of(const RunRecord& run) {
   return cases;
 }
 
-/// Goes back from the latest for as long as campaigns overlap, as the tasks of one job array do.
+/// Goes back from the latest until there is a gap.
 std::vector<CampaignStatus> current_campaigns(std::vector<RunRecord>& runs) {
   const double now = time_now();
+  const double horizon = runs.back().started - kLookBackSeconds;
   double since = runs.back().started;
   std::vector<CampaignStatus> current;
   for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
     const RunState state = state_of(*run, now);
-    const double end = run->updated + (state == RunState::Killed ? kSecondsUnrecorded : 0);
-    if (state != RunState::Running && end < since) continue;
+    if (state != RunState::Running && run->updated < std::max(since - kLongestGapSeconds, horizon)) continue;
     since = std::min(since, run->started);
     const double silence = std::max(now - run->updated, 0.0);
     current.push_back({std::move(*run), state, silence});

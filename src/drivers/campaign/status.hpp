@@ -17,7 +17,7 @@ struct CampaignStatus {
 
 /// What the records under one `--out` say of its campaigns.
 struct Status {
-  /// Those that are running, the latest, and those that ran beside it, oldest first.
+  /// Those that are running, the latest, and those that ran beside it or just before, oldest first.
   std::vector<CampaignStatus> campaigns;
   size_t earlier_campaigns = 0;
   std::vector<TargetProgress> targets;    ///< Of `campaigns` together.
