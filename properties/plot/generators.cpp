@@ -65,7 +65,8 @@ std::vector<oracle::Pair> draw_distinct_pairs(Case& c, uint32_t parent_count) {
   std::vector<oracle::Pair> pairs = draw_pairs(c, draw_count(c, "entries", 1, 300), parent_count - 1);
   for (auto& [left, right] : pairs) right = (right + (left == right ? 1 : 0)) % parent_count;
   const auto unordered = [](const oracle::Pair& pair) { return std::minmax(pair.left, pair.right); };
-  std::ranges::stable_sort(pairs, {}, unordered);
+  std::ranges::sort(pairs, {},
+                    [&](const oracle::Pair& pair) { return std::pair(unordered(pair), pair.left); });
   pairs.erase(std::ranges::unique(pairs, {}, unordered).begin(), pairs.end());
   return pairs;
 }
