@@ -1,0 +1,90 @@
+#include "drivers/linkage.hpp"
+
+#include <fmt/core.h>
+#include <link.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <map>
+
+#include "common/errors.hpp"
+
+extern "C" void** __cudaRegisterFatBinary(void* wrapper);  // NOLINT(bugprone-reserved-identifier)
+/// It lies beside warpfuzz's own `__cudaRegisterFatBinary`, and a weak reference makes the linker take neither.
+extern "C" [[gnu::weak]] void warpfuzz_registers_kernels();
+
+namespace warpfuzz {
+namespace {
+
+bool is_nvidia_library(std::string_view path) {
+  constexpr std::array<std::string_view, 10> kPrefixes = {"libcublas",   "libcudnn",    "libcufft", "libcurand",
+                                                          "libcusolver", "libcusparse", "libcutensor",
+                                                          "libnccl",     "libnpp",      "libnv"};
+  const std::string_view file = path.substr(path.rfind('/') + 1);
+  return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return file.starts_with(prefix); });
+}
+
+std::string contents_of(std::ifstream& file, const ElfW(Shdr) & section) {
+  constexpr size_t kMaxBytes = size_t{256} << 20;
+  std::string bytes(std::min<size_t>(section.sh_size, kMaxBytes), '\0');
+  file.seekg(static_cast<std::streamoff>(section.sh_offset)).read(bytes.data(), std::ssize(bytes));
+  return bytes;
+}
+
+/// By name. None if the file cannot be read.
+std::map<std::string, ElfW(Shdr)> sections_of(std::ifstream& file) {
+  ElfW(Ehdr) header{};
+  file.read(reinterpret_cast<char*>(&header), sizeof header);
+  std::vector<ElfW(Shdr)> table(header.e_shnum);
+  file.seekg(static_cast<std::streamoff>(header.e_shoff))
+      .read(reinterpret_cast<char*>(table.data()), static_cast<std::streamsize>(table.size() * sizeof table[0]));
+  if (!file || header.e_shstrndx >= table.size()) return {};
+  const std::string names = contents_of(file, table[header.e_shstrndx]);
+  std::map<std::string, ElfW(Shdr)> sections;
+  for (const ElfW(Shdr) & section : table) {
+    if (section.sh_name < names.size()) sections[&names[section.sh_name]] = section;
+  }
+  return sections;
+}
+
+/// It has kernels, but asks no other file to register them.
+bool has_private_runtime(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  const auto sections = sections_of(file);
+  return sections.contains(".nvFatBinSegment") && sections.contains(".dynstr") &&
+         contents_of(file, sections.at(".dynstr")).find("__cudaRegisterFatBinary") == std::string::npos;
+}
+
+int add_library_path(dl_phdr_info* library, size_t /*size*/, void* paths) {
+  if (library->dlpi_name[0] != '\0') static_cast<std::vector<std::string>*>(paths)->emplace_back(library->dlpi_name);
+  return 0;
+}
+
+}  // namespace
+
+void require_own_runtime() {
+  // This makes the linker choose one runtime or the other, even for a program with no kernels.
+  [[maybe_unused]] auto* const volatile chosen = __cudaRegisterFatBinary;
+  if (warpfuzz_registers_kernels != nullptr) return;
+  throw Refusal(
+      "this program was linked with NVIDIA's CUDA runtime, so its kernels would not be checked. Take -lcudart "
+      "and -lcudart_static off its link line and give nvcc '-cudart none', or build it with "
+      "warpfuzz_add_property_binary");
+}
+
+std::vector<std::string> private_runtime_warnings() {
+  std::vector<std::string> paths;
+  dl_iterate_phdr(add_library_path, &paths);
+  std::vector<std::string> warnings;
+  for (const std::string& path : paths) {
+    if (is_nvidia_library(path) || !has_private_runtime(path)) continue;
+    warnings.push_back(fmt::format(
+        "{} holds its own copy of NVIDIA's CUDA runtime, so its kernels are not checked and its results may be "
+        "wrong; link it with '-cudart shared', or link its objects instead",
+        path));
+  }
+  return warnings;
+}
+
+}  // namespace warpfuzz
