@@ -1,15 +1,36 @@
+# Defines PkgConfig::NAME. The cache entries carry warpfuzz's name, since a parent project may ask for the same module.
+function(warpfuzz_find_module name module)
+  pkg_check_modules(WARPFUZZ_${name} ${ARGN} IMPORTED_TARGET ${module})
+  if(TARGET PkgConfig::WARPFUZZ_${name} AND NOT TARGET PkgConfig::${name})
+    add_library(PkgConfig::${name} ALIAS PkgConfig::WARPFUZZ_${name})
+  endif()
+endfunction()
+
+# A parent project may have built one of these itself.
+macro(warpfuzz_find_package target package)
+  if(NOT TARGET ${target})
+    find_package(${package} ${ARGN})
+  endif()
+endmacro()
+
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(rapidcheck REQUIRED)
+warpfuzz_find_package(fmt::fmt fmt REQUIRED)
+warpfuzz_find_package(nlohmann_json::nlohmann_json nlohmann_json REQUIRED)
+warpfuzz_find_package(CLI11::CLI11 CLI11 REQUIRED)
+warpfuzz_find_package(rapidcheck rapidcheck REQUIRED)
 find_package(LibFuzzer REQUIRED)
-find_package(Eigen3 REQUIRED NO_MODULE)
-pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
-pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
-pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw)
-pkg_check_modules(gmp REQUIRED IMPORTED_TARGET gmpxx)
+warpfuzz_find_module(zstd libzstd REQUIRED)
+warpfuzz_find_module(lz4 liblz4 REQUIRED)
+warpfuzz_find_module(dw libdw REQUIRED)
+
+# Only the oracles need these, and a parent project may do without them.
+set(need QUIET)
+if(PROJECT_IS_TOP_LEVEL)
+  set(need REQUIRED)
+endif()
+warpfuzz_find_package(Eigen3::Eigen Eigen3 ${need} NO_MODULE)
+warpfuzz_find_module(gmp gmpxx ${need})
 
 # The toolkit's headers without its libraries.
 add_library(warpfuzz_cuda_headers INTERFACE)

@@ -10,20 +10,13 @@ target_compile_definitions(warpfuzz_main PRIVATE WARPFUZZ_VERSION="${PROJECT_VER
 # Parsing arguments takes no time to speak of, but optimising CLI11 does.
 set_source_files_properties(option_list.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-# warpfuzz_add_property_binary(NAME SOURCES file... [LIBRARIES target...] [CORPUS dir])
-#
-# An executable with warpfuzz's commands and the properties in SOURCES. Properties register themselves, so
-# they belong in SOURCES or an OBJECT library: the linker would drop them from a static one. CORPUS is the
-# default of --corpus, with a folder for each target.
-function(warpfuzz_add_property_binary name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "CORPUS" "SOURCES;LIBRARIES")
-  add_executable(${name} ${arg_SOURCES})
-  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} warpfuzz::main)
-  if(arg_CORPUS)
-    get_filename_component(corpus "${arg_CORPUS}" ABSOLUTE)
-    set(source "${CMAKE_CURRENT_BINARY_DIR}/${name}_corpus.cpp")
-    file(CONFIGURE OUTPUT "${source}" @ONLY CONTENT
-         "extern \"C\" const char* warpfuzz_default_corpus() { return R\"path(@corpus@)path\"; }\n")
-    target_sources(${name} PRIVATE "${source}")
-  endif()
-endfunction()
+# The project that `init` writes is part of the program.
+set(starter_files "")
+foreach(file CMakeLists.txt.in properties.cpp saxpy.cu saxpy.hpp)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS starter/${file})
+  file(READ starter/${file} text)
+  string(REGEX REPLACE "\\.in$" "" name ${file})
+  string(APPEND starter_files "{\"${name}\", R\"starter(${text})starter\"},")
+endforeach()
+configure_file(starter_files.cpp.in starter_files.cpp @ONLY)
+target_sources(warpfuzz_main PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/starter_files.cpp")

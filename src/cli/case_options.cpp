@@ -10,17 +10,16 @@
 #include "cli/values.hpp"
 #include "cli/versions.hpp"
 #include "common/errors.hpp"
+#include "common/installation.hpp"
 #include "common/random.hpp"
 #include "drivers/gpu_rules.hpp"
 #include "drivers/interrupt.hpp"
+#include "drivers/linkage.hpp"
 #include "reports/coverage_text.hpp"
 #include "reports/files.hpp"
 #include "reports/json.hpp"
 #include "reports/strings.hpp"
 #include "reports/text.hpp"
-
-/// `warpfuzz_add_property_binary` defines it if the binary has a corpus.
-extern "C" [[gnu::weak]] const char* warpfuzz_default_corpus();
 
 namespace warpfuzz {
 namespace {
@@ -66,8 +65,6 @@ std::string session_json(Session& session, std::string_view command, const Tally
 }
 
 }  // namespace
-
-std::string default_corpus() { return warpfuzz_default_corpus != nullptr ? warpfuzz_default_corpus() : ""; }
 
 void CaseOptions::declare(OptionList& options) {
   options.value("--timeout", "TIME", "Host time for each case (default: 20s)",
@@ -128,6 +125,8 @@ Targets CaseOptions::targets() const {
 }
 
 Session CaseOptions::start_session(const std::string& program, uint64_t jobs) const {
+  require_own_runtime();
+  for (const std::string& warning : private_runtime_warnings()) Console().warn(warning);
   require_writable(common.json_path);
   catch_interrupts();
   return {{.program = program,

@@ -10,9 +10,6 @@
 
 namespace warpfuzz {
 
-/// The program's own corpus. Empty if it has none.
-std::string default_corpus();
-
 /// The options of the commands that run a property's cases.
 struct CaseOptions {
   CommonOptions common;

@@ -33,6 +33,7 @@ Action declare_minimize(OptionList& options);
 Action declare_status(OptionList& options);
 Action declare_report(OptionList& options);
 Action declare_doctor(OptionList& options);
+Action declare_init(OptionList& options);
 Action declare_run(OptionList& options);
 
 }  // namespace warpfuzz

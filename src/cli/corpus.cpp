@@ -1,14 +1,17 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "cli/case_options.hpp"
 #include "cli/command.hpp"
 #include "cli/values.hpp"
 #include "common/errors.hpp"
+#include "common/installation.hpp"
 #include "drivers/corpus/regressions.hpp"
 #include "drivers/corpus/upkeep.hpp"
 #include "drivers/machine.hpp"
+#include "reports/suggestions.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -25,8 +28,9 @@ void require(bool condition, const std::string& message) {
 
 void check_usage(const CorpusOptions& options) {
   const std::string& action = options.words[0];
-  require(action == "add" || action == "merge" || action == "prune",
-          fmt::format("expected add, merge or prune, not '{}'", action));
+  const std::vector<std::string> actions = {"add", "merge", "prune"};
+  require(std::ranges::count(actions, action) > 0,
+          fmt::format("expected add, merge or prune, not '{}'{}", action, suggestion(action, actions)));
   require(action == "prune" || options.words.size() > 1,
           fmt::format("'corpus {}' needs case files, or folders that hold them", action));
   require(!options.corpus_folder.empty(), "this program has no corpus of its own; give one with --corpus");

@@ -73,9 +73,9 @@ int init(const std::vector<std::string>& folders) {
     create_file(folder / file.name, file.text);
     names.push_back(file.name);
   }
-  Console().print(
-      fmt::format("wrote {}. Next:\n  cd {}\n  cmake -B build && cmake --build build\n  build/properties check",
-                  join(names, ", "), shell_quote(folder.string())));
+  Console().print(fmt::format(
+      "wrote {}. Next:\n  cd {}\n  cmake -B build && cmake --build build\n  build/properties check",
+      join(names, ", "), shell_quote(folder.string())));
   return kExitClean;
 }
 

@@ -8,6 +8,7 @@
 #include "common/errors.hpp"
 #include "drivers/console.hpp"
 #include "drivers/worker_main.hpp"
+#include "reports/suggestions.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -28,6 +29,7 @@ constexpr std::array kCommands = {
             "merge warpfuzz-out --edges-only", declare_corpus},
     Command{"status", "Show how the campaigns in a folder are getting on", "warpfuzz-out", declare_status},
     Command{"doctor", "Show what this machine can run", "--json machine.json", declare_doctor},
+    Command{"init", "Write a small project to start from", "my-kernels", declare_init},
     Command{"run", "Check any CUDA program that is linked with -cudart shared", "-- ./my_test --size 1000",
             declare_run},
 };
@@ -48,11 +50,19 @@ const Command* command_named(const std::string& name) {
   return found == kCommands.end() ? nullptr : found;
 }
 
+[[noreturn]] void refuse_command(const std::string& program, const std::string& word) {
+  std::vector<std::string> words = {"--help", "--version"};
+  for (const Command& command : kCommands) words.emplace_back(command.name);
+  throw Refusal(fmt::format("'{}' is no command{}", word,
+                            suggestion(word, words, fmt::format("; see '{} --help'", program))));
+}
+
 int dispatch(const std::string& program, std::vector<std::string> arguments) {
   if (arguments.empty()) {
     std::fputs(usage(program).c_str(), stderr);
     return kExitRefused;
   }
+  if (arguments[0] == "help" && arguments.size() == 2) arguments = {arguments[1], "--help"};
   const std::string first = arguments[0];
   // Options may come before the command too.
   const auto word =
@@ -60,8 +70,7 @@ int dispatch(const std::string& program, std::vector<std::string> arguments) {
   const Command* command = word == arguments.end() ? nullptr : command_named(*word);
   if (command == nullptr) {
     const bool wants_help = first == "--help" || first == "-h" || first == "help";
-    if (!wants_help && first != "--version")
-      throw Refusal(fmt::format("'{}' is no command; see '{} --help'", first, program));
+    if (!wants_help && first != "--version") refuse_command(program, first);
     std::fputs(wants_help ? usage(program).c_str() : "warpfuzz " WARPFUZZ_VERSION "\n", stdout);
     return kExitClean;
   }

@@ -10,6 +10,7 @@
 #include <span>
 
 #include "common/errors.hpp"
+#include "reports/suggestions.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -28,6 +29,20 @@ void apply_named(const std::string& name, const OptionList::Apply& apply, const 
   } catch (const Refusal& refusal) {
     throw Refusal(fmt::format("{}: {}", name, refusal.what()));
   }
+}
+
+/// Names the first of the words that CLI11 has passed over and that looks like an option. Empty if none does.
+std::string unknown_option(const CLI::App& app, const std::string& see_help) {
+  std::vector<std::string> names;
+  for (const CLI::Option* option : app.get_options()) {
+    for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
+  }
+  for (const std::string& word : app.remaining()) {
+    const std::string name = word.substr(0, word.find('='));
+    if (name.starts_with('-'))
+      return fmt::format("'{}' is no option{}", name, suggestion(name, names, see_help));
+  }
+  return "";
 }
 
 }  // namespace
@@ -82,7 +97,9 @@ bool OptionList::parse(const std::string& command, const std::string& summary, c
     std::fputs(app.help().c_str(), stdout);
     return false;
   } catch (const CLI::ParseError& error) {
-    throw Refusal(fmt::format("{}; see '{} --help'", error.what(), command));
+    const std::string see_help = fmt::format("; see '{} --help'", command);
+    const std::string unknown = unknown_option(app, see_help);
+    throw Refusal(unknown.empty() ? error.what() + see_help : unknown);
   }
   return true;
 }

@@ -21,7 +21,8 @@ fs::path this_program() {
   return fs::read_symlink("/proc/self/exe", ignored);
 }
 
-/// Empty unless this program is the installed `warpfuzz`. Users' programs have sources and a corpus of their own.
+/// Empty unless this program is the installed `warpfuzz`. Users' programs have sources and a corpus of their
+/// own.
 fs::path installed_data() {
   const fs::path program = this_program();
   if (program.filename() != "warpfuzz" || program.parent_path().filename() != "bin") return {};

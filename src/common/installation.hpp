@@ -3,7 +3,8 @@
 #include <string>
 #include <string_view>
 
-/// Where warpfuzz's files are. A home is an installation's prefix or a build folder, which are laid out alike.
+/// Where warpfuzz's files are. A home is an installation's prefix or a build folder, which are laid out
+/// alike.
 namespace warpfuzz {
 
 /// The first home that has `file`: the one that holds this program, then the one that it was built against.

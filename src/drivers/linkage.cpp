@@ -11,16 +11,17 @@
 #include "common/errors.hpp"
 
 extern "C" void** __cudaRegisterFatBinary(void* wrapper);  // NOLINT(bugprone-reserved-identifier)
-/// It lies beside warpfuzz's own `__cudaRegisterFatBinary`, and a weak reference makes the linker take neither.
+/// It lies beside warpfuzz's own `__cudaRegisterFatBinary`, and a weak reference makes the linker take
+/// neither.
 extern "C" [[gnu::weak]] void warpfuzz_registers_kernels();
 
 namespace warpfuzz {
 namespace {
 
 bool is_nvidia_library(std::string_view path) {
-  constexpr std::array<std::string_view, 10> kPrefixes = {"libcublas",   "libcudnn",    "libcufft", "libcurand",
-                                                          "libcusolver", "libcusparse", "libcutensor",
-                                                          "libnccl",     "libnpp",      "libnv"};
+  constexpr std::array<std::string_view, 10> kPrefixes = {
+      "libcublas",   "libcudnn",    "libcufft", "libcurand", "libcusolver",
+      "libcusparse", "libcutensor", "libnccl",  "libnpp",    "libnv"};
   const std::string_view file = path.substr(path.rfind('/') + 1);
   return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return file.starts_with(prefix); });
 }
@@ -38,7 +39,8 @@ std::map<std::string, ElfW(Shdr)> sections_of(std::ifstream& file) {
   file.read(reinterpret_cast<char*>(&header), sizeof header);
   std::vector<ElfW(Shdr)> table(header.e_shnum);
   file.seekg(static_cast<std::streamoff>(header.e_shoff))
-      .read(reinterpret_cast<char*>(table.data()), static_cast<std::streamsize>(table.size() * sizeof table[0]));
+      .read(reinterpret_cast<char*>(table.data()),
+            static_cast<std::streamsize>(table.size() * sizeof table[0]));
   if (!file || header.e_shstrndx >= table.size()) return {};
   const std::string names = contents_of(file, table[header.e_shstrndx]);
   std::map<std::string, ElfW(Shdr)> sections;
@@ -57,7 +59,8 @@ bool has_private_runtime(const std::string& path) {
 }
 
 int add_library_path(dl_phdr_info* library, size_t /*size*/, void* paths) {
-  if (library->dlpi_name[0] != '\0') static_cast<std::vector<std::string>*>(paths)->emplace_back(library->dlpi_name);
+  if (library->dlpi_name[0] != '\0')
+    static_cast<std::vector<std::string>*>(paths)->emplace_back(library->dlpi_name);
   return 0;
 }
 
@@ -68,7 +71,8 @@ void require_own_runtime() {
   [[maybe_unused]] auto* const volatile chosen = __cudaRegisterFatBinary;
   if (warpfuzz_registers_kernels != nullptr) return;
   throw Refusal(
-      "this program was linked with NVIDIA's CUDA runtime, so its kernels would not be checked. Take -lcudart "
+      "this program was linked with NVIDIA's CUDA runtime, so its kernels would not be checked. Take "
+      "-lcudart "
       "and -lcudart_static off its link line and give nvcc '-cudart none', or build it with "
       "warpfuzz_add_property_binary");
 }
@@ -79,10 +83,11 @@ std::vector<std::string> private_runtime_warnings() {
   std::vector<std::string> warnings;
   for (const std::string& path : paths) {
     if (is_nvidia_library(path) || !has_private_runtime(path)) continue;
-    warnings.push_back(fmt::format(
-        "{} holds its own copy of NVIDIA's CUDA runtime, so its kernels are not checked and its results may be "
-        "wrong; link it with '-cudart shared', or link its objects instead",
-        path));
+    warnings.push_back(
+        fmt::format("{} holds its own copy of NVIDIA's CUDA runtime, so its kernels are not checked and its "
+                    "results may be "
+                    "wrong; link it with '-cudart shared', or link its objects instead",
+                    path));
   }
   return warnings;
 }

@@ -8,6 +8,7 @@
 
 #include "common/errors.hpp"
 #include "reports/strings.hpp"
+#include "reports/suggestions.hpp"
 #include "runtime/control.hpp"
 
 namespace warpfuzz {
@@ -44,6 +45,19 @@ bool selects(const std::string& pattern, const Property& target) {
   return matches_glob(pattern, target.name) || matches_glob(as_family, target.name);
 }
 
+/// Families and correct targets come first, so that they win a tie.
+std::string target_suggestion(const std::string& word, std::string_view otherwise = "") {
+  std::vector<std::string> names;
+  for (const Property& target : registry()) {
+    const size_t plus = target.name.find('+');
+    const std::string family = target.name.substr(0, std::min(target.name.find('.'), plus));
+    if (plus == std::string::npos) names.insert(names.begin(), {family, target.name});
+    if (plus != std::string::npos)
+      names.insert(names.end(), {target.name, family + target.name.substr(plus)});
+  }
+  return suggestion(word, names, otherwise);
+}
+
 }  // namespace
 
 void register_property(Property property) { registry().push_back(std::move(property)); }
@@ -76,7 +90,8 @@ Targets all_targets() {
 
 const Property& target_named(const std::string& name) {
   const auto found = std::ranges::find(registry(), name, &Property::name);
-  if (found == registry().end()) throw Refusal(fmt::format("this program has no target '{}'", name));
+  if (found == registry().end())
+    throw Refusal(fmt::format("this program has no target '{}'{}", name, target_suggestion(name)));
   return *found;
 }
 
@@ -88,7 +103,8 @@ Targets select_targets(const std::vector<std::string>& patterns) {
   for (const std::string& pattern : wanted) {
     if (std::ranges::any_of(targets, [&](const Property* target) { return selects(pattern, *target); }))
       continue;
-    throw Refusal(fmt::format("no target matches '{}'; 'list' and 'list --planted' name them", pattern));
+    throw Refusal(fmt::format("no target matches '{}'{}", pattern,
+                              target_suggestion(pattern, "; 'list' and 'list --planted' name them")));
   }
   std::erase_if(targets, [&](const Property* target) {
     return std::ranges::none_of(wanted,

@@ -2,6 +2,7 @@
 #include <charconv>
 #include <iterator>
 
+#include "common/installation.hpp"
 #include "ptx/declarations.hpp"
 #include "ptx/parser.hpp"
 
@@ -77,7 +78,7 @@ std::string unescaped(std::string_view text) {
 
 void parse_file(Lexer& lexer, Module& module) {
   const uint32_t index = parse_count(lexer);
-  module.files[index] = unescaped(lexer.expect(Token::Kind::String, "a file name"));
+  module.files[index] = installed_source(unescaped(lexer.expect(Token::Kind::String, "a file name")));
   while (lexer.accept(",")) lexer.take();
 }
 

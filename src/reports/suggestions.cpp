@@ -23,7 +23,8 @@ size_t edits_between(const std::string& a, const std::string& b) {
     for (size_t j = 0; j <= b.size(); ++j) {
       size_t& least = edits[i][j] = std::max(i, j);
       if (i == 0 || j == 0) continue;
-      least = std::min({edits[i - 1][j] + 1, edits[i][j - 1] + 1, edits[i - 1][j - 1] + (a[i - 1] != b[j - 1])});
+      least =
+          std::min({edits[i - 1][j] + 1, edits[i][j - 1] + 1, edits[i - 1][j - 1] + (a[i - 1] != b[j - 1])});
       if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
         least = std::min(least, edits[i - 2][j - 2] + 1);
     }

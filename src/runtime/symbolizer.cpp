@@ -11,6 +11,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "common/installation.hpp"
 #include "runtime/registry.hpp"
 
 namespace warpfuzz::runtime {
@@ -36,7 +37,7 @@ std::string full_path(Dwarf_Die* unit, const char* file) {
   if (file == nullptr) return "";
   Dwarf_Attribute attribute;
   const char* folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-  return file[0] == '/' || folder == nullptr ? file : std::string(folder) + "/" + file;
+  return installed_source(file[0] == '/' || folder == nullptr ? file : std::string(folder) + "/" + file);
 }
 
 SourceFrame call_site(Dwarf_Die* unit, Dwarf_Die* inlined) {

@@ -11,6 +11,7 @@ function(warpfuzz_add_stand_in target file_name version_script)
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${stand_in_folder}")
   target_link_options(${target} PRIVATE "LINKER:--version-script=${script}" LINKER:-Bsymbolic LINKER:--as-needed LINKER:-z,nodelete)
   add_dependencies(warpfuzz_run ${target})
+  set_property(GLOBAL APPEND PROPERTY WARPFUZZ_STAND_INS ${target})
 endfunction()
 
 add_library(warpfuzz_run_exchange STATIC exchange.cpp)
@@ -18,8 +19,7 @@ target_link_libraries(warpfuzz_run_exchange PUBLIC warpfuzz_reports)
 
 add_library(warpfuzz_run STATIC program.cpp run.cpp)
 target_link_libraries(warpfuzz_run PUBLIC warpfuzz_run_exchange)
-target_compile_definitions(warpfuzz_run PRIVATE
-  WARPFUZZ_AUDITOR="${stand_in_folder}/libwarpfuzz-redirect.so" WARPFUZZ_BUILD_FOLDER="${PROJECT_BINARY_DIR}")
+target_compile_definitions(warpfuzz_run PRIVATE WARPFUZZ_AUDITOR="${stand_in_folder}/libwarpfuzz-redirect.so")
 
 warpfuzz_add_stand_in(warpfuzz_redirect libwarpfuzz-redirect.so "{ global: la_*; local: *; };" redirect.cpp)
 target_link_libraries(warpfuzz_redirect PRIVATE ${CMAKE_DL_LIBS})

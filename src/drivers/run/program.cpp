@@ -12,6 +12,7 @@
 #include <filesystem>
 
 #include "common/errors.hpp"
+#include "common/installation.hpp"
 #include "drivers/run/exchange.hpp"
 
 namespace warpfuzz::run {
@@ -21,12 +22,11 @@ namespace {
 constexpr size_t kMaxAuditorPath = 254;
 
 std::string auditor_path() {
-  namespace fs = std::filesystem;
-  std::error_code ignored;
-  fs::path path = fs::read_symlink("/proc/self/exe", ignored).parent_path() / WARPFUZZ_AUDITOR;
-  if (!fs::exists(path, ignored)) path = fs::path(WARPFUZZ_BUILD_FOLDER) / WARPFUZZ_AUDITOR;
-  if (!fs::exists(path, ignored))
-    throw Refusal(fmt::format("{} is missing; build warpfuzz again", path.string()));
+  const std::filesystem::path home = home_with(WARPFUZZ_AUDITOR);
+  if (home.empty())
+    throw Refusal("this program cannot find " WARPFUZZ_AUDITOR
+                  "; use 'run' of the installed warpfuzz, or build this one again");
+  const std::filesystem::path path = home / WARPFUZZ_AUDITOR;
   if (path.string().size() > kMaxAuditorPath || path.string().find(':') != std::string::npos) {
     throw Refusal(fmt::format(
         "the dynamic loader cannot use {}; move warpfuzz to a shorter path with no colon", path.string()));

@@ -12,6 +12,9 @@ FatBinary& binary_of(void** handle) { return *reinterpret_cast<FatBinary*>(handl
 
 extern "C" {
 
+/// Its presence tells `require_own_runtime` that the linker has taken this file, and not NVIDIA's.
+void warpfuzz_registers_kernels() {}
+
 void** __cudaRegisterFatBinary(void* wrapper) {
   return reinterpret_cast<void**>(&registry().add_binary(wrapper));
 }
