@@ -6,7 +6,6 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
-#include <cstdio>
 #include <span>
 
 #include "common/errors.hpp"
@@ -94,7 +93,8 @@ bool OptionList::parse(const std::string& command, const std::string& summary, c
     app.parse(std::vector<std::string>(std::make_reverse_iterator(separator), arguments.rend()));
     for (const std::string& word : verbatim) operands->apply(word);
   } catch (const CLI::CallForHelp&) {
-    std::fputs(app.help().c_str(), stdout);
+    const std::string help = app.help();
+    fmt::print("{}{}", help, help.ends_with('\n') ? "" : "\n");
     return false;
   } catch (const CLI::ParseError& error) {
     const std::string see_help = fmt::format("; see '{} --help'", command);

@@ -1,0 +1,16 @@
+find_package(CUDAToolkit REQUIRED)
+find_package(Threads REQUIRED)
+add_compile_definitions(FROM_DIRECTORY=2)
+string(APPEND CMAKE_CUDA_FLAGS " -DFROM_FLAGS=4")
+
+add_library(settings INTERFACE)
+target_link_libraries(settings INTERFACE CUDA::cudart)
+target_compile_definitions(settings INTERFACE FROM_DEPENDENCY=8)
+
+add_library(filters SHARED $<$<PLATFORM_ID:Linux>:detail/launch.cpp>)
+add_library(tangled::filters ALIAS filters)
+set_source_files_properties(detail/launch.cpp PROPERTIES LANGUAGE CUDA COMPILE_DEFINITIONS FROM_SOURCE=16)
+set_target_properties(filters PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDA_RUNTIME_LIBRARY Shared)
+target_include_directories(filters PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
+target_compile_options(filters PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-DFROM_OPTIONS=32>)
+target_link_libraries(filters PRIVATE settings $<BUILD_INTERFACE:maths> Threads::Threads)

@@ -1,0 +1,3 @@
+#pragma once
+
+__device__ void store_sum(int* out, int addend);

@@ -1,0 +1,2 @@
+find_package(warpfuzz REQUIRED)
+warpfuzz_add_property_binary(tangled SOURCES properties.cpp LIBRARIES tangled::filters TEST_ARGUMENTS --cases 7)
