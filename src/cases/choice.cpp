@@ -27,9 +27,13 @@ Unsigned complexity(const Choice& choice) {
     case ChoiceType::Real: return float_complexity(choice.real());
     case ChoiceType::Bytes: return choice.text.size();
     case ChoiceType::Literal: return choice.literal->complexity;
-    case ChoiceType::Seed: return std::min<Unsigned>(choice.value, 3);
+    case ChoiceType::Seed: return 0;
     default: return zigzag(choice.value);
   }
+}
+
+Wide seed_complexity(const Choice& choice) {
+  return choice.type == ChoiceType::Seed ? std::min(choice.value, kSmallSeeds) : 0;
 }
 
 void put_number(Unsigned number, std::string& bytes) {
@@ -133,7 +137,7 @@ bool is_simpler(const Choices& a, const Choices& b) {
     if (complexity(a[i]) != complexity(b[i])) return complexity(a[i]) < complexity(b[i]);
     if (a[i].type == ChoiceType::Bytes && a[i].text != b[i].text) return a[i].text < b[i].text;
   }
-  return false;
+  return std::ranges::lexicographical_compare(a, b, {}, seed_complexity, seed_complexity);
 }
 
 void encode_choice(const Choice& choice, std::string& bytes, bool in_full) {

@@ -60,7 +60,11 @@ std::vector<size_t> sibling_bounds(const Choices& choices, size_t position);
 /// `begin`.
 Choices with_subtree(const Choices& choices, size_t begin, size_t end, const Choices& donor, size_t position);
 
-/// Shortlex order: fewer choices, then the simpler value at the first difference.
+/// Seeds from this one up are all equally simple.
+inline constexpr Wide kSmallSeeds = 16;
+
+/// Shortlex order: fewer choices, then the simpler value at the first difference. Seeds count last, since a
+/// smaller input is worth any schedule.
 bool is_simpler(const Choices& a, const Choices& b);
 
 /// Appends the form that traces and scripts share. Unless `in_full`, a large literal is only named.

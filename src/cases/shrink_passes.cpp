@@ -130,6 +130,9 @@ void lower_finely(const Choices& choices, size_t position, Edits& edits) {
   const Choice& choice = choices[position];
   if (can_lower(choice)) {
     for (const Wide value : fine_values(choice)) edits.push_back(set_value(position, value));
+  } else if (choice.type == ChoiceType::Seed) {
+    for (Wide seed = 0; seed < std::min(choice.value, kSmallSeeds); ++seed)
+      edits.push_back(set_value(position, seed));
   } else if (choice.type == ChoiceType::Real) {
     for (const double value : simpler_floats(choice.real())) {
       edits.emplace_back([=](Script& script) { script.choices[position].set_real(value); });
@@ -216,8 +219,13 @@ void lower_and_reseed(const Choices& choices, size_t position, Edits& edits) {
   }
 }
 
-/// Gives some of the values from `begin` on a small or extreme value at random.
+/// Gives some of the values from `begin` on a small or extreme value at random. An earlier seed that
+/// shrinking has left above zero is needed for its luck, as a schedule's may be, and gets another.
 void shake(Choices& choices, size_t begin, Rng& rng) {
+  for (Choice& choice : std::span(choices).first(begin)) {
+    if (choice.type == ChoiceType::Seed && choice.value != 0 && rng.chance(0.5))
+      choice.value = rng.below(UINT32_MAX);
+  }
   const double share = 0.6 * rng.unit();
   for (Choice& choice : std::span(choices).subspan(begin)) {
     if (!rng.chance(share)) continue;

@@ -29,6 +29,8 @@ void print_leftovers(Console& console, const Leftovers& left) {
   print_each(console, "stale", left.stale);
   print_each(console, "skipped", left.skipped);
   print_each(console, "damaged", left.damaged);
+  for (const std::string& path : left.unfinished)
+    console.print(fmt::format("partial {} is not fully shrunk", printable(path)));
   if (!left.passing.empty())
     console.print(
         fmt::format("passing {} that had no finding when saved", counted(left.passing.size(), "case")));
@@ -52,7 +54,8 @@ int minimize(const MinimizeOptions& options, const std::string& program) {
                                              {"stale_cases", left.stale},
                                              {"skipped_cases", left.skipped},
                                              {"damaged_files", left.damaged},
-                                             {"cases_not_run", left.not_run}});
+                                             {"cases_not_run", left.not_run},
+                                             {"unfinished_cases", left.unfinished}});
   const bool is_whole = left.stale.empty() && left.skipped.empty() && left.damaged.empty() &&
                         left.not_run.empty() && !was_interrupted();
   return is_whole ? status : kExitRefused;

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "common/errors.hpp"
-#include "drivers/gpu_rules.hpp"
 #include "drivers/interrupt.hpp"
 #include "drivers/jobs.hpp"
 #include "drivers/reduction.hpp"
@@ -16,7 +15,6 @@
 namespace warpfuzz {
 namespace {
 
-constexpr size_t kStartsToTry = 3;
 // Shares of the time that is left.
 constexpr double kShareToStartCases = 0.5;
 constexpr double kShareToEndCases = 0.8;
@@ -25,9 +23,10 @@ constexpr double kShareToShrink = 0.8;
 /// A group, with what has come of it.
 struct Bug {
   const Property* target;
-  Group group;  ///< Its numbers are those of the pile's entries, and its starts are the cheapest first.
+  Group group;  ///< Its numbers are those of the pile's entries.
   bool was_tried = false;
   bool is_separate = false;  ///< From the other bugs. That is in doubt only for a suspect.
+  bool is_minimal = false;
   std::optional<ReportedFinding> small;
 };
 
@@ -58,13 +57,21 @@ class Minimizer {
       reduce_new_bugs();
     } while (pile_.surveyed() > surveyed && seconds_left() > 0 && !was_interrupted());
     for (Bug& bug : bugs_) publish(bug);
-    return {pile_.paths_with(Fate::Fixed),   pile_.paths_with(Fate::Passes),
-            pile_.paths_with(Fate::Stale),   pile_.paths_with(Fate::Skipped),
-            pile_.paths_with(Fate::Damaged), pile_.paths_with(Fate::Waiting)};
+    return {pile_.paths_with(Fate::Fixed),
+            pile_.paths_with(Fate::Passes),
+            pile_.paths_with(Fate::Stale),
+            pile_.paths_with(Fate::Skipped),
+            pile_.paths_with(Fate::Damaged),
+            pile_.paths_with(Fate::Waiting),
+            unfinished_};
   }
 
  private:
   double seconds_left() const { return settings_.seconds - session_.seconds(); }
+
+  const Exemplar& exemplar_of(const Bug& bug) const {
+    return pile_.exemplar(*bug.target, bug.group.identity);
+  }
 
   void require_time(double reserve) const {
     if (seconds_left() <= reserve) throw OutOfTime{};
@@ -98,8 +105,6 @@ class Minimizer {
 
   void add_bug(Group group, const std::vector<size_t>& numbers, const std::vector<Bug>& known) {
     for (size_t& number : group.cases) number = numbers[number];
-    for (size_t& number : group.starts) number = numbers[number];
-    std::ranges::stable_sort(group.starts, {}, [&](size_t number) { return pile_.entries()[number].cost; });
     const Property* target = pile_.entries()[numbers[0]].target;
     const auto same = std::ranges::find_if(known, [&](const Bug& bug) {
       return bug.target == target && bug.group.identity == group.identity &&
@@ -116,7 +121,7 @@ class Minimizer {
       if (!bug.was_tried) queue.push_back(&bug);
     }
     std::ranges::stable_sort(queue, {}, [&](const Bug* bug) {
-      return std::pair(!bug->is_separate, pile_.entries()[bug->group.starts[0]].cost);
+      return std::pair(!bug->is_separate, exemplar_of(*bug).entry->cost);
     });
     std::atomic<size_t> done = 0;
     const auto on_tick = [&] {
@@ -137,44 +142,34 @@ class Minimizer {
     });
   }
 
-  void reduce(Bug& bug, Runner& runner, double seconds) {
-    bug.was_tried = true;
-    const Finding& wanted = pile_.exemplar(*bug.target, bug.group.identity).finding;
-    if (is_withheld(session_.settings().execution, wanted)) return;
-    Reproducer reproducer(session_, runner, wanted);
-    reproducer.allow_for({1, settings_.pile.attempts});
-    for (size_t i = 0; i < std::min(bug.group.starts.size(), kStartsToTry); ++i) {
-      const PileEntry& entry = pile_.entries()[bug.group.starts[i]];
-      Example start = {reproducer.run(pile_.script_of(entry), entry.device), entry.device};
-      if (!reproducer.find(start.outcome)) continue;
-      Reduction reduction(session_, runner, std::move(start), wanted,
-                          {seconds, settings_.pile.attempts, true});
-      reduction.allow_for(entry.rate);
-      return carry_out(bug, runner, reduction);
-    }
-    bug.small = pile_.exemplar(*bug.target, bug.group.identity);
-    bug.small->flaky = {1, 1 + reproducer.runs()};
-  }
-
   /// Keeps the best case even if it is cut short. Shrinking a suspect is the search for a case in which it
   /// fails alone.
-  void carry_out(Bug& bug, const Runner& runner, Reduction& reduction) {
+  void reduce(Bug& bug, Runner& runner, double seconds) {
+    bug.was_tried = true;
+    const Exemplar& start = exemplar_of(bug);
+    Reduction reduction(session_, runner, start.example, start.finding(),
+                        {seconds, settings_.pile.attempts, true});
+    reduction.allow_for(start.entry->rate);
     std::exception_ptr failure;
     try {
-      reduction.shrink();
+      if (!bug.is_separate) reduction.shrink();
       if (bug.is_separate || reduction.sighting().standing <= Standing::Later) reduction.finish();
     } catch (...) {
       failure = std::current_exception();
     }
+    keep(bug, runner, reduction);
+    if (failure) std::rethrow_exception(failure);
+  }
+
+  void keep(Bug& bug, const Runner& runner, Reduction& reduction) {
     const Sighting seen = reduction.sighting();
     ReportedFinding details = reduction.details();
     bug.is_separate = bug.is_separate || seen.standing == Standing::First ||
                       owes_nothing_to_races(*seen.finding, reduction.best().outcome, details);
-    if (bug.is_separate) {
-      details.case_path = save_example(session_, runner, reduction.best(), *seen.finding, "findings");
-      bug.small = std::move(details);
-    }
-    if (failure) std::rethrow_exception(failure);
+    if (!bug.is_separate) return;
+    details.case_path = save_example(session_, runner, reduction.best(), *seen.finding, "findings");
+    bug.small = std::move(details);
+    bug.is_minimal = reduction.is_minimal();
   }
 
   /// The signatures in the bug's cases that have no group of their own.
@@ -189,17 +184,18 @@ class Minimizer {
     std::vector<std::string> signatures;
     signatures.reserve(identities.size());
     for (const std::string& identity : identities)
-      signatures.push_back(pile_.exemplar(*bug.target, identity).signature);
+      signatures.push_back(pile_.exemplar(*bug.target, identity).details().signature);
     return signatures;
   }
 
   void publish(Bug& bug) {
     if (!bug.is_separate) return;
-    if (!bug.small) bug.small = pile_.exemplar(*bug.target, bug.group.identity);
+    if (!bug.small) bug.small = exemplar_of(bug).details();
     ReportedFinding* entry = session_.claim(bug.small->finding, bug.target->name);
     if (entry == nullptr) return;
     entry->occurrences = bug.group.cases.size();
     for (const size_t number : bug.group.cases) bug.small->cases.push_back(pile_.entries()[number].path);
+    if (!bug.is_minimal) unfinished_.push_back(bug.small->case_path);
     bug.small->related = related_to(bug);
     session_.publish(*entry, std::move(*bug.small));
   }
@@ -208,6 +204,7 @@ class Minimizer {
   const MinimizeSettings& settings_;
   Pile pile_;
   std::vector<Bug> bugs_;
+  std::vector<std::string> unfinished_;
 };
 
 }  // namespace

@@ -12,7 +12,7 @@ struct MinimizeSettings {
   double seconds = 0;
 };
 
-/// The paths of the cases that are in no group, by the reason.
+/// The paths of the cases that are in no group, by the reason, and of work that is left.
 struct Leftovers {
   std::vector<std::string> fixed;
   std::vector<std::string> passing;
@@ -20,6 +20,8 @@ struct Leftovers {
   std::vector<std::string> skipped;
   std::vector<std::string> damaged;
   std::vector<std::string> not_run;
+  /// The cases of findings whose shrinking did not come to its end.
+  std::vector<std::string> unfinished;
 };
 
 /// Runs the cases at `paths`, groups those that fail, and publishes a small case for each group. When time is

@@ -4,11 +4,11 @@
 #include <bit>
 #include <filesystem>
 #include <optional>
+#include <tuple>
 
 #include "common/errors.hpp"
 #include "drivers/both_views.hpp"
 #include "drivers/jobs.hpp"
-#include "drivers/reproducer.hpp"
 #include "drivers/staleness.hpp"
 #include "drivers/targets.hpp"
 
@@ -31,7 +31,18 @@ Fate fate_of_quiet(const Outcome& outcome, bool once_failed) {
   return once_failed ? Fate::Fixed : Fate::Passes;
 }
 
+auto rank_of(const PileEntry& entry, size_t position) {
+  return std::tuple(entry.marks[position].relation.standing, entry.cost, &entry);
+}
+
 }  // namespace
+
+ReportedFinding Exemplar::details() const {
+  ReportedFinding details = details_of(finding(), example.outcome, example.device);
+  details.case_path = entry->path;
+  if (!is_solid(entry->rate)) details.flaky = entry->rate;
+  return details;
+}
 
 Pile::Pile(Session& session, const std::vector<std::string>& paths, PileSettings settings,
            const std::function<void()>& on_tick)
@@ -171,14 +182,10 @@ void Pile::record(PileEntry& entry, const Outcome& outcome, SourceLines& sources
                 (is_solid(entry.rate) ? 0 : kCostOfAFlakyCase);
   const std::lock_guard lock(mutex_);
   for (size_t i = 0; i < entry.marks.size(); ++i) {
-    const Finding& finding = outcome.findings[i];
-    if (is_slow_hang(finding)) hanging_.insert(entry.target);
-    const decltype(Exemplar::rank) rank = {entry.marks[i].relation.standing, entry.cost, &entry};
-    const auto [place, is_new] = exemplars_.try_emplace({entry.target, entry.marks[i].identity});
-    if (!is_new && place->second.rank <= rank) continue;
-    place->second = {rank, details_of(finding, outcome, entry.device)};
-    place->second.details.case_path = entry.path;
-    if (!is_solid(entry.rate)) place->second.details.flaky = entry.rate;
+    if (is_slow_hang(outcome.findings[i])) hanging_.insert(entry.target);
+    Exemplar& best = exemplars_[{entry.target, entry.marks[i].identity}];
+    if (best.entry == nullptr || rank_of(entry, i) < rank_of(*best.entry, best.position))
+      best = {&entry, {outcome, entry.device}, i};
   }
 }
 
@@ -188,15 +195,6 @@ std::vector<std::string> Pile::paths_with(Fate fate) const {
     if (entry.fate == fate) paths.push_back(entry.path);
   }
   return paths;
-}
-
-Script Pile::script_of(const PileEntry& entry) const {
-  LoadedCase loaded = load_runnable(entry.path, settings_.family);
-  return {.seed = loaded.seed, .choices = std::move(loaded.saved.choices)};
-}
-
-const ReportedFinding& Pile::exemplar(const Property& target, const std::string& identity) const {
-  return exemplars_.at({&target, identity}).details;
 }
 
 }  // namespace warpfuzz

@@ -7,11 +7,10 @@
 #include <mutex>
 #include <set>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "drivers/case_sources.hpp"
-#include "drivers/runner.hpp"
+#include "drivers/reproducer.hpp"
 #include "reports/grouping.hpp"
 
 namespace warpfuzz {
@@ -34,8 +33,19 @@ struct PileEntry {
   const Property* target = nullptr;
   std::string device;
   uint64_t cost = 0;  ///< A guess at the work of running and shrinking it.
-  Recurrence rate;
+  Recurrence rate;    ///< Of the runs that it took to fail.
   std::vector<Mark> marks;
+};
+
+/// The cheapest of the cases in which a finding stands best.
+struct Exemplar {
+  const PileEntry* entry = nullptr;
+  Example example;
+  size_t position = 0;  ///< Of the finding in the outcome.
+
+  const Finding& finding() const { return example.outcome.findings[position]; }
+  /// The finding in this case as it is.
+  ReportedFinding details() const;
 };
 
 struct PileSettings {
@@ -58,17 +68,12 @@ class Pile {
   std::vector<std::string> paths_with(Fate fate) const;
   /// Any thread may ask.
   size_t surveyed() const { return surveyed_; }
-  /// Reads the entry's file again.
-  Script script_of(const PileEntry& entry) const;
-  /// The finding as the cheapest case in which it stands best shows it.
-  const ReportedFinding& exemplar(const Property& target, const std::string& identity) const;
+  const Exemplar& exemplar(const Property& target, const std::string& identity) const {
+    return exemplars_.at({&target, identity});
+  }
 
  private:
   using Key = std::pair<const Property*, std::string>;
-  struct Exemplar {
-    std::tuple<Standing, uint64_t, const PileEntry*> rank;
-    ReportedFinding details;
-  };
 
   void list_files(const std::vector<std::string>& paths);
   void read(PileEntry& entry);

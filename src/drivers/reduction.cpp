@@ -37,9 +37,11 @@ bool Reduction::has_finding(const Outcome& outcome) {
 }
 
 std::optional<Script> Reduction::next_candidate() {
-  if (is_withheld_ || seconds_since(began_) >= effort_.shrink_seconds) return std::nullopt;
+  if (is_withheld_ || is_minimal_ || seconds_since(began_) >= effort_.shrink_seconds) return std::nullopt;
   if (!shrinker_) shrinker_.emplace(best_.outcome.choices);
-  return shrinker_->next();
+  std::optional<Script> candidate = shrinker_->next();
+  is_minimal_ = !candidate;
+  return candidate;
 }
 
 bool Reduction::try_candidate(const Script& candidate) {
@@ -48,11 +50,16 @@ bool Reduction::try_candidate(const Script& candidate) {
   if (!seen || seen->standing > standing_) return false;
   if (!shrinker_->offer(outcome.choices)) {
     if (seen->standing == standing_) return false;
-    shrinker_.reset();
+    restart_shrinking();
   }
   standing_ = seen->standing;
   best_.outcome = std::move(outcome);
   return true;
+}
+
+void Reduction::restart_shrinking() {
+  shrinker_.reset();
+  is_minimal_ = false;
 }
 
 void Reduction::shrink() {
@@ -66,6 +73,7 @@ void Reduction::simplify_device() {
     Outcome outcome = reproducer_.run({.choices = best_.outcome.choices}, device);
     if (!has_finding(outcome)) continue;
     best_ = {std::move(outcome), device};
+    restart_shrinking();
     return;
   }
 }
@@ -79,15 +87,15 @@ void Reduction::confirm() {
 /// Candidates that passed by luck were given up, so they are all tried again, and more than once. A smaller
 /// case that hardly ever fails is no gain.
 void Reduction::shrink_flaky() {
-  const Example before = best_;
+  Example before = best_;
   const Recurrence rate = recurrence_;
   reproducer_.allow_for(rate);
-  shrinker_.reset();
+  restart_shrinking();
   shrink();
   if (!is_simpler(best_.outcome.choices, before.outcome.choices)) return;
   confirm();
   if (recurrence_.failures > 0) return;
-  best_ = before;
+  best_ = std::move(before);
   recurrence_ = rate;
 }
 
@@ -106,12 +114,16 @@ void Reduction::finish() {
   if (is_withheld_) return;
   // A GPU has neither device models nor schedules.
   const bool is_emulated = !reproducer_.session().settings().execution.gpu;
-  shrink();
-  if (is_emulated) simplify_device();
+  // The model comes first, since a case that is shrunk to one model's limit fails on no roomier one.
+  for (int round = 0; round < 2; ++round) {
+    if (is_emulated) simplify_device();
+    shrink();
+  }
   confirm();
   if (recurrence_.failures == 0) {
     // The small case may owe its failure to state that other cases left in the worker, or to a hasty verdict.
     best_ = start_;
+    is_minimal_ = false;
     standing_ = sighting().standing;
     confirm();
   }

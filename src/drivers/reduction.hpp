@@ -31,7 +31,7 @@ class Reduction {
   bool try_candidate(const Script& candidate);
 
   void shrink();
-  /// Does all that is left: shrinks, simplifies the device model, confirms, and tries other schedules and
+  /// Does all that is left: simplifies the device model, shrinks, confirms, and tries other schedules and
   /// models.
   void finish();
   /// Only runs the best case in fresh workers, for its description and its rate.
@@ -40,12 +40,15 @@ class Reduction {
   void allow_for(const Recurrence& rate) { reproducer_.allow_for(rate); }
 
   const Example& best() const { return best_; }
+  /// Whether shrinking has come to its end.
+  bool is_minimal() const { return is_minimal_; }
   Sighting sighting() { return *reproducer_.find(best_.outcome); }
   /// All but the path of the case.
   ReportedFinding details();
 
  private:
   bool has_finding(const Outcome& outcome);
+  void restart_shrinking();
   void simplify_device();
   void shrink_flaky();
   void find_dependences();
@@ -57,6 +60,7 @@ class Reduction {
   Standing standing_;
   bool is_withheld_;  ///< It has hung a GPU, and is not run again.
   std::optional<Shrinker> shrinker_;
+  bool is_minimal_ = false;
   Clock::time_point began_ = Clock::now();
   Recurrence recurrence_;
   std::optional<Dependence> on_schedule_;

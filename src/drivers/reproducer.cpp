@@ -61,7 +61,6 @@ std::optional<Sighting> Reproducer::find(const Outcome& outcome) {
 
 Outcome Reproducer::run(const Script& script, const std::string& device) {
   for (uint32_t tries = 1;; ++tries) {
-    ++runs_;
     Outcome outcome = runner_.run(script, device, {.hasty = hasty_});
     remove_suppressed(session_, outcome);
     if (tries >= tries_ || outcome.report.status != CaseStatus::Ran || find(outcome)) return outcome;

@@ -43,8 +43,6 @@ class Reproducer {
   Outcome run(const Script& script, const std::string& device);
   /// From now on `run` allows for a finding that comes back only so often.
   void allow_for(const Recurrence& rate);
-  /// How many runs `run` has made.
-  uint32_t runs() const { return runs_; }
 
   /// Runs the example in fresh workers with the full limits, `runs` times unless it is slow, and more if the
   /// finding misses a run. Gives it the description and the findings of a run that failed.
@@ -57,7 +55,6 @@ class Reproducer {
   std::string identity_;
   bool hasty_;
   uint32_t tries_ = 1;
-  uint32_t runs_ = 0;
 };
 
 inline bool is_solid(const Recurrence& recurrence) { return recurrence.failures == recurrence.attempts; }

@@ -67,17 +67,16 @@ Name commonest_in(const std::vector<Cluster>& clusters) {
 
 Group gather(Cases cases, const Aliases& aliases, Name name, Standing standing) {
   Group group = {.standing = standing};
-  std::map<Name, std::vector<size_t>> starts;
+  std::set<Name> identities;
   for (size_t number = 0; number < cases.size(); ++number) {
     for (const Mark& mark : *cases[number]) {
       if (mark.relation.standing > std::max(standing, Standing::Later)) continue;
       if (aliases.name_of(mark.identity) != name) continue;
       if (group.cases.empty() || group.cases.back() != number) group.cases.push_back(number);
-      if (mark.relation.standing == standing) starts[mark.identity].push_back(number);
+      if (mark.relation.standing == standing) identities.insert(mark.identity);
     }
   }
-  group.identity = starts.begin()->first;
-  group.starts = std::move(starts.begin()->second);
+  group.identity = *identities.begin();
   return group;
 }
 

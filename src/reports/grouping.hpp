@@ -25,7 +25,6 @@ struct Group {
   /// the effect of another.
   Standing standing = Standing::First;
   std::vector<size_t> cases;
-  std::vector<size_t> starts;  ///< The cases that show this very identity with that standing.
 };
 
 /// Groups the cases of one target. Every case with a finding is in a group that stands first. The result does

@@ -92,6 +92,15 @@ size_t repeats_above(const SourceFrame& frame, const std::string& text, SourceLi
   return 0;
 }
 
+/// The number in the name of a `WARPFUZZ_REGISTER` block changes as blocks move.
+std::string without_block_number(std::string name) {
+  constexpr std::string_view kBlock = "warpfuzz_register_";
+  const size_t start = name.find(kBlock);
+  if (start == std::string::npos) return name;
+  const size_t number = start + kBlock.size();
+  return name.erase(number - 1, name.find_first_not_of("0123456789", number) - number + 1);
+}
+
 std::string place_of(const Finding& finding, const SourceFrame* frame, SourceLines& sources) {
   if (frame != nullptr && frame->line != 0) {
     std::string text = sources.text(frame->file, frame->line);
@@ -118,7 +127,8 @@ std::string signature_of(const Finding& finding, SourceLines& sources) {
   if (finding.kind == FindingKind::WrongResult) return signature + "|" + finding.label;
   const SourceFrame* frame = blamed_frame(finding);
   const bool has_function = frame != nullptr && !frame->function.empty();
-  const std::string function = plain_function_name(has_function ? frame->function : finding.kernel);
+  const std::string function =
+      without_block_number(plain_function_name(has_function ? frame->function : finding.kernel));
   const std::string place = place_of(finding, frame, sources);
   if (!function.empty()) signature += "|" + function;
   if (!place.empty()) signature += "|" + place;

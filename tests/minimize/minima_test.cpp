@@ -7,8 +7,16 @@ namespace warpfuzz {
 namespace {
 
 using testing::ContainsRegex;
+using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
+
+std::vector<size_t> numbers_after(const std::string& text, const std::string& words) {
+  std::vector<size_t> numbers;
+  for (size_t at = text.find(words); at != std::string::npos; at = text.find(words, at + 1))
+    numbers.push_back(std::stoul(text.substr(at + words.size())));
+  return numbers;
+}
 
 class Minima : public PileTest {
  protected:
@@ -42,6 +50,25 @@ TEST_F(Minima, Index32IsThreeRowsByOneColumn) {
 TEST_F(Minima, FullWarpMaskIsTwoNumbers) {
   for (const std::string& input : minima_of("bignum.mod_exp_sliding+full-warp-mask", 30, 3))
     EXPECT_THAT(input, testing::AllOf(HasSubstr("number[1]"), Not(ContainsRegex("number\\[2|repeating"))));
+}
+
+TEST_F(Minima, ConstantIndexIsAtMostFourEntries) {
+  for (const std::string& input : minima_of("sparse.spgemm+constant-index", 40, 3))
+    EXPECT_THAT(numbers_after(input, " with "), testing::AnyOf(ElementsAre(1, 1), ElementsAre(1, 2)))
+        << input;
+}
+
+TEST_F(Minima, EarlyRefillIsThreeBuckets) {
+  for (const std::string& input : minima_of("plot.line_points+early-refill", 20, 3))
+    EXPECT_THAT(numbers_after(input, "layout: buckets = "), ElementsAre(3)) << input;
+}
+
+TEST_F(Minima, NttBarrierIsOneGate) {
+  for (const std::string& input : minima_of("tfhe.gates+ntt-barrier", 6, 2)) {
+    const size_t gates =
+        numbers_after(input, "bulk gates = ").at(0) + numbers_after(input, " on stream ").size();
+    EXPECT_EQ(gates, 1) << input;
+  }
 }
 
 }  // namespace

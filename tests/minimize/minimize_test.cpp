@@ -24,6 +24,7 @@ TEST_F(Minimize, TwoBugsInOneKernelStayApartAndEachShrinks) {
   add_random("two.overruns", 60);
   const Result result = minimize("--jobs 2");
   EXPECT_EQ(result.status, 1);
+  EXPECT_EQ(result.summary.at("unfinished_cases"), "");
   ASSERT_THAT(each(result, "input"), UnorderedElementsAre("n = 1\nin = [0]\nskip = 3\npad = 0",
                                                           "n = 1\nin = [0]\nskip = 0\npad = 5"));
   size_t grouped = 0;
@@ -100,7 +101,7 @@ TEST_F(Minimize, SaysThatTheScheduleMatters) {
   const Result result = minimize();
   const Fields finding = result.only_finding();
   EXPECT_EQ(finding.at("input"), "blocks = 2");
-  EXPECT_THAT(finding.at("schedule"), testing::MatchesRegex("[1-9]"));
+  EXPECT_THAT(std::stoull(finding.at("schedule")), AllOf(testing::Gt(0), testing::Lt(16)));
   EXPECT_THAT(finding.at("schedule_dependence"), HasSubstr(R"("matters":true)"));
   EXPECT_THAT(finding.at("device_dependence"), HasSubstr(R"("matters":false)"));
   EXPECT_THAT(result.out, AllOf(HasSubstr("the schedule matters: it fails on "),
@@ -113,6 +114,7 @@ TEST_F(Minimize, MovesToTheSimplestModelAndNamesTheLimitThatMatters) {
   const Fields finding = result.only_finding();
   EXPECT_EQ(finding.at("device") + " " + finding.at("schedule") + " " + finding.at("input"),
             "v100 0 KiB = 97");
+  EXPECT_THAT(finding.at("signature"), HasSubstr("warpfuzz_register::"));
   EXPECT_THAT(finding.at("device_dependence"),
               HasSubstr(R"("limits":["sharedMemPerBlockOptin"],"matters":true)"));
   EXPECT_THAT(result.out, AllOf(HasSubstr("the schedule does not matter"),
@@ -195,6 +197,7 @@ TEST_F(Minimize, CtrlCReportsWhatIsKnown) {
   const Result result = finish(supervisor);
   EXPECT_EQ(result.status, 2);
   EXPECT_THAT(each(result, "case"), ElementsAre(fails));
+  EXPECT_EQ(result.summary.at("unfinished_cases"), fails);
 }
 
 TEST_F(Minimize, BareScriptsRunUnderTheTargetThatIsGiven) {
