@@ -182,16 +182,18 @@ function(_warpfuzz_copy_dependencies copy library wanted)
   _warpfuzz_substitute_copies(public "${public}" "${wanted}")
   _warpfuzz_find_hidden_imports(hidden ${library} "${private};${public}")
   get_target_property(type ${library} TYPE)
-  if(hidden AND NOT type STREQUAL "STATIC_LIBRARY")
-    message(FATAL_ERROR "warpfuzz_add_property_binary: ${library} links ${hidden}, an imported target that cannot be "
-      "seen from ${CMAKE_CURRENT_SOURCE_DIR}. Find or define it there too, or make it GLOBAL.")
-  elseif(hidden)
-    # Only the original can name them. It comes after the copy, so the linker takes nothing from its archive.
-    foreach(name IN LISTS hidden)
-      list(FILTER private EXCLUDE REGEX "(^|:)${name}($|>)")
-      list(FILTER public EXCLUDE REGEX "(^|:)${name}($|>)")
-    endforeach()
+  get_target_property(separable ${library} CUDA_SEPARABLE_COMPILATION)
+  foreach(name IN LISTS hidden)
+    string(REGEX REPLACE "(^|[;,]|[^:]:)${name}($|[;>,])" "\\1warpfuzz::api\\2" private "${private}")
+    string(REGEX REPLACE "(^|[;,]|[^:]:)${name}($|[;>,])" "\\1warpfuzz::api\\2" public "${public}")
+  endforeach()
+  if(hidden AND type STREQUAL "STATIC_LIBRARY" AND NOT separable)
+    # Only the original can name them. It comes after the copy, so the linker takes nothing from its archive. The
+    # device linker would.
     list(APPEND public "$<LINK_ONLY:${library}>")
+  elseif(hidden)
+    message(WARNING "${library} links ${hidden}, which is imported where ${CMAKE_CURRENT_SOURCE_DIR} cannot see it. "
+      "warpfuzz's copy gets its headers and flags but not its libraries. If symbols are missing, make it GLOBAL.")
   endif()
   if(type MATCHES "SHARED|MODULE")
     # The copy is static, so whatever links it must also link what it uses.

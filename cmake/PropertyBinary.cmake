@@ -118,7 +118,9 @@ function(_warpfuzz_adapt_binary name items)
   set_target_properties(${name} PROPERTIES
     LINK_LIBRARIES "-Wl,--whole-archive;${runtime};-Wl,--no-whole-archive;${new_items}")
   target_link_options(${name} PRIVATE
-    "$<HOST_LINK:LINKER:--dynamic-list=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/runtime-symbols.list>")
+    "$<HOST_LINK:LINKER:--dynamic-list=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/runtime-symbols.list>"
+    # NVIDIA's device runtime serves only dynamic parallelism, and needs its host runtime.
+    "$<DEVICE_LINK:-cudadevrt=none>")
 endfunction()
 
 # Properties often test what a library keeps to itself, so they get its private include folders and definitions too.

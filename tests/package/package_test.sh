@@ -10,9 +10,7 @@ prefix="$build_dir/tests/package/an empty prefix"
 
 use_installation() { PATH=$prefix/bin:$PATH; }
 
-use_clang() {
-  CXX=$(command -v clang++-19 || command -v clang++) || need clang++
-}
+use_clang() { CXX=$(command -v clang++-19 || command -v clang++) || need clang++; }
 
 test_tarball_unpacks() {
   rm -rf "$prefix"
@@ -31,10 +29,14 @@ test_installed_program_has_its_corpus_and_sources() {
   use_installation
   expect_status 0 warpfuzz check dense.add_row_sum --cases 0
   expect_output "$(find "$prefix/share/warpfuzz/corpus/dense.add_row_sum" -name '*.case' | wc -l) cases"
-  expect_status 1 warpfuzz check dense+tail-read --cases 0 --json installed.json
-  expect_output "$prefix/share/warpfuzz/corpus/dense.add_row_sum+tail-read/"
+  # This shows whose corpus it is.
+  echo damaged >"$prefix/share/warpfuzz/corpus/dense.add_row_sum/damaged.case"
+  expect_status 0 warpfuzz check dense.add_row_sum --cases 0
+  expect_output damaged.case
+  rm "$prefix/share/warpfuzz/corpus/dense.add_row_sum/damaged.case"
+  expect_status 1 warpfuzz check dense+tail-read --seed 1 --json installed.json
   expect_output "at $prefix/share/warpfuzz/kernels/dense/add_row_sum.cu:"
-  expect_status 1 "$build_dir/warpfuzz" check dense+tail-read --cases 0 --json built.json
+  expect_status 1 "$build_dir/warpfuzz" check dense+tail-read --seed 1 --json built.json
   signature=$(grep '"signature"' built.json)
   [[ $(grep '"signature"' installed.json) == "$signature" ]] || fail "the signature is not $signature"
   expect_status 1 warpfuzz fuzz dense+tail-read --no-corpus --jobs 1 --stop-at-first --seed 1
@@ -164,7 +166,7 @@ slow_test_deb_names_its_dependencies() {
   for library in libc6 libstdc++6 libdw1 libzstd1 liblz4-1 libfmt libgmp; do expect_output "$library"; done
   expect_no_output -dev
   dpkg-deb --extract warpfuzz_*.deb root
-  expect_status 1 root/usr/bin/warpfuzz check dense+tail-read --cases 0
+  expect_status 1 root/usr/bin/warpfuzz check dense+tail-read --seed 1
   expect_output 'at root/usr/share/warpfuzz/kernels/dense/'
 }
 

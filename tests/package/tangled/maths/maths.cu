@@ -1,3 +1,3 @@
 #include "maths.cuh"
 
-__device__ void store_sum(int* out, int addend) { *out = addend + FROM_IMPORT; }
+__device__ void store_sum(int* out, int sum) { *out = sum; }

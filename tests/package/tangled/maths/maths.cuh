@@ -1,3 +1,4 @@
 #pragma once
 
-__device__ void store_sum(int* out, int addend);
+__device__ void store_sum(int* out, int sum);
+int imported_definition();
