@@ -33,6 +33,7 @@ struct Outcome {
   int status;
   std::string printed;
   Json findings;
+  Json summary;
 };
 
 class Targets : public testing::Test {
@@ -42,7 +43,7 @@ class Targets : public testing::Test {
     for (const std::string& argument : arguments) command += " " + for_shell(argument);
     // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted.
     const int status = std::system((command + " >" + for_shell(scratch_ / "printed") + " 2>&1").c_str());
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents_of(scratch_ / "printed"), {}};
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents_of(scratch_ / "printed")};
   }
 
   Outcome search(Strings arguments) const {
@@ -50,7 +51,8 @@ class Targets : public testing::Test {
     arguments.insert(arguments.end(), {"--out", scratch_ / "out", "--json", scratch_ / "json"});
     Outcome outcome = execute(arguments);
     EXPECT_NE(outcome.status, 2) << outcome.printed;
-    outcome.findings = Json::parse(contents_of(scratch_ / "json")).at("findings");
+    outcome.summary = Json::parse(contents_of(scratch_ / "json"));
+    outcome.findings = outcome.summary.at("findings");
     return outcome;
   }
 
@@ -138,16 +140,35 @@ TEST_F(Targets, CheckPassesOnTheCorrectOnesAndTheirCorpus) {
   EXPECT_EQ(outcome.findings, Json::array());
 }
 
-TEST_F(Targets, EachHasCorpusCasesThatStillReplay) {
+TEST_F(Targets, TheCorpusIsSmallAndReachesNearlyEveryKernelLine) {
   const std::filesystem::path corpus = WARPFUZZ_SOURCE_DIR "/corpus";
   const Strings names = list({"list"});
   ASSERT_FALSE(names.empty());
+  uint64_t bytes = 0;
   for (const std::string& name : names) {
-    EXPECT_TRUE(std::filesystem::is_directory(corpus / name) && !std::filesystem::is_empty(corpus / name))
+    ASSERT_TRUE(std::filesystem::is_directory(corpus / name) && !std::filesystem::is_empty(corpus / name))
         << name;
+    for (const auto& file : std::filesystem::directory_iterator(corpus / name)) bytes += file.file_size();
   }
+  EXPECT_LT(bytes, 2'000'000);
   const Outcome outcome = search({"replay", corpus});
   EXPECT_EQ(outcome.status, 0) << outcome.printed;
+  EXPECT_GT(outcome.summary.at("lines_reached").get<double>(),
+            0.95 * outcome.summary.at("lines").get<double>())
+      << outcome.summary.at("unreached_lines");
+}
+
+TEST_F(Targets, OnePageListsThemAll) {
+  const std::string page = contents_of(WARPFUZZ_SOURCE_DIR "/docs/targets.md");
+  for (const std::string& name : list({"list"})) {
+    const size_t dot = name.find('.');
+    const size_t family = page.find("\n| [" + name.substr(0, dot) + "]");
+    ASSERT_NE(family, std::string::npos) << name;
+    EXPECT_THAT(page.substr(family, page.find("\n| [", family + 1) - family),
+                testing::HasSubstr("`" + name.substr(dot + 1) + "`"));
+  }
+  for (const Defect& defect : planted_defects())
+    EXPECT_THAT(page, testing::HasSubstr("| `" + defect.target + "`"));
 }
 
 }  // namespace
