@@ -32,8 +32,8 @@ void print_leftovers(Console& console, const Leftovers& left) {
   for (const std::string& path : left.unfinished)
     console.print(fmt::format("partial {} is not fully shrunk", printable(path)));
   if (!left.passing.empty())
-    console.print(
-        fmt::format("passing {} that had no finding when saved", counted(left.passing.size(), "case")));
+    console.print(fmt::format("passing {}, saved for no finding that this run looks for",
+                              counted(left.passing.size(), "case")));
   if (!left.not_run.empty()) {
     console.print(fmt::format("not run {}{}", counted(left.not_run.size(), "case"),
                               was_interrupted() ? "" : ", for want of --time"));

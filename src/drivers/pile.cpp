@@ -1,6 +1,7 @@
 #include "drivers/pile.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <filesystem>
 #include <optional>
@@ -25,10 +26,23 @@ bool has_passed(const Outcome& outcome) {
   return outcome.findings.empty() && outcome.report.status == CaseStatus::Ran;
 }
 
-Fate fate_of_quiet(const Outcome& outcome, bool once_failed) {
+bool once_failed(const LoadedCase& loaded) { return loaded.is_artefact || !loaded.saved.signature.empty(); }
+
+/// Whether this run would see the kind of finding that the case was saved for.
+bool looks_for(const CaseFile& saved, const ExecutionSettings& settings) {
+  constexpr std::array kUnseenOnAGpu = {FindingKind::IndexOverflow, FindingKind::DataRace,
+                                        FindingKind::StreamRace, FindingKind::ManagedAccess,
+                                        FindingKind::SyncMisuse};
+  const std::optional<FindingKind> kind =
+      finding_kind_named(saved.signature.substr(0, saved.signature.find('|')));
+  return !kind ||
+         (settings.checks.has(*kind) && (!settings.gpu || std::ranges::count(kUnseenOnAGpu, *kind) == 0));
+}
+
+Fate fate_of_quiet(const Outcome& outcome, bool is_cured) {
   if (outcome.report.status == CaseStatus::Stale) return Fate::Stale;
   if (outcome.report.status == CaseStatus::Skipped) return Fate::Skipped;
-  return once_failed ? Fate::Fixed : Fate::Passes;
+  return is_cured ? Fate::Fixed : Fate::Passes;
 }
 
 auto rank_of(const PileEntry& entry, size_t position) {
@@ -126,33 +140,44 @@ void Pile::survey(const std::function<bool()>& may_start, const std::function<vo
 
 void Pile::judge(PileEntry& entry, Runner& runner, SourceLines& sources) {
   const Clock::time_point start = Clock::now();
-  LoadedCase loaded = load_runnable(entry.path, settings_.family);
+  const LoadedCase loaded = load_runnable(entry.path, settings_.family);
   const CaseFile& saved = loaded.saved;
   if (withhold(session_, loaded)) {
     entry.fate = Fate::Skipped;
     return;
   }
-  const Script script = {.seed = loaded.seed, .choices = std::move(loaded.saved.choices)};
-  const bool once_failed = loaded.is_artefact || !saved.signature.empty();
-  Outcome outcome = run_first(runner, script, entry, saved, sources);
-  uint32_t attempts = 1;
-  for (; once_failed && has_passed(outcome) && attempts < settings_.attempts; ++attempts) {
-    if (attempts > 1 && seconds_since(start) > settings_.attempts * kSecondsForAnAttempt) break;
-    outcome = runner.run(script, entry.device,
-                         {.request = {.describe = true, .expected = saved.digest},
-                          .fresh_worker = attempts == 1 && !runner.was_fresh()});
-  }
+  Outcome outcome = run_until_it_fails(runner, entry, loaded, sources);
   const std::string& target = entry.target->name;
   if (is_stale(saved, outcome)) outcome = {.report = {CaseStatus::Stale}};
   session_.count(target, outcome.report);
   session_.observe(target, outcome);
-  session_.note_replay(entry.path, saved, entry.device, outcome, attempts);
+  const bool is_a_test = looks_for(saved, session_.settings().execution);
+  if (is_a_test) session_.note_replay(entry.path, saved, entry.device, outcome, entry.rate.attempts);
   session_.add_tally(target, {.seconds = seconds_since(start)});
   const std::vector<Finding> suppressed = remove_suppressed(session_, outcome);
   for (const Finding& finding : suppressed) session_.claim(finding, target);
-  entry.rate = {1, attempts};
   if (!outcome.findings.empty()) return record(entry, outcome, sources);
-  entry.fate = suppressed.empty() ? fate_of_quiet(outcome, once_failed) : Fate::Suppressed;
+  entry.fate =
+      suppressed.empty() ? fate_of_quiet(outcome, once_failed(loaded) && is_a_test) : Fate::Suppressed;
+}
+
+Outcome Pile::run_until_it_fails(Runner& runner, PileEntry& entry, const LoadedCase& loaded,
+                                 SourceLines& sources) {
+  const Clock::time_point start = Clock::now();
+  const Script script = {.seed = loaded.seed, .choices = loaded.saved.choices};
+  Outcome outcome = run_first(runner, script, entry, loaded.saved, sources);
+  entry.rate = {1, 1};
+  uint32_t& attempts = entry.rate.attempts;
+  for (; once_failed(loaded) && has_passed(outcome); ++attempts) {
+    if (session_.settings().execution.gpu)
+      outcome = or_at_other_end(runner, entry.device, std::move(outcome));
+    const bool is_late = attempts > 1 && seconds_since(start) > settings_.attempts * kSecondsForAnAttempt;
+    if (!has_passed(outcome) || attempts == settings_.attempts || is_late) break;
+    outcome = runner.run(script, entry.device,
+                         {.request = {.describe = true, .expected = loaded.saved.digest},
+                          .fresh_worker = attempts == 1 && !runner.was_fresh()});
+  }
+  return outcome;
 }
 
 /// A hang takes the whole timeout, or eleven budgets, to show. Once one has, more cases of that hang get the

@@ -20,7 +20,7 @@ enum class Fate : uint8_t {
   Damaged,  ///< Or unreadable, or of a target that this program lacks.
   Fails,
   Fixed,
-  Passes,  ///< And was not saved for a finding.
+  Passes,  ///< And was not saved for a finding that this run looks for.
   Suppressed,
   Stale,
   Skipped,  ///< It did not fit, or its target cannot be run.
@@ -79,6 +79,8 @@ class Pile {
   void read(PileEntry& entry);
   std::vector<PileEntry*> waiting_in_turns();
   void judge(PileEntry& entry, Runner& runner, SourceLines& sources);
+  Outcome run_until_it_fails(Runner& runner, PileEntry& entry, const LoadedCase& loaded,
+                             SourceLines& sources);
   Outcome run_first(Runner& runner, const Script& script, const PileEntry& entry, const CaseFile& saved,
                     SourceLines& sources);
   void record(PileEntry& entry, const Outcome& outcome, SourceLines& sources);

@@ -157,9 +157,11 @@ TEST_F(Minimize, ListsWhatIsFixedAndWhatIsStale) {
   EXPECT_EQ(fixed.summary.at("fixed_cases"), small);
   EXPECT_EQ(fixed.summary.at("passing_cases"), "pile/1.case");
   EXPECT_THAT(fixed.out, HasSubstr("fixed   " + small));
+  const Result blind = run("minimize --disable wrong-result " + small);
+  EXPECT_EQ(blind.summary.at("passing_cases"), small);
   const Result stale = run("minimize " + small, "BUGGY_CHANGED=1");
   EXPECT_EQ(stale.status, 2);
-  EXPECT_EQ(stale.summary.at("stale_cases") + stale.summary.at("fixed_cases"), small);
+  EXPECT_EQ(stale.summary.at("stale_cases"), small);
   EXPECT_THAT(stale.out, HasSubstr("stale   " + small));
 }
 
