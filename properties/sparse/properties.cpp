@@ -82,17 +82,21 @@ void expect_product(Case& c, const warpfuzz::SparseFactors<T>& factors, const or
   const oracle::Arithmetic arithmetic = {oracles::Format::of<T>(), std::is_same_v<T, float>};
   oracle::Matrix expected = {.offsets = std::vector<uint32_t>(size_t{actual.rows} + 1)};
   std::optional<WrongValue> wrong;
+  std::vector<warpfuzz::Cell> wrong_cells;
   const auto compare = [&](uint32_t row, uint32_t column, const oracles::Enclosure& allowed) {
     const size_t entry = expected.columns.size();
     expected.columns.push_back(column);
     ++expected.offsets[row + 1];
-    if (wrong || entry >= actual.values.size() || allowed.contains(actual.values[entry])) return;
+    if (entry >= actual.values.size() || allowed.contains(actual.values[entry])) return;
+    if (c.describing()) wrong_cells.push_back({row, column});
+    if (wrong) return;
     wrong = {fmt::format("row {}, column {} of A x B is outside its error bound", row, column),
              allowed.text(), warpfuzz::to_text(static_cast<T>(actual.values[entry]))};
   };
   oracle::multiply(for_oracle(factors.left), for_oracle(factors.right), arithmetic, compare);
   std::partial_sum(expected.offsets.begin(), expected.offsets.end(), expected.offsets.begin());
   if (expect_same_structure(c, "A x B", expected, actual, place) && wrong) {
+    warpfuzz::note_wrong_cells(c, "values of A x B", actual.rows, actual.cols, wrong_cells);
     c.fail("values of A x B", wrong->message, wrong->expected, wrong->actual, place);
   }
 }

@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <set>
 
 #include "cases/recorder.hpp"
 #include "common/errors.hpp"
 #include "reports/wrong_cells.hpp"
 
-namespace warpfuzz::detail {
+namespace warpfuzz {
+namespace detail {
 
 std::string float_text(float value) { return fmt::format("{}", value); }
 
@@ -59,4 +61,20 @@ void report_mismatch(Case& c, std::string_view label, const Mismatch& mismatch, 
   c.fail(label, message, expected, actual, place);
 }
 
-}  // namespace warpfuzz::detail
+}  // namespace detail
+
+void note_wrong_cells(Case& c, std::string_view label, int64_t rows, int64_t cols,
+                      const std::vector<Cell>& cells) {
+  if (!c.recorder().settings().describe || Wide{rows} * cols > INT64_MAX) return;
+  std::set<int64_t> indices;
+  for (const auto [row, col] : cells) {
+    if (row >= 0 && row < rows && col >= 0 && col < cols) indices.insert(row * cols + col);
+  }
+  if (indices.empty()) return;
+  detail::Mismatch mismatch = {true, static_cast<size_t>(rows * cols), static_cast<size_t>(cols)};
+  for (const int64_t index : indices) mismatch.add(static_cast<size_t>(index));
+  c.recorder().note_wrong_cells(label,
+                                {static_cast<uint64_t>(rows), mismatch.cols, mismatch.count, mismatch.runs});
+}
+
+}  // namespace warpfuzz

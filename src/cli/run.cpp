@@ -89,6 +89,7 @@ void finish_records(RecordWriter& records, const FindingLog& log, const run::Out
   records.update("", [&](TargetRecord& record) {
     record.counts["launches"] = outcome.launches;
     record.seconds = seconds;
+    record.lines = outcome.lines;
     record.error = join(outcome.refusals, "; ");
     for (const ReportedFinding& reported : log.findings())
       record.occurrences[reported.signature] = reported.occurrences;

@@ -18,6 +18,7 @@ void Session::note_replay(const std::string& path, const CaseFile& saved, const 
                         .saved_signature = saved.signature,
                         .device = device,
                         .device_is_its_own = device == saved.device,
+                        .gpu = settings_.execution.gpu ? settings_.execution.gpu->card_name.data() : "",
                         .checks = settings_.execution.checks,
                         .findings = outcome.findings,
                         .runs = runs});

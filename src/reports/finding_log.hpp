@@ -49,6 +49,7 @@ struct ReportedFinding {
   std::optional<Dependence> on_device;
   std::string gpu;                   ///< The card that it was found on, which then stands for `device`.
   std::string on_emulator;           ///< What the emulator says of a GPU's case.
+  std::string on_gpu;                ///< What a GPU has since said of the emulator's case.
   std::vector<std::string> cases;    ///< The paths of the cases that `minimize` has grouped under it.
   std::vector<std::string> related;  ///< The signatures in those cases that go with it.
 };

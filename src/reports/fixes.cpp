@@ -1,5 +1,7 @@
 #include "reports/fixes.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "reports/signature.hpp"
@@ -15,17 +17,12 @@ bool has(const Words& options, std::string_view word) {
   return std::ranges::find(options, word) != options.end();
 }
 
-std::string backend_of(const Words& options) {
-  std::string backend = "emulator";
-  for (size_t i = 1; i < options.size(); ++i) {
-    if (options[i - 1] == "--backend") backend = options[i];
-  }
-  return backend;
-}
-
-bool looks_as_hard(const Words& now, const Words& then) {
+bool looks_as_hard(const Retrial& retrial, const RetrialContext& context, const StoredFinding& sight) {
   constexpr std::string_view kStrict = "--report-same-value-stores";
-  return backend_of(now) == backend_of(then) && (has(now, kStrict) || !has(then, kStrict));
+  const bool same_backend =
+      !retrial.program_command.empty() || retrial.gpu.empty() == sight.reported.gpu.empty();
+  return same_backend && retrial.checks.has(sight.reported.finding.kind) &&
+         (has(context.replay_options, kStrict) || !has(sight.record.replay_options, kStrict));
 }
 
 bool is_retrial_of(const Retrial& retrial, const RetrialContext& context, const StoredFinding& sight) {
@@ -56,13 +53,21 @@ bool shows_fixed(const Retrial& retrial, const RetrialContext& context, const St
                  SourceLines& sources) {
   const ReportedFinding& reported = sight.reported;
   const FindingKind kind = reported.finding.kind;
-  if (!is_retrial_of(retrial, context, sight) || !retrial.checks.has(kind) ||
-      !looks_as_hard(context.replay_options, sight.record.replay_options))
-    return false;
+  if (!is_retrial_of(retrial, context, sight) || !looks_as_hard(retrial, context, sight)) return false;
   if (reported.flaky && retrial.runs < kRunsToClearFlaky) return false;
   return std::ranges::none_of(retrial.findings, [&](const Finding& finding) {
     return may_hide(finding, kind) || signature_of(finding, sources) == reported.signature;
   });
+}
+
+std::string gpu_verdict(const Retrial& retrial, const RetrialContext& context, const StoredFinding& sight) {
+  const ReportedFinding& reported = sight.reported;
+  const bool is_its_case =
+      context.case_id == sight.record.saved_case.id || retrial.saved_signature == reported.signature;
+  if (retrial.gpu.empty() || !reported.gpu.empty() || retrial.target != reported.target || !is_its_case)
+    return "";
+  if (retrial.findings.empty()) return "not reproduced on " + retrial.gpu;
+  return fmt::format("confirmed on {}, as {}", retrial.gpu, name_of(retrial.findings.front().kind));
 }
 
 }  // namespace warpfuzz

@@ -17,6 +17,7 @@ struct Retrial {
   std::string program_command;  ///< Under `run`, in place of those three.
   std::string device;
   bool device_is_its_own = true;  ///< The user did not pin another model than the case names.
+  std::string gpu;                ///< The card, unless it was the emulator.
   CheckSet checks;
   std::vector<Finding> findings;
   uint32_t runs = 1;  ///< How often it was run with no other findings.
@@ -32,5 +33,9 @@ struct RetrialContext {
 /// Whether the retrial was of this finding, would have shown it, and did not.
 bool shows_fixed(const Retrial& retrial, const RetrialContext& context, const StoredFinding& sight,
                  SourceLines& sources);
+
+/// Such as "confirmed on NVIDIA H100, as illegal-address". Empty unless a GPU ran a case of the emulator's
+/// finding.
+std::string gpu_verdict(const Retrial& retrial, const RetrialContext& context, const StoredFinding& sight);
 
 }  // namespace warpfuzz

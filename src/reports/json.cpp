@@ -108,6 +108,7 @@ Json encode(const ReportedFinding& reported) {
   for (const NamedInput& input : reported.input_data) json["input_data"].push_back(encode(input));
   set_unless_default(json, "device", reported.device);
   set_unless_default(json, "gpu", reported.gpu);
+  set_unless_default(json, "on_gpu", reported.on_gpu);
   set_unless_default(json, "on_emulator", reported.on_emulator);
   if (reported.schedule) json["schedule"] = *reported.schedule;
   set_unless_default(json, "case", reported.case_path);
@@ -223,6 +224,7 @@ ReportedFinding decode_reported(const Json& json) {
   reported.on_schedule = decode_dependence(json, "schedule_dependence");
   reported.on_device = decode_dependence(json, "device_dependence");
   reported.gpu = json.value("gpu", "");
+  reported.on_gpu = json.value("on_gpu", "");
   reported.on_emulator = json.value("on_emulator", "");
   reported.related = json.value("related", std::vector<std::string>());
   reported.cases = json.value("cases", std::vector<std::string>());

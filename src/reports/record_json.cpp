@@ -190,10 +190,11 @@ std::string record_to_json(const FindingRecord& record) {
   return dump(json);
 }
 
-std::string record_to_json(const FixRecord& record) {
-  Json json = start_record("warpfuzz-fix", record.origin);
+std::string record_to_json(const RetrialRecord& record) {
+  Json json = start_record("warpfuzz-retrials", record.origin);
   json["time"] = record.time;
-  json["findings"] = record.findings;
+  json["fixed"] = record.fixed;
+  json["on_gpu"] = record.on_gpu;
   return dump(json);
 }
 
@@ -227,10 +228,11 @@ void record_from_json(std::string_view text, FindingRecord& record) {
   });
 }
 
-void record_from_json(std::string_view text, FixRecord& record) {
-  read_record(text, "warpfuzz-fix", record.origin, [&](const Json& json) {
+void record_from_json(std::string_view text, RetrialRecord& record) {
+  read_record(text, "warpfuzz-retrials", record.origin, [&](const Json& json) {
     record.time = seconds_of(json.at("time"));
-    record.findings = json.at("findings").get<Texts>();
+    record.fixed = json.at("fixed").get<Texts>();
+    record.on_gpu = json.at("on_gpu").get<NamedTexts>();
   });
 }
 

@@ -61,15 +61,17 @@ bool is_better(const StoredFinding* a, const StoredFinding* b) {
   return rank(a) < rank(b);
 }
 
-/// One command may have learnt of a case what another did not, such as whether a GPU confirms it.
+/// One command may have learnt of a case what another did not, such as whether the schedule matters.
 ReportedFinding all_known_of(const StoredFinding& best, const Sights& sights) {
   std::string json = "{}";
   for (const StoredFinding* sight : sights) {
     const std::string& id = sight->record.saved_case.id;
-    if (!id.empty() && id == best.record.saved_case.id) json = overlay_json(json, sight->record.finding);
+    if (!id.empty() && id == best.record.saved_case.id && sight->reported.gpu == best.reported.gpu)
+      json = overlay_json(json, sight->record.finding);
   }
   ReportedFinding merged = reported_finding_from_json(overlay_json(json, best.record.finding));
   merged.flaky = best.reported.flaky;
+  for (const StoredFinding* sight : sights) keep_stronger(merged.on_gpu, sight->reported.on_gpu);
   return merged;
 }
 
@@ -136,6 +138,16 @@ bool is_explained(const StoredFinding& sight, const std::vector<StoredFinding>& 
          });
 }
 
+/// A GPU's failure on a case of the emulator's is that bug's confirmation, whatever its kind.
+bool is_confirmation(const StoredFinding& sight, const std::vector<StoredFinding>& all) {
+  const std::string& id = sight.record.saved_case.id;
+  return !sight.reported.gpu.empty() && !id.empty() &&
+         std::ranges::any_of(all, [&](const StoredFinding& emulated) {
+           return emulated.record.saved_case.id == id && !emulated.reported.on_gpu.empty() &&
+                  sight.record.time <= emulated.fixed.value_or(sight.record.time);
+         });
+}
+
 /// What has been seen fixed counts only if nothing else is left.
 Bug merge_sights(Sights sights, const Records& records, const std::string& program) {
   Bug bug = {.first_seen = sights.front()->record.time};
@@ -173,17 +185,21 @@ std::vector<RunRecord> read_runs(const std::string& out_folder, std::vector<std:
 
 std::vector<StoredFinding> read_findings(const std::string& out_folder, std::vector<std::string>& damaged) {
   std::map<std::string, double> fixed;
-  read_each(fs::path(out_folder) / kFixRecords, damaged, [&](const std::string&, const std::string& text) {
-    FixRecord fix;
-    record_from_json(text, fix);
-    for (const std::string& name : fix.findings) fixed.try_emplace(name, fix.time);
-  });
+  NamedTexts on_gpu;
+  read_each(fs::path(out_folder) / kRetrialRecords, damaged,
+            [&](const std::string&, const std::string& text) {
+              RetrialRecord retrials;
+              record_from_json(text, retrials);
+              for (const std::string& name : retrials.fixed) fixed.try_emplace(name, retrials.time);
+              for (const auto& [name, verdict] : retrials.on_gpu) keep_stronger(on_gpu[name], verdict);
+            });
   std::multimap<double, StoredFinding> by_time;
   read_each(fs::path(out_folder) / kFindingRecords, damaged,
             [&](const std::string& name, const std::string& text) {
               StoredFinding sight = {.record = {.name = name}};
               record_from_json(text, sight.record);
               sight.reported = reported_finding_from_json(sight.record.finding);
+              sight.reported.on_gpu = on_gpu[name];
               if (fixed.contains(name)) sight.fixed = fixed[name];
               const double time = sight.record.time;
               by_time.emplace(time, std::move(sight));
@@ -199,7 +215,7 @@ Records read_records(const std::string& out_folder, const std::string& program) 
   const std::vector<StoredFinding> sights = read_findings(out_folder, records.damaged);
   std::map<std::pair<std::string, std::string>, Sights> groups;
   for (const StoredFinding& sight : sights) {
-    if (!is_explained(sight, sights))
+    if (!is_explained(sight, sights) && !is_confirmation(sight, sights))
       groups[{sight.reported.target, sight.reported.signature}].push_back(&sight);
   }
   for (const auto& [key, group] : groups) records.bugs.push_back(merge_sights(group, records, program));

@@ -53,7 +53,7 @@ RecordWriter::RecordWriter(RecordSettings settings, std::function<void(const std
           .pid = static_cast<uint64_t>(getpid()),
           .seed = settings_.seed,
           .started = time_now()};
-  fixes_.origin = run_.origin;
+  retrials_.origin = run_.origin;
 }
 
 double RecordWriter::seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
@@ -77,30 +77,38 @@ void RecordWriter::add_finding(const ReportedFinding& reported) {
   write_queued();
 }
 
+std::vector<StoredFinding>& RecordWriter::earlier_findings() {
+  if (earlier_findings_) return *earlier_findings_;
+  std::vector<std::string> damaged;
+  try {
+    return earlier_findings_.emplace(read_findings(settings_.out_folder, damaged));
+  } catch (const Refusal& refusal) {
+    warn_(fmt::format("no finding will be marked as fixed: {}", refusal.what()));
+    return earlier_findings_.emplace();
+  }
+}
+
 void RecordWriter::add_retrial(const Retrial& retrial) {
   if (settings_.out_folder.empty()) return;
   const std::lock_guard lock(mutex_);
-  if (!earlier_findings_) {
-    std::vector<std::string> damaged;
-    try {
-      earlier_findings_ = read_findings(settings_.out_folder, damaged);
-    } catch (const Refusal& refusal) {
-      earlier_findings_.emplace();
-      warn_(fmt::format("no finding will be marked as fixed: {}", refusal.what()));
-    }
-  }
   RetrialContext context = {"", working_folder_, settings_.replay_options};
-  const size_t known = fixes_.findings.size();
-  for (StoredFinding& sight : *earlier_findings_) {
+  bool has_news = false;
+  for (StoredFinding& sight : earlier_findings()) {
     if (sight.fixed || sight.record.origin.run == run_id() || sight.reported.target != retrial.target)
       continue;
     if (context.case_id.empty()) context.case_id = describe_case(read_if_present(retrial.case_path)).id;
-    if (!shows_fixed(retrial, context, sight, source_lines_)) continue;
-    sight.fixed = fixes_.time = time_now();
-    fixes_.findings.push_back(sight.record.name);
+    if (shows_fixed(retrial, context, sight, source_lines_)) {
+      sight.fixed = time_now();
+      retrials_.fixed.push_back(sight.record.name);
+      has_news = true;
+    } else if (const std::string verdict = gpu_verdict(retrial, context, sight); !verdict.empty()) {
+      keep_stronger(retrials_.on_gpu[sight.record.name], verdict);
+      has_news = true;
+    }
   }
-  if (fixes_.findings.size() == known) return;
-  queue(kFixRecords, run_id() + ".json", record_to_json(fixes_));
+  if (!has_news) return;
+  retrials_.time = time_now();
+  queue(kRetrialRecords, run_id() + ".json", record_to_json(retrials_));
   write_queued();
 }
 
@@ -139,6 +147,7 @@ void RecordWriter::extend_timeline(TargetRecord& target) const {
   const auto is_level = [&](const CoveragePoint& point) {
     return point.lines == now.lines && point.edges == now.edges;
   };
+  if (!points.empty() && is_level(points.back()) && points.back().cases == now.cases) return;
   if (points.size() >= 2 && is_level(points[points.size() - 2]) && is_level(points.back())) points.pop_back();
   points.push_back(now);
   if (points.size() > kMaxPoints) drop_every_second(points);
@@ -197,7 +206,7 @@ void RecordWriter::queue(std::string_view folder, const std::string& name, std::
 /// Copies go first, so that a reader of a record finds what it refers to.
 void RecordWriter::write_queued() {
   for (const std::string_view folder :
-       {kSourceCopies, kCaseCopies, kFindingRecords, kFixRecords, kRunRecords}) {
+       {kSourceCopies, kCaseCopies, kFindingRecords, kRetrialRecords, kRunRecords}) {
     std::erase_if(queued_, [&](const auto& file) {
       try {
         if (!file.first.starts_with(folder)) return false;

@@ -32,7 +32,8 @@ class RecordWriter {
 
   /// Writes it at once. A second one with the same target and signature takes the place of the first.
   void add_finding(const ReportedFinding& reported);
-  /// Marks as fixed the findings of other runs that the retrial no longer shows.
+  /// Marks as fixed the findings of other runs that the retrial no longer shows, and keeps a GPU's verdict on
+  /// them.
   void add_retrial(const Retrial& retrial);
   /// Lets `change` edit the target's part of the run's record, which is saved if that is due. Its `lines`
   /// take paths as the compiler recorded them, and its `timeline` keeps itself.
@@ -49,6 +50,7 @@ class RecordWriter {
     std::string copy;  ///< Empty if the file is missing.
   };
 
+  std::vector<StoredFinding>& earlier_findings();
   std::string keep_source(const std::string& recorded, NamedTexts& copies);
   CaseReference keep_case(const std::string& path);
   void extend_timeline(TargetRecord& target) const;
@@ -67,7 +69,7 @@ class RecordWriter {
   std::map<std::string, Source> sources_;  ///< By the recorded path.
   std::optional<std::vector<StoredFinding>> earlier_findings_;
   SourceLines source_lines_;
-  FixRecord fixes_;
+  RetrialRecord retrials_;
   NamedTexts queued_;  ///< By their paths within the folder.
   bool has_warned_ = false;
 };

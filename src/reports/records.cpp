@@ -18,6 +18,10 @@ uint64_t count_named(const NamedCounts& counts, std::string_view name) {
   return found == counts.end() ? 0 : found->second;
 }
 
+void keep_stronger(std::string& verdict, const std::string& other) {
+  if (!other.empty() && !verdict.starts_with("confirmed")) verdict = other;
+}
+
 double time_now() {
   return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
 }

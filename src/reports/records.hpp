@@ -93,18 +93,22 @@ struct FindingRecord {
   NamedTexts sources;
 };
 
-/// Says that the cases of some findings no longer fail. It names their records, so no clocks need agree, and
-/// a later sight of the finding opens it again.
-struct FixRecord {
+/// What one run has learnt of earlier findings by running their cases. It names their records, so no clocks
+/// need agree, and a later sight of a fixed finding opens it again.
+struct RetrialRecord {
   RecordOrigin origin;
   double time = 0;
-  std::vector<std::string> findings;
+  std::vector<std::string> fixed;
+  NamedTexts on_gpu;  ///< The verdict on each of the emulator's findings that a GPU has tried.
 };
+
+/// One confirmation outweighs any number of passes.
+void keep_stronger(std::string& verdict, const std::string& other);
 
 // The folders within `--out`.
 inline constexpr std::string_view kRunRecords = "records/runs";
 inline constexpr std::string_view kFindingRecords = "records/findings";
-inline constexpr std::string_view kFixRecords = "records/fixes";
+inline constexpr std::string_view kRetrialRecords = "records/retrials";
 inline constexpr std::string_view kSourceCopies = "records/sources";
 inline constexpr std::string_view kCaseCopies = "records/cases";
 
@@ -122,7 +126,7 @@ CaseReference describe_case(std::string_view text);
 
 std::string record_to_json(const RunRecord& record);
 std::string record_to_json(const FindingRecord& record);
-std::string record_to_json(const FixRecord& record);
+std::string record_to_json(const RetrialRecord& record);
 
 struct NewerRecord : Refusal {
   using Refusal::Refusal;
@@ -132,7 +136,7 @@ struct NewerRecord : Refusal {
 /// version.
 void record_from_json(std::string_view text, RunRecord& record);
 void record_from_json(std::string_view text, FindingRecord& record);
-void record_from_json(std::string_view text, FixRecord& record);
+void record_from_json(std::string_view text, RetrialRecord& record);
 
 /// Two JSON objects as one, with the members of `newer` where both have them.
 std::string overlay_json(std::string_view older, std::string_view newer);

@@ -186,6 +186,7 @@ std::vector<Fact> facts_of(const ReportedFinding& reported) {
   add("expected", finding.expected);
   add("actual", finding.actual);
   add("device", device_text(reported));
+  add("gpu", reported.on_gpu);
   add("emulator", reported.on_emulator);
   add("depends", dependence_text("the schedule", reported.on_schedule) +
                      dependence_text("the device model", reported.on_device));

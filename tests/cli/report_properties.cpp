@@ -1,6 +1,7 @@
 #include <cstdlib>
 #include <vector>
 
+#include "kernels.hpp"
 #include "warpfuzz/warpfuzz.hpp"
 
 namespace sample {
@@ -16,8 +17,14 @@ WARPFUZZ_PROPERTY("host.grid+last-column", c) {
   for (Collection parts(c, "part", 1, 1); parts.more();) c.boolean("scaled", 0.25);
   std::vector<int> values(static_cast<size_t>(rows) * 3);
   const DeviceMatrix<int> grid(c, "grid", {rows, 3, 3}, values);
+  launch_twice(grid.data(), 1);
   for (size_t i = 2; i < values.size() && std::getenv("SAMPLE_MENDED") == nullptr; i += 3) values[i] = 1;
   expect_equal(c, "grid", values, grid.download());
+}
+
+WARPFUZZ_PROPERTY("host.grid+own-comparison", c) {
+  note_wrong_cells(c, "own", 2, 3, {{1, 0}, {0, 2}, {1, 0}, {2, 0}, {0, -1}});
+  c.fail("own", "two cells differ");
 }
 
 }  // namespace

@@ -101,6 +101,8 @@ TEST_F(ReportCommand, AComparisonKeepsItsWrongCells) {
             R"({"cols":3,"count":2,"rows":2,"runs":[[2,1],[5,1]]})");
   EXPECT_THAT(read_file(folder / "page.html"),
               AllOf(StartsWith("<!DOCTYPE html>"), HasSubstr("2 of 2 x 3 cells")));
+  EXPECT_EQ(run("check host.grid+own-comparison").only_finding().at("wrong_cells"),
+            R"({"cols":3,"count":2,"rows":2,"runs":[[2,2]]})");
 }
 
 TEST_F(ReportCommand, CheckCountsWhatTheGeneratorsMade) {

@@ -91,18 +91,40 @@ TEST_F(RecordsTest, APassThatCouldNotHaveShownTheBugFixesNothing) {
   const std::vector<std::string> strict = {"--report-same-value-stores"};
   const ReportedFinding reported = finding_with("n = 1", FindingKind::DataRace);
   start("check", strict).add_finding(reported);
-  std::vector<Retrial> blind(6, pass_of(reported));
+  std::vector<Retrial> blind(7, pass_of(reported));
   blind[0].checks.set(FindingKind::DataRace, false);
   blind[1].device = "v100";
   blind[2].target = "demo.other";
   blind[3].case_path = finding_with("n = 2").case_path;
   blind[4].findings = {reported.finding};
   blind[5].findings = {finding_with("n = 1", FindingKind::Hang).finding};
+  blind[6].gpu = "a card";
   for (size_t i = 0; i < blind.size(); ++i) EXPECT_FALSE(is_fixed_after(blind[i], strict)) << i;
   EXPECT_FALSE(is_fixed_after(pass_of(reported)));
-  EXPECT_FALSE(is_fixed_after(pass_of(reported), {strict[0], "--backend", "gpu"}));
   blind[3].saved_signature = reported.signature;
   EXPECT_TRUE(is_fixed_after(blind[3], strict));
+}
+
+TEST_F(RecordsTest, AGpuConfirmsABugAndDoesNotAddAnother) {
+  const ReportedFinding emulated = finding_with("n = 1");
+  start("check").add_finding(emulated);
+  Retrial pass = pass_of(emulated);
+  pass.gpu = "a card";
+  start("replay").add_retrial(pass);
+  EXPECT_EQ(read().bugs.at(0).reported.on_gpu, "not reproduced on a card");
+  ReportedFinding real = finding_with("n = 1", FindingKind::IllegalAddress);
+  real.gpu = pass.gpu;
+  Retrial failure = pass;
+  failure.findings = {real.finding};
+  RecordWriter run = start("replay");
+  run.add_retrial(failure);
+  run.add_finding(real);
+  run.add_retrial(pass);
+  ASSERT_THAT(read().bugs, SizeIs(1));
+  EXPECT_EQ(read().bugs[0].reported.on_gpu, "confirmed on a card, as illegal-address");
+  EXPECT_TRUE(is_fixed_after(pass_of(emulated)));
+  start("replay").add_finding(real);
+  EXPECT_THAT(read().bugs, SizeIs(2));
 }
 
 TEST_F(RecordsTest, AFlakyBugNeedsManyPasses) {

@@ -41,6 +41,18 @@ TEST_F(RunCommand, PassesACorrectProgramThatLinksAClosedLibraryAndHasAnRpath) {
   EXPECT_THAT(result.err, HasSubstr("no findings: 1 launch in 1 process"));
 }
 
+TEST_F(RunCommand, LeavesRecordsForAReportUntilTheSameCommandPasses) {
+  const std::string script = R"sh(exec "$0" "$(cat mode)")sh";
+  write_file_atomically(folder / "mode", "overrun");
+  const Fields found = check_script(script).only_finding();
+  const Result reported = run("report --format lcov");
+  EXPECT_THAT(reported.out, testing::ContainsRegex("DA:" + found.at("line") + ",1\n"));
+  EXPECT_EQ(reported.findings.at(0).at("replay"), found.at("replay"));
+  write_file_atomically(folder / "mode", "correct");
+  EXPECT_EQ(check_script(script).status, 0);
+  EXPECT_EQ(run("report").summary.at("fixed_signatures"), found.at("signature"));
+}
+
 TEST_F(RunCommand, PassesOnTheProgramsStatus) { EXPECT_EQ(check_mode("fail").status, 7); }
 
 TEST_F(RunCommand, DeviceOutputComesWhereAGpuPutsIt) {

@@ -111,10 +111,19 @@ class Turn {
     lane_.hangs.note_costs(shared.dearest);
     const Novelty novelty =
         outcome.report.new_coverage ? lane_.pool.exchange_coverage(shared.seen) : Novelty{};
+    if (novelty.edges > 0) record_edges();
     const bool killed = !worker.is_usable() && !outcome.report.retiring;
     const bool has_file = seed && seed->id != kNoFile && settle(*seed, outcome, novelty, killed);
     if (novelty.features > 0 && !has_file) keep(outcome, novelty, !seed);
     triage(std::move(outcome));
+  }
+
+  /// Most edges come in the first moments, between two of the campaign's own updates.
+  void record_edges() {
+    const uint64_t edges = lane_.pool.size().edges;
+    session_.records().update(lane_.target.name, [&](TargetRecord& record) {
+      record.counts["edges"] = std::max(count_named(record.counts, "edges"), edges);
+    });
   }
 
   void on_tick(SharedState& shared) {

@@ -27,6 +27,7 @@ struct Agent {
       getpid();  ///< A child that is only forked, such as a death test, is not watched unless it starts CUDA.
   bool exiting = false;
   int fatal_signal = 0;
+  LineCoverage unsent_lines = {};
 };
 Agent* agent = nullptr;
 std::array<char, size_t{1} << 20> signal_stack;
@@ -125,7 +126,12 @@ runtime::Options runtime_options(const Settings& settings) {
   options.backend.on_printf = [](std::string_view text) {
     if (!agent->exiting) std::fwrite(text.data(), 1, text.size(), stdout);
   };
+  options.backend.on_line = [](std::string_view file, uint32_t line, bool reached) {
+    agent->unsent_lines.add(file, line, reached);
+  };
   options.on_device_work = [](bool running) {
+    if (!agent->unsent_lines.empty() && send_lines(agent->folder, agent->unsent_lines))
+      agent->unsent_lines = {};
     if (running) ++agent->shared.launches;
     share_device_failure();
   };

@@ -13,6 +13,7 @@
 #include <fstream>
 
 #include "common/errors.hpp"
+#include "reports/files.hpp"
 #include "reports/json.hpp"
 
 namespace warpfuzz::run {
@@ -38,6 +39,16 @@ void* map_state(const std::string& folder, bool as_member) {
   close(file);
   if (state == MAP_FAILED) fail(path, cause);
   return state;
+}
+
+std::string lines_path(const std::string& folder) { return folder + "/lines"; }
+
+bool append(const std::string& path, const std::string& bytes) {
+  const int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+  if (file < 0) return false;
+  const bool sent = write(file, bytes.data(), bytes.size()) == static_cast<ssize_t>(bytes.size());
+  close(file);
+  return sent;
 }
 
 void remove_folder(const std::string& folder) {
@@ -81,6 +92,8 @@ std::vector<Event> Exchange::take_events() {
   return events;
 }
 
+LineCoverage Exchange::lines() const { return LineCoverage::decode(read_if_present(lines_path(folder_))); }
+
 bool Exchange::has_members() const {
   const int file = open(state_path(folder_).c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return false;
@@ -96,12 +109,11 @@ SharedState& join_exchange(const std::string& folder) {
 std::string real_driver_in(const std::string& folder) { return folder + "/nvidia-driver.so"; }
 
 bool send_event(const std::string& folder, const Event& event) {
-  const std::string line = static_cast<char>(event.kind) + finding_to_json(event.finding) + '\n';
-  const int file = open(events_path(folder).c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
-  if (file < 0) return false;
-  const bool sent = write(file, line.data(), line.size()) == static_cast<ssize_t>(line.size());
-  close(file);
-  return sent;
+  return append(events_path(folder), static_cast<char>(event.kind) + finding_to_json(event.finding) + '\n');
+}
+
+bool send_lines(const std::string& folder, const LineCoverage& lines) {
+  return append(lines_path(folder), lines.encode());
 }
 
 }  // namespace warpfuzz::run

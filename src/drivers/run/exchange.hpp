@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "common/backend.hpp"
+#include "common/line_coverage.hpp"
 #include "drivers/gpu_use.hpp"
 
 /// What passes between `warpfuzz run` and the processes under it. They find it by a path in the environment,
@@ -57,6 +58,8 @@ class Exchange {
   const SharedState& state() const { return *state_; }
   /// Those that have come since the last call.
   std::vector<Event> take_events();
+  /// All that have been sent.
+  LineCoverage lines() const;
   /// Whether a process that has joined is still alive.
   bool has_members() const;
 
@@ -73,5 +76,6 @@ SharedState& join_exchange(const std::string& folder);
 std::string real_driver_in(const std::string& folder);
 /// One write, so that the events of several processes do not mix. False if it failed.
 bool send_event(const std::string& folder, const Event& event);
+bool send_lines(const std::string& folder, const LineCoverage& lines);
 
 }  // namespace warpfuzz::run

@@ -84,6 +84,7 @@ class Supervisor {
   void count_work(bool interrupted) {
     const SharedState& state = exchange_.state();
     outcome_.launches = state.launches;
+    outcome_.lines = exchange_.lines();
     outcome_.cuda_processes = state.cuda_processes;
     if (interrupted) add_refusal("interrupted");
     if (state.lost_event) add_refusal("a finding could not be written to " + exchange_.folder());

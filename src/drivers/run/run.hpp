@@ -13,6 +13,7 @@ struct Outcome {
   int program_status = 0;  ///< As a shell gives it.
   uint64_t launches = 0;
   uint64_t cuda_processes = 0;
+  LineCoverage lines;
   std::vector<std::string> refusals;  ///< Why some of the work was not checked.
 };
 

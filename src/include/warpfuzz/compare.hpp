@@ -128,4 +128,14 @@ inline bool expect_true(Case& c, std::string_view label, bool condition, Place p
   return condition;
 }
 
+struct Cell {
+  int64_t row;
+  int64_t col;
+};
+
+/// For a comparison of your own that calls `Case::fail` under `label`: the cells of a `rows` x `cols` matrix
+/// that the report draws as wrong. Cells outside it are ignored.
+void note_wrong_cells(Case& c, std::string_view label, int64_t rows, int64_t cols,
+                      const std::vector<Cell>& cells);
+
 }  // namespace warpfuzz

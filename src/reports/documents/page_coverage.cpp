@@ -47,15 +47,17 @@ std::string listing(const LineCoverage::Lines& covered, const std::string& text,
   return html;
 }
 
+uint64_t reached_in(const LineCoverage::Lines& covered) {
+  return static_cast<uint64_t>(std::ranges::count(covered, true, &LineCoverage::Lines::value_type::second));
+}
+
 std::string file_part(const Report& report, const std::string& path, const LineCoverage::Lines& covered) {
   const std::string& text = report.covered_sources.at(path);
-  const auto reached =
-      static_cast<uint64_t>(std::ranges::count(covered, true, &LineCoverage::Lines::value_type::second));
   return fmt::format(
       "<details class=\"source\"{}><summary><code>{}</code>{}</summary>\n{}<div "
       "class=\"listing\"><div>\n{}</div></div></details>\n",
       report.lines.files().size() == 1 ? " open" : "", markup_text(path),
-      coverage_bar(reached, covered.size()),
+      coverage_bar(reached_in(covered), covered.size()),
       text.empty() ? "<p class=\"note\">The source file was not at hand.</p>\n" : "",
       listing(covered, text, blamed_lines(report, path, text)));
 }
@@ -79,7 +81,7 @@ std::string coverage_section(const Report& report) {
   std::string html = "<section id=\"coverage\"><h2>Coverage by source line</h2>\n";
   if (report.lines.empty())
     return html +
-           "<p class=\"note\">No lines were counted. That takes a property, the emulator and nvcc's "
+           "<p class=\"note\">No lines were counted. That takes the emulator and nvcc's "
            "-lineinfo.</p></section>\n";
   html +=
       "<p class=\"note\">The lines that launched kernels have code for: <span class=\"key "
@@ -87,8 +89,10 @@ std::string coverage_section(const Report& report) {
       "<span class=\"key unreached\">never reached</span> <span class=\"key blamed\">blamed by a "
       "finding</span></p>\n"
       "<div class=\"card\">\n";
-  for (const auto& [path, covered] : report.lines.files()) html += file_part(report, path, covered);
-  return html + "</div></section>\n";
+  std::string wholly_reached;
+  for (const auto& [path, covered] : report.lines.files())
+    (reached_in(covered) < covered.size() ? html : wholly_reached) += file_part(report, path, covered);
+  return html + wholly_reached + "</div></section>\n";
 }
 
 }  // namespace warpfuzz

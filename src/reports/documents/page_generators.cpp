@@ -110,9 +110,12 @@ std::string target_part(const TargetRecord& target, bool is_open) {
 }  // namespace
 
 std::string generators_section(const Report& report) {
+  const auto most_sampled = std::ranges::max_element(
+      report.targets, {}, [](const auto& target) { return target.second.total.draws.cases(); });
   std::string html;
   for (const auto& [name, summary] : report.targets) {
-    if (!summary.total.draws.labels().empty()) html += target_part(summary.total, html.empty());
+    if (!summary.total.draws.labels().empty())
+      html += target_part(summary.total, name == most_sampled->first);
   }
   return fmt::format(
       "<section id=\"generators\"><h2>What the generators made</h2>\n<p "
