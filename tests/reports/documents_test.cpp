@@ -228,7 +228,7 @@ constexpr std::string_view kVisitor = R"(<script>
     form.reset();
     form.elements[name].value = value;
     form.elements[name].dispatchEvent(new Event("input", { bubbles: true }));
-    return visible().join(",");
+    return visible().join(",") || "none";
   };
   const seen = [after("words", "ONERROR h100"), after("words", "data-race it"), after("kind", "wrong-result"), after("state", "fixed"),
                 after("words", "absent"), after("target", "demo.sum"), form.elements.shown.value,
@@ -251,7 +251,7 @@ TEST_F(Documents, ThePageFiltersAndKeepsTextAsTextInChromium) {
       shown,
       HasSubstr(
           "<title>warpfuzz: 2 open findings, 1 fixed = data-race,hang | data-race | wrong-result | hang | "
-          "| data-race,hang | 2 of 3 | 2 | /* one | true</title>"));
+          "none | data-race,hang | 2 of 3 | 2 | /* one | true</title>"));
 }
 
 }  // namespace
