@@ -90,7 +90,8 @@ bool HostFunctions::await(const Clock& clock, Patience patience) {
   while (patience == Patience::Endless || !stuck_) {
     const auto before = server_.cpu_time();
     if (changed_.wait_for(runtime_mutex(), kStuckTime, finished)) return true;
-    if (patience == Patience::Limited && server_.cpu_time() == before && server_.is_asleep()) {
+    if (patience == Patience::Limited && server_.cpu_time() == before && server_.is_asleep() &&
+        server_.waits_for_a_thread()) {
       stuck_ = true;
       holds_back_ = false;
     }

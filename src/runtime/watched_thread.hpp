@@ -15,6 +15,8 @@ class WatchedThread {
   std::chrono::nanoseconds cpu_time() const;
   /// Whether it waits for something other than a processor or a disk. Also true if that cannot be told.
   bool is_asleep() const;
+  /// Whether it waits on a lock or a condition, with no time limit. Also true if that cannot be told.
+  bool waits_for_a_thread() const;
 
  private:
   pid_t id_ = 0;

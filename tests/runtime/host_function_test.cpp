@@ -116,6 +116,18 @@ TEST_F(HostFunction, WorkThatFollowsItSeesWhatItWrote) {
   EXPECT_EQ(new_kinds(), Kinds{});
 }
 
+TEST_F(HostFunction, ASlowOneIsNotOvertaken) {
+  source[0] = 1;
+  enqueue(uploads, [&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(4500));
+    source[0] = 2;
+  });
+  cudaMemcpyAsync(slot, source, kBytes, cudaMemcpyHostToDevice, uploads);
+  cudaDeviceSynchronize();
+  EXPECT_EQ(download(slot, 1).at(0), 2);
+  EXPECT_EQ(new_kinds(), Kinds{});
+}
+
 TEST_F(HostFunction, EveryKindOfSynchronisationRunsIt) {
   const auto has_run_after = [&](const std::function<void()>& synchronize) {
     done = false;
