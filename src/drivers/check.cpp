@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "common/errors.hpp"
+#include "drivers/idle_search.hpp"
 #include "drivers/replay.hpp"
 #include "drivers/triage.hpp"
 #include "reports/strings.hpp"
@@ -121,6 +122,7 @@ void check_target(Session& session, const Property& target, uint64_t cases) {
     if (share > 0 && !RapidCheckRun(session, runner, devices[i]).passes(share)) break;
   }
   session.add_lines(target.name, runner.lines());
+  flag_idle_search(session, target.name);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "kernels.hpp"
 #include "warpfuzz/warpfuzz.hpp"
 
 /// Properties that misbehave in host code.
@@ -13,6 +14,9 @@ namespace sample {
 namespace {
 
 using namespace warpfuzz;
+
+/// A search that launches nothing is an error.
+void launch_something(Case& c) { launch_count_to(0, DeviceBuffer<uint64_t>(c, "state", 1).data()); }
 
 bool is_large(Case& c) { return c.integer("n", 0, 100) >= 17; }
 
@@ -56,6 +60,7 @@ WARPFUZZ_PROPERTY("host.two+bugs", c) {
 }
 
 WARPFUZZ_PROPERTY("host.loop+forever", c) {
+  launch_something(c);
   if (!c.boolean("loop")) return;
   if (const char* path = std::getenv("SAMPLE_PID_FILE")) {
     FILE* file = std::fopen(path, "w");
@@ -67,6 +72,7 @@ WARPFUZZ_PROPERTY("host.loop+forever", c) {
 }
 
 WARPFUZZ_PROPERTY("host.memory+host", c) {
+  launch_something(c);
   if (c.boolean("greedy", 0.2)) {
     touch(size_t{200} << 20);
     sleep(100);
@@ -74,6 +80,7 @@ WARPFUZZ_PROPERTY("host.memory+host", c) {
 }
 
 WARPFUZZ_PROPERTY("host.memory+device", c) {
+  launch_something(c);
   if (!c.boolean("greedy", 0.2)) return;
   const std::vector<int> block(size_t{1} << 18, 1);
   std::vector<DeviceBuffer<int>> buffers;
@@ -82,9 +89,13 @@ WARPFUZZ_PROPERTY("host.memory+device", c) {
   expect_true(c, "the cap holds", false);
 }
 
-WARPFUZZ_PROPERTY("host.memory+leak", c) { touch(size_t{2} << 20); }
+WARPFUZZ_PROPERTY("host.memory+leak", c) {
+  launch_something(c);
+  touch(size_t{2} << 20);
+}
 
 WARPFUZZ_PROPERTY("host.memory+untouched-leak", c) {
+  launch_something(c);
   void* block = nullptr;
   if (cudaMalloc(&block, size_t{3} << 30) != cudaSuccess) std::abort();
 }
@@ -96,6 +107,13 @@ WARPFUZZ_PROPERTY("host.input+unrepeatable", c) {
 
 WARPFUZZ_PROPERTY("host.input+rejected", c) { c.reject(); }
 
+WARPFUZZ_PROPERTY("host.input+choosy", c) {
+  c.assume(c.index("n", 4) == 0);
+  launch_something(c);
+}
+
+WARPFUZZ_PROPERTY("host.input+unused", c) { c.integer("n", 0, 9); }
+
 WARPFUZZ_PROPERTY("host.input+empty-range", c) { c.integer("n", 1, 0); }
 
 WARPFUZZ_REGISTER {
@@ -103,6 +121,7 @@ WARPFUZZ_REGISTER {
 }
 
 WARPFUZZ_PROPERTY("host.input+changing", c) {
+  launch_something(c);
   const int scale = std::getenv("SAMPLE_CHANGED") == nullptr ? 1 : 2;
   const int n = c.integer("n", 1, 100);
   const DeviceBuffer<int> buffer(c, "scaled", std::vector<int>{n * scale});
@@ -110,6 +129,7 @@ WARPFUZZ_PROPERTY("host.input+changing", c) {
 }
 
 WARPFUZZ_PROPERTY("host.state+flaky", c) {
+  launch_something(c);
   static int calls = 0;
   expect_true(c, "the worker is young", ++calls < 30);
 }
@@ -117,6 +137,7 @@ WARPFUZZ_PROPERTY("host.state+flaky", c) {
 WARPFUZZ_REGISTER {
   static int set_ups = 0;
   const auto on_old_cards = [](Case& c) {
+    launch_something(c);
     cudaDeviceProp properties{};
     require_cuda(c, cudaGetDeviceProperties(&properties, 0), "cudaGetDeviceProperties");
     expect_equal(c, "set-ups", 1, set_ups);

@@ -11,6 +11,7 @@
 #include "drivers/campaign/liveness.hpp"
 #include "drivers/campaign/progress.hpp"
 #include "drivers/campaign/resume.hpp"
+#include "drivers/idle_search.hpp"
 #include "drivers/interrupt.hpp"
 #include "reports/drafts.hpp"
 #include "reports/strings.hpp"
@@ -39,7 +40,10 @@ class Campaign {
     for (size_t job = 0; job < jobs.size(); ++job) jobs[job] = std::jthread([this] { run_job(); });
     while (!wait_for_jobs()) show_progress(record_progress());
     for (const TargetProgress& progress : record_progress()) {
-      if (!was_interrupted()) session_.require_tested(progress.target);
+      if (!was_interrupted()) {
+        session_.require_tested(progress.target);
+        flag_idle_search(session_, progress.target);
+      }
       session_.print_result(progress.target, ", corpus of " + with_commas(progress.search.corpus));
     }
   }
