@@ -29,6 +29,11 @@ tools cmark-gfm          has_command cmark-gfm
 tools lcov               has_command genhtml
 tools libxml2-utils      has_command xmllint
 tools chromium           has_chromium_or_cannot
+tools git                has_command git
+tools make               has_command make
+tools file               has_command file
+tools dpkg-dev           has_command dpkg-shlibdeps
+tools clang-19           has_command clang++-19
 slurm slurmctld          has_command slurmctld
 slurm slurmd             has_command slurmd
 slurm slurm-client       has_command sbatch

@@ -44,6 +44,16 @@ test_ctest_gets_the_arguments_and_gives_the_status() {
   expect_call '--parallel 3'
 }
 
+test_slow_tests_run_only_when_asked_for() {
+  expect_status 0 "$project/ci/test" --all
+  expect_status 0 "$project/ci/test" -R package
+  expect_no_call --label-exclude
+  expect_no_call --all
+  expect_status 0 "$project/ci/test"
+  expect_call '--label-exclude slow'
+  expect_output 'Leaving out the slow tests'
+}
+
 test_no_tests_is_a_failure() {
   use_real ctest
   put "$project/build/CTestTestfile.cmake"
@@ -56,6 +66,7 @@ test_ci_needs_both_lint_and_tests() {
   mock_at "$project/ci/test" 'echo "data: ${WARPFUZZ_TEST_DATA-none}"'
   expect_status 0 bash "$project/.ci/run"
   expect_output 'data: none'
+  expect_call 'test --all'
   mkdir -p "$sandbox/shared/data"
   mock_at "$project/ci/lint" 'exit 1'
   expect_status 1 bash "$project/.ci/run"

@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "kernels.hpp"
+#include "kernels.hpp"
 #include "warpfuzz/warpfuzz.hpp"
 
 namespace sample {
@@ -18,6 +19,7 @@ WARPFUZZ_PROPERTY("host.grid+last-column", c) {
   std::vector<int> values(static_cast<size_t>(rows) * 3);
   const DeviceMatrix<int> grid(c, "grid", {rows, 3, 3}, values);
   launch_twice(grid.data(), 1);
+  launch_halve(grid.data());
   for (size_t i = 2; i < values.size() && std::getenv("SAMPLE_MENDED") == nullptr; i += 3) values[i] = 1;
   expect_equal(c, "grid", values, grid.download());
 }
