@@ -80,6 +80,8 @@ test_init_never_overwrites() {
 }
 
 slow_test_init_from_the_build_folder() {
+  need make
+  unset CMAKE_GENERATOR
   expect_status 0 "$build_dir/warpfuzz" init .
   build_project
   expect_status 0 ctest --test-dir build --no-tests=error
