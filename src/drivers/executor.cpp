@@ -59,12 +59,12 @@ Finding exception_finding(const std::string& what) {
 
 }  // namespace
 
-Executor::Executor(const Property& target, const DeviceModel& device, SharedState& shared,
-                   const Channel& channel, Coverage* coverage)
-    : target_(target),
+Executor::Executor(const Property& target, const DeviceModel& device, SharedState& shared, Send send_message,
+                   Coverage* coverage)
+    : target_(&target),
       device_(device.name),
       shared_(shared),
-      channel_(channel),
+      send_message_(std::move(send_message)),
       coverage_(coverage),
       gpu_(shared) {
   const ExecutionSettings& settings = shared.settings;
@@ -96,7 +96,7 @@ CaseReport Executor::run(const Script& script, const CaseRequest& request) {
   // A second run would cost much, and would lose what the trace says of a user's files.
   const bool is_fresh = script.seed != 0 && !holds_literals(script.choices);
   if (passed && is_fresh && std::has_single_bit(++fresh_cases_)) require_repeatable(request);
-  if (!unsent_lines_.empty()) channel_.send(MessageType::Lines, std::exchange(unsent_lines_, {}).encode());
+  if (!unsent_lines_.empty()) send_message_(MessageType::Lines, std::exchange(unsent_lines_, {}).encode());
   report.retiring = (shared_.settings.gpu && device_failed_) || has_leaked(report.status);
   return report;
 }
@@ -153,7 +153,7 @@ CaseStatus Executor::call_property(CaseRecorder& recorder, uint64_t budget) {
     runtime::begin_case({recorder.draw_schedule(), budget});
     set_up();
     Case c(recorder);
-    target_.run(c);
+    target_->run(c);
   } catch (const CaseEnded&) {
     return recorder.status();
   } catch (const MemoryCapExceeded&) {
@@ -172,9 +172,9 @@ CaseStatus Executor::call_property(CaseRecorder& recorder, uint64_t budget) {
 
 /// It is part of the worker's first case, so that a failure in it has a case to replay.
 void Executor::set_up() {
-  if (is_set_up_) return;
-  if (target_.set_up) target_.set_up();
-  is_set_up_ = true;
+  if (set_up_targets_.contains(target_)) return;
+  if (target_->set_up) target_->set_up();
+  set_up_targets_.insert(target_);
   baseline_share_ = share_allocated();
   shared_.baseline_bytes = resident_bytes(getpid()) + gpu_.driver_bytes();
 }
@@ -210,7 +210,7 @@ void Executor::on_device_work(bool running) {
 void Executor::send(const Finding& finding) {
   if (!shared_.settings.checks.has(finding.kind)) return;
   had_findings_ = true;
-  channel_.send(MessageType::Finding, finding_to_json(finding));
+  send_message_(MessageType::Finding, finding_to_json(finding));
 }
 
 /// While fuzzing they go in batches, since each message takes the supervisor's time from the other jobs.
@@ -219,7 +219,7 @@ void Executor::send_draws(const DrawCounts& counts) {
   const auto now = std::chrono::steady_clock::now();
   if (coverage_ != nullptr && now < next_draws_) return;
   next_draws_ = now + std::chrono::milliseconds(100);
-  channel_.send(MessageType::Draws, std::exchange(unsent_draws_, {}).encode());
+  send_message_(MessageType::Draws, std::exchange(unsent_draws_, {}).encode());
 }
 
 bool Executor::has_leaked(CaseStatus status) {
@@ -233,7 +233,7 @@ bool Executor::has_leaked(CaseStatus status) {
 }
 
 void Executor::refuse(const std::string& message) const {
-  channel_.send(MessageType::Refusal, message);
+  send_message_(MessageType::Refusal, message);
   _exit(2);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <set>
 #include <string>
 #include <tuple>
@@ -16,15 +17,20 @@
 
 namespace warpfuzz {
 
-/// Runs cases inside a worker, and sends their findings to the supervisor as they come. It configures the
-/// process's CUDA runtime, so there is only one.
+/// Runs cases inside a worker or a stock libFuzzer binary, and sends their findings as they come. It
+/// configures the process's CUDA runtime, so there is only one.
 class Executor {
  public:
+  using Send = std::function<void(MessageType type, std::string_view payload)>;
+
   /// `coverage` may be null.
-  Executor(const Property& target, const DeviceModel& device, SharedState& shared, const Channel& channel,
+  Executor(const Property& target, const DeviceModel& device, SharedState& shared, Send send_message,
            Coverage* coverage);
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
+
+  /// For the cases to come. What earlier ones have left on the device stays.
+  void set_target(const Property& target) { target_ = &target; }
 
   /// The choices are left in the shared trace.
   CaseReport run(const Script& script, const CaseRequest& request);
@@ -49,17 +55,17 @@ class Executor {
   void send_draws(const DrawCounts& counts);
   bool has_leaked(CaseStatus status);
 
-  const Property& target_;
+  const Property* target_;
   std::string_view device_;
   SharedState& shared_;
-  const Channel& channel_;
+  Send send_message_;
   Coverage* coverage_;
   GpuWorker gpu_;
 
   LineCoverage unsent_lines_;
   DrawCounts unsent_draws_;
   std::chrono::steady_clock::time_point next_draws_;
-  bool is_set_up_ = false;
+  std::set<const Property*> set_up_targets_;
   bool had_findings_ = false;
   bool device_failed_ = false;
   std::set<std::tuple<FindingKind, std::string>> reported_labels_;

@@ -45,7 +45,8 @@ void serve(const Property& target, const DeviceModel& device, SharedState& share
   const bool fuzzes = message && message->type != MessageType::RunCase;
   const std::unique_ptr<Coverage> coverage =
       fuzzes || shared.settings.measure_coverage ? std::make_unique<Coverage>() : nullptr;
-  Executor executor(target, device, shared, channel, coverage.get());
+  const auto send = [&](MessageType type, std::string_view payload) { channel.send(type, payload); };
+  Executor executor(target, device, shared, send, coverage.get());
   if (fuzzes) run_fuzz_loop(executor, *coverage, shared, channel, std::move(message->payload));
   for (; message; message = channel.receive()) {
     shared.report = executor.run(decode_script(message->payload), shared.request);
