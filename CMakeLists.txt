@@ -31,6 +31,7 @@ add_subdirectory(src)
 add_subdirectory(kernels)
 add_subdirectory(oracles)
 add_subdirectory(properties)
+add_subdirectory(fuzz)
 include(Package)
 
 include(CTest)

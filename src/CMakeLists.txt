@@ -1,3 +1,7 @@
+# Under Clang's -fsanitize=fuzzer-no-link, the emulator's branches would drown those of the code under test.
+set(no_host_coverage "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fno-sanitize=fuzzer$<COMMA>fuzzer-no-link>")
+add_compile_options("${no_host_coverage}")
+
 add_subdirectory(common)
 add_subdirectory(ptx)
 add_subdirectory(emulator)
@@ -8,3 +12,4 @@ add_subdirectory(reports)
 add_subdirectory(cases)
 add_subdirectory(drivers)
 add_subdirectory(cli)
+add_subdirectory(libfuzzer)

@@ -1,0 +1,22 @@
+set(WARPFUZZ_FUZZING_ENGINE "" CACHE STRING "What links libFuzzer's own main, such as -fsanitize=fuzzer")
+mark_as_advanced(WARPFUZZ_FUZZING_ENGINE)
+
+# Only the launchers' branches should guide the search.
+get_directory_property(no_host_coverage DIRECTORY ../src DEFINITION no_host_coverage)
+target_compile_options(warpfuzz_oracles PRIVATE "${no_host_coverage}")
+target_compile_options(warpfuzz_properties PRIVATE "${no_host_coverage}")
+
+add_custom_target(fuzzers)
+foreach(family dense bignum tfhe sparse plot)
+  set(fuzzer ${family}_fuzzer)
+  add_executable(${fuzzer} "$<FILTER:$<TARGET_OBJECTS:warpfuzz_properties>,INCLUDE,\\.dir/(\\./)?${family}/>")
+  target_link_libraries(${fuzzer} PRIVATE warpfuzz_kernels warpfuzz_oracles warpfuzz::libfuzzer_main)
+  set_target_properties(${fuzzer} PROPERTIES LINKER_LANGUAGE CXX)
+  add_dependencies(${fuzzer} warpfuzz_properties)
+  add_dependencies(fuzzers ${fuzzer})
+  if(WARPFUZZ_FUZZING_ENGINE)
+    # Shared libraries travel beside the binary. Only the older kind of search path serves their own needs too.
+    set_target_properties(${fuzzer} PROPERTIES BUILD_RPATH "$ORIGIN/lib")
+    target_link_options(${fuzzer} PRIVATE "SHELL:${WARPFUZZ_FUZZING_ENGINE}" LINKER:--disable-new-dtags)
+  endif()
+endforeach()

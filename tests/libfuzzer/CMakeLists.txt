@@ -1,0 +1,20 @@
+add_library(fuzzed_properties OBJECT properties.cpp ../cli/kernel_properties.cpp ../cli/kernels.cu)
+target_link_libraries(fuzzed_properties PRIVATE warpfuzz::api warpfuzz_cuda_headers)
+set_source_files_properties(properties.cpp PROPERTIES COMPILE_OPTIONS -g1)
+warpfuzz_add_property_binary(fuzzed SOURCES launchers.cu LIBRARIES fuzzed_properties LIBFUZZER)
+
+# The same, with the sanitizers on the launchers' host code. Clang has its own recipe, in fuzz/oss-fuzz.
+set(sanitizers -fsanitize=address -fsanitize=signed-integer-overflow -fno-sanitize-recover=all)
+list(TRANSFORM sanitizers PREPEND -Xcompiler= OUTPUT_VARIABLE host_flags)
+add_executable(fuzzed_sanitized launchers.cu)
+target_compile_options(fuzzed_sanitized PRIVATE ${host_flags} -Xcompiler=-g1)
+target_link_options(fuzzed_sanitized PRIVATE ${sanitizers})
+target_link_libraries(fuzzed_sanitized PRIVATE fuzzed_properties warpfuzz::libfuzzer_main)
+
+warpfuzz_add_test(libfuzzer_test SOURCES libfuzzer_test.cpp ../cli/program.cpp
+                  LIBRARIES warpfuzz_cases nlohmann_json::nlohmann_json)
+target_compile_definitions(libfuzzer_test PRIVATE
+  SAMPLE_PROPERTIES="$<TARGET_FILE:fuzzed>" STOCK_BINARY="$<TARGET_FILE:fuzzed_libfuzzer>"
+  SANITIZED_BINARY="$<TARGET_FILE:fuzzed_sanitized>" FAMILY_FUZZERS="$<TARGET_FILE_DIR:dense_fuzzer>"
+  CORPUS="${PROJECT_SOURCE_DIR}/corpus")
+add_dependencies(libfuzzer_test fuzzed fuzzed_libfuzzer fuzzed_sanitized fuzzers)
