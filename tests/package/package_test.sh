@@ -195,7 +195,8 @@ slow_test_tutorial_from_a_git_url() {
   project=$(<CMakeLists.txt)
   echo "${project/'find_package(warpfuzz REQUIRED)'/"$fetch"$'\nrequire_same_settings()'}" >CMakeLists.txt
   cp "$checkout/tests/package/unchanged.cmake" .
-  build_project -DCMAKE_BUILD_TYPE=None
+  # With neither optimisation nor debugging information.
+  build_project -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=
   expect_tutorial_bug build/properties
   expect_status 0 ninja -C build -t commands
   for part in /kernels/ /oracles/ warpfuzz-src/tests/; do expect_no_output "$part"; done
