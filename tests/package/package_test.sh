@@ -133,6 +133,9 @@ slow_test_tangled_library() {
   expect_output '1 target, 7 cases each'
   expect_status 1 build/tests/tangled check filters+overrun --seed 1
   expect_output 'at maths/maths.cu:'
+  expect_status 0 build/tests/tangled_libfuzzer -runs=20
+  expect_status 77 env WARPFUZZ_TARGETS=filters+overrun build/tests/tangled_libfuzzer -runs=20
+  expect_output 'at maths/maths.cu:'
   expect_status 0 readelf -d build/tests/tangled
   expect_no_output libcudart
 }

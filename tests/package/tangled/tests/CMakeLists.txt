@@ -1,2 +1,3 @@
 find_package(warpfuzz REQUIRED)
-warpfuzz_add_property_binary(tangled SOURCES properties.cpp LIBRARIES tangled::filters TEST_ARGUMENTS --cases 7)
+warpfuzz_add_property_binary(tangled SOURCES properties.cpp LIBRARIES tangled::filters LIBFUZZER
+                             TEST_ARGUMENTS --cases 7)
