@@ -11,13 +11,14 @@ project_files() {
   fi
 }
 
-# language_of FILE: prints source, header, shell, python or other.
+# language_of FILE: prints source, header, shell, workflow, python or other.
 language_of() {
   local first_line=''
   case $1 in
     *.cpp | *.cc | *.c | *.cu) echo source ;;
     *.hpp | *.h | *.cuh) echo header ;;
     *.sh | *.bash) echo shell ;;
+    .github/workflows/*.yml | .github/workflows/*.yaml) echo workflow ;;
     *.py | *.pyi) echo python ;;
     *)
       IFS= read -r -n 200 first_line <"$1" || true

@@ -119,3 +119,13 @@ install_missing() {
     stop "apt-get succeeded, but the files of these packages are not to be found: ${missing[*]}" \
       "Check PATH, or reinstall them."
 }
+
+# Prints its path, or fails.
+find_actionlint() { PATH=$PATH:$build_dir/tools/bin command -v actionlint; }
+
+# Debian has no package of it, so it comes from conda-forge, on a machine that has micromamba.
+install_actionlint() {
+  if find_actionlint >/dev/null || ! has_command micromamba; then return 0; fi
+  say "Installing actionlint from conda-forge into $build_dir/tools"
+  micromamba create -y -q -p "$build_dir/tools" --override-channels -c conda-forge actionlint </dev/null
+}

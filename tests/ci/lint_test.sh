@@ -46,6 +46,16 @@ test_each_tool_can_fail_it() {
   expect_output 'failed: compiler warnings'
 }
 
+test_workflows_meet_actionlint_where_it_is_installed() {
+  put "$project/.github/workflows/check.yml"
+  expect_status 0 "$project/ci/lint"
+  expect_output 'actionlint is not installed'
+  mock_at "$project/build/tools/bin/actionlint" 'exit 1'
+  expect_status 1 "$project/ci/lint"
+  expect_call 'actionlint .github/workflows/check.yml'
+  expect_output 'failed: actionlint'
+}
+
 test_an_empty_build_does_not_pass() {
   mock ninja
   expect_status 2 "$project/ci/lint"
