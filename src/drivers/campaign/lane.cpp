@@ -76,8 +76,7 @@ class Turn {
     // To libFuzzer a seed of zero means the clock.
     shared.fuzz.seed = static_cast<uint32_t>(1 + random.below(INT32_MAX));
     lane_.pool.exchange_coverage(shared.seen);
-    kept_count_ = 0;
-    backlog_ = lane_.pool.kept_after(kept_count_);
+    backlog_ = lane_.pool.kept(news_cursor_);
     for (size_t i = backlog_.size(); i > 1; --i) std::swap(backlog_[i - 1], backlog_[random.below(i)]);
   }
 
@@ -86,7 +85,7 @@ class Turn {
     if (loose_seed_) return std::exchange(loose_seed_, std::nullopt);
     if (std::optional<Seed> seed = lane_.pool.take_untried()) return seed;
     if (!lane_.tried_simplest.exchange(true)) return Seed{.id = kNoFile};
-    for (const SeedId id : lane_.pool.kept_after(kept_count_)) {
+    for (const SeedId id : lane_.pool.news(news_cursor_)) {
       if (id != own_latest_) backlog_.push_back(id);
     }
     if (mixes && ran_seed_) return std::nullopt;
@@ -131,7 +130,7 @@ class Turn {
     for (size_t status = 0; status < shared.quiet_cases.size(); ++status)
       tally_.count(static_cast<CaseStatus>(status), shared.quiet_cases[status].exchange(0));
     if (seconds() >= tallied_seconds_ + kSecondsBetweenTallies) hand_in_tally();
-    if (is_over() || seconds() >= next_look_ || lane_.pool.has_news(kept_count_))
+    if (is_over() || seconds() >= next_look_ || lane_.pool.has_news(news_cursor_))
       shared.report_next_case = true;
   }
 
@@ -191,7 +190,7 @@ class Turn {
   double tallied_seconds_ = 0;
 
   std::vector<SeedId> backlog_;  ///< The kept cases that the worker has yet to run.
-  size_t kept_count_ = 0;
+  size_t news_cursor_ = 0;
   SeedId own_latest_ = kNoFile;     ///< The worker has run it already.
   std::optional<Seed> loose_seed_;  ///< It runs next.
   bool ran_seed_ = false;

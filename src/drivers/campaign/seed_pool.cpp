@@ -85,16 +85,23 @@ void SeedPool::set_worth(SeedId id, SeedWorth worth) {
   if (worth != SeedWorth::Kept) return;
   ++size_.cases;
   kept_.push_back(id);
+  if (entry.is_news) news_.push_back(id);
 }
 
-std::vector<SeedId> SeedPool::kept_after(size_t& count) {
+std::vector<SeedId> SeedPool::kept(size_t& cursor) {
   const std::lock_guard lock(mutex_);
-  return {kept_.data() + std::exchange(count, kept_.size()), kept_.data() + kept_.size()};
+  cursor = news_.size();
+  return kept_;
 }
 
-bool SeedPool::has_news(size_t kept_count) {
+std::vector<SeedId> SeedPool::news(size_t& cursor) {
   const std::lock_guard lock(mutex_);
-  return kept_count < kept_.size() || next_untried_ < entries_.size();
+  return {news_.data() + std::exchange(cursor, news_.size()), news_.data() + news_.size()};
+}
+
+bool SeedPool::has_news(size_t cursor) {
+  const std::lock_guard lock(mutex_);
+  return cursor < news_.size() || next_untried_ < entries_.size();
 }
 
 std::optional<Seed> SeedPool::load_kept(SeedId id) {
@@ -128,7 +135,7 @@ Novelty SeedPool::exchange_coverage(SeenCoverage& workers) {
 std::optional<SeedId> SeedPool::add(const CaseFile& found, bool has_findings, const Novelty& novelty) {
   std::string text = case_to_text(found);
   const std::lock_guard lock(mutex_);
-  Entry entry;
+  Entry entry = {.is_news = novelty.edges > 0};
   if (has_room(in_whole_blocks(text.size()), novelty))
     entry.path = save(found, has_findings ? failing_ : passing_);
   if (entry.path.empty()) {

@@ -56,11 +56,14 @@ class SeedPool {
   std::optional<Seed> take_untried();
   void settle(SeedId id, SeedWorth worth);
 
-  /// The cases that have been kept after the first `count`, which is brought up to date.
-  std::vector<SeedId> kept_after(size_t& count);
+  /// All the kept cases, for a new worker. `cursor` is set for `news`.
+  std::vector<SeedId> kept(size_t& cursor);
+  /// Those kept since then that a running worker should have too. Another job's finds of mere hit counts wait
+  /// for its next turn: they are many and dear, and running them all would cost each job more with every job.
+  std::vector<SeedId> news(size_t& cursor);
   /// None if it is no longer kept.
   std::optional<Seed> load_kept(SeedId id);
-  bool has_news(size_t kept_count);
+  bool has_news(size_t cursor);
 
   /// Gives the pool a worker's coverage and the worker the pool's. Returns what was new to the pool.
   Novelty exchange_coverage(SeenCoverage& workers);
@@ -74,6 +77,7 @@ class SeedPool {
     std::string path;
     std::string unsaved;  ///< The text, if there is no file.
     SeedWorth worth = SeedWorth::Untried;
+    bool is_news = true;
   };
 
   std::optional<Seed> read_untried(SeedId id, const std::string& path);
@@ -94,7 +98,9 @@ class SeedPool {
   bool has_named_cap_ = false;
   std::deque<Entry> entries_;
   size_t next_untried_ = 0;
-  std::vector<SeedId> kept_;  ///< It only grows, so some may since have become unusable.
+  // Both only grow, so some of their cases may since have become unusable.
+  std::vector<SeedId> kept_;
+  std::vector<SeedId> news_;
   uint64_t unsaved_bytes_ = 0;
   PoolSize size_;
   SeenCoverage seen_{};
