@@ -122,7 +122,8 @@ std::vector<std::string> InputFiles::warnings(const Outcome& outcome) const {
   }
   if (!limits.empty() && !outcome.findings.empty()) {
     lines.push_back(
-        fmt::format("the data is larger than the property draws ({}); check that the launcher allows it",
+        fmt::format("the data is over the property's limits on drawn sizes ({}), which matters only if the "
+                    "launcher has them too",
                     join(limits, ", ")));
   }
   return lines;

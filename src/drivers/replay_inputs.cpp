@@ -90,7 +90,7 @@ class InputReplay {
     SourceLines sources;
     if (!example.outcome.findings.empty())
       saved.signature = signature_of(example.outcome.findings[0], sources);
-    return save_case(saved, std::filesystem::path(session_.settings().out_folder) / "inputs" / name());
+    return save_case(saved, std::filesystem::path(session_.settings().out_folder) / "given" / name());
   }
 
   Session& session_;
