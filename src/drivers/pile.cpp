@@ -30,13 +30,14 @@ bool once_failed(const LoadedCase& loaded) { return loaded.is_artefact || !loade
 
 /// Whether this run would see the kind of finding that the case was saved for.
 bool looks_for(const CaseFile& saved, const ExecutionSettings& settings) {
-  constexpr std::array kUnseenOnAGpu = {FindingKind::IndexOverflow, FindingKind::DataRace,
-                                        FindingKind::StreamRace, FindingKind::ManagedAccess,
-                                        FindingKind::SyncMisuse};
+  // A GPU's guards miss a read that stays within an allocation's alignment or lands in a neighbour.
+  constexpr std::array kSeenOnAGpu = {
+      FindingKind::WrongResult,   FindingKind::IllegalAddress, FindingKind::Misaligned, FindingKind::Hang,
+      FindingKind::InvalidLaunch, FindingKind::DeviceAssert,   FindingKind::Crash};
   const std::optional<FindingKind> kind =
       finding_kind_named(saved.signature.substr(0, saved.signature.find('|')));
   return !kind ||
-         (settings.checks.has(*kind) && (!settings.gpu || std::ranges::count(kUnseenOnAGpu, *kind) == 0));
+         (settings.checks.has(*kind) && (!settings.gpu || std::ranges::count(kSeenOnAGpu, *kind) != 0));
 }
 
 Fate fate_of_quiet(const Outcome& outcome, bool is_cured) {
