@@ -147,8 +147,9 @@ void RecordWriter::extend_timeline(TargetRecord& target) const {
   const auto is_level = [&](const CoveragePoint& point) {
     return point.lines == now.lines && point.edges == now.edges;
   };
-  if (!points.empty() && is_level(points.back()) && points.back().cases == now.cases) return;
-  if (points.size() >= 2 && is_level(points[points.size() - 2]) && is_level(points.back())) points.pop_back();
+  const CoveragePoint last = points.empty() ? CoveragePoint{} : points.back();
+  if (is_level(last) && last.cases == now.cases) return;
+  if (points.size() >= 2 && is_level(points[points.size() - 2]) && is_level(last)) points.pop_back();
   points.push_back(now);
   if (points.size() > kMaxPoints) drop_every_second(points);
 }

@@ -67,7 +67,8 @@ class Documents : public Recorded {
                         const std::string& in = "in") const {
     write_file_atomically(project / ("scratch/" + in), input);
     const std::string script = "cd " + shell_quote(project / "scratch") + " && (" + command + ") >out 2>err";
-    EXPECT_EQ(std::system(script.c_str()), 0) << command << "\n" << read_file(project / "scratch/err");
+    const int status = std::system(script.c_str());  // NOLINT(bugprone-command-processor): a shell is wanted.
+    EXPECT_EQ(status, 0) << command << "\n" << read_file(project / "scratch/err");
     return read_file(project / "scratch/out");
   }
 

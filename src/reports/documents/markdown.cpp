@@ -82,7 +82,7 @@ std::string input_part(const BugEntry& entry) {
 
 std::string replay_part(const BugEntry& entry) {
   if (entry.reported().replay_command.empty()) return "";
-  const std::string command = "### Replay\n\n" + markdown_block(entry.reported().replay_command, "sh");
+  std::string command = "### Replay\n\n" + markdown_block(entry.reported().replay_command, "sh");
   const std::string content = short_case_text(entry);
   if (content.empty()) return command;
   return fmt::format("{}<details><summary>The case file</summary>\n\n{}</details>\n\n", command,
@@ -108,6 +108,8 @@ std::string closing_part(const Report& report) {
   std::vector<std::string> fixed;
   std::vector<std::string> untested;
   std::vector<std::string> damaged;
+  fixed.reserve(report.fixed.size());
+  damaged.reserve(report.records.damaged.size());
   for (const BugEntry& entry : report.fixed) {
     fixed.push_back(fmt::format("{}, seen fixed on {}: {}", title_of(entry.reported()),
                                 utc_text(entry.bug->fixed.value_or(0)),

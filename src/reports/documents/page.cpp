@@ -47,7 +47,7 @@ std::string table(const std::vector<std::string>& headings,
                   const std::vector<std::vector<std::string>>& rows) {
   const auto row_of = [&](const std::vector<std::string>& cells, std::string_view tag) {
     std::string html = "<tr>";
-    for (size_t i = 0; i < cells.size(); ++i)
+    for (size_t i = 0; i < std::min(cells.size(), headings.size()); ++i)
       html += fmt::format("<{0}{1}>{2}</{0}>", tag, headings[i].starts_with(' ') ? " class=\"number\"" : "",
                           cells[i]);
     return html + "</tr>\n";

@@ -63,13 +63,12 @@ std::string figures_part(const ReportedFinding& reported) {
     if (input.data.kind == Literal::Kind::Sparse && !input.too_large) html += pattern_figure(input);
   }
   if (reported.wrong_cells) html += wrong_cells_figure(*reported.wrong_cells, reported.finding.label);
-  return html.empty() ? "" : fmt::format("<div class=\"figures\">\n{}</div>\n", html);
+  return html.empty() ? "" : fmt::format("<h3>Cells</h3>\n<div class=\"figures\">\n{}</div>\n", html);
 }
 
 std::string input_part(const BugEntry& entry) {
   const ReportedFinding& reported = entry.reported();
-  std::string html =
-      (reported.input.empty() ? "" : block(join(reported.input, "\n"))) + figures_part(reported);
+  std::string html = reported.input.empty() ? "" : block(join(reported.input, "\n"));
   for (const InputFile& file : entry.files) {
     html += folded(fmt::format("<code>{}</code> is {}{}", markup_text(file.input->name),
                                summary_of(file.input->data), download(file.name, file.bytes)),
@@ -81,10 +80,10 @@ std::string input_part(const BugEntry& entry) {
 std::string replay_part(const BugEntry& entry) {
   const ReportedFinding& reported = entry.reported();
   if (reported.replay_command.empty()) return "";
-  const std::string html = "<h3>Replay</h3>\n" + block(reported.replay_command, "command");
+  std::string html = "<h3>Replay</h3>\n" + block(reported.replay_command, "command");
   if (entry.case_text.empty()) return html;
-  return html +
-         folded("The case file" + download(entry.id + ".case", entry.case_text), short_case_text(entry));
+  const std::string case_name = reported.case_path.substr(reported.case_path.rfind('/') + 1);
+  return html + folded("The case file" + download(case_name, entry.case_text), short_case_text(entry));
 }
 
 std::string heading_part(const Bug& bug) {
@@ -112,7 +111,7 @@ std::string finding_part(BugEntry& entry, bool is_open) {
       "class=\"columns\"><div><h3>Facts</h3>\n{}</div><div>\n{}</div></div>\n{}</div></details>\n",
       entry.id, name_of(reported.finding.kind), markup_text(target_title(reported.target)),
       entry.bug->fixed ? "fixed" : "open", is_open ? " open" : "", heading_part(*entry.bug), sites,
-      facts_part(*entry.bug), input_part(entry), replay_part(entry));
+      facts_part(*entry.bug), input_part(entry), figures_part(reported) + replay_part(entry));
 }
 
 /// The script fills the lists from the findings, and shows the form.

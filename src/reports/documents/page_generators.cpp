@@ -78,8 +78,10 @@ std::string columns(const Distribution& distribution) {
   const std::vector<Share>& shares = distribution.shares;
   std::string html;
   for (const Share& share : shares) {
-    html += fmt::format("<span title=\"{}: {}\"><i style=\"height:{:.0f}%\"></i></span>",
-                        markup_text(share.name), distribution.percent(share), distribution.of_most(share));
+    html += fmt::format("<span title=\"{}: {}\"><i{} style=\"height:{:.0f}%\"></i></span>",
+                        markup_text(share.name), distribution.percent(share),
+                        range_start(share.name) == share.name ? "" : " class=\"range\"",
+                        distribution.of_most(share));
   }
   const Share& commonest = *std::ranges::find(shares, distribution.most, &Share::times);
   return fmt::format(
@@ -121,9 +123,9 @@ std::string generators_section(const Report& report) {
       "<section id=\"generators\"><h2>What the generators made</h2>\n<p "
       "class=\"note\">{}</p>\n{}</section>\n",
       html.empty() ? "No run of check or fuzz has counted draws."
-                   : "The values drawn under each label. Whole numbers above 8 are counted in ranges that "
-                     "double, and a "
-                     "range that never came has no bar. Point at a bar for its range.",
+                   : "The values drawn under each label. A pale column is a range of values; for whole "
+                     "numbers above 8, each is twice as wide as the last. What never came has no column. "
+                     "Point at one for its values.",
       html.empty() ? "" : "<div class=\"card\">\n" + html + "</div>");
 }
 

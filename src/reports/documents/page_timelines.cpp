@@ -14,7 +14,7 @@ namespace {
 constexpr size_t kRunsDrawn = 6;
 // The plotting area within a picture of 340 by 150.
 constexpr double kLeft = 46;
-constexpr double kRight = 326;
+constexpr double kRight = 318;
 constexpr double kTop = 12;
 constexpr double kBottom = 126;
 /// Coverage rises fast and then seldom, so time is on a logarithmic scale, which starts here.
