@@ -85,7 +85,9 @@ GivenArray::Values GivenArray::arrange() {
     const std::string needed =
         shape_ ? fmt::format("{} x {}", shape_->rows, shape_->cols) : counted(count_, "value");
     supply_.misfit(Event::WrongShape,
-                   fmt::format("it is {}, and the property needs {}", summary_of(*given), needed), count_);
+                   fmt::format("it is {} where the property asks for {}, and no other draws fit it",
+                               summary_of(*given), needed),
+                   count_);
   }
   supply_.require_room(count_, kBytesPerElement, fmt::format("elements of {}", label_));
   if (given == nullptr) return std::nullopt;

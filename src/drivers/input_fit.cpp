@@ -40,6 +40,11 @@ std::vector<size_t> latest(const Choices& draws, size_t count, const Suits& suit
   return positions;
 }
 
+Candidates joined(Candidates first, const Candidates& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 Choices with_value(Choices draws, size_t position, Wide value) {
   draws[position].value = value;
   return draws;
@@ -59,18 +64,19 @@ bool may_be(const Choice& draw, Measure measure) {
 }
 
 /// One draw for the rows or the columns, then two for both, and only then one for all the elements, which
-/// would fit any product of sizes but lose the shape.
+/// would fit any product of sizes but lose the shape. Rows are mostly drawn before columns.
 Candidates size_candidates(const Choices& draws, const FitEvent& misfit, const Literal& matrix) {
   const std::vector<size_t> sizes =
       latest(draws, kSizeDraws, [](const Choice& draw) { return draw.type == ChoiceType::Integer; });
-  Candidates singles;
+  Candidates rows;
+  Candidates cols;
   Candidates pairs;
   Candidates flat;
   const auto elements = static_cast<uint64_t>(measure_of(matrix, Measure::Size));
   for (const size_t i : sizes) {
-    for (const Measure measure : {Measure::Rows, Measure::Cols}) {
-      if (may_be(draws[i], measure)) singles.push_back(with_extent(draws, i, measure, misfit.label));
-    }
+    if (may_be(draws[i], Measure::Rows)) rows.push_back(with_extent(draws, i, Measure::Rows, misfit.label));
+    if (may_be(draws[i], Measure::Cols))
+      cols.insert(cols.begin(), with_extent(draws, i, Measure::Cols, misfit.label));
     for (const size_t j : sizes) {
       if (i == j || !may_be(draws[i], Measure::Rows) || !may_be(draws[j], Measure::Cols)) continue;
       pairs.push_back(
@@ -79,9 +85,7 @@ Candidates size_candidates(const Choices& draws, const FitEvent& misfit, const L
     flat.push_back(with_extent(draws, i, Measure::Size, misfit.label));
     if (misfit.room > 0) flat.push_back(with_value(draws, i, draws[i].value * elements / misfit.room));
   }
-  singles.insert(singles.end(), pairs.begin(), pairs.end());
-  singles.insert(singles.end(), flat.begin(), flat.end());
-  return singles;
+  return joined(joined(rows, cols), joined(pairs, flat));
 }
 
 bool is_mode(const Choice& draw) {
@@ -166,7 +170,9 @@ InputFit::Candidates InputFit::candidates_for(const Outcome& outcome) {
   if (misfit.type == Event::TooLarge) return {};
   if (misfit.type == Event::TooWide) return width_candidates(outcome.choices);
   if (misfit.type != Event::WrongShape) return mode_candidates(outcome.choices);
-  return size_candidates(outcome.choices, misfit, literal_of(files_.at(misfit.input)));
+  // A size may also be picked from a list, or be a power of what is drawn.
+  return joined(size_candidates(outcome.choices, misfit, literal_of(files_.at(misfit.input))),
+                mode_candidates(outcome.choices));
 }
 
 /// The last resorts: values are rounded, and a row is taken for a vector.

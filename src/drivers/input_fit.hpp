@@ -21,6 +21,7 @@ class InputFit {
 
   /// The outcome of the run that the files fit, or else of the one that came furthest. Draws that the files
   /// leave open come from `seed`. With no seed they are the simplest that change no value, if there are any.
+  /// Begin with no seed: random sizes may fit by chance, and later runs keep the sizes of the first.
   Outcome run(uint64_t seed);
 
  private:

@@ -78,12 +78,15 @@ class Reader {
   }
 
   void find_banner() {
+    std::string found = "the end of the file";
     while (lines_.next_line("#")) {
-      const std::string word = lower_case(lines_.next_word());
-      if (word == "%%matrixmarket" || word == "%matrixmarket") return;
-      if (!word.starts_with('%')) break;
+      const std::string_view word = lines_.next_word();
+      if (lower_case(word) == "%%matrixmarket" || lower_case(word) == "%matrixmarket") return;
+      if (word.starts_with('%')) continue;
+      found = in_quotes(word);
+      break;
     }
-    lines_.refuse(fmt::format("a Matrix Market file starts with a banner such as {}", kBannerExample));
+    lines_.refuse(fmt::format("{} comes before any banner such as {}", found, kBannerExample));
   }
 
   void read_banner() {

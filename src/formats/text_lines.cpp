@@ -11,12 +11,21 @@ namespace {
 
 constexpr size_t kQuotedBytes = 40;
 
-bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\f' || c == '\v'; }
+/// Of the blank that starts `text`, or zero. What is pasted from a web page may have no-break spaces.
+size_t blank_length(std::string_view text) {
+  if (text.starts_with("\xc2\xa0")) return 2;
+  return !text.empty() && (text[0] == ' ' || text[0] == '\t' || text[0] == '\f' || text[0] == '\v') ? 1 : 0;
+}
 
-template <typename Fits>
-std::string_view take_while(std::string_view& text, const Fits& fits) {
+void skip_blanks(std::string_view& text) {
+  while (const size_t length = blank_length(text)) text.remove_prefix(length);
+}
+
+/// `ends` gets the text from each place on.
+template <typename Ends>
+std::string_view take_until(std::string_view& text, const Ends& ends) {
   size_t size = 0;
-  while (size < text.size() && fits(text[size])) ++size;
+  while (size < text.size() && !ends(text.substr(size))) ++size;
   const std::string_view taken = text.substr(0, size);
   text.remove_prefix(size);
   return taken;
@@ -34,18 +43,18 @@ TextLines::TextLines(std::string_view text, const std::string& name, size_t firs
 bool TextLines::next_line(std::string_view comment_marks) {
   line_ = {};
   while (line_.empty() && !rest_.empty()) {
-    line_ = take_while(rest_, [](char c) { return c != '\n' && c != '\r'; });
+    line_ = take_until(rest_, [](std::string_view rest) { return rest[0] == '\n' || rest[0] == '\r'; });
     rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<size_t>(rest_.size(), 1));
     ++lines_read_;
     for (const char mark : comment_marks) line_ = line_.substr(0, line_.find(mark));
-    take_while(line_, is_blank);
+    skip_blanks(line_);
   }
   return !line_.empty();
 }
 
 std::string_view TextLines::next_word() {
-  take_while(line_, is_blank);
-  return take_while(line_, [](char c) { return !is_blank(c); });
+  skip_blanks(line_);
+  return take_until(line_, [](std::string_view rest) { return blank_length(rest) > 0; });
 }
 
 void TextLines::refuse(std::string_view mistake) const {
