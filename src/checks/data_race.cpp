@@ -11,6 +11,7 @@
 #include "checks/plain_accesses.hpp"
 #include "checks/row_history.hpp"
 #include "emulator/execution/stretch.hpp"
+#include "emulator/memory/sub_allocations.hpp"
 
 namespace warpfuzz::checks {
 
@@ -202,7 +203,8 @@ void RaceDetector::report(const Warp& warp, uint32_t lane, Stamp own, Stamp othe
   if (!blames_own) std::swap(finding.sites[0], finding.sites[1]);
   constexpr std::array<std::string_view, 4> kWho = {"the same thread", "another lane of the warp",
                                                     "another warp of the block", "another block"};
-  const std::string place = describe_address(warp, address, finding);
+  const std::string place =
+      describe_address(warp, SubAllocations(launch_.machine.memory).in_part(address), finding);
   finding.message = fmt::format("nothing orders the {} at {} with the {} by {}", finding.sites[0].role, place,
                                 finding.sites[1].role, kWho.at(format_.distance(own, other)));
   reporter.report(launch_, std::move(finding));

@@ -166,7 +166,7 @@ void HappensBefore::publish_finished_loads(const Access& access) {
   const bool is_flag = access.space == ptx::Space::Global && access.use.scope == Scope::Device &&
                        std::has_single_bit(access.lanes);
   if (!is_flag || block.records.settled == 0) return;
-  Knowledge& published = published_[access.address(first_lane(access.lanes))].to_device;
+  Knowledge& published = published_[access.location(first_lane(access.lanes))].to_device;
   base_.add(published, base_.single(loads_key(block.ordinal), for_all_lanes(block.records.settled)));
   // The warp looks back at earlier blocks with all of its lanes.
   base_.add(published, known_to_any(access.warp, kAllLanes).for_device);
@@ -186,7 +186,7 @@ bool HappensBefore::publish(const Access& access, LaneMask lanes) {
     const Knowledge for_block = base_.join(of_block.for_block, own.for_block);
     const Knowledge for_device = leaves_block ? base_.join(of_block.for_device, own.for_device) : nullptr;
     if (!for_block) continue;
-    Published& published = published_through(access)[access.address(lane)];
+    Published& published = published_through(access)[access.location(lane)];
     if (for_device) base_.add(published.to_device, base_.join(for_device, itself));
     if (for_device != for_block)
       base_.add(published.to_block[warp.block->ordinal], base_.join(for_block, itself));
@@ -198,7 +198,7 @@ void HappensBefore::acquire(const Access& access) {
   const auto& all_published = published_through(access);
   if (all_published.empty()) return;
   for (const uint32_t lane : each_lane(access.lanes)) {
-    const auto found = all_published.find(access.address(lane));
+    const auto found = all_published.find(access.location(lane));
     if (found == all_published.end()) continue;
     const Published& published = found->second;
     const auto in_block = published.to_block.find(access.warp.block->ordinal);

@@ -39,6 +39,7 @@ add_library(warpfuzz_emulator STATIC
   memory/memory_object.cpp
   memory/meter.cpp
   memory/page.cpp
+  memory/sub_allocations.cpp
   memory/thread_stacks.cpp
   program/control_flow.cpp
   program/decoder.cpp

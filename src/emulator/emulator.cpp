@@ -5,9 +5,11 @@
 #include <cassert>
 #include <deque>
 #include <map>
+#include <typeinfo>
 
 #include "common/errors.hpp"
 #include "emulator/execution/launch.hpp"
+#include "emulator/memory/sub_allocations.hpp"
 #include "ptx/fat_binary.hpp"
 
 namespace warpfuzz::emulator {
@@ -42,19 +44,19 @@ class Emulator final : public Backend {
   uint64_t touched_bytes() const override { return machine_.memory.meter().used(); }
 
   void write(DeviceAddress to, std::span<const std::byte> from) override {
-    if (!from.empty()) object(to, from.size()).write(to, from);
+    if (!from.empty()) object(to, from.size()).write(in_pool(to), from);
   }
   void read(std::span<std::byte> to, DeviceAddress from) override {
-    if (!to.empty()) object(from, to.size()).read(from, to);
+    if (!to.empty()) object(from, to.size()).read(in_pool(from), to);
   }
   void copy(DeviceAddress to, DeviceAddress from, uint64_t size) override {
-    if (size != 0) object(to, size).copy_from(object(from, size), to, from, size);
+    if (size != 0) object(to, size).copy_from(object(from, size), in_pool(to), in_pool(from), size);
   }
   void fill(DeviceAddress to, std::byte value, uint64_t size) override {
-    if (size != 0) object(to, size).fill(to, value, size);
+    if (size != 0) object(to, size).fill(in_pool(to), value, size);
   }
   std::optional<uint64_t> first_unset(DeviceAddress from, uint64_t size) override {
-    return size == 0 ? std::nullopt : object(from, size).first_unset(from, size);
+    return size == 0 ? std::nullopt : object(from, size).first_unset(in_pool(from), size);
   }
 
   ModuleId load_module(const void* wrapper) override {
@@ -96,7 +98,10 @@ class Emulator final : public Backend {
     return run_launch(machine_, kernel(request.kernel), request);
   }
 
+  SubAllocations sub_allocations() { return SubAllocations(machine_.memory); }
+
  private:
+  DeviceAddress in_pool(DeviceAddress address) { return sub_allocations().in_pool(address); }
   LinkedModule& module(ModuleId id) { return modules_.at(static_cast<size_t>(id)); }
   Kernel& kernel(KernelId id) { return *kernels_.at(static_cast<size_t>(id)); }
 
@@ -106,7 +111,7 @@ class Emulator final : public Backend {
   }
 
   MemoryObject& object(DeviceAddress address, uint64_t size) {
-    MemoryObject* found = machine_.memory.object_holding(address, size);
+    MemoryObject* found = machine_.memory.object_holding(in_pool(address), size);
     if (found == nullptr)
       throw Refusal(fmt::format("{} bytes at {:#x} lie in no live allocation", size, address));
     return *found;
@@ -122,6 +127,11 @@ class Emulator final : public Backend {
 
 std::unique_ptr<Backend> make_emulator(BackendOptions options) {
   return std::make_unique<Emulator>(std::move(options));
+}
+
+std::optional<SubAllocations> sub_allocations_of(Backend& backend) {
+  if (typeid(backend) != typeid(Emulator)) return std::nullopt;
+  return static_cast<Emulator&>(backend).sub_allocations();
 }
 
 }  // namespace warpfuzz::emulator

@@ -3,7 +3,7 @@ add_library(warpfuzz_runtime_core OBJECT
   attributes.cpp call_stack.cpp captures.cpp context.cpp device.cpp device_models.cpp faults.cpp gpu_work.cpp
   graph.cpp graph_memory.cpp host_block.cpp host_functions.cpp host_watch.cpp launch_limits.cpp
   managed_ownership.cpp memory.cpp modules.cpp operation.cpp properties.cpp registry.cpp reporter.cpp
-  stream_races.cpp streams.cpp symbolizer.cpp timelines.cpp transfers.cpp watched_thread.cpp)
+  stream_races.cpp streams.cpp sub_allocations.cpp symbolizer.cpp timelines.cpp transfers.cpp watched_thread.cpp)
 set(runtime_libraries warpfuzz_common warpfuzz_cuda_headers warpfuzz_emulator warpfuzz_gpu Threads::Threads PkgConfig::dw)
 target_link_libraries(warpfuzz_runtime_core PUBLIC ${runtime_libraries})
 

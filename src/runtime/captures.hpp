@@ -16,6 +16,7 @@ class Captures {
   /// The stream is about to be destroyed.
   void leave(Stream& stream);
 
+  bool is_capturing() const { return !active_.empty(); }
   void add(Stream& stream, Work work);
   void record(Event& event, Stream& stream);
   /// For a wait in which the stream is capturing or the event was captured.

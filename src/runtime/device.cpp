@@ -6,6 +6,7 @@
 #include "emulator/emulator.hpp"
 #include "runtime/gpu_work.hpp"
 #include "runtime/scope_exit.hpp"
+#include "runtime/sub_allocations.hpp"
 
 namespace warpfuzz::runtime {
 namespace {
@@ -105,6 +106,7 @@ void Device::transfer(const Action& action, const Transfer& ends, const Call& ca
     if (ends.to.host != nullptr && is_write(range.kind)) host_watch_.settle(range.begin, range.end, call);
   }
   if (gpu_ == nullptr) perform(*backend_, action, ends);
+  move_to_pools(*backend_, ranges_);
   observe(start(call, lane), lane, ranges_, waits);
   if (gpu_ != nullptr) {
     enter_queue(lane);

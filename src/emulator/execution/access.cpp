@@ -97,8 +97,10 @@ LaneMask take_page_lanes(Access& access, uint32_t lead) {
       lanes_where([&](uint32_t lane) { return access.offsets[lane] == start + lane * size; });
   const LaneMask run = access.lanes >> lead;
   access.contiguous = (access.lanes & ~in_step) == 0 && (run & (run + 1)) == 0;
-  const auto begin = static_cast<int32_t>(page.begin);
-  const auto last = static_cast<int32_t>(page.end - (size - access.use.spare_bytes));
+  const uint64_t page_start = address - address % kPageBytes;
+  const auto begin = static_cast<int32_t>(std::max(object->base(), page_start) - page_start);
+  const uint64_t end = std::min<uint64_t>(object->base() + object->size() - page_start, kPageBytes);
+  const auto last = static_cast<int32_t>(end - (size - access.use.spare_bytes));
   return lanes_where([&](uint32_t lane) {
     const auto offset = static_cast<int32_t>(access.offsets[lane]);
     return (offset < begin) | (offset > last);

@@ -23,6 +23,8 @@ struct Access {
   bool next();
 
   uint64_t address(uint32_t lane) const { return uint64_t{high[lane]} << 32 | low[lane]; }
+  /// The same for a lane of the current page, whichever pool or sub-allocation it goes through.
+  uint64_t location(uint32_t lane) const { return page->address + offsets[lane]; }
   std::byte* data(uint32_t lane) const { return page->data + offsets[lane]; }
   template <class T>
   T load(uint32_t lane, uint32_t element = 0) const {

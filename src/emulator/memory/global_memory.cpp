@@ -19,6 +19,11 @@ uint64_t heap_cost(uint64_t size) { return round_up(size + 1, 16); }
 
 }  // namespace
 
+void GlobalMemory::Entry::disown(const Entry& part) {
+  if (loose_parts.erase(part.allocation.base) == 0)
+    parts.erase(moved_to(window_of(allocation.base), part.allocation.base));
+}
+
 uint32_t GlobalMemory::take_window() {
   if (freed_windows_.size() > kMaxRememberedFrees) {
     spare_windows_.push_back(freed_windows_.front());
@@ -65,6 +70,10 @@ void GlobalMemory::map_host(uint64_t base, std::byte* backing, uint64_t size, Al
 std::unique_ptr<MemoryObject> GlobalMemory::release(uint64_t base, std::vector<uintptr_t> host_addresses) {
   Entry* entry = find(base);
   assert(entry != nullptr && entry->contents && entry->allocation.base == base);
+  for (const auto* parts : {&entry->parts, &entry->loose_parts}) {
+    while (!parts->empty()) release(parts->begin()->second->allocation.base, host_addresses);
+  }
+  if (entry->parent_window != 0) find(window_middle(entry->parent_window))->disown(*entry);
   entry->allocation.freed = true;
   entry->allocation.freed_at = std::move(host_addresses);
   if (entry->allocation.origin.kind == MemoryKind::DeviceHeap)

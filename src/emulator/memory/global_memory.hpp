@@ -18,6 +18,14 @@ class GlobalMemory {
   struct Entry {
     Allocation allocation;
     std::unique_ptr<MemoryObject> contents;  ///< Null once freed.
+
+    // For `SubAllocations`.
+    uint64_t parent_window = 0;  ///< Zero unless it is a part.
+    bool given_back = false;
+    std::map<uint64_t, Entry*> parts;        ///< Live and disjoint, by where they start in this window.
+    std::map<uint64_t, Entry*> loose_parts;  ///< Live, but empty or retained, by their own bases.
+
+    void disown(const Entry& part);
   };
 
   explicit GlobalMemory(uint64_t cap) : meter_(cap) {}
@@ -27,7 +35,7 @@ class GlobalMemory {
 
   Entry& allocate(uint64_t size, AllocationOrigin origin);
   void map_host(uint64_t base, std::byte* backing, uint64_t size, AllocationOrigin origin);
-  /// Returns the contents, which a running launch may still point into.
+  /// Returns the contents, which a running launch may still point into. Its parts are released too.
   std::unique_ptr<MemoryObject> release(uint64_t base, std::vector<uintptr_t> host_addresses);
   /// Lets the addresses of all freed allocations be used again.
   void forget_freed();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "emulator/memory/addresses.hpp"
+
 namespace warpfuzz::emulator {
 namespace {
 
@@ -41,6 +43,9 @@ MemoryObject::MemoryObject(MemoryMeter& meter, uint64_t base, uint64_t size, std
   if (pages <= kMaxNearPages) near_pages_.resize(pages);
 }
 
+MemoryObject::MemoryObject(MemoryObject& whole, uint64_t base, uint64_t size)
+    : meter_(whole.meter_), base_(base), size_(size), whole_(&whole) {}
+
 Page* MemoryObject::existing_far_page(uint64_t index) const {
   const auto found = far_pages_.find(index);
   return found == far_pages_.end() ? nullptr : found->second.get();
@@ -50,13 +55,13 @@ std::optional<std::byte> MemoryObject::pending_fill(uint64_t address) const {
   const auto latest = std::find_if(fills_.rbegin(), fills_.rend(), [&](const Fill& fill) {
     return address >= fill.begin && address < fill.end;
   });
-  return latest == fills_.rend() ? std::nullopt : std::optional(latest->value);
+  return latest == fills_.rend() ? std::nullopt : latest->value;
 }
 
 Page& MemoryObject::make_page(uint64_t address) {
+  if (whole_ != nullptr) return whole_->page_at(moved_to(window_of(whole_->base_), address));
   auto page = std::make_unique<Page>();
   page->address = address - offset_in_page(address);
-  page->begin = page->address < base_ ? base_ - page->address : 0;
   page->end = std::min<uint64_t>(kPageBytes, base_ + size_ - page->address);
   if (backing_ != nullptr) {
     page->data =
@@ -91,10 +96,12 @@ void MemoryObject::read(uint64_t address, std::span<std::byte> bytes) {
   });
 }
 
-void MemoryObject::fill_pages(uint64_t address, std::byte value, uint64_t size) {
+void MemoryObject::fill_pages(uint64_t address, std::optional<std::byte> value, uint64_t size) {
   for_each_piece(address, size, [&](uint64_t at, uint32_t piece) {
+    if (!value && existing_page(at) == nullptr && !pending_fill(at)) return;
     Page& page = page_at(at);
-    std::fill_n(page.data + offset_in_page(at), piece, value);
+    if (!value) return page.forget(*meter_, offset_in_page(at), piece);
+    std::fill_n(page.data + offset_in_page(at), piece, *value);
     page.mark_written(offset_in_page(at), piece);
   });
 }
@@ -108,10 +115,10 @@ void MemoryObject::fill_lazily(const Fill& fill) {
   }
   std::erase_if(far_pages_, [&](const auto& entry) { return covered(entry.second); });
   std::erase_if(fills_, [&](const Fill& old) { return old.begin >= fill.begin && old.end <= fill.end; });
-  fills_.push_back(fill);
+  if (fill.value || !fills_.empty()) fills_.push_back(fill);
 }
 
-void MemoryObject::fill(uint64_t address, std::byte value, uint64_t size) {
+void MemoryObject::fill(uint64_t address, std::optional<std::byte> value, uint64_t size) {
   if (backing_ != nullptr || size < kLeastLazyFill || fills_.size() >= kMaxLazyFills) {
     return fill_pages(address, value, size);
   }

@@ -16,6 +16,8 @@ class MemoryObject {
  public:
   /// With `backing`, the bytes are the host's. Without, `base` must be the start of a page.
   MemoryObject(MemoryMeter& meter, uint64_t base, uint64_t size, std::byte* backing = nullptr);
+  /// Some bytes of `whole`, in another window. It has only bounds and `page_at`, which gives `whole`'s pages.
+  MemoryObject(MemoryObject& whole, uint64_t base, uint64_t size);
 
   uint64_t base() const { return base_; }
   uint64_t size() const { return size_; }
@@ -30,7 +32,8 @@ class MemoryObject {
 
   void write(uint64_t address, std::span<const std::byte> bytes);
   void read(uint64_t address, std::span<std::byte> bytes);
-  void fill(uint64_t address, std::byte value, uint64_t size);
+  /// With no `value`, the bytes become unset.
+  void fill(uint64_t address, std::optional<std::byte> value, uint64_t size);
   /// Unset bytes stay unset.
   void copy_from(MemoryObject& source, uint64_t to, uint64_t from, uint64_t size);
   std::optional<uint64_t> first_unset(uint64_t address, uint64_t size);
@@ -42,7 +45,7 @@ class MemoryObject {
   struct Fill {
     uint64_t begin;
     uint64_t end;
-    std::byte value;
+    std::optional<std::byte> value;
   };
 
   uint64_t page_index(uint64_t address) const { return (address >> kPageShift) - (base_ >> kPageShift); }
@@ -54,12 +57,13 @@ class MemoryObject {
   Page& make_page(uint64_t address);
   std::optional<std::byte> pending_fill(uint64_t address) const;
   void fill_lazily(const Fill& fill);
-  void fill_pages(uint64_t address, std::byte value, uint64_t size);
+  void fill_pages(uint64_t address, std::optional<std::byte> value, uint64_t size);
 
   MemoryMeter* meter_;
   uint64_t base_;
   uint64_t size_;
-  std::byte* backing_;
+  std::byte* backing_ = nullptr;
+  MemoryObject* whole_ = nullptr;
   std::vector<std::unique_ptr<Page>> near_pages_;  ///< All pages of a small object; empty in a large one.
   std::unordered_map<uint64_t, std::unique_ptr<Page>> far_pages_;
   std::vector<Fill> fills_;

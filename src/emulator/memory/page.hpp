@@ -76,11 +76,9 @@ struct AccessHistory {
   }
 };
 
-/// Device memory with its shadow state. Only the offsets from `begin` up to `end` may be
-/// accessed.
+/// Device memory with its shadow state. It has no offsets from `end` on.
 struct Page {
   std::byte* data = nullptr;
-  uint32_t begin = 0;
   uint32_t end = 0;
   uint64_t address = 0;     ///< Generic, of offset 0.
   bool always_set = false;  ///< The host can write it behind our back.
