@@ -3,8 +3,9 @@ mark_as_advanced(WARPFUZZ_FUZZING_ENGINE)
 
 # Only the launchers' branches should guide the search.
 get_directory_property(no_host_coverage DIRECTORY ../src DEFINITION no_host_coverage)
-target_compile_options(warpfuzz_oracles PRIVATE "${no_host_coverage}")
-target_compile_options(warpfuzz_properties PRIVATE "${no_host_coverage}")
+foreach(library oracle_eigen oracle_gmp oracle_tfhe oracles properties)
+  target_compile_options(warpfuzz_${library} PRIVATE "${no_host_coverage}")
+endforeach()
 
 add_custom_target(fuzzers)
 foreach(family dense bignum tfhe sparse plot)

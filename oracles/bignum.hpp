@@ -1,24 +1,21 @@
 #pragma once
 
-#include <gmpxx.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
 
-/// References for the big-integer kernels, computed by GMP. R is 2^bits.
+#include "warpfuzz/oracles/gmp.hpp"
+
+/// References with the built-in big-integer kernels' own conventions. R is 2^bits.
 namespace oracles::bignum {
 
-using Integer = mpz_class;
+using warpfuzz::oracles::from_words;
+using warpfuzz::oracles::Integer;
+using warpfuzz::oracles::wrapped;
 
-/// Words are least significant first. `append_words` writes exactly `count`, and throws if `value` needs
-/// more.
-Integer from_words(std::span<const uint32_t> words);
+/// Appends exactly `count` words, and throws if `value` needs more.
 void append_words(const Integer& value, size_t count, std::vector<uint32_t>& words);
-
-/// `value` mod R, in [0, R).
-Integer wrapped(const Integer& value, size_t bits);
 
 /// a * 2^distance mod R.
 Integer shift_left(const Integer& a, const Integer& distance, size_t bits);

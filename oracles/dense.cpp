@@ -1,10 +1,11 @@
-#include "oracles/dense.hpp"
+#include "warpfuzz/oracles/dense.hpp"
 
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
-namespace oracles::dense {
+namespace warpfuzz::oracles::dense {
 namespace {
 
 using Line = Eigen::Array<Real, Eigen::Dynamic, 1>;
@@ -18,6 +19,8 @@ constexpr int kExpUlps = 4;
 constexpr int kPowUlps = 16;
 
 Eigen::Map<const Table> table_of(const Matrix& matrix) {
+  if (matrix.values.size() != matrix.rows * matrix.cols)
+    throw std::invalid_argument("a dense matrix does not have rows x cols values");
   return {matrix.values.data(), static_cast<Eigen::Index>(matrix.rows),
           static_cast<Eigen::Index>(matrix.cols)};
 }
@@ -113,6 +116,24 @@ void append_softmax(const Line& row, const Format& format, std::vector<Enclosure
 
 }  // namespace
 
+std::vector<Enclosure> product(const Matrix& a, const Matrix& b, Error term_error) {
+  if (a.cols != b.rows) throw std::invalid_argument("the inner sizes of a dense product differ");
+  const Error rounding = a.format.rounding();
+  const Error error = {term_error.relative * (1 + rounding.relative) + rounding.relative,
+                       term_error.absolute * (1 + rounding.relative) + rounding.absolute};
+  const bool exact_terms = term_error.relative == 0 && term_error.absolute == 0;
+  std::vector<Enclosure> results;
+  for (Eigen::Index i = 0; i < table_of(a).rows(); ++i) {
+    const Line row = table_of(a).row(i).transpose();
+    for (Eigen::Index j = 0; j < table_of(b).cols(); ++j) {
+      const Line column = table_of(b).col(j);
+      const bool exact = exact_terms && are_whole_numbers(row) && are_whole_numbers(column);
+      results.push_back(enclose_sum(facts_of(row * column, exact), error, a.format));
+    }
+  }
+  return results;
+}
+
 std::vector<Enclosure> add_row_sum(Real alpha, const Matrix& matrix, Real beta, const Matrix& old) {
   const Format& format = matrix.format;
   std::vector<Enclosure> results;
@@ -162,4 +183,4 @@ std::vector<int> arg_max(const Matrix& matrix) {
   return columns;
 }
 
-}  // namespace oracles::dense
+}  // namespace warpfuzz::oracles::dense

@@ -1,11 +1,11 @@
-#include "oracles/enclosure.hpp"
+#include "warpfuzz/oracles/enclosure.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-namespace oracles {
+namespace warpfuzz::oracles {
 
 void Enclosure::include(Real value) {
   if (std::isnan(value)) {
@@ -103,4 +103,4 @@ Enclosure enclose_sum(const SumFacts& facts, Error term_error, const Format& for
   return sum + Enclosure(facts.special);
 }
 
-}  // namespace oracles
+}  // namespace warpfuzz::oracles

@@ -1,11 +1,12 @@
-#include "oracles/sparse.hpp"
+#include "warpfuzz/oracles/sparse.hpp"
 
 #include <Eigen/SparseCore>
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <stdexcept>
 
-namespace oracles::sparse {
+namespace warpfuzz::oracles::sparse {
 namespace {
 
 /// The scalar that Eigen multiplies: a sum that keeps what its rounding error depends on.
@@ -91,6 +92,25 @@ uint32_t slab_end(const Matrix& a, const Matrix& b, uint32_t first) {
   return end;
 }
 
+bool is_valid(const Matrix& m) {
+  if (m.offsets.size() != size_t{m.rows} + 1 || m.offsets.front() != 0 ||
+      m.offsets.back() != m.columns.size() || m.values.size() != m.columns.size() ||
+      !std::is_sorted(m.offsets.begin(), m.offsets.end())) {
+    return false;
+  }
+  for (uint32_t row = 0; row < m.rows; ++row) {
+    for (uint32_t i = m.offsets[row]; i < m.offsets[row + 1]; ++i) {
+      if (m.columns[i] >= (i + 1 < m.offsets[row + 1] ? m.columns[i + 1] : m.cols)) return false;
+    }
+  }
+  return true;
+}
+
+void require_valid(const Matrix& matrix) {
+  if (is_valid(matrix)) return;
+  throw std::invalid_argument("a sparse operand's arrays do not fit its shape, or its columns do not ascend");
+}
+
 /// A term is rounded once. Its addition may flush it, and may flush the result.
 Error term_error(const Arithmetic& arithmetic) {
   Error error = arithmetic.format.rounding();
@@ -101,6 +121,9 @@ Error term_error(const Arithmetic& arithmetic) {
 }  // namespace
 
 void multiply(const Matrix& a, const Matrix& b, const Arithmetic& arithmetic, const VisitEntry& visit) {
+  if (a.cols != b.rows) throw std::invalid_argument("the inner sizes of a sparse product differ");
+  require_valid(a);
+  require_valid(b);
   const UsedColumns used(b);
   const Table right = table_of(b, 0, b.rows, used.renumbered, used.originals.size());
   const Error error = term_error(arithmetic);
@@ -125,6 +148,7 @@ std::vector<Enclosure> multiply(const Matrix& a, const std::vector<double>& x, c
 }
 
 Matrix transpose(const Matrix& matrix) {
+  require_valid(matrix);
   const Table table = table_of(matrix, 0, matrix.rows, matrix.columns, matrix.cols).transpose();
   Matrix result = {matrix.cols, matrix.rows};
   for (uint32_t row = 0; row < result.rows; ++row) {
@@ -137,4 +161,4 @@ Matrix transpose(const Matrix& matrix) {
   return result;
 }
 
-}  // namespace oracles::sparse
+}  // namespace warpfuzz::oracles::sparse

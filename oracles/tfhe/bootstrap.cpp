@@ -1,6 +1,6 @@
 #include "oracles/tfhe/detail.hpp"
 
-namespace oracles::tfhe {
+namespace warpfuzz::oracles::tfhe {
 namespace {
 
 using View = std::span<const Torus>;
@@ -120,4 +120,4 @@ Words key_switch(const CloudKey& key, const Words& extracted) {
   return sample;
 }
 
-}  // namespace oracles::tfhe
+}  // namespace warpfuzz::oracles::tfhe

@@ -6,9 +6,9 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "oracles/tfhe.hpp"
+#include "warpfuzz/oracles/tfhe.hpp"
 
-namespace oracles::tfhe {
+namespace warpfuzz::oracles::tfhe {
 namespace {
 
 using Sources = std::array<size_t, 3>;
@@ -86,4 +86,4 @@ std::vector<bool> evaluate(const std::vector<Step>& steps, std::vector<bool> wir
   return wires;
 }
 
-}  // namespace oracles::tfhe
+}  // namespace warpfuzz::oracles::tfhe

@@ -2,10 +2,10 @@
 
 #include <span>
 
-#include "oracles/tfhe.hpp"
+#include "warpfuzz/oracles/tfhe.hpp"
 
 /// What the oracle's own files share.
-namespace oracles::tfhe {
+namespace warpfuzz::oracles::tfhe {
 
 constexpr Torus kEighth = Torus{1} << 29;
 
@@ -23,4 +23,4 @@ void require_valid(const Parameters& parameters);
 /// sum += a * b modulo X^N + 1. All three have N words, and N is a power of two.
 void add_product(std::span<const Torus> a, std::span<const Torus> b, std::span<Torus> sum);
 
-}  // namespace oracles::tfhe
+}  // namespace warpfuzz::oracles::tfhe

@@ -2,7 +2,7 @@
 
 #include "oracles/tfhe/detail.hpp"
 
-namespace oracles::tfhe {
+namespace warpfuzz::oracles::tfhe {
 namespace {
 
 Words negated(Words sample) {
@@ -82,4 +82,4 @@ bool truth(Gate gate, bool a, bool b, bool c) {
   throw std::invalid_argument("there is no such gate");
 }
 
-}  // namespace oracles::tfhe
+}  // namespace warpfuzz::oracles::tfhe

@@ -5,7 +5,7 @@
 
 #include "oracles/tfhe/detail.hpp"
 
-namespace oracles::tfhe {
+namespace warpfuzz::oracles::tfhe {
 namespace {
 
 /// In standard deviations. A sum of four uniform numbers stays within the square root of 12.
@@ -139,4 +139,4 @@ bool always_decrypts(const Parameters& parameters) {
   return 2 * wire_error + (dimension + 1) / (4 * degree) < 1.0 / 8;
 }
 
-}  // namespace oracles::tfhe
+}  // namespace warpfuzz::oracles::tfhe

@@ -4,7 +4,7 @@
 
 // A negacyclic product is a Toeplitz matrix times a vector. A matrix is given by a pointer to its diagonal
 // entry: row r, column c holds matrix[r - c]. Karatsuba's trick needs no division, so it works modulo 2^32.
-namespace oracles::tfhe {
+namespace warpfuzz::oracles::tfhe {
 namespace {
 
 using Lanes [[gnu::vector_size(32), gnu::may_alias]] = Torus;
@@ -106,4 +106,4 @@ Words negacyclic_product(const Words& a, const Words& b) {
   return product;
 }
 
-}  // namespace oracles::tfhe
+}  // namespace warpfuzz::oracles::tfhe

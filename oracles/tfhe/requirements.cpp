@@ -5,7 +5,7 @@
 
 #include "oracles/tfhe/detail.hpp"
 
-namespace oracles::tfhe {
+namespace warpfuzz::oracles::tfhe {
 
 void require_size(const char* what, size_t size, size_t expected) {
   if (size != expected)
@@ -35,4 +35,4 @@ void require_valid(const Parameters& parameters) {
   }
 }
 
-}  // namespace oracles::tfhe
+}  // namespace warpfuzz::oracles::tfhe

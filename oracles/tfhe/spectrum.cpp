@@ -2,7 +2,7 @@
 
 #include "oracles/tfhe/detail.hpp"
 
-namespace oracles::tfhe {
+namespace warpfuzz::oracles::tfhe {
 namespace {
 
 size_t reversed(size_t index, size_t count) {
@@ -32,4 +32,4 @@ std::vector<uint64_t> spectrum(std::span<const uint64_t> polynomial, uint64_t pr
   return values;
 }
 
-}  // namespace oracles::tfhe
+}  // namespace warpfuzz::oracles::tfhe

@@ -19,7 +19,7 @@ warpfuzz::MatrixLimits draw_limits(warpfuzz::Case& c) {
 template <class T>
 Reduction<T> draw_reduction(warpfuzz::Case& c) {
   using Kernel = dense::Operator;
-  using Oracle = oracles::dense::Operator;
+  using Oracle = warpfuzz::oracles::dense::Operator;
   constexpr std::array kOperators = {
       std::pair{Kernel::Sum, Oracle::Sum},           std::pair{Kernel::Min, Oracle::Min},
       std::pair{Kernel::Max, Oracle::Max},           std::pair{Kernel::L0Norm, Oracle::L0Norm},
@@ -29,8 +29,8 @@ Reduction<T> draw_reduction(warpfuzz::Case& c) {
       "operator", {"sum", "min", "max", "l0-norm", "l1-norm", "l2-norm", "max-norm", "p-norm"}));
   if (kernel != Kernel::LpNorm) return {{kernel}, {oracle}};
 
-  warpfuzz::FloatOptions orders = warpfuzz::FloatOptions::finite(oracles::dense::kMaxNormOrder);
-  orders.min_magnitude = oracles::dense::kMinNormOrder;
+  warpfuzz::FloatOptions orders = warpfuzz::FloatOptions::finite(warpfuzz::oracles::dense::kMaxNormOrder);
+  orders.min_magnitude = warpfuzz::oracles::dense::kMinNormOrder;
   orders.negative = false;
   const T drawn = c.real<T>("p (1 if 0)", orders);
   const T p = drawn == 0 ? 1 : drawn;

@@ -4,7 +4,7 @@
 #include <warpfuzz/warpfuzz.hpp>
 
 #include "dense/dense.hpp"
-#include "oracles/dense.hpp"
+#include "warpfuzz/oracles/dense.hpp"
 
 namespace properties {
 
@@ -26,9 +26,9 @@ struct Input {
   explicit Input(warpfuzz::Case& c) : Input(c, warpfuzz::draw_matrix_shape(c, "in", draw_limits(c))) {}
 
   dense::Matrix<const T> for_kernel() const { return view_of<const T>(device.data(), shape); }
-  oracles::dense::Matrix for_oracle() const { return for_oracle(shape.rows, shape.cols); }
+  warpfuzz::oracles::dense::Matrix for_oracle() const { return for_oracle(shape.rows, shape.cols); }
   /// The same elements in rows of another length.
-  oracles::dense::Matrix for_oracle(size_t rows, size_t cols) const { return {rows, cols, values}; }
+  warpfuzz::oracles::dense::Matrix for_oracle(size_t rows, size_t cols) const { return {rows, cols, values}; }
 
   warpfuzz::MatrixShape shape;
   std::vector<T> values;
@@ -38,7 +38,7 @@ struct Input {
 template <class T>
 struct Reduction {
   dense::Reduction<T> for_kernel;
-  oracles::dense::Reduction for_oracle;
+  warpfuzz::oracles::dense::Reduction for_oracle;
 };
 
 /// `T` is `float` or `double`. Simplest: a sum.

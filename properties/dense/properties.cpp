@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <string>
@@ -10,24 +8,13 @@
 namespace properties {
 namespace {
 
-namespace oracle = oracles::dense;
+namespace oracle = warpfuzz::oracles::dense;
 using warpfuzz::Case;
 using warpfuzz::DeviceBuffer;
 using warpfuzz::DeviceMatrix;
+using warpfuzz::expect_within;
 using warpfuzz::MatrixShape;
 using warpfuzz::require_cuda;
-
-template <class T>
-void expect_within(Case& c, const std::string& label, const std::vector<oracles::Enclosure>& allowed,
-                   const DeviceMatrix<T>& device, warpfuzz::Place place = warpfuzz::Place::here()) {
-  const warpfuzz::Output<T> actual = device.download(place);
-  for (size_t i = 0; i < allowed.size(); ++i) {
-    if (allowed[i].contains(actual[i])) continue;
-    c.fail(label, fmt::format("{}: element {} of {} is outside its error bound", label, i, allowed.size()),
-           allowed[i].text(), warpfuzz::to_text(actual[i]), place);
-    return;
-  }
-}
 
 template <class T, decltype(dense::add_row_sum<T>) Launch>
 void add_row_sum(Case& c) {
@@ -40,7 +27,8 @@ void add_row_sum(Case& c) {
   const DeviceBuffer<std::byte> workspace(c, "workspace",
                                           dense::add_row_sum_workspace_bytes<T>(in.for_kernel().cols));
   require_cuda(c, Launch(alpha, in.for_kernel(), beta, out.data(), workspace.data(), nullptr), "add_row_sum");
-  expect_within(c, "sum of rows", oracle::add_row_sum(alpha, in.for_oracle(), beta, {1, cols, old}), out);
+  expect_within(c, "sum of rows", oracle::add_row_sum(alpha, in.for_oracle(), beta, {1, cols, old}),
+                out.download());
 }
 
 template <class T>
@@ -50,7 +38,7 @@ void reduce_rows(Case& c) {
   const DeviceBuffer<T> out(c, "out", in.shape.rows);
   require_cuda(c, dense::reduce_rows(reduction.for_kernel, in.for_kernel(), out.data(), nullptr),
                "reduce_rows");
-  expect_within(c, "row results", oracle::reduce_rows(reduction.for_oracle, in.for_oracle()), out);
+  expect_within(c, "row results", oracle::reduce_rows(reduction.for_oracle, in.for_oracle()), out.download());
 }
 
 template <class T>
@@ -60,7 +48,8 @@ void reduce_columns(Case& c) {
   const DeviceBuffer<T> out(c, "out", in.shape.cols);
   require_cuda(c, dense::reduce_columns(reduction.for_kernel, in.for_kernel(), out.data(), nullptr),
                "reduce_columns");
-  expect_within(c, "column results", oracle::reduce_columns(reduction.for_oracle, in.for_oracle()), out);
+  expect_within(c, "column results", oracle::reduce_columns(reduction.for_oracle, in.for_oracle()),
+                out.download());
 }
 
 /// A vector with an increment is a matrix of one column.
@@ -77,7 +66,8 @@ void reduce_vector(Case& c) {
                dense::reduce_vector(reduction.for_kernel, data, size, increment, out.data(), workspace.data(),
                                     nullptr),
                "reduce_vector");
-  expect_within(c, "vector result", oracle::reduce_columns(reduction.for_oracle, in.for_oracle()), out);
+  expect_within(c, "vector result", oracle::reduce_columns(reduction.for_oracle, in.for_oracle()),
+                out.download());
 }
 
 struct Grouping {
@@ -110,7 +100,8 @@ void reduce_groups(Case& c) {
       c, dense::reduce_groups(reduction.for_kernel, in.for_kernel(), view_of(out.data(), groups), nullptr),
       "reduce_groups");
   expect_within(c, "group results",
-                oracle::reduce_rows(reduction.for_oracle, in.for_oracle(groups.size(), group_size)), out);
+                oracle::reduce_rows(reduction.for_oracle, in.for_oracle(groups.size(), group_size)),
+                out.download());
 }
 
 template <class T>
@@ -121,7 +112,7 @@ void softmax(Case& c) {
                               warpfuzz::draw_stride(c, "out", in.shape.rows, in.shape.cols, limits));
   const DeviceMatrix<T>& out = c.boolean("in place", 0.25) ? in.device : apart;
   require_cuda(c, dense::softmax(in.for_kernel(), view_of(out.data(), out.shape()), nullptr), "softmax");
-  expect_within(c, "softmax", oracle::softmax(in.for_oracle()), out);
+  expect_within(c, "softmax", oracle::softmax(in.for_oracle()), out.download());
 }
 
 template <class T>

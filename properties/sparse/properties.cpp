@@ -5,15 +5,16 @@
 #include <optional>
 #include <string>
 
-#include "oracles/sparse.hpp"
 #include "properties/sparse/generators.hpp"
 #include "sparse/planted.hpp"
+#include "warpfuzz/oracles/sparse.hpp"
 
 namespace properties::sparse {
 namespace {
 
 namespace kernels = ::sparse;
-namespace oracle = oracles::sparse;
+namespace oracle = warpfuzz::oracles::sparse;
+using oracle::in_double;
 using warpfuzz::Case;
 using warpfuzz::CsrMatrix;
 using warpfuzz::DeviceCsr;
@@ -30,11 +31,6 @@ kernels::Matrix<T> input_of(const DeviceCsr<T>& m) {
 template <class T>
 kernels::Result<T> result_in(const DeviceCsr<T>& m) {
   return {m.offsets.data(), m.columns.data(), m.values.data()};
-}
-
-template <class T>
-oracle::Matrix for_oracle(const CsrMatrix<T>& m) {
-  return {m.rows, m.cols, m.offsets, m.columns, {m.values.begin(), m.values.end()}};
 }
 
 template <class T>
@@ -79,11 +75,11 @@ template <class T>
 void expect_product(Case& c, const warpfuzz::SparseFactors<T>& factors, const oracle::Matrix& actual,
                     Place place = Place::here()) {
   // Atomic additions of floats in global memory flush subnormals.
-  const oracle::Arithmetic arithmetic = {oracles::Format::of<T>(), std::is_same_v<T, float>};
+  const oracle::Arithmetic arithmetic = {warpfuzz::oracles::Format::of<T>(), std::is_same_v<T, float>};
   oracle::Matrix expected = {.offsets = std::vector<uint32_t>(size_t{actual.rows} + 1)};
   std::optional<WrongValue> wrong;
   std::vector<warpfuzz::Cell> wrong_cells;
-  const auto compare = [&](uint32_t row, uint32_t column, const oracles::Enclosure& allowed) {
+  const auto compare = [&](uint32_t row, uint32_t column, const warpfuzz::oracles::Enclosure& allowed) {
     const size_t entry = expected.columns.size();
     expected.columns.push_back(column);
     ++expected.offsets[row + 1];
@@ -93,7 +89,7 @@ void expect_product(Case& c, const warpfuzz::SparseFactors<T>& factors, const or
     wrong = {fmt::format("row {}, column {} of A x B is outside its error bound", row, column),
              allowed.text(), warpfuzz::to_text(static_cast<T>(actual.values[entry]))};
   };
-  oracle::multiply(for_oracle(factors.left), for_oracle(factors.right), arithmetic, compare);
+  oracle::multiply(in_double(factors.left), in_double(factors.right), arithmetic, compare);
   std::partial_sum(expected.offsets.begin(), expected.offsets.end(), expected.offsets.begin());
   if (expect_same_structure(c, "A x B", expected, actual, place) && wrong) {
     warpfuzz::note_wrong_cells(c, "values of A x B", actual.rows, actual.cols, wrong_cells);
@@ -107,7 +103,7 @@ void spgemm(Case& c, const kernels::Passes<T>& passes) {
   const auto factors = warpfuzz::draw_sparse_factors<T>(c, "A", "B", draw_limits(c, Width::Free));
   const DeviceCsr<T> a(c, "A", factors.left);
   const DeviceCsr<T> b(c, "B", factors.right);
-  const oracle::Matrix product = for_oracle(multiply(c, "C", a, b, tuning, passes).download());
+  const oracle::Matrix product = in_double(multiply(c, "C", a, b, tuning, passes).download());
   c.classify("entries of A", a.entries());
   c.classify("entries of B", b.entries());
   c.classify("entries of A x B", product.values.size());
@@ -123,10 +119,10 @@ void repeatable(Case& c) {
   const auto factors = draw_exact_factors<T>(c, Width::Free);
   const DeviceCsr<T> a(c, "A", factors.left);
   const DeviceCsr<T> b(c, "B", factors.right);
-  const oracle::Matrix first = for_oracle(multiply(c, "C", a, b, first_tuning).download());
+  const oracle::Matrix first = in_double(multiply(c, "C", a, b, first_tuning).download());
   expect_product(c, factors, first);
   expect_same(c, "the second product", first,
-              for_oracle(multiply(c, "C again", a, b, second_tuning).download()));
+              in_double(multiply(c, "C again", a, b, second_tuning).download()));
 }
 
 template <class T>
@@ -139,14 +135,14 @@ void transposed_product(Case& c) {
   const DeviceCsr<T> a_transposed = transposed(c, "A^T", a);
   const DeviceCsr<T> b_transposed = transposed(c, "B^T", b);
   const CsrMatrix<T> actual = multiply(c, "B^T A^T", b_transposed, a_transposed, tuning).download();
-  expect_same(c, "B^T A^T against (AB)^T", for_oracle(expected), for_oracle(actual));
+  expect_same(c, "B^T A^T against (AB)^T", in_double(expected), in_double(actual));
 }
 
 template <class T>
 void transpose(Case& c) {
   const CsrMatrix<T> a = warpfuzz::draw_sparse_matrix<T>(c, "A", draw_limits(c, Width::Costly));
   const CsrMatrix<T> actual = transposed(c, "A^T", DeviceCsr<T>(c, "A", a)).download();
-  expect_same(c, "A^T", oracle::transpose(for_oracle(a)), for_oracle(actual));
+  expect_same(c, "A^T", oracle::transpose(in_double(a)), in_double(actual));
 }
 
 template <class T>
@@ -159,14 +155,7 @@ void spmv(Case& c) {
   const warpfuzz::DeviceBuffer<T> device_x(c, "x", x);
   const warpfuzz::DeviceBuffer<T> device_y(c, "y", a.rows);
   require_cuda(c, kernels::spmv(input_of(device_a), device_x.data(), device_y.data(), lanes), "spmv");
-  const warpfuzz::Output<T> y = device_y.download();
-  const auto allowed = oracle::multiply(for_oracle(a), {x.begin(), x.end()}, {oracles::Format::of<T>()});
-  for (uint32_t row = 0; row < a.rows; ++row) {
-    if (allowed[row].contains(y[row])) continue;
-    c.fail("A x", fmt::format("row {} of A x is outside its error bound", row), allowed[row].text(),
-           warpfuzz::to_text(y[row]));
-    return;
-  }
+  warpfuzz::expect_within(c, "A x", oracle::product(a, x), device_y.download());
 }
 
 using Body = std::function<void(Case&)>;

@@ -3,12 +3,12 @@
 #include <string_view>
 #include <warpfuzz/warpfuzz.hpp>
 
-#include "oracles/tfhe.hpp"
 #include "tfhe/tfhe.hpp"
+#include "warpfuzz/oracles/tfhe.hpp"
 
 namespace properties::fhe {
 
-namespace oracle = oracles::tfhe;
+namespace oracle = warpfuzz::oracles::tfhe;
 using oracle::Parameters;
 using oracle::Words;
 using tfhe::Field;

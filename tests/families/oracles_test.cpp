@@ -7,9 +7,9 @@
 #include <span>
 
 #include "oracles/bignum.hpp"
-#include "oracles/dense.hpp"
+#include "warpfuzz/oracles/dense.hpp"
 
-namespace oracles::dense {
+namespace warpfuzz::oracles::dense {
 namespace {
 
 constexpr Real kOrder = 3;
@@ -181,7 +181,7 @@ TYPED_TEST(Tolerance, AllowsAFusedProductToComeBackFromOverflow) {
 }
 
 }  // namespace
-}  // namespace oracles::dense
+}  // namespace warpfuzz::oracles::dense
 
 namespace oracles::bignum {
 namespace {

@@ -4,9 +4,9 @@
 #include <limits>
 #include <numeric>
 
-#include "oracles/sparse.hpp"
+#include "warpfuzz/oracles/sparse.hpp"
 
-namespace oracles::sparse {
+namespace warpfuzz::oracles::sparse {
 namespace {
 
 using testing::ElementsAre;
@@ -94,4 +94,4 @@ TEST(SparseOracle, Transposes) {
 }
 
 }  // namespace
-}  // namespace oracles::sparse
+}  // namespace warpfuzz::oracles::sparse

@@ -7,10 +7,10 @@
 #include <random>
 #include <sstream>
 
-#include "oracles/tfhe.hpp"
 #include "oracles/tfhe/spectrum.hpp"
+#include "warpfuzz/oracles/tfhe.hpp"
 
-namespace oracles::tfhe {
+namespace warpfuzz::oracles::tfhe {
 namespace {
 
 using testing::ElementsAre;
@@ -237,4 +237,4 @@ TEST_F(TfheVectors, Gates) {
 }
 
 }  // namespace
-}  // namespace oracles::tfhe
+}  // namespace warpfuzz::oracles::tfhe

@@ -3,15 +3,15 @@
 #include <random>
 
 #include "families/on_device.hpp"
-#include "oracles/tfhe.hpp"
 #include "oracles/tfhe/spectrum.hpp"
 #include "runtime/control.hpp"
 #include "tfhe/schedule.hpp"
+#include "warpfuzz/oracles/tfhe.hpp"
 
 namespace families {
 namespace {
 
-namespace oracle = oracles::tfhe;
+namespace oracle = warpfuzz::oracles::tfhe;
 using oracle::Words;
 using testing::ElementsAre;
 using testing::IsEmpty;

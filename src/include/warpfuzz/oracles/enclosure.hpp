@@ -4,9 +4,13 @@
 #include <functional>
 #include <limits>
 #include <string>
+#include <vector>
 
-/// Tolerances from rounding-error bounds. docs/targets.md has the derivations.
-namespace oracles {
+#include "warpfuzz/compare.hpp"
+
+/// Tolerances from rounding-error bounds. docs/families/dense.md has the derivations. Link
+/// `warpfuzz::oracle_eigen`.
+namespace warpfuzz::oracles {
 
 using Real = long double;
 static_assert(std::numeric_limits<Real>::digits >= 64, "the oracles need a type that is wider than double");
@@ -86,4 +90,17 @@ struct SumFacts {
 /// Every result of adding the terms in any order and grouping, each having been computed with `term_error`.
 Enclosure enclose_sum(const SumFacts& facts, Error term_error, const Format& format);
 
-}  // namespace oracles
+}  // namespace warpfuzz::oracles
+
+namespace warpfuzz {
+
+/// A comparison that holds if each element of `actual` lies in its enclosure.
+template <typename Actual>
+bool expect_within(Case& c, std::string_view label, const std::vector<oracles::Enclosure>& allowed,
+                   const Actual& actual, Place place = Place::here()) {
+  return detail::compare(
+      c, label, allowed, actual, [&](size_t i) { return allowed[i].contains(detail::element(actual, i)); },
+      [&](size_t i) { return allowed[i].text(); }, place);
+}
+
+}  // namespace warpfuzz

@@ -3,12 +3,13 @@
 #include <cstddef>
 #include <vector>
 
-#include "oracles/enclosure.hpp"
+#include "warpfuzz/oracles/enclosure.hpp"
 
-/// References for the dense reductions, computed by Eigen in extended precision.
-namespace oracles::dense {
+/// Dense products and reductions, computed by Eigen in extended precision. Link `warpfuzz::oracle_eigen`. A
+/// function throws `std::invalid_argument` for operands of the wrong size.
+namespace warpfuzz::oracles::dense {
 
-/// Packed row by row.
+/// Packed row by row. `T` is the type that the kernel computes in.
 struct Matrix {
   template <class T>
   Matrix(size_t row_count, size_t col_count, const std::vector<T>& packed)
@@ -31,6 +32,9 @@ struct Reduction {
   Real p = 1;  ///< For LpNorm.
 };
 
+/// a x b, packed row by row. Each scalar product may be off by `term_error` beyond its rounding.
+std::vector<Enclosure> product(const Matrix& a, const Matrix& b, Error term_error = {});
+
 /// alpha * (the sum of all rows) + beta * old, where `old` is one row and is ignored if beta is 0.
 std::vector<Enclosure> add_row_sum(Real alpha, const Matrix& matrix, Real beta, const Matrix& old);
 
@@ -43,4 +47,4 @@ std::vector<Enclosure> softmax(const Matrix& matrix);
 /// For each row the first NaN, else the first maximum, else -1.
 std::vector<int> arg_max(const Matrix& matrix);
 
-}  // namespace oracles::dense
+}  // namespace warpfuzz::oracles::dense

@@ -7,8 +7,9 @@
 
 /// TFHE gate bootstrapping with one mask polynomial, in exact wrapping integers and with no transform. It is
 /// a test oracle: its randomness is not cryptographic, and its keys protect nothing. A function throws
-/// std::invalid_argument for parameters out of range and for operands of the wrong size.
-namespace oracles::tfhe {
+/// std::invalid_argument for parameters out of range and for operands of the wrong size. Link
+/// `warpfuzz::oracle_tfhe`.
+namespace warpfuzz::oracles::tfhe {
 
 /// A word w stands for w / 2^32. True is encrypted as 1/8 and false as -1/8.
 using Torus = uint32_t;
@@ -93,4 +94,4 @@ std::vector<Words> evaluate(const CloudKey& key, const std::vector<Step>& steps,
                             unsigned threads = 1);
 std::vector<bool> evaluate(const std::vector<Step>& steps, std::vector<bool> wires);
 
-}  // namespace oracles::tfhe
+}  // namespace warpfuzz::oracles::tfhe
