@@ -1,23 +1,21 @@
 #include "drivers/executor.hpp"
 
 #include <cuda_runtime_api.h>
-#include <cxxabi.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <bit>
-#include <cctype>
 #include <cstdio>
 #include <memory>
 #include <utility>
 
+#include "cases/exceptions.hpp"
 #include "cases/held_literal.hpp"
 #include "common/errors.hpp"
 #include "drivers/machine.hpp"
 #include "reports/draw_counts.hpp"
 #include "reports/json.hpp"
-#include "reports/strings.hpp"
 #include "runtime/control.hpp"
 
 namespace warpfuzz {
@@ -34,27 +32,6 @@ double share_allocated() {
   size_t total = 1;
   cudaMemGetInfo(&free, &total);
   return 1 - static_cast<double>(free) / static_cast<double>(total);
-}
-
-/// Call it while the exception is being handled.
-Finding exception_finding(const std::string& what) {
-  // A type's name is mangled as in the symbol of its typeinfo.
-  constexpr std::string_view kPrefix = "typeinfo for ";
-  std::string type = demangle(std::string("_ZTI") + abi::__cxa_current_exception_type()->name());
-  if (type.starts_with(kPrefix)) type.erase(0, kPrefix.size());
-  const std::string text = what.empty() ? type : fmt::format("{}: {}", type, what);
-  // Numbers in the text change as the case shrinks.
-  std::vector<std::string> words;
-  for (std::string_view rest = trim(text); !rest.empty() && words.size() < 6;) {
-    const std::string_view word = take_word(rest);
-    const bool has_digit = std::ranges::any_of(word, [](unsigned char c) { return std::isdigit(c) != 0; });
-    if (has_digit && !words.empty()) break;
-    words.emplace_back(word);
-  }
-  return {.kind = FindingKind::Crash,
-          .message = "uncaught " + text,
-          .label = join(words, " "),
-          .host_side = true};
 }
 
 }  // namespace

@@ -1,0 +1,103 @@
+#include "drivers/in_process/watch.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "common/errors.hpp"
+#include "drivers/linkage.hpp"
+#include "reports/text.hpp"
+#include "runtime/calling_thread.hpp"
+#include "runtime/control.hpp"
+
+namespace warpfuzz::in_process {
+namespace {
+
+/// Guarded by the runtime's lock, under which findings come. Never destroyed, since static destructors make
+/// CUDA calls.
+struct Process {
+  std::vector<Watch*> watches;  ///< The innermost last.
+  std::string_view device;
+};
+
+Process& process() {
+  static auto* const instance = new Process;
+  return *instance;
+}
+
+void print_unwatched(const Finding& finding) {
+  SourceLines sources;
+  fmt::print(stderr, "warpfuzz, outside any check: {}",
+             finding_to_text({.finding = finding}, sources, false));
+}
+
+[[noreturn]] void exit_refused(const std::string& message) {
+  fmt::print(stderr, "warpfuzz: {}\n", message);
+  std::fflush(nullptr);
+  std::_Exit(2);
+}
+
+/// Before the program's own static objects, which may allocate.
+[[gnu::constructor(101)]] void configure_default() { Watch::configure(runtime::device_models().front()); }
+
+}  // namespace
+
+std::string_view device_name() { return process().device; }
+
+void Watch::configure(const DeviceModel& model) {
+  const auto on_finding = [](Finding finding) {
+    if (process().watches.empty()) return print_unwatched(finding);
+    process().watches.back()->observed_.findings.push_back(std::move(finding));
+  };
+  const auto on_refusal = [](const std::string& message) {
+    if (process().watches.empty()) exit_refused(message);
+    process().watches.back()->observed_.refusal = message;
+  };
+  runtime::configure({.backend = {.model = model, .on_finding = on_finding}, .on_refusal = on_refusal});
+  process().device = model.name;
+}
+
+Watch::Watch(const CaseSettings& settings) : settings_(settings) {
+  try {
+    require_own_runtime();
+  } catch (const Refusal& refusal) {
+    observed_.refusal = refusal.what();
+  }
+  if (!process().watches.empty()) process().watches.back()->end_case();
+  runtime::begin_case(settings);
+  const std::lock_guard lock(runtime::runtime_mutex());
+  process().watches.push_back(this);
+}
+
+Watch::~Watch() { finish(); }
+
+void Watch::add_from_property(Finding finding) {
+  const std::lock_guard lock(runtime::runtime_mutex());
+  const runtime::CaseSummary summary = runtime::case_summary();
+  if (summary.device_failed || summary.over_memory_cap || !observed_.refusal.empty()) return;
+  if (!finding.host_side) finding.kernel = runtime::last_kernel();
+  observed_.findings.push_back(std::move(finding));
+}
+
+void Watch::end_case() {
+  const runtime::CaseSummary summary = runtime::end_case();
+  observed_.launches += summary.launches;
+  observed_.device_failed |= summary.device_failed;
+  observed_.over_memory_cap |= summary.over_memory_cap;
+}
+
+const Observed& Watch::finish() {
+  std::vector<Watch*>& watches = process().watches;
+  if (std::ranges::find(watches, this) == watches.end()) return observed_;
+  end_case();
+  {
+    const std::lock_guard lock(runtime::runtime_mutex());
+    std::erase(watches, this);
+  }
+  runtime::begin_case(watches.empty() ? CaseSettings{} : watches.back()->settings_);
+  return observed_;
+}
+
+}  // namespace warpfuzz::in_process
