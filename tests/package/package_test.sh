@@ -55,6 +55,41 @@ SOURCE
   expect_output "$prefix/lib/warpfuzz/libwarpfuzz-agent.so"
 }
 
+test_run_sees_sub_allocations() {
+  cat >program.cu <<'SOURCE'
+#include <warpfuzz/sub_allocations.hpp>
+__global__ void fill(int* x) { x[threadIdx.x] = 1; }
+int main() { int* pool; cudaMalloc(&pool, 64); fill<<<1, 3>>>(warpfuzz::mark_sub_allocation(pool, 8, "part")); }
+SOURCE
+  expect_status 0 nvcc -cudart shared -arch=compute_80 -Xcompiler -fPIC -I"$prefix/include" program.cu -o program
+  expect_status 1 "$prefix/bin/warpfuzz" run -- ./program
+  expect_output "8-byte allocation 'part'"
+}
+
+slow_test_suite_and_oracles_from_the_package() {
+  use_installation
+  code_block test-suites.md cuda >scale.cu
+  code_block test-suites.md cpp >tests.cpp
+  { code_block properties.md cuda && code_block oracles.md cuda; } >oracles.cu
+  cat >CMakeLists.txt <<SOURCE
+cmake_minimum_required(VERSION 3.22)
+project(mine LANGUAGES CXX CUDA)
+find_package(warpfuzz REQUIRED)
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+enable_testing()
+$(code_block test-suites.md cmake)
+warpfuzz_add_property_binary(oracles SOURCES oracles.cu TEST_ARGUMENTS --cases 10
+                             LIBRARIES warpfuzz::oracle_gmp warpfuzz::oracle_eigen warpfuzz::oracle_tfhe)
+SOURCE
+  build_project -DCMAKE_CUDA_ARCHITECTURES=80
+  expect_status 0 ctest --test-dir build --no-tests=error --output-on-failure
+  sed -i 's/i < n/i <= n/' scale.cu
+  expect_status 0 cmake --build build
+  expect_status 1 build/unit_tests
+  expect_output 'at scale.cu:3 in scale'
+}
+
 test_tutorial_from_the_package() {
   use_installation
   write_tutorial_project
