@@ -171,7 +171,10 @@ void Executor::on_property_finding(Finding finding) {
   const runtime::CaseSummary summary = runtime::case_summary();
   if (summary.device_failed || summary.over_memory_cap) return;
   if (!reported_labels_.emplace(finding.kind, finding.label).second) return;
-  if (!finding.host_side) finding.kernel = runtime::last_kernel();
+  if (!finding.host_side) {
+    finding.kernel = runtime::last_kernel();
+    finding.launch = runtime::last_launch_shape();
+  }
   send(finding);
 }
 

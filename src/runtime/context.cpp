@@ -244,6 +244,13 @@ std::string last_kernel() {
   return kernel ? current->device.backend().kernel_info(*kernel).name : "";
 }
 
+std::optional<LaunchShape> last_launch_shape() {
+  const std::lock_guard lock(runtime_mutex());
+  Context* current = process().context.get();
+  if (current == nullptr || !current->device.last_kernel()) return std::nullopt;
+  return current->device.last_shape();
+}
+
 void name_allocation(const void* device_pointer, std::string_view name) {
   const std::lock_guard lock(runtime_mutex());
   if (Allocation* allocation = context().device.backend().find(address_of(device_pointer)))

@@ -60,6 +60,7 @@ void sweep_gpu();
 
 /// The kernel that this case launched last, demangled; empty if there is none.
 std::string last_kernel();
+std::optional<LaunchShape> last_launch_shape();
 /// Names a device allocation in findings.
 void name_allocation(const void* device_pointer, std::string_view name);
 /// The offset of the first byte of a device range that nothing has written.

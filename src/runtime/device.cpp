@@ -121,6 +121,7 @@ void Device::execute(const Launch& launch, const Call& call, Lane lane) {
   const SharedOperation operation = start(call, lane, launch.kernel);
   ++tally().launches;
   last_kernel_ = launch.kernel;
+  last_shape_ = launch.shape;
   if (options_.on_device_work) options_.on_device_work(true);
   const ScopeExit stop_working([this] {
     if (options_.on_device_work) options_.on_device_work(false);

@@ -65,6 +65,7 @@ class Device {
   cudaError_t sticky_error() const { return sticky_error_; }
   void fail(cudaError_t error) { sticky_error_ = error; }
   std::optional<KernelId> last_kernel() const { return last_kernel_; }
+  const LaunchShape& last_shape() const { return last_shape_; }
   /// A repeatable stand-in for the time that the work so far has taken.
   uint64_t nanoseconds() const { return nanoseconds_; }
 
@@ -93,6 +94,7 @@ class Device {
   ManagedOwnership managed_;
   cudaError_t sticky_error_ = cudaSuccess;
   std::optional<KernelId> last_kernel_;
+  LaunchShape last_shape_;
   uint64_t nanoseconds_ = 0;
   std::string output_;
   std::vector<TouchedRange> ranges_;

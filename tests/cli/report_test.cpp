@@ -70,6 +70,7 @@ TEST_F(ReportCommand, CommandsThatShareAFolderReportABugOnce) {
   EXPECT_EQ(reported.count("runs"), 2U);
   ASSERT_THAT(reported.findings, SizeIs(1));
   EXPECT_THAT(reported.findings[0].at("input"), StartsWith("n = 5\n"));
+  EXPECT_THAT(reported.out, HasSubstr("<<<1, 4>>>"));
 }
 
 TEST_F(ReportCommand, TheReplayCommandWorksAfterTheFolderHasMoved) {
