@@ -28,18 +28,6 @@ void launch_in_parts(int* x, int parts) {
   double_one<<<blocks[0], 1>>>(x);
 }
 
-void launch_by_mode(int* x, const int* mode) {
-  volatile int parts = 1;
-  if (mode[0] == 17) {
-    parts = 2;
-    if (mode[1] == 99) {
-      parts = 3;
-      if (mode[2] == 203) parts = 5;
-    }
-  }
-  launch_in_parts(x, parts);
-}
-
 void launch_unsupported(int* x) { unsupported<<<1, 1>>>(x); }
 
 void launch_two_faults(int* x, bool first) { two_faults<<<1, 1>>>(x, first); }

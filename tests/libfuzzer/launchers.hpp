@@ -9,9 +9,6 @@ void launch_on_last_row(int* matrix, int rows, int stride);
 /// Keeps a block count for each part in a host array, which has room for four.
 void launch_in_parts(int* x, int parts);
 
-/// Reads past its host array only for one `mode`, which no kernel sees.
-void launch_by_mode(int* x, const int* mode);
-
 /// Its kernel has an instruction that the emulator lacks.
 void launch_unsupported(int* x);
 

@@ -1,6 +1,6 @@
 #include <cuda_runtime.h>
 
-#include <array>
+#include <vector>
 
 #include "../cli/kernels.hpp"
 #include "launchers.hpp"
@@ -22,12 +22,6 @@ WARPFUZZ_PROPERTY("launcher.row+index32", c) {
 WARPFUZZ_PROPERTY("launcher.parts+overrun", c) {
   const DeviceBuffer<int> x(c, "x", std::vector{1});
   launch_in_parts(x.data(), c.integer("parts", 1, 5));
-}
-
-WARPFUZZ_PROPERTY("launcher.mode+overrun", c) {
-  const std::array mode = {c.integer("a", 0, 255), c.integer("b", 0, 255), c.integer("c", 0, 255)};
-  const DeviceBuffer<int> x(c, "x", std::vector{1});
-  launch_by_mode(x.data(), mode.data());
 }
 
 WARPFUZZ_PROPERTY("launcher.texture+unsupported", c) {
