@@ -80,7 +80,10 @@ TEST_F(Commands, AFindingShowsEverythingAndItsCommandReplaysIt) {
     EXPECT_THAT(result.out, HasSubstr(part));
   }
   EXPECT_THAT(result.out, HasSubstr(finding.at("replay")));
-  for (int i = 0; i < 3; ++i) EXPECT_EQ(run_shell(finding.at("replay")).only_finding(), finding);
+  // Only a search tries other schedules and models.
+  Fields replayed = finding;
+  EXPECT_EQ(replayed.erase("schedule_dependence") + replayed.erase("device_dependence"), 2);
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(run_shell(finding.at("replay")).only_finding(), replayed);
 }
 
 TEST_F(Commands, AWrongResultGivesExpectedAgainstActual) {
