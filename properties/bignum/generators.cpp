@@ -17,6 +17,11 @@ using warpfuzz::Span;
 constexpr size_t kMaxThreads = 448;
 constexpr size_t kMaxDrawnElements = 40;
 constexpr size_t kMaxGivenElements = 512;
+/// The numbers of an element, results included, that a kernel takes at most.
+constexpr size_t kMaxNumbersPerElement = 4;
+/// In a large case, so that the host's share, and an exponentiation's kernel, take seconds.
+constexpr size_t kMaxLargeWords = size_t{1} << 29;
+constexpr size_t kMaxLargePowers = size_t{1} << 17;
 constexpr size_t kShortExponentBits = 12;
 constexpr size_t kShortPrimeBits = 40;
 
@@ -35,6 +40,15 @@ int draw_lanes(Case& c, Widths widths) {
     return std::min({rng.between(0, 5), rng.between(1, 5), rng.between(2, 5)});
   };
   return 1 << c.integer("log2", 0, 5, doublings);
+}
+
+size_t draw_large_count(Case& c, Widths widths, size_t words_each) {
+  const size_t words =
+      std::min<size_t>(c.large_bytes() / sizeof(bignum::Word) / kMaxNumbersPerElement, kMaxLargeWords);
+  const auto most =
+      static_cast<int64_t>(std::min(words / words_each, widths == Widths::Any ? SIZE_MAX : kMaxLargePowers));
+  return c.integer("count, repeating the numbers", 0, most,
+                   [&](warpfuzz::Rng& rng) { return rng.between(most / 8, most); });
 }
 
 /// A choice that the description leaves out, since what it leads to is shown.
@@ -169,8 +183,13 @@ Inputs::Inputs(Case& c, Widths widths, DrawOperands draw) : case_(c) {
 
   const size_t most = kMaxThreads / layout.lanes;
   const bool is_given = warpfuzz::has_literals(c);
-  const bool repeated = !is_given && draw_quietly(c, "repeated", widths == Widths::Any ? 0.15 : 0.03);
-  if (repeated) batch_.count = warpfuzz::draw_dimension(c, "count, repeating the numbers", size_t{0}, most);
+  const bool large = c.large_bytes() != 0;
+  const bool repeated =
+      large || (!is_given && draw_quietly(c, "repeated", widths == Widths::Any ? 0.15 : 0.03));
+  if (repeated) {
+    batch_.count = large ? draw_large_count(c, widths, words())
+                         : warpfuzz::draw_dimension(c, "count, repeating the numbers", size_t{0}, most);
+  }
   const size_t most_elements = is_given ? kMaxGivenElements : std::min(most, kMaxDrawnElements);
   for (warpfuzz::Collection numbers(c, "number", 1, most_elements, 2); numbers.more();) {
     elements_.push_back(draw(c, layout.bits()));
@@ -180,9 +199,10 @@ Inputs::Inputs(Case& c, Widths widths, DrawOperands draw) : case_(c) {
 
 Numbers Inputs::upload(const char* name, Integer Operands::* field, size_t words_each) const {
   std::vector<bignum::Word> packed;
-  for (size_t i = 0; i < batch_.count; ++i) {
-    oracles::bignum::append_words(elements_[i % elements_.size()].*field, words_each, packed);
-  }
+  for (const Operands& element : elements_) oracles::bignum::append_words(element.*field, words_each, packed);
+  const size_t period = packed.size();
+  packed.resize(batch_.count * words_each);
+  for (size_t i = period; i < packed.size(); ++i) packed[i] = packed[i - period];
   return {case_, name, packed};
 }
 
@@ -193,7 +213,11 @@ void Inputs::expect(const std::string& label, const Numbers& results,
   std::transform(elements_.begin(), elements_.end(), expected.begin(), oracle);
   for (size_t i = 0; i < batch_.count; ++i) {
     const size_t words_each = packed.size() / batch_.count;
-    const Integer actual = from_words(std::span(packed).subspan(i * words_each, words_each));
+    const auto result = [&](size_t index) {
+      return std::span(packed).subspan(index * words_each, words_each);
+    };
+    if (i >= expected.size() && std::ranges::equal(result(i), result(i - expected.size()))) continue;
+    const Integer actual = from_words(result(i));
     if (actual == expected[i % expected.size()]) continue;
     case_.fail(label, fmt::format("{}: number {} of {} differs from GMP's", label, i, batch_.count),
                hex(expected[i % expected.size()]), hex(actual), place);

@@ -133,6 +133,10 @@ void add_target(const std::string& name, void (*run)(Case&)) {
   warpfuzz::register_property({"bignum." + name, run});
 }
 
+void add_hanging_target(const std::string& name, void (*run)(Case&)) {
+  warpfuzz::register_property({.name = "bignum." + name, .run = run, .may_hang = true});
+}
+
 WARPFUZZ_REGISTER {
   add_target("add", add<bignum::add>);
   add_target("subtract", subtract);
@@ -151,8 +155,9 @@ WARPFUZZ_REGISTER {
   add_target("paillier_decrypt", paillier_decrypt<bignum::paillier_decrypt>);
 
   add_target("add+dropped-carry", add<bignum::dropped_carry::add>);
-  add_target("mod_exp_sliding+full-warp-mask", mod_exp<bignum::full_warp_mask::mod_exp_sliding>);
-  add_target("paillier_decrypt+digit-zero-test", paillier_decrypt<bignum::digit_zero_test::paillier_decrypt>);
+  add_hanging_target("mod_exp_sliding+full-warp-mask", mod_exp<bignum::full_warp_mask::mod_exp_sliding>);
+  add_hanging_target("paillier_decrypt+digit-zero-test",
+                     paillier_decrypt<bignum::digit_zero_test::paillier_decrypt>);
 }
 
 }  // namespace

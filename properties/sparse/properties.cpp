@@ -161,19 +161,20 @@ void spmv(Case& c) {
 using Body = std::function<void(Case&)>;
 
 void add_target(const std::string& name, const Body& in_float, const Body& in_double,
-                const std::vector<std::string>& devices = {}) {
+                const std::vector<std::string>& devices = {}, bool may_hang = false) {
   const auto run = [=](Case& c) {
     (c.alternative("type", {"float", "double"}) == 0 ? in_float : in_double)(c);
   };
-  warpfuzz::register_property({"sparse." + name, run, devices});
+  warpfuzz::register_property(
+      {.name = "sparse." + name, .run = run, .devices = devices, .may_hang = may_hang});
 }
 
 void add_spgemm(const std::string& name, const kernels::Passes<float>& in_float,
-                const kernels::Passes<double>& in_double) {
+                const kernels::Passes<double>& in_double, bool may_hang = false) {
   // The devices with the most and the least shared memory.
   add_target(
       name, [=](Case& c) { spgemm(c, in_float); }, [=](Case& c) { spgemm(c, in_double); },
-      {"h100", "gtx1080"});
+      {"h100", "gtx1080"}, may_hang);
 }
 
 WARPFUZZ_REGISTER {
@@ -189,8 +190,9 @@ WARPFUZZ_REGISTER {
              {.fill = kernels::constant_index::fill_rows<double>});
   add_spgemm("spgemm+restrict-slot", {.count = kernels::restrict_slot::count_rows},
              {.count = kernels::restrict_slot::count_rows});
+  // On a GPU the stale pointer may reach the pool's locks, for which blocks would then wait for ever.
   add_spgemm("spgemm+unpublished-pointer", {.count = kernels::unpublished_pointer::count_rows},
-             {.count = kernels::unpublished_pointer::count_rows});
+             {.count = kernels::unpublished_pointer::count_rows}, true);
   add_spgemm("spgemm+empty-row", {.analyse = kernels::empty_row::analyse_rows},
              {.analyse = kernels::empty_row::analyse_rows});
 }

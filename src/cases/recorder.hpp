@@ -40,8 +40,6 @@ struct RecorderSettings {
   DrawCounts* counts = nullptr;  ///< Set if the case is one of the sample that statistics are taken from.
   uint64_t memory_cap = uint64_t{2} << 30;  ///< Literal data that would need more is not expanded.
   std::function<void()> on_large;           ///< The case has asked for `Case::large_bytes`, and got some.
-  /// Gets what each `download` fetched. Elements that nothing had written hold poison, as on a GPU.
-  std::function<void(std::string_view name, std::string_view bytes)> on_download;
 };
 
 /// The engine behind `Case`: answers draws from a script, and writes what was drawn to a trace.

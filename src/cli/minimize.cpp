@@ -24,8 +24,9 @@ void print_each(Console& console, std::string_view verdict, const std::vector<st
   for (const std::string& path : paths) console.print(fmt::format("{:<7} {}", verdict, printable(path)));
 }
 
-void print_leftovers(Console& console, const Leftovers& left) {
-  print_each(console, "fixed", left.fixed);
+/// A GPU misses much, so a case that passes there need not be fixed.
+void print_leftovers(Console& console, const Leftovers& left, bool on_gpu) {
+  print_each(console, on_gpu ? "not reproduced" : "fixed", left.fixed);
   print_each(console, "stale", left.stale);
   print_each(console, "skipped", left.skipped);
   print_each(console, "damaged", left.damaged);
@@ -41,15 +42,16 @@ void print_leftovers(Console& console, const Leftovers& left) {
 }
 
 int minimize(const MinimizeOptions& options, const std::string& program) {
-  const uint32_t attempts = options.common.gpu.is_chosen() ? 30 : 10;
+  const bool on_gpu = options.common.gpu.is_chosen();
+  const uint32_t attempts = on_gpu ? 30 : 10;
   const uint64_t jobs = options.jobs ? *options.jobs : options.common.default_job_count();
   const MinimizeSettings settings = {{family_of(options.patterns), jobs, options.attempts.value_or(attempts)},
                                      options.seconds};
   Session session = options.start_session(program, jobs);
   const Leftovers left = minimize_paths(session, options.paths, settings);
-  print_leftovers(session.console(), left);
+  print_leftovers(session.console(), left, on_gpu);
   const int status = options.finish_session(session, "minimize",
-                                            {{"fixed_cases", left.fixed},
+                                            {{on_gpu ? "not_reproduced_cases" : "fixed_cases", left.fixed},
                                              {"passing_cases", left.passing},
                                              {"stale_cases", left.stale},
                                              {"skipped_cases", left.skipped},

@@ -116,7 +116,9 @@ void check_target(Session& session, const Property& target, uint64_t cases) {
   for (const LoadedCase& loaded : load_corpus(session, session.settings().corpus_folder, target)) {
     replay_case(session, runner, loaded, false);
   }
-  const std::vector<std::string> devices = devices_of(target, session.settings().device);
+  std::vector<std::string> devices = devices_of(target, session.settings().device);
+  // On a GPU the models are all the same card.
+  if (session.settings().execution.gpu) devices.resize(1);
   for (size_t i = 0; i < devices.size(); ++i) {
     const uint64_t share = (cases + devices.size() - 1 - i) / devices.size();
     if (share > 0 && !RapidCheckRun(session, runner, devices[i]).passes(share)) break;

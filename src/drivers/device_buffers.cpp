@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "cases/recorder.hpp"
@@ -57,15 +56,6 @@ std::vector<bool> find_unset(const char* data, const RowLayout& layout, detail::
     }
   }
   return flags;
-}
-
-void tell_download(Case& c, const detail::UnsetElements& unset, char* packed, size_t element_size) {
-  const auto& on_download = c.recorder().settings().on_download;
-  if (!on_download) return;
-  for (size_t i = 0; i < unset.flags.size(); ++i) {
-    if (unset.flags[i]) std::memset(packed + i * element_size, gpu::kPoison, element_size);
-  }
-  on_download(unset.name, {packed, unset.shape.size() * element_size});
 }
 
 }  // namespace
@@ -143,7 +133,6 @@ UnsetElements DeviceRows::download(void* packed, Place place) const {
   if (case_->recorder().settings().checks.has(FindingKind::UninitializedRead)) {
     unset.flags = find_unset(static_cast<const char*>(data_), layout, type_);
   }
-  tell_download(*case_, unset, static_cast<char*>(packed), type_.size);
   return unset;
 }
 

@@ -34,6 +34,14 @@ double share_allocated() {
   return 1 - static_cast<double>(free) / static_cast<double>(total);
 }
 
+std::function<void(std::string_view, std::string_view)> download_digester(SharedState& shared) {
+  if (!shared.settings.digest_downloads) return nullptr;
+  return [&shared](std::string_view name, std::string_view bytes) {
+    shared.downloads.append(
+        fmt::format("{:016x} {} {}\n", std::hash<std::string_view>{}(bytes), bytes.size(), name));
+  };
+}
+
 }  // namespace
 
 Executor::Executor(const Property& target, const DeviceModel& device, SharedState& shared, Send send_message,
@@ -58,7 +66,8 @@ Executor::Executor(const Property& target, const DeviceModel& device, SharedStat
                                      bool reached) { unsent_lines_.add(file, line, reached); }},
        .on_refusal = [this](const std::string& message) { refuse(message); },
        .on_device_work = [this](bool running) { on_device_work(running); },
-       .gpu = gpu_.options([this](const Finding& finding) { send(finding); })});
+       .gpu = gpu_.options([this](const Finding& finding) { send(finding); }),
+       .on_download = download_digester(shared)});
   gpu_.open();
   shared.baseline_bytes = resident_bytes(getpid()) + gpu_.driver_bytes();
 }
@@ -95,17 +104,13 @@ RecorderSettings Executor::recorder_settings(const CaseRequest& request, DrawCou
   settings.counts = counts;
   settings.memory_cap = shared_.settings.memory_cap;
   settings.on_large = [this] { gpu_.allow_large_case(); };
-  if (!shared_.settings.digest_downloads) return settings;
-  shared_.downloads.clear();
-  settings.on_download = [this](std::string_view name, std::string_view bytes) {
-    shared_.downloads.append(fmt::format("{:016x} {}\n", std::hash<std::string_view>{}(bytes), name));
-  };
   return settings;
 }
 
 CaseReport Executor::run_once(const Script& script, const CaseRequest& request, DrawCounts* counts) {
   reported_labels_.clear();
   CaseRecorder recorder(script, shared_.trace, recorder_settings(request, counts));
+  shared_.downloads.clear();
   gpu_.begin_case(request.describe);
   ++shared_.cases_begun;
   CaseStatus status = call_property(

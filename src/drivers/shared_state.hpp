@@ -93,7 +93,7 @@ struct SharedState {
 
   SeenCoverage seen;
   Trace trace;
-  AppendBuffer<size_t{1} << 16> downloads;
+  AppendBuffer<size_t{1} << 20> downloads;
 };
 
 }  // namespace warpfuzz

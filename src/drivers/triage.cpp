@@ -52,9 +52,9 @@ void Triage::settle(const Claim& claim) {
     if (!came_from_fresh_worker_) reduction_->confirm();
   });
   ReportedFinding details = reduction_->details();
-  details.case_path = !source_.empty()
-                          ? source_
-                          : save_example(session_, runner_, reduction_->best(), details.finding, "findings");
+  details.case_path = !source_.empty() ? source_
+                                       : save_example(session_, runner_, reduction_->best(),
+                                                      *reduction_->sighting().finding, "findings");
   session_.publish(*claim.entry, std::move(details));
 }
 

@@ -57,6 +57,7 @@ struct DriverFunction<CUresult(Parameters...)> {
 
 /// The functions of libcuda.so.1, in the versions that cuda.h's macros choose.
 struct Driver {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is the name of a member.
 #define WARPFUZZ_DECLARE(function) DriverFunction<decltype(::function)> function;
   WARPFUZZ_DRIVER_FUNCTIONS(WARPFUZZ_DECLARE)
 #undef WARPFUZZ_DECLARE

@@ -74,7 +74,7 @@ void ask_driver(bool thorough, Answer& answer) {
     int count = 0;
     driver().cuDeviceGetCount(&count);
     if (count == 0) throw Refusal("the NVIDIA driver sees no GPU");
-    while (answer.count < std::min<int>(count, answer.cards.size())) {
+    while (answer.count < std::min(count, static_cast<int>(answer.cards.size()))) {
       const int ordinal = answer.count++;
       describe_card(ordinal, thorough, answer.cards.at(ordinal));
     }

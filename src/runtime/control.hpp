@@ -31,6 +31,10 @@ struct Options {
   std::function<void()> on_first_call;
   std::function<void()> on_memory_cap;  ///< CUDA calls fail for the rest of the case.
   std::optional<gpu::Options> gpu;      ///< A card then takes the place of the emulator and of the model.
+  /// Gets the bytes of each copy from device memory to the host, and the allocation's name if it has one.
+  /// Bytes that nothing wrote hold poison on either back end. On a GPU, such a copy then waits for all
+  /// streams.
+  std::function<void(std::string_view name, std::string_view bytes)> on_download;
 };
 
 /// Starts afresh on a new device. Until the first call, findings and refusals go to `stderr`, and a refusal

@@ -90,6 +90,10 @@ void Device::execute(const Copy& copy, const Call& call, Lane lane, Waiting wait
   ranges_.clear();
   if (ends.from.space != Space::Pageable) add_rows(copy.from, copy.extent, AccessKind::Read, ranges_);
   transfer(copy, ends, call, lane, host_waits(ends, waiting));
+  if (options_.on_download && ends.from.space == Space::Device && ends.to.space != Space::Device) {
+    options_.on_download(backend_->find(copy.from.base)->origin.name,
+                         contents_of(*backend_, copy.from, copy.extent));
+  }
 }
 
 void Device::execute(const Fill& fill, const Call& call, Lane lane, Waiting waiting) {

@@ -75,6 +75,20 @@ void perform(Backend& backend, const Fill& fill, const Transfer& transfer) {
   });
 }
 
+std::string contents_of(Backend& backend, const Pitched& from, Extent extent) {
+  std::string bytes;
+  for_each_run(from, from, extent, [&](uint64_t offset, uint64_t, uint64_t size) {
+    bytes.resize(bytes.size() + size);
+    const std::span<char> run = std::span(bytes).last(size);
+    const DeviceAddress begin = from.base + offset;
+    backend.read(std::as_writable_bytes(run), begin);
+    for (uint64_t at = 0; const std::optional<uint64_t> gap = backend.first_unset(begin + at, size - at);
+         ++at)
+      run[at += *gap] = static_cast<char>(gpu::kPoison);
+  });
+  return bytes;
+}
+
 void add_rows(const Pitched& pitched, Extent extent, AccessKind kind, std::vector<TouchedRange>& ranges) {
   for_each_run(pitched, pitched, extent, [&](uint64_t offset, uint64_t, uint64_t size) {
     ranges.push_back({.begin = pitched.base + offset, .end = pitched.base + offset + size, .kind = kind});

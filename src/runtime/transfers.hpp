@@ -20,6 +20,8 @@ Transfer locate(Memory& memory, const Fill& fill, const Call& call);
 // These cost time for each row and none for the gaps between rows.
 void perform(Backend& backend, const Copy& copy, const Transfer& transfer);
 void perform(Backend& backend, const Fill& fill, const Transfer& transfer);
+/// The rows of a source in device memory, packed, with a GPU's poison for bytes that nothing wrote.
+std::string contents_of(Backend& backend, const Pitched& from, Extent extent);
 void add_rows(const Pitched& pitched, Extent extent, AccessKind kind, std::vector<TouchedRange>& ranges);
 
 }  // namespace warpfuzz::runtime

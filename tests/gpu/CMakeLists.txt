@@ -22,3 +22,21 @@ warpfuzz_add_property_binary(gpu_samples SOURCES sample_properties.cpp LIBRARIES
 add_executable(gpu_rate rate.cpp)
 target_compile_options(gpu_rate PRIVATE -O2)
 target_link_libraries(gpu_rate PRIVATE gpu_sample_kernels warpfuzz_runtime warpfuzz_ptx)
+
+add_executable(gpu_program program.cpp)
+target_link_libraries(gpu_program PRIVATE gpu_sample_kernels "${WARPFUZZ_NVIDIA_SHARED_RUNTIME}")
+
+add_executable(gpu_test cards.cpp commands_test.cpp differential_test.cpp parts_test.cpp ../cli/program.cpp
+               ../instructions/emulated.cpp)
+target_link_libraries(gpu_test PRIVATE gpu_sample_kernels instruction_forms warpfuzz_kernels warpfuzz_ptx warpfuzz_reports
+                      warpfuzz_runtime nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
+get_filename_component(toolkit_programs "${CMAKE_CUDA_COMPILER}" DIRECTORY)
+find_program(WARPFUZZ_PTXAS ptxas HINTS "${toolkit_programs}" "${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT}/bin")
+mark_as_advanced(WARPFUZZ_PTXAS)
+target_compile_definitions(gpu_test PRIVATE SAMPLE_PROPERTIES="$<TARGET_FILE:gpu_samples>"
+                           WARPFUZZ_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" WARPFUZZ_PTXAS="${WARPFUZZ_PTXAS}")
+add_dependencies(gpu_test emulated_driver gpu_program gpu_rate gpu_samples warpfuzz)
+
+set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+gtest_discover_tests(gpu_test TEST_FILTER "-Hardware/*" ${discovery} PROPERTIES TIMEOUT 600)
+gtest_discover_tests(gpu_test TEST_FILTER "Hardware/*" ${discovery} PROPERTIES TIMEOUT 600 LABELS gpu)

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <vector>
 
@@ -20,6 +21,10 @@ CheckSet what_hardware_sees() {
   return checks;
 }
 
+[[noreturn]] void stall() {
+  for (;;) pause();
+}
+
 CUresult error_for(LaunchStatus status) {
   switch (status) {
     case LaunchStatus::Completed: return CUDA_SUCCESS;
@@ -29,7 +34,7 @@ CUresult error_for(LaunchStatus status) {
     case LaunchStatus::Trap: return CUDA_ERROR_LAUNCH_FAILED;
     case LaunchStatus::Hang: break;
   }
-  for (;;) pause();
+  stall();
 }
 
 }  // namespace
@@ -58,6 +63,9 @@ CUresult EmulatedCard::run(CUstream stream, uint64_t until) {
 }
 
 void EmulatedCard::run_kernel(const LaunchRequest& request) {
+  const char* stalled = std::getenv("EMULATED_GPU_STALLS");
+  if (stalled != nullptr && emulator_->kernel_info(request.kernel).name.find(stalled) != std::string::npos)
+    stall();
   emulator_->begin_case({});
   const LaunchResult result = emulator_->launch(request);
   milliseconds_ += static_cast<double>(result.warp_instructions) * 1e-6;

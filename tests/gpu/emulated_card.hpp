@@ -55,7 +55,8 @@ class EmulatedCard {
 
   CUresult submit(CUstream stream, std::function<void()> work);
   CUresult run(CUstream stream, uint64_t until);
-  /// Call it from submitted work.
+  /// Call it from submitted work. The emulator skips a wait for the clock, so a kernel that is to outlast the
+  /// watchdog is named in EMULATED_GPU_STALLS, and then never ends.
   void run_kernel(const LaunchRequest& request);
   double now() const { return milliseconds_; }
 

@@ -37,7 +37,7 @@ EmulatedCard& card() {
 
 int card_count() {
   const char* count = std::getenv("EMULATED_GPUS");
-  return count == nullptr ? 1 : std::atoi(count);
+  return count == nullptr ? 1 : std::stoi(count);
 }
 
 template <class T, class Value>
@@ -86,7 +86,7 @@ warpfuzz::ModuleId load(const void* code) {
     uint32_t version;
     const void* image;
     const void* units;
-  } wrapper = {0x466243b1, 2, code, units.data()};
+  } wrapper = {0x466243b1, 2, code, static_cast<const void*>(units.data())};
   return card().emulator().load_module(&wrapper);
 }
 

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "drivers/both_views.hpp"
 #include "drivers/staleness.hpp"
 #include "drivers/triage.hpp"
 
@@ -56,6 +57,7 @@ bool EarlierFindings::has_met(const LoadedCase& loaded) {
 }
 
 void EarlierFindings::finish_shrinking(Runner& runner, const LoadedCase& original) {
+  if (withhold(session_, original)) return;
   const std::string& pinned = session_.settings().device;
   const std::string& device = pinned.empty() ? original.saved.device : pinned;
   const Outcome outcome = runner.run({.choices = original.saved.choices}, device, {.fresh_worker = true});

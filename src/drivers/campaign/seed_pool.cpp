@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "drivers/gpu_rules.hpp"
 #include "drivers/staleness.hpp"
 
 namespace warpfuzz {
@@ -56,6 +57,8 @@ std::optional<Seed> SeedPool::read_untried(SeedId id, const std::string& path) {
   std::string complaint;
   try {
     Seed seed = {id, path, load_case(path), true};
+    if (is_withheld(session_.settings().execution, seed.saved))
+      throw Refusal(fmt::format("{}: {}", path, kWithheldReason));
     const std::string reason = why_homeless(seed.saved);
     if (reason.empty()) {
       // Another model's case is a good place to start, but the input may depend on the model.

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "common/errors.hpp"
+#include "drivers/gpu_rules.hpp"
 #include "drivers/interrupt.hpp"
 #include "drivers/replay.hpp"
 #include "drivers/staleness.hpp"
@@ -42,6 +43,7 @@ void add_test(Session& session, const LoadedCase& loaded, const Property& home) 
   saved.target = home.name;
   if (!session.settings().device.empty()) saved.device = session.settings().device;
   if (const std::string reason = why_homeless(saved); !reason.empty()) throw Refusal(reason);
+  if (is_withheld(session.settings().execution, saved)) throw Refusal(std::string(kWithheldReason));
   Runner runner(session.settings(), home, [] {});
   const Outcome outcome = runner.run({.seed = loaded.seed, .choices = saved.choices}, saved.device,
                                      {.request = {.describe = true, .expected = saved.digest}});

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "drivers/both_views.hpp"
 #include "drivers/staleness.hpp"
 #include "drivers/targets.hpp"
 #include "drivers/triage.hpp"
@@ -56,6 +57,7 @@ void Shelf::judge(bool edges_only) {
 void Shelf::judge_case(Runner& runner, size_t position, bool edges_only) {
   ShelvedCase& shelved = cases_[position];
   const CaseFile saved = load_case(shelved.path);
+  if (withhold(session_, {shelved.path, saved})) return;
   const auto run = [&] {
     return runner.run({.choices = saved.choices}, shelved.device, {.request = {.expected = saved.digest}});
   };
