@@ -73,3 +73,12 @@ jobs:
         with:
           sarif_file: results/warpfuzz.sarif
           category: warpfuzz-nightly
+
+  as-a-dependency:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: ci/test -R tutorial_from_a_git_url

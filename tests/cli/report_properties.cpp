@@ -2,7 +2,6 @@
 #include <vector>
 
 #include "kernels.hpp"
-#include "kernels.hpp"
 #include "warpfuzz/warpfuzz.hpp"
 
 namespace sample {
