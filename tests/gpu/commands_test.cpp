@@ -175,7 +175,8 @@ TEST_P(OnGpu, AnEmulatorFindingIsConfirmedOrNotReproduced) {
                                                           " report --format json -o result.json"))
                              .findings)
     if (!finding.contains("gpu")) marks[finding.at("target")] = finding["on_gpu"];
-  EXPECT_EQ(marks, (Fields{{"bad.read_before_start", "confirmed"}, {"bad.read_past_end", "not reproduced"}}));
+  EXPECT_THAT(marks["bad.read_before_start"], StartsWith("confirmed on " + result.summary.at("gpu")));
+  EXPECT_EQ(marks["bad.read_past_end"], "not reproduced on " + result.summary.at("gpu"));
 }
 
 TEST_P(OnGpu, CountersGuideTheFuzzerThroughSixBranches) {

@@ -97,6 +97,7 @@ TEST(EdgeCounters, PtxasAcceptsThem) {
     write_file_atomically(folder / "a.ptx", counted.text);
     const std::vector<std::string> words = {WARPFUZZ_PTXAS,   "-arch=sm_90", "-O1",
                                             folder / "a.ptx", "-o",          folder / "a.cubin"};
+    // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted.
     EXPECT_EQ(std::system(shell_command(words).c_str()), 0);
   }
 }
@@ -131,15 +132,16 @@ class Counts : public ::testing::TestWithParam<Driver> {
   static std::vector<int> counts_of_a_sum(std::optional<gpu::Options> gpu) {
     constexpr int kRows = 64;
     constexpr int kCols = 64;
+    constexpr size_t kElements = size_t{kRows} * kCols;
     const auto coverage = std::make_unique<Coverage>();
     runtime::configure({.backend = {.coverage = coverage.get()}, .gpu = std::move(gpu)});
     for (int round = 0; round < 2; ++round) {
       coverage->edges.fill(0);
       runtime::begin_case({});
       float* data = nullptr;
-      cudaMalloc(reinterpret_cast<void**>(&data), (kRows + 1) * kCols * sizeof(float));
-      cudaMemset(data, 0, kRows * kCols * sizeof(float));
-      dense::reduce_columns<float>({dense::Operator::Sum}, {data, kRows, kCols, kCols}, data + kRows * kCols,
+      cudaMalloc(reinterpret_cast<void**>(&data), (kElements + kCols) * sizeof(float));
+      cudaMemset(data, 0, kElements * sizeof(float));
+      dense::reduce_columns<float>({dense::Operator::Sum}, {data, kRows, kCols, kCols}, data + kElements,
                                    nullptr);
       cudaFree(data);
       EXPECT_FALSE(runtime::end_case().device_failed);

@@ -26,6 +26,10 @@ void expect(Case& c, const Values& expected, const Ints& actual) {
   expect(c, expected, actual.download().values());
 }
 
+struct Pointer {
+  int* to;
+};
+
 struct Stream {
   Stream() { cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking); }
   Stream(const Stream&) = delete;
@@ -64,18 +68,18 @@ WARPFUZZ_PROPERTY("good.variables", c) {
   Values values = {1, 0};
   cudaMemcpyToSymbol(samples::step_symbol(), &step, sizeof step);
   cudaMemcpyToSymbol(samples::total_symbol(), values.data(), sizeof(int));
-  const warpfuzz::DeviceBuffer<int*> address(c, "address", 1);
-  samples::step_variables(address.data());
+  const warpfuzz::DeviceBuffer<Pointer> address(c, "address", 1);
+  samples::step_variables(&address.data()->to);
   cudaMemcpyFromSymbol(values.data(), samples::total_symbol(), sizeof(int));
-  cudaMemcpy(&values[1], address.download()[0], sizeof(int), cudaMemcpyDeviceToHost);
+  cudaMemcpy(&values[1], address.download()[0].to, sizeof(int), cudaMemcpyDeviceToHost);
   expect(c, {1 + step, 7}, values);
 }
 
 WARPFUZZ_PROPERTY("good.reset", c) {
   Values values = {0};
   require_cuda(c, cudaDeviceReset(), "cudaDeviceReset");
-  const warpfuzz::DeviceBuffer<int*> address(c, "address", 1);
-  samples::step_variables(address.data());
+  const warpfuzz::DeviceBuffer<Pointer> address(c, "address", 1);
+  samples::step_variables(&address.data()->to);
   cudaMemcpyFromSymbol(values.data(), samples::total_symbol(), sizeof(int));
   expect(c, {15}, values);
 }
@@ -146,6 +150,7 @@ WARPFUZZ_PROPERTY("good.pitched", c) {
   cudaMemcpy2D(to.data(), 16, from.data(), shape.stride * 4, 12, shape.rows, cudaMemcpyDeviceToDevice);
   Values expected;
   while (expected.size() < shape.size()) expected.insert(expected.end(), {1, 0, 1});
+  samples::store(to.data(), 0, expected[0] = 2);
   expect(c, expected, to.download().values());
 }
 
@@ -210,7 +215,7 @@ WARPFUZZ_PROPERTY("special.poison", c) {
   const int count = c.integer("count", 1, 3000);
   const Ints fresh(c, "fresh", count);
   expect(c, Values(count, 0x7f7f7f7f), fresh);
-  cudaMemset(fresh.data(), 0, count * sizeof(int));
+  samples::add_one(fresh.data(), fresh.data(), count);
 }
 
 /// The first kernel gives up after a second, unless the second one runs beside it.
@@ -281,10 +286,10 @@ WARPFUZZ_PROPERTY("bad.read_after_free", c) {
 
 WARPFUZZ_PROPERTY("bad.write_after_free", c) {
   int* freed = allocate_ints(c, 1);
-  const warpfuzz::DeviceBuffer<int*> pointer(c, "pointer", std::vector{freed});
+  const warpfuzz::DeviceBuffer<Pointer> pointer(c, "pointer", std::vector{Pointer{freed}});
   cudaFree(freed);
   const Ints newer(c, "newer", 1);
-  samples::store_through(pointer.data(), 1);
+  samples::store_through(&pointer.data()->to, 1);
 }
 
 WARPFUZZ_PROPERTY("bad.misaligned", c) {
