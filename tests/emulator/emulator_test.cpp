@@ -163,6 +163,17 @@ TEST_F(Emulator, AnExhaustedBudgetIsAnUnprovenHang) {
   EXPECT_EQ(findings[0].sites.at(0).stack.at(0).ptx_line, 5U);
 }
 
+TEST_F(Emulator, AGridOfShortBlocksGetsTenBudgetsAndThenBlamesARunningOne) {
+  const KernelId kernel = compile("");
+  const uint64_t cost = run(kernel, {{10'000}, {1}}).warp_instructions;
+  EXPECT_EQ(run(kernel, {{10'000}, {1}}, {.instruction_budget = cost / 9}).status, LaunchStatus::Completed);
+  EXPECT_THAT(findings, IsEmpty());
+  EXPECT_EQ(run(kernel, {{10'000}, {1}}, {.instruction_budget = cost / 11}).status, LaunchStatus::Hang);
+  ASSERT_EQ(findings.size(), 1U);
+  EXPECT_TRUE(findings[0].unproven);
+  EXPECT_EQ(findings[0].sites.size(), 1U);
+}
+
 TEST_F(Emulator, ADeadlockSaysWhereEachGroupOfLanesWaits) {
   run(compile(R"(setp.lt.u32 p, id, 4;
                  @p vote.sync.ballot.b32 r3, p, -1;

@@ -10,6 +10,7 @@ namespace {
 constexpr uint64_t kPlainTurn = 4096;
 /// A wait that does not look like polling gets one more block after this many instructions.
 constexpr uint64_t kPatience = 1 << 20;
+constexpr uint64_t kBudgetsOfASteadyGrid = 10;
 /// A long launch shows its findings about once a second.
 constexpr uint64_t kReportInterval = 1 << 25;
 
@@ -61,12 +62,23 @@ void Scheduler::run_block(Block& block) {
   if (executed_ == executed_before && std::ranges::none_of(warps, is_ready)) checks::report_deadlock(block);
 }
 
+/// A grid whose blocks keep finishing is large and not hung, so it goes on if its end is in sight.
+bool Scheduler::is_over_budget() const {
+  const uint64_t budget = launch_.machine.settings.instruction_budget;
+  if (executed_ <= budget) return false;
+  const auto finished = static_cast<double>(admitted_ - launch_.resident.size());
+  const double foreseen = static_cast<double>(executed_) * static_cast<double>(launch_.shape.grid.volume());
+  return executed_ - executed_at_last_admission_ > budget / kBudgetsOfASteadyGrid ||
+         foreseen > finished * static_cast<double>(budget) * kBudgetsOfASteadyGrid;
+}
+
 void Scheduler::run_round() {
   const size_t count = launch_.resident.size();
   const size_t first = first_of(count);
   for (size_t turn = 0; turn < count; ++turn) {
+    // Before the turn, when the block still has threads to blame.
+    if (is_over_budget()) launch_.hangs.report_exhausted_budget();
     run_block(*launch_.resident[(first + turn) % count]);
-    if (executed_ > launch_.machine.settings.instruction_budget) launch_.hangs.report_exhausted_budget();
   }
 }
 
