@@ -156,7 +156,7 @@ BigInteger draw_near_power_of_two(Case& c, size_t bits, bool below, bool full_wi
 /// What a generator promises beyond the width.
 struct Rule {
   /// Leaves alone a number that keeps the rule, but for its count of words.
-  std::function<BigInteger(BigInteger)> enforce = [](BigInteger number) { return number; };
+  std::function<BigInteger(BigInteger)> enforce = std::identity();
   std::string_view text;
 };
 

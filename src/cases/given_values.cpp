@@ -72,7 +72,7 @@ uint32_t fitted_extent(LiteralSupply& supply, const Literal& matrix, bool is_row
 }  // namespace
 
 GivenArray::GivenArray(Case& c, std::string_view label, size_t count)
-    : case_(c), supply_(c.recorder().literals()), label_(label), count_(count) {
+    : supply_(c.recorder().literals()), label_(label), count_(count) {
   if (supply_.is_open() || c.describing()) shape_ = supply_.take_shape(label, count);
 }
 
@@ -113,7 +113,9 @@ GivenArray::Values GivenArray::given_integers(Wide min, Wide max) {
   Values values = arrange();
   for (size_t i = 0; values && i < count_; ++i) {
     long double& value = (*values)[i];
-    const auto allowed = std::clamp<long double>(std::isnan(value) ? 0 : std::trunc(value), min, max);
+    const auto allowed =
+        std::clamp<long double>(std::isnan(value) ? 0 : std::trunc(value), static_cast<long double>(min),
+                                static_cast<long double>(max));
     if (allowed != value && supply_.is_from_file()) {
       supply_.misfit(Event::WrongValues,
                      fmt::format("element {} is {}, and the property needs whole numbers from {} to {}", i,
@@ -170,10 +172,12 @@ void record_sparse_matrix(Case& c, std::string_view label, const CsrMatrix<T>& m
   c.recorder().literals().record_input(label, sparse, too_large);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot stand in parentheses.
 #define WARPFUZZ_INSTANTIATE(T)                                                                        \
   template std::optional<CsrMatrix<T>> given_sparse_matrix(                                            \
       Case&, std::string_view, const SparseLimits&, std::optional<uint32_t>, std::optional<uint32_t>); \
   template void record_sparse_matrix(Case&, std::string_view, const CsrMatrix<T>&)
+// NOLINTEND(bugprone-macro-parentheses)
 WARPFUZZ_INSTANTIATE(float);
 WARPFUZZ_INSTANTIATE(double);
 

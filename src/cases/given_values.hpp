@@ -30,7 +30,6 @@ class GivenArray {
  private:
   Values arrange();
 
-  Case& case_;
   LiteralSupply& supply_;
   std::string_view label_;
   size_t count_;

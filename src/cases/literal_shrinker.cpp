@@ -36,7 +36,7 @@ Sweep once(std::function<void(Choices&)> edit) {
 }
 
 /// It goes from the end to the start, so that a piece that has gone moves none of those that are left.
-Sweep in_pieces(int level, std::function<int64_t(const Choices&)> length_of, Cut cut) {
+Sweep in_pieces(int level, const std::function<int64_t(const Choices&)>& length_of, const Cut& cut) {
   return [=, end = int64_t{-1}, piece = int64_t{0}, has_probed = level > 1](Choices& choices) mutable {
     const int64_t length = length_of(choices);
     if (!std::exchange(has_probed, true) && length >= kLongSweep) {
@@ -61,9 +61,8 @@ std::function<int64_t(const Choices&)> count_of_values(size_t matrix) {
 /// Leaves alone the values that are simpler already.
 void simplify_values(Choices& choices, size_t matrix, int64_t begin, int64_t end, double simple) {
   Literal data = *matrix_in(choices, matrix);
-  if (data.element == Literal::Element::Integer &&
-      !(std::abs(simple) < 0x1p64 && simple == std::trunc(simple)))
-    return;
+  const bool is_whole = std::abs(simple) < 0x1p64 && simple == std::trunc(simple);
+  if (data.element == Literal::Element::Integer && !is_whole) return;
   for (auto value = data.values.begin() + begin; value != data.values.begin() + end; ++value) {
     if (float_complexity(static_cast<double>(*value)) > float_complexity(simple)) *value = simple;
   }

@@ -25,8 +25,8 @@ void parse_literal_number(std::string_view text, Choice& choice) {
   try {
     set_literal(choice, read_operands(text, ""));
     if (literal_of(choice).numbers.size() == 1) return;
-  } catch (
-      const Refusal&) {  // NOLINT(bugprone-empty-catch): its place is wrong, and the caller knows better.
+    // NOLINTNEXTLINE(bugprone-empty-catch): its place is wrong, and the caller knows better.
+  } catch (const Refusal&) {
   }
   throw Refusal(fmt::format("{} is not one unsigned number", in_quotes(text)));
 }

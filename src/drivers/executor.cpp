@@ -94,7 +94,8 @@ bool Executor::is_sampled(const Script& script) {
   constexpr uint64_t kOneIn = 16;
   const bool fuzzes = coverage_ != nullptr;
   if (!fuzzes && !script.choices.empty()) return false;
-  return ++generated_cases_ % kOneIn == 0 || (!fuzzes && generated_cases_ <= kAllCountedUpTo);
+  ++generated_cases_;
+  return generated_cases_ % kOneIn == 0 || (!fuzzes && generated_cases_ <= kAllCountedUpTo);
 }
 
 RecorderSettings Executor::recorder_settings(const CaseRequest& request, DrawCounts* counts) {

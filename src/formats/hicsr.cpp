@@ -45,7 +45,7 @@ Layout read_header(std::string_view bytes, const std::string& name, Literal& mat
   matrix.cols = read_extent(bytes, name, kColsAt, "columns");
   require_size(name, bytes.size(),
                layout.values_at() + __uint128_t{layout.entries} * (layout.value_size + kIndexSize) +
-                   static_cast<size_t>(matrix.rows + 1) * kIndexSize,
+                   static_cast<__uint128_t>(matrix.rows + 1) * kIndexSize,
                fmt::format("{} rows and {} entries", matrix.rows, layout.entries));
   return layout;
 }

@@ -64,6 +64,7 @@ int Invocation::run_on(const std::vector<std::string>& files) const {
 
 std::string Invocation::token_of_file() const {
   const std::string command = shell_quote(own_path()) + " " + shell_quote(paths.at(0)) + " 2>&1";
+  // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted.
   FILE* pipe = popen(command.c_str(), "r");
   if (pipe == nullptr) throw Refusal("cannot run " + command);
   std::string output;

@@ -92,7 +92,7 @@ TEST(Holds, ShrinksAFailure) {
 
 TEST(Holds, KeepsToTheFirstBug) {
   const CheckResult checked = check_property([](Case& c) {
-    const int n = c.integer("n", 0, 1000, [](Rng&) { return 1000; });
+    const auto n = static_cast<int>(c.integer("n", 0, 1000, [](Rng&) { return 1000; }));
     expect_true(c, "small", n < 500);
     expect_true(c, "tiny", n == 0);
   });
@@ -100,7 +100,7 @@ TEST(Holds, KeepsToTheFirstBug) {
 }
 
 TEST(Holds, AnExceptionIsACrash) {
-  const CheckResult checked = check_property([](Case& c) { (void)std::vector<int>(9).at(draw_size(c)); });
+  const CheckResult checked = check_property([](Case& c) { std::vector<int>(9).at(draw_size(c)) = 1; });
   EXPECT_THAT(checked.text(), AllOf(HasSubstr("uncaught std::out_of_range"), HasSubstr("n = 9\n")));
 }
 

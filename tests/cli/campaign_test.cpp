@@ -33,6 +33,7 @@ class Campaigns : public CampaignProgram {
     const std::string file = folder / "status.txt";
     const std::string command =
         shell_command(std::array<std::string, 3>{SAMPLE_PROPERTIES, "status", folder / "warpfuzz-out"});
+    // NOLINTNEXTLINE(bugprone-command-processor): the command is the test's own.
     EXPECT_NE(std::system((command + " >" + shell_quote(file) + " 2>&1").c_str()), -1);
     return read_file(file);
   }

@@ -206,9 +206,9 @@ TEST(Npy, NamesWhatItCannotRead) {
 /// 2 x 3, with 1.5 at (0, 2) and -2 at (1, 0). The padding is not zeros.
 std::string sample_hicsr() {
   std::string bytes = "Hi\001Compsdgarbage";
-  for (const char field : {4, 0, 4, 0, 4, 2, 3, 2}) bytes += field + std::string(7, '\0');
+  for (const char field : std::string{4, 0, 4, 0, 4, 2, 3, 2}) bytes += field + std::string(7, '\0');
   bytes += "\0\0\x80\x3f\0pad"s + "\0\0\xc0\x3f\0\0\0\xc0"s;
-  for (const char index : {2, 0, 0, 1, 2}) bytes += index + std::string(3, '\0');
+  for (const char index : std::string{2, 0, 0, 1, 2}) bytes += index + std::string(3, '\0');
   return bytes;
 }
 
@@ -256,7 +256,7 @@ TEST(Operands, RefusesWhatItWouldHaveToGuess) {
 /// With the names that their formats are told by.
 std::vector<std::tuple<Literal, std::string, std::string>> written_samples() {
   const Literal reals =
-      dense(2, 4, {0.1, -0.0, DBL_MAX, DBL_TRUE_MIN, NAN, -HUGE_VAL, 1 + DBL_EPSILON, 1e22});
+      dense(2, 4, {0.1, -0.0, DBL_MAX, DBL_TRUE_MIN, NAN, -HUGE_VALL, 1 + DBL_EPSILON, 1e22});
   const Literal floats = {Kind::Dense, Element::Float, 2, 1, {}, {0.1F, FLT_TRUE_MIN}};
   const Literal integers = {Kind::Dense, Element::Integer, 1, 2, {}, {INT64_MIN, INT64_MAX}};
   const Literal huge = {Kind::Dense, Element::Integer, 1, 2, {}, {0, UINT64_MAX}};

@@ -30,7 +30,7 @@ void every_kind(Case& c) {
 
 Outcome case_of_every_kind(size_t entries) {
   return run_on(every_kind, {random_sparse(900, 800, entries, 1), random_sparse(800, 700, entries, 2),
-                             dense(2, 3, {0.1, -0.0, DBL_TRUE_MIN, DBL_MAX, NAN, -HUGE_VAL}),
+                             dense(2, 3, {0.1, -0.0, DBL_TRUE_MIN, DBL_MAX, NAN, -HUGE_VALL}),
                              numbers({{7, 0, 9}, {1, 2}})});
 }
 
@@ -129,7 +129,7 @@ TEST(LiteralShrinking, FindsOnePairAmongManyAtACostInProportion) {
     const Shrunk shrunk = shrink(no_product_of_negatives, factors);
     EXPECT_THAT(shrunk.notes,
                 ElementsAre("A is 1 x 1 with 1 entry: (0, 0) = -1", "B is 1 x 1 with 1 entry: (0, 0) = -1"));
-    EXPECT_LT(shrunk.values_run, 10 * 2 * entries) << "as much as ten runs of the whole";
+    EXPECT_LT(shrunk.values_run, int64_t{10} * 2 * entries) << "as much as ten runs of the whole";
   }
 }
 

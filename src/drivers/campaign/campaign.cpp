@@ -37,7 +37,7 @@ class Campaign {
   void run() {
     record_progress();
     std::vector<std::jthread> jobs(settings_.jobs);
-    for (size_t job = 0; job < jobs.size(); ++job) jobs[job] = std::jthread([this] { run_job(); });
+    for (std::jthread& job : jobs) job = std::jthread([this] { run_job(); });
     while (!wait_for_jobs()) show_progress(record_progress());
     for (const TargetProgress& progress : record_progress()) {
       if (!was_interrupted()) {

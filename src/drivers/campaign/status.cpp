@@ -29,6 +29,7 @@ std::vector<CampaignStatus> current_campaigns(std::vector<RunRecord>& runs) {
   const double horizon = runs.back().started - kLookBackSeconds;
   double since = runs.back().started;
   std::vector<CampaignStatus> current;
+  // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile libstdc++'s reverse view.
   for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
     const RunState state = state_of(*run, now);
     if (state != RunState::Running && run->updated < std::max(since - kLongestGapSeconds, horizon)) continue;
