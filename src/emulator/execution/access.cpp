@@ -3,6 +3,7 @@
 #include "checks/bad_address.hpp"
 #include "checks/uninitialized_read.hpp"
 #include "emulator/execution/launch.hpp"
+#include "emulator/execution/stretch.hpp"
 #include "emulator/vectorised.hpp"
 
 namespace warpfuzz::emulator {
@@ -42,18 +43,13 @@ void address_from_operand(Access& access) {
 }
 
 MemoryObject* object_for(Access& access, uint64_t address) {
-  Launch& launch = *access.warp.launch;
   const uint64_t window = window_of(address);
-  if (window == kSharedWindow) {
-    access.space = Space::Shared;
-    std::vector<MemoryObject>& shared = access.warp.block->shared;
-    const uint64_t index = shared_variable_at(address);
-    return index < shared.size() && access.use.space != Space::Global ? &shared[index] : nullptr;
+  if (window == kParameterWindow) {
+    access.space = Space::Param;
+    return access.warp.launch->parameter(parameter_at(address));
   }
-  access.space = window == kParameterWindow ? Space::Param : Space::Global;
-  if (window == kParameterWindow) return launch.parameter(parameter_at(address));
-  GlobalMemory::Entry* entry = launch.machine.memory.find(address);
-  return entry == nullptr ? nullptr : entry->contents.get();
+  access.space = window == kSharedWindow ? Space::Shared : Space::Global;
+  return shared_or_global_object(access.warp, access.use.space, address);
 }
 
 /// Takes the lanes that use the same local object as `lead`, and returns those that miss it.

@@ -38,8 +38,7 @@ inline MemoryObject* shared_or_global_object(Warp& warp, ptx::Space space, uint6
     std::vector<MemoryObject>& shared = warp.block->shared;
     return index < shared.size() && space != ptx::Space::Global ? &shared[index] : nullptr;
   }
-  const bool is_other_space = window_of(address) - kSharedWindow < kFirstAllocationWindow - kSharedWindow;
-  GlobalMemory::Entry* entry = is_other_space ? nullptr : warp.launch->machine.memory.find(address);
+  GlobalMemory::Entry* entry = warp.launch->machine.memory.find(address);
   return entry == nullptr ? nullptr : entry->contents.get();
 }
 
