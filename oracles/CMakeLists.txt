@@ -21,14 +21,8 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
-# With those, the references that only the built-in families need.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-foreach(name eigen gmp tfhe)
-  get_target_property(public_sources warpfuzz_oracle_${name} SOURCES)
-  list(TRANSFORM public_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
-  list(REMOVE_ITEM sources ${public_sources})
-endforeach()
-add_library(warpfuzz_oracles STATIC ${sources})
+# With those, the references that only the built-in families need. They are in the namespace oracles::FAMILY.
+add_library(warpfuzz_oracles STATIC bignum.cpp plot/compress.cpp plot/hashes.cpp plot/propagate.cpp tfhe/spectrum.cpp)
 target_include_directories(warpfuzz_oracles PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(warpfuzz_oracles
   PUBLIC warpfuzz::oracle_eigen warpfuzz::oracle_gmp warpfuzz::oracle_tfhe PRIVATE fmt::fmt)

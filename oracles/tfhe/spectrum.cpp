@@ -1,8 +1,6 @@
 #include "oracles/tfhe/spectrum.hpp"
 
-#include "oracles/tfhe/detail.hpp"
-
-namespace warpfuzz::oracles::tfhe {
+namespace oracles::tfhe {
 namespace {
 
 size_t reversed(size_t index, size_t count) {
@@ -15,7 +13,6 @@ size_t reversed(size_t index, size_t count) {
 
 std::vector<uint64_t> spectrum(std::span<const uint64_t> polynomial, uint64_t prime, uint64_t root) {
   const size_t degree = polynomial.size();
-  require_degree(degree);
   const auto multiply_add = [prime](__uint128_t a, uint64_t b, uint64_t c = 0) {
     return static_cast<uint64_t>((a * b + c) % prime);
   };
@@ -32,4 +29,4 @@ std::vector<uint64_t> spectrum(std::span<const uint64_t> polynomial, uint64_t pr
   return values;
 }
 
-}  // namespace warpfuzz::oracles::tfhe
+}  // namespace oracles::tfhe

@@ -4,6 +4,7 @@
 
 #include "dense/planted.hpp"
 #include "properties/dense/generators.hpp"
+#include "properties/shared.hpp"
 
 namespace properties {
 namespace {
@@ -177,10 +178,7 @@ void arg_max(Case& c) {
 }
 
 void add_target(const std::string& name, void (*in_float)(Case&), void (*in_double)(Case&)) {
-  const auto run = [=](Case& c) {
-    (c.alternative("type", {"float", "double"}) == 0 ? in_float : in_double)(c);
-  };
-  warpfuzz::register_property({"dense." + name, run});
+  warpfuzz::register_property({"dense." + name, in_either_type(in_float, in_double)});
 }
 
 WARPFUZZ_REGISTER {

@@ -3,6 +3,7 @@
 
 #include "plot/planted.hpp"
 #include "properties/plot/support.hpp"
+#include "properties/shared.hpp"
 
 namespace properties::plotting {
 namespace {
@@ -268,9 +269,7 @@ WARPFUZZ_REGISTER {
   add_target("line_points", line_points<plot::make_line_points>);
   add_target("line_point_round_trip", line_point_round_trip);
   add_target("parks", parks);
-  add_target("same_result", same_result,
-             {"h100", "gtx750ti", "gtx980", "p100", "gtx1080", "v100", "t4", "a100", "rtx3090", "rtx4090",
-              "h200", "b200", "rtx5090"});
+  add_target("same_result", same_result, every_device_model());
   add_target("seven_tables", seven_tables);
 
   add_target("line_points+early-refill", line_points<plot::early_refill::make_line_points>);

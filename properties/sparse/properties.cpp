@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "properties/shared.hpp"
 #include "properties/sparse/generators.hpp"
 #include "sparse/planted.hpp"
 #include "warpfuzz/oracles/sparse.hpp"
@@ -158,15 +159,12 @@ void spmv(Case& c) {
   warpfuzz::expect_within(c, "A x", oracle::product(a, x), device_y.download());
 }
 
-using Body = std::function<void(Case&)>;
-
 void add_target(const std::string& name, const Body& in_float, const Body& in_double,
                 const std::vector<std::string>& devices = {}, bool may_hang = false) {
-  const auto run = [=](Case& c) {
-    (c.alternative("type", {"float", "double"}) == 0 ? in_float : in_double)(c);
-  };
-  warpfuzz::register_property(
-      {.name = "sparse." + name, .run = run, .devices = devices, .may_hang = may_hang});
+  warpfuzz::register_property({.name = "sparse." + name,
+                               .run = in_either_type(in_float, in_double),
+                               .devices = devices,
+                               .may_hang = may_hang});
 }
 
 void add_spgemm(const std::string& name, const kernels::Passes<float>& in_float,
@@ -179,9 +177,7 @@ void add_spgemm(const std::string& name, const kernels::Passes<float>& in_float,
 
 WARPFUZZ_REGISTER {
   add_spgemm("spgemm", {}, {});
-  add_target("repeatable", repeatable<float>, repeatable<double>,
-             {"h100", "gtx750ti", "gtx980", "p100", "gtx1080", "v100", "t4", "a100", "rtx3090", "rtx4090",
-              "h200", "b200", "rtx5090"});
+  add_target("repeatable", repeatable<float>, repeatable<double>, every_device_model());
   add_target("transposed_product", transposed_product<float>, transposed_product<double>);
   add_target("transpose", transpose<float>, transpose<double>);
   add_target("spmv", spmv<float>, spmv<double>);

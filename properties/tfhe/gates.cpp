@@ -1,3 +1,4 @@
+#include "properties/shared.hpp"
 #include "properties/tfhe/circuits.hpp"
 #include "tfhe/planted.hpp"
 
@@ -58,10 +59,7 @@ WARPFUZZ_REGISTER {
   register_property(
       {"tfhe.circuit+managed-touch", [](Case& c) { circuit(c, tfhe::managed_touch::evaluate); }, models});
 
-  register_property({"tfhe.same_result",
-                     same_result,
-                     {"h100", "gtx750ti", "gtx980", "p100", "gtx1080", "v100", "t4", "a100", "rtx3090",
-                      "rtx4090", "h200", "b200", "rtx5090"}});
+  register_property({"tfhe.same_result", same_result, every_device_model()});
 }
 
 }  // namespace

@@ -77,7 +77,9 @@ WARPFUZZ_PROPERTY("tfhe.ntt", c) {
   const InOut<Field> data(c, coefficients);
   const DeviceKeys keys(c, {ring});
   require_cuda(c, tfhe::forward_ntt(keys.context(), batch, data.in(), data.out().data()), "forward_ntt");
-  const auto spectrum = [](const Fields& item) { return oracle::spectrum(item, tfhe::kPrime, tfhe::kRoot); };
+  const auto spectrum = [](const Fields& item) {
+    return oracles::tfhe::spectrum(item, tfhe::kPrime, tfhe::kRoot);
+  };
   expect_equal(c, "spectrum", map_items(coefficients, ring.ring_degree, spectrum), data.out().download());
 }
 

@@ -1,16 +1,9 @@
-warpfuzz_add_test(oracles_test SOURCES oracles_test.cpp tfhe_oracle_test.cpp LIBRARIES warpfuzz_oracles)
-
-warpfuzz_add_test(kernels_test SOURCES dense_test.cpp bignum_test.cpp tfhe_test.cpp on_device.cpp
-                  LIBRARIES warpfuzz_kernels warpfuzz_oracles warpfuzz_runtime)
-
-warpfuzz_add_test(targets_test SOURCES targets_test.cpp LIBRARIES nlohmann_json::nlohmann_json)
-target_compile_definitions(targets_test PRIVATE "WARPFUZZ_BINARY=\"$<TARGET_FILE:warpfuzz>\""
-                                                "WARPFUZZ_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
-add_dependencies(targets_test warpfuzz)
-
-warpfuzz_add_test(sparse_test SOURCES sparse_test.cpp sparse_oracle_test.cpp on_device.cpp
-                  LIBRARIES warpfuzz_kernels warpfuzz_oracles warpfuzz_runtime warpfuzz_ptx warpfuzz_reports)
-target_compile_definitions(sparse_test PRIVATE "WARPFUZZ_KERNELS_LIBRARY=\"$<TARGET_FILE:warpfuzz_kernels>\"")
-
-warpfuzz_add_test(plot_test SOURCES plot_test.cpp plot_oracle_test.cpp on_device.cpp
-                  LIBRARIES warpfuzz_kernels warpfuzz_oracles warpfuzz_runtime)
+warpfuzz_add_test(families_test
+  SOURCES bignum_test.cpp dense_test.cpp on_device.cpp oracles_test.cpp plot_oracle_test.cpp plot_test.cpp
+          sparse_oracle_test.cpp sparse_test.cpp targets_test.cpp tfhe_oracle_test.cpp tfhe_test.cpp
+  LIBRARIES warpfuzz_kernels warpfuzz_oracles warpfuzz_runtime warpfuzz_ptx warpfuzz_reports nlohmann_json::nlohmann_json)
+set_source_files_properties(sparse_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS "WARPFUZZ_KERNELS_LIBRARY=\"$<TARGET_FILE:warpfuzz_kernels>\"")
+set_source_files_properties(targets_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS "WARPFUZZ_BINARY=\"$<TARGET_FILE:warpfuzz>\";WARPFUZZ_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
+add_dependencies(families_test warpfuzz)

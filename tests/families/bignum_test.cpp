@@ -1,12 +1,11 @@
 #include "bignum/bignum.hpp"
 
 #include <algorithm>
-#include <cstdlib>
-#include <filesystem>
 #include <fstream>
 #include <map>
 
 #include "families/on_device.hpp"
+#include "families/test_data.hpp"
 #include "oracles/bignum.hpp"
 
 namespace families {
@@ -75,21 +74,12 @@ struct Table {
 };
 
 /// BoringSSL's test vectors: records of `Name = hex` lines with blank lines between them.
-class KnownAnswers : public OnDevice {
+class BignumKnownAnswers : public test_data::Needed<OnDevice> {
  protected:
   using Record = std::map<std::string, Integer>;
 
-  void SetUp() override {
-    OnDevice::SetUp();
-    const char* data = std::getenv("WARPFUZZ_TEST_DATA");
-    if (data == nullptr || *data == '\0')
-      GTEST_SKIP() << "set WARPFUZZ_TEST_DATA to the folder that holds bignum/";
-    folder_ = std::filesystem::path(data) / "bignum";
-  }
-
-  std::vector<Record> read(const std::string& name) const {
-    std::ifstream file(folder_ / name);
-    EXPECT_TRUE(file.is_open()) << "cannot read " << folder_ / name;
+  static std::vector<Record> read(const std::string& name) {
+    std::ifstream file = test_data::open("bignum/" + name);
     std::vector<Record> records(1);
     for (std::string line; std::getline(file, line);) {
       const size_t equals = line.find(" = ");
@@ -103,7 +93,7 @@ class KnownAnswers : public OnDevice {
   }
 
   /// Without signs. `second` names the field of the second operand.
-  Table products(const std::string& answer, const std::string& second) const {
+  static Table products(const std::string& answer, const std::string& second) {
     Table table;
     for (Record& r : read("product_tests.txt")) {
       if (r.contains(answer)) table.add(abs(r["A"]), abs(r[second]), 0, abs(r[answer]));
@@ -112,8 +102,8 @@ class KnownAnswers : public OnDevice {
   }
 
   /// Those with an odd modulus. An operand that is negative or too wide for any layout is reduced first.
-  Table modular(const std::string& file, const std::string& answer, const std::string& second,
-                Table table = {}) const {
+  static Table modular(const std::string& file, const std::string& answer, const std::string& second,
+                       Table table = {}) {
     for (Record& r : read(file)) {
       if (!r.contains(answer) || r["M"] % 2 == 0) continue;
       const auto usable = [&](const Integer& x) -> Integer {
@@ -123,14 +113,11 @@ class KnownAnswers : public OnDevice {
     }
     return table;
   }
-
- private:
-  std::filesystem::path folder_;
 };
 
 constexpr Layout kWidest = {64, 32};
 
-TEST_F(KnownAnswers, Products) {
+TEST_F(BignumKnownAnswers, Products) {
   const Table all = products("Product", "B");
   EXPECT_EQ(all.fitting(kWidest).a.size(), 170);
   for (const Layout layout : all_layouts()) {
@@ -141,7 +128,7 @@ TEST_F(KnownAnswers, Products) {
   }
 }
 
-TEST_F(KnownAnswers, Squares) {
+TEST_F(BignumKnownAnswers, Squares) {
   const Table all = products("Square", "A");
   EXPECT_EQ(all.fitting(kWidest).a.size(), 56);
   for (const Layout layout : all_layouts()) {
@@ -150,7 +137,7 @@ TEST_F(KnownAnswers, Squares) {
   }
 }
 
-TEST_F(KnownAnswers, ModularProducts) {
+TEST_F(BignumKnownAnswers, ModularProducts) {
   const Table all =
       modular("mod_mul_tests.txt", "ModSquare", "A", modular("mod_mul_tests.txt", "ModMul", "B"));
   EXPECT_EQ(all.fitting(kWidest).a.size(), 235);
@@ -163,7 +150,7 @@ TEST_F(KnownAnswers, ModularProducts) {
   }
 }
 
-TEST_F(KnownAnswers, Powers) {
+TEST_F(BignumKnownAnswers, Powers) {
   const Table all = modular("mod_exp_tests.txt", "ModExp", "E");
   EXPECT_EQ(all.fitting(kWidest).a.size(), 122);
   for (const Layout layout : all_layouts()) {

@@ -2,30 +2,18 @@
 
 #include <gtest/gtest.h>
 
-#include <cstdlib>
+#include <algorithm>
 #include <fstream>
 #include <map>
 #include <sstream>
 #include <string>
 #include <vector>
 
+#include "families/test_data.hpp"
 #include "oracles/plot/plot.hpp"
 
 /// Known answers from chiapos, and from the authors of ChaCha8's and BLAKE3's test vectors.
 namespace families::plot_data {
-
-constexpr const char* kWhySkipped = "set WARPFUZZ_TEST_DATA to the folder that holds chiapos/ and hashes/";
-
-inline bool available() {
-  const char* folder = std::getenv("WARPFUZZ_TEST_DATA");
-  return folder != nullptr && *folder != '\0';
-}
-
-inline std::ifstream open(const std::string& name) {
-  std::ifstream file(std::getenv("WARPFUZZ_TEST_DATA") + ("/" + name));
-  EXPECT_TRUE(file.is_open()) << "cannot read " << name;
-  return file;
-}
 
 inline std::vector<uint8_t> bytes_of(const std::string& hex) {
   std::vector<uint8_t> bytes;
@@ -56,7 +44,7 @@ struct Record {
 
 /// Fails the test unless the file has a header and `count` records.
 inline std::vector<Record> read_table(const std::string& name, size_t count) {
-  std::ifstream file = open(name);
+  std::ifstream file = test_data::open(name);
   std::string header;
   std::getline(file, header);
   std::vector<Record> records;

@@ -14,12 +14,7 @@ using plot_data::read_table;
 using plot_data::Record;
 using ByteVector = std::vector<uint8_t>;
 
-class PlotKnownAnswers : public testing::Test {
- protected:
-  void SetUp() override {
-    if (!plot_data::available()) GTEST_SKIP() << plot_data::kWhySkipped;
-  }
-};
+using PlotKnownAnswers = test_data::Needed<>;
 
 TEST_F(PlotKnownAnswers, ChaCha8) {
   for (const Record& r : read_table("hashes/chacha8.tsv", 16)) {
@@ -35,7 +30,7 @@ TEST_F(PlotKnownAnswers, ChaCha8) {
 
 /// The values of a name in the BLAKE3 file, which has a member on each line.
 std::vector<std::string> blake3_values(const std::string& name) {
-  std::ifstream file = plot_data::open("hashes/blake3_test_vectors.json");
+  std::ifstream file = test_data::open("hashes/blake3_test_vectors.json");
   const std::string start = " \"" + name + "\": ";
   std::vector<std::string> values;
   for (std::string line; std::getline(file, line);) {

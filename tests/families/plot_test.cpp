@@ -23,15 +23,8 @@ class Input : DeviceArray<T> {
   uint32_t size_;
 };
 
-class Plot : public OnDevice {};
-
-class PlotKernelAnswers : public OnDevice {
- protected:
-  void SetUp() override {
-    OnDevice::SetUp();
-    if (!plot_data::available()) GTEST_SKIP() << plot_data::kWhySkipped;
-  }
-};
+using Plot = OnDevice;
+using PlotKernelAnswers = test_data::Needed<OnDevice>;
 
 TEST_F(PlotKernelAnswers, F1) {
   Pipeline pipeline({});

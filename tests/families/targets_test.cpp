@@ -4,11 +4,14 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "properties/shared.hpp"
+#include "reports/files.hpp"
 #include "reports/scratch_folder.hpp"
+#include "reports/strings.hpp"
+#include "runtime/control.hpp"
 
 // The built-in targets, through the command line.
 namespace families {
@@ -16,18 +19,8 @@ namespace {
 
 using Json = nlohmann::json;
 using Strings = std::vector<std::string>;
-
-std::string for_shell(const std::string& word) {
-  std::string text = "'";
-  for (const char c : word) text += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return text + "'";
-}
-
-std::string contents_of(const std::string& path) {
-  std::ostringstream text;
-  text << std::ifstream(path).rdbuf();
-  return text.str();
-}
+using warpfuzz::read_file;
+using warpfuzz::shell_quote;
 
 struct Outcome {
   int status;
@@ -39,11 +32,11 @@ struct Outcome {
 class Targets : public testing::Test {
  protected:
   Outcome execute(const Strings& arguments) const {
-    std::string command = for_shell(WARPFUZZ_BINARY);
-    for (const std::string& argument : arguments) command += " " + for_shell(argument);
+    const std::string command = shell_quote(WARPFUZZ_BINARY) + " " + warpfuzz::shell_command(arguments) +
+                                " >" + shell_quote(scratch_ / "printed") + " 2>&1";
     // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted.
-    const int status = std::system((command + " >" + for_shell(scratch_ / "printed") + " 2>&1").c_str());
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents_of(scratch_ / "printed")};
+    const int status = std::system(command.c_str());
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(scratch_ / "printed")};
   }
 
   Outcome search(Strings arguments) const {
@@ -51,7 +44,7 @@ class Targets : public testing::Test {
     arguments.insert(arguments.end(), {"--out", scratch_ / "out", "--json", scratch_ / "json"});
     Outcome outcome = execute(arguments);
     EXPECT_NE(outcome.status, 2) << outcome.printed;
-    outcome.summary = Json::parse(contents_of(scratch_ / "json"));
+    outcome.summary = Json::parse(read_file(scratch_ / "json"));
     outcome.findings = outcome.summary.at("findings");
     return outcome;
   }
@@ -158,8 +151,15 @@ TEST_F(Targets, TheCorpusIsSmallAndReachesNearlyEveryKernelLine) {
       << outcome.summary.at("unreached_lines");
 }
 
+TEST(TargetModels, ThoseThatClaimEveryModelHaveThemAll) {
+  Strings models;
+  for (const warpfuzz::DeviceModel& model : warpfuzz::runtime::device_models())
+    models.emplace_back(model.name);
+  EXPECT_EQ(properties::every_device_model(), models);
+}
+
 TEST_F(Targets, OnePageListsThemAll) {
-  const std::string page = contents_of(WARPFUZZ_SOURCE_DIR "/docs/targets.md");
+  const std::string page = read_file(WARPFUZZ_SOURCE_DIR "/docs/targets.md");
   for (const std::string& name : list({"list"})) {
     const size_t dot = name.find('.');
     const size_t family = page.find("\n| [" + name.substr(0, dot) + "]");

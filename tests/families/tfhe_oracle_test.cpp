@@ -1,18 +1,19 @@
 #include <gmock/gmock.h>
 
 #include <cstdio>
-#include <cstdlib>
 #include <iterator>
 #include <map>
 #include <random>
 #include <sstream>
 
+#include "families/test_data.hpp"
 #include "oracles/tfhe/spectrum.hpp"
 #include "warpfuzz/oracles/tfhe.hpp"
 
 namespace warpfuzz::oracles::tfhe {
 namespace {
 
+using ::oracles::tfhe::spectrum;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
@@ -125,14 +126,8 @@ Words words_of(const Line& values, size_t first = 0) {
 }
 
 /// Known answers from the TFHE library, at n = 8 and otherwise the default parameters.
-class TfheVectors : public testing::Test {
+class TfheVectors : public families::test_data::Needed<> {
  protected:
-  void SetUp() override {
-    const char* data = std::getenv("WARPFUZZ_TEST_DATA");
-    if (data == nullptr || *data == '\0')
-      GTEST_SKIP() << "set WARPFUZZ_TEST_DATA to the folder that holds tfhe/";
-  }
-
   /// gzip passes plain files through.
   static std::string text_of(const std::string& name) {
     // NOLINTNEXTLINE(bugprone-command-processor): the shell expands the folder inside quotes.

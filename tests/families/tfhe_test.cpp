@@ -98,7 +98,7 @@ TEST_F(Tfhe, TransformsOfEveryDegreeTakeTheEdgesOfTheField) {
     const Tables tables({{.ring_degree = degree}});
     const DeviceArray<Field> data(coefficients);
     EXPECT_EQ(tfhe::forward_ntt(tables.context, {1}, data.data(), data.data()), cudaSuccess);
-    EXPECT_EQ(data.values(), oracle::spectrum(coefficients, kPrime, tfhe::kRoot)) << degree;
+    EXPECT_EQ(data.values(), oracles::tfhe::spectrum(coefficients, kPrime, tfhe::kRoot)) << degree;
     EXPECT_EQ(tfhe::inverse_ntt(tables.context, {1}, data.data(), data.data()), cudaSuccess);
     EXPECT_EQ(data.values(), coefficients) << degree;
   }
