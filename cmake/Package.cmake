@@ -64,6 +64,7 @@ install(DIRECTORY src/include/warpfuzz DESTINATION include)
 install(DIRECTORY corpus kernels properties DESTINATION share/warpfuzz PATTERN CMakeLists.txt EXCLUDE)
 install(DIRECTORY docs DESTINATION share/doc/warpfuzz)
 install(FILES README.md DESTINATION share/doc/warpfuzz)
+include(Notices)
 
 set(CPACK_GENERATOR TGZ)
 find_program(WARPFUZZ_DPKG_SHLIBDEPS dpkg-shlibdeps)

@@ -24,6 +24,15 @@ test_tarball_unpacks() {
   expect_status 1 grep -E -- ' -l(fmt|zstd|lz4|dw|gmp)|\.so"' "$prefix"/lib/{pkgconfig/*,cmake/warpfuzz/*config.cmake}
 }
 
+test_package_has_the_notices_of_what_it_holds() {
+  local name notices=$prefix/share/doc/warpfuzz/third-party
+  need dpkg-query
+  for name in CLI11 Eigen fmt libFuzzer nlohmann_json RapidCheck; do
+    expect_status 0 grep -ri copyright "$notices/$name"
+  done
+  expect_status 0 grep -r 'Mozilla Public License Version 2.0' "$notices/Eigen"
+}
+
 test_installed_program_has_its_corpus_and_sources() {
   local signature
   use_installation
@@ -173,6 +182,30 @@ slow_test_tangled_library() {
   expect_output 'at maths/maths.cu:'
   expect_status 0 readelf -d build/tests/tangled
   expect_no_output libcudart
+}
+
+# The kernel comes as objects built for a card alone, and the property as a source that a library hands on.
+slow_test_objects_and_shared_sources() {
+  use_installation
+  write_tutorial_project
+  cat >CMakeLists.txt <<'PROJECT'
+cmake_minimum_required(VERSION 3.22)
+set(CMAKE_CUDA_ARCHITECTURES 80-real)
+project(objects LANGUAGES CXX CUDA)
+find_package(warpfuzz REQUIRED)
+enable_testing()
+warpfuzz_add_property_binary(properties SOURCES $<TARGET_OBJECTS:kernels> LIBRARIES shared_sources LIBFUZZER NO_TEST)
+add_library(kernels OBJECT EXCLUDE_FROM_ALL src/difference.cu)
+target_include_directories(kernels PRIVATE src)
+add_library(shared_sources INTERFACE)
+target_sources(shared_sources INTERFACE tests/properties.cpp)
+PROJECT
+  build_project
+  expect_tutorial_bug build/properties
+  expect_status 77 build/properties_libfuzzer warpfuzz-out/findings/*/*.case
+  expect_output 'at src/difference.cu:11'
+  expect_status 0 ctest --test-dir build --show-only
+  expect_output 'Total Tests: 0'
 }
 
 slow_test_prebuilt_shared_libraries() {
