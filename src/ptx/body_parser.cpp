@@ -1,43 +1,19 @@
-#include <charconv>
-#include <tuple>
-#include <unordered_map>
 #include <utility>
 
+#include "ptx/constants.hpp"
 #include "ptx/declarations.hpp"
+#include "ptx/locations.hpp"
 #include "ptx/parser.hpp"
+#include "ptx/scopes.hpp"
 
 namespace warpfuzz::ptx {
 namespace {
 
 using Kind = Operand::Kind;
 
-/// What one pair of braces declares. Inline assembly reuses names freely in nested scopes.
-struct Scope {
-  struct RegisterRange {
-    Type type;
-    uint32_t count;
-  };
-
-  uint32_t parent = kNone;
-  std::unordered_map<std::string_view, Operand> names;
-  std::unordered_map<std::string_view, Type> registers;
-  std::unordered_map<std::string_view, RegisterRange> register_ranges;  ///< `%r<20>` declares %r0 to %r19.
-
-  std::optional<Type> register_type(std::string_view name) const {
-    if (const auto found = registers.find(name); found != registers.end()) return found->second;
-    for (size_t split = name.find_last_not_of("0123456789") + 1; split < name.size(); ++split) {
-      const auto range = register_ranges.find(name.substr(0, split));
-      uint32_t number = kNone;
-      std::from_chars(name.data() + split, name.data() + name.size(), number);
-      if (range != register_ranges.end() && number < range->second.count) return range->second.type;
-    }
-    return std::nullopt;
-  }
-};
-
 class BodyParser {
  public:
-  explicit BodyParser(const Function& function) : lexer_(function.body_text, function.body_line), scopes_(1) {
+  explicit BodyParser(const Function& function) : lexer_(function.body_text, function.body_line) {
     for (const Variable& result : function.results) declare(result);
     for (const Variable& parameter : function.parameters) declare(parameter);
   }
@@ -51,12 +27,11 @@ class BodyParser {
       for (Operand& operand : statement.operands) resolve(operand, statement_scopes_[i]);
     }
     for (BranchList& list : branch_lists_) resolve(list);
+    body_.locations = std::move(locations_).take();
     return std::move(body_);
   }
 
  private:
-  using Position = std::tuple<uint32_t, uint32_t, uint32_t>;
-
   struct BranchList {
     uint32_t label;
     uint32_t scope;
@@ -65,12 +40,11 @@ class BodyParser {
 
   void parse_item() {
     if (lexer_.accept("{")) {
-      if (++depth_ > kMaxNesting) lexer_.fail("scopes are nested too deeply");
-      scopes_.push_back({.parent = scope_});
-      scope_ = scopes_.size() - 1;
+      lexer_.limit_nesting(++depth_, "a scope");
+      scopes_.open();
     } else if (depth_ > 0 && lexer_.accept("}")) {
       --depth_;
-      scope_ = scopes_[scope_].parent;
+      scopes_.close();
     } else if (lexer_.at(Token::Kind::Directive)) {
       parse_directive();
     } else if (!lexer_.accept(";")) {
@@ -79,7 +53,7 @@ class BodyParser {
   }
 
   void parse_directive() {
-    if (lexer_.accept(".loc")) return parse_location();
+    if (lexer_.accept(".loc")) return locations_.parse(lexer_);
     if (lexer_.accept(".reg")) return parse_registers();
     if (lexer_.accept(".branchtargets")) return parse_branch_targets();
     if (lexer_.accept(".pragma")) return parse_pragma();
@@ -95,8 +69,7 @@ class BodyParser {
   }
 
   void declare(const Variable& variable) {
-    scopes_[scope_].names[variable.name] = {.kind = Kind::Variable,
-                                            .index = static_cast<uint32_t>(body_.variables.size())};
+    scopes_.declare(variable.name, Kind::Variable, body_.variables.size());
     body_.variables.push_back(variable);
   }
 
@@ -107,69 +80,27 @@ class BodyParser {
     do {
       const std::string_view name = lexer_.expect(Token::Kind::Word, "a register's name");
       if (lexer_.accept("<")) {
-        scopes_[scope_].register_ranges[name] = {*type, parse_count(lexer_)};
+        scopes_.declare_registers(name, *type, parse_count(lexer_));
         lexer_.expect(">");
       } else {
-        scopes_[scope_].registers[name] = *type;
+        scopes_.declare_register(name, *type);
       }
     } while (lexer_.accept(","));
     lexer_.expect(";");
   }
 
-  Position parse_position() {
-    return Position{parse_count(lexer_), parse_count(lexer_), parse_count(lexer_)};
-  }
-
-  uint32_t add_location(const Position& position, Location location) {
-    std::tie(location.file, location.line, std::ignore) = position;
-    body_.locations.push_back(location);
-    return latest_at_[position] = body_.locations.size() - 1;
-  }
-
-  /// Within an inlined loop, nvcc may leave out where a line was inlined. The function's own code can share a
-  /// line with a lambda, so in its file the column must agree too.
-  Location inlined_before(const Position& position) const {
-    const auto [file, line, column] = position;
-    const bool is_own_file = body_.locations.empty() || body_.locations.front().file == file;
-    const auto end = latest_at_.upper_bound({file, line, is_own_file ? column : kNone});
-    uint32_t latest = kNone;
-    for (auto at = latest_at_.lower_bound({file, line, is_own_file ? column : 0}); at != end; ++at)
-      latest = latest == kNone ? at->second : std::max(latest, at->second);
-    return latest == kNone || line == 0 ? Location{} : body_.locations[latest];
-  }
-
-  void parse_location() {
-    const Position position = parse_position();
-    Location location;
-    while (lexer_.accept(",")) {
-      if (lexer_.accept("function_name")) {
-        location.function_label = lexer_.take().text;
-        location.function_offset = parse_offset(lexer_);
-        continue;
-      }
-      lexer_.expect("inlined_at");
-      const Position caller = parse_position();
-      const auto known = latest_at_.find(caller);
-      location.inlined_at = known != latest_at_.end() ? known->second : add_location(caller, {});
-    }
-    const uint32_t added =
-        add_location(position, location.inlined_at == kNone ? inlined_before(position) : location);
-    // Line 0 marks code that the compiler made up or moved; the line before it is the better guess.
-    if (std::get<1>(position) != 0) location_ = added;
-  }
-
   void parse_branch_targets() {
     if (body_.labels.empty()) lexer_.fail("a list of branch targets has no label");
-    branch_lists_.push_back({static_cast<uint32_t>(body_.labels.size() - 1), scope_, parse_operands(";", 0)});
+    branch_lists_.push_back(
+        {static_cast<uint32_t>(body_.labels.size() - 1), scopes_.current(), parse_operands(";", 0)});
   }
 
   void parse_label_or_statement() {
-    Statement statement{.location = location_, .ptx_line = lexer_.peek().line};
+    Statement statement{.location = locations_.current(), .ptx_line = lexer_.peek().line};
     if (lexer_.accept("@")) statement.guard = parse_name();
     statement.mnemonic = lexer_.expect(Token::Kind::Word, "an instruction");
     if (lexer_.accept(":")) {
-      scopes_[scope_].names[statement.mnemonic] = {.kind = Kind::Label,
-                                                   .index = static_cast<uint32_t>(body_.labels.size())};
+      scopes_.declare(statement.mnemonic, Kind::Label, body_.labels.size());
       body_.labels.push_back({.statement = static_cast<uint32_t>(body_.statements.size())});
       return;
     }
@@ -180,12 +111,12 @@ class BodyParser {
     }
     statement.operands = parse_operands(";", 0);
     statement.used_bytes = std::exchange(used_bytes_, ~0U);
-    statement_scopes_.push_back(scope_);
+    statement_scopes_.push_back(scopes_.current());
     body_.statements.push_back(std::move(statement));
   }
 
   std::vector<Operand> parse_operands(std::string_view closer, int depth) {
-    if (depth > kMaxNesting) lexer_.fail("operands are nested too deeply");
+    lexer_.limit_nesting(depth, "an operand");
     std::vector<Operand> operands;
     while (!lexer_.accept(closer)) {
       if (!operands.empty()) lexer_.expect(",");
@@ -238,29 +169,7 @@ class BodyParser {
     return name;
   }
 
-  const Operand* find(std::string_view name, uint32_t innermost) {
-    for (uint32_t index = innermost; index != kNone; index = scopes_[index].parent) {
-      Scope& scope = scopes_[index];
-      if (const auto found = scope.names.find(name); found != scope.names.end()) return &found->second;
-      if (const auto type = scope.register_type(name)) {
-        body_.registers.push_back(*type);
-        return &(scope.names[name] = {.kind = Kind::Register,
-                                      .index = static_cast<uint32_t>(body_.registers.size() - 1)});
-      }
-    }
-    return nullptr;
-  }
-
-  void resolve(Operand& operand, uint32_t scope) {
-    for (Operand& element : operand.elements) resolve(element, scope);
-    if (operand.kind != Kind::Symbol) return;
-    const size_t dot = operand.name.find('.');
-    const Operand* found = find(operand.name.substr(0, dot), scope);
-    if (found == nullptr) return;
-    operand.kind = found->kind;
-    operand.index = found->index;
-    operand.name = dot == std::string_view::npos ? std::string_view() : operand.name.substr(dot + 1);
-  }
+  void resolve(Operand& operand, uint32_t scope) { scopes_.resolve(operand, scope, body_.registers); }
 
   void resolve(BranchList& list) {
     for (Operand& target : list.targets) {
@@ -273,13 +182,11 @@ class BodyParser {
 
   Lexer lexer_;
   Body body_;
-  std::vector<Scope> scopes_;
+  Scopes scopes_;
+  Locations locations_;
   std::vector<uint32_t> statement_scopes_;
   std::vector<BranchList> branch_lists_;
-  std::map<Position, uint32_t> latest_at_;
-  uint32_t scope_ = 0;
   int depth_ = 0;
-  uint32_t location_ = kNone;
   uint32_t used_bytes_ = ~0U;
 };
 

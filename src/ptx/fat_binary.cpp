@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 #include <lz4.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 
@@ -71,21 +73,40 @@ Header read_header(std::span<const std::byte> bytes) {
   return header;
 }
 
+/// The room grows with what comes out, so a header's claim alone costs no memory.
+std::string unpack_zstd(std::span<const std::byte> packed, uint64_t claimed) {
+  constexpr uint64_t kUsualRatio = 32;
+  for (uint64_t room = kUsualRatio * packed.size();; room *= 2) {
+    std::string text(std::min(room, claimed), '\0');
+    const size_t result = ZSTD_decompress(text.data(), text.size(), packed.data(), packed.size());
+    if (ZSTD_isError(result) == 0) return text;
+    if (ZSTD_getErrorCode(result) != ZSTD_error_dstSize_tooSmall || room >= claimed)
+      damaged("its PTX does not decompress");
+  }
+}
+
+std::string unpack_lz4(std::span<const std::byte> packed, uint64_t claimed) {
+  constexpr uint64_t kBestRatio = 255;
+  std::string text(std::min(kBestRatio * packed.size(), claimed), '\0');
+  if (LZ4_decompress_safe(reinterpret_cast<const char*>(packed.data()), text.data(),
+                          static_cast<int>(packed.size()), static_cast<int>(text.size())) < 0) {
+    damaged("its PTX does not decompress");
+  }
+  return text;
+}
+
+/// With zero bytes after it.
 std::string text_of(const Entry& entry) {
   const EntryHeader& header = entry.header;
-  if ((header.flags & (kLz4Flag | kZstdFlag)) == 0) {
-    return {reinterpret_cast<const char*>(entry.payload.data()), entry.payload.size()};
+  const bool is_packed = (header.flags & (kLz4Flag | kZstdFlag)) != 0;
+  if (const uint64_t size = std::max<uint64_t>(is_packed ? header.plain_bytes : 0, entry.payload.size());
+      size > kMaxPtxBytes) {
+    throw Refusal(fmt::format("a fat binary claims {} bytes of PTX, which is over the limit of {} GiB", size,
+                              kMaxPtxBytes >> 30));
   }
-  if (header.plain_bytes > kMaxPtxBytes) damaged("it claims more than 1 GiB of PTX");
+  if (!is_packed) return {reinterpret_cast<const char*>(entry.payload.data()), entry.payload.size()};
   const auto packed = part(entry.payload, 0, header.compressed_bytes);
-  std::string text(header.plain_bytes, '\0');
-  const bool unpacked =
-      (header.flags & kZstdFlag) != 0
-          ? ZSTD_isError(ZSTD_decompress(text.data(), text.size(), packed.data(), packed.size())) == 0
-          : LZ4_decompress_safe(reinterpret_cast<const char*>(packed.data()), text.data(),
-                                static_cast<int>(packed.size()), static_cast<int>(text.size())) >= 0;
-  if (!unpacked) damaged("its PTX does not decompress");
-  return text;
+  return ((header.flags & kZstdFlag) != 0 ? unpack_zstd : unpack_lz4)(packed, header.plain_bytes);
 }
 
 bool suits_better(int candidate, int best, int architecture) {
@@ -145,8 +166,7 @@ std::vector<std::string> extract_registered_ptx(const void* wrapper, int archite
     throw Refusal(
         "the kernels were built with no PTX, which the emulator needs. Add it with nvcc's "
         "'-gencode arch=compute_80,code=compute_80', or in CMake with a CUDA_ARCHITECTURES entry that does "
-        "not "
-        "end in '-real'");
+        "not end in '-real'");
   }
   return texts;
 }

@@ -9,6 +9,8 @@
 namespace warpfuzz::ptx {
 namespace {
 
+constexpr int kMaxNesting = 200;
+
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool starts_name(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$'; }
 bool continues_name(char c) { return starts_name(c) || is_digit(c); }
@@ -62,6 +64,10 @@ std::string_view Lexer::take_block() {
 
 void Lexer::skip_past(std::string_view text) {
   while (!accept(text)) take();
+}
+
+void Lexer::limit_nesting(int depth, std::string_view what) const {
+  if (depth > kMaxNesting) fail(fmt::format("{} is nested deeper than the limit of {}", what, kMaxNesting));
 }
 
 void Lexer::fail(const std::string& problem) const {

@@ -39,6 +39,9 @@ class Lexer {
   /// Takes the tokens up to and including `text`.
   void skip_past(std::string_view text);
 
+  /// Refuses `what` if it lies within too many brackets or scopes, which bounds the parsers' recursion.
+  void limit_nesting(int depth, std::string_view what) const;
+
   [[noreturn]] void fail(const std::string& problem) const;
   [[noreturn]] void fail_expected(std::string_view what) const;
 

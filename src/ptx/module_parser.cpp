@@ -3,6 +3,7 @@
 #include <iterator>
 
 #include "common/installation.hpp"
+#include "ptx/constants.hpp"
 #include "ptx/declarations.hpp"
 #include "ptx/parser.hpp"
 
@@ -130,21 +131,6 @@ Module parse_module(std::string text) {
   Module module{.text = std::make_unique<const std::string>(std::move(text))};
   for (Lexer lexer(*module.text); !lexer.at(Token::Kind::End);) parse_item(lexer, module);
   return module;
-}
-
-std::string inlined_function_name(const Module& module, const Location& location) {
-  if (location.function_label.empty()) return {};
-  const size_t label = module.debug_strings.find(std::string(location.function_label) + ":");
-  if (label == std::string_view::npos) return {};
-  std::string name;
-  Lexer lexer(module.debug_strings.substr(label + location.function_label.size() + 1));
-  for (uint64_t position = 0; lexer.accept(".b8") || lexer.accept(","); ++position) {
-    const auto byte = static_cast<char>(parse_count(lexer));
-    if (position < location.function_offset) continue;
-    if (byte == '\0') break;
-    name += byte;
-  }
-  return name;
 }
 
 void for_each_moved_name(const Function& function, const std::function<void(std::string_view)>& visit) {

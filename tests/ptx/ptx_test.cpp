@@ -147,11 +147,11 @@ TEST(Malformed, IsRefusedWithItsLine) {
               HasSubstr("line 3: this '{' is never closed"));
   EXPECT_THAT(refusal_of([] { parse_module(".address_size 32"); }), HasSubstr("only 64-bit"));
   EXPECT_THAT(refusal_of([] { parse_module(".global .b8 x[1<<40];"); }),
-              HasSubstr("'x' is larger than any device"));
+              HasSubstr("'x' is over the limit of 128 GiB"));
   EXPECT_THAT(refusal_of([] { Parsed("\nmov.b32 a b;"); }), HasSubstr("line 3: expected ',', not 'b'"));
   EXPECT_THAT(refusal_of([] { Parsed("mov.b32 a, 1/0;"); }), HasSubstr("divided by zero"));
   EXPECT_THAT(refusal_of([] { Parsed("mov.b32 a, " + std::string(100'000, '(')); }),
-              HasSubstr("nested too deeply"));
+              HasSubstr("nested deeper than the limit of 200"));
 }
 
 TEST(FatBinary, ChoosesTheNewestPtxThatTheDeviceAcceptsElseTheNearest) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "emulator/instructions/families.hpp"
-#include "ptx/declarations.hpp"
+#include "ptx/constants.hpp"
 
 namespace warpfuzz::emulator {
 namespace {
