@@ -36,8 +36,8 @@ Literal read_literal(std::string_view bytes, const std::string& name) {
 }
 
 LiteralFile write_literal(const Literal& data) {
-  if (data.kind == Literal::Kind::Dense) return {".npy", write_npy(data)};
-  return {data.kind == Literal::Kind::Sparse ? ".mtx" : ".hex", write_literal_as_text(data)};
+  if (data.kind == Literal::Kind::Dense && fits_npy(data)) return {".npy", write_npy(data)};
+  return {data.kind == Literal::Kind::Numbers ? ".hex" : ".mtx", write_literal_as_text(data)};
 }
 
 std::string write_literal_as_text(const Literal& data) {

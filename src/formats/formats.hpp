@@ -25,12 +25,14 @@ Literal read_operands(std::string_view text, const std::string& name);
 /// Takes a sparse or a dense matrix.
 std::string write_matrix_market(const Literal& matrix);
 std::string write_hicsr(const Literal& sparse);
+/// False for integers that need a sign and all 64 bits too, which no NumPy type holds.
+bool fits_npy(const Literal& dense);
 std::string write_npy(const Literal& dense);
 /// In hexadecimal, a line each.
 std::string write_operands(const Literal& numbers);
 
 struct LiteralFile {
-  std::string_view extension;  ///< ".mtx" for a sparse matrix, ".npy" for a dense one, or ".hex".
+  std::string_view extension;  ///< ".npy" for a dense matrix that fits it, ".mtx" for any other, or ".hex".
   std::string bytes;
 };
 

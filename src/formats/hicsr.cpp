@@ -47,6 +47,7 @@ Layout read_header(std::string_view bytes, const std::string& name, Literal& mat
                layout.values_at() + __uint128_t{layout.entries} * (layout.value_size + kIndexSize) +
                    static_cast<__uint128_t>(matrix.rows + 1) * kIndexSize,
                fmt::format("{} rows and {} entries", matrix.rows, layout.entries));
+  if (layout.entries > kMaxInputValues) refuse_at_byte(name, kEntriesAt, too_many_values(layout.entries));
   return layout;
 }
 

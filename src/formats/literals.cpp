@@ -54,6 +54,10 @@ bool decode_matrix(ByteReader& reader, uint64_t count, Literal& data) {
 
 }  // namespace
 
+std::string too_many_values(uint64_t count) {
+  return fmt::format("{} values are over the limit of {} for one input", count, kMaxInputValues);
+}
+
 bool operator==(const Literal& a, const Literal& b) { return encode_literal(a) == encode_literal(b); }
 
 void normalise_entries(Literal& sparse) {

@@ -13,6 +13,12 @@ namespace warpfuzz {
 /// The most rows, and the most columns.
 inline constexpr int64_t kMaxExtent = INT32_MAX;
 
+/// The most values of one matrix, so that a case stays within what a message between processes can carry.
+inline constexpr size_t kMaxInputValues = size_t{1} << 26;
+
+/// What a reader says of a file with more than that.
+std::string too_many_values(uint64_t count);
+
 /// One input of a case that was run to be described, whether it was given or generated.
 struct NamedInput {
   std::string name;  ///< The generator's label. The numbers drawn under one label make one input.

@@ -28,12 +28,15 @@ std::optional<T> parse_whole_word(std::string_view word) {
   return error == std::errc{} && end == word.data() + word.size() ? std::optional(value) : std::nullopt;
 }
 
+/// libstdc++ reads on past the end of "inf" or "nan" for this type, up to a zero byte, which a string has.
+std::optional<long double> parse_wide(const std::string& word) { return parse_whole_word<long double>(word); }
+
 /// Takes Fortran's exponent letter too, and rounds what is too small for a `double`.
 std::optional<double> parse_real(std::string_view word) {
   if (const std::optional<double> value = parse_whole_word<double>(word)) return value;
   std::string text = lower_case(word);
   std::ranges::replace(text, 'd', 'e');
-  const std::optional<long double> wide = parse_whole_word<long double>(text);
+  const std::optional<long double> wide = parse_wide(text);
   if (!wide || std::isinf(static_cast<double>(*wide))) return std::nullopt;
   return parse_whole_word<double>(text).value_or(static_cast<double>(*wide));
 }
@@ -41,7 +44,7 @@ std::optional<double> parse_real(std::string_view word) {
 /// Takes "3.0" and "1e3" too, which programs that hold everything as floats write.
 std::optional<long double> parse_integer(std::string_view word) {
   if (const std::optional<int64_t> value = parse_whole_word<int64_t>(word)) return *value;
-  const std::optional<long double> value = parse_whole_word<long double>(word);
+  const std::optional<long double> value = parse_wide(std::string(word));
   return value && std::abs(*value) < 0x1p64L && *value == std::trunc(*value) ? value : std::nullopt;
 }
 
@@ -60,6 +63,7 @@ class Reader {
       }
       matrix_.kind == Kind::Sparse ? read_entry() : matrix_.values.push_back(read_value());
       end_line();
+      limit_values(matrix_.values.size());
     }
     if (lines_.next_line(kCommentMarks))
       lines_.refuse(fmt::format("there are more entries than the {} that the header claims", claimed_));
@@ -147,7 +151,12 @@ class Reader {
                                                                 : rows * (rows - 1) / 2;
     claimed_ = static_cast<uint64_t>(
         matrix_.kind == Kind::Dense ? in_array : read_count("number of entries", 0, INT64_MAX));
+    limit_values(matrix_.kind == Kind::Dense ? static_cast<uint64_t>(rows * cols) : claimed_);
     end_line();
+  }
+
+  void limit_values(uint64_t count) const {
+    if (count > kMaxInputValues) lines_.refuse(too_many_values(count));
   }
 
   void end_line() {

@@ -149,6 +149,7 @@ Literal read_npy(std::string_view bytes, const std::string& name) {
   const auto cols = static_cast<size_t>(shape[1]);
   require_size(name, bytes.size(), header.end() + __uint128_t{rows} * cols * type.size,
                fmt::format("{} x {} values", rows, cols));
+  if (rows * cols > kMaxInputValues) refuse_at_byte(name, header.end(), too_many_values(rows * cols));
   const Element real = type.size == sizeof(double) ? Element::Double : Element::Float;
   Literal matrix = {Literal::Kind::Dense, type.kind == 'f' ? real : Element::Integer, shape[0], shape[1]};
   matrix.values.resize(rows * cols);
@@ -157,6 +158,12 @@ Literal read_npy(std::string_view bytes, const std::string& name) {
         read_value(bytes.data() + header.end() + i * type.size, type);
   }
   return matrix;
+}
+
+bool fits_npy(const Literal& dense) {
+  const long double least = type_for(dense) == "<u8" ? 0 : INT64_MIN;
+  return dense.element != Element::Integer ||
+         std::ranges::all_of(dense.values, [&](long double value) { return value >= least; });
 }
 
 std::string write_npy(const Literal& dense) {

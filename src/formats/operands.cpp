@@ -16,6 +16,7 @@ constexpr std::string_view kDecimalDigits = "0123456789";
 constexpr std::string_view kHexDigits = "0123456789abcdef";
 /// Reading decimal digits takes time quadratic in their number.
 constexpr size_t kMaxDigits = 100'000;
+constexpr size_t kMaxNumbers = size_t{1} << 20;
 
 /// `digits` are valid in `base`, which is 10 or 16.
 Number number_of(std::string_view digits, uint32_t base) {
@@ -43,7 +44,8 @@ Number read_number(const TextLines& lines, std::string_view word, bool bare_is_h
   const bool is_hex = bare_is_hex || digits.starts_with("0x");
   if (digits.starts_with("0x")) digits.erase(0, 2);
   std::erase(digits, '_');
-  if (digits.size() > kMaxDigits) lines.refuse(fmt::format("a number has over {} digits", kMaxDigits));
+  if (digits.size() > kMaxDigits)
+    lines.refuse(fmt::format("a number is over the limit of {} digits", kMaxDigits));
   const auto consists_of = [&](std::string_view allowed) {
     return !digits.empty() && digits.find_first_not_of(allowed) == std::string::npos;
   };
@@ -89,6 +91,8 @@ Literal read_operands(std::string_view text, const std::string& name) {
         end = std::min(word.find_first_of(",;", begin), word.size());
         if (end > begin)
           operands.numbers.push_back(read_number(lines, word.substr(begin, end - begin), bare_is_hex));
+        if (operands.numbers.size() > kMaxNumbers)
+          lines.refuse(fmt::format("the file is over the limit of {} numbers", kMaxNumbers));
       }
     }
   }

@@ -110,9 +110,8 @@ TEST(MatrixMarket, IgnoresHowTheTextWasSaved) {
 TEST(MatrixMarket, NamesTheLineOfAMistake) {
   const std::vector<std::pair<std::string, std::string>> mistakes = {
       {"coordinate real general\n2 2 2\n1 1 1\n", "3: the file ends after 1 of the 2 entries"},
-      {"coordinate real general\n2 2 9000000000000000000\n1 1 1\n", "3: the file ends after 1 of the 9000"},
-      {"array real general\n2000000000 2000000000\n1\n",
-       "3: the file ends after 1 of the 4000000000000000000"},
+      {"coordinate real general\n2 2 60000000\n1 1 1\n", "3: the file ends after 1 of the 60000000"},
+      {"array real general\n2000000000 2000000000\n1\n", "2: 4000000000000000000 values are over the limit"},
       {"coordinate real general\n2 2 1\n1 1 1\n2 2 1\n", "4: there are more entries than the 1"},
       {"coordinate real general\n%\n\n2 2 1\n3 1 1\n", "5: the row is '3', outside 1 to 2"},
       {"coordinate real general\r\n2 2 1\r\n1 0 1\r\n", "3: the column is '0', outside 1 to 2"},
@@ -137,6 +136,13 @@ TEST(MatrixMarket, NamesTheLineOfAMistake) {
   EXPECT_THAT(refusal_of("2 2 0\n", "a.mtx"), HasSubstr("a.mtx:1: '2' comes before any banner"));
   EXPECT_THAT(refusal_of("\xff\xfe%\0"s, "a.mtx"), HasSubstr("UTF-16"));
   EXPECT_THAT(refusal_of("\x1f\x8b", "a.mtx.gz"), HasSubstr("gzip"));
+}
+
+TEST(MatrixMarket, ReadsNothingPastTheEndOfItsText) {
+  const std::string_view text = "%%MatrixMarket matrix array integer general\n1 1\ninf";
+  const std::vector<char> unterminated(text.begin(), text.end());
+  EXPECT_THAT([&] { read_literal({unterminated.data(), unterminated.size()}, "a"); },
+              testing::ThrowsMessage<Refusal>(HasSubstr("a:3: the value is 'inf', not an integer")));
 }
 
 TEST(MatrixMarket, SpendsNothingOnEmptyRows) {
@@ -250,7 +256,7 @@ TEST(Operands, RefusesWhatItWouldHaveToGuess) {
   EXPECT_THAT(refusal_of("1.5e9", "a"), HasSubstr("a:1: '1.5e9' is no decimal"));
   EXPECT_THAT(refusal_of("0x", "a"), HasSubstr("a:1: '0x' is no decimal"));
   EXPECT_THAT(refusal_of("# none\n", "a"), HasSubstr("a:1: the file holds no number"));
-  EXPECT_THAT(refusal_of(std::string(200'000, '9'), "a"), HasSubstr("a:1: a number has over"));
+  EXPECT_THAT(refusal_of(std::string(200'000, '9'), "a"), HasSubstr("a:1: a number is over"));
 }
 
 /// With the names that their formats are told by.
@@ -276,6 +282,16 @@ TEST(Writers, AreReadBackBitForBit) {
   for (const auto& [data, name, bytes] : written_samples()) {
     EXPECT_TRUE(read_literal(bytes, name) == data) << name << ": " << write_literal_as_text(data);
     EXPECT_TRUE(decode_literal(encode_literal(data)) == data) << write_literal_as_text(data);
+  }
+}
+
+TEST(Writers, KeepIntegersThatNoNumPyTypeHolds) {
+  for (const std::vector<long double>& values :
+       {std::vector<long double>{-1, UINT64_MAX}, {-0x1p63L - 1, 0}}) {
+    const Literal data = {Kind::Dense, Element::Integer, 1, 2, {}, values};
+    const LiteralFile file = write_literal(data);
+    EXPECT_EQ(file.extension, ".mtx");
+    EXPECT_EQ(read_literal(file.bytes, "a").values, values);
   }
 }
 
