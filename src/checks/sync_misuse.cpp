@@ -12,7 +12,10 @@ using namespace emulator;
 
 namespace {
 
-bool must_be_uniform(const LaneGroup& group) { return group.waiting_in().mode != 0; }
+/// A barrier that is used with and without a thread count at once can open while some lanes are elsewhere.
+bool must_be_uniform(const LaneGroup& group) {
+  return group.wait == Wait::Barrier && group.waiting_in().mode != 0;
+}
 
 /// Under -G a barrier sits in a function of its own, and the calls tell its uses apart.
 bool is_same_site(const LaneGroup& one, const LaneGroup& other) {
@@ -91,7 +94,7 @@ void judge_member_masks(const Warp& warp, const Instruction& in, LaneMask lanes)
 void judge_barrier_sites(Block& block) {
   const Warp* first = nullptr;
   for (Warp& warp : block.warps()) {
-    if (warp.live == 0) continue;
+    if (warp.live == 0 || warp.parked.empty()) continue;
     ++warp.records.barriers_passed;
     if (warp.parked.size() > 1) judge_within_warp(warp);
     if (first == nullptr) first = &warp;

@@ -9,6 +9,7 @@ namespace warpfuzz::emulator {
 namespace {
 
 constexpr int kMaxWidth = 1 << 16;
+constexpr size_t kMaxOutputBytes = 1 << 20;
 
 /// The C library gets a format that we rebuilt from checked parts, never the kernel's own.
 struct Conversion {
@@ -72,6 +73,7 @@ bool is_any_of(char letter, std::string_view letters) {
 std::string expand_printf(std::string_view format, const PrintfArguments& arguments) {
   std::string text;
   for (size_t percent = format.find('%'); percent != std::string_view::npos; percent = format.find('%')) {
+    if (text.size() >= kMaxOutputBytes) return text.substr(0, kMaxOutputBytes);
     text += format.substr(0, percent);
     const std::string_view from_percent = format.substr(percent);
     format.remove_prefix(percent + 1);

@@ -50,15 +50,18 @@ LinkedModule::Symbol* LinkedModule::find(const ptx::Module* unit, std::string_vi
 }
 
 uint64_t LinkedModule::address_of(Symbol& symbol) {
-  if (symbol.address != 0) return symbol.address;
+  if (symbol.address == 0) bind(symbol, allocate(symbol));
+  return symbol.address;
+}
+
+uint64_t LinkedModule::allocate(const Symbol& symbol) {
   const ptx::Variable& variable = *symbol.variable;
   if (variable.linkage == ptx::Linkage::Extern) {
     throw Refusal(
         fmt::format("the device variable '{}' is defined in no PTX", demangle(std::string(variable.name))));
   }
   AllocationOrigin origin{.kind = MemoryKind::Variable, .name = demangle(std::string(variable.name))};
-  bind(symbol, memory_.allocate(variable.size, std::move(origin)).allocation.base);
-  return symbol.address;
+  return memory_.allocate(variable.size, std::move(origin)).allocation.base;
 }
 
 void LinkedModule::bind(Symbol& symbol, uint64_t address) {
@@ -66,7 +69,16 @@ void LinkedModule::bind(Symbol& symbol, uint64_t address) {
   initialise(symbol);
 }
 
+/// Variables may point to each other in a chain of any length, so this does not recurse.
 void LinkedModule::initialise(const Symbol& symbol) {
+  for (std::vector pending = {&symbol}; !pending.empty();) {
+    const Symbol& next = *pending.back();
+    pending.pop_back();
+    write_initial_value(next, pending);
+  }
+}
+
+void LinkedModule::write_initial_value(const Symbol& symbol, std::vector<const Symbol*>& created) {
   const ptx::Variable& variable = *symbol.variable;
   MemoryObject* object = memory_.object_holding(symbol.address, variable.size);
   if (object == nullptr) return;
@@ -75,8 +87,11 @@ void LinkedModule::initialise(const Symbol& symbol) {
   for (const ptx::Relocation& relocation : variable.relocations) {
     // What no PTX defines, such as __cxa_pure_virtual, stays null.
     Symbol* target = find(symbol.unit, relocation.symbol);
-    const uint64_t value =
-        target == nullptr ? 0 : (address_of(*target) + relocation.addend) >> relocation.shift;
+    if (target != nullptr && target->address == 0) {
+      target->address = allocate(*target);
+      created.push_back(target);
+    }
+    const uint64_t value = target == nullptr ? 0 : (target->address + relocation.addend) >> relocation.shift;
     object->write(symbol.address + relocation.offset,
                   std::as_bytes(std::span(&value, 1)).first(relocation.size));
   }

@@ -36,7 +36,10 @@ class LinkedModule {
 
  private:
   void link();
+  uint64_t allocate(const Symbol& symbol);
   void initialise(const Symbol& symbol);
+  /// Adds the variables that it had to allocate to `created`; they have no value yet.
+  void write_initial_value(const Symbol& symbol, std::vector<const Symbol*>& created);
 
   GlobalMemory& memory_;
   std::vector<ptx::Module> units_;

@@ -1,0 +1,1 @@
+warpfuzz_add_test(limits_test SOURCES bench.cpp wild_kernels_test.cpp LIBRARIES warpfuzz_emulator)
