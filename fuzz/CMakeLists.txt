@@ -21,3 +21,10 @@ foreach(family dense bignum tfhe sparse plot)
     target_link_options(${fuzzer} PRIVATE "SHELL:${WARPFUZZ_FUZZING_ENGINE}" LINKER:--disable-new-dtags)
   endif()
 endforeach()
+
+# parsers/ is a project of its own. Its sources are here too, so that they are linted like all others.
+file(GLOB harnesses CONFIGURE_DEPENDS parsers/*.cpp)
+add_library(parser_harnesses OBJECT EXCLUDE_FROM_ALL ${harnesses})
+target_include_directories(parser_harnesses PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(parser_harnesses PRIVATE warpfuzz_formats)
+target_compile_options(parser_harnesses PRIVATE -O0)

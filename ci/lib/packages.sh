@@ -33,7 +33,8 @@ tools git                has_command git
 tools make               has_command make
 tools file               has_command file
 tools dpkg-dev           has_command dpkg-shlibdeps
-tools clang-19           has_command clang++-19
+clang clang-19           has_command clang++-19
+clang libclang-rt-19-dev has_sanitizers_of_clang
 slurm slurmctld          has_command slurmctld
 slurm slurmd             has_command slurmd
 slurm slurm-client       has_command sbatch
@@ -65,6 +66,8 @@ has_libfuzzer() {
   done
   return 1
 }
+
+has_sanitizers_of_clang() { compgen -G "$system_root/usr/lib/llvm-19/lib/clang/*/lib/*/libclang_rt.asan*" >/dev/null; }
 
 os_release_has() { grep -Eqs "$1" "$system_root/etc/os-release"; }
 

@@ -1,0 +1,40 @@
+# The fuzzers of warpfuzz's own parsers. This is a project of its own, which needs Clang but no CUDA, so that it
+# compiles only what they reach. ci/fuzz-parsers builds and runs it.
+cmake_minimum_required(VERSION 3.22)
+project(warpfuzz_parser_fuzzers LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(compression REQUIRED IMPORTED_TARGET libzstd liblz4)
+
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+add_compile_options(${sanitizers} -fsanitize=fuzzer-no-link -gline-tables-only -D_GLIBCXX_ASSERTIONS
+                    -fno-strict-aliasing -ffp-contract=off -Wno-pass-failed -ffunction-sections)
+# Dropping the functions that nothing calls also drops their need for the rest of warpfuzz.
+add_link_options(${sanitizers} -fsanitize=fuzzer LINKER:--gc-sections,-z,start-stop-gc)
+
+get_filename_component(src ../../src ABSOLUTE)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS
+  "${src}/checks/*.cpp" "${src}/common/*.cpp" "${src}/emulator/*.cpp" "${src}/formats/*.cpp" "${src}/ptx/*.cpp")
+foreach(source
+    cases/case_file cases/choice cases/held_literal cases/literal_text cases/recorder cli/values gpu/edge_counters
+    reports/draw_counts reports/json reports/record_json reports/records reports/signature reports/strings
+    reports/suppressions reports/wrong_cells)
+  list(APPEND sources "${src}/${source}.cpp")
+endforeach()
+add_library(parsers STATIC ${sources})
+target_include_directories(parsers PUBLIC "${src}" "${src}/include" ../../tests)
+target_link_libraries(parsers PUBLIC fmt::fmt nlohmann_json::nlohmann_json PkgConfig::compression)
+target_precompile_headers(parsers PRIVATE
+  <algorithm> <cmath> <deque> <functional> <map> <memory> <optional> <set> <span> <string> <vector> <fmt/core.h>)
+
+file(GLOB harnesses CONFIGURE_DEPENDS *_fuzzer.cpp)
+foreach(harness IN LISTS harnesses)
+  get_filename_component(name "${harness}" NAME_WE)
+  add_executable(${name} "${harness}")
+  target_link_libraries(${name} PRIVATE parsers)
+endforeach()
+target_sources(kernel_fuzzer PRIVATE ptx_mutator.cpp)
