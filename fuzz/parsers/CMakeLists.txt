@@ -20,9 +20,9 @@ get_filename_component(src ../../src ABSOLUTE)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
   "${src}/checks/*.cpp" "${src}/common/*.cpp" "${src}/emulator/*.cpp" "${src}/formats/*.cpp" "${src}/ptx/*.cpp")
 foreach(source
-    cases/case_file cases/choice cases/held_literal cases/literal_text cases/recorder cli/values gpu/edge_counters
-    reports/draw_counts reports/json reports/record_json reports/records reports/signature reports/strings
-    reports/suppressions reports/wrong_cells)
+    cases/case_file cases/choice cases/digest cases/literals/held_literal cases/literals/text cli/values
+    gpu/edge_counters reports/output/json reports/records/record_json reports/records/records reports/signature
+    reports/suppressions)
   list(APPEND sources "${src}/${source}.cpp")
 endforeach()
 add_library(parsers STATIC ${sources})

@@ -1,6 +1,6 @@
 #include "cases/case_file.hpp"
 #include "harness.hpp"
-#include "reports/records.hpp"
+#include "reports/records/records.hpp"
 
 using namespace warpfuzz;
 using namespace warpfuzz::fuzzing;

@@ -1,9 +1,9 @@
+#include "common/draw_counts.hpp"
 #include "common/line_coverage.hpp"
+#include "common/wrong_cells.hpp"
 #include "harness.hpp"
-#include "reports/draw_counts.hpp"
-#include "reports/json.hpp"
-#include "reports/records.hpp"
-#include "reports/wrong_cells.hpp"
+#include "reports/output/json.hpp"
+#include "reports/records/records.hpp"
 
 using namespace warpfuzz;
 using namespace warpfuzz::fuzzing;

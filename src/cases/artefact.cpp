@@ -3,17 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <optional>
 
-#include "common/errors.hpp"
+#include "common/format_version.hpp"
 #include "common/random.hpp"
-#include "reports/strings.hpp"
+#include "common/strings.hpp"
 
 namespace warpfuzz {
 namespace {
 
 constexpr std::string_view kHeading = "warpfuzz artefact ";
-constexpr std::string_view kVersion = "1";
+constexpr uint64_t kVersion = 1;
 constexpr size_t kLongestHeading = 1024;
 
 /// What follows the heading's fixed words on its line. Empty if there is no such line.
@@ -23,9 +24,18 @@ std::string_view heading_fields(std::string_view bytes) {
   return bytes.substr(kHeading.size(), end - kHeading.size());
 }
 
+/// Zero if the word is no number.
+uint64_t take_version(std::string_view& fields) {
+  const std::string_view word = take_word(fields);
+  uint64_t version = 0;
+  return std::from_chars(word.data(), word.data() + word.size(), version).ptr == word.data() + word.size()
+             ? version
+             : 0;
+}
+
 std::optional<Artefact> parse(std::string_view bytes) {
   std::string_view fields = heading_fields(bytes);
-  const std::string_view version = take_word(fields);
+  const uint64_t version = take_version(fields);
   const std::string_view target = take_word(fields);
   const std::string_view device = take_word(fields);
   if (version != kVersion || device.empty() || !trim(fields).empty()) return std::nullopt;
@@ -42,14 +52,15 @@ std::string encode_artefact(const Artefact& artefact) {
 
 bool has_artefact_heading(std::string_view bytes) { return bytes.starts_with(kHeading); }
 
+void refuse_newer_artefact(std::string_view bytes) {
+  std::string_view fields = heading_fields(bytes);
+  require_known_version("artefact", std::max(take_version(fields), kVersion), kVersion);
+}
+
 Artefact read_artefact(std::string_view bytes) {
   if (std::optional<Artefact> artefact = parse(bytes)) return std::move(*artefact);
-  std::string_view fields = heading_fields(bytes);
-  const std::string_view version = take_word(fields);
-  if (version.empty() || version == kVersion)
-    throw Refusal(fmt::format("an artefact starts with the line '{}{} TARGET DEVICE'", kHeading, kVersion));
-  throw Refusal(fmt::format("the artefact has format version {}, and this warpfuzz reads version {}",
-                            printable(version.substr(0, 20)), kVersion));
+  refuse_newer_artefact(bytes);
+  throw Refusal(fmt::format("an artefact starts with the line '{}{} TARGET DEVICE'", kHeading, kVersion));
 }
 
 Artefact decode_artefact(std::string_view bytes, std::span<const FamilyMember> family) {

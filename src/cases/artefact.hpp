@@ -28,7 +28,10 @@ std::string encode_artefact(const Artefact& artefact);
 /// Whether the bytes start as an artefact of any version does.
 bool has_artefact_heading(std::string_view bytes);
 
-/// Takes the heading at its word. Throws a `Refusal` if it is missing, damaged or of another version.
+/// Throws a `NewerFormat` if the bytes are an artefact of a later version.
+void refuse_newer_artefact(std::string_view bytes);
+
+/// Takes the heading at its word. Throws a `Refusal` if it is missing or damaged, or a `NewerFormat`.
 Artefact read_artefact(std::string_view bytes);
 
 /// Any bytes decode; those without a sound heading are a bare script. Where they name no member of `family`,

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "cases/recorder.hpp"
+#include "cases/sampling.hpp"
+#include "common/draw_counts.hpp"
 #include "common/errors.hpp"
-#include "common/random.hpp"
-#include "reports/draw_counts.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -17,18 +17,6 @@ Choice whole(ChoiceType type, std::string_view label, Wide min, Wide max) {
 }
 
 }  // namespace
-
-uint64_t Rng::next() { return scramble(state_ += 0x9e3779b97f4a7c15); }
-
-uint64_t Rng::below(uint64_t bound) {
-  return static_cast<uint64_t>(sample_uniform(*this, 0, Wide{bound} - 1));
-}
-
-int64_t Rng::between(int64_t min, int64_t max) {
-  return static_cast<int64_t>(sample_uniform(*this, min, max));
-}
-
-double Rng::unit() { return static_cast<double>(next() >> 11) * 0x1p-53; }
 
 int64_t Case::draw_signed(std::string_view label, int64_t min, int64_t max, Sampler sampler,
                           const void* self) {

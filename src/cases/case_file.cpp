@@ -6,20 +6,24 @@
 #include <charconv>
 #include <filesystem>
 
-#include "cases/held_literal.hpp"
-#include "cases/literal_text.hpp"
+#include "cases/literals/held_literal.hpp"
+#include "cases/literals/text.hpp"
+#include "cases/trace.hpp"
 #include "common/errors.hpp"
+#include "common/files.hpp"
 #include "common/random.hpp"
-#include "reports/files.hpp"
-#include "reports/strings.hpp"
+#include "common/strings.hpp"
 
 namespace warpfuzz {
 namespace {
 
 constexpr std::string_view kHeading = "warpfuzz case ";
-constexpr int kVersion = 1;
+constexpr uint64_t kVersion = 1;
 /// Literal data makes a file large.
 constexpr size_t kMaxFileBytes = size_t{4} << 30;
+
+/// No trace holds more.
+constexpr size_t kMaxChoices = size_t{1} << 20;
 
 template <typename T, typename... Base>
 T parse_number(std::string_view text, Base... base) {
@@ -139,14 +143,8 @@ class Parser {
   static bool is_ignored(std::string_view line) { return line.empty() || line.starts_with('#'); }
 
   void read_heading(std::string_view line) {
-    if (!line.starts_with(kHeading))
+    if (!is_format_heading(line, "case", kVersion))
       throw Refusal(fmt::format("not a case file: it should start with '{}{}'", kHeading, kVersion));
-    const int version = parse_number<int>(trim(line.substr(kHeading.size())));
-    if (version < 1) throw Refusal(fmt::format("there is no format version {}", version));
-    if (version > kVersion) {
-      throw NewerFormat(fmt::format("the case has format version {}, and this warpfuzz reads version {}",
-                                    version, kVersion));
-    }
     part_ = Part::Fields;
   }
 
@@ -173,6 +171,10 @@ class Parser {
       if (depth_-- == 0) part_ = Part::End;
       return;
     }
+    if (depth_ > Trace::kMaxDepth)
+      throw Refusal(fmt::format("the nesting is over the limit of {} spans", Trace::kMaxDepth));
+    if (saved_.choices.size() == kMaxChoices)
+      throw Refusal(fmt::format("the case is over the limit of {}", counted(kMaxChoices, "choice")));
     const bool is_span = line.ends_with('{');
     const size_t label_end = is_span ? line.size() - 1 : line.find('=');
     if (label_end == std::string_view::npos) throw Refusal("expected 'LABEL = VALUE', 'LABEL {' or '}'");
@@ -193,6 +195,10 @@ class Parser {
 
 }  // namespace
 
+bool has_case_heading(std::string_view bytes) {
+  return bytes.substr(0, 64).find(kHeading) != std::string_view::npos;
+}
+
 std::string case_to_text(const CaseFile& saved) {
   std::string text =
       fmt::format("{}{}\ntarget {}\ndevice {}\n", kHeading, kVersion, saved.target, saved.device);
@@ -203,20 +209,21 @@ std::string case_to_text(const CaseFile& saved) {
 }
 
 CaseFile case_from_text(std::string_view text, const std::string& file_name) {
-  size_t number = 0;
+  LineCursor lines(text);
   const auto at_this_line = [&](const auto& step) {
     try {
       return step();
     } catch (const NewerFormat& error) {
-      throw NewerFormat(fmt::format("{}:{}: {}", file_name, number, error.what()));
+      throw NewerFormat(fmt::format("{}:{}: {}", file_name, lines.number(), error.what()));
     } catch (const Refusal& error) {
-      throw Refusal(fmt::format("{}:{}: {}", file_name, std::max<size_t>(number, 1), error.what()));
+      throw Refusal(fmt::format("{}:{}: {}", file_name, std::max<size_t>(lines.number(), 1), error.what()));
     }
   };
   Parser parser;
-  for (const std::string_view line : split_lines(text)) {
-    if (!parser.read_matrix_line(trim(line), ++number, file_name))
-      at_this_line([&] { parser.read_line(trim(line), number); });
+  while (lines.next()) {
+    const std::string_view line = trim(lines.line());
+    if (!parser.read_matrix_line(line, lines.number(), file_name))
+      at_this_line([&] { parser.read_line(line, lines.number()); });
   }
   return at_this_line([&] { return parser.finish(); });
 }

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "cases/choice.hpp"
-#include "cases/trace.hpp"
-#include "common/errors.hpp"
+#include "cases/digest.hpp"
+#include "common/format_version.hpp"
 
 namespace warpfuzz {
 
@@ -23,11 +23,8 @@ struct CaseFile {
   Choices choices;                    ///< When read back, they have values but no bounds.
 };
 
-/// The file is not damaged, but is from a later warpfuzz.
-class NewerFormat : public Refusal {
- public:
-  using Refusal::Refusal;
-};
+/// Whether the first bytes of a file look like those of a case of any version.
+bool has_case_heading(std::string_view bytes);
 
 std::string case_to_text(const CaseFile& saved);
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "cases/floats.hpp"
-#include "cases/held_literal.hpp"
+#include "cases/literals/held_literal.hpp"
 #include "formats/literals.hpp"
 
 namespace warpfuzz {
@@ -50,21 +50,28 @@ class Decoder {
  public:
   explicit Decoder(std::string_view bytes) : bytes_(bytes) {}
 
-  std::optional<Choice> next() {
+  /// False if the bytes hold no more.
+  bool read(Choice& choice) {
     const Unsigned type = number();
-    Choice choice = {static_cast<ChoiceType>(type),
-                     static_cast<uint32_t>(number()),
-                     text(),
-                     unzigzag(number()),
-                     unzigzag(number()),
-                     unzigzag(number()),
-                     text()};
-    if (failed_ || type > static_cast<Unsigned>(ChoiceType::Input)) return std::nullopt;
-    return choice;
+    choice.type = static_cast<ChoiceType>(type);
+    choice.depth = static_cast<uint32_t>(number());
+    choice.label = text();
+    choice.value = unzigzag(number());
+    choice.min = unzigzag(number());
+    choice.max = unzigzag(number());
+    choice.text = text();
+    return !failed_ && type <= static_cast<Unsigned>(ChoiceType::Input);
   }
 
  private:
   Unsigned number() {
+    if (bytes_.empty() || static_cast<uint8_t>(bytes_.front()) >= 0x80) return long_number();
+    const auto byte = static_cast<uint8_t>(bytes_.front());
+    bytes_.remove_prefix(1);
+    return byte;
+  }
+
+  Unsigned long_number() {
     Unsigned result = 0;
     for (int shift = 0; shift < 70 && !bytes_.empty(); shift += 7) {
       const auto byte = static_cast<uint8_t>(bytes_.front());
@@ -76,11 +83,11 @@ class Decoder {
     return 0;
   }
 
-  std::string text() {
+  std::string_view text() {
     const Unsigned size = number();
     failed_ = failed_ || size > bytes_.size();
     if (failed_) return "";
-    std::string result(bytes_.substr(0, static_cast<size_t>(size)));
+    const std::string_view result = bytes_.substr(0, static_cast<size_t>(size));
     bytes_.remove_prefix(result.size());
     return result;
   }
@@ -150,15 +157,17 @@ void encode_choice(const Choice& choice, std::string& bytes, bool in_full) {
 }
 
 Choices decode_choices(std::string_view bytes, const Choices& known) {
+  constexpr size_t kUsualChoiceBytes = 12;
+  constexpr size_t kMostReserved = 1024;
   Choices choices;
+  choices.reserve(std::min(bytes.size() / kUsualChoiceBytes + 1, kMostReserved));
   Decoder decoder(bytes);
-  uint32_t deepest = 0;
-  while (std::optional<Choice> choice = decoder.next()) {
-    if (choice->depth > deepest) break;
-    deepest = choice->depth + (choice->type == ChoiceType::Span ? 1 : 0);
-    if (choice->has_literal()) restore_literal(*choice, known);
-    choices.push_back(std::move(*choice));
+  for (uint32_t deepest = 0; decoder.read(choices.emplace_back()) && choices.back().depth <= deepest;) {
+    Choice& choice = choices.back();
+    deepest = choice.depth + (choice.type == ChoiceType::Span ? 1 : 0);
+    if (choice.has_literal()) restore_literal(choice, known);
   }
+  choices.pop_back();
   return choices;
 }
 

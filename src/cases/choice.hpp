@@ -13,6 +13,7 @@ struct HeldLiteral;
 /// Holds every `int64_t` and every `uint64_t`.
 using Wide = __int128_t;
 
+/// Artefacts store these numbers, so a new type goes at the end.
 enum class ChoiceType : uint8_t {
   Span,  ///< Has no value; the deeper choices that follow are its content.
   Boolean,

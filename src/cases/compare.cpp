@@ -7,7 +7,7 @@
 
 #include "cases/recorder.hpp"
 #include "common/errors.hpp"
-#include "reports/wrong_cells.hpp"
+#include "common/wrong_cells.hpp"
 
 namespace warpfuzz {
 namespace detail {

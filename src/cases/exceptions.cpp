@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "reports/strings.hpp"
+#include "common/strings.hpp"
 
 namespace warpfuzz {
 

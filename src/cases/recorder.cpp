@@ -3,42 +3,24 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
 
 #include "cases/floats.hpp"
+#include "cases/sampling.hpp"
+#include "common/draw_counts.hpp"
 #include "common/errors.hpp"
-#include "common/random.hpp"
-#include "reports/draw_counts.hpp"
-#include "reports/wrong_cells.hpp"
+#include "common/wrong_cells.hpp"
 
 namespace warpfuzz {
 namespace {
 
 constexpr std::string_view kScheduleLabel = "schedule";
 constexpr std::string_view kLargeLabel = "large MiB";
-constexpr size_t kMaxDepth = 1000;
 
 void require_range(bool valid, std::string_view label) {
   if (!valid) throw Refusal(fmt::format("the property draws '{}' from an empty range", label));
 }
 
 }  // namespace
-
-uint64_t hash_bytes(uint64_t hash, const char* data, size_t size) {
-  const auto mix = [&](uint64_t word) { hash = (std::rotl(hash, 29) ^ word) * 0x9e3779b97f4a7c15; };
-  mix(size);
-  for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
-    uint64_t word = 0;
-    if (size - done >= sizeof word) {
-      std::memcpy(&word, data + done, sizeof word);
-    } else {
-      std::memcpy(&word, data + done, size - done);
-    }
-    mix(word);
-  }
-  return scramble(hash);
-}
 
 CaseRecorder::CaseRecorder(const Script& script, Trace& trace, RecorderSettings settings)
     : reader_(script.choices),
@@ -130,7 +112,7 @@ void CaseRecorder::record(Choice& choice) {
   choice.depth = static_cast<uint32_t>(spans_.size());
   encoded_.clear();
   encode_choice(choice, encoded_);
-  if (spans_.size() > kMaxDepth || !trace_.choices.append(encoded_)) end(CaseStatus::Skipped);
+  if (spans_.size() > Trace::kMaxDepth || !trace_.choices.append(encoded_)) end(CaseStatus::Skipped);
   if (choice.type == ChoiceType::Span) return;
   if (counting()) count_choice(choice);
   const auto bits = static_cast<uint64_t>(choice.value);
@@ -212,29 +194,6 @@ uint64_t schedule_of(const Choices& choices) {
 
 bool is_large(const Choices& choices) {
   return std::ranges::find(choices, kLargeLabel, &Choice::label) != choices.end();
-}
-
-Wide sample_uniform(Rng& rng, Wide min, Wide max) {
-  return min + static_cast<Wide>((static_cast<__uint128_t>(max - min + 1) * rng.next()) >> 64);
-}
-
-Wide sample_integer(Rng& rng, Wide min, Wide max) {
-  const uint64_t kind = rng.below(10);
-  if (kind < 4 || max - min < 8) return sample_uniform(rng, min, max);
-  if (kind == 4) {
-    const Wide inset = rng.below(3) / 2;
-    // The middle of an unsigned type's range is its sign bit.
-    if (rng.chance(0.2)) return min + (max - min + 1) / 2 - inset;
-    return rng.chance(0.5) ? min + inset : max - inset;
-  }
-  const Wide origin = simplest_in(min, max);
-  const bool upwards = origin == min || (origin != max && rng.chance(0.5));
-  const auto room = static_cast<uint64_t>(upwards ? max - origin : origin - min);
-  const uint64_t power = uint64_t{1} << rng.below(std::bit_width(room));
-  const uint64_t distance = std::min(room, kind < 7   ? rng.below(8)
-                                           : kind < 9 ? power + rng.below(3) - 1
-                                                      : power + rng.below(power));
-  return upwards ? origin + distance : origin - distance;
 }
 
 }  // namespace warpfuzz

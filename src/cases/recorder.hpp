@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cases/literal_supply.hpp"
+#include "cases/literals/supply.hpp"
 #include "cases/script.hpp"
 #include "cases/trace.hpp"
 #include "common/finding.hpp"
@@ -115,19 +115,11 @@ class CaseRecorder {
   bool read_unset_output_ = false;
 };
 
-/// Goes on from `hash`.
-uint64_t hash_bytes(uint64_t hash, const char* data, size_t size);
-
 Site site_at(std::string role, Place place);
 
 /// The schedule's seed in recorded choices.
 uint64_t schedule_of(const Choices& choices);
 /// Whether they got bytes from `Case::large_bytes`.
 bool is_large(const Choices& choices);
-
-/// A fresh value in [min, max] that favours the ends, the middle, small values and powers of two with their
-/// neighbours.
-Wide sample_integer(Rng& rng, Wide min, Wide max);
-Wide sample_uniform(Rng& rng, Wide min, Wide max);
 
 }  // namespace warpfuzz

@@ -6,15 +6,9 @@
 #include <cstring>
 #include <string_view>
 
+#include "cases/digest.hpp"
+
 namespace warpfuzz {
-
-/// A running hash of the input that a case has made.
-struct Digest {
-  uint64_t hash = 0;
-  uint64_t parts = 0;  ///< How many draws and blocks of data went into it.
-
-  bool operator==(const Digest&) const = default;
-};
 
 /// Bytes that another process can read after the writer has died at any moment.
 template <size_t kCapacity>
@@ -42,6 +36,7 @@ class AppendBuffer {
 /// The current case, written as it is drawn. It holds no pointers, so it can live in shared memory.
 struct Trace {
   static constexpr size_t kMaxChoiceBytes = size_t{1} << 20;
+  static constexpr size_t kMaxDepth = 1000;  ///< Of spans within spans.
   static constexpr size_t kInputDataBytes = size_t{1} << 21;
 
   Digest digest;

@@ -90,6 +90,7 @@ std::string describe_address(const Warp& warp, uint64_t address, Finding& findin
   const std::optional<Owner> owner = owner_of(warp, address);
   if (!owner) return describe_stray(address);
   if (owner->allocation != nullptr) add_allocation_sites(*owner->allocation, finding);
+  finding.memory = owner->description;
   return fmt::format("offset {} of {}", owner->offset, owner->description);
 }
 

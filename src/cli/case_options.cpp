@@ -10,16 +10,16 @@
 #include "cli/values.hpp"
 #include "cli/versions.hpp"
 #include "common/errors.hpp"
+#include "common/files.hpp"
 #include "common/installation.hpp"
 #include "common/random.hpp"
-#include "drivers/gpu_rules.hpp"
+#include "common/strings.hpp"
+#include "drivers/device/linkage.hpp"
 #include "drivers/interrupt.hpp"
-#include "drivers/linkage.hpp"
-#include "reports/coverage_text.hpp"
-#include "reports/files.hpp"
-#include "reports/json.hpp"
-#include "reports/strings.hpp"
-#include "reports/text.hpp"
+#include "drivers/workers/gpu_rules.hpp"
+#include "reports/output/coverage_text.hpp"
+#include "reports/output/json.hpp"
+#include "reports/output/text.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -30,38 +30,31 @@ uint64_t fresh_seed() {
   return scramble(scramble(now) + static_cast<uint64_t>(getpid())) % 1'000'000'000;
 }
 
-JsonFields with_tally(JsonFields fields, const Tally& tally, const LineCoverage& lines) {
-  fields.insert(fields.end(), {{"cases", tally.cases},
-                               {"rejected", tally.rejected},
-                               {"skipped", tally.skipped},
-                               {"stale", tally.stale},
-                               {"launches", tally.launches},
-                               {"recycled_workers", tally.recycled_workers},
-                               {"seconds", tally.seconds},
-                               {"lines", lines.total()},
-                               {"lines_reached", lines.reached()},
-                               {"unreached_lines", unreached_lines(lines)}});
+void append_work(JsonFields& fields, const Tally& tally, const LineCoverage& lines) {
+  append(fields, work_fields(tally.counts(), tally.seconds, lines));
   if (tally.kernel_seconds + tally.copy_seconds > 0)
-    fields.insert(fields.end(),
-                  {{"kernel_seconds", tally.kernel_seconds}, {"copy_seconds", tally.copy_seconds}});
-  return fields;
+    append(fields, {{"kernel_seconds", tally.kernel_seconds}, {"copy_seconds", tally.copy_seconds}});
 }
 
 std::string session_json(Session& session, std::string_view command, const Tally& total,
                          const JsonFields& extra) {
-  std::vector<JsonFields> targets;
-  for (const TargetResult& result : session.results()) {
-    targets.push_back(with_tally({{"target", result.target}}, result.tally, result.lines));
-    if (!result.error.empty()) targets.back().emplace_back("error", result.error);
-  }
-  JsonFields summary = {{"command", std::string(command)},
-                        {"seed", session.settings().seed},
-                        {"interrupted", was_interrupted()}};
+  JsonResults results = results_of(std::string(command), session.log());
+  JsonFields& summary = results.fields;
+  append(summary, {{"seed", session.settings().seed}, {"interrupted", was_interrupted()}});
   if (const auto& gpu = session.settings().execution.gpu)
     summary.emplace_back("gpu", std::string(gpu->card_name.data()));
   summary.insert(summary.end(), session.lists().begin(), session.lists().end());
-  summary.insert(summary.end(), extra.begin(), extra.end());
-  return results_to_json(session.log(), with_tally(summary, total, session.lines()), targets);
+  append(summary, extra);
+  append_work(summary, total, session.lines());
+
+  std::vector<JsonFields> targets;
+  for (const TargetResult& result : session.results()) {
+    JsonFields& fields = targets.emplace_back(JsonFields{{"target", result.target}});
+    append_work(fields, result.tally, result.lines);
+    if (!result.error.empty()) fields.emplace_back("error", result.error);
+  }
+  results.lists.emplace_back("targets", std::move(targets));
+  return results_to_json(results);
 }
 
 }  // namespace
@@ -89,9 +82,9 @@ void CaseOptions::declare_for_search(OptionList& options) {
   options.value("--baseline", "FILE",
                 "Known bugs, which do not fail the run: an earlier --json, or signatures",
                 [this](const std::string& path) { baseline.load(path); });
-  options.value("--shrink-time", "TIME", "At most this long for shrinking each finding (default: 30s)",
-                [this](const std::string& text) { shrink_seconds = parse_duration(text, true); });
+  declare_shrink_time(options, "30s");
   declare(options);
+  common.gpu.declare_size(options);
 }
 
 void CaseOptions::declare_for_saved_cases(OptionList& options) {
@@ -101,6 +94,12 @@ void CaseOptions::declare_for_saved_cases(OptionList& options) {
                   common.replay_words.insert(common.replay_words.end(), {"--target", text});
                 });
   declare(options);
+}
+
+void CaseOptions::declare_shrink_time(OptionList& options, std::string_view shown_default) {
+  options.value("--shrink-time", "TIME",
+                fmt::format("At most this long for shrinking each finding (default: {})", shown_default),
+                [this](const std::string& text) { shrink_seconds = parse_duration(text, true); });
 }
 
 Targets CaseOptions::targets() const {

@@ -6,7 +6,7 @@
 #include "cli/common_options.hpp"
 #include "drivers/session.hpp"
 #include "drivers/targets.hpp"
-#include "reports/json.hpp"
+#include "reports/output/json_fields.hpp"
 
 namespace warpfuzz {
 
@@ -25,6 +25,9 @@ struct CaseOptions {
   void declare_for_search(OptionList& options);
   /// The same, with `--target` as the patterns: for commands that take case files and artefacts.
   void declare_for_saved_cases(OptionList& options);
+
+  /// Adds `--shrink-time`. `shown_default` is for the help.
+  void declare_shrink_time(OptionList& options, std::string_view shown_default);
 
   /// Those that the patterns select and that support the pinned device model; the others are named.
   Targets targets() const;

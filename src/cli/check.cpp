@@ -7,9 +7,9 @@
 #include "cli/case_options.hpp"
 #include "cli/command.hpp"
 #include "cli/values.hpp"
-#include "reports/files.hpp"
-#include "reports/junit.hpp"
-#include "reports/strings.hpp"
+#include "common/files.hpp"
+#include "common/strings.hpp"
+#include "reports/output/junit.hpp"
 
 namespace warpfuzz {
 namespace {

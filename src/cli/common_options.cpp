@@ -10,9 +10,9 @@
 
 #include "cli/values.hpp"
 #include "common/errors.hpp"
+#include "common/files.hpp"
+#include "common/strings.hpp"
 #include "drivers/machine.hpp"
-#include "reports/files.hpp"
-#include "reports/strings.hpp"
 #include "runtime/control.hpp"
 
 namespace warpfuzz {
@@ -44,10 +44,10 @@ void CommonOptions::declare(OptionList& options) {
   };
   options.value("--out", "DIR", "Where results go (default: warpfuzz-out)", out_folder);
   options.value("--json", "FILE", "Write the findings and counts as JSON", json_path);
-  options.value("--seed", "N", "Repeat an earlier run",
+  options.value("--seed", "N", "The random seed, to repeat an earlier run",
                 [this](const std::string& text) { seed = parse_count(text, 0, UINT64_MAX); });
-  options.value("--device", "MODEL", "Pin the device model",
-                [this](const std::string& text) { device = runtime::device_model_named(text).name; });
+  repeated("--device", "MODEL", "Pin the device model",
+           [this](const std::string& text) { device = runtime::device_model_named(text).name; });
   repeated("--suppressions", "FILE", "Leave out the findings that match its rules",
            [this](const std::string& path) { suppressions.add(Suppressions::load(path)); });
   repeated("--disable", "KIND,...", "Do not look for these kinds of finding",
@@ -68,14 +68,21 @@ void CommonOptions::declare(OptionList& options) {
   gpu.declare(options, replay_words);
 }
 
-uint64_t CommonOptions::default_job_count() const {
+void CommonOptions::declare_jobs(OptionList& options) {
+  options.value("--jobs", "N",
+                "Workers at a time (default: what this machine's limits allow, or one for each GPU)",
+                [this](const std::string& text) { jobs = parse_count(text, 1, 1024); });
+}
+
+uint64_t CommonOptions::job_count() const {
+  if (jobs) return *jobs;
   return gpu.is_chosen() ? gpu.survey().cards.size() : default_jobs(machine_limits());
 }
 
-ExecutionSettings CommonOptions::execution_for(uint64_t jobs) const {
+ExecutionSettings CommonOptions::execution_for(uint64_t workers) const {
   ExecutionSettings settings = execution;
-  settings.memory_cap = memory_cap ? *memory_cap : default_memory_cap(machine_limits(), jobs);
-  settings.gpu = gpu.use_for(jobs, device, memory_cap);
+  settings.memory_cap = memory_cap ? *memory_cap : default_memory_cap(machine_limits(), workers);
+  settings.gpu = gpu.use_for(workers, device, memory_cap);
   return settings;
 }
 

@@ -7,7 +7,7 @@
 
 #include "cli/gpu_options.hpp"
 #include "cli/option_list.hpp"
-#include "drivers/shared_state.hpp"
+#include "drivers/workers/shared_state.hpp"
 #include "reports/suppressions.hpp"
 
 namespace warpfuzz {
@@ -24,6 +24,7 @@ struct CommonOptions {
   Suppressions suppressions;
   ExecutionSettings execution;  ///< Without the memory cap; see `execution_for`.
   std::optional<uint64_t> memory_cap;
+  std::optional<uint64_t> jobs;
   GpuOptions gpu;
   /// The options given that decide what is found, which a command that reproduces a finding must repeat.
   std::vector<std::string> replay_words;
@@ -31,10 +32,13 @@ struct CommonOptions {
   /// This object must outlive the parsing.
   void declare(OptionList& options);
 
-  /// One for each GPU, or on the emulator what this machine's limits allow.
-  uint64_t default_job_count() const;
-  /// With the memory cap that was given, or else one that lets `jobs` fit this machine.
-  ExecutionSettings execution_for(uint64_t jobs) const;
+  /// Adds `--jobs`, for a command that works in parallel.
+  void declare_jobs(OptionList& options);
+
+  /// `--jobs`, or else one for each GPU, or on the emulator what this machine's limits allow.
+  uint64_t job_count() const;
+  /// With the memory cap that was given, or else one that lets `workers` fit this machine.
+  ExecutionSettings execution_for(uint64_t workers) const;
 };
 
 /// Throws a `Refusal` now if a result could not be written there at the end. An empty path is fine.

@@ -5,13 +5,11 @@
 
 #include "cli/case_options.hpp"
 #include "cli/command.hpp"
-#include "cli/values.hpp"
 #include "common/errors.hpp"
 #include "common/installation.hpp"
+#include "common/suggestions.hpp"
 #include "drivers/corpus/regressions.hpp"
 #include "drivers/corpus/upkeep.hpp"
-#include "drivers/machine.hpp"
-#include "reports/suggestions.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -19,7 +17,7 @@ namespace {
 struct CorpusOptions : CaseOptions {
   std::vector<std::string> words;  ///< The action, then its operands.
   std::string target;
-  UpkeepSettings upkeep = {.jobs = default_jobs(machine_limits())};
+  UpkeepSettings upkeep;
 };
 
 void require(bool condition, const std::string& message) {
@@ -49,6 +47,7 @@ int corpus(CorpusOptions& options, const std::string& program) {
   options.common.execution.measure_coverage = action != "add";
   // Upkeep is no test run, so it leaves no records for reports.
   options.common.command.clear();
+  options.upkeep.jobs = options.common.job_count();
   Session session = options.start_session(program, options.upkeep.jobs);
   if (action == "add") add_regression_tests(session, operands, options.target);
   if (action == "merge") merge_corpus(session, operands, options.upkeep);
@@ -72,8 +71,7 @@ Action declare_corpus(OptionList& options) {
   options.flag("--edges-only", "merge, prune: count the edges reached, and not how often",
                [chosen] { chosen->upkeep.edges_only = true; });
   options.flag("--stale", "prune: remove the stale cases instead", [chosen] { chosen->upkeep.stale = true; });
-  options.value("--jobs", "N", "Targets at a time (default: what this machine's limits allow)",
-                [chosen](const std::string& text) { chosen->upkeep.jobs = parse_count(text, 1, 1024); });
+  chosen->common.declare_jobs(options);
   chosen->declare(options);
   return [chosen](const std::string& program) { return corpus(*chosen, program); };
 }

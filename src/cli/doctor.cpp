@@ -5,12 +5,12 @@
 #include "cli/command.hpp"
 #include "cli/common_options.hpp"
 #include "cli/versions.hpp"
+#include "common/files.hpp"
+#include "common/strings.hpp"
 #include "drivers/console.hpp"
 #include "drivers/machine.hpp"
 #include "drivers/targets.hpp"
-#include "reports/files.hpp"
-#include "reports/json.hpp"
-#include "reports/strings.hpp"
+#include "reports/output/json.hpp"
 #include "runtime/control.hpp"
 
 namespace warpfuzz {
@@ -61,9 +61,7 @@ void print(const Machine& machine) {
 
 std::string to_json(const Machine& machine) {
   const gpu::Survey& survey = machine.survey;
-  JsonFields summary = {{"findings", std::vector<std::string>()},
-                        {"command", std::string("doctor")},
-                        {"cpus", machine.limits.cpus},
+  JsonFields summary = {{"cpus", machine.limits.cpus},
                         {"memory_bytes", machine.limits.memory_bytes},
                         {"default_jobs", default_jobs(machine.limits)},
                         {"device_models", model_names()},
@@ -84,7 +82,7 @@ std::string to_json(const Machine& machine) {
                      {"virtual_memory", card.virtual_memory},
                      {"nearest_model", std::string(model_nearest_to(card))}});
   }
-  return listing_to_json(summary, "gpus", cards);
+  return results_to_json({"doctor", {}, summary, {{"gpus", cards}}});
 }
 
 struct DoctorOptions {

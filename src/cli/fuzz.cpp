@@ -5,26 +5,25 @@
 #include "cli/case_options.hpp"
 #include "cli/command.hpp"
 #include "cli/values.hpp"
+#include "common/files.hpp"
+#include "common/strings.hpp"
 #include "drivers/campaign/campaign.hpp"
 #include "drivers/campaign/resume.hpp"
-#include "reports/files.hpp"
-#include "reports/strings.hpp"
 
 namespace warpfuzz {
 namespace {
 
 struct FuzzOptions : CaseOptions {
   CampaignSettings campaign;
-  std::optional<uint64_t> jobs;
 };
 
 int fuzz(const FuzzOptions& options, const std::string& program) {
   const Targets targets = options.targets();
   make_folder(options.common.out_folder);
   CampaignSettings campaign = options.campaign;
-  campaign.jobs = options.jobs ? *options.jobs : options.common.default_job_count();
+  campaign.jobs = options.common.job_count();
   campaign.resume = !options.no_corpus;
-  campaign.yields = latest_yields(options.common.out_folder);
+  campaign.yields = latest_yields(options.common.out_folder, targets);
   if (!campaign.resume) campaign.yields.clear();
   Session session = options.start_session(program, campaign.jobs);
   session.console().print(fmt::format("fuzzing {} for {} in {}, with --seed {}",
@@ -40,9 +39,7 @@ Action declare_fuzz(OptionList& options) {
   const auto chosen = std::make_shared<FuzzOptions>();
   options.value("--time", "TIME", "For all the targets together (default: 10m)",
                 [chosen](const std::string& text) { chosen->campaign.seconds = parse_duration(text); });
-  options.value("--jobs", "N",
-                "Workers at a time (default: what this machine's limits allow, or one for each GPU)",
-                [chosen](const std::string& text) { chosen->jobs = parse_count(text, 1, 1024); });
+  chosen->common.declare_jobs(options);
   options.value("--disk-cap", "SIZE",
                 "For the corpus under --out, in equal parts for the targets (default: 1G)",
                 [chosen](const std::string& text) { chosen->campaign.disk_cap = parse_size(text); });

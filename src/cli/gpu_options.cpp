@@ -53,8 +53,7 @@ void GpuOptions::declare(OptionList& options, std::vector<std::string>& replay_w
                   const bool was_chosen = std::exchange(is_chosen_, names_gpu_backend(text));
                   if (was_chosen || is_chosen_) replay_words.insert(replay_words.end(), {"--backend", text});
                 });
-  options.value("--size", "small|large", "GPU: large scales generated cases to the card's memory",
-                [this](const std::string& text) { use_.large = is_second_of(text, "small", "large"); });
+
   gpu::Settings& settings = use_.settings;
   value("--kernel-timeout", "TIME",
         fmt::format("a kernel that runs longer is a hang (default: {:g}s)", settings.kernel_timeout),
@@ -66,6 +65,11 @@ void GpuOptions::declare(OptionList& options, std::vector<std::string>& replay_w
        settings.machine_code, true);
   flag("--no-managed-memory", "refuse a target that uses managed memory", settings.managed_memory, false);
   flag("--allow-hangs", "also run cases that are known to hang", use_.allow_hangs, true);
+}
+
+void GpuOptions::declare_size(OptionList& options) {
+  options.value("--size", "small|large", "GPU: large scales generated cases to the card's memory",
+                [this](const std::string& text) { use_.large = is_second_of(text, "small", "large"); });
 }
 
 const gpu::Survey& GpuOptions::survey() const {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/option_list.hpp"
-#include "drivers/gpu_use.hpp"
+#include "drivers/workers/gpu_use.hpp"
 #include "gpu/survey.hpp"
 
 namespace warpfuzz {
@@ -15,11 +15,14 @@ class GpuOptions {
  public:
   /// Those that a replay needs too are added to `replay_words`. Both must outlive the parsing.
   void declare(OptionList& options, std::vector<std::string>& replay_words);
+  /// Adds `--size`, for a command that generates cases.
+  void declare_size(OptionList& options);
+
   /// Before the parsing, for a command with other defaults.
   gpu::Settings& defaults() { return use_.settings; }
 
   bool is_chosen() const { return is_chosen_; }
-  bool allows_hangs() const { return use_.allow_hangs; }
+
   /// The machine's GPUs. Throws a `Refusal` that says why if there is none to use.
   const gpu::Survey& survey() const;
   /// None for the emulator. Throws a `Refusal` if the options do not go together, or there is no GPU.

@@ -10,10 +10,10 @@
 #include "cli/command.hpp"
 #include "cli/starter_files.hpp"
 #include "common/errors.hpp"
+#include "common/files.hpp"
 #include "common/installation.hpp"
+#include "common/strings.hpp"
 #include "drivers/console.hpp"
-#include "reports/files.hpp"
-#include "reports/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -2,30 +2,31 @@
 #include <memory>
 
 #include "cli/command.hpp"
-#include "cli/common_options.hpp"
+#include "common/files.hpp"
 #include "drivers/targets.hpp"
-#include "reports/files.hpp"
-#include "reports/json.hpp"
+#include "reports/output/json.hpp"
+#include "runtime/control.hpp"
 
 namespace warpfuzz {
 namespace {
 
 struct ListOptions {
-  CommonOptions common;
+  std::string device;
+  std::string json_path;
   bool planted = false;
 };
 
 int list(const ListOptions& options) {
   std::vector<JsonFields> listed;
   for (const Property* target : all_targets()) {
-    const std::vector<std::string> devices = devices_of(*target, options.common.device);
+    const std::vector<std::string> devices = devices_of(*target, options.device);
     if (is_planted(*target) != options.planted || devices.empty()) continue;
     std::puts(target->name.c_str());
     listed.push_back({{"target", target->name}, {"devices", devices}});
   }
-  const std::string& path = options.common.json_path;
-  if (!path.empty())
-    write_file_atomically(path, results_to_json(FindingLog(), {{"command", std::string("list")}}, listed));
+  if (!options.json_path.empty())
+    write_file_atomically(options.json_path,
+                          results_to_json({.command = "list", .lists = {{"targets", listed}}}));
   return kExitClean;
 }
 
@@ -34,7 +35,15 @@ int list(const ListOptions& options) {
 Action declare_list(OptionList& options) {
   const auto chosen = std::make_shared<ListOptions>();
   options.flag("--planted", "Name the planted defects instead", [chosen] { chosen->planted = true; });
-  chosen->common.declare(options);
+  options.value(
+      "--device", "MODEL", "Name only those that run on this device model",
+      [chosen](const std::string& text) { chosen->device = runtime::device_model_named(text).name; });
+  options.value("--json", "FILE", "Write them, with their device models, as JSON", chosen->json_path);
+  // A script may give every command the common options.
+  for (const char* name : {"--out", "--seed", "--backend"}) {
+    options.value(name, "VALUE", "", [](const std::string& /*value*/) {});
+    options.hide_last();
+  }
   return [chosen](const std::string& /*program*/) { return list(*chosen); };
 }
 

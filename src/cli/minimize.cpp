@@ -1,14 +1,17 @@
-#include "drivers/minimize.hpp"
+#include "drivers/minimize/minimize.hpp"
 
 #include <fmt/core.h>
 
+#include <filesystem>
+#include <limits>
 #include <memory>
 
 #include "cli/case_options.hpp"
 #include "cli/command.hpp"
 #include "cli/values.hpp"
+#include "common/errors.hpp"
+#include "common/strings.hpp"
 #include "drivers/interrupt.hpp"
-#include "reports/strings.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -16,7 +19,7 @@ namespace {
 struct MinimizeOptions : CaseOptions {
   std::vector<std::string> paths;
   double seconds = 600;
-  std::optional<uint64_t> jobs;
+
   std::optional<uint32_t> attempts;
 };
 
@@ -41,10 +44,20 @@ void print_leftovers(Console& console, const Leftovers& left, bool on_gpu) {
   }
 }
 
+/// One that is missing among others is only listed, like a damaged case.
+void require_any(const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    std::error_code unknown;
+    if (std::filesystem::exists(path, unknown) || unknown) return;
+  }
+  throw Refusal("there is no file or folder " + paths.front());
+}
+
 int minimize(const MinimizeOptions& options, const std::string& program) {
+  require_any(options.paths);
   const bool on_gpu = options.common.gpu.is_chosen();
   const uint32_t attempts = on_gpu ? 30 : 10;
-  const uint64_t jobs = options.jobs ? *options.jobs : options.common.default_job_count();
+  const uint64_t jobs = options.common.job_count();
   const MinimizeSettings settings = {{family_of(options.patterns), jobs, options.attempts.value_or(attempts)},
                                      options.seconds};
   Session session = options.start_session(program, jobs);
@@ -55,8 +68,8 @@ int minimize(const MinimizeOptions& options, const std::string& program) {
                                              {"passing_cases", left.passing},
                                              {"stale_cases", left.stale},
                                              {"skipped_cases", left.skipped},
-                                             {"damaged_files", left.damaged},
-                                             {"cases_not_run", left.not_run},
+                                             {"damaged_cases", left.damaged},
+                                             {"not_run_cases", left.not_run},
                                              {"unfinished_cases", left.unfinished}});
   const bool is_whole = left.stale.empty() && left.skipped.empty() && left.damaged.empty() &&
                         left.not_run.empty() && !was_interrupted();
@@ -71,9 +84,9 @@ Action declare_minimize(OptionList& options) {
                    true);
   options.value("--time", "TIME", "For the whole command (default: 10m)",
                 [chosen](const std::string& text) { chosen->seconds = parse_duration(text); });
-  options.value("--jobs", "N",
-                "Workers at a time (default: what this machine's limits allow, or one for each GPU)",
-                [chosen](const std::string& text) { chosen->jobs = parse_count(text, 1, 1024); });
+  chosen->shrink_seconds = std::numeric_limits<double>::infinity();
+  chosen->declare_shrink_time(options, "its share of --time");
+  chosen->common.declare_jobs(options);
   options.value("--attempts", "N",
                 "Runs that decide whether a case is fixed or flaky (default: 10; 30 on a GPU)",
                 [chosen](const std::string& text) { chosen->attempts = parse_count(text, 1, 100'000); });

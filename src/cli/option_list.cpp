@@ -9,7 +9,7 @@
 #include <span>
 
 #include "common/errors.hpp"
-#include "reports/suggestions.hpp"
+#include "common/suggestions.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -34,6 +34,7 @@ void apply_named(const std::string& name, const OptionList::Apply& apply, const 
 std::string unknown_option(const CLI::App& app, const std::string& see_help) {
   std::vector<std::string> names;
   for (const CLI::Option* option : app.get_options()) {
+    if (option->get_group().empty()) continue;
     for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
   }
   for (const std::string& word : app.remaining()) {
@@ -79,11 +80,13 @@ bool OptionList::parse(const std::string& command, const std::string& summary, c
   const Option* operands = nullptr;
   for (const Option& option : options_) {
     const auto apply = [&option](const std::string& value) { apply_named(option.name, option.apply, value); };
+    const std::string group = option.hidden ? "" : "Options";
     if (option.value_name.empty()) {
-      app.add_flag_callback(option.name, [apply] { apply(""); }, option.help);
+      app.add_flag_callback(option.name, [apply] { apply(""); }, option.help)->group(group);
       continue;
     }
-    CLI::Option* added = app.add_option(option.name)->description(option.help)->type_name(option.value_name);
+    CLI::Option* added =
+        app.add_option(option.name)->description(option.help)->type_name(option.value_name)->group(group);
     added->required(option.required && verbatim.empty())->take_all()->each(apply);
     if (added->get_positional()) operands = &option;
     added->get_positional() ? added->expected(-1)->allow_extra_args() : added->trigger_on_parse();

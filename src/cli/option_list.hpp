@@ -21,6 +21,8 @@ class OptionList {
   /// An option with one value each time it is given. `apply` gets them in the order of the command line.
   void value(std::string name, std::string value_name, std::string help, Apply apply);
   void value(std::string name, std::string value_name, std::string help, std::string& into);
+  /// Leaves the option that was declared last out of the help and the suggestions.
+  void hide_last() { options_.back().hidden = true; }
   /// The words that are no options, and all after `--`.
   void operands(const std::string& name, std::string help, std::vector<std::string>& into,
                 bool required = false);
@@ -36,6 +38,7 @@ class OptionList {
     std::string help;
     Apply apply;
     bool required = false;
+    bool hidden = false;
   };
 
   std::string command_;

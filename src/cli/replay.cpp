@@ -1,4 +1,4 @@
-#include "drivers/replay.hpp"
+#include "drivers/replay/replay.hpp"
 
 #include <memory>
 #include <optional>
@@ -7,7 +7,7 @@
 #include "cli/command.hpp"
 #include "cli/values.hpp"
 #include "common/errors.hpp"
-#include "drivers/replay_inputs.hpp"
+#include "drivers/replay/replay_inputs.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -24,14 +24,11 @@ int replay_own_data(const ReplayOptions& options, Session& session) {
   return options.finish_session(session, "replay", path ? JsonFields{{"case", *path}} : JsonFields{});
 }
 
-int replay(ReplayOptions& options, const std::string& program) {
+int replay(const ReplayOptions& options, const std::string& program) {
   if (!options.inputs.empty() && options.paths.size() != 1)
     throw Refusal("--input goes with one target, and each file needs an --input of its own");
   if (options.inputs.empty() && options.cases) throw Refusal("--cases goes with --input");
-  // The case file names another model, so the next replay has to pin this one again.
-  CommonOptions& common = options.common;
-  if (!common.device.empty())
-    common.replay_words.insert(common.replay_words.end(), {"--device", common.device});
+
   Session session = options.start_session(program, 1);
   if (!options.inputs.empty()) return replay_own_data(options, session);
   replay_paths(session, options.paths, family_of(options.patterns));
@@ -50,8 +47,10 @@ Action declare_replay(OptionList& options) {
                 [chosen](const std::string& text) { chosen->inputs.push_back(text); });
   options.value("--cases", "N", "Times to run the inputs, with the other draws varied (up to 100, for 10 s)",
                 [chosen](const std::string& text) { chosen->cases = parse_count(text, 1, UINT32_MAX); });
+  // The tests compare the back ends by it.
   options.flag("--digest-downloads", "Print a hash of each download, to compare back ends by",
                [chosen] { chosen->common.execution.digest_downloads = true; });
+  options.hide_last();
   chosen->declare_for_saved_cases(options);
   return [chosen](const std::string& program) { return replay(*chosen, program); };
 }

@@ -8,13 +8,12 @@
 #include "cli/command.hpp"
 #include "cli/common_options.hpp"
 #include "cli/versions.hpp"
-#include "common/errors.hpp"
+#include "common/files.hpp"
+#include "common/strings.hpp"
 #include "drivers/console.hpp"
-#include "reports/files.hpp"
-#include "reports/json.hpp"
+#include "reports/output/json.hpp"
+#include "reports/output/text.hpp"
 #include "reports/signature.hpp"
-#include "reports/strings.hpp"
-#include "reports/text.hpp"
 #include "runtime/control.hpp"
 
 namespace warpfuzz {
@@ -26,7 +25,7 @@ constexpr double kKernelTimeout = 60;
 /// CUDA promises it, and a program that was not written for warpfuzz may rely on it.
 constexpr uint32_t kAlignment = 256;
 
-struct RunOptions {
+struct ProgramOptions {
   CommonOptions common;
   std::vector<std::string> command;
 };
@@ -39,8 +38,6 @@ run::Settings settings_of(const CommonOptions& common) {
                             .launches = {common.seed.value_or(0), execution.instruction_budget}};
   std::string_view device = common.device.empty() ? runtime::device_models().front().name : common.device;
   if (execution.gpu) {
-    if (execution.gpu->large)
-      throw Refusal("--size is for generated cases, and a program makes its own input");
     settings.gpu = execution.gpu;
     common.gpu.survey().driver_path.copy(settings.driver_path.data(), settings.driver_path.size() - 1);
     device = execution.gpu->nearest_model.data();
@@ -49,15 +46,19 @@ run::Settings settings_of(const CommonOptions& common) {
   return settings;
 }
 
-std::string replay_command(const RunOptions& options, const std::string& program) {
+std::string rerun_command(const ProgramOptions& options, const std::string& program) {
   const CommonOptions& common = options.common;
   std::vector<std::string> words = {program, "run"};
   if (common.seed) words.insert(words.end(), {"--seed", std::to_string(*common.seed)});
-  if (!common.device.empty()) words.insert(words.end(), {"--device", common.device});
+
   words.insert(words.end(), common.replay_words.begin(), common.replay_words.end());
   words.emplace_back("--");
   words.insert(words.end(), options.command.begin(), options.command.end());
   return shell_command(words);
+}
+
+std::string device_of(const run::Settings& settings) {
+  return settings.gpu ? settings.gpu->card_name.data() : settings.device.data();
 }
 
 std::string summary(const FindingLog& log, const run::Outcome& outcome, const run::Settings& settings,
@@ -65,11 +66,25 @@ std::string summary(const FindingLog& log, const run::Outcome& outcome, const ru
   return fmt::format(
       "{}{}: {} in {}, device {}, seed {}, {}{}", outcome.refusals.empty() ? "" : "not fully checked; ",
       findings_tally(log), counted(outcome.launches, "launch", "es"),
-      counted(outcome.cuda_processes, "process", "es"),
-      settings.gpu ? settings.gpu->card_name.data() : settings.device.data(), settings.launches.schedule_seed,
+      counted(outcome.cuda_processes, "process", "es"), device_of(settings), settings.launches.schedule_seed,
       duration_text(seconds),
       outcome.program_status == 0 ? ""
                                   : fmt::format("; the program's status was {}", outcome.program_status));
+}
+
+std::string run_json(const ProgramOptions& options, const FindingLog& log, const run::Outcome& outcome,
+                     const run::Settings& settings, double seconds) {
+  JsonResults results = results_of("run", log);
+  append(results.fields, {{"program", options.command},
+                          {"program_status", static_cast<uint64_t>(outcome.program_status)},
+                          {settings.gpu ? "gpu" : "device", device_of(settings)},
+                          {"seed", settings.launches.schedule_seed},
+                          {"interrupted", outcome.interrupted},
+                          {"launches", outcome.launches},
+                          {"processes", outcome.cuda_processes},
+                          {"errors", outcome.refusals},
+                          {"seconds", seconds}});
+  return results_to_json(results);
 }
 
 bool lacks_host_lines(const ReportedFinding& reported) {
@@ -79,7 +94,9 @@ bool lacks_host_lines(const ReportedFinding& reported) {
 
 void note_retrial(RecordWriter& records, const std::string& command, const run::Settings& settings,
                   const FindingLog& log) {
-  Retrial retrial = {.program_command = command, .checks = settings.checks};
+  Retrial retrial = {.program_command = command,
+                     .gpu = settings.gpu ? settings.gpu->card_name.data() : "",
+                     .checks = settings.checks};
   for (const ReportedFinding& reported : log.findings()) retrial.findings.push_back(reported.finding);
   records.add_retrial(retrial);
 }
@@ -94,42 +111,29 @@ void finish_records(RecordWriter& records, const FindingLog& log, const run::Out
     for (const ReportedFinding& reported : log.findings())
       record.occurrences[reported.signature] = reported.occurrences;
   });
-  records.finish(false, log.suppressed());
+  records.finish(outcome.interrupted, log.suppressed());
 }
 
-int run_program(const RunOptions& options, const std::string& program) {
+int run_program(const ProgramOptions& options, const std::string& program) {
   require_writable(options.common.json_path);
-  const Clock::time_point start = Clock::now();
+  const Stopwatch stopwatch;
   const run::Settings settings = settings_of(options.common);
   FindingLog log(options.common.suppressions);
   Console console;
   RecordWriter records({options.common.out_folder, "run", program, options.common.replay_words,
                         settings.launches.schedule_seed, versions()},
                        [&](const std::string& text) { console.warn(text); });
-  const std::string command = replay_command(options, program);
+  const std::string command = rerun_command(options, program);
   const run::Outcome outcome = run::check_program(options.command, settings, command, log, records);
-  const double seconds = seconds_since(start);
+  const double seconds = stopwatch.seconds();
   if (outcome.refusals.empty() && log.suppressed() == 0) note_retrial(records, command, settings, log);
   finish_records(records, log, outcome, seconds);
   if (std::ranges::any_of(log.findings(), lacks_host_lines))
     console.warn("compile with -g to see the lines of host code");
   for (const std::string& refusal : outcome.refusals) console.warn(refusal);
   console.warn(summary(log, outcome, settings, seconds));
-  if (!options.common.json_path.empty()) {
-    write_file_atomically(
-        options.common.json_path,
-        results_to_json(
-            log, {{"command", std::string("run")},
-                  {"program", options.command},
-                  {"program_status", static_cast<uint64_t>(outcome.program_status)},
-                  {settings.gpu ? "gpu" : "device",
-                   std::string(settings.gpu ? settings.gpu->card_name.data() : settings.device.data())},
-                  {"seed", settings.launches.schedule_seed},
-                  {"launches", outcome.launches},
-                  {"processes", outcome.cuda_processes},
-                  {"errors", outcome.refusals},
-                  {"seconds", seconds}}));
-  }
+  if (!options.common.json_path.empty())
+    write_file_atomically(options.common.json_path, run_json(options, log, outcome, settings, seconds));
   if (!outcome.refusals.empty()) return kExitRefused;
   return log.findings().empty() ? outcome.program_status : kExitFindings;
 }
@@ -137,7 +141,7 @@ int run_program(const RunOptions& options, const std::string& program) {
 }  // namespace
 
 Action declare_run(OptionList& options) {
-  const auto chosen = std::make_shared<RunOptions>();
+  const auto chosen = std::make_shared<ProgramOptions>();
   chosen->common.execution.instruction_budget = kInstructionBudget;
   chosen->common.gpu.defaults() = {.alignment = kAlignment, .kernel_timeout = kKernelTimeout};
   options.operands("PROGRAM", "After --: the program and its arguments", chosen->command, true);

@@ -4,8 +4,8 @@
 
 #include "cli/command.hpp"
 #include "cli/common_options.hpp"
+#include "common/files.hpp"
 #include "drivers/console.hpp"
-#include "reports/files.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -31,7 +31,7 @@ int status(const StatusOptions& options, const std::string& program) {
 Action declare_status(OptionList& options) {
   const auto chosen = std::make_shared<StatusOptions>();
   options.operands("DIR", "The campaigns' --out (default: warpfuzz-out)", chosen->folders);
-  options.value("--out", "DIR", "The same",
+  options.value("--out", "DIR", "The same as the operand",
                 [chosen](const std::string& path) { chosen->folders.push_back(path); });
   options.value("--json", "FILE", "Write the campaigns, targets and open bugs as JSON", chosen->json_path);
   return [chosen](const std::string& program) { return status(*chosen, program); };

@@ -91,6 +91,9 @@ struct Finding {
   std::string actual;
   bool host_side = false;
   bool unproven = false;  ///< A hang inferred from the instruction budget.
+  /// The allocation or variable that an access reached, such as "the shared variable 'tile'". Races on the
+  /// same one are taken for one mistake.
+  std::string memory;
 };
 
 /// The innermost frame outside the CUDA toolkit's and the system's headers, else the innermost, else null.

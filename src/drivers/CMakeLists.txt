@@ -1,10 +1,9 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp campaign/*.cpp corpus/*.cpp)
 # What a property needs even with no workers.
-set(device_sources "${CMAKE_CURRENT_SOURCE_DIR}/device_buffers.cpp" "${CMAKE_CURRENT_SOURCE_DIR}/linkage.cpp")
-list(REMOVE_ITEM sources ${device_sources})
-add_library(warpfuzz_device STATIC ${device_sources})
-target_link_libraries(warpfuzz_device PUBLIC warpfuzz_cases warpfuzz_runtime)
+add_library(warpfuzz_device STATIC device/buffers.cpp device/elf_sections.cpp device/linkage.cpp)
+target_link_libraries(warpfuzz_device PUBLIC warpfuzz_cases warpfuzz_reports warpfuzz_runtime)
 
+file(GLOB sources CONFIGURE_DEPENDS
+     *.cpp campaign/*.cpp corpus/*.cpp execution/*.cpp minimize/*.cpp replay/*.cpp triage/*.cpp workers/*.cpp)
 add_library(warpfuzz_drivers STATIC ${sources})
 target_link_libraries(warpfuzz_drivers
   PUBLIC warpfuzz_device

@@ -11,10 +11,10 @@
 #include <utility>
 
 #include "common/errors.hpp"
+#include "common/strings.hpp"
 #include "drivers/idle_search.hpp"
-#include "drivers/replay.hpp"
-#include "drivers/triage.hpp"
-#include "reports/strings.hpp"
+#include "drivers/replay/replay.hpp"
+#include "drivers/triage/triage.hpp"
 
 namespace warpfuzz {
 namespace {

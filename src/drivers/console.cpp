@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "reports/strings.hpp"
+#include "common/strings.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -31,14 +31,6 @@ bool can_redraw() {
 
 }  // namespace
 
-std::string duration_text(double seconds) {
-  const auto whole = static_cast<uint64_t>(seconds + 0.05);
-  if (whole < 10) return fmt::format("{:.1f} s", seconds);
-  if (whole < 120) return fmt::format("{} s", whole);
-  if (whole < 7200) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
-  return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
-}
-
 Console::Console() : is_terminal_(can_redraw()) {}
 
 size_t Console::progress_rows() const { return is_terminal_ ? terminal_size().ws_row : 0; }
@@ -59,7 +51,7 @@ void Console::print(std::string_view text) {
   if (after_blank_line_ && text.starts_with('\n')) text.remove_prefix(1);
   after_blank_line_ = text.ends_with('\n');
   put(stdout, fmt::format("{}\n", text));
-  last_output_ = Clock::now();
+  silence_.restart();
 }
 
 void Console::warn(std::string_view text) {
@@ -72,9 +64,9 @@ void Console::warn(std::string_view text) {
 void Console::show_progress(const std::function<std::string()>& text) {
   const std::lock_guard lock(mutex_);
   // The log of a long run gets fewer lines.
-  const double interval = is_terminal_ ? 0.2 : std::clamp(seconds_since(start_) / 10, 3.0, 60.0);
-  if (seconds_since(last_output_) < interval) return;
-  last_output_ = Clock::now();
+  const double interval = is_terminal_ ? 0.2 : std::clamp(age_.seconds() / 10, 3.0, 60.0);
+  if (silence_.seconds() < interval) return;
+  silence_.restart();
   const std::string progress = text();
   if (!is_terminal_) return put(stderr, progress + "\n");
   // A line that wrapped would not be erased whole.

@@ -1,21 +1,13 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <mutex>
 #include <string>
 #include <string_view>
 
+#include "common/stopwatch.hpp"
+
 namespace warpfuzz {
-
-using Clock = std::chrono::steady_clock;
-
-inline double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
-
-/// Such as "0.4 s", "12 s" or "3 min 05 s".
-std::string duration_text(double seconds);
 
 /// Results go to standard output; warnings and progress to standard error. Any thread may call it.
 class Console {
@@ -41,8 +33,8 @@ class Console {
   bool is_terminal_;
   size_t rows_showing_ = 0;
   bool after_blank_line_ = false;
-  Clock::time_point start_ = Clock::now();
-  Clock::time_point last_output_ = start_;
+  Stopwatch age_;
+  Stopwatch silence_;
 };
 
 }  // namespace warpfuzz

@@ -13,7 +13,7 @@ void flag_idle_search(Session& session, const std::string& target) {
   if (std::ranges::count(session.log().findings(), target, &ReportedFinding::target) > 0) return;
   const Tally tally = result->tally;
   // That no case ran to its end is an error of its own.
-  if (tally.cases == tally.rejected + tally.skipped + tally.stale) return;
+  if (tally.completed() == 0) return;
   if (tally.launches == 0) session.add_error(target, "no case launched a kernel, so nothing was checked");
   if (tally.cases >= kFewCases && tally.rejected > tally.cases / 2) {
     session.console().warn(

@@ -7,22 +7,13 @@
 #include <algorithm>
 #include <charconv>
 
-#include "common/errors.hpp"
-#include "reports/files.hpp"
-#include "reports/strings.hpp"
+#include "common/files.hpp"
+#include "common/strings.hpp"
 
 namespace warpfuzz {
 namespace {
 
 constexpr uint64_t kGibibyte = uint64_t{1} << 30;
-
-std::string read_if_there(const std::string& path) {
-  try {
-    return read_file(path);
-  } catch (const Refusal&) {
-    return "";
-  }
-}
 
 /// Zero for a missing word, "max" and "-1", which all mean no limit.
 uint64_t number_at(std::string_view text, int index) {
@@ -35,12 +26,12 @@ uint64_t number_at(std::string_view text, int index) {
 
 void lower_by_group(MachineLimits& limits, const std::string& folder) {
   for (const char* name : {"/memory.max", "/memory.high", "/memory.limit_in_bytes"}) {
-    const uint64_t bytes = number_at(read_if_there(folder + name), 0);
+    const uint64_t bytes = number_at(read_if_present(folder + name), 0);
     if (bytes > 0) limits.memory_bytes = std::min(limits.memory_bytes, bytes);
   }
-  const std::string share =
-      fmt::format("{} {} {}", read_if_there(folder + "/cpu.max"), read_if_there(folder + "/cpu.cfs_quota_us"),
-                  read_if_there(folder + "/cpu.cfs_period_us"));
+  const std::string share = fmt::format("{} {} {}", read_if_present(folder + "/cpu.max"),
+                                        read_if_present(folder + "/cpu.cfs_quota_us"),
+                                        read_if_present(folder + "/cpu.cfs_period_us"));
   const uint64_t quota = number_at(share, 0);
   const uint64_t period = number_at(share, 1);
   if (quota > 0 && period > 0) limits.cpus = std::min(limits.cpus, (quota + period - 1) / period);
@@ -49,7 +40,7 @@ void lower_by_group(MachineLimits& limits, const std::string& folder) {
 }  // namespace
 
 MachineLimits within_control_groups(MachineLimits limits, const std::string& root) {
-  const std::string groups = read_if_there(root + "/proc/self/cgroup");
+  const std::string groups = read_if_present(root + "/proc/self/cgroup");
   // Each line is "id:controllers:path". In a container the mount is the group itself, which the walk reaches
   // last.
   for (std::string_view line : split_lines(groups)) {
@@ -82,7 +73,7 @@ uint64_t default_memory_cap(const MachineLimits& limits, uint64_t jobs) {
 }
 
 uint64_t resident_bytes(pid_t process) {
-  return number_at(read_if_there(fmt::format("/proc/{}/statm", process)), 1) *
+  return number_at(read_if_present(fmt::format("/proc/{}/statm", process)), 1) *
          static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
 }
 

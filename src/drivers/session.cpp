@@ -7,39 +7,11 @@
 
 #include "common/errors.hpp"
 #include "common/random.hpp"
+#include "common/strings.hpp"
 #include "drivers/interrupt.hpp"
-#include "reports/strings.hpp"
-#include "reports/text.hpp"
+#include "reports/output/text.hpp"
 
 namespace warpfuzz {
-
-void Tally::count(CaseStatus status, uint64_t times) {
-  cases += times;
-  if (status == CaseStatus::Rejected) rejected += times;
-  if (status == CaseStatus::Skipped) skipped += times;
-  if (status == CaseStatus::Stale) stale += times;
-}
-
-Tally& Tally::operator+=(const Tally& other) {
-  for (const auto field : {&Tally::cases, &Tally::rejected, &Tally::skipped, &Tally::stale, &Tally::launches,
-                           &Tally::recycled_workers}) {
-    this->*field += other.*field;
-  }
-  seconds += other.seconds;
-  kernel_seconds += other.kernel_seconds;
-  copy_seconds += other.copy_seconds;
-  return *this;
-}
-
-std::string Tally::text() const {
-  std::vector<std::string> others;
-  if (rejected > 0) others.push_back(with_commas(rejected) + " rejected");
-  if (skipped > 0) others.push_back(with_commas(skipped) + " skipped");
-  if (stale > 0) others.push_back(with_commas(stale) + " stale");
-  return fmt::format("{}{}, {}{}", counted(cases, "case"),
-                     others.empty() ? "" : " (" + join(others, ", ") + ")", counted(launches, "launch", "es"),
-                     recycled_workers == 0 ? "" : ", " + counted(recycled_workers, "worker") + " recycled");
-}
 
 Session::Session(SessionSettings settings, Suppressions suppressions, Baseline baseline)
     : settings_(std::move(settings)),
@@ -60,13 +32,8 @@ ReportedFinding* Session::claim(const Finding& finding, const std::string& targe
 }
 
 void Session::publish(ReportedFinding& entry, ReportedFinding details) {
-  if (!details.case_path.empty()) {
-    const std::string path =
-        details.case_path.starts_with('-') ? "./" + details.case_path : details.case_path;
-    std::vector<std::string> words = {settings_.program, "replay", path};
-    words.insert(words.end(), settings_.replay_options.begin(), settings_.replay_options.end());
-    details.replay_command = shell_command(words);
-  }
+  if (!details.case_path.empty())
+    details.replay_command = replay_command(settings_.program, details.case_path, settings_.replay_options);
   std::unique_lock lock(mutex_);
   details.target = entry.target;
   details.occurrences = entry.occurrences;
@@ -155,9 +122,7 @@ void Session::add_error(const std::string& target, const std::string& message) {
 void Session::require_tested(const std::string& target) {
   std::unique_lock lock(mutex_);
   const Tally tally = result_of(target).tally;
-  if (tally.cases == 0 || tally.cases > tally.rejected + tally.skipped + tally.stale ||
-      findings_of(target) > 0)
-    return;
+  if (tally.cases == 0 || tally.completed() > 0 || findings_of(target) > 0) return;
   lock.unlock();
   add_error(target, fmt::format("no case ran to its end: {}", tally.text()));
 }
@@ -176,7 +141,7 @@ void Session::print_result(const std::string& target, std::string_view detail) {
 
 void Session::test_target(const std::string& target, const std::function<void()>& work) {
   if (was_interrupted()) return;
-  const Clock::time_point start = Clock::now();
+  const Stopwatch stopwatch;
   try {
     work();
     require_tested(target);
@@ -185,7 +150,7 @@ void Session::test_target(const std::string& target, const std::function<void()>
   } catch (const Interrupted&) {
     add_error(target, "interrupted");
   }
-  add_tally(target, {.seconds = seconds_since(start)});
+  add_tally(target, {.seconds = stopwatch.seconds()});
   print_result(target);
 }
 

@@ -9,9 +9,10 @@
 
 #include "cases/case_file.hpp"
 #include "drivers/console.hpp"
-#include "drivers/worker.hpp"
+#include "drivers/tally.hpp"
+#include "drivers/workers/worker.hpp"
 #include "reports/finding_log.hpp"
-#include "reports/record_writer.hpp"
+#include "reports/records/writer.hpp"
 
 namespace warpfuzz {
 
@@ -29,24 +30,6 @@ struct SessionSettings {
   NamedTexts versions;
 };
 
-struct Tally {
-  uint64_t cases = 0;  ///< All that were run, but not those tried while shrinking.
-  uint64_t rejected = 0;
-  uint64_t skipped = 0;
-  uint64_t stale = 0;
-  uint64_t launches = 0;
-  uint64_t recycled_workers = 0;
-  double seconds = 0;
-  // On a GPU, of the saved cases that were replayed.
-  double kernel_seconds = 0;
-  double copy_seconds = 0;
-
-  void count(CaseStatus status, uint64_t times = 1);
-  Tally& operator+=(const Tally& other);
-  /// Such as "1,200 cases (3 rejected), 2,400 launches".
-  std::string text() const;
-};
-
 struct TargetResult {
   std::string target;
   Tally tally;
@@ -62,7 +45,12 @@ class Session {
   const SessionSettings& settings() const { return settings_; }
   Console& console() { return console_; }
   RecordWriter& records() { return records_; }
-  double seconds() const { return seconds_since(start_); }
+  double seconds() const { return age_.seconds(); }
+  /// The model that a saved case runs on: the pinned one, or else its own.
+  const std::string& device_for(const CaseFile& saved) const {
+    return settings_.device.empty() ? saved.device : settings_.device;
+  }
+
   /// A seed that depends on `--seed` and `purpose` alone, so a target does the same whichever others are
   /// selected.
   uint64_t seed_for(std::string_view purpose) const;
@@ -113,7 +101,7 @@ class Session {
   size_t findings_of(const std::string& target) const;
 
   SessionSettings settings_;
-  Clock::time_point start_ = Clock::now();
+  Stopwatch age_;
   Console console_;
   RecordWriter records_;
   std::mutex mutex_;

@@ -26,14 +26,8 @@ void Session::note_replay(const std::string& path, const CaseFile& saved, const 
 
 void Session::record_progress(const TargetResult& result) {
   records_.update(result.target, [&](TargetRecord& record) {
-    const Tally& tally = result.tally;
-    record.counts["cases"] = tally.cases;
-    record.counts["rejected"] = tally.rejected;
-    record.counts["skipped"] = tally.skipped;
-    record.counts["stale"] = tally.stale;
-    record.counts["launches"] = tally.launches;
-    record.counts["recycled_workers"] = tally.recycled_workers;
-    record.seconds = tally.seconds;
+    for (const auto& [name, count] : result.tally.counts()) record.counts[name] = count;
+    record.seconds = result.tally.seconds;
     record.error = result.error;
     for (const ReportedFinding& reported : log_.findings()) {
       if (reported.target == result.target) record.occurrences[reported.signature] = reported.occurrences;

@@ -7,8 +7,8 @@
 #include <deque>
 
 #include "common/errors.hpp"
-#include "reports/strings.hpp"
-#include "reports/suggestions.hpp"
+#include "common/strings.hpp"
+#include "common/suggestions.hpp"
 #include "runtime/control.hpp"
 
 namespace warpfuzz {

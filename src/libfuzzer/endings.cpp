@@ -11,7 +11,8 @@
 #include <utility>
 
 #include "drivers/console.hpp"
-#include "reports/sanitizer_text.hpp"
+#include "drivers/signal_finding.hpp"
+#include "reports/output/sanitizer_text.hpp"
 #include "reports/signature.hpp"
 #include "runtime/call_stack.hpp"
 #include "runtime/symbolizer.hpp"
@@ -35,12 +36,8 @@ struct CrashHandling {
 CrashHandling* crash_handling = nullptr;
 
 Finding crash_finding(int signal) {
-  const std::string name = fmt::format("SIG{}", sigabbrev_np(signal));
-  Finding finding = {.kind = FindingKind::Crash,
-                     .message = "the host died of " + name,
-                     .sites = {{.role = "host code", .host_addresses = runtime::current_stack()}},
-                     .label = name,
-                     .host_side = true};
+  Finding finding = signal_finding("the host", signal);
+  finding.sites = {{.role = "host code", .host_addresses = runtime::current_stack()}};
   runtime::resolve_host_frames(finding);
   return finding;
 }

@@ -4,12 +4,13 @@
 #include <csignal>
 #include <map>
 
+#include "common/files.hpp"
+#include "common/strings.hpp"
 #include "drivers/console.hpp"
-#include "drivers/libfuzzer_api.hpp"
-#include "drivers/linkage.hpp"
+#include "drivers/device/linkage.hpp"
+#include "drivers/execution/libfuzzer_api.hpp"
 #include "libfuzzer/endings.hpp"
 #include "libfuzzer/fuzzer.hpp"
-#include "reports/files.hpp"
 
 namespace warpfuzz::libfuzzer {
 namespace {
@@ -23,6 +24,7 @@ FilesByDevice files_by_device(const Invocation& invocation, const Selection& sel
   FilesByDevice files;
   for (const std::string& path : invocation.paths) {
     const std::string bytes = read_file(path);
+    refuse_newer_input(bytes, path);
     const Artefact artefact = selection.decode_as_named(bytes);
     files[artefact.device].push_back(path);
     if (const std::string foreign = foreign_target_of(bytes); !foreign.empty()) {
@@ -49,7 +51,7 @@ void start(const Invocation& invocation) {
   for (const std::string& warning : private_runtime_warnings()) Console().warn(warning);
   const Selection selection;
   const std::string device =
-      invocation.replays() ? device_of_replay(invocation, selection) : selection.search_device();
+      invocation.replays() ? device_of_replay(invocation, selection) : selection.search_device(invocation);
   fuzzer = new Fuzzer(invocation, selection, device);
   std::signal(kTimeoutSignal, [](int /*signal*/) { fuzzer->on_timeout_signal(); });
 }

@@ -7,12 +7,12 @@
 #include <utility>
 
 #include "common/errors.hpp"
+#include "common/strings.hpp"
 #include "drivers/console.hpp"
 #include "libfuzzer/endings.hpp"
 #include "libfuzzer/shortening.hpp"
-#include "reports/json.hpp"
+#include "reports/output/json.hpp"
 #include "reports/signature.hpp"
-#include "reports/strings.hpp"
 #include "runtime/control.hpp"
 
 namespace warpfuzz::libfuzzer {

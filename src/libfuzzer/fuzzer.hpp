@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "drivers/breeder.hpp"
-#include "drivers/libfuzzer_hooks.hpp"
+#include "drivers/execution/breeder.hpp"
+#include "drivers/execution/libfuzzer_hooks.hpp"
 #include "libfuzzer/invocation.hpp"
 #include "libfuzzer/selection.hpp"
 #include "reports/finding_log.hpp"

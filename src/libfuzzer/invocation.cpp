@@ -14,9 +14,8 @@
 
 #include "cases/trace.hpp"
 #include "common/errors.hpp"
-#include "drivers/libfuzzer_hooks.hpp"
-#include "reports/sanitizer_text.hpp"
-#include "reports/strings.hpp"
+#include "common/strings.hpp"
+#include "reports/output/sanitizer_text.hpp"
 
 namespace warpfuzz::libfuzzer {
 namespace {
@@ -39,6 +38,10 @@ bool Invocation::replays() const {
     std::error_code ignored;
     return std::filesystem::is_regular_file(path, ignored);
   });
+}
+
+bool Invocation::merges() const {
+  return number("merge", 0) != 0 || number("set_cover_merge", 0) != 0 || number("merge_inner", 0) != 0;
 }
 
 std::vector<std::string> Invocation::arguments() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,10 @@ struct Invocation {
   bool replays() const;
   /// Whether it is the process of -minimize_crash that looks for a shorter input.
   bool shortens() const { return number("minimize_crash_internal_step", 0) != 0; }
+  /// Whether it merges corpora, or is a process of such a merge.
+  bool merges() const;
+  /// Zero if none is given.
+  uint64_t seed() const { return static_cast<uint32_t>(number("seed", 0)); }
   int crash_status() const { return number("error_exitcode", 77); }
 
   /// For libFuzzer: with room for the longest case, unless -max_len is given.

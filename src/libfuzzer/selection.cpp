@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <cstdlib>
 #include <optional>
+#include <random>
 
 #include "common/errors.hpp"
+#include "common/strings.hpp"
 #include "drivers/console.hpp"
-#include "reports/strings.hpp"
 #include "runtime/control.hpp"
 
 namespace warpfuzz::libfuzzer {
@@ -26,7 +27,7 @@ std::vector<std::string> patterns_in(std::string text) {
 std::optional<Artefact> named_artefact(std::string_view bytes) {
   try {
     if (has_artefact_heading(bytes)) return read_artefact(bytes);
-    if (bytes.substr(0, 64).find("warpfuzz case ") == std::string_view::npos) return std::nullopt;
+    if (!has_case_heading(bytes)) return std::nullopt;
     CaseFile saved = case_from_text(bytes, "the input");
     return Artefact{
         saved.target, saved.device.empty() ? "default" : saved.device, {.choices = saved.choices}};
@@ -62,6 +63,8 @@ std::string environment_variable(const char* name) {
 Selection::Selection()
     : family_(family_of(patterns_in(environment_variable("WARPFUZZ_TARGETS")))),
       pinned_(environment_variable("WARPFUZZ_DEVICE")) {
+  draws_device_ = pinned_ == "any";
+  if (draws_device_) pinned_.clear();
   if (!pinned_.empty()) pinned_ = runtime::device_model_named(pinned_).name;
 }
 
@@ -77,8 +80,13 @@ Artefact Selection::decode_as_named(std::string_view bytes) const {
   return artefact;
 }
 
-std::string Selection::search_device() const {
+std::string Selection::search_device(const Invocation& invocation) const {
   if (!pinned_.empty()) return pinned_;
+  if (draws_device_ && !invocation.merges()) {
+    Rng rng(invocation.seed() != 0 ? invocation.seed() : std::random_device()());
+    const FamilyMember& member = family_[rng.below(family_.size())];
+    return member.devices[rng.below(member.devices.size())];
+  }
   const std::string usual(runtime::device_models().front().name);
   const auto takes_usual = [&](const FamilyMember& member) { return runs_on(member.target, usual); };
   return std::ranges::any_of(family_, takes_usual) ? usual : family_.front().devices.front();
@@ -95,6 +103,19 @@ Targets Selection::targets_on(const std::string& device) const {
   }
   if (targets.empty()) throw Refusal(fmt::format("none of the targets runs on {}", device));
   return targets;
+}
+
+void refuse_newer_input(std::string_view bytes, const std::string& path) {
+  const bool is_case = !has_artefact_heading(bytes) && has_case_heading(bytes);
+  try {
+    refuse_newer_artefact(bytes);
+    if (is_case) case_from_text(bytes, path);
+  } catch (const NewerFormat& newer) {
+    throw NewerFormat(is_case ? newer.what() : fmt::format("{}: {}", path, newer.what()));
+  } catch (const Refusal&) {
+    // A seed that -max_len has cut runs as a bare script, and so must its replay.
+    return;
+  }
 }
 
 std::string foreign_target_of(std::string_view bytes) {

@@ -3,8 +3,9 @@
 #include <string>
 #include <string_view>
 
-#include "drivers/case_sources.hpp"
+#include "drivers/replay/case_sources.hpp"
 #include "drivers/targets.hpp"
+#include "libfuzzer/invocation.hpp"
 
 namespace warpfuzz::libfuzzer {
 
@@ -24,15 +25,21 @@ class Selection {
   /// For a replay, which takes any target of the program and any model at its word.
   Artefact decode_as_named(std::string_view bytes) const;
 
-  /// The model of a search: the pinned one, else the default one, else the first that a target lists.
-  std::string search_device() const;
+  /// The model of a search: the pinned one, else the default one, else the first that a target lists. For
+  /// "any"
+  /// it is one of a random target's, unless this is a merge, which must judge all its inputs alike.
+  std::string search_device(const Invocation& invocation) const;
   /// Throws a `Refusal` if no target runs on it, and names those that do not.
   Targets targets_on(const std::string& device) const;
 
  private:
   Family family_;
   std::string pinned_;
+  bool draws_device_ = false;
 };
+
+/// Throws a `NewerFormat` if the bytes are a case file or an artefact of a later version.
+void refuse_newer_input(std::string_view bytes, const std::string& path);
 
 /// The target that the bytes name, if this program has none of that name. Otherwise empty.
 std::string foreign_target_of(std::string_view bytes);

@@ -22,16 +22,6 @@ std::set<std::string> places_of(const Finding& finding) {
   return places;
 }
 
-/// The words after "offset N of " or "byte N of " in a race's message. Empty if there are none.
-std::string_view memory_of(const Finding& race) {
-  std::string_view text = race.message;
-  const size_t position = text.find(race.kind == FindingKind::DataRace ? " offset " : " byte ");
-  const size_t start = text.find(" of ", position);
-  if (!is_race(race.kind) || start == std::string_view::npos) return {};
-  text.remove_prefix(start);
-  return text.substr(0, std::min(text.rfind(" with the "), text.rfind(" while ")));
-}
-
 bool share_a_place(const Finding& one, const Finding& other) {
   const std::set<std::string> places = places_of(one);
   return std::ranges::any_of(places_of(other), [&](const std::string& at) { return places.contains(at); });
@@ -44,7 +34,8 @@ bool is_symptom(const Finding& finding) {
 /// One missing barrier makes every line of an unrolled loop race, on the same array.
 bool are_twins(const Finding& one, const Finding& other) {
   if (one.kind != other.kind || is_symptom(one)) return false;
-  return share_a_place(one, other) || (!memory_of(one).empty() && memory_of(one) == memory_of(other));
+  return share_a_place(one, other) ||
+         (is_race(one.kind) && !one.memory.empty() && one.memory == other.memory);
 }
 
 Relation relation_of(std::span<const Finding> findings, const std::vector<Relation>& earlier) {

@@ -10,11 +10,11 @@
 #include <vector>
 
 #include "common/finding.hpp"
+#include "common/wrong_cells.hpp"
 #include "formats/literals.hpp"
 #include "reports/baseline.hpp"
 #include "reports/source_lines.hpp"
 #include "reports/suppressions.hpp"
-#include "reports/wrong_cells.hpp"
 
 namespace warpfuzz {
 
@@ -65,9 +65,6 @@ class FindingLog {
   /// The new entry, for the caller to complete; it stays valid. Null if the finding is suppressed or in
   /// the baseline, or if the target has one with this signature already, in which case it is counted.
   ReportedFinding* add(const Finding& finding, const std::string& target = "");
-
-  /// Takes an entry that another command has completed.
-  void restore(ReportedFinding reported) { findings_.push_back(std::move(reported)); }
 
   const std::deque<ReportedFinding>& findings() const { return findings_; }
   /// How many distinct findings were suppressed.

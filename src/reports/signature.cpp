@@ -135,4 +135,8 @@ std::string signature_of(const Finding& finding, SourceLines& sources) {
   return signature;
 }
 
+std::optional<FindingKind> kind_in_signature(std::string_view signature) {
+  return finding_kind_named(signature.substr(0, signature.find('|')));
+}
+
 }  // namespace warpfuzz

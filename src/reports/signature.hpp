@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,5 +21,8 @@ const SourceFrame* blamed_frame(const Finding& finding);
 /// no place in the code. If the source file is missing, its name and the line number stand in for the text;
 /// without line information, the PTX line does. The second of equal lines in one function adds "|#2".
 std::string signature_of(const Finding& finding, SourceLines& sources);
+
+/// None if the text does not start as a signature does.
+std::optional<FindingKind> kind_in_signature(std::string_view signature);
 
 }  // namespace warpfuzz

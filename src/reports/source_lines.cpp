@@ -1,7 +1,7 @@
 #include "reports/source_lines.hpp"
 
-#include "reports/files.hpp"
-#include "reports/strings.hpp"
+#include "common/files.hpp"
+#include "common/strings.hpp"
 
 namespace warpfuzz {
 

@@ -1,38 +1,3 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace warpfuzz {
-
-std::string_view trim(std::string_view text);
-
-/// Removes and returns the first word of `text`. Empty if there is none.
-std::string_view take_word(std::string_view& text);
-
-/// The lines of a text file, without a byte-order mark and with either kind of line end removed.
-std::vector<std::string_view> split_lines(std::string_view text);
-
-std::string join(std::span<const std::string> parts, std::string_view separator);
-
-/// `*` matches any run of characters, `/` included; `?` and `[...]` match one.
-bool matches_glob(const std::string& pattern, const std::string& text);
-
-/// One word for a POSIX shell, quoted only if it must be. It is printable but for any line ends.
-std::string shell_quote(std::string_view word);
-std::string shell_command(std::span<const std::string> words);
-
-/// Control characters and bytes that are not UTF-8 become `\xNN`, so that text cannot steer a terminal.
-std::string printable(std::string_view text);
-
-/// Printable lines for XML or HTML, be it in an element or in an attribute in double quotes.
-std::string markup_text(std::string_view text);
-
-/// Such as "1 case" or "12,000 cases".
-std::string counted(uint64_t count, std::string_view noun, std::string_view plural_suffix = "s");
-std::string with_commas(uint64_t count);
-
-}  // namespace warpfuzz
+#include "common/strings.hpp"

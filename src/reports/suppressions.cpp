@@ -4,13 +4,15 @@
 
 #include <algorithm>
 
-#include "common/errors.hpp"
-#include "reports/files.hpp"
+#include "common/files.hpp"
+#include "common/format_version.hpp"
+#include "common/strings.hpp"
 #include "reports/signature.hpp"
-#include "reports/strings.hpp"
 
 namespace warpfuzz {
 namespace {
+
+constexpr uint64_t kVersion = 1;
 
 std::vector<std::string> split_fields(std::string_view line) {
   std::vector<std::string> fields;
@@ -58,13 +60,13 @@ Suppressions Suppressions::load(const std::string& path) { return parse(read_fil
 
 Suppressions Suppressions::parse(std::string_view text, const std::string& file_name) {
   Suppressions result;
-  const std::vector<std::string_view> lines = split_lines(text);
-  for (size_t i = 0; i < lines.size(); ++i) {
+  for (LineCursor lines(text); lines.next();) {
     try {
-      const std::vector<std::string> fields = split_fields(lines[i]);
+      if (is_format_heading(lines.line(), "suppressions", kVersion)) continue;
+      const std::vector<std::string> fields = split_fields(lines.line());
       if (!fields.empty()) result.rules_.push_back(parse_rule(fields));
     } catch (const Refusal& error) {
-      throw Refusal(fmt::format("{}:{}: {}", file_name, i + 1, printable(error.what())));
+      throw Refusal(fmt::format("{}:{}: {}", file_name, lines.number(), printable(error.what())));
     }
   }
   return result;

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
+#include "cases/artefact.hpp"
 #include "cases/case_file.hpp"
-#include "cases/mutator.hpp"
+#include "cases/mutation/mutator.hpp"
 #include "cases/play.hpp"
-#include "cases/shrinker.hpp"
+#include "cases/shrinking/shrinker.hpp"
 #include "common/errors.hpp"
 #include "warpfuzz/warpfuzz.hpp"
 
@@ -256,6 +258,51 @@ TEST(Mutation, PutsAComparisonsOtherOperandIntoTheChoiceItCameFrom) {
                   : 0;
   }
   EXPECT_GT(solved, 10);
+}
+
+std::vector<FamilyMember> family() { return {{"a.x", {"h100"}}, {"a.y", {"v100", "t4"}}}; }
+
+TEST(Artefacts, KeepTheirTargetModelAndScript) {
+  const Script script = {.seed = '\n', .choices = {{.label = "n", .value = 5}}};
+  const std::string bytes = encode_artefact({"a.y", "t4", script});
+  EXPECT_THAT(bytes, testing::StartsWith("warpfuzz artefact 1 a.y t4\n"));
+  for (const Artefact& artefact : {read_artefact(bytes), decode_artefact(bytes, family())}) {
+    EXPECT_EQ(artefact.target + " " + artefact.device, "a.y t4");
+    EXPECT_EQ(encode_script(artefact.script), encode_script(script));
+  }
+}
+
+TEST(Artefacts, AnyBytesDecodeWithinTheFamilyAndReachAllOfIt) {
+  const std::string sound = encode_artefact({"b.z", "p100", {.seed = 1, .choices = {{.label = "n"}}}});
+  std::set<std::string> seen;
+  Rng rng(1);
+  for (int i = 0; i < 2000; ++i) {
+    std::string bytes = sound.substr(0, rng.below(sound.size() + 1));
+    if (!bytes.empty()) bytes[rng.below(bytes.size())] = static_cast<char>(rng.next());
+    const Artefact artefact = decode_artefact(bytes, family());
+    seen.insert(artefact.target + " " + artefact.device);
+  }
+  EXPECT_THAT(seen, testing::ElementsAre("a.x h100", "a.y t4", "a.y v100"));
+}
+
+TEST(Artefacts, ADamagedOrNewerHeadingIsRefusedByName) {
+  EXPECT_THAT([] { read_artefact("warpfuzz artefact 1 a.x\n"); },
+              testing::ThrowsMessage<Refusal>(testing::HasSubstr("TARGET DEVICE")));
+  EXPECT_THAT([] { read_artefact("warpfuzz artefact 2 a.x h100\n"); },
+              testing::ThrowsMessage<Refusal>(testing::HasSubstr("format version 2")));
+}
+
+TEST(CaseFiles, OverALimitAreRefused) {
+  const auto case_with = [](const std::string& line, int times) {
+    std::string text = "warpfuzz case 1\ntarget a.b\nchoices {\n";
+    for (int i = 0; i < times; ++i) text += line;
+    return text;
+  };
+  EXPECT_THAT([&] { case_from_text(case_with("a {\n", 1002), "deep"); },
+              testing::ThrowsMessage<Refusal>(
+                  testing::HasSubstr("deep:1005: the nesting is over the limit of 1000")));
+  EXPECT_THAT([&] { case_from_text(case_with("a=1\n", (1 << 20) + 1), "long"); },
+              testing::ThrowsMessage<Refusal>(testing::HasSubstr("over the limit of 1,048,576 choices")));
 }
 
 }  // namespace

@@ -2,9 +2,14 @@ warpfuzz_add_property_binary(sample_properties SOURCES kernels.cu kernel_propert
                              maze.cu maze_properties.cpp)
 set_source_files_properties(host_properties.cpp PROPERTIES COMPILE_OPTIONS -g1)
 
-warpfuzz_add_test(cli_test SOURCES commands_test.cpp line_coverage_test.cpp misbehaviour_test.cpp program.cpp report_test.cpp
+# The fixture that starts a program, for the tests of every folder.
+add_library(test_program STATIC program.cpp)
+target_include_directories(test_program PUBLIC "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(test_program PUBLIC warpfuzz_common GTest::gmock PRIVATE nlohmann_json::nlohmann_json)
+
+warpfuzz_add_test(cli_test SOURCES commands_test.cpp line_coverage_test.cpp misbehaviour_test.cpp report_test.cpp
                                    campaign_test.cpp corpus_test.cpp survival_test.cpp usability_test.cpp
-                  LIBRARIES warpfuzz_reports nlohmann_json::nlohmann_json)
+                  LIBRARIES test_program warpfuzz_reports nlohmann_json::nlohmann_json)
 target_compile_definitions(cli_test PRIVATE SAMPLE_PROPERTIES="$<TARGET_FILE:sample_properties>")
 add_dependencies(cli_test sample_properties)
 

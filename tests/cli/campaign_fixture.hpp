@@ -5,7 +5,7 @@
 #include <string>
 
 #include "cli/program.hpp"
-#include "reports/files.hpp"
+#include "common/files.hpp"
 
 namespace warpfuzz {
 

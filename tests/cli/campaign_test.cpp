@@ -5,8 +5,8 @@
 #include <cstdlib>
 
 #include "cli/campaign_fixture.hpp"
-#include "reports/record_reader.hpp"
-#include "reports/strings.hpp"
+#include "common/strings.hpp"
+#include "reports/records/reader.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -1,8 +1,8 @@
 #include <set>
 
 #include "cli/program.hpp"
-#include "reports/files.hpp"
-#include "reports/strings.hpp"
+#include "common/files.hpp"
+#include "common/strings.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -14,6 +14,7 @@ using Commands = Program;
 
 TEST_F(Commands, ListNamesCorrectTargetsOrPlantedOnes) {
   EXPECT_EQ(run("list").out, "device.count\ndevice.halve\nvector.column\nvector.twice\n");
+  EXPECT_EQ(run("list --out x --seed 1 --backend emulator").out, run("list").out);
   EXPECT_THAT(run("list --planted").out,
               AllOf(HasSubstr("vector.twice+overrun\n"), Not(HasSubstr("vector.twice\n"))));
 }
@@ -186,6 +187,26 @@ TEST_F(Commands, CasesRangeOverDeviceModelsAndSetUpRunsOnce) {
   EXPECT_EQ(run_shell(finding.at("replay")).status, 1);
   EXPECT_EQ(run_shell(finding.at("replay") + " --device h100").status, 0);
   EXPECT_EQ(run("check host.models+old --cases 20 --device h100").status, 0);
+}
+
+TEST_F(Commands, TheReplayCommandKeepsAPinnedModelThatTheCaseDoesNotName) {
+  write_file_atomically(folder / "kept/host.models+old/new.case",
+                        "warpfuzz case 1\ntarget host.models+old\ndevice h100\nchoices {\n}\n");
+  const Fields finding = run("check host.models+old --corpus kept --cases 0 --device v100").only_finding();
+  EXPECT_EQ(run_shell(finding.at("replay")).only_finding().at("device"), "v100");
+}
+
+TEST_F(Commands, ACaseOfAModelThatItsTargetNoLongerListsIsStaleAndNoFinding) {
+  write_file_atomically(folder / "kept/host.models+old/t4.case",
+                        "warpfuzz case 1\ntarget host.models+old\ndevice t4\nchoices {\n}\n");
+  for (const std::string command :
+       {"check host.models+old --corpus kept --cases 0", "replay kept", "minimize kept"}) {
+    const Result result = run(command);
+    EXPECT_EQ(result.summary.at("findings"), "") << command;
+    EXPECT_EQ(result.count("stale"), 1) << command;
+    EXPECT_THAT(result.err, HasSubstr("t4.case is stale: host.models+old does not list the device model t4"));
+  }
+  EXPECT_EQ(run("replay kept --device v100").status, 1);
 }
 
 TEST_F(Commands, ALaunchOverItsBudgetGetsTenTimesAsMuch) {

@@ -1,7 +1,7 @@
 #include "common/line_coverage.hpp"
 
 #include "cli/program.hpp"
-#include "reports/coverage_text.hpp"
+#include "reports/output/coverage_text.hpp"
 
 namespace warpfuzz {
 namespace {

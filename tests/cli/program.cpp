@@ -5,8 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "reports/files.hpp"
-#include "reports/strings.hpp"
+#include "common/files.hpp"
+#include "common/strings.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -43,11 +43,6 @@ pid_t Program::start_shell(const std::string& command) {
   _exit(127);
 }
 
-pid_t Program::start(const std::string& arguments, const std::string& environment) {
-  return start_shell(environment + " " + shell_quote(SAMPLE_PROPERTIES) + " " + arguments +
-                     " --json result.json");
-}
-
 Result Program::finish(pid_t process) {
   int status = 0;
   waitpid(process, &status, 0);
@@ -58,10 +53,6 @@ Result Program::finish(pid_t process) {
   result.summary = fields_of(json);
   for (const nlohmann::json& finding : json.at("findings")) result.findings.push_back(fields_of(finding));
   return result;
-}
-
-Result Program::run(const std::string& arguments, const std::string& environment) {
-  return finish(start(arguments, environment));
 }
 
 Result Program::run_shell(const std::string& command) {

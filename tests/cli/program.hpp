@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "common/strings.hpp"
 #include "reports/scratch_folder.hpp"
 
 namespace warpfuzz {
@@ -32,11 +33,20 @@ struct Result {
 /// Runs the sample property binary in a folder of its own.
 class Program : public testing::Test {
  protected:
+  // Each test binary names its own program, so these two cannot be in the library.
+#ifdef SAMPLE_PROPERTIES
   /// `arguments` are shell words; `--json` is added.
-  Result run(const std::string& arguments, const std::string& environment = "");
+  Result run(const std::string& arguments, const std::string& environment = "") {
+    return finish(start(arguments, environment));
+  }
+  pid_t start(const std::string& arguments, const std::string& environment = "") {
+    return start_shell(environment + " " + shell_quote(SAMPLE_PROPERTIES) + " " + arguments +
+                       " --json result.json");
+  }
+#endif
+
   Result run_shell(const std::string& command);
 
-  pid_t start(const std::string& arguments, const std::string& environment = "");
   Result finish(pid_t process);
 
   bool has_printed(const std::string& file, const std::string& text) const;

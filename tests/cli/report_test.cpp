@@ -1,9 +1,9 @@
 #include <filesystem>
 
 #include "cli/program.hpp"
-#include "reports/files.hpp"
-#include "reports/record_reader.hpp"
-#include "reports/strings.hpp"
+#include "common/files.hpp"
+#include "common/strings.hpp"
+#include "reports/records/reader.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -139,7 +139,7 @@ TEST_F(ReportCommand, NamesWhatIsWrongWithItsInput) {
   EXPECT_THAT(report("--out warpfuzz-out").err, HasSubstr("skipping warpfuzz-out/records/runs/x.json"));
   write_file_atomically(folder / "warpfuzz-out/records/runs/x.json",
                         R"({"format": "warpfuzz-run", "version": 2})");
-  EXPECT_THAT(refusal(""), HasSubstr("x.json: it is a record of version 2"));
+  EXPECT_THAT(refusal(""), HasSubstr("x.json: the record has format version 2"));
 }
 
 }  // namespace

@@ -5,9 +5,9 @@
 #include <random>
 
 #include "cli/campaign_fixture.hpp"
-#include "reports/drafts.hpp"
-#include "reports/record_reader.hpp"
-#include "reports/strings.hpp"
+#include "common/drafts.hpp"
+#include "common/strings.hpp"
+#include "reports/records/reader.hpp"
 
 namespace warpfuzz {
 namespace {

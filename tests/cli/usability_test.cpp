@@ -1,5 +1,5 @@
 #include "cli/program.hpp"
-#include "reports/strings.hpp"
+#include "common/strings.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -12,6 +12,7 @@ using Usability = Program;
 std::vector<std::string> commands_in(std::string_view help) {
   std::vector<std::string> commands;
   for (std::string_view line : split_lines(help.substr(help.find("Commands:")))) {
+    if (line.empty()) break;
     if (line.starts_with("  ")) commands.emplace_back(take_word(line));
   }
   return commands;
@@ -19,6 +20,7 @@ std::vector<std::string> commands_in(std::string_view help) {
 
 TEST_F(Usability, EveryCommandHasHelpWithAnExample) {
   const std::vector<std::string> commands = commands_in(run("--help").out);
+  EXPECT_THAT(run("--help").out, HasSubstr("Example:"));
   EXPECT_THAT(commands, testing::IsSupersetOf({"check", "fuzz", "init", "run"}));
   for (const std::string& command : commands) {
     const Result result = run(command + " --help");

@@ -3,12 +3,12 @@
 
 #include <algorithm>
 
+#include "common/strings.hpp"
 #include "drivers/campaign/known_hangs.hpp"
 #include "drivers/campaign/liveness.hpp"
 #include "drivers/campaign/progress.hpp"
 #include "drivers/campaign/time_shares.hpp"
 #include "drivers/corpus/cover.hpp"
-#include "reports/strings.hpp"
 
 namespace warpfuzz {
 namespace {

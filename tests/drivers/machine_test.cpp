@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "reports/files.hpp"
+#include "common/files.hpp"
 #include "reports/scratch_folder.hpp"
 
 namespace warpfuzz {

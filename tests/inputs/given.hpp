@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "cases/held_literal.hpp"
+#include "cases/literals/held_literal.hpp"
 #include "cases/recorder.hpp"
-#include "drivers/input_fit.hpp"
-#include "reports/strings.hpp"
+#include "common/strings.hpp"
+#include "drivers/replay/input_fit.hpp"
 
 namespace warpfuzz {
 

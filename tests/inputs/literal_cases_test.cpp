@@ -7,9 +7,9 @@
 #include <set>
 
 #include "cases/case_file.hpp"
-#include "cases/literal_seeds.hpp"
-#include "cases/mutator.hpp"
-#include "cases/shrinker.hpp"
+#include "cases/mutation/literal_seeds.hpp"
+#include "cases/mutation/mutator.hpp"
+#include "cases/shrinking/shrinker.hpp"
 #include "inputs/given.hpp"
 #include "inputs/samples.hpp"
 #include "warpfuzz/warpfuzz.hpp"

@@ -1,12 +1,12 @@
 #include <filesystem>
 
 #include "cases/case_file.hpp"
-#include "cases/held_literal.hpp"
+#include "cases/literals/held_literal.hpp"
 #include "cli/program.hpp"
+#include "common/files.hpp"
+#include "common/strings.hpp"
 #include "formats/formats.hpp"
 #include "inputs/samples.hpp"
-#include "reports/files.hpp"
-#include "reports/strings.hpp"
 
 namespace warpfuzz {
 namespace {

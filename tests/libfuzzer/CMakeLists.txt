@@ -11,8 +11,7 @@ target_compile_options(fuzzed_sanitized PRIVATE ${host_flags} -Xcompiler=-g1)
 target_link_options(fuzzed_sanitized PRIVATE ${sanitizers})
 target_link_libraries(fuzzed_sanitized PRIVATE fuzzed_properties warpfuzz::libfuzzer_main)
 
-warpfuzz_add_test(libfuzzer_test SOURCES libfuzzer_test.cpp ../cli/program.cpp
-                  LIBRARIES warpfuzz_cases nlohmann_json::nlohmann_json)
+warpfuzz_add_test(libfuzzer_test SOURCES libfuzzer_test.cpp LIBRARIES test_program warpfuzz_cases)
 target_compile_definitions(libfuzzer_test PRIVATE
   SAMPLE_PROPERTIES="$<TARGET_FILE:fuzzed>" STOCK_BINARY="$<TARGET_FILE:fuzzed_libfuzzer>"
   SANITIZED_BINARY="$<TARGET_FILE:fuzzed_sanitized>" FAMILY_FUZZERS="$<TARGET_FILE_DIR:dense_fuzzer>"

@@ -6,9 +6,9 @@
 #include "cases/artefact.hpp"
 #include "cases/case_file.hpp"
 #include "cli/program.hpp"
+#include "common/files.hpp"
 #include "common/random.hpp"
-#include "reports/files.hpp"
-#include "reports/strings.hpp"
+#include "common/strings.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -135,7 +135,7 @@ TEST_F(StockBinary, FindsABugInForkMode) {
 
 TEST_F(StockBinary, TakesAnyBytes) {
   const std::array<std::string, 4> starts = {"", "warpfuzz artefact 1 vector.twice h100\n",
-                                             "warpfuzz artefact 9 ", "warpfuzz case 1\n"};
+                                             "warpfuzz artefact x ", "warpfuzz case 1\n"};
   uint64_t state = 0;
   for (size_t i = 0; i < 200; ++i) {
     std::string bytes = starts.at(i % starts.size());
@@ -164,6 +164,33 @@ TEST_F(StockBinary, SearchesOnAPinnedModel) {
   EXPECT_EQ(result.status, 0);
   EXPECT_THAT(result.err, HasSubstr("library.set_up is left out"));
   EXPECT_THAT(result.err, HasSubstr("1 target on v100"));
+}
+
+TEST_F(StockBinary, SearchesOnAnyModelIfAskedButMergesOnTheUsualOne) {
+  write_case("all/one.case", "library.state", "h100");
+  make_folder(folder / "merged");
+  std::set<std::string> searched;
+  std::set<std::string> merged;
+  for (int seed = 1; seed <= 4; ++seed) {
+    const auto model_with = [&](const std::string& flags) {
+      return line_after(
+          fuzz("library.state", flags + " -seed=" + std::to_string(seed), "WARPFUZZ_DEVICE=any").err,
+          "1 target on ");
+    };
+    searched.insert(model_with("-runs=5"));
+    merged.insert(model_with("-merge=1 merged all"));
+  }
+  EXPECT_THAT(searched, testing::ElementsAre("h100", "v100"));
+  EXPECT_THAT(merged, testing::ElementsAre("h100"));
+}
+
+TEST_F(StockBinary, RefusesToReplayAnInputOfALaterVersion) {
+  for (const char* bytes : {"warpfuzz artefact 2 vector.twice h100\n12345678", "warpfuzz case 2\n"}) {
+    write_file_atomically(folder / "later", bytes);
+    const Result result = fuzz("", "later");
+    EXPECT_EQ(result.status, 2);
+    EXPECT_THAT(result.err, ContainsRegex("later.* has format version 2"));
+  }
 }
 
 TEST_F(StockBinary, GoesOnPastASuppressedFinding) {

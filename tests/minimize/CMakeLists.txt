@@ -11,8 +11,8 @@ file(CONFIGURE OUTPUT moved_kernels.cu CONTENT "@kernels@" @ONLY)
 warpfuzz_add_property_binary(buggy_moved SOURCES "${CMAKE_CURRENT_BINARY_DIR}/moved_kernels.cu" LIBRARIES buggy_properties)
 target_include_directories(buggy_moved PRIVATE .)
 
-warpfuzz_add_test(minimize_test SOURCES minimize_test.cpp minima_test.cpp grouping_test.cpp ../cli/program.cpp
-                  LIBRARIES warpfuzz_cases nlohmann_json::nlohmann_json)
+warpfuzz_add_test(minimize_test SOURCES minimize_test.cpp minima_test.cpp grouping_test.cpp
+                  LIBRARIES test_program warpfuzz_cases warpfuzz_reports nlohmann_json::nlohmann_json)
 target_compile_definitions(minimize_test PRIVATE SAMPLE_PROPERTIES="$<TARGET_FILE:buggy>"
                            MOVED_PROPERTIES="$<TARGET_FILE:buggy_moved>" WARPFUZZ_BINARY="$<TARGET_FILE:warpfuzz>")
 add_dependencies(minimize_test buggy buggy_moved warpfuzz)

@@ -2,24 +2,15 @@
 
 #include <gmock/gmock.h>
 
-#include <set>
-
-#include "cases/artefact.hpp"
-#include "common/errors.hpp"
-#include "warpfuzz/case.hpp"
-
 namespace warpfuzz {
 namespace {
 
-using testing::HasSubstr;
-using testing::ThrowsMessage;
 using Findings = std::vector<Finding>;
 
 /// The first line is the blamed one.
 Finding at(FindingKind kind, std::initializer_list<uint32_t> lines, const std::string& memory = "") {
   Finding finding = {.kind = kind, .label = "sums"};
-  if (!memory.empty())
-    finding.message = "nothing orders the write at offset 4 of " + memory + " with the read";
+  finding.memory = memory;
   for (const uint32_t line : lines) finding.sites.push_back({.stack = {{.file = "k", .line = line}}});
   return finding;
 }
@@ -77,38 +68,6 @@ TEST(Grouping, AHangThatTheBudgetEndedIsKnownByItsKernel) {
     hang.unproven = true;
   }
   EXPECT_EQ(groups_of({{hangs[0]}, {hangs[1]}}), "hang|spin 0 1; ");
-}
-
-std::vector<FamilyMember> family() { return {{"a.x", {"h100"}}, {"a.y", {"v100", "t4"}}}; }
-
-TEST(Artefacts, KeepTheirTargetModelAndScript) {
-  const Script script = {.seed = '\n', .choices = {{.label = "n", .value = 5}}};
-  const std::string bytes = encode_artefact({"a.y", "t4", script});
-  EXPECT_THAT(bytes, testing::StartsWith("warpfuzz artefact 1 a.y t4\n"));
-  for (const Artefact& artefact : {read_artefact(bytes), decode_artefact(bytes, family())}) {
-    EXPECT_EQ(artefact.target + " " + artefact.device, "a.y t4");
-    EXPECT_EQ(encode_script(artefact.script), encode_script(script));
-  }
-}
-
-TEST(Artefacts, AnyBytesDecodeWithinTheFamilyAndReachAllOfIt) {
-  const std::string sound = encode_artefact({"b.z", "p100", {.seed = 1, .choices = {{.label = "n"}}}});
-  std::set<std::string> seen;
-  Rng rng(1);
-  for (int i = 0; i < 2000; ++i) {
-    std::string bytes = sound.substr(0, rng.below(sound.size() + 1));
-    if (!bytes.empty()) bytes[rng.below(bytes.size())] = static_cast<char>(rng.next());
-    const Artefact artefact = decode_artefact(bytes, family());
-    seen.insert(artefact.target + " " + artefact.device);
-  }
-  EXPECT_THAT(seen, testing::ElementsAre("a.x h100", "a.y t4", "a.y v100"));
-}
-
-TEST(Artefacts, ADamagedOrNewerHeadingIsRefusedByName) {
-  EXPECT_THAT([] { read_artefact("warpfuzz artefact 1 a.x\n"); },
-              ThrowsMessage<Refusal>(HasSubstr("TARGET DEVICE")));
-  EXPECT_THAT([] { read_artefact("warpfuzz artefact 2 a.x h100\n"); },
-              ThrowsMessage<Refusal>(HasSubstr("format version 2")));
 }
 
 }  // namespace

@@ -141,7 +141,7 @@ TEST_F(Minimize, SurvivesCrashesHangsAndDamagedFilesAndKeepsTheOriginals) {
               UnorderedElementsAre("trouble = wrong result\nn = 17", "trouble = crash\nn = 17",
                                    "trouble = hang\nn = 17"));
   EXPECT_THAT(each(result, "occurrences"), UnorderedElementsAre("1", "2", "2"));
-  EXPECT_THAT(lines_of(result.summary.at("damaged_files")),
+  EXPECT_THAT(lines_of(result.summary.at("damaged_cases")),
               UnorderedElementsAre(homeless, "pile/cut.case", "pile/crash-bare", "missing"));
   EXPECT_THAT(result.err,
               AllOf(HasSubstr("pile/cut.case:3: the file ends"), HasSubstr("no target 'gone.target'"),
@@ -165,6 +165,32 @@ TEST_F(Minimize, ListsWhatIsFixedAndWhatIsStale) {
   EXPECT_THAT(stale.out, HasSubstr("stale   " + small));
 }
 
+TEST_F(Minimize, APassOnTheEmulatorDoesNotFixWhatAGpuFound) {
+  const std::string path = add_case("host.trouble", "n = 0", "signature illegal-address|kernel");
+  EXPECT_EQ(minimize().summary.at("passing_cases"), path);
+}
+
+TEST_F(Minimize, WithNothingToReadSaysOnlyThat) {
+  const Result result = run("minimize missing");
+  EXPECT_EQ(result.status, 2);
+  EXPECT_EQ(result.out + result.err, "warpfuzz: there is no file or folder missing\n");
+}
+
+TEST_F(Minimize, ShrinksNoLongerThanItIsAllowed) {
+  add_case("host.trouble", "n = 50\ntrouble = 1");
+  const Result result = minimize("--shrink-time 0");
+  EXPECT_THAT(result.only_finding().at("input"), HasSubstr("n = 50"));
+  EXPECT_EQ(result.summary.at("unfinished_cases"), result.only_finding().at("case"));
+}
+
+TEST_F(Minimize, RacesAndBadAddressesNameTheirMemory) {
+  add_random("three.exchange", 10);
+  const Result result = minimize();
+  ASSERT_THAT(result.findings, testing::Not(testing::IsEmpty()));
+  for (const Fields& finding : result.findings)
+    EXPECT_THAT(finding.at("message"), HasSubstr(" of " + finding.at("memory")));
+}
+
 TEST_F(Minimize, ASuppressedCaseIsNeitherReportedNorFixed) {
   add_case("host.trouble", "n = 50\ntrouble = 1", "signature wrong-result|n is small");
   write_file_atomically(folder / "rules", "kind=wrong-result");
@@ -186,7 +212,7 @@ TEST_F(Minimize, EndsWhenTimeIsUpThoughACaseHangs) {
   const std::string hangs = add_case("host.trouble", "n = 50\ntrouble = 3");
   const Result result = minimize("--timeout 1h --time 1s");
   EXPECT_EQ(result.status, 2);
-  EXPECT_EQ(result.summary.at("cases_not_run"), hangs);
+  EXPECT_EQ(result.summary.at("not_run_cases"), hangs);
   EXPECT_THAT(result.out, HasSubstr("for want of --time"));
 }
 

@@ -4,8 +4,8 @@
 
 #include "cases/artefact.hpp"
 #include "cli/program.hpp"
-#include "reports/files.hpp"
-#include "reports/strings.hpp"
+#include "common/files.hpp"
+#include "common/strings.hpp"
 
 namespace warpfuzz {
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "reports/files.hpp"
-#include "reports/record_reader.hpp"
-#include "reports/record_writer.hpp"
+#include "common/files.hpp"
+#include "reports/records/reader.hpp"
+#include "reports/records/writer.hpp"
 #include "reports/scratch_folder.hpp"
 #include "reports/signature.hpp"
 

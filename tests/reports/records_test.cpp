@@ -1,9 +1,10 @@
 #include <filesystem>
 #include <thread>
 
-#include "reports/project_paths.hpp"
+#include "common/strings.hpp"
 #include "reports/recorded.hpp"
-#include "reports/strings.hpp"
+#include "reports/records/project_paths.hpp"
+#include "reports/records/pruning.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -25,6 +26,31 @@ class RecordsTest : public Recorded {
   bool is_fixed_after(const Retrial& retrial, std::vector<std::string> options = {}) {
     start("replay", std::move(options)).add_retrial(retrial);
     return read().bugs.at(0).fixed.has_value();
+  }
+
+  /// Makes every record as if it had been written two days ago.
+  void age_records() const {
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(out + "/records"))
+      fs::last_write_time(entry.path(), entry.last_write_time() - std::chrono::hours(48));
+  }
+
+  /// Gives the finished run a name that sorts before that of any other.
+  void finish_long_ago(RecordWriter& writer) const {
+    writer.finish(false, 0);
+    const fs::path folder = fs::path(out) / kRunRecords;
+    RunRecord run;
+    record_from_json(read_file(folder / (writer.run_id() + ".json")), run);
+    fs::remove(folder / (writer.run_id() + ".json"));
+    run.origin.run = "1999" + writer.run_id().substr(4);
+    write_file_atomically(folder / (run.origin.run + ".json"), record_to_json(run));
+  }
+
+  void add_runs(const std::string& command, size_t count) {
+    for (size_t run = 0; run < count; ++run) start(command).finish(false, 0);
+  }
+
+  size_t files_in(std::string_view folder) const {
+    return static_cast<size_t>(std::distance(fs::directory_iterator(fs::path(out) / folder), {}));
   }
 
   std::string only_file_in(std::string_view folder) const {
@@ -103,6 +129,81 @@ TEST_F(RecordsTest, APassThatCouldNotHaveShownTheBugFixesNothing) {
   EXPECT_FALSE(is_fixed_after(pass_of(reported)));
   blind[3].saved_signature = reported.signature;
   EXPECT_TRUE(is_fixed_after(blind[3], strict));
+}
+
+TEST_F(RecordsTest, OnlyARaceNeedsTheSameValueStoresToBeReportedAgain) {
+  const ReportedFinding reported = finding_with("n = 1");
+  start("check", {"--report-same-value-stores"}).add_finding(reported);
+  EXPECT_TRUE(is_fixed_after(pass_of(reported)));
+}
+
+TEST(Scrutinies, ACaseFileIsPresumedToNeedTheBackEndThatSeesItsKind) {
+  const auto is_tested = [](FindingKind kind, bool on_gpu) {
+    return could_show(kind, presumed_scrutiny(kind, {on_gpu}), {on_gpu});
+  };
+  for (const bool on_gpu : {false, true}) {
+    EXPECT_TRUE(is_tested(FindingKind::WrongResult, on_gpu));
+    EXPECT_EQ(is_tested(FindingKind::IllegalAddress, on_gpu), on_gpu);
+    EXPECT_EQ(is_tested(FindingKind::DataRace, on_gpu), !on_gpu);
+  }
+}
+
+TEST_F(RecordsTest, PruningDropsOldRunsAndRepeatsButNoBugFixOrSource) {
+  const ReportedFinding repeated = finding_with("n = 1");
+  const ReportedFinding cured = finding_with("n = 2", FindingKind::Hang);
+  RecordWriter first = start("check");
+  first.add_finding(cured);
+  finish_long_ago(first);
+  start("replay").add_retrial(pass_of(cured));
+  for (size_t run = 0; run < kLeastRunsToPrune; ++run) {
+    RecordWriter writer = start("check");
+    writer.add_finding(repeated);
+    finish_long_ago(writer);
+  }
+  RecordWriter campaign = start("fuzz");
+  finish_long_ago(campaign);
+  write_file_atomically(fs::path(out) / kSourceCopies / "unnamed", "text");
+  add_runs("check", kKeptRuns);
+  EXPECT_EQ(files_in(kRunRecords), kKeptRuns + kLeastRunsToPrune + 2);
+
+  age_records();
+  add_runs("check", 1);
+  const Records records = read();
+  EXPECT_THAT(records.runs, SizeIs(kKeptRuns + 1));
+  EXPECT_EQ(std::ranges::count(records.runs, "fuzz", [](const RunRecord& run) { return run.origin.command; }),
+            1);
+  EXPECT_EQ(files_in(kFindingRecords), 2);
+  ASSERT_THAT(records.bugs, SizeIs(2));
+  EXPECT_TRUE(records.bugs[0].fixed);
+  EXPECT_FALSE(records.bugs[1].fixed);
+  EXPECT_EQ(records.bugs[1].reported.case_path, repeated.case_path);
+  EXPECT_THAT(read_file(only_file_in(kSourceCopies)), HasSubstr("out[i] = 1;"));
+  EXPECT_EQ(files_in(kSourceCopies), 1);
+}
+
+TEST_F(RecordsTest, AFolderThatALaterVersionWritesToIsNotPruned) {
+  add_runs("check", kKeptRuns + kLeastRunsToPrune);
+  write_file_atomically(fs::path(out) / kFindingRecords / "new.json",
+                        R"({"format": "warpfuzz-finding", "version": 2})");
+  age_records();
+  add_runs("check", 1);
+  EXPECT_EQ(files_in(kRunRecords), kKeptRuns + kLeastRunsToPrune + 1);
+}
+
+TEST_F(RecordsTest, TheLatestRunsOfACommandComeFirstAndOthersAreNotRead) {
+  RecordWriter earlier = start("fuzz");
+  finish_long_ago(earlier);
+  RecordWriter later = start("fuzz");
+  later.finish(false, 0);
+  write_file_atomically(fs::path(out) / kRunRecords / (fresh_run_id("check") + ".json"), "damaged");
+  std::vector<std::string> damaged;
+  std::vector<std::string> visited;
+  visit_latest_runs(out, "fuzz", damaged, [&](const RunRecord& run) {
+    visited.push_back(run.origin.run);
+    return false;
+  });
+  EXPECT_THAT(visited, ElementsAre(later.run_id()));
+  EXPECT_THAT(damaged, IsEmpty());
 }
 
 TEST_F(RecordsTest, AGpuConfirmsABugAndDoesNotAddAnother) {
@@ -231,7 +332,8 @@ TEST_F(RecordsTest, ANewerRecordIsRefusedAndLeftAlone) {
   const std::string path = fs::path(out) / kFindingRecords / "new.json";
   const std::string text = R"({"format": "warpfuzz-finding", "version": 2})";
   write_file_atomically(path, text);
-  EXPECT_THAT([&] { read(); }, ThrowsMessage<Refusal>(HasSubstr("new.json: it is a record of version 2")));
+  EXPECT_THAT([&] { read(); },
+              ThrowsMessage<Refusal>(HasSubstr("new.json: the record has format version 2")));
   start("replay").add_retrial(pass_of(finding_with("n = 1")));
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("version 2")));
   EXPECT_EQ(read_file(path), text);

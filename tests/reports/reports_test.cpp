@@ -1,13 +1,13 @@
 #include <gmock/gmock.h>
 
 #include "common/errors.hpp"
-#include "reports/files.hpp"
-#include "reports/json.hpp"
-#include "reports/junit.hpp"
+#include "common/files.hpp"
+#include "common/strings.hpp"
+#include "reports/output/json.hpp"
+#include "reports/output/junit.hpp"
+#include "reports/output/text.hpp"
 #include "reports/scratch_folder.hpp"
 #include "reports/signature.hpp"
-#include "reports/strings.hpp"
-#include "reports/text.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -110,6 +110,7 @@ TEST(FindingJson, RoundTripsOnOneLine) {
   finding.message = "two\nlines";
   finding.expected = "1";
   finding.unproven = true;
+  finding.memory = "the tile";
   const std::string text = finding_to_json(finding);
   EXPECT_THAT(text, Not(HasSubstr("\n")));
   const Finding back = finding_from_json(text);
@@ -118,6 +119,7 @@ TEST(FindingJson, RoundTripsOnOneLine) {
   EXPECT_EQ(back.sites.at(0).thread->thread, (Dim3{5, 1, 0}));
   EXPECT_EQ(back.launch->dynamic_shared_bytes, 64);
   EXPECT_TRUE(back.unproven);
+  EXPECT_EQ(back.memory, "the tile");
   for (const char* bad : {"", "[]", R"({"kind":"odd"})", R"({"kind":"hang","sites":[3]})"}) {
     EXPECT_THROW(finding_from_json(bad), Refusal) << bad;
   }
@@ -125,9 +127,11 @@ TEST(FindingJson, RoundTripsOnOneLine) {
 
 TEST(ResultsJson, HoldsTheBlamedPlaceAndSurvivesBadBytes) {
   FindingLog log;
-  EXPECT_THAT(results_to_json(log, {}), HasSubstr(R"("findings": [])"));
+  EXPECT_THAT(results_to_json(results_of("check", log)), HasSubstr(R"("findings": [])"));
   log.add(overrun("a.cu", 3), "dense.sum")->input = {"bad \xff byte"};
-  const std::string text = results_to_json(log, {{"seed", uint64_t{7}}});
+  JsonResults results = results_of("check", log);
+  results.fields.emplace_back("seed", uint64_t{7});
+  const std::string text = results_to_json(results);
   for (const char* part : {R"("signature": "out-of-bounds|dense::sum|a.cu:3")", "\n      \"file\": \"a.cu\"",
                            "\n      \"line\": 3", R"("target": "dense.sum")", R"("seed": 7)"}) {
     EXPECT_THAT(text, HasSubstr(part));

@@ -1,8 +1,8 @@
 #include <csignal>
 
 #include "cli/program.hpp"
-#include "reports/files.hpp"
-#include "reports/strings.hpp"
+#include "common/files.hpp"
+#include "common/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -7,14 +7,14 @@
 #include <deque>
 #include <thread>
 
+#include "common/drafts.hpp"
+#include "common/strings.hpp"
 #include "drivers/campaign/lane.hpp"
 #include "drivers/campaign/liveness.hpp"
 #include "drivers/campaign/progress.hpp"
 #include "drivers/campaign/resume.hpp"
 #include "drivers/idle_search.hpp"
 #include "drivers/interrupt.hpp"
-#include "reports/drafts.hpp"
-#include "reports/strings.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -89,7 +89,7 @@ class Campaign {
   std::optional<Grant> begin_turn() {
     if (must_stop()) return std::nullopt;
     const std::lock_guard lock(mutex_);
-    const std::optional<Grant> grant = shares_.next_turn(seconds_since(start_));
+    const std::optional<Grant> grant = shares_.next_turn(age_.seconds());
     if (grant) ++jobs_on_lane_[grant->lane];
     return grant;
   }
@@ -149,7 +149,7 @@ class Campaign {
   }
 
   void show_progress(const std::vector<TargetProgress>& rows) {
-    const double seconds = seconds_since(start_);
+    const double seconds = age_.seconds();
     const uint64_t cases = session_.total().cases;
     uint64_t edges = 0;
     for (const TargetProgress& row : rows) edges += row.search.edges;
@@ -167,7 +167,7 @@ class Campaign {
   Session& session_;
   const Targets& targets_;
   const CampaignSettings& settings_;
-  Clock::time_point start_ = Clock::now();
+  Stopwatch age_;
   std::deque<EarlierFindings> earlier_findings_;
   std::deque<Lane> lanes_;
 

@@ -4,9 +4,9 @@
 
 #include <utility>
 
-#include "drivers/both_views.hpp"
-#include "drivers/staleness.hpp"
-#include "drivers/triage.hpp"
+#include "drivers/replay/gpu_replay.hpp"
+#include "drivers/replay/staleness.hpp"
+#include "drivers/triage/triage.hpp"
 
 namespace warpfuzz {
 
@@ -58,8 +58,7 @@ bool EarlierFindings::has_met(const LoadedCase& loaded) {
 
 void EarlierFindings::finish_shrinking(Runner& runner, const LoadedCase& original) {
   if (withhold(session_, original)) return;
-  const std::string& pinned = session_.settings().device;
-  const std::string& device = pinned.empty() ? original.saved.device : pinned;
+  const std::string& device = session_.device_for(original.saved);
   const Outcome outcome = runner.run({.choices = original.saved.choices}, device, {.fresh_worker = true});
   session_.count(target_.name, outcome.report);
   Triage(session_, runner, outcome, device).finish();

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "drivers/campaign/folder_watch.hpp"
-#include "drivers/replay.hpp"
+#include "drivers/replay/replay.hpp"
 
 namespace warpfuzz {
 

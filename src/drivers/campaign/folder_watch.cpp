@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "cases/case_file.hpp"
-#include "reports/files.hpp"
+#include "common/files.hpp"
 
 namespace warpfuzz {
 namespace {

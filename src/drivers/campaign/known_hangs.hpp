@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "drivers/worker.hpp"
+#include "drivers/workers/worker.hpp"
 
 namespace warpfuzz {
 

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "common/random.hpp"
-#include "drivers/staleness.hpp"
-#include "drivers/triage.hpp"
+#include "drivers/replay/staleness.hpp"
+#include "drivers/triage/triage.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -38,7 +38,7 @@ class Turn {
   }
 
  private:
-  double seconds() const { return seconds_since(start_); }
+  double seconds() const { return age_.seconds(); }
   bool is_over() const { return seconds() >= grant_.seconds || must_stop_(); }
   Runner make_runner() const {
     return {session_.settings(), lane_.target, [] {}};
@@ -103,9 +103,9 @@ class Turn {
     shared.fuzz.cases_to_report = seed ? 1 : backlog_.empty() ? UINT64_MAX : kMutationsPerSeed;
     shared.request = {.expected = seed && seed->untried ? seed->saved.digest : std::nullopt,
                       .budget_limit = lane_.hangs.budget_limit()};
-    const Watch watch = {lane_.hangs.timeout_seconds(session_.settings().timeout_seconds),
-                         [&] { on_tick(shared); }};
-    Outcome outcome = worker.fuzz(seed ? encode_script({.choices = seed->saved.choices}) : "", watch);
+    const Supervision supervision = {lane_.hangs.timeout_seconds(session_.settings().timeout_seconds),
+                                     [&] { on_tick(shared); }};
+    Outcome outcome = worker.fuzz(seed ? encode_script({.choices = seed->saved.choices}) : "", supervision);
     ran_seed_ = seed.has_value();
     lane_.hangs.note_costs(shared.dearest);
     const Novelty novelty =
@@ -182,7 +182,7 @@ class Turn {
   Lane& lane_;
   Grant grant_;
   const std::function<bool()>& must_stop_;
-  Clock::time_point start_ = Clock::now();
+  Stopwatch age_;
   double next_look_ = 0;
   double gain_ = 0;
   double warm_up_seconds_ = 0;

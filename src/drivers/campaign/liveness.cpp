@@ -8,9 +8,8 @@
 #include <csignal>
 #include <filesystem>
 
-#include "drivers/campaign/progress.hpp"
-#include "reports/files.hpp"
-#include "reports/strings.hpp"
+#include "common/files.hpp"
+#include "common/strings.hpp"
 
 namespace warpfuzz {
 namespace {

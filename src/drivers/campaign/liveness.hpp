@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "reports/records.hpp"
+#include "reports/records/records.hpp"
 
 namespace warpfuzz {
 

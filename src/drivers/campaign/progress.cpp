@@ -5,17 +5,10 @@
 #include <algorithm>
 #include <tuple>
 
-#include "drivers/console.hpp"
-#include "reports/strings.hpp"
+#include "common/strings.hpp"
 
 namespace warpfuzz {
 namespace {
-
-template <typename T>
-const T* find_field(const JsonFields& fields, std::string_view name) {
-  const auto found = std::ranges::find(fields, name, &JsonFields::value_type::first);
-  return found == fields.end() ? nullptr : std::get_if<T>(&found->second);
-}
 
 void keep_most_telling(std::vector<TargetProgress>& targets, size_t count) {
   std::ranges::stable_sort(targets, std::greater<>(), [](const TargetProgress& row) {
@@ -26,17 +19,6 @@ void keep_most_telling(std::vector<TargetProgress>& targets, size_t count) {
 }
 
 }  // namespace
-
-double number_named(const JsonFields& fields, std::string_view name) {
-  if (const auto* whole = find_field<uint64_t>(fields, name)) return static_cast<double>(*whole);
-  const auto* real = find_field<double>(fields, name);
-  return real != nullptr && *real > 0 ? *real : 0;
-}
-
-std::string text_named(const JsonFields& fields, std::string_view name) {
-  const auto* text = find_field<std::string>(fields, name);
-  return text != nullptr ? *text : "";
-}
 
 void store(const SearchState& search, TargetRecord& record) {
   record.counts["edges"] = search.edges;

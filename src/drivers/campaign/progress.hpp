@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "drivers/campaign/time_shares.hpp"
-#include "reports/records.hpp"
+#include "reports/records/records.hpp"
 
 /// What a campaign adds to its run's record, which the live table, `status` and later campaigns all read.
 namespace warpfuzz {
@@ -36,9 +36,5 @@ TargetProgress progress_of(const TargetRecord& record);
 /// A heading and a row for each target, in at most `max_lines`. If not all fit, those with a job, a finding
 /// or a large share are shown.
 std::string progress_table(std::vector<TargetProgress> targets, size_t max_lines = SIZE_MAX);
-
-/// Zero or empty if there is no such field, or it has another type.
-double number_named(const JsonFields& fields, std::string_view name);
-std::string text_named(const JsonFields& fields, std::string_view name);
 
 }  // namespace warpfuzz

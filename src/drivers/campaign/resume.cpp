@@ -6,28 +6,31 @@
 #include <filesystem>
 #include <set>
 
+#include "common/files.hpp"
+#include "common/strings.hpp"
 #include "drivers/campaign/progress.hpp"
 #include "drivers/campaign/seed_pool.hpp"
-#include "drivers/targets.hpp"
-#include "reports/files.hpp"
-#include "reports/record_reader.hpp"
-#include "reports/strings.hpp"
+#include "reports/records/reader.hpp"
 
 namespace warpfuzz {
 
 namespace fs = std::filesystem;
 
-std::map<std::string, Yield> latest_yields(const std::string& out_folder) {
-  std::vector<std::string> damaged;
-  std::vector<RunRecord> runs = read_runs(out_folder, damaged);
-  for (const std::string& file : damaged) Console().warn("skipping " + file);
+std::map<std::string, Yield> latest_yields(const std::string& out_folder, const Targets& targets) {
+  // Reading more would slow every start for a hint that is mostly out of date.
+  constexpr int kMostCampaigns = 10;
   std::map<std::string, Yield> yields;
-  for (const RunRecord& run : runs) {
+  std::vector<std::string> damaged;
+  int campaigns = 0;
+  visit_latest_runs(out_folder, "fuzz", damaged, [&](const RunRecord& run) {
     for (const TargetRecord& record : run.targets) {
       if (const Yield yield = progress_of(record).search.yield; yield.seconds > 0)
-        yields[record.target] = yield;
+        yields.try_emplace(record.target, yield);
     }
-  }
+    const auto is_known = [&](const Property* target) { return yields.contains(target->name); };
+    return ++campaigns < kMostCampaigns && !std::ranges::all_of(targets, is_known);
+  });
+  for (const std::string& file : damaged) Console().warn("skipping " + file);
   return yields;
 }
 

@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <utility>
 
-#include "drivers/gpu_rules.hpp"
-#include "drivers/staleness.hpp"
+#include "drivers/replay/staleness.hpp"
+#include "drivers/workers/gpu_rules.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -6,9 +6,9 @@
 #include <chrono>
 #include <map>
 
-#include "drivers/console.hpp"
-#include "reports/record_reader.hpp"
-#include "reports/strings.hpp"
+#include "common/strings.hpp"
+#include "reports/output/json.hpp"
+#include "reports/records/reader.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -16,12 +16,6 @@ namespace {
 /// The tasks of one job array may wait in a queue for a while, but one night's are not the next's.
 constexpr double kLongestGapSeconds = 3600;
 constexpr double kLookBackSeconds = 24 * 3600;
-
-uint64_t cases_of(const RunRecord& run) {
-  uint64_t cases = 0;
-  for (const TargetRecord& target : run.targets) cases += count_named(target.counts, "cases");
-  return cases;
-}
 
 /// Goes back from the latest until there is a gap.
 std::vector<CampaignStatus> current_campaigns(std::vector<RunRecord>& runs) {
@@ -136,11 +130,11 @@ std::string status_to_text(const Status& status) {
 }
 
 std::string status_to_json(const Status& status) {
-  JsonLists lists = {{"campaigns", {}}, {"targets", {}}};
-  for (const CampaignStatus& campaign : status.campaigns)
-    lists[0].second.push_back(campaign_fields(campaign));
-  for (const TargetProgress& row : status.targets) lists[1].second.push_back(target_fields(row));
-  return findings_with_lists_to_json(status.findings, lists);
+  std::vector<JsonFields> campaigns(status.campaigns.size());
+  std::ranges::transform(status.campaigns, campaigns.begin(), campaign_fields);
+  std::vector<JsonFields> targets(status.targets.size());
+  std::ranges::transform(status.targets, targets.begin(), target_fields);
+  return results_to_json({"status", status.findings, {}, {{"campaigns", campaigns}, {"targets", targets}}});
 }
 
 }  // namespace warpfuzz

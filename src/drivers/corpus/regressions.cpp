@@ -6,14 +6,14 @@
 #include <filesystem>
 
 #include "common/errors.hpp"
-#include "drivers/gpu_rules.hpp"
+#include "common/files.hpp"
+#include "common/strings.hpp"
 #include "drivers/interrupt.hpp"
-#include "drivers/replay.hpp"
-#include "drivers/staleness.hpp"
+#include "drivers/replay/replay.hpp"
+#include "drivers/replay/staleness.hpp"
 #include "drivers/targets.hpp"
-#include "reports/files.hpp"
+#include "drivers/workers/gpu_rules.hpp"
 #include "reports/signature.hpp"
-#include "reports/strings.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -41,7 +41,7 @@ std::string signature_among(const std::vector<Finding>& findings, const std::str
 void add_test(Session& session, const LoadedCase& loaded, const Property& home) {
   CaseFile saved = loaded.saved;
   saved.target = home.name;
-  if (!session.settings().device.empty()) saved.device = session.settings().device;
+  saved.device = session.device_for(loaded.saved);
   if (const std::string reason = why_homeless(saved); !reason.empty()) throw Refusal(reason);
   if (is_withheld(session.settings().execution, saved)) throw Refusal(std::string(kWithheldReason));
   Runner runner(session.settings(), home, [] {});

@@ -6,11 +6,11 @@
 #include <tuple>
 #include <utility>
 
-#include "drivers/both_views.hpp"
-#include "drivers/staleness.hpp"
+#include "common/strings.hpp"
+#include "drivers/replay/gpu_replay.hpp"
+#include "drivers/replay/staleness.hpp"
 #include "drivers/targets.hpp"
-#include "drivers/triage.hpp"
-#include "reports/strings.hpp"
+#include "drivers/triage/triage.hpp"
 #include "runtime/control.hpp"
 
 namespace warpfuzz {
@@ -74,9 +74,7 @@ void Shelf::judge_case(Runner& runner, size_t position, bool edges_only) {
     shelved.verdict = Verdict::Fails;
     publish(shelved, outcome);
   } else if (outcome.report.status == CaseStatus::Skipped) {
-    session_.console().warn(fmt::format(
-        "{} was skipped: it does not fit the --memory-cap or the device, or a disabled check ended it",
-        shelved.path));
+    session_.console().warn(fmt::format("{} was skipped: {}", shelved.path, kSkippedReason));
   } else {
     shelved.verdict = Verdict::Passes;
     candidates_[position] = {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "drivers/corpus/cover.hpp"
-#include "drivers/runner.hpp"
+#include "drivers/workers/runner.hpp"
 
 namespace warpfuzz {
 

@@ -8,15 +8,16 @@
 #include <map>
 
 #include "common/errors.hpp"
+#include "common/files.hpp"
+#include "common/strings.hpp"
 #include "drivers/corpus/regressions.hpp"
 #include "drivers/corpus/shelf.hpp"
 #include "drivers/interrupt.hpp"
 #include "drivers/jobs.hpp"
-#include "drivers/staleness.hpp"
+#include "drivers/replay/staleness.hpp"
 #include "drivers/targets.hpp"
-#include "reports/coverage_text.hpp"
-#include "reports/files.hpp"
-#include "reports/strings.hpp"
+#include "reports/output/coverage_text.hpp"
+#include "reports/records/project_paths.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -94,7 +95,7 @@ class Upkeep {
       return;
     }
     // Elsewhere `check` would not replay it, so it must not take another's place.
-    if (in_corpus && !path.starts_with(short_path(corpus_ / saved.target) + "/"))
+    if (in_corpus && path_within(path, corpus_ / saved.target).empty())
       throw Refusal(fmt::format("{}: it belongs in the folder {} of the corpus", path, saved.target));
     const bool is_regression = has_regression_name(path) || (in_corpus && !saved.signature.empty());
     shelves_[saved.target].push_back({path, own_device(saved), in_corpus, is_regression});

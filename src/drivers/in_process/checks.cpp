@@ -6,14 +6,14 @@
 #include <set>
 
 #include "cases/exceptions.hpp"
-#include "cases/shrinker.hpp"
+#include "cases/shrinking/shrinker.hpp"
 #include "common/errors.hpp"
+#include "common/strings.hpp"
 #include "drivers/in_process/played.hpp"
 #include "drivers/in_process/watch.hpp"
 #include "reports/causes.hpp"
+#include "reports/output/text.hpp"
 #include "reports/signature.hpp"
-#include "reports/strings.hpp"
-#include "reports/text.hpp"
 #include "runtime/control.hpp"
 #include "warpfuzz/in_process.hpp"
 

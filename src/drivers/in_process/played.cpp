@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "reports/strings.hpp"
+#include "common/strings.hpp"
 
 namespace warpfuzz::in_process {
 

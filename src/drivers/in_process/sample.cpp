@@ -1,10 +1,10 @@
 #include "warpfuzz/sample.hpp"
 
-#include "cases/shrinker.hpp"
+#include "cases/shrinking/shrinker.hpp"
 #include "common/errors.hpp"
+#include "common/strings.hpp"
 #include "drivers/in_process/played.hpp"
 #include "drivers/in_process/watch.hpp"
-#include "reports/strings.hpp"
 
 namespace warpfuzz::detail {
 namespace {

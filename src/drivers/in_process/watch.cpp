@@ -7,8 +7,8 @@
 #include <cstdlib>
 
 #include "common/errors.hpp"
-#include "drivers/linkage.hpp"
-#include "reports/text.hpp"
+#include "drivers/device/linkage.hpp"
+#include "reports/output/text.hpp"
 #include "runtime/calling_thread.hpp"
 #include "runtime/control.hpp"
 
@@ -77,7 +77,10 @@ void Watch::add_from_property(Finding finding) {
   const std::lock_guard lock(runtime::runtime_mutex());
   const runtime::CaseSummary summary = runtime::case_summary();
   if (summary.device_failed || summary.over_memory_cap || !observed_.refusal.empty()) return;
-  if (!finding.host_side) finding.kernel = runtime::last_kernel();
+  if (!finding.host_side) {
+    finding.kernel = runtime::last_kernel();
+    finding.launch = runtime::last_launch_shape();
+  }
   observed_.findings.push_back(std::move(finding));
 }
 

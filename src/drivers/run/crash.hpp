@@ -6,7 +6,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "common/finding.hpp"
+#include "drivers/signal_finding.hpp"
 
 namespace warpfuzz::run {
 
@@ -14,11 +14,9 @@ namespace warpfuzz::run {
 inline constexpr std::array kCrashSignals = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS};
 
 inline Finding crash_finding(std::string_view program, int signal) {
-  const std::string name = fmt::format("SIG{}", sigabbrev_np(signal));
-  return {.kind = FindingKind::Crash,
-          .message = fmt::format("{} died of {} ({})", program, name, sigdescr_np(signal)),
-          .label = name,
-          .host_side = true};
+  Finding finding = signal_finding(program, signal);
+  finding.message += fmt::format(" ({})", sigdescr_np(signal));
+  return finding;
 }
 
 }  // namespace warpfuzz::run

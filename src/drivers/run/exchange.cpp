@@ -13,8 +13,8 @@
 #include <fstream>
 
 #include "common/errors.hpp"
-#include "reports/files.hpp"
-#include "reports/json.hpp"
+#include "common/files.hpp"
+#include "reports/output/json.hpp"
 
 namespace warpfuzz::run {
 namespace {

@@ -11,7 +11,7 @@
 
 #include "common/backend.hpp"
 #include "common/line_coverage.hpp"
-#include "drivers/gpu_use.hpp"
+#include "drivers/workers/gpu_use.hpp"
 
 /// What passes between `warpfuzz run` and the processes under it. They find it by a path in the environment,
 /// since scripts and test runners close the descriptors that they inherit.

@@ -13,6 +13,7 @@
 
 #include "common/errors.hpp"
 #include "common/installation.hpp"
+#include "common/strings.hpp"
 #include "drivers/run/exchange.hpp"
 
 namespace warpfuzz::run {
@@ -42,18 +43,15 @@ sigset_t awaited_signals() {
 }
 
 /// Returns only if it fails.
-void become(const std::vector<std::string>& command, const std::string& auditor,
+void become(std::vector<std::string> command, const std::string& auditor,
             const std::string& exchange_folder) {
   const char* others = std::getenv("LD_AUDIT");
   const bool keep = others != nullptr && others[0] != '\0' && others != auditor;
   setenv("LD_AUDIT", (keep ? auditor + ":" + others : auditor).c_str(), 1);
   setenv(kFolderVariable, exchange_folder.c_str(), 1);
-  std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
-  words.push_back(nullptr);
+
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  execvp(words[0], words.data());
+  execvp(command[0].c_str(), pointers_to(command).data());
 }
 
 }  // namespace

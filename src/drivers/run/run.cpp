@@ -9,7 +9,7 @@
 
 #include "drivers/run/crash.hpp"
 #include "drivers/run/program.hpp"
-#include "reports/text.hpp"
+#include "reports/output/text.hpp"
 
 namespace warpfuzz::run {
 namespace {
@@ -86,6 +86,7 @@ class Supervisor {
     outcome_.launches = state.launches;
     outcome_.lines = exchange_.lines();
     outcome_.cuda_processes = state.cuda_processes;
+    outcome_.interrupted = interrupted;
     if (interrupted) add_refusal("interrupted");
     if (state.lost_event) add_refusal("a finding could not be written to " + exchange_.folder());
     if (outcome_.cuda_processes == 0 && outcome_.refusals.empty()) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "reports/strings.hpp"
+#include "common/strings.hpp"
 
 namespace warpfuzz {
 namespace {

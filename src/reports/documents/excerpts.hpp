@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "reports/documents/report.hpp"
-#include "reports/text.hpp"
+#include "reports/output/text.hpp"
 
 /// The parts of a bug that the Markdown and the page both show. None of it is escaped.
 namespace warpfuzz {

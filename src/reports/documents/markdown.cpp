@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "reports/coverage_text.hpp"
+#include "common/strings.hpp"
 #include "reports/documents/documents.hpp"
 #include "reports/documents/escapes.hpp"
 #include "reports/documents/excerpts.hpp"
-#include "reports/strings.hpp"
+#include "reports/output/coverage_text.hpp"
 
 namespace warpfuzz {
 namespace {

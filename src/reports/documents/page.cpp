@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "common/strings.hpp"
 #include "reports/documents/documents.hpp"
 #include "reports/documents/page_parts.hpp"
-#include "reports/strings.hpp"
+#include "reports/output/coverage_text.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -23,9 +24,7 @@ std::string tiles(const Report& report) {
   html += tile(with_commas(count_named(report.counts, "cases")), "cases");
   html += tile(with_commas(count_named(report.counts, "launches")), "launches");
   if (const uint64_t total = report.lines.total(); total > 0) {
-    const uint64_t tenths = report.lines.reached() * 1000 / total;
-    html += tile(fmt::format("{}.{}%", tenths / 10, tenths % 10),
-                 fmt::format("of {} reached", counted(total, "kernel line")));
+    html += tile(lines_percent(report.lines), fmt::format("of {} reached", counted(total, "kernel line")));
   }
   return fmt::format("<div class=\"tiles\">\n{}</div>\n", html);
 }
@@ -85,15 +84,13 @@ std::string targets_section(const Report& report) {
 }
 
 std::vector<std::string> run_row(const RunRecord& run) {
-  uint64_t cases = 0;
-  for (const TargetRecord& target : run.targets) cases += count_named(target.counts, "cases");
   const char* state = !run.finished ? "running, or killed" : run.interrupted ? "interrupted" : "finished";
   return {utc_text(run.started),
           markup_text(run.origin.command),
           markup_text(run.origin.host),
           state,
           std::to_string(run.seed),
-          with_commas(cases),
+          with_commas(cases_of(run)),
           fmt::format("{:.1f} s", run.updated - run.started)};
 }
 

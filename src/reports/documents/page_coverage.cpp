@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
+#include "common/strings.hpp"
 #include "reports/documents/escapes.hpp"
 #include "reports/documents/page_parts.hpp"
 #include "reports/signature.hpp"
-#include "reports/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/record_reader.hpp"
+#include "reports/records/reader.hpp"
 #include "reports/source_lines.hpp"
 
 namespace warpfuzz {

@@ -2,11 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/strings.hpp"
 #include "reports/documents/documents.hpp"
 #include "reports/documents/escapes.hpp"
+#include "reports/output/json_support.hpp"
+#include "reports/output/text.hpp"
 #include "reports/signature.hpp"
-#include "reports/strings.hpp"
-#include "reports/text.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -176,7 +177,7 @@ std::string report_to_sarif(Report& report) {
   run["invocations"][0] = invocation_of(report);
   run["results"] = Json::array();
   for (BugEntry& entry : report.open) run["results"].push_back(result_of(entry));
-  return log.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return dump_json(log, 2) + "\n";
 }
 
 }  // namespace warpfuzz

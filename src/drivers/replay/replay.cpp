@@ -1,0 +1,107 @@
+#include "drivers/replay/replay.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "common/errors.hpp"
+#include "common/files.hpp"
+#include "common/strings.hpp"
+#include "drivers/replay/gpu_replay.hpp"
+#include "drivers/replay/staleness.hpp"
+#include "drivers/targets.hpp"
+#include "drivers/triage/triage.hpp"
+
+namespace warpfuzz {
+namespace {
+
+void replay_target(Session& session, const Property& target, const std::vector<LoadedCase>& cases) {
+  size_t position = 0;
+  Runner runner(session.settings(), target, [&] {
+    session.console().show_progress([&] { return fmt::format("replaying {}", cases[position].path); });
+  });
+  for (; position < cases.size(); ++position) {
+    if (cases[position].saved.target != target.name) continue;
+    const CaseStatus status = replay_case(session, runner, cases[position], true);
+    if (status == CaseStatus::Stale || status == CaseStatus::Skipped)
+      session.add_error(target.name, "not every case could be replayed");
+  }
+  session.add_lines(target.name, runner.lines());
+}
+
+}  // namespace
+
+std::vector<LoadedCase> load_paths(const std::vector<std::string>& paths, const Family& family) {
+  std::vector<LoadedCase> cases;
+  for (const std::string& path : paths) {
+    for (const std::string& file : case_paths_at(path)) cases.push_back(load_runnable(file, family));
+  }
+  return cases;
+}
+
+std::vector<LoadedCase> load_corpus(Session& session, const std::string& folder, const Property& target) {
+  std::vector<LoadedCase> cases;
+  if (folder.empty()) return cases;
+  for (const std::string& path : case_files_in(std::filesystem::path(folder) / target.name)) {
+    try {
+      cases.push_back(load_runnable(short_path(path)));
+    } catch (const NewerFormat& error) {
+      session.add_error(target.name, error.what());
+    } catch (const Refusal& error) {
+      session.console().warn(fmt::format("skipping {}", error.what()));
+    }
+  }
+  return cases;
+}
+
+bool has_lost_its_model(Session& session, const Property& target, const LoadedCase& loaded) {
+  const std::string reason = session.settings().device.empty() ? why_unlisted(target, loaded.saved) : "";
+  if (reason.empty()) return false;
+  session.console().warn(fmt::format("{} is stale: {}", loaded.path, reason));
+  session.count(target.name, {CaseStatus::Stale});
+  return true;
+}
+
+CaseStatus replay_case(Session& session, Runner& runner, const LoadedCase& loaded, bool echo_output) {
+  const CaseFile& saved = loaded.saved;
+  if (withhold(session, loaded)) return CaseStatus::Skipped;
+  if (has_lost_its_model(session, runner.target(), loaded)) return CaseStatus::Stale;
+  const Stopwatch stopwatch;
+  const std::string& device = session.device_for(saved);
+  Outcome outcome = runner.run({.seed = loaded.seed, .choices = saved.choices}, device,
+                               {.request = {.describe = true, .expected = saved.digest},
+                                .fresh_worker = loaded.is_artefact || !saved.signature.empty(),
+                                .echo_output = echo_output});
+  if (is_stale(saved, outcome)) {
+    outcome = {.report = {CaseStatus::Stale}};
+    session.console().warn(fmt::format("{} is stale: {}", loaded.path, kChangedInput));
+  } else if (outcome.report.status == CaseStatus::Skipped && outcome.findings.empty()) {
+    session.console().warn(fmt::format("{} was skipped: {}", loaded.path, kSkippedReason));
+  }
+  if (session.settings().execution.gpu) {
+    const double seconds = stopwatch.seconds();
+    if (!saved.signature.empty()) outcome = or_at_other_end(runner, device, std::move(outcome));
+    if (echo_output) tell_gpu_verdict(session, loaded, outcome, seconds);
+  }
+  for (const std::string& download : outcome.downloads)
+    session.console().print(printable(fmt::format("download {} {}", loaded.path, download)));
+  session.count(runner.target().name, outcome.report);
+  session.observe(runner.target().name, outcome);
+  session.note_replay(loaded.path, saved, device, outcome);
+  Triage(session, runner, outcome, device, loaded.path).finish();
+  return outcome.findings.empty() ? outcome.report.status : CaseStatus::Ran;
+}
+
+void replay_paths(Session& session, const std::vector<std::string>& paths, const Family& family) {
+  const Targets targets = all_targets();
+  const std::vector<LoadedCase> cases = load_paths(paths, family);
+  for (const Property* target : targets) {
+    if (std::ranges::none_of(cases,
+                             [&](const LoadedCase& loaded) { return loaded.saved.target == target->name; }))
+      continue;
+    session.test_target(target->name, [&] { replay_target(session, *target, cases); });
+  }
+}
+
+}  // namespace warpfuzz

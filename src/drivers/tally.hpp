@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "cases/recorder.hpp"
+#include "reports/records/records.hpp"
+
+namespace warpfuzz {
+
+/// The work that has been done on a target.
+struct Tally {
+  uint64_t cases = 0;  ///< All that were run, but not those tried while shrinking.
+  uint64_t rejected = 0;
+  uint64_t skipped = 0;
+  uint64_t stale = 0;
+  uint64_t launches = 0;
+  uint64_t recycled_workers = 0;
+  double seconds = 0;
+  // On a GPU, of the saved cases that were replayed.
+  double kernel_seconds = 0;
+  double copy_seconds = 0;
+
+  void count(CaseStatus status, uint64_t times = 1);
+  Tally& operator+=(const Tally& other);
+  /// The cases that ran to their end.
+  uint64_t completed() const { return cases - rejected - skipped - stale; }
+  /// Such as "1,200 cases (3 rejected), 2,400 launches".
+  std::string text() const;
+  /// Those of `kTallyNames`.
+  NamedCounts counts() const;
+};
+
+}  // namespace warpfuzz

@@ -1,0 +1,75 @@
+// The formats that hold counts and verdicts for other programs.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/strings.hpp"
+#include "reports/documents/documents.hpp"
+#include "reports/output/json.hpp"
+#include "reports/output/junit.hpp"
+
+namespace warpfuzz {
+namespace {
+
+JsonFields summary_fields(const Report& report) {
+  const std::vector<RunRecord>& runs = report.records.runs;
+  uint64_t suppressed = 0;
+  for (const RunRecord& run : runs) suppressed = std::max(suppressed, run.suppressed);
+  std::vector<std::string> fixed;
+  fixed.reserve(report.fixed.size());
+  for (const BugEntry& entry : report.fixed) fixed.push_back(entry.reported().signature);
+  return {{"suppressed", suppressed},
+
+          {"seed", runs.empty() ? 0 : runs.back().seed},
+          {"interrupted", !runs.empty() && runs.back().interrupted},
+          {"runs", uint64_t{runs.size()}},
+          {"fixed_signatures", fixed},
+          {"damaged_records", report.records.damaged}};
+}
+
+}  // namespace
+
+std::string report_to_json(Report& report) {
+  std::vector<JsonFields> targets;
+  for (const auto& [name, summary] : report.targets) {
+    const TargetRecord& total = summary.total;
+    JsonFields& fields = targets.emplace_back(JsonFields{{"target", name}});
+    append(fields, work_fields(total.counts, total.seconds, total.lines));
+    if (!total.error.empty()) fields.emplace_back("error", total.error);
+  }
+  JsonResults results = {"report", {}, summary_fields(report), {{"known", {}}, {"targets", targets}}};
+  for (const BugEntry& entry : report.open) results.findings.push_back(entry.reported());
+  append(results.fields, work_fields(report.counts, report.seconds, report.lines));
+  return results_to_json(results);
+}
+
+std::string report_to_junit(Report& report) {
+  std::vector<JunitTest> tests;
+  for (const auto& [name, summary] : report.targets) {
+    JunitTest& test =
+        tests.emplace_back(JunitTest{target_title(name), summary.total.seconds, summary.total.error});
+    for (BugEntry& entry : report.open) {
+      if (entry.reported().target == name) test.add(entry.reported(), entry.sources);
+    }
+  }
+  const std::vector<RunRecord>& runs = report.records.runs;
+  return runs.empty() ? tests_to_junit(tests, 0, "")
+                      : tests_to_junit(tests, runs.back().started, runs.back().origin.host);
+}
+
+std::string report_to_lcov(Report& report) {
+  std::string text;
+  for (const auto& [path, lines] : report.lines.files()) {
+    text += fmt::format("TN:warpfuzz\nSF:{}\n", printable(path));
+    size_t hit = 0;
+    for (const auto& [line, reached] : lines) {
+      text += fmt::format("DA:{},{:d}\n", line, reached);
+      hit += reached ? 1 : 0;
+    }
+    text += fmt::format("LF:{}\nLH:{}\nend_of_record\n", lines.size(), hit);
+  }
+  return text;
+}
+
+}  // namespace warpfuzz

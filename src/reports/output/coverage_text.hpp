@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/line_coverage.hpp"
+
+namespace warpfuzz {
+
+/// Such as "97.0%". Only full coverage reads 100.0%.
+std::string lines_percent(const LineCoverage& coverage);
+
+/// Such as "97 of 100 kernel lines (97.0%)".
+std::string lines_tally(const LineCoverage& coverage);
+
+/// For each file that has any, such as "kernels/sum.cu:12-14,20". A range has no reached line within it.
+std::vector<std::string> unreached_lines(const LineCoverage& coverage);
+
+/// The tally, and the unreached lines of the first few files. Empty if no line is known.
+std::string coverage_to_text(const LineCoverage& coverage);
+
+}  // namespace warpfuzz

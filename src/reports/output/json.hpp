@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "common/finding.hpp"
+#include "reports/finding_log.hpp"
+#include "reports/output/json_fields.hpp"
+
+namespace warpfuzz {
+
+/// One line without a line end, for passing between processes. Host addresses mean nothing there and are left
+/// out.
+std::string finding_to_json(const Finding& finding);
+/// Throws a `Refusal` if `text` is no finding.
+Finding finding_from_json(std::string_view text);
+
+/// The target and signature of each of `findings` and `known`. Throws a `Refusal` that names the file, also
+/// if it is of a later version.
+std::set<FindingLog::Key> signatures_from_json(std::string_view text, const std::string& file_name);
+
+/// An entry of `findings` in what `--json` writes, on one line. The reader throws a `Refusal` if `text` is
+/// none.
+std::string reported_finding_to_json(const ReportedFinding& reported);
+ReportedFinding reported_finding_from_json(std::string_view text);
+
+/// What `--json` writes, for any command.
+struct JsonResults {
+  std::string command;
+  std::vector<ReportedFinding> findings;
+  JsonFields fields;
+  std::vector<std::pair<std::string, std::vector<JsonFields>>> lists;  ///< Of objects, by their names.
+};
+
+/// With the log's findings, `suppressed` and `known`.
+JsonResults results_of(std::string command, const FindingLog& log);
+std::string results_to_json(const JsonResults& results);
+
+}  // namespace warpfuzz

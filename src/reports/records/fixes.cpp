@@ -1,0 +1,84 @@
+#include "reports/records/fixes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "reports/signature.hpp"
+
+namespace warpfuzz {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr uint32_t kRunsToClearFlaky = 10;
+
+Scrutiny scrutiny_of(const std::string& gpu, const Words& options, const CheckSet& checks = {}) {
+  return {!gpu.empty(), checks, std::ranges::count(options, "--report-same-value-stores") > 0};
+}
+
+bool is_retrial_of(const Retrial& retrial, const RetrialContext& context, const StoredFinding& sight) {
+  const ReportedFinding& reported = sight.reported;
+  if (!retrial.program_command.empty())
+    return retrial.program_command == reported.replay_command &&
+           context.working_folder == sight.record.working_folder;
+  if (retrial.target != reported.target) return false;
+  if (context.case_id == sight.record.saved_case.id) return retrial.device == reported.device;
+  return retrial.saved_signature == reported.signature && retrial.device_is_its_own;
+}
+
+/// A finding that ends a case, or spoils its result, hides what would have come after it. One of the same
+/// kind is taken for the same bug on an edited line, and has a record of its own.
+bool may_hide(const Finding& finding, FindingKind wanted) {
+  switch (finding.kind) {
+    case FindingKind::WrongResult:
+    case FindingKind::DataRace:
+    case FindingKind::StreamRace:
+    case FindingKind::Leak: return false;
+    default: return finding.kind != wanted;
+  }
+}
+
+}  // namespace
+
+bool could_show(FindingKind kind, const Scrutiny& then, const Scrutiny& now) {
+  const bool lets_it_through =
+      kind == FindingKind::DataRace && then.report_same_value_stores && !now.report_same_value_stores;
+  return now.checks.has(kind) && now.on_gpu == then.on_gpu && !lets_it_through;
+}
+
+Scrutiny presumed_scrutiny(FindingKind kind, const Scrutiny& now) {
+  // Not a bad address: a GPU's guards miss one that stays within an allocation's alignment or lands in a
+  // neighbour.
+  constexpr std::array kSeenOnBoth = {FindingKind::WrongResult,  FindingKind::Misaligned,
+                                      FindingKind::Hang,         FindingKind::InvalidLaunch,
+                                      FindingKind::DeviceAssert, FindingKind::Crash};
+  return {.on_gpu =
+              std::ranges::count(kSeenOnBoth, kind) > 0 ? now.on_gpu : kind == FindingKind::IllegalAddress};
+}
+
+bool shows_fixed(const Retrial& retrial, const RetrialContext& context, const StoredFinding& sight,
+                 SourceLines& sources) {
+  const ReportedFinding& reported = sight.reported;
+  const FindingKind kind = reported.finding.kind;
+  const Scrutiny then = scrutiny_of(reported.gpu, sight.record.replay_options);
+  const Scrutiny now = scrutiny_of(retrial.gpu, context.replay_options, retrial.checks);
+  if (!is_retrial_of(retrial, context, sight) || !could_show(kind, then, now)) return false;
+  if (reported.flaky && retrial.runs < kRunsToClearFlaky) return false;
+  return std::ranges::none_of(retrial.findings, [&](const Finding& finding) {
+    return may_hide(finding, kind) || signature_of(finding, sources) == reported.signature;
+  });
+}
+
+std::string gpu_verdict(const Retrial& retrial, const RetrialContext& context, const StoredFinding& sight) {
+  const ReportedFinding& reported = sight.reported;
+  const bool is_its_case =
+      context.case_id == sight.record.saved_case.id || retrial.saved_signature == reported.signature;
+  if (retrial.gpu.empty() || !reported.gpu.empty() || retrial.target != reported.target || !is_its_case)
+    return "";
+  if (retrial.findings.empty()) return "not reproduced on " + retrial.gpu;
+  return fmt::format("confirmed on {}, as {}", retrial.gpu, name_of(retrial.findings.front().kind));
+}
+
+}  // namespace warpfuzz

@@ -1,0 +1,215 @@
+#include "reports/records/writer.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <utility>
+
+#include "common/files.hpp"
+#include "common/library_headers.hpp"
+#include "reports/output/json.hpp"
+#include "reports/records/project_paths.hpp"
+#include "reports/records/pruning.hpp"
+
+namespace warpfuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double kSecondsBetweenSaves = 2;
+/// On a slow file system, saving takes no more than this part of the time.
+constexpr double kShareForSaving = 0.01;
+constexpr size_t kMaxPoints = 200;
+constexpr size_t kMaxSourceBytes = size_t{4} << 20;
+
+/// Keeps the first and the last.
+void drop_every_second(std::vector<CoveragePoint>& points) {
+  std::vector<CoveragePoint> kept;
+  for (size_t i = 0; i < points.size(); ++i) {
+    if (i % 2 == 0 || i + 1 == points.size()) kept.push_back(points[i]);
+  }
+  points = std::move(kept);
+}
+
+}  // namespace
+
+RecordWriter::RecordWriter(RecordSettings settings, std::function<void(const std::string&)> warn)
+    : settings_(std::move(settings)), warn_(std::move(warn)) {
+  std::error_code ignored;
+  working_folder_ = fs::current_path(ignored);
+  run_ = {.origin = {fresh_run_id(settings_.command), settings_.command, host_name(), settings_.versions},
+          .pid = static_cast<uint64_t>(getpid()),
+          .seed = settings_.seed,
+          .started = time_now()};
+  retrials_.origin = run_.origin;
+}
+
+void RecordWriter::add_finding(const ReportedFinding& reported) {
+  if (settings_.out_folder.empty()) return;
+  const std::lock_guard lock(mutex_);
+  FindingRecord record = {.origin = run_.origin,
+                          .time = time_now(),
+                          .saved_case = keep_case(reported.case_path),
+                          .working_folder = working_folder_,
+                          .program = settings_.program,
+                          .replay_options = settings_.replay_options};
+  ReportedFinding portable = reported;
+  if (!portable.case_path.empty()) portable.case_path = portable.replay_command = "";
+  for (Site& site : portable.finding.sites) {
+    for (SourceFrame& frame : site.stack) frame.file = keep_source(frame.file, record.sources);
+  }
+  record.finding = reported_finding_to_json(portable);
+  queue(kFindingRecords, fmt::format("{}-{}.json", bug_name(reported), run_id()), record_to_json(record));
+  write_queued();
+}
+
+std::vector<StoredFinding>& RecordWriter::earlier_findings() {
+  if (earlier_findings_) return *earlier_findings_;
+  std::vector<std::string> damaged;
+  try {
+    return earlier_findings_.emplace(read_findings(settings_.out_folder, damaged));
+  } catch (const Refusal& refusal) {
+    warn_(fmt::format("no finding will be marked as fixed: {}", refusal.what()));
+    return earlier_findings_.emplace();
+  }
+}
+
+void RecordWriter::add_retrial(const Retrial& retrial) {
+  if (settings_.out_folder.empty()) return;
+  const std::lock_guard lock(mutex_);
+  RetrialContext context = {"", working_folder_, settings_.replay_options};
+  bool has_news = false;
+  for (StoredFinding& sight : earlier_findings()) {
+    if (sight.fixed || sight.record.origin.run == run_id() || sight.reported.target != retrial.target)
+      continue;
+    if (context.case_id.empty()) context.case_id = describe_case(read_if_present(retrial.case_path)).id;
+    if (shows_fixed(retrial, context, sight, source_lines_)) {
+      sight.fixed = time_now();
+      retrials_.fixed.push_back(sight.record.name);
+      has_news = true;
+    } else if (const std::string verdict = gpu_verdict(retrial, context, sight); !verdict.empty()) {
+      keep_stronger(retrials_.on_gpu[sight.record.name], verdict);
+      has_news = true;
+    }
+  }
+  if (!has_news) return;
+  retrials_.time = time_now();
+  queue(kRetrialRecords, run_id() + ".json", record_to_json(retrials_));
+  write_queued();
+}
+
+void RecordWriter::update(const std::string& target, const std::function<void(TargetRecord&)>& change) {
+  if (settings_.out_folder.empty()) return;
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find(run_.targets, target, &TargetRecord::target);
+  TargetRecord& record =
+      found != run_.targets.end() ? *found : run_.targets.emplace_back(TargetRecord{target});
+  change(record);
+  extend_timeline(record);
+  if (age_.seconds() >= next_save_) save_run();
+}
+
+void RecordWriter::set_extra(JsonFields extra) {
+  if (settings_.out_folder.empty()) return;
+  const std::lock_guard lock(mutex_);
+  run_.extra = std::move(extra);
+  if (age_.seconds() >= next_save_) save_run();
+}
+
+void RecordWriter::finish(bool interrupted, uint64_t suppressed) {
+  if (settings_.out_folder.empty()) return;
+  const std::lock_guard lock(mutex_);
+  run_.finished = true;
+  run_.interrupted = interrupted;
+  run_.suppressed = suppressed;
+  save_run();
+  prune_records(settings_.out_folder);
+}
+
+/// There is a point for each rise in coverage, and a last one that follows the counts.
+void RecordWriter::extend_timeline(TargetRecord& target) const {
+  const CoveragePoint now = {std::round(age_.seconds() * 1000) / 1000, count_named(target.counts, "cases"),
+                             target.lines.reached(), count_named(target.counts, "edges")};
+  std::vector<CoveragePoint>& points = target.timeline;
+  const auto is_level = [&](const CoveragePoint& point) {
+    return point.lines == now.lines && point.edges == now.edges;
+  };
+  const CoveragePoint last = points.empty() ? CoveragePoint{} : points.back();
+  if (is_level(last) && last.cases == now.cases) return;
+  if (points.size() >= 2 && is_level(points[points.size() - 2]) && is_level(last)) points.pop_back();
+  points.push_back(now);
+  if (points.size() > kMaxPoints) drop_every_second(points);
+}
+
+void RecordWriter::save_run() {
+  const double before = age_.seconds();
+  RunRecord portable = run_;
+  portable.updated = portable.started + before;
+  for (TargetRecord& target : portable.targets) {
+    LineCoverage relocated;
+    for (const auto& [file, lines] : target.lines.files()) {
+      const std::string path = keep_source(file, portable.sources);
+      for (const auto& [line, reached] : lines) relocated.add(path, line, reached);
+    }
+    target.lines = std::move(relocated);
+  }
+  queue(kRunRecords, run_id() + ".json", record_to_json(portable));
+  write_queued();
+  next_save_ = age_.seconds() + std::max(kSecondsBetweenSaves, (age_.seconds() - before) / kShareForSaving);
+}
+
+/// Returns the path for the records. The copy lets a report show the lines as they were, on any machine.
+std::string RecordWriter::keep_source(const std::string& recorded, NamedTexts& copies) {
+  if (recorded.empty() || is_library_header(recorded)) return recorded;
+  const auto [entry, is_new] = sources_.try_emplace(recorded);
+  Source& source = entry->second;
+  if (is_new) {
+    const ProjectFile file = locate_source(recorded);
+    std::string text = read_if_present(file.location, kMaxSourceBytes);
+    source = {file.path, text.empty() ? "" : content_name(text)};
+    if (!text.empty() && read_source_copy(settings_.out_folder, source.copy).empty())
+      queue(kSourceCopies, source.copy, std::move(text));
+  }
+  if (!source.copy.empty()) copies[source.path] = source.copy;
+  return source.path;
+}
+
+/// A copy has no case file's extension, so that commands which are given the whole folder pass it by.
+CaseReference RecordWriter::keep_case(const std::string& path) {
+  std::string text = read_if_present(path);
+  if (text.empty()) return {};
+  CaseReference reference = describe_case(text);
+  reference.kept = path_within(path, settings_.out_folder);
+  if (!reference.kept.empty()) return reference;
+  reference.original = absolute_path(path);
+  reference.kept = fs::path(kCaseCopies) / reference.id;
+  queue(kCaseCopies, reference.id, std::move(text));
+  return reference;
+}
+
+void RecordWriter::queue(std::string_view folder, const std::string& name, std::string content) {
+  queued_[fs::path(folder) / name] = std::move(content);
+}
+
+/// Copies go first, so that a reader of a record finds what it refers to.
+void RecordWriter::write_queued() {
+  for (const std::string_view folder :
+       {kSourceCopies, kCaseCopies, kFindingRecords, kRetrialRecords, kRunRecords}) {
+    std::erase_if(queued_, [&](const auto& file) {
+      try {
+        if (!file.first.starts_with(folder)) return false;
+        write_file_atomically(fs::path(settings_.out_folder) / file.first, file.second);
+        return true;
+      } catch (const Refusal& refusal) {
+        if (!std::exchange(has_warned_, true))
+          warn_(fmt::format("'report' may miss this run: {}", refusal.what()));
+        return false;
+      }
+    });
+  }
+}
+
+}  // namespace warpfuzz
