@@ -3,11 +3,11 @@ function(warpfuzz_add_oracle name)
   add_library(warpfuzz_oracle_${name} STATIC ${ARGN})
   add_library(warpfuzz::oracle_${name} ALIAS warpfuzz_oracle_${name})
   target_link_libraries(warpfuzz_oracle_${name} PUBLIC warpfuzz_api)
+  target_include_directories(warpfuzz_oracle_${name} PRIVATE "${PROJECT_SOURCE_DIR}")
 endfunction()
 
 warpfuzz_add_oracle(tfhe tfhe/bootstrap.cpp tfhe/circuit.cpp tfhe/gates.cpp tfhe/keys.cpp tfhe/product.cpp
                     tfhe/requirements.cpp)
-target_include_directories(warpfuzz_oracle_tfhe PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(warpfuzz_oracle_tfhe PRIVATE fmt::fmt Threads::Threads)
 if(TARGET PkgConfig::gmp)
   warpfuzz_add_oracle(gmp gmp.cpp)

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "oracles/sums.hpp"
+
 namespace warpfuzz::oracles::dense {
 namespace {
 
@@ -38,7 +40,7 @@ SumFacts facts_of(const Line& terms, bool exact_whole_numbers) {
           .exact_whole_numbers = exact_whole_numbers};
 }
 
-Enclosure sum_of(const Line& terms, const Format& format, Error term_error = {}) {
+Enclosure sum_of(const Line& terms, const Format& format, ErrorBound term_error = {}) {
   return enclose_sum(facts_of(terms, are_whole_numbers(terms)), term_error, format);
 }
 
@@ -57,6 +59,8 @@ Enclosure l2_norm(const Line& line, const Format& format) {
 }
 
 Enclosure lp_norm(const Line& line, Real p, const Format& format) {
+  if (std::isnan(p) || p < 0.125 || p > 8)
+    throw std::invalid_argument("the p of a norm must be from 1/8 to 8");
   const Line powers = line.unaryExpr([&](Real x) { return std::pow(std::abs(x), p); });
   const Enclosure sum = enclose_sum(facts_of(powers, false), format.ulps(kPowUlps), format);
   const auto root = [&](Real exponent) {
@@ -86,7 +90,7 @@ Enclosure scaled(const Enclosure& value, Real factor, const Format& format) {
 }
 
 /// An atomic addition of floats in global memory flushes its subnormal operands and result to zero.
-Error atomic_flush(const Format& format) {
+ErrorBound atomic_flush(const Format& format) {
   return {.absolute = format.digits == std::numeric_limits<float>::digits ? 2 * format.smallest_normal : 0};
 }
 
@@ -100,10 +104,10 @@ void append_softmax(const Line& row, const Format& format, std::vector<Enclosure
   constexpr Real kLowestExponent = -2000;
   const Line exponents = (row - maximum).max(kLowestExponent);
   const Line terms = exponents.exp();
-  const Error in_exp = format.ulps(kExpUlps);
+  const ErrorBound in_exp = format.ulps(kExpUlps);
   const Line errors = terms * (in_exp.relative - 2 * format.unit_roundoff * exponents) + in_exp.absolute;
 
-  const Error mean_error = {.absolute = errors.mean()};
+  const ErrorBound mean_error = {.absolute = errors.mean()};
   const Enclosure total = enclose_sum(facts_of(terms, false), mean_error, format);
   // The maximum's term is 1, so the total is never near zero.
   const Enclosure scale =
@@ -116,11 +120,11 @@ void append_softmax(const Line& row, const Format& format, std::vector<Enclosure
 
 }  // namespace
 
-std::vector<Enclosure> product(const Matrix& a, const Matrix& b, Error term_error) {
+std::vector<Enclosure> product(const Matrix& a, const Matrix& b, ErrorBound term_error) {
   if (a.cols != b.rows) throw std::invalid_argument("the inner sizes of a dense product differ");
-  const Error rounding = a.format.rounding();
-  const Error error = {term_error.relative * (1 + rounding.relative) + rounding.relative,
-                       term_error.absolute * (1 + rounding.relative) + rounding.absolute};
+  const ErrorBound rounding = a.format.rounding();
+  const ErrorBound error = {term_error.relative * (1 + rounding.relative) + rounding.relative,
+                            term_error.absolute * (1 + rounding.relative) + rounding.absolute};
   const bool exact_terms = term_error.relative == 0 && term_error.absolute == 0;
   std::vector<Enclosure> results;
   for (Eigen::Index i = 0; i < table_of(a).rows(); ++i) {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "oracles/sums.hpp"
+
 namespace warpfuzz::oracles {
 
 void Enclosure::include(Real value) {
@@ -40,7 +42,7 @@ Enclosure Enclosure::map(const std::function<Real(Real)>& function) const {
   return image;
 }
 
-Enclosure Enclosure::widened(Error error, const Format& format) const {
+Enclosure Enclosure::widened(ErrorBound error, const Format& format) const {
   Enclosure wider = *this;
   if (low_ > high_) return wider;
   wider.include(low_ - (std::abs(low_) * error.relative + error.absolute));
@@ -75,7 +77,7 @@ std::string Enclosure::text() const {
 namespace {
 
 /// No partial sum is further than this from its true value, unless it overflows.
-Real sum_error_bound(const SumFacts& facts, Error term_error, const Format& format) {
+Real sum_error_bound(const SumFacts& facts, ErrorBound term_error, const Format& format) {
   const Real magnitude = facts.positive - facts.negative;
   if (facts.nonzero == 0) return 0;
   if (facts.exact_whole_numbers && magnitude <= std::ldexp(Real{1}, format.digits)) return 0;
@@ -88,7 +90,7 @@ Real sum_error_bound(const SumFacts& facts, Error term_error, const Format& form
 
 }  // namespace
 
-Enclosure enclose_sum(const SumFacts& facts, Error term_error, const Format& format) {
+Enclosure enclose_sum(const SumFacts& facts, ErrorBound term_error, const Format& format) {
   constexpr Real kInfinity = std::numeric_limits<Real>::infinity();
   const Real bound = sum_error_bound(facts, term_error, format);
   Enclosure sum(facts.positive + facts.negative - bound);

@@ -3,11 +3,29 @@
 #include <stdexcept>
 #include <string>
 
-namespace warpfuzz::oracles {
-namespace {
+namespace warpfuzz::detail {
 
 constexpr int kLeastSignificantFirst = -1;
 constexpr int kNativeEndian = 0;
+
+mpz_class read_words(const void* words, size_t count, size_t word_bytes) {
+  mpz_class value;
+  mpz_import(value.get_mpz_t(), count, kLeastSignificantFirst, word_bytes, kNativeEndian, 0, words);
+  return value;
+}
+
+void write_words(const mpz_class& value, void* zeros, size_t count, size_t word_bytes) {
+  if (value == 0) return;
+  if (value < 0 || mpz_sizeinbase(value.get_mpz_t(), 2) > count * word_bytes * 8)
+    throw std::out_of_range(value.get_str() + " does not fit in " + std::to_string(count) +
+                            " unsigned words");
+  mpz_export(zeros, nullptr, kLeastSignificantFirst, word_bytes, kNativeEndian, 0, value.get_mpz_t());
+}
+
+}  // namespace warpfuzz::detail
+
+namespace warpfuzz::oracles {
+namespace {
 
 /// GMP would raise a signal.
 void require_modulus(const Integer& m) {
@@ -15,20 +33,6 @@ void require_modulus(const Integer& m) {
 }
 
 }  // namespace
-
-Integer gmp_detail::read_words(const void* words, size_t count, size_t word_bytes) {
-  Integer value;
-  mpz_import(value.get_mpz_t(), count, kLeastSignificantFirst, word_bytes, kNativeEndian, 0, words);
-  return value;
-}
-
-void gmp_detail::write_words(const Integer& value, void* zeros, size_t count, size_t word_bytes) {
-  if (value == 0) return;
-  if (value < 0 || mpz_sizeinbase(value.get_mpz_t(), 2) > count * word_bytes * 8)
-    throw std::out_of_range(value.get_str() + " does not fit in " + std::to_string(count) +
-                            " unsigned words");
-  mpz_export(zeros, nullptr, kLeastSignificantFirst, word_bytes, kNativeEndian, 0, value.get_mpz_t());
-}
 
 Integer wrapped(const Integer& value, size_t bits) {
   Integer low;

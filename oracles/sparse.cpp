@@ -6,8 +6,18 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "oracles/sums.hpp"
+
 namespace warpfuzz::oracles::sparse {
 namespace {
+
+using Matrix = CsrMatrix<double>;
+using Visit = std::function<void(uint32_t row, uint32_t column, const Enclosure& value)>;
+
+template <typename To, typename From>
+CsrMatrix<To> converted(const CsrMatrix<From>& m) {
+  return {m.rows, m.cols, m.offsets, m.columns, std::vector<To>(m.values.begin(), m.values.end())};
+}
 
 /// The scalar that Eigen multiplies: a sum that keeps what its rounding error depends on.
 class Tally {
@@ -112,42 +122,32 @@ void require_valid(const Matrix& matrix) {
 }
 
 /// A term is rounded once. Its addition may flush it, and may flush the result.
-Error term_error(const Arithmetic& arithmetic) {
-  Error error = arithmetic.format.rounding();
-  if (arithmetic.flushes_subnormals) error.absolute += 2 * arithmetic.format.smallest_normal;
+ErrorBound term_error(const Format& format, Subnormals subnormals) {
+  ErrorBound error = format.rounding();
+  if (subnormals == Subnormals::Flushed) error.absolute += 2 * format.smallest_normal;
   return error;
 }
 
-}  // namespace
-
-void multiply(const Matrix& a, const Matrix& b, const Arithmetic& arithmetic, const VisitEntry& visit) {
+void multiply(const Matrix& a, const Matrix& b, const Format& format, Subnormals subnormals,
+              const Visit& visit) {
   if (a.cols != b.rows) throw std::invalid_argument("the inner sizes of a sparse product differ");
   require_valid(a);
   require_valid(b);
   const UsedColumns used(b);
   const Table right = table_of(b, 0, b.rows, used.renumbered, used.originals.size());
-  const Error error = term_error(arithmetic);
+  const ErrorBound error = term_error(format, subnormals);
   for (uint32_t first = 0, end = 0; first < a.rows; first = end) {
     end = slab_end(a, b, first);
     const Table product = table_of(a, first, end, a.columns, a.cols) * right;
     for (uint32_t row = first; row < end; ++row) {
       for (Table::InnerIterator entry(product, row - first); entry; ++entry) {
-        visit(row, used.originals[entry.index()],
-              enclose_sum(entry.value().facts(), error, arithmetic.format));
+        visit(row, used.originals[entry.index()], enclose_sum(entry.value().facts(), error, format));
       }
     }
   }
 }
 
-std::vector<Enclosure> multiply(const Matrix& a, const std::vector<double>& x, const Arithmetic& arithmetic) {
-  Matrix column = {a.cols, 1, std::vector<uint32_t>(x.size() + 1), std::vector<uint32_t>(x.size()), x};
-  std::iota(column.offsets.begin(), column.offsets.end(), 0);
-  std::vector<Enclosure> y(a.rows, Enclosure(0));
-  multiply(a, column, arithmetic, [&](uint32_t row, uint32_t, const Enclosure& value) { y[row] = value; });
-  return y;
-}
-
-Matrix transpose(const Matrix& matrix) {
+Matrix transposed(const Matrix& matrix) {
   require_valid(matrix);
   const Table table = table_of(matrix, 0, matrix.rows, matrix.columns, matrix.cols).transpose();
   Matrix result = {matrix.cols, matrix.rows};
@@ -160,5 +160,49 @@ Matrix transpose(const Matrix& matrix) {
   }
   return result;
 }
+
+}  // namespace
+
+template <typename T>
+void visit_product(const CsrMatrix<T>& a, const CsrMatrix<T>& b, const Visit& visit, Subnormals subnormals) {
+  multiply(converted<double>(a), converted<double>(b), Format::of<T>(), subnormals, visit);
+}
+
+template <typename T>
+std::vector<Enclosure> product(const CsrMatrix<T>& a, const std::vector<T>& x, Subnormals subnormals) {
+  CsrMatrix<T> column = {a.cols, 1, std::vector<uint32_t>(x.size() + 1), std::vector<uint32_t>(x.size()), x};
+  std::iota(column.offsets.begin(), column.offsets.end(), 0);
+  std::vector<Enclosure> y(a.rows, Enclosure(0));
+  visit_product(
+      a, column, [&](uint32_t row, uint32_t, const Enclosure& value) { y[row] = value; }, subnormals);
+  return y;
+}
+
+template <typename T>
+CsrMatrix<Enclosure> product(const CsrMatrix<T>& a, const CsrMatrix<T>& b, Subnormals subnormals) {
+  CsrMatrix<Enclosure> result = {a.rows, b.cols, std::vector<uint32_t>(size_t{a.rows} + 1), {}, {}};
+  const auto add = [&](uint32_t row, uint32_t column, const Enclosure& value) {
+    ++result.offsets[row + 1];
+    result.columns.push_back(column);
+    result.values.push_back(value);
+  };
+  visit_product(a, b, add, subnormals);
+  std::partial_sum(result.offsets.begin(), result.offsets.end(), result.offsets.begin());
+  return result;
+}
+
+template <typename T>
+CsrMatrix<T> transpose(const CsrMatrix<T>& matrix) {
+  return converted<T>(transposed(converted<double>(matrix)));
+}
+
+template void visit_product(const CsrMatrix<float>&, const CsrMatrix<float>&, const Visit&, Subnormals);
+template std::vector<Enclosure> product(const CsrMatrix<float>&, const std::vector<float>&, Subnormals);
+template CsrMatrix<Enclosure> product(const CsrMatrix<float>&, const CsrMatrix<float>&, Subnormals);
+template CsrMatrix<float> transpose(const CsrMatrix<float>&);
+template void visit_product(const CsrMatrix<double>&, const CsrMatrix<double>&, const Visit&, Subnormals);
+template std::vector<Enclosure> product(const CsrMatrix<double>&, const std::vector<double>&, Subnormals);
+template CsrMatrix<Enclosure> product(const CsrMatrix<double>&, const CsrMatrix<double>&, Subnormals);
+template CsrMatrix<double> transpose(const CsrMatrix<double>&);
 
 }  // namespace warpfuzz::oracles::sparse

@@ -20,6 +20,11 @@ void require_degree(size_t degree);
 void require_valid(const char* what, Digits digits);
 void require_valid(const Parameters& parameters);
 
+/// The nearest multiple of 1 / 2N, as a number in [0, 2N). Halves round up.
+size_t mod_switch(Torus word, size_t ring_degree);
+/// What a gate of two inputs bootstraps.
+Words linear_combination(Gate gate, const Words& a, const Words& b);
+
 /// sum += a * b modulo X^N + 1. All three have N words, and N is a power of two.
 void add_product(std::span<const Torus> a, std::span<const Torus> b, std::span<Torus> sum);
 

@@ -29,8 +29,9 @@ Reduction<T> draw_reduction(warpfuzz::Case& c) {
       "operator", {"sum", "min", "max", "l0-norm", "l1-norm", "l2-norm", "max-norm", "p-norm"}));
   if (kernel != Kernel::LpNorm) return {{kernel}, {oracle}};
 
-  warpfuzz::FloatOptions orders = warpfuzz::FloatOptions::finite(warpfuzz::oracles::dense::kMaxNormOrder);
-  orders.min_magnitude = warpfuzz::oracles::dense::kMinNormOrder;
+  // The range that the oracle takes.
+  warpfuzz::FloatOptions orders = warpfuzz::FloatOptions::finite(8);
+  orders.min_magnitude = 0.125;
   orders.negative = false;
   const T drawn = c.real<T>("p (1 if 0)", orders);
   const T p = drawn == 0 ? 1 : drawn;

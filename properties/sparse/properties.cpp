@@ -15,7 +15,6 @@ namespace {
 
 namespace kernels = ::sparse;
 namespace oracle = warpfuzz::oracles::sparse;
-using oracle::in_double;
 using warpfuzz::Case;
 using warpfuzz::CsrMatrix;
 using warpfuzz::DeviceCsr;
@@ -53,14 +52,16 @@ DeviceCsr<T> transposed(Case& c, const char* name, const DeviceCsr<T>& in) {
 }
 
 /// Each array is compared only if those that give it meaning are right.
-bool expect_same_structure(Case& c, const std::string& label, const oracle::Matrix& expected,
-                           const oracle::Matrix& actual, Place place) {
+template <class T>
+bool expect_same_structure(Case& c, const std::string& label, const CsrMatrix<T>& expected,
+                           const CsrMatrix<T>& actual, Place place) {
   return expect_equal(c, "row offsets of " + label, expected.offsets, actual.offsets, place) &&
          expect_equal(c, "columns of " + label, expected.columns, actual.columns, place);
 }
 
-void expect_same(Case& c, const std::string& label, const oracle::Matrix& expected,
-                 const oracle::Matrix& actual, Place place = Place::here()) {
+template <class T>
+void expect_same(Case& c, const std::string& label, const CsrMatrix<T>& expected, const CsrMatrix<T>& actual,
+                 Place place = Place::here()) {
   if (expect_same_structure(c, label, expected, actual, place)) {
     expect_equal(c, "values of " + label, expected.values, actual.values, place);
   }
@@ -73,11 +74,11 @@ struct WrongValue {
 };
 
 template <class T>
-void expect_product(Case& c, const warpfuzz::SparseFactors<T>& factors, const oracle::Matrix& actual,
+void expect_product(Case& c, const warpfuzz::SparseFactors<T>& factors, const CsrMatrix<T>& actual,
                     Place place = Place::here()) {
   // Atomic additions of floats in global memory flush subnormals.
-  const oracle::Arithmetic arithmetic = {warpfuzz::oracles::Format::of<T>(), std::is_same_v<T, float>};
-  oracle::Matrix expected = {.offsets = std::vector<uint32_t>(size_t{actual.rows} + 1)};
+  const auto subnormals = std::is_same_v<T, float> ? oracle::Subnormals::Flushed : oracle::Subnormals::Kept;
+  CsrMatrix<T> expected = {.offsets = std::vector<uint32_t>(size_t{actual.rows} + 1)};
   std::optional<WrongValue> wrong;
   std::vector<warpfuzz::Cell> wrong_cells;
   const auto compare = [&](uint32_t row, uint32_t column, const warpfuzz::oracles::Enclosure& allowed) {
@@ -88,9 +89,9 @@ void expect_product(Case& c, const warpfuzz::SparseFactors<T>& factors, const or
     if (c.describing()) wrong_cells.push_back({row, column});
     if (wrong) return;
     wrong = {fmt::format("row {}, column {} of A x B is outside its error bound", row, column),
-             allowed.text(), warpfuzz::to_text(static_cast<T>(actual.values[entry]))};
+             allowed.text(), warpfuzz::to_text(actual.values[entry])};
   };
-  oracle::multiply(in_double(factors.left), in_double(factors.right), arithmetic, compare);
+  oracle::visit_product(factors.left, factors.right, compare, subnormals);
   std::partial_sum(expected.offsets.begin(), expected.offsets.end(), expected.offsets.begin());
   if (expect_same_structure(c, "A x B", expected, actual, place) && wrong) {
     warpfuzz::note_wrong_cells(c, "values of A x B", actual.rows, actual.cols, wrong_cells);
@@ -104,7 +105,7 @@ void spgemm(Case& c, const kernels::Passes<T>& passes) {
   const auto factors = warpfuzz::draw_sparse_factors<T>(c, "A", "B", draw_limits(c, Width::Free));
   const DeviceCsr<T> a(c, "A", factors.left);
   const DeviceCsr<T> b(c, "B", factors.right);
-  const oracle::Matrix product = in_double(multiply(c, "C", a, b, tuning, passes).download());
+  const CsrMatrix<T> product = multiply(c, "C", a, b, tuning, passes).download();
   c.classify("entries of A", a.entries());
   c.classify("entries of B", b.entries());
   c.classify("entries of A x B", product.values.size());
@@ -120,10 +121,9 @@ void repeatable(Case& c) {
   const auto factors = draw_exact_factors<T>(c, Width::Free);
   const DeviceCsr<T> a(c, "A", factors.left);
   const DeviceCsr<T> b(c, "B", factors.right);
-  const oracle::Matrix first = in_double(multiply(c, "C", a, b, first_tuning).download());
+  const CsrMatrix<T> first = multiply(c, "C", a, b, first_tuning).download();
   expect_product(c, factors, first);
-  expect_same(c, "the second product", first,
-              in_double(multiply(c, "C again", a, b, second_tuning).download()));
+  expect_same(c, "the second product", first, multiply(c, "C again", a, b, second_tuning).download());
 }
 
 template <class T>
@@ -136,14 +136,14 @@ void transposed_product(Case& c) {
   const DeviceCsr<T> a_transposed = transposed(c, "A^T", a);
   const DeviceCsr<T> b_transposed = transposed(c, "B^T", b);
   const CsrMatrix<T> actual = multiply(c, "B^T A^T", b_transposed, a_transposed, tuning).download();
-  expect_same(c, "B^T A^T against (AB)^T", in_double(expected), in_double(actual));
+  expect_same(c, "B^T A^T against (AB)^T", expected, actual);
 }
 
 template <class T>
 void transpose(Case& c) {
   const CsrMatrix<T> a = warpfuzz::draw_sparse_matrix<T>(c, "A", draw_limits(c, Width::Costly));
   const CsrMatrix<T> actual = transposed(c, "A^T", DeviceCsr<T>(c, "A", a)).download();
-  expect_same(c, "A^T", oracle::transpose(in_double(a)), in_double(actual));
+  expect_same(c, "A^T", oracle::transpose(a), actual);
 }
 
 template <class T>

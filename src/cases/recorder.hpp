@@ -16,6 +16,8 @@
 
 namespace warpfuzz {
 
+using detail::CaseRecorder;
+
 class DrawCounts;
 struct WrongCells;
 
@@ -43,7 +45,7 @@ struct RecorderSettings {
 };
 
 /// The engine behind `Case`: answers draws from a script, and writes what was drawn to a trace.
-class CaseRecorder {
+class detail::CaseRecorder {
  public:
   /// Clears `trace`. Both it and `script` must outlive the recorder.
   CaseRecorder(const Script& script, Trace& trace, RecorderSettings settings);

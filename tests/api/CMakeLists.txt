@@ -32,7 +32,7 @@ write_examples(suite_kernel.cu cuda test-suites)
 write_examples(suite.cpp cpp test-suites)
 warpfuzz_add_property_binary(suite_test OWN_MAIN
   SOURCES "${CMAKE_CURRENT_BINARY_DIR}/suite_kernel.cu" "${CMAKE_CURRENT_BINARY_DIR}/suite.cpp" suite_test.cpp
-          oracles_test.cpp scenarios.cpp $<TARGET_OBJECTS:optimised_scenarios>
+          oracles_test.cpp values_test.cpp scenarios.cpp $<TARGET_OBJECTS:optimised_scenarios>
   LIBRARIES GTest::gmock rapidcheck warpfuzz::oracle_eigen warpfuzz::oracle_gmp)
 gtest_discover_tests(suite_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_FILTER "-Faulty.*")
 add_test(NAME Suite.AnUnchangedTestFailsAtTheKernelsLine

@@ -52,6 +52,10 @@ TEST(DenseProduct, AllowsRoundingAndNoMore) {
   EXPECT_TRUE(dense::product(a, b, {.relative = 1e-3}).at(0).contains(fused * 1.0009F));
 }
 
+TEST(DenseReduction, RefusesANormThatItCannotBound) {
+  EXPECT_THROW(dense::reduce_rows({dense::Operator::LpNorm, 9}, {1, 1, Floats{1}}), std::invalid_argument);
+}
+
 TEST(SparseProduct, HasTheStructureAndValuesOfTheProduct) {
   const CsrMatrix<float> a = {3, 2, {0, 2, 2, 3}, {0, 1, 1}, {2, -1, 4}};
   const CsrMatrix<Enclosure> c = sparse::product(a, CsrMatrix<float>{2, 5, {0, 1, 3}, {3, 0, 3}, {3, 7, 6}});
@@ -65,8 +69,8 @@ TEST(SparseProduct, RefusesOperandsThatAreNotValid) {
   const CsrMatrix<float> a = {1, 2, {0, 2}, {0, 1}, {1, 1}};
   EXPECT_THROW(sparse::product(a, a), std::invalid_argument);
   EXPECT_THROW(sparse::product(a, Floats{1}), std::invalid_argument);
-  EXPECT_THROW(sparse::transpose({1, 2, {0, 2}, {1, 0}, {1, 1}}), std::invalid_argument);
-  EXPECT_THROW(sparse::transpose({1, 2, {0, 1}, {2}, {1}}), std::invalid_argument);
+  EXPECT_THROW(sparse::transpose<float>({1, 2, {0, 2}, {1, 0}, {1, 1}}), std::invalid_argument);
+  EXPECT_THROW(sparse::transpose<float>({1, 2, {0, 1}, {2}, {1}}), std::invalid_argument);
 }
 
 }  // namespace

@@ -72,6 +72,7 @@ TEST(CheckLaunches, UsesTheChosenDevice) {
   int major = 0;
   cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0);
   EXPECT_EQ(major, 7);
+  EXPECT_TRUE(runs_clean([](Case& c) { EXPECT_EQ(c.device(), "v100"); }));
   EXPECT_ANY_THROW(use_device("abacus"));
   use_device("h100");
 }

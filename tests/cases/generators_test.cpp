@@ -132,8 +132,8 @@ TEST(BigIntegers, ReachTheHardOperands) {
            "m - 1");
   });
   EXPECT_THAT(tags, UnorderedElementsAre("equal", "negation", "carry through", "all ones", "m - 1"));
-  EXPECT_EQ(to_hex({0, 0}), "0x0");
-  EXPECT_EQ(to_hex({0xa, 1, 0}), "0x1_0000000a");
+  EXPECT_EQ(detail::to_hex({0, 0}), "0x0");
+  EXPECT_EQ(detail::to_hex({0xa, 1, 0}), "0x1_0000000a");
 }
 
 TEST(Comparisons, ReportTheFirstMismatchAndTheCallersLine) {

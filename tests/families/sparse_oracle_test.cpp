@@ -10,24 +10,25 @@ namespace warpfuzz::oracles::sparse {
 namespace {
 
 using testing::ElementsAre;
-using Values = std::vector<double>;
+using Values = std::vector<float>;
+using Matrix = CsrMatrix<float>;
 
-constexpr Arithmetic kFloat = {Format::of<float>()};
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 std::vector<std::string> entries_of_product(const Matrix& a, const Matrix& b) {
   std::vector<std::string> entries;
-  multiply(a, b, kFloat, [&](uint32_t row, uint32_t column, const Enclosure& value) {
+  visit_product(a, b, [&](uint32_t row, uint32_t column, const Enclosure& value) {
     entries.push_back(std::to_string(row) + "," + std::to_string(column) + ": " + value.text());
   });
   return entries;
 }
 
-Enclosure dot(const Values& row, const Values& x, const Arithmetic& arithmetic = kFloat) {
+template <typename T = float>
+Enclosure dot(const std::vector<T>& row, const std::vector<T>& x, Subnormals subnormals = Subnormals::Kept) {
   const auto size = static_cast<uint32_t>(row.size());
-  Matrix a = {1, size, {0, size}, std::vector<uint32_t>(size), row};
+  CsrMatrix<T> a = {1, size, {0, size}, std::vector<uint32_t>(size), row};
   std::iota(a.columns.begin(), a.columns.end(), 0);
-  return multiply(a, x, arithmetic).at(0);
+  return product(a, x, subnormals).at(0);
 }
 
 TEST(SparseOracle, KeepsCancelledEntriesAndStoredZeros) {
@@ -49,7 +50,7 @@ TEST(SparseOracle, JoinsTheSlabsOfALargeProduct) {
   Matrix a = {kRows, 1, std::vector<uint32_t>(kRows + 1), std::vector<uint32_t>(kRows), Values(kRows)};
   std::iota(a.offsets.begin(), a.offsets.end(), 0);
   std::iota(a.values.begin(), a.values.end(), 0);
-  const std::vector<Enclosure> y = multiply(a, Values{2}, kFloat);
+  const std::vector<Enclosure> y = product(a, Values{2});
   for (uint32_t row = 0; row < kRows; ++row) ASSERT_TRUE(y[row].contains(2 * row)) << row;
 }
 
@@ -59,7 +60,7 @@ TEST(SparseOracle, AllowsEitherOrderButNoLostTerm) {
     row[i] = static_cast<float>(std::sin(i) + 2);
     x[i] = static_cast<float>((std::cos(i) + 2) * (i % 2 == 0 ? 1 : -1));
   }
-  const auto add = [](float sum, double term) { return sum + static_cast<float>(term); };
+  const auto add = [](float sum, float term) { return sum + term; };
   const Enclosure allowed = dot(row, x);
   EXPECT_TRUE(
       allowed.contains(std::inner_product(row.begin(), row.end(), x.begin(), 0.0F, add, std::multiplies())));
@@ -79,13 +80,14 @@ TEST(SparseOracle, FollowsTheRulesForSpecialValues) {
   EXPECT_EQ(dot({-2, 1}, {kInfinity, 1}).text(), "-inf");
   EXPECT_EQ(dot({1, 1}, {kInfinity, -kInfinity}).text(), "nan");
   EXPECT_TRUE(dot({1e30, 1e30}, {1e30, -1e30}).contains(std::nan("")));
-  EXPECT_FALSE(dot({1e30, 1e30}, {1e30, -1e30}, {Format::of<double>()}).contains(std::nan("")));
+  EXPECT_FALSE(dot<double>({1e30, 1e30}, {1e30, -1e30}).contains(std::nan("")));
   EXPECT_FALSE(dot({0x1p-70}, {0x1p-70}).contains(0));
-  EXPECT_TRUE(dot({0x1p-70}, {0x1p-70}, {Format::of<float>(), true}).contains(0));
+  EXPECT_TRUE(dot({0x1p-70}, {0x1p-70}, Subnormals::Flushed).contains(0));
 }
 
 TEST(SparseOracle, Transposes) {
-  const Matrix result = transpose({3, 4, {0, 2, 2, 4}, {0, 2, 0, 1}, {1, 0, -kInfinity, 0.1}});
+  const CsrMatrix<double> result =
+      transpose<double>({3, 4, {0, 2, 2, 4}, {0, 2, 0, 1}, {1, 0, -kInfinity, 0.1}});
   EXPECT_EQ(result.rows, 4);
   EXPECT_EQ(result.cols, 3);
   EXPECT_THAT(result.offsets, ElementsAre(0, 2, 3, 4, 4));

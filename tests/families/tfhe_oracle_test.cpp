@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "families/test_data.hpp"
+#include "oracles/tfhe/detail.hpp"
 #include "oracles/tfhe/spectrum.hpp"
 #include "warpfuzz/oracles/tfhe.hpp"
 

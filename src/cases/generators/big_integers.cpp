@@ -164,7 +164,7 @@ BigInteger enforced_on_given(Case& c, BigInteger given, const Rule& rule) {
   BigInteger number = rule.enforce(given);
   given.resize(number.size());
   if (number != given && c.recorder().literals().is_from_file())
-    reject_literal(c, fmt::format("{} is not {}", to_hex(given), rule.text));
+    reject_literal(c, fmt::format("{} is not {}", detail::to_hex(given), rule.text));
   return number;
 }
 
@@ -181,7 +181,7 @@ BigInteger draw_described(Case& c, std::string_view label, size_t bits, size_t m
   }
   c.digest(number.data(), number.size() * sizeof(uint32_t));
   if (!c.describing()) return number;
-  c.note(label, " = ", to_hex(number));
+  c.note(label, " = ", detail::to_hex(number));
   record_number(c, label, number);
   return number;
 }
@@ -231,7 +231,7 @@ BigInteger draw_residue(Case& c, std::string_view label, const BigInteger& modul
   return draw_described(c, label, bits, 1, draw, {reduce, "below its modulus"});
 }
 
-std::string to_hex(const BigInteger& number) {
+std::string detail::to_hex(const BigInteger& number) {
   size_t words = word_count(bit_length_of(number));
   std::string text = fmt::format("0x{:x}", words == 0 ? 0 : number[--words]);
   while (words > 0) text += fmt::format("_{:08x}", number[--words]);

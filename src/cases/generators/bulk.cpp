@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <set>
 
 #include "cases/floats.hpp"
 #include "cases/generators/given_values.hpp"
+#include "cases/generators/halves.hpp"
 #include "cases/recorder.hpp"
 #include "cases/sampling.hpp"
 #include "common/errors.hpp"
@@ -98,10 +100,10 @@ constexpr Literal::Element kElementOf = std::is_integral_v<T>      ? Literal::El
                                         : std::is_same_v<T, float> ? Literal::Element::Float
                                                                    : Literal::Element::Double;
 
-/// `draw(Recipe&)` makes the values, unless they are `given`.
-template <typename T, typename Draw>
+/// `draw(Recipe&)` makes the values, unless they are `given`. Either way they pass through `round`.
+template <typename T, typename Draw, typename Round = std::identity>
 std::vector<T> draw_bulk(Case& c, std::string_view label, GivenArray& array, const GivenArray::Values& given,
-                         const Draw& draw) {
+                         const Draw& draw, const Round& round = {}) {
   Recipe recipe = {"as given"};
   std::vector<T> values;
   if (given) {
@@ -110,6 +112,7 @@ std::vector<T> draw_bulk(Case& c, std::string_view label, GivenArray& array, con
     const Span span(c, label, Span::Voice::Quiet);
     values = draw(recipe);
   }
+  std::ranges::transform(values, values.begin(), round);
   c.digest(values.data(), values.size() * sizeof(T));
   if (!c.describing()) return values;
   c.note(describe_values(label, values.size(), recipe, [&](size_t i) { return to_text(values[i]); }));
@@ -185,20 +188,39 @@ std::vector<Wide> draw_wide_integers(Case& c, size_t count, Wide min, Wide max, 
   return values;
 }
 
+template <typename T, typename Round = std::identity>
+std::vector<T> draw_rounded(Case& c, std::string_view label, size_t count, const FloatOptions& options,
+                            const Round& round = {}) {
+  GivenArray array(c, label, count);
+  const GivenArray::Values given = array.given_floats(options, std::is_same_v<T, float>);
+  return draw_bulk<T>(
+      c, label, array, given,
+      [&](Recipe& recipe) {
+        FloatStream stream(c, options, std::is_same_v<T, float>);
+        recipe.pattern = stream.name();
+        std::vector<T> values(count);
+        for (T& value : values) value = static_cast<T>(stream.next());
+        draw_overrides(c, count, recipe, [&](size_t index) { values[index] = c.real<T>("value", options); });
+        return values;
+      },
+      round);
+}
+
 }  // namespace
 
 template <typename T>
-std::vector<T> draw_floats(Case& c, std::string_view label, size_t count, const FloatOptions& options) {
-  GivenArray array(c, label, count);
-  const GivenArray::Values given = array.given_floats(options, std::is_same_v<T, float>);
-  return draw_bulk<T>(c, label, array, given, [&](Recipe& recipe) {
-    FloatStream stream(c, options, std::is_same_v<T, float>);
-    recipe.pattern = stream.name();
-    std::vector<T> values(count);
-    for (T& value : values) value = static_cast<T>(stream.next());
-    draw_overrides(c, count, recipe, [&](size_t index) { values[index] = c.real<T>("value", options); });
-    return values;
-  });
+std::vector<T> detail::draw_reals(Case& c, std::string_view label, size_t count,
+                                  const FloatOptions& options) {
+  return draw_rounded<T>(c, label, count, options);
+}
+
+std::vector<uint16_t> detail::draw_halves(Case& c, std::string_view label, size_t count,
+                                          const FloatOptions& options, HalfFormat format) {
+  const std::vector<float> values = draw_rounded<float>(
+      c, label, count, narrowed(options, format), [&](float value) { return round_to_half(value, format); });
+  std::vector<uint16_t> bits(count);
+  std::ranges::transform(values, bits.begin(), [&](float value) { return encode_half(value, format); });
+  return bits;
 }
 
 template <typename T>
@@ -211,10 +233,11 @@ std::vector<T> draw_integers(Case& c, std::string_view label, size_t count, T mi
   });
 }
 
-template std::vector<float> draw_floats(Case&, std::string_view, size_t, const FloatOptions&);
-template std::vector<double> draw_floats(Case&, std::string_view, size_t, const FloatOptions&);
+template std::vector<float> detail::draw_reals(Case&, std::string_view, size_t, const FloatOptions&);
+template std::vector<double> detail::draw_reals(Case&, std::string_view, size_t, const FloatOptions&);
 
 #define WARPFUZZ_INSTANTIATE(T) template std::vector<T> draw_integers(Case&, std::string_view, size_t, T, T)
+WARPFUZZ_INSTANTIATE(char);
 WARPFUZZ_INSTANTIATE(signed char);
 WARPFUZZ_INSTANTIATE(unsigned char);
 WARPFUZZ_INSTANTIATE(short);

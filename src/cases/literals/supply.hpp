@@ -8,10 +8,12 @@
 
 #include "cases/choice.hpp"
 #include "cases/literals/input_log.hpp"
+#include "warpfuzz/case.hpp"
 
 namespace warpfuzz {
 
-class CaseRecorder;
+using detail::CaseRecorder;
+
 class ScriptReader;
 struct Trace;
 

@@ -1,4 +1,4 @@
-#include "warpfuzz/sample.hpp"
+#include "warpfuzz/detail/sample.hpp"
 
 #include "cases/shrinking/shrinker.hpp"
 #include "common/errors.hpp"

@@ -34,7 +34,9 @@ BigInteger draw_modulus(Case& c, std::string_view label, size_t bits, const Modu
 /// Below `modulus`, which is not zero, with as many words. Favours values just under it. Simplest: 0.
 BigInteger draw_residue(Case& c, std::string_view label, const BigInteger& modulus);
 
+namespace detail {
 /// Such as "0x1_ffffffff_00000000".
 std::string to_hex(const BigInteger& number);
+}  // namespace detail
 
 }  // namespace warpfuzz

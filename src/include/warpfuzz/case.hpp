@@ -13,7 +13,9 @@
 
 namespace warpfuzz {
 
+namespace detail {
 class CaseRecorder;
+}  // namespace detail
 
 /// Expands a drawn seed into data. Its sequence is the same on every platform.
 class Rng {
@@ -65,7 +67,7 @@ struct Place {
 /// input. Draws outside a quiet `Span` appear by their labels in a finding's description of the input.
 class Case {
  public:
-  explicit Case(CaseRecorder& recorder) : recorder_(recorder) {}
+  explicit Case(detail::CaseRecorder& recorder) : recorder_(recorder) {}
   Case(const Case&) = delete;
   Case& operator=(const Case&) = delete;
 
@@ -101,7 +103,7 @@ class Case {
     return static_cast<T>(draw_real(label, options, std::is_same_v<T, float>));
   }
 
-  /// For short strings. Draw bulk data with the generators of bulk.hpp.
+  /// For short strings. Draw bulk data with `draw_floats` or `draw_integers`.
   std::vector<uint8_t> bytes(std::string_view label, size_t min_size, size_t max_size);
 
   /// For an `Rng`. Seeds have no order, so shrinking spends little on them.
@@ -169,7 +171,7 @@ class Case {
   std::string_view device() const;
 
   /// For warpfuzz's own use.
-  CaseRecorder& recorder() const { return recorder_; }
+  detail::CaseRecorder& recorder() const { return recorder_; }
 
  private:
   using Sampler = int64_t (*)(const void* self, Rng& rng);
@@ -192,7 +194,7 @@ class Case {
     return value;
   }
 
-  CaseRecorder& recorder_;
+  detail::CaseRecorder& recorder_;
 };
 
 /// Marks the draws made during its life as one value, which shrinking and mutation can treat as a whole.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "warpfuzz/case.hpp"
+#include "warpfuzz/detail/halves.hpp"
 #include "warpfuzz/text.hpp"
 
 /// A comparison that fails reports a `wrong-result` under its label and returns false; the case goes on.
@@ -24,12 +25,17 @@ inline constexpr bool kIsSequence<T, std::void_t<decltype(std::declval<const T&>
 
 /// A single value stands for every element.
 template <typename T>
-auto element(const T& operand, [[maybe_unused]] size_t index) {
+auto raw_element(const T& operand, [[maybe_unused]] size_t index) {
   if constexpr (kIsSequence<T>) {
     return operand[static_cast<decltype(operand.size())>(index)];
   } else {
     return operand;
   }
+}
+
+template <typename T>
+auto element(const T& operand, size_t index) {
+  return plain_value(raw_element(operand, index));
 }
 
 template <typename T>

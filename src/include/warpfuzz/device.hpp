@@ -2,12 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <vector>
 
 #include "warpfuzz/case.hpp"
+#include "warpfuzz/detail/halves.hpp"
 #include "warpfuzz/dimensions.hpp"
 
 namespace warpfuzz {
@@ -24,7 +26,7 @@ struct ElementType {
 };
 
 template <typename T>
-inline constexpr ElementType kElementType = {sizeof(T), std::is_arithmetic_v<T>};
+inline constexpr ElementType kElementType = {sizeof(T), std::is_arithmetic_v<T> || kIsHalf<T>};
 
 /// Which elements of a download nothing had written.
 struct UnsetElements {
@@ -130,6 +132,9 @@ class DeviceBuffer : public DeviceMatrix<T> {
       : DeviceBuffer(c, name, values.size()) {
     this->upload(values);
   }
+  /// Without this, `{0}` would be a count and not a value.
+  DeviceBuffer(Case& c, std::string_view name, std::initializer_list<T> values)
+      : DeviceBuffer(c, name, std::vector<T>(values)) {}
 };
 
 }  // namespace warpfuzz

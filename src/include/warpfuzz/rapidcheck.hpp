@@ -8,8 +8,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "warpfuzz/detail/sample.hpp"
 #include "warpfuzz/in_process.hpp"
-#include "warpfuzz/sample.hpp"
 
 /// For an existing RapidCheck suite. It links its own RapidCheck, and `warpfuzz::in_process`.
 namespace warpfuzz {

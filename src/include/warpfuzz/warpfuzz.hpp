@@ -1,6 +1,7 @@
 #pragma once
 
 /// All that a property needs. These headers are C++17 and compile under nvcc or a host compiler.
+/// Whatever is in `warpfuzz::detail`, or has a type from there in its declaration, may change at any time.
 ///
 ///     WARPFUZZ_PROPERTY("vector.twice", c) {
 ///       const int n = warpfuzz::draw_dimension(c, "n", 1, 2000);

@@ -1,19 +1,25 @@
 #pragma once
 
 #include <cstddef>
+#include <type_traits>
 #include <vector>
 
 #include "warpfuzz/oracles/enclosure.hpp"
 
 /// Dense products and reductions, computed by Eigen in extended precision. Link `warpfuzz::oracle_eigen`. A
-/// function throws `std::invalid_argument` for operands of the wrong size.
+/// function throws `std::invalid_argument` for operands of the wrong size or range.
 namespace warpfuzz::oracles::dense {
 
-/// Packed row by row. `T` is the type that the kernel computes in.
+/// Packed row by row. `T` is the type that the kernel computes in; for a 16-bit float, that is `float`.
 struct Matrix {
   template <class T>
   Matrix(size_t row_count, size_t col_count, const std::vector<T>& packed)
-      : rows(row_count), cols(col_count), values(packed.begin(), packed.end()), format(Format::of<T>()) {}
+      : rows(row_count),
+        cols(col_count),
+        format(Format::of<std::conditional_t<detail::kIsHalf<T>, float, T>>()) {
+    values.reserve(packed.size());
+    for (const T& value : packed) values.push_back(detail::plain_value(value));
+  }
 
   size_t rows;
   size_t cols;
@@ -23,17 +29,13 @@ struct Matrix {
 
 enum class Operator { Sum, Min, Max, L0Norm, L1Norm, L2Norm, LInfNorm, LpNorm };
 
-/// Within these, every power of a double and every root of a sum of them is a `Real`.
-inline constexpr double kMinNormOrder = 0.125;
-inline constexpr double kMaxNormOrder = 8;
-
 struct Reduction {
   Operator op;
-  Real p = 1;  ///< For LpNorm.
+  Real p = 1;  ///< For LpNorm: from 1/8 to 8, so that every power of a double is a `Real`.
 };
 
 /// a x b, packed row by row. Each scalar product may be off by `term_error` beyond its rounding.
-std::vector<Enclosure> product(const Matrix& a, const Matrix& b, Error term_error = {});
+std::vector<Enclosure> product(const Matrix& a, const Matrix& b, ErrorBound term_error = {});
 
 /// alpha * (the sum of all rows) + beta * old, where `old` is one row and is ignored if beta is 0.
 std::vector<Enclosure> add_row_sum(Real alpha, const Matrix& matrix, Real beta, const Matrix& old);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <limits>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "warpfuzz/compare.hpp"
@@ -16,7 +17,7 @@ using Real = long double;
 static_assert(std::numeric_limits<Real>::digits >= 64, "the oracles need a type that is wider than double");
 
 /// A computed x is within `relative * |x| + absolute` of the true x.
-struct Error {
+struct ErrorBound {
   Real relative = 0;
   Real absolute = 0;
 };
@@ -29,15 +30,24 @@ struct Format {
   Real smallest_normal;
   Real smallest;
 
+  /// `T` is `float`, `double`, `__half` or `__nv_bfloat16`.
   template <class T>
   static constexpr Format of() {
-    using Limits = std::numeric_limits<T>;
-    const Real roundoff = Real{Limits::epsilon()} / 2 + 4 * std::numeric_limits<Real>::epsilon();
-    return {Limits::digits, roundoff, Limits::max(), Limits::min(), Limits::denorm_min()};
+    constexpr Real kMargin = 4 * std::numeric_limits<Real>::epsilon();
+    if constexpr (detail::kIsHalf<T>) {
+      constexpr detail::HalfFormat kHalf = detail::kHalfFormat<T>;
+      return {kHalf.digits, kHalf.epsilon() / 2 + kMargin, kHalf.largest(), kHalf.smallest_normal(),
+              kHalf.smallest()};
+    } else {
+      static_assert(std::is_floating_point_v<T>, "the error bounds are for floating-point types");
+      using Limits = std::numeric_limits<T>;
+      return {Limits::digits, Real{Limits::epsilon()} / 2 + kMargin, Limits::max(), Limits::min(),
+              Limits::denorm_min()};
+    }
   }
 
-  Error rounding() const { return {unit_roundoff, smallest}; }
-  Error ulps(int count) const { return {2 * count * unit_roundoff, count * smallest}; }
+  ErrorBound rounding() const { return {unit_roundoff, smallest}; }
+  ErrorBound ulps(int count) const { return {2 * count * unit_roundoff, count * smallest}; }
 };
 
 /// The results that a correct kernel may give: an interval of numbers, and each of NaN, +infinity and
@@ -56,7 +66,7 @@ class Enclosure {
   Enclosure map(const std::function<Real(Real)>& function) const;
   /// Allows for an inexact operation, and so for overflow. Numbers beyond the format's range stay, since a
   /// fused operation can bring them back.
-  Enclosure widened(Error error, const Format& format) const;
+  Enclosure widened(ErrorBound error, const Format& format) const;
 
   friend Enclosure operator+(const Enclosure& a, const Enclosure& b);
   friend Enclosure operator|(Enclosure a, const Enclosure& b);
@@ -78,29 +88,27 @@ class Enclosure {
   bool minus_infinity_ = false;
 };
 
-/// What the error of a sum depends on.
-struct SumFacts {
-  Real positive = 0;                 ///< The sum of the finite terms above zero.
-  Real negative = 0;                 ///< The sum of the finite terms below zero.
-  Real special = 0;                  ///< The sum of the terms that are NaN or infinite.
-  size_t nonzero = 0;                ///< How many terms are not zero.
-  bool exact_whole_numbers = false;  ///< The terms are whole numbers, computed without error if they fit.
-};
-
-/// Every result of adding the terms in any order and grouping, each having been computed with `term_error`.
-Enclosure enclose_sum(const SumFacts& facts, Error term_error, const Format& format);
-
 }  // namespace warpfuzz::oracles
 
 namespace warpfuzz {
 
-/// A comparison that holds if each element of `actual` lies in its enclosure.
+/// A comparison that holds if each element of `actual` lies in its enclosure. A 16-bit float may have been
+/// rounded to its type besides.
 template <typename Actual>
 bool expect_within(Case& c, std::string_view label, const std::vector<oracles::Enclosure>& allowed,
                    const Actual& actual, Place place = Place::here()) {
+  using Element = std::decay_t<decltype(detail::raw_element(actual, 0))>;
+  const auto enclosure = [&](size_t i) -> decltype(auto) {
+    if constexpr (detail::kIsHalf<Element>) {
+      constexpr oracles::Format kFormat = oracles::Format::of<Element>();
+      return allowed[i].widened(kFormat.rounding(), kFormat);
+    } else {
+      return allowed[i];
+    }
+  };
   return detail::compare(
-      c, label, allowed, actual, [&](size_t i) { return allowed[i].contains(detail::element(actual, i)); },
-      [&](size_t i) { return allowed[i].text(); }, place);
+      c, label, allowed, actual, [&](size_t i) { return enclosure(i).contains(detail::element(actual, i)); },
+      [&](size_t i) { return enclosure(i).text(); }, place);
 }
 
 }  // namespace warpfuzz

@@ -7,21 +7,21 @@
 #include <type_traits>
 #include <vector>
 
+namespace warpfuzz::detail {
+mpz_class read_words(const void* words, size_t count, size_t word_bytes);
+void write_words(const mpz_class& value, void* zeros, size_t count, size_t word_bytes);
+}  // namespace warpfuzz::detail
+
 /// Big-integer references by GMP. Link `warpfuzz::oracle_gmp`.
 namespace warpfuzz::oracles {
 
 using Integer = mpz_class;
 
-namespace gmp_detail {
-Integer read_words(const void* words, size_t count, size_t word_bytes);
-void write_words(const Integer& value, void* zeros, size_t count, size_t word_bytes);
-}  // namespace gmp_detail
-
 /// Words are unsigned, of any width, and least significant first.
 template <typename Word>
 Integer from_words(const Word* words, size_t count) {
   static_assert(std::is_unsigned_v<Word>);
-  return gmp_detail::read_words(words, count, sizeof(Word));
+  return detail::read_words(words, count, sizeof(Word));
 }
 template <typename Words>
 Integer from_words(const Words& words) {
@@ -33,7 +33,7 @@ template <typename Word = uint32_t>
 std::vector<Word> to_words(const Integer& value, size_t count) {
   static_assert(std::is_unsigned_v<Word>);
   std::vector<Word> words(count);
-  gmp_detail::write_words(value, words.data(), count, sizeof(Word));
+  detail::write_words(value, words.data(), count, sizeof(Word));
   return words;
 }
 

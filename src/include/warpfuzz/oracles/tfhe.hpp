@@ -63,8 +63,6 @@ bool always_decrypts(const Parameters& parameters);
 Words negacyclic_product(const Words& a, const Words& b);
 /// A polynomial of signed digits for each level, the most significant first. It does not round.
 std::vector<int32_t> decompose(const Words& polynomial, Digits gadget);
-/// The nearest multiple of 1 / 2N, as a number in [0, 2N). Halves round up.
-size_t mod_switch(Torus word, size_t ring_degree);
 Words external_product(const Parameters& parameters, const Words& tgsw, const Words& ring_sample);
 /// A ring sample whose constant term is 1/8 with the sign of the sample's phase.
 Words blind_rotate(const CloudKey& key, const Words& sample);
@@ -76,8 +74,6 @@ Words key_switch(const CloudKey& key, const Words& extracted);
 enum class Gate : uint8_t { Nand, And, Or, Nor, Xor, Xnor, AndNY, AndYN, OrNY, OrYN, Mux, Not, Copy };
 
 size_t input_count(Gate gate);
-/// What a gate of two inputs bootstraps.
-Words linear_combination(Gate gate, const Words& a, const Words& b);
 /// These two ignore inputs that the gate does not take.
 Words apply_gate(const CloudKey& key, Gate gate, const Words& a, const Words& b = {}, const Words& c = {});
 bool truth(Gate gate, bool a, bool b = false, bool c = false);
