@@ -11,8 +11,6 @@ using namespace emulator;
 
 namespace {
 
-uint32_t cell_count(const Page& page) { return round_up(page.end, kWidestAccess) >> page.history.shift; }
-
 void split_cells(MemoryMeter& meter, MeteredArray<Stamp>& cells, uint32_t halvings) {
   if (!cells) return;
   MeteredArray<Stamp> finer(meter, cells.size() << halvings);

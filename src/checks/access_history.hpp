@@ -10,6 +10,10 @@
 /// chosen to be those that a later access is likeliest to race with.
 namespace warpfuzz::checks {
 
+inline uint32_t cell_count(const emulator::Page& page) {
+  return emulator::round_up(page.end, emulator::kWidestAccess) >> page.history.shift;
+}
+
 /// Makes the page's cells no larger than `bytes`. They start as large as the first access, so that a page of
 /// doubles or vectors needs fewer of them, and are split when a smaller access comes.
 void fit_cells(emulator::MemoryMeter& meter, const StampFormat& format, emulator::Page& page, uint32_t bytes);

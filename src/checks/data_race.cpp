@@ -52,7 +52,7 @@ std::string describe_access(Stamp stamp) {
 template <class Visit>
 void for_each_stamp(Page& page, uint32_t offset, uint32_t bytes, Visit visit) {
   AccessHistory& history = page.history;
-  for (const MeteredArray<Stamp>* cells : {&history.last_write, &history.others[0], &history.others[1]}) {
+  for (const MeteredArray<Stamp>* cells : history.cell_arrays()) {
     if (!*cells) continue;
     for (uint32_t cell = offset >> history.shift; cell < (offset + bytes) >> history.shift; ++cell)
       visit((*cells)[cell]);
@@ -80,11 +80,8 @@ RaceDetector::RaceDetector(Launch& launch, bool wants_footprint)
     : launch_(launch),
       format_(launch.shape.grid.volume(), launch.kernel.memory_sites.size()),
       reports_(launch.machine.options.checks.has(FindingKind::DataRace)),
-      wants_footprint_(wants_footprint) {}
-
-RaceDetector::~RaceDetector() {
-  for (Page* page : global_pages_) page->history.clear();
-}
+      wants_footprint_(wants_footprint),
+      global_histories_(launch.machine.memory.meter(), format_) {}
 
 bool RaceDetector::records(const Access& access) const {
   return reports_ || (wants_footprint_ && access.space == ptx::Space::Global);
@@ -93,9 +90,11 @@ bool RaceDetector::records(const Access& access) const {
 RaceDetector::Visit RaceDetector::begin_visit(const Access& access, uint32_t offset, uint32_t bytes,
                                               uint32_t flags) {
   const Warp& warp = access.warp;
-  if (access.page->history.form == HistoryForm::None && access.space == ptx::Space::Global)
-    global_pages_.push_back(access.page);
-  fit_cells(launch_.machine.memory.meter(), format_, *access.page, bytes);
+  if (access.space == ptx::Space::Global) {
+    global_histories_.prepare_cells(*access.page, bytes, access.lanes);
+  } else if (!access.page->history.has_cells_for(bytes)) {
+    fit_cells(launch_.machine.memory.meter(), format_, *access.page, bytes);
+  }
   return {access, offset, bytes,
           format_.make(warp.block->ordinal, warp.records.clocks.now, warp.index * kWarpSize,
                        access.instruction.site, flags),
@@ -110,6 +109,9 @@ void RaceDetector::record(const Visit& visit, LaneMask lanes, LaneMask changed) 
   require_cells(meter, *access.page, writes ? history.last_write : history.others[0]);
   const bool plain = (visit.lane_zero & (StampStrong | StampDoubtful | StampInFlight)) == 0;
   const PlainOrder order = plain_order(format_, *access.warp.block);
+  // Many lanes often update one counter. Two speak for all, unless lanes differ in what they have seen.
+  const WarpClocks& clocks = access.warp.records.clocks;
+  if (access.use.strong && !clocks.known && !clocks.between) lanes &= ~inner_lanes(access, lanes);
   for (uint32_t part = 0; part < visit.bytes >> history.shift; ++part) {
     const PlainAccess step{access, visit.offset + (part << history.shift), visit.lane_zero, visit.lane_step,
                            order};
@@ -223,20 +225,23 @@ void RaceDetector::record_doubtful(const Access& access, const Operand& value, u
   load->unconfirmed |= access.lanes;
   for (const uint32_t lane : each_lane(access.lanes)) {
     load->lanes[lane] = {access.page, access.offsets[lane] + visit.offset, visit.stamp(lane), 0};
-    Shadow shadow = warp.frame->shadow.get(value, lane);
-    shadow.loads = mark_of(access.instruction, element);
-    warp.frame->shadow.set(value, lane, shadow);
   }
+  warp.frame->shadow.for_each_state(value, access.lanes, [&](LaneMask alike, Shadow shadow) {
+    shadow.loads = mark_of(access.instruction, element);
+    warp.frame->shadow.set_lanes(value, alike, shadow);
+  });
   record(visit, access.lanes, 0);
+}
+
+[[gnu::noinline]] void RaceDetector::start_rows_for(const Instruction& in, const Stretch& stretch) {
+  if (!stretch.is_shared) global_histories_.add(*stretch.page);
+  start_rows(launch_.machine.memory.meter(), *stretch.page, in.memory.bytes);
 }
 
 bool RaceDetector::on_stretch(const Warp& warp, const Instruction& in, const Stretch& stretch) {
   if (!reports_ && (stretch.is_shared || !wants_footprint_)) return true;
-  AccessHistory& history = stretch.page->history;
-  if (history.form == HistoryForm::None) {
-    if (!stretch.is_shared) global_pages_.push_back(stretch.page);
-    start_rows(launch_.machine.memory.meter(), *stretch.page, in.memory.bytes);
-  }
+  const AccessHistory& history = stretch.page->history;
+  if (history.form == HistoryForm::None) start_rows_for(in, stretch);
   if (history.form != HistoryForm::Rows || 1U << history.shift != in.memory.bytes) return false;
   const uint32_t cell = stretch.offset >> history.shift;
   const uint64_t cells = low_bits(stretch.lane_count) << (cell % kWarpSize);
@@ -245,9 +250,14 @@ bool RaceDetector::on_stretch(const Warp& warp, const Instruction& in, const Str
       format_.make(warp.block->ordinal, warp.records.clocks.now, warp.index * kWarpSize + stretch.first_lane,
                    in.site, in.memory.writes ? StampWrite : 0);
   const Stamp cell_zero = first - cell % kWarpSize * step;
-  const PlainOrder order = plain_order(format_, *warp.block);
   HistoryRow* const row = &history.rows[cell / kWarpSize];
   const auto next_cells = static_cast<LaneMask>(cells >> kWarpSize);
+  if ((next_cells | row->cells[0] | row->cells[1] | row->cells[2]) == 0) {
+    row->cell_zero[0] = cell_zero;
+    row->cells[0] = static_cast<LaneMask>(cells);
+    return true;
+  }
+  const PlainOrder order = plain_order(format_, *warp.block);
   return record_in_row(row[0], {static_cast<LaneMask>(cells), cell_zero, step, stretch.is_shared}, order) &&
          (next_cells == 0 ||
           record_in_row(row[1], {next_cells, cell_zero + kWarpSize * step, step, stretch.is_shared}, order));
@@ -276,16 +286,18 @@ void RaceDetector::on_store(const Access& access, LaneMask stored, LaneMask chan
     record(begin_visit(access, 0, access.use.bytes, flags), access.lanes & ~stored, 0);
 }
 
-void RaceDetector::confirm_loads(Warp& warp, uint32_t lane, uint64_t loads) {
+void RaceDetector::confirm_loads(Warp& warp, LaneMask lanes, uint64_t loads) {
   for (DoubtfulLoad& load : warp.records.doubtful_loads) {
-    if (!has_lane(load.unconfirmed, lane) || (loads & mark_of(*load.instruction, load.element)) == 0)
-      continue;
-    load.unconfirmed &= ~kLaneBit[lane];
-    const DoubtfulLoad::Lane& made = load.lanes[lane];
-    if (made.rival != 0) report(warp, lane, made.stamp, made.rival, made.page->address + made.offset);
-    const uint32_t shift = made.page->history.shift;
-    const uint32_t end = (made.offset + load.instruction->results[load.element].bytes) >> shift;
-    for (uint32_t cell = made.offset >> shift; cell < end; ++cell) confirm_cell(warp, lane, made, cell);
+    if ((loads & mark_of(*load.instruction, load.element)) == 0) continue;
+    for (const uint32_t lane : each_lane(load.unconfirmed & lanes)) {
+      const DoubtfulLoad::Lane& made = load.lanes[lane];
+      if (made.rival != 0) report(warp, lane, made.stamp, made.rival, made.page->address + made.offset);
+      if (made.page->history.form == HistoryForm::Packed) global_histories_.unpack(*made.page);
+      const uint32_t shift = made.page->history.shift;
+      const uint32_t end = (made.offset + load.instruction->results[load.element].bytes) >> shift;
+      for (uint32_t cell = made.offset >> shift; cell < end; ++cell) confirm_cell(warp, lane, made, cell);
+    }
+    load.unconfirmed &= ~lanes;
   }
 }
 
@@ -324,22 +336,6 @@ void RaceDetector::on_copy_landed(Warp& warp, const CopyInFlight& copy) {
   for_each_stamp(*copy.page, copy.offset, copy.instruction->memory.bytes, [&](Stamp& stamp) {
     if (stamp == stamp_with(StampWrite | StampInFlight)) stamp = stamp_with(StampWrite);
   });
-}
-
-std::vector<TouchedRange> RaceDetector::footprint() const {
-  std::vector<TouchedRange> pieces;
-  for (const Page* page : global_pages_) append_touched_ranges(format_, *page, pieces);
-  std::ranges::sort(pieces, {}, [](const TouchedRange& range) {
-    return std::tuple(range.kind, range.begin, range.end, range.site);
-  });
-  std::vector<TouchedRange> ranges;
-  for (const TouchedRange& piece : pieces) {
-    const bool joins =
-        !ranges.empty() && ranges.back().kind == piece.kind && piece.begin <= ranges.back().end;
-    if (!joins) ranges.push_back(piece);
-    ranges.back().end = std::max(ranges.back().end, piece.end);
-  }
-  return ranges;
 }
 
 }  // namespace warpfuzz::checks

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "checks/global_histories.hpp"
 #include "checks/stamp.hpp"
 #include "common/backend.hpp"
 
@@ -22,9 +23,6 @@ namespace warpfuzz::checks {
 class RaceDetector {
  public:
   RaceDetector(emulator::Launch& launch, bool wants_footprint);
-  ~RaceDetector();
-  RaceDetector(const RaceDetector&) = delete;
-  RaceDetector& operator=(const RaceDetector&) = delete;
 
   /// Before the access is made. False if it must be made, and told of, lane by lane.
   bool on_stretch(const emulator::Warp& warp, const emulator::Instruction& in,
@@ -33,18 +31,20 @@ class RaceDetector {
   /// The access's lanes that are not among `stored` only read, as in a failed compare-and-swap.
   void on_store(const emulator::Access& access, emulator::LaneMask stored, emulator::LaneMask changed);
   /// `loads` is `Shadow::loads` of a value that now has an effect.
-  void confirm_loads(emulator::Warp& warp, uint32_t lane, uint64_t loads);
+  void confirm_loads(emulator::Warp& warp, emulator::LaneMask lanes, uint64_t loads);
 
   /// An asynchronous copy races with every access to its destination until it has landed.
   void on_copy_started(const emulator::Access& access);
   void on_copy_landed(emulator::Warp& warp, const CopyInFlight& copy);
 
-  std::vector<TouchedRange> footprint() const;
+  /// Ends the launch's histories.
+  std::vector<TouchedRange> take_footprint() { return global_histories_.take_footprint(); }
 
  private:
   struct Visit;
 
   bool records(const emulator::Access& access) const;
+  void start_rows_for(const emulator::Instruction& in, const emulator::Stretch& stretch);
   Visit begin_visit(const emulator::Access& access, uint32_t offset, uint32_t bytes, uint32_t flags);
   void record(const Visit& visit, emulator::LaneMask lanes, emulator::LaneMask changed);
   void record_doubtful(const emulator::Access& access, const emulator::Operand& value, uint32_t element);
@@ -61,7 +61,7 @@ class RaceDetector {
   StampFormat format_;
   bool reports_;
   bool wants_footprint_;
-  std::vector<emulator::Page*> global_pages_;  ///< Those with a history, which ends with the launch.
+  GlobalHistories global_histories_;
 };
 
 }  // namespace warpfuzz::checks

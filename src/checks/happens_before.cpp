@@ -30,6 +30,7 @@ LaneClocks for_all_lanes(uint32_t clock) {
 }
 
 Known& known_to(Warp& warp, uint32_t lane) {
+  warp.block->records.warps_differ = true;
   auto& known = warp.records.clocks.known;
   if (!known) known = std::make_unique<std::array<Known, kWarpSize>>();
   return (*known)[lane];
@@ -95,7 +96,8 @@ Known HappensBefore::known_to_any(const Warp& warp, LaneMask lanes) {
 }
 
 Knowledge HappensBefore::past_of(Warp& warp, LaneMask lanes) {
-  const BlockRecords& block = warp.block->records;
+  BlockRecords& block = warp.block->records;
+  block.warps_differ = true;
   Knowledge past =
       base_.single(warp_key(warp.block->ordinal, warp.index), pool_and_tick(warp.records.clocks, lanes));
   if (block.settled != 0) {
@@ -106,6 +108,11 @@ Knowledge HappensBefore::past_of(Warp& warp, LaneMask lanes) {
 }
 
 void HappensBefore::pass_block_barrier(Block& block) {
+  if (!std::exchange(block.records.warps_differ, false)) {
+    const uint32_t now = block.records.settled = block.warps().front().records.clocks.now + 1;
+    for (Warp& warp : block.warps()) warp.records.clocks.now = now;
+    return;
+  }
   uint32_t latest = 0;
   for (const Warp& warp : block.warps()) latest = std::max(latest, warp.records.clocks.now);
   block.records.settled = latest + 1;
@@ -132,6 +139,7 @@ void HappensBefore::pass_counted_barrier(Block& block, uint32_t number, uint32_t
 }
 
 void HappensBefore::synchronise_lanes(Warp& warp, LaneMask lanes) {
+  warp.block->records.warps_differ = true;
   WarpClocks& clocks = warp.records.clocks;
   if (clocks.known) {
     const Known pooled = known_to_any(warp, lanes);

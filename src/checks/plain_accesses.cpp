@@ -58,8 +58,11 @@ LaneMask replace_ordered(const PlainAccess& plain, LaneMask lanes, Stamp* __rest
   }
   LaneMask left = 0;
   for (const uint32_t lane : each_lane(lanes)) {
-    if (is_ordered(cells.index(lane), cells.stamp(lane)) != 0) {
-      recorded[cells.index(lane)] = cells.stamp(lane);
+    const size_t cell = cells.index(lane);
+    const Stamp own = cells.stamp(lane);
+    if (cells.order.holds_for_one(recorded[cell], own) && cells.order.holds_for_one(other[cell], own) &&
+        cells.order.holds_for_one(spare[cell], own)) {
+      recorded[cell] = own;
     } else {
       left |= kLaneBit[lane];
     }
@@ -83,14 +86,16 @@ uint64_t add_reader(const PlainOrder& order, Stamp write, Stamp& first, Stamp& s
   return plain;
 }
 
-/// Lanes between two others that read the same cell. The cell would keep no more than those two.
-LaneMask inner_lanes(const Cells& cells, LaneMask lanes) {
-  LaneMask as_next = 0;
-  for (uint32_t lane = 0; lane + 1 < kWarpSize; ++lane) {
-    as_next |= kLaneBit[lane] & (cells.offsets[lane] == cells.offsets[lane + 1] ? kAllLanes : 0);
+/// The same with branches, which is quicker where there is no vector code.
+bool add_one_reader(const PlainOrder& order, Stamp write, Stamp& first, Stamp& second, Stamp own) {
+  if (!order.holds_for_one(write, own) || ((first | second) & kNotPlainRead) != 0) return false;
+  if (order.holds_for_one(first, own)) {
+    first = own;
+  } else if (order.holds_for_one(second, own) ||
+             ((own ^ first) & order.identity_bits) > ((second ^ first) & order.identity_bits)) {
+    second = own;
   }
-  as_next &= lanes & (lanes >> 1);
-  return as_next & (as_next << 1);
+  return true;
 }
 
 LaneMask add_readers(const PlainAccess& plain, LaneMask lanes, const Stamp* __restrict writes,
@@ -109,13 +114,13 @@ LaneMask add_readers(const PlainAccess& plain, LaneMask lanes, const Stamp* __re
     LaneMask left = 0;
     for (const uint32_t lane : each_lane(some)) {
       const size_t cell = cells.index(lane);
-      left |= kLaneBit[lane] &
-              ~add_reader(cells.order, writes[cell], firsts[cell], seconds[cell], cells.stamp(lane));
+      if (!add_one_reader(cells.order, writes[cell], firsts[cell], seconds[cell], cells.stamp(lane)))
+        left |= kLaneBit[lane];
     }
     return left;
   };
-  // A write that is plainly ordered for two lanes is for all of them.
-  const LaneMask inner = inner_lanes(cells, lanes);
+  // A cell keeps only two readers, and a write that is plainly ordered for two lanes is for all of them.
+  const LaneMask inner = inner_lanes(plain.access, lanes);
   const LaneMask left = add_each(lanes & ~inner);
   return left == 0 ? 0 : left | add_each(inner);
 }

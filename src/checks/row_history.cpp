@@ -66,6 +66,12 @@ void append_touched_rows(const StampFormat& format, const Page& page, std::vecto
          (open.stamp & StampWrite) != 0 ? AccessKind::Write : AccessKind::Read, format.site_of(open.stamp)});
   };
   for_each_run(page, [&](uint32_t first, LaneMask cells, Stamp cell_zero) {
+    const bool continues =
+        open.end == first && open.begin != open.end && ((open.stamp ^ cell_zero) & StampWrite) == 0;
+    if (continues && cells == kAllLanes) {
+      open.end += kWarpSize;
+      return;
+    }
     while (cells != 0) {
       const uint32_t begin = first_lane(cells);
       const uint32_t end = cells == kAllLanes ? kWarpSize : begin + std::countr_one(cells >> begin);

@@ -34,7 +34,7 @@ inline bool record_in_row(emulator::HistoryRow& row, const RowAccess& access, co
       const bool either_writes = ((earlier | access.cell_zero) & StampWrite) != 0;
       if (access.is_shared && order.is_settled(earlier)) {
         cells = 0;
-      } else if (common != 0 && order.holds(earlier, access.cell_zero + steps) != 0) {
+      } else if (common != 0 && order.holds_for_one(earlier, access.cell_zero + steps)) {
         if ((earlier & ~access.cell_zero & StampWrite) == 0) cells &= ~common;
       } else if (common != 0 && either_writes) {
         return false;

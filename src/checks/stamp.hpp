@@ -27,7 +27,10 @@ class StampFormat {
       : thread_shift_(kFlagBits + std::bit_width(sites)),
         clock_shift_(thread_shift_ + kThreadBits),
         block_shift_(std::max<uint32_t>(kBits - std::bit_width(blocks), clock_shift_ + kLeastClockBits)),
-        max_clock_(std::min<uint64_t>(emulator::low_bits(block_shift_ - clock_shift_), UINT32_MAX)) {}
+        max_clock_(std::min<uint64_t>(emulator::low_bits(block_shift_ - clock_shift_), UINT32_MAX)),
+        lane_step_(uint64_t{1} << thread_shift_),
+        identity_bits_(~emulator::low_bits(block_shift_) | emulator::low_bits(kThreadBits) << thread_shift_ |
+                       StampInFlight) {}
 
   Stamp make(uint64_t block, uint32_t clock, uint32_t thread, uint32_t site, uint32_t flags) const {
     const uint64_t stopped = (flags & StampInFlight) != 0 ? max_clock_ : std::min(clock, max_clock_ - 1);
@@ -35,15 +38,12 @@ class StampFormat {
            uint64_t{site} << kFlagBits | flags;
   }
   /// From one lane's stamp to the next one's.
-  uint64_t lane_step() const { return uint64_t{1} << thread_shift_; }
+  uint64_t lane_step() const { return lane_step_; }
   Stamp start_of_block(uint64_t block) const { return (block << block_shift_) & emulator::low_bits(kBits); }
   /// Stamps of a block that are less than this far from its start were made before `clock`.
   uint64_t span_before(uint32_t clock) const { return uint64_t{std::min(clock, max_clock_)} << clock_shift_; }
   /// The bits in which two accesses of one thread agree, unless one is in flight.
-  uint64_t identity_bits() const {
-    return ~emulator::low_bits(block_shift_) | emulator::low_bits(kThreadBits) << thread_shift_ |
-           StampInFlight;
-  }
+  uint64_t identity_bits() const { return identity_bits_; }
 
   uint32_t site_of(Stamp stamp) const { return (stamp & (lane_step() - 1)) >> kFlagBits; }
   /// In a grid with more blocks than fit, the high bits are taken from `current_block`.
@@ -70,6 +70,8 @@ class StampFormat {
   uint32_t clock_shift_;
   uint32_t block_shift_;
   uint32_t max_clock_;
+  uint64_t lane_step_;
+  uint64_t identity_bits_;
 };
 
 }  // namespace warpfuzz::checks

@@ -95,7 +95,6 @@ void judge_barrier_sites(Block& block) {
   const Warp* first = nullptr;
   for (Warp& warp : block.warps()) {
     if (warp.live == 0 || warp.parked.empty()) continue;
-    ++warp.records.barriers_passed;
     if (warp.parked.size() > 1) judge_within_warp(warp);
     if (first == nullptr) first = &warp;
     if (first != &warp) note_across_warps(*first, warp);

@@ -58,7 +58,7 @@ bool reads_unset_bytes(const Access& access) {
   if (access.space != ptx::Space::Local) {
     static const auto kExtentOf = vectorised<extent_of>();
     const auto [least, greatest] = kExtentOf(access);
-    if (!unset.find(least, greatest - least + access.use.bytes)) return false;
+    if (!unset.any(least, greatest - least + access.use.bytes)) return false;
   }
   uint32_t flags = 0;
   for (const uint32_t lane : each_lane(access.lanes))
@@ -112,9 +112,7 @@ void load_unset_bytes(const Access& access, std::span<const Operand> values) {
 
 void store_unset_bytes(const Access& access, std::span<const Operand> values) {
   if (ByteFlags& unset = access.page->unset) {
-    for_each_range(access, [&](uint32_t offset, uint32_t size) {
-      size <= kWidestAccess ? unset.put(offset, size, 0) : unset.assign(offset, size, false);
-    });
+    for_each_range(access, [&](uint32_t offset, uint32_t size) { unset.clear(offset, size); });
   }
   const ShadowFile& shadows = access.warp.frame->shadow;
   if (!shadows.any()) return;

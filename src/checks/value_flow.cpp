@@ -18,19 +18,18 @@ constexpr uint64_t kAllBits = ~uint64_t{0};
 
 using MovedBits = std::array<Lanes<uint64_t>, kMaxMovedOperands>;
 
-void confirm_loads(Warp& warp, uint32_t lane, Shadow& shadow) {
-  if (shadow.loads != 0) warp.launch->races.confirm_loads(warp, lane, std::exchange(shadow.loads, 0));
+void confirm_loads(Warp& warp, LaneMask lanes, Shadow& shadow) {
+  if (shadow.loads != 0) warp.launch->races.confirm_loads(warp, lanes, std::exchange(shadow.loads, 0));
 }
 
 /// For a value that is stored or sent to other lanes: unset bytes travel on with it.
 void pass_on(Warp& warp, const Operand& input, LaneMask lanes) {
   ShadowFile& shadows = warp.frame->shadow;
-  for (const uint32_t lane : each_lane(shadows.marked(input) & lanes)) {
-    Shadow shadow = shadows.get(input, lane);
-    if (shadow.loads == 0) continue;
-    confirm_loads(warp, lane, shadow);
-    shadows.set(input, lane, shadow);
-  }
+  shadows.for_each_state(input, shadows.marked(input) & lanes, [&](LaneMask alike, Shadow shadow) {
+    if (shadow.loads == 0) return;
+    confirm_loads(warp, alike, shadow);
+    shadows.set_lanes(input, alike, shadow);
+  });
 }
 
 void decide(Warp& warp, const Instruction& in, const Operand& input, LaneMask lanes) {
@@ -38,8 +37,8 @@ void decide(Warp& warp, const Instruction& in, const Operand& input, LaneMask la
   if ((shadows.marked(input) & lanes) == 0) return;
   pass_on(warp, input, lanes);
   const bool is_address = in.memory.bytes != 0 && !input.is_predicate();
-  for (const uint32_t lane : each_lane(shadows.marked(input) & lanes)) {
-    const Shadow shadow = shadows.get(input, lane);
+  shadows.for_each_state(input, shadows.marked(input) & lanes, [&](LaneMask alike, const Shadow& shadow) {
+    const uint32_t lane = first_lane(alike);
     if (shadow.unset != 0) {
       report_unset(warp, in, lane, shadow,
                    is_address             ? "decides an address"
@@ -48,7 +47,7 @@ void decide(Warp& warp, const Instruction& in, const Operand& input, LaneMask la
     } else if (shadow.overflow_at != nullptr && is_address && input.is_wide()) {
       report_overflow(warp, in, lane, shadow);
     }
-  }
+  });
 }
 
 /// Runs the instruction itself on the unset bits of its data inputs, which moves them just as it will move
@@ -99,8 +98,7 @@ void spoil(Shadow& shadow) {
 }
 
 /// A known 0 decides `and`, and a known 1 decides `or`, whatever the other side holds.
-Shadow through_logic(const Warp& warp, const Instruction& in, uint32_t lane) {
-  Shadow result = merged_inputs(warp, in.all_inputs(), lane);
+Shadow through_logic(const Warp& warp, const Instruction& in, uint32_t lane, Shadow result) {
   const uint64_t all = in.results[0].value_bits();
   uint64_t decided = 0;
   for (const Operand& input : in.all_inputs()) {
@@ -125,10 +123,10 @@ Shadow through_selection(const Warp& warp, const Instruction& in, uint32_t lane)
   return result;
 }
 
-Shadow through(const Warp& warp, const Instruction& in, uint32_t lane) {
-  if (in.flow == Flow::And || in.flow == Flow::Or) return through_logic(warp, in, lane);
+/// `result` comes in as the merged state of the inputs.
+Shadow through(const Warp& warp, const Instruction& in, uint32_t lane, Shadow result) {
+  if (in.flow == Flow::And || in.flow == Flow::Or) return through_logic(warp, in, lane, result);
   if (in.flow == Flow::Selects) return through_selection(warp, in, lane);
-  Shadow result = merged_inputs(warp, in.all_inputs(), lane);
   if (result.unset == 0) return result;
   if (in.flow == Flow::MovesBits) {
     if (merged_inputs(warp, in.all_inputs().subspan(in.data_inputs), lane).unset != 0) spoil(result);
@@ -142,21 +140,63 @@ Shadow through(const Warp& warp, const Instruction& in, uint32_t lane) {
   return result;
 }
 
-void propagate(Warp& warp, const Instruction& in, LaneMask lanes) {
+/// Whether `through` looks at the value of an input, and not just at its state.
+bool value_matters(const Instruction& in, uint32_t index, const Shadow& input, const Shadow& merged) {
+  if (in.flow == Flow::Selects) return index == 2;
+  if (in.flow == Flow::MovesBits) return index >= in.data_inputs && merged.unset != 0;
+  if (in.flow != Flow::And && in.flow != Flow::Or) return false;
+  return input.is_clean() || (merged.unset != 0 && input.unset != in.inputs[index].value_bits());
+}
+
+/// Lanes whose results get the same state as those of `lane`, whose inputs together have the state `merged`.
+LaneMask lanes_with_same_fate(const Warp& warp, const Instruction& in, uint32_t lane, const Shadow& merged) {
+  const ShadowFile& shadows = warp.frame->shadow;
+  LaneMask alike = kAllLanes;
+  for (uint32_t index = 0; index < in.input_count; ++index) {
+    const Operand& input = in.inputs[index];
+    alike &= shadows.lanes_like(input, lane);
+    if (!input.is_register() || !value_matters(in, index, shadows.get(input, lane), merged)) continue;
+    if (!input.is_predicate()) return kLaneBit[lane];
+    alike &= has_lane(warp.predicate(input), lane) ? warp.predicate(input) : ~warp.predicate(input);
+  }
+  return alike;
+}
+
+/// `overflowing` are those of `lanes` that may overflow or have done so, which are followed one by one.
+void propagate(Warp& warp, const Instruction& in, LaneMask lanes, LaneMask overflowing) {
   MovedBits moved;
   bool has_moved = false;
-  for (const uint32_t lane : each_lane(lanes)) {
-    Shadow result = through(warp, in, lane);
+  for (LaneMask rest = lanes; rest != 0;) {
+    const uint32_t lane = first_lane(rest);
+    const Shadow merged = merged_inputs(warp, in.all_inputs(), lane);
+    Shadow result = through(warp, in, lane, merged);
     const bool moves = in.flow == Flow::MovesBits && result.unset != 0 &&
                        merged_inputs(warp, in.all_inputs().subspan(in.data_inputs), lane).unset == 0;
     if (moves && !std::exchange(has_moved, true)) move_unset_bits(warp, in, lanes, moved);
-    if (in.algebra != Algebra::None) follow_overflow(warp, in, lane, result);
-    if (in.doubtful_results == 0) confirm_loads(warp, lane, result);
+    LaneMask alike = kLaneBit[lane];
+    if (has_lane(overflowing, lane)) {
+      follow_overflow(warp, in, lane, result);
+    } else {
+      alike = rest & ~overflowing & lanes_with_same_fate(warp, in, lane, merged);
+    }
+    if (in.doubtful_results == 0) confirm_loads(warp, alike, result);
     for (uint32_t index = 0; index < in.result_count; ++index) {
       if (moves) result.unset = moved_bits_of(moved, in, index, lane);
-      warp.frame->shadow.set(in.results[index], lane, result);
+      warp.frame->shadow.set_lanes(in.results[index], alike, result);
     }
+    rest &= ~alike;
   }
+}
+
+LaneMask lanes_with_overflowed_input(const Warp& warp, const Instruction& in, LaneMask lanes) {
+  const ShadowFile& shadows = warp.frame->shadow;
+  LaneMask overflowed = 0;
+  for (const Operand& input : in.all_inputs()) {
+    shadows.for_each_state(input, shadows.marked(input) & lanes, [&](LaneMask alike, const Shadow& shadow) {
+      overflowed |= shadow.overflow_at != nullptr ? alike : 0;
+    });
+  }
+  return overflowed;
 }
 
 void clear_results(Warp& warp, const Instruction& in, LaneMask lanes) {
@@ -165,15 +205,15 @@ void clear_results(Warp& warp, const Instruction& in, LaneMask lanes) {
 
 }  // namespace
 
-void follow_values(Warp& warp, const Instruction& in, LaneMask lanes) {
+void follow_values(Warp& warp, const Instruction& in, LaneMask lanes, LaneMask overflowing) {
   const ShadowFile& shadows = warp.frame->shadow;
-  LaneMask marked = (in.watch & WatchOverflow) != 0 ? lanes_that_may_overflow(warp, in) & lanes : 0;
-  if (!shadows.any() && marked == 0) return;
   decide(warp, in, in.guard, warp.active);
+  LaneMask marked = overflowing;
   for (const Operand& input : in.all_inputs()) marked |= shadows.marked(input) & lanes;
   const bool sends = in.flow == Flow::Stores || in.flow == Flow::Exchanges;
   if (!sends && in.flow != Flow::Originates) {
-    if (marked != 0) propagate(warp, in, marked);
+    if (in.algebra != Algebra::None) overflowing |= lanes_with_overflowed_input(warp, in, marked);
+    if (marked != 0) propagate(warp, in, marked, overflowing);
     return clear_results(warp, in, lanes & ~marked);
   }
   for (uint32_t index = 0; index < in.input_count && marked != 0; ++index) {

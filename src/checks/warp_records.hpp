@@ -32,8 +32,8 @@ struct Published {
 struct WarpClocks {
   uint32_t now = 1;
   uint32_t settled = 0;  ///< Among all of its own lanes.
-  std::unique_ptr<std::array<LaneClocks, emulator::kWarpSize>>
-      between;  ///< By observer, after a partial `__syncwarp`.
+  /// By observer, after a partial `__syncwarp`.
+  std::unique_ptr<std::array<LaneClocks, emulator::kWarpSize>> between;
   std::unique_ptr<std::array<Known, emulator::kWarpSize>> known;
 };
 
@@ -78,14 +78,14 @@ struct WarpRecords {
   std::vector<DoubtfulLoad> doubtful_loads;
   std::vector<CopyInFlight> copies;
   LoopWatch loops;
-  uint32_t barriers_passed = 0;
+  uint32_t barriers_passed = 0;  ///< Its block's count when its last lanes exited.
 
   void reset() {
     clocks = {};
     doubtful_loads.clear();
     copies.clear();
-    loops = {};
-    barriers_passed = 0;
+    loops.ran = 0;
+    if (loops.widest != nullptr) loops = {};
   }
 };
 
@@ -97,7 +97,9 @@ struct BlockRecords {
     const emulator::Instruction* blamed;
   };
 
+  uint32_t barriers_passed = 0;
   uint32_t settled = 0;
+  bool warps_differ = false;  ///< In their clocks or knowledge, since the last barrier.
   Known known;
   std::unordered_map<uint64_t, Published> published;  ///< Through shared memory.
   std::map<uint32_t, Known> at_counted_barrier;

@@ -77,6 +77,10 @@ struct TouchedRange {
   DeviceAddress end = 0;
   AccessKind kind = AccessKind::Read;
   uint32_t site = 0;  ///< One instruction that did so, for `Backend::access_stack`.
+  /// With a `gap`, the range is stripes: `width` bytes that were accessed, then `gap` that were not, and so
+  /// on until a last whole stripe. Only plain accesses to memory that the host cannot reach come this way.
+  uint8_t width = 0;
+  uint8_t gap = 0;
 };
 
 /// Every status but the first comes after a finding, and leaves a real context unusable.

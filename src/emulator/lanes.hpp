@@ -18,11 +18,13 @@ template <class T>
 struct alignas(32) Lanes : std::array<T, kWarpSize> {};
 
 /// Loops look a lane's bit up, since they vectorise that way even where there is no variable vector shift.
-inline constexpr Lanes<LaneMask> kLaneBit = [] {
-  Lanes<LaneMask> bits{};
-  for (uint32_t lane = 0; lane < kWarpSize; ++lane) bits[lane] = LaneMask{1} << lane;
+template <class T>
+inline constexpr Lanes<T> kLaneBitAs = [] {
+  Lanes<T> bits{};
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) bits[lane] = T{1} << lane;
   return bits;
 }();
+inline constexpr const Lanes<LaneMask>& kLaneBit = kLaneBitAs<LaneMask>;
 
 constexpr bool has_lane(LaneMask mask, uint32_t lane) { return (mask & kLaneBit[lane]) != 0; }
 constexpr uint32_t first_lane(LaneMask mask) { return std::countr_zero(mask); }

@@ -36,7 +36,8 @@ void StreamRaces::record(const SharedOperation& operation, const Clock& clock,
   const bool hashes = values == Values::Remember || (values == Values::Compare && may_race);
   for (const TouchedRange& range : ranges) {
     const uint64_t stored = hashes ? hash_of_store(range) : 0;
-    backlog_.push_back({range.begin, range.end, {{operation, range.kind, range.site}, stored}});
+    backlog_.push_back(
+        {range.begin, range.end, {{operation, range.kind, range.site}, stored, Stripes(range)}});
   }
   if (!may_race) return;
   const std::vector<const Operation*> exempt = signallers(ranges);
@@ -52,15 +53,27 @@ void StreamRaces::clear() {
 }
 
 uint64_t StreamRaces::hash_of_store(const TouchedRange& range) {
-  const uint64_t size = range.end - range.begin;
-  if (!compares_values_ || range.kind != AccessKind::Write || size > kMaxComparedBytes) return 0;
-  const Allocation* allocation = backend_.find(range.begin);
-  if (allocation == nullptr || allocation->freed || range.end > allocation->base + allocation->size) return 0;
-  if (backend_.first_unset(range.begin, size)) return 0;
+  if (!compares_values_ || range.kind != AccessKind::Write) return 0;
+  const uint64_t width = range.gap == 0 ? range.end - range.begin : range.width;
+  uint64_t hash = 0;
+  for (DeviceAddress at = range.begin; at < range.end; at += width + range.gap) {
+    const uint64_t stripe = hash_of_bytes(at, width);
+    if (stripe == 0) return 0;
+    hash = scramble(hash + stripe) | 1;
+  }
+  return hash;
+}
+
+uint64_t StreamRaces::hash_of_bytes(DeviceAddress begin, uint64_t size) {
+  if (size > kMaxComparedBytes) return 0;
+  const Allocation* allocation = backend_.find(begin);
+  if (allocation == nullptr || allocation->freed || begin + size > allocation->base + allocation->size)
+    return 0;
+  if (backend_.first_unset(begin, size)) return 0;
   scratch_.resize(size);
-  backend_.read(scratch_, range.begin);
+  backend_.read(scratch_, begin);
   const std::string_view bytes(reinterpret_cast<const char*>(scratch_.data()), size);
-  return scramble(std::hash<std::string_view>{}(bytes) + range.begin) | 1;
+  return scramble(std::hash<std::string_view>{}(bytes) + begin) | 1;
 }
 
 /// A kernel that loads a flag which another one stored atomically may have waited for it.
@@ -87,7 +100,10 @@ void StreamRaces::check(const Record& record, const Clock& clock, std::span<cons
       if (!timelines_.is_pending(operation->moment) || std::ranges::binary_search(exempt, operation))
         continue;
       if (later.stored != 0 && later.stored == earlier.stored) continue;
-      report(later.access, earlier.access, std::max(at->first, record.begin));
+      if (const std::optional<DeviceAddress> address = later.stripes.first_in_common(
+              earlier.stripes, std::max(at->first, record.begin), std::min(at->second.end, record.end))) {
+        report(later.access, earlier.access, *address);
+      }
     }
   }
 }
@@ -131,7 +147,8 @@ void StreamRaces::index(const Record& record, const Clock& clock) {
     std::erase_if(at->second.entries, [&](const Entry& old) {
       const Moment moment = old.access.operation->moment;
       return !timelines_.is_pending(moment) ||
-             (clock.covers(moment) && subsumes(record.entry.access.kind, old.access.kind));
+             (clock.covers(moment) && subsumes(record.entry.access.kind, old.access.kind) &&
+              record.entry.stripes.covers(old.stripes));
     });
     at->second.entries.push_back(record.entry);
   }

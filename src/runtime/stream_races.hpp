@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/operation.hpp"
+#include "runtime/stripes.hpp"
 
 namespace warpfuzz::runtime {
 
@@ -34,6 +35,7 @@ class StreamRaces {
   struct Entry {
     Access access;
     uint64_t stored = 0;  ///< A hash of a write's whole range and its bytes; zero if unknown.
+    Stripes stripes;
   };
   struct Record {
     DeviceAddress begin;
@@ -49,6 +51,7 @@ class StreamRaces {
   using Segments = std::map<DeviceAddress, Segment>;
 
   uint64_t hash_of_store(const TouchedRange& range);
+  uint64_t hash_of_bytes(DeviceAddress begin, uint64_t size);
   std::vector<const Operation*> signallers(std::span<const TouchedRange> ranges) const;
   void check(const Record& record, const Clock& clock, std::span<const Operation* const> exempt);
   void report(const Access& later, const Access& earlier, DeviceAddress address);

@@ -101,6 +101,8 @@ Observed observe(const std::vector<Step>& steps, bool is_shared, uint64_t schedu
   for (const TouchedRange& range : result.footprint) {
     for (uint64_t offset = range.begin - buffers[0];
          offset < std::min(range.end - buffers[0], uint64_t{kWords} * 4); offset += 4) {
+      if (range.gap != 0 && (buffers[0] + offset - range.begin) % (range.width + range.gap) >= range.width)
+        continue;
       observed.touched.insert(offset / 4);
       if (range.kind == AccessKind::Write) observed.written.insert(offset / 4);
     }

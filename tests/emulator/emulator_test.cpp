@@ -7,8 +7,8 @@
 #include <set>
 
 #include "common/errors.hpp"
+#include "emulator/fixture.hpp"
 #include "emulator/instructions/device_printf.hpp"
-#include "support/ptx_image.hpp"
 
 namespace warpfuzz::emulator {
 namespace {
@@ -18,47 +18,6 @@ using ::testing::FieldsAre;
 using ::testing::IsEmpty;
 
 constexpr uint64_t kGiB = uint64_t{1} << 30;
-
-/// Runs kernels that find a zeroed buffer in `out`, and their global thread index in `id`.
-class Emulator : public ::testing::Test {
- protected:
-  static constexpr size_t kWords = 1024;
-
-  Emulator() { restart({}); }
-
-  void restart(BackendOptions options) {
-    options.coverage = &coverage;
-    options.on_finding = [this](Finding finding) { findings.push_back(std::move(finding)); };
-    backend = make_emulator(std::move(options));
-    out = backend->allocate(kWords * 4, {.api = "cudaMalloc"});
-  }
-
-  KernelId compile(const std::string& statements, const std::string& file = "user.cu") {
-    const testing::PtxImage image(".file 1 \"" + file + R"(" .file 2 "user.cu" .target sm_80
-      .entry k(.param .u64 buffer) { .reg .b64 out, mine; .reg .b32 id, r<8>; .reg .pred p; .loc 1 1 1
-      ld.param.u64 out, [buffer]; mov.u32 r0, %ctaid.x; mov.u32 r1, %ntid.x; mov.u32 r2, %tid.x;
-      mad.lo.u32 id, r0, r1, r2; mad.wide.u32 mine, id, 4, out;
-      )" + statements + "}");
-    return *backend->find_kernel(backend->load_module(image.wrapper()), "k");
-  }
-
-  LaunchResult run(KernelId kernel, LaunchShape shape, CaseSettings settings = {}) {
-    backend->begin_case(settings);
-    backend->fill(out, std::byte{0}, kWords * 4);
-    return backend->launch({kernel, shape, std::as_bytes(std::span(&out, 1)), 100, false, true});
-  }
-
-  std::vector<uint32_t> words(size_t count) {
-    std::vector<uint32_t> values(count);
-    backend->read(std::as_writable_bytes(std::span(values)), out);
-    return values;
-  }
-
-  Coverage coverage;
-  std::vector<Finding> findings;
-  std::unique_ptr<Backend> backend;
-  DeviceAddress out = 0;
-};
 
 TEST_F(Emulator, BacksOnlyTheMemoryThatIsTouched) {
   const uint64_t before = backend->touched_bytes();
@@ -252,7 +211,7 @@ TEST_F(Emulator, GivesTheBytesThatALaunchTouched) {
       run(compile("ld.global.u32 r3, [mine+400]; st.global.u8 [mine], r3; red.global.or.b32 [out+800], 1;"),
           {{1}, {2}});
   const auto range = [&](uint64_t begin, uint64_t end, AccessKind kind) {
-    return FieldsAre(out + begin, out + end, kind, ::testing::_);
+    return FieldsAre(out + begin, out + end, kind, ::testing::_, 0, 0);
   };
   EXPECT_THAT(result.footprint,
               ElementsAre(range(400, 408, AccessKind::Read), range(0, 1, AccessKind::Write),

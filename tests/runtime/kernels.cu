@@ -12,6 +12,8 @@ __global__ void fill_values(int* data, int count, int value) {
   for (int i = threadIdx.x; i < count; i += blockDim.x) data[i] = value;
 }
 
+__global__ void fill_apart(int* data, int stride, int value) { data[threadIdx.x * stride] = value; }
+
 __global__ void copy_values(int* to, const int* from, int count) {
   for (int i = threadIdx.x; i < count; i += blockDim.x) to[i] = from[i];
 }
@@ -52,6 +54,9 @@ __global__ void use_shared(int* result) {
 
 void fill(int* data, int count, int value, cudaStream_t stream) {
   fill_values<<<1, 32, 0, stream>>>(data, count, value);
+}
+void fill_strided(int* data, int count, int stride, int value, cudaStream_t stream) {
+  fill_apart<<<1, count, 0, stream>>>(data, stride, value);
 }
 void copy(int* to, const int* from, int count, cudaStream_t stream) {
   copy_values<<<1, 32, 0, stream>>>(to, from, count);

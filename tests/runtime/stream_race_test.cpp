@@ -55,6 +55,31 @@ TEST_F(StreamRace, NamesBothAccesses) {
   EXPECT_THAT(findings[0].sites.at(1).stack.at(0).file, testing::EndsWith("kernels.cu"));
 }
 
+TEST_F(StreamRace, InterleavedElementsRaceOnlyWhereTheyMeet) {
+  int* wide = device_ints(1000);
+  for (int stride = 2; stride <= 6; ++stride) {
+    for (int start = 0; start < 7; ++start) {
+      warpfuzz::runtime::begin_case({});
+      kernels::fill_strided(wide, 100, 4, 1, first);
+      kernels::fill_strided(wide + 1, 100, 4, 1, first);
+      kernels::fill_strided(wide + start, 50, stride, 2, second);
+      const bool meet = stride != 4 || start % 4 < 2;
+      EXPECT_EQ(new_kinds().size(), meet ? 1 : 0) << start << " by " << stride;
+    }
+  }
+}
+
+TEST_F(StreamRace, InterleavedStoresOfOneValueAreLetThrough) {
+  int* wide = device_ints(300);
+  kernels::fill_strided(wide, 100, 3, 1, first);
+  kernels::fill_strided(wide, 100, 3, 1, second);
+  cudaMemsetAsync(wide + 31, 0, 8, second);
+  EXPECT_EQ(new_kinds(), Kinds{});
+  cudaMemsetAsync(wide + 31, 0, 9, second);
+  ASSERT_EQ(new_kinds(), Kinds{"stream-race"});
+  EXPECT_THAT(findings.back().message, HasSubstr("byte 132 of"));
+}
+
 TEST_F(StreamRace, TheDefaultStreamRules) {
   cudaStream_t blocking = new_stream(cudaStreamDefault);
   EXPECT_FALSE(races(first, first));

@@ -19,7 +19,7 @@ LaneMask lanes_waiting_at(const Warp& warp, uint32_t number) {
   return lanes;
 }
 
-void write_reduction(Warp& warp, const LaneGroup& group, const Barrier& barrier) {
+[[gnu::noinline]] void write_reduction(Warp& warp, const LaneGroup& group, const Barrier& barrier) {
   const Instruction& in = group.waiting_in();
   uint32_t value = barrier.true_predicates;
   if (kind_of(in) == BarrierKind::And) value = value == barrier.arrived_threads ? 1 : 0;
@@ -73,12 +73,13 @@ void settle_counted(Warp& warp, uint32_t number) {
   release(block, number, waiting);
 }
 
-void settle(Warp& warp, uint32_t number) {
+[[gnu::noinline]] void settle(Warp& warp, uint32_t number) {
   Block& block = *warp.block;
   const Barrier& barrier = block.barriers[number];
   if (barrier.expected_threads != 0) return settle_counted(warp, number);
   if (barrier.arrived_threads < block.live_threads) return;
-  checks::judge_barrier_sites(block);
+  ++block.records.barriers_passed;
+  if (barrier.may_have_other_sites) checks::judge_barrier_sites(block);
   warp.launch->order.pass_block_barrier(block);
   release(block, number, static_cast<uint32_t>(low_bits(block.warps().size())));
 }
@@ -93,8 +94,11 @@ void arrive_at_barrier(Warp& warp, const Instruction& in, LaneMask lanes) {
   barrier.arrived_threads += lane_count(lanes);
   if (in.result_count != 0) barrier.true_predicates += lane_count(lanes & warp.predicate(in.inputs[2]));
   warp.block->busy_barriers |= kLaneBit[number];
+  if (barrier.first_site == nullptr) barrier.first_site = &in;
+  barrier.may_have_other_sites |= barrier.first_site != &in || warp.frame->depth != 0;
   warp.park(Wait::Barrier, number);
-  settle(warp, number);
+  if (barrier.expected_threads != 0 || barrier.arrived_threads >= warp.block->live_threads)
+    settle(warp, number);
 }
 
 void exit_lanes(Warp& warp) {
@@ -102,9 +106,10 @@ void exit_lanes(Warp& warp) {
   warp.pause();
   warp.live &= ~lanes;
   warp.block->live_threads -= lane_count(lanes);
+  warp.records.barriers_passed = warp.block->records.barriers_passed;
   ++warp.launch->changes;
   for (Frame* frame = warp.frame; frame != nullptr; frame = frame->caller) warp.leave_frame(*frame, lanes);
-  release_collectives(warp);
+  if (!warp.parked.empty()) release_collectives(warp);
   for (const uint32_t number : each_lane(warp.block->busy_barriers)) settle(warp, number);
 }
 

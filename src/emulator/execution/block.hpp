@@ -16,6 +16,8 @@ struct Barrier {
   uint32_t true_predicates = 0;
   uint32_t expected_threads = 0;  ///< Zero if it waits for the whole block.
   uint32_t arrived_warps = 0;     ///< A bit each; kept only with `expected_threads`.
+  const Instruction* first_site = nullptr;
+  bool may_have_other_sites = false;
 };
 
 /// A resident thread block. Its storage is used again for later blocks and launches.

@@ -21,8 +21,8 @@ class Scheduler {
   void run_round();
   void run_block(Block& block);
   void retire_finished_blocks();
-  /// Returns whether that lets in a block that is waiting.
   bool is_over_budget() const;
+  /// Returns whether that lets in a block that is waiting.
   bool widen(uint64_t more_blocks);
   uint64_t first_of(uint64_t count) { return plain_ ? 0 : random_.below(count); }
 

@@ -26,7 +26,7 @@ bool are_in_step(const Base* bases, LaneMask lanes, uint32_t step) {
   Base expected = bases[first];
   if (lanes == kAllLanes) {
     for (uint32_t lane = 0; lane < kWarpSize; ++lane, expected += step) differences |= bases[lane] ^ expected;
-  } else {
+  } else if (last - first > 1) {
     for (uint32_t lane = first; lane < last; ++lane, expected += step) differences |= bases[lane] ^ expected;
   }
   return differences == 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "checks/index_overflow.hpp"
 #include "checks/value_flow.hpp"
 #include "emulator/execution/launch.hpp"
 #include "emulator/program/reached_lines.hpp"
@@ -35,23 +36,44 @@ void sample_comparison(Warp& warp, const Instruction& in, LaneMask lanes) {
 [[gnu::noinline]] void observe(Warp& warp, const Instruction& in, LaneMask lanes) {
   if ((in.watch & WatchComparison) != 0 && lanes != 0) sample_comparison(warp, in, lanes);
   if ((in.watch & WatchFirstRun) != 0 && lanes != 0) reach_lines(in, warp.launch->machine.options);
-  checks::follow_values(warp, in, lanes);
+  const LaneMask overflowing =
+      (in.watch & WatchOverflow) != 0 ? checks::lanes_that_may_overflow(warp, in) & lanes : 0;
+  if (overflowing != 0 || warp.frame->shadow.may_concern(in))
+    checks::follow_values(warp, in, lanes, overflowing);
 }
 
 void interpret(Warp& warp) {
   // The frame changes only by way of `resume`.
   const ShadowFile& shadow = warp.frame->shadow;
-  while (warp.next < warp.stop_at) {
-    const Instruction& in = *warp.next++;
-    const LaneMask lanes = warp.active & warp.predicate(in.guard);
-    ++warp.executed;
-    if (in.watch != 0 || shadow.any()) [[unlikely]] {
+  const auto observe_if_needed = [&](const Instruction& in, LaneMask lanes) {
+    if (in.watch != 0 || shadow.may_concern(in)) [[unlikely]] {
       observe(warp, in, lanes);
     }
-    if (lanes != 0) [[likely]] {
-      in.handler(warp, in, lanes);
+  };
+  const Instruction* in = warp.next;
+  uint64_t executed = warp.executed;
+  while (in < warp.stop_at) {
+    ++executed;
+    if (in->step == Step::Steers) {
+      warp.next = in + 1;
+      warp.executed = executed;
+      observe_if_needed(*in, warp.active);
+      in->handler(warp, *in, warp.active);
+      in = warp.next;
+      continue;
     }
+    LaneMask lanes = warp.active;
+    if (in->step == Step::Guarded) [[unlikely]] {
+      lanes &= warp.predicate(in->guard);
+    }
+    observe_if_needed(*in, lanes);
+    if (lanes != 0) [[likely]] {
+      in->handler(warp, *in, lanes);
+    }
+    ++in;
   }
+  warp.next = in;
+  warp.executed = executed;
 }
 
 }  // namespace
@@ -109,27 +131,24 @@ void Warp::leave_frame(Frame& left, LaneMask lanes) {
   if (left.lanes == 0) spare_frames.push_back(&left);
 }
 
-void Warp::bind(Frame& bound) {
-  frame = &bound;
-  banks[static_cast<size_t>(Bank::Registers)] = reinterpret_cast<std::byte*>(bound.registers.data());
-  // Only `Function::launch_constants` write there, before any thread runs.
-  banks[static_cast<size_t>(Bank::Constants)] =
-      reinterpret_cast<std::byte*>(const_cast<Lanes<uint32_t>*>(bound.function->constants.data()));
-}
-
-void Warp::park(Wait wait, uint8_t barrier) {
-  // Field by field: a copy of a temporary would wait for the narrow stores that made it.
-  LaneGroup& group = parked.emplace_back();
-  group.frame = frame;
-  group.next = next;
-  group.lanes = active;
-  group.wait = wait;
-  group.barrier = barrier;
-  active = 0;
-  pause();
+void Warp::move_to(const LaneGroup& group) {
+  bind(*group.frame);
+  next = group.next;
+  stop_at = frame->function->instructions.data() + frame->function->instructions.size();
 }
 
 bool Warp::resume() {
+  if (parked.empty()) return false;
+  if (parked.size() != 1 || resting != 0) return resume_among_groups();
+  const LaneGroup& only = parked.front();
+  if (only.wait != Wait::None) return false;
+  move_to(only);
+  active = only.lanes;
+  parked.clear();
+  return true;
+}
+
+[[gnu::noinline]] bool Warp::resume_among_groups() {
   const LaneGroup* behind = nullptr;
   for (const LaneGroup& group : parked) {
     if (group.wait != Wait::None || (group.lanes & ~resting) == 0) continue;
@@ -139,15 +158,7 @@ bool Warp::resume() {
     resting = 0;
     return false;
   }
-  bind(*behind->frame);
-  next = behind->next;
-  stop_at = frame->function->instructions.data() + frame->function->instructions.size();
-  if (parked.size() == 1) {
-    active = behind->lanes;
-    resting &= ~active;
-    parked.clear();
-    return true;
-  }
+  move_to(*behind);
   std::erase_if(parked, [&](const LaneGroup& group) {
     if (group.wait != Wait::None || group.frame != frame) return false;
     if (group.next > next) stop_at = std::min(stop_at, group.next);

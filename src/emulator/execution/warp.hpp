@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "checks/warp_records.hpp"
@@ -29,11 +30,14 @@ enum class Wait : uint8_t { None, Collective, Barrier };
 
 /// Lanes at one instruction that are not running now. If they wait, it is in the instruction before `next`.
 struct LaneGroup {
-  Frame* frame = nullptr;
-  const Instruction* next = nullptr;
-  LaneMask lanes = 0;
-  Wait wait = Wait::None;
-  uint8_t barrier = 0;
+  LaneGroup(Frame* in, const Instruction* at, LaneMask which, Wait reason = Wait::None, uint8_t number = 0)
+      : frame(in), next(at), lanes(which), wait(reason), barrier(number) {}
+
+  Frame* frame;
+  const Instruction* next;
+  LaneMask lanes;
+  Wait wait;
+  uint8_t barrier;
 
   const Instruction& waiting_in() const { return *(next - 1); }
 };
@@ -43,8 +47,8 @@ struct Warp {
   // The running group.
   std::array<std::byte*, 3> banks{};
   const Instruction* next = nullptr;
-  const Instruction* stop_at =
-      nullptr;  ///< Running ends here or beyond, to let other lanes join or catch up.
+  /// Running ends here or beyond, to let other lanes join or catch up.
+  const Instruction* stop_at = nullptr;
   Frame* frame = nullptr;
   LaneMask active = 0;
 
@@ -91,14 +95,27 @@ struct Warp {
   Frame& open_frame(const Function& function, LaneMask lanes, Frame* caller);
   void leave_frame(Frame& left, LaneMask lanes);
   /// Makes `values` and its kin refer to a frame.
-  void bind(Frame& bound);
+  void bind(Frame& bound) {
+    frame = &bound;
+    banks[static_cast<size_t>(Bank::Registers)] = reinterpret_cast<std::byte*>(bound.registers.data());
+    // Only `Function::launch_constants` write there, before any thread runs.
+    banks[static_cast<size_t>(Bank::Constants)] =
+        reinterpret_cast<std::byte*>(const_cast<Lanes<uint32_t>*>(bound.function->constants.data()));
+  }
 
   /// Lets the scheduler choose again after this instruction.
   void pause() { stop_at = next; }
-  void park(Wait wait = Wait::None, uint8_t barrier = 0);
+  void park(Wait wait = Wait::None, uint8_t barrier = 0) {
+    parked.emplace_back(frame, next, std::exchange(active, 0), wait, barrier);
+    pause();
+  }
   /// Activates the ready lanes that are furthest behind. False if there are none, or all of them rest.
   bool resume();
   LaneMask ready_lanes() const;
+
+ private:
+  void move_to(const LaneGroup& group);
+  bool resume_among_groups();
 };
 
 /// Runs ready lanes until all wait, rest or exit, or about `instructions` have been executed.

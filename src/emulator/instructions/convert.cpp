@@ -1,26 +1,16 @@
 #include <algorithm>
 #include <array>
 
+#include "emulator/instructions/conversion.hpp"
 #include "emulator/instructions/families.hpp"
 #include "emulator/instructions/float_formats.hpp"
 #include "emulator/instructions/lanewise.hpp"
 
-/// `cvt`. One general routine does every form a lane at a time, and the common forms have vector code too.
+/// `cvt`. One general routine does every form a lane at a time; `vector_converter` is quicker for some.
 namespace warpfuzz::emulator {
 namespace {
 
 using ptx::Type;
-
-enum ConversionFlag : uint8_t { ToWhole = 1, Flushes = 2, Saturates = 4, Rectifies = 8, StaysFinite = 16 };
-
-struct Conversion {
-  Type to;
-  Type from;
-  Rounding rounding;
-  uint8_t flags;
-
-  bool has(ConversionFlag flag) const { return (flags & flag) != 0; }
-};
 
 __int128_t integer_value(uint64_t bits, Type type) {
   const uint32_t unused = 64 - 8 * ptx::size_of(type);
@@ -120,36 +110,9 @@ void convert_each(Warp& warp, const Instruction& in, LaneMask lanes) {
     warp.set_value(in.results[0], lane, converted(warp.value(in.inputs[0], lane), how));
 }
 
-template <class To, class From>
-To cast(From value) {
-  return static_cast<To>(value);
-}
-
-template <class To>
-Handler integer_caster(Type from) {
-  if (ptx::size_of(from) == 1)
-    return ptx::is_signed(from) ? lanewise<cast<To, int8_t>>() : lanewise<cast<To, uint8_t>>();
-  return for_integer(from, []<class From>() { return lanewise<cast<To, From>>(); });
-}
-
-/// Null unless the form is a plain C++ cast.
-Handler vector_converter(const Conversion& how) {
-  if (how.to == Type::F32 && how.from == Type::F32 && how.flags == Saturates)
-    return lanewise<saturate<float>>();
-  if (how.flags != 0 || how.rounding != Rounding::NearestEven) return nullptr;
-  if (how.to == Type::F32 && how.from == Type::F64) return lanewise<cast<float, double>>();
-  if (how.to == Type::F64 && how.from == Type::F32) return lanewise<cast<double, float>>();
-  if (how.to != Type::F32 && how.to != Type::F64) return nullptr;
-  if (how.from == Type::S32)
-    return how.to == Type::F32 ? lanewise<cast<float, int32_t>>() : lanewise<cast<double, int32_t>>();
-  if (how.from == Type::U32)
-    return how.to == Type::F32 ? lanewise<cast<float, uint32_t>>() : lanewise<cast<double, uint32_t>>();
-  return nullptr;
-}
-
-void emit_conversion(Decoder& d, Operand to, Operand from, const Conversion& how) {
+Draft& emit_conversion(Decoder& d, Operand to, Operand from, const Conversion& how) {
   const Handler vector = vector_converter(how);
-  d.emit(vector != nullptr ? vector : convert_each, {to}, {from}).mode(std::bit_cast<uint32_t>(how));
+  return d.emit(vector != nullptr ? vector : convert_each, {to}, {from}).mode(std::bit_cast<uint32_t>(how));
 }
 
 Conversion take_conversion(Decoder& d) {
@@ -236,8 +199,10 @@ void decode_cvt(Decoder& d) {
   if (ptx::is_integer(how.to) && ptx::is_integer(how.from) && how.flags == 0) {
     return emit_integer_conversion(d, result, how.to, d.input(1, how.from), how.from);
   }
-  if (how.to != Type::F16x2 && how.to != Type::BF16x2)
-    return emit_conversion(d, result, d.input(1, how.from), how);
+  if (how.to != Type::F16x2 && how.to != Type::BF16x2) {
+    emit_conversion(d, result, d.input(1, how.from), how);
+    return;
+  }
   const std::vector<Operand> halves = {d.temporary(Type::B16), d.temporary(Type::B16)};
   emit_conversion(d, halves[1], d.input(1, how.from), how);
   emit_conversion(d, halves[0], d.input(2, how.from), how);
@@ -249,20 +214,11 @@ void decode_cvt(Decoder& d) {
 void emit_integer_conversion(Decoder& d, Operand to, Type to_type, Operand from, Type from_type) {
   const uint32_t to_size = ptx::size_of(to_type);
   const uint32_t from_size = ptx::size_of(from_type);
-  Handler handler = convert_each;
-  if (to_size >= 4) {
-    handler = to_size == 8 ? integer_caster<uint64_t>(from_type) : integer_caster<uint32_t>(from_type);
-  } else if (to_size <= from_size && from_size <= 4) {
-    handler = integer_caster<uint32_t>(to_type);
-  }
   const Algebra algebra = to_size == from_size || (to_size == 4 && from_size == 8) ? Algebra::Copy
                           : to_size != 8 || from_size != 4                         ? Algebra::None
                           : ptx::is_signed(from_type)                              ? Algebra::WidenSigned
                                                                                    : Algebra::WidenUnsigned;
-  d.emit(handler, {to}, {from})
-      .mode(std::bit_cast<uint32_t>(Conversion{to_type, from_type, {}, 0}))
-      .moves_bits(1)
-      .algebra(algebra);
+  emit_conversion(d, to, from, {to_type, from_type, {}, 0}).moves_bits(1).algebra(algebra);
 }
 
 OpcodeTable convert_opcodes() {

@@ -91,12 +91,4 @@ uint32_t narrow_e4m3(double value) {
   return narrow(std::clamp(value, -448.0, 448.0) / 2, kE4M3) + (1U << kE4M3.fraction_bits);
 }
 
-double add_to_odd(double a, double b) {
-  const double sum = a + b;
-  const double b_part = sum - a;
-  const double error = (a - (sum - b_part)) + (b - b_part);
-  if (!std::isfinite(sum) || error == 0 || (std::bit_cast<uint64_t>(sum) & 1) != 0) return sum;
-  return std::nextafter(sum, error > 0 ? INFINITY : -INFINITY);
-}
-
 }  // namespace warpfuzz::emulator

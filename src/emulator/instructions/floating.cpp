@@ -117,7 +117,12 @@ void decode_single(Decoder& d) {
 }
 
 void decode_div(Decoder& d) {
-  if (d.take("approx")) return decode_single<divide_roughly, 2>(d);
+  if (d.take("approx")) {
+    d.require_one_of({"f32"});
+    d.emit_uniform(d.take("ftz") ? lanewise<Flushing<divide_roughly>::apply>() : lanewise<divide_roughly>(),
+                   Type::F32, 2);
+    return;
+  }
   d.take("full");
   decode_arithmetic<divide<float>, divide<double>, 2>(d);
 }

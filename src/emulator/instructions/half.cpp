@@ -61,6 +61,39 @@ void apply(Warp& warp, const Instruction& in, LaneMask lanes) {
   }
 }
 
+/// With vector code, for a form with no modifiers.
+template <Operation Compute, Type Half>
+void apply_plainly(Warp& warp, const Instruction& in, LaneMask lanes) {
+  const auto input = [&](uint32_t index) {
+    return warp.values<uint32_t>(in.inputs[index < in.input_count ? index : 0]);
+  };
+  const uint32_t* a = input(0);
+  const uint32_t* b = input(1);
+  const uint32_t* c = input(2);
+  Lanes<uint32_t> results{};
+  for (uint32_t shift = 0; shift < 8U * in.results[0].bytes; shift += 16) {
+#pragma GCC unroll 1
+    for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
+      const double result = Compute(widen_half<Half>(a[lane] >> shift), widen_half<Half>(b[lane] >> shift),
+                                    widen_half<Half>(c[lane] >> shift));
+      results[lane] |= narrow_to_half<Half>(narrow_to_odd(result)) << shift;
+    }
+  }
+  write_lanes(warp, in.results[0], lanes, [&](uint32_t lane) { return results[lane]; });
+}
+
+template <Operation Compute>
+Handler handler_for(const HalfMode& mode) {
+  if constexpr (Compute == add || Compute == subtract || Compute == multiply || Compute == fused) {
+    if (!mode.flushes && mode.clamp == HalfMode::Plain) {
+      return mode.type == Type::F16 || mode.type == Type::F16x2
+                 ? vectorised<apply_plainly<Compute, Type::F16>>()
+                 : vectorised<apply_plainly<Compute, Type::BF16>>();
+    }
+  }
+  return apply;
+}
+
 template <Operation Compute, size_t Inputs>
 void decode(Decoder& d) {
   d.take_one_of({"rn", "approx"});
@@ -70,7 +103,7 @@ void decode(Decoder& d) {
                                        : HalfMode::Plain,
                       d.take("NaN")};
   if (mode.type == Type::TF32) Decoder::unsupported("its type");
-  d.emit_uniform(apply, mode.type, Inputs)
+  d.emit_uniform(handler_for<Compute>(mode), mode.type, Inputs)
       .immediate(reinterpret_cast<uintptr_t>(Compute))
       .mode(std::bit_cast<uint32_t>(mode));
 }

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "emulator/instructions/families.hpp"
+#include "emulator/instructions/float_formats.hpp"
 #include "emulator/instructions/lanewise.hpp"
 #include "emulator/instructions/wide_integer.hpp"
 
@@ -42,6 +43,22 @@ template <class T>
 Stored<T> remainder(T a, T b) {
   if (b == 0) return ~Stored<T>{0};
   return std::is_signed_v<T> && b == T(-1) ? 0 : to_stored(static_cast<T>(a % b));
+}
+
+/// The same two for 32 bits. Processors divide only floating-point vectors, and a `double` is exact enough.
+template <class T>
+uint32_t divide_words(T a, T b) {
+  const auto as_double = [](T value) {
+    // Only signed words convert in one step.
+    const uint32_t bias = std::is_signed_v<T> ? 0 : 0x80000000;
+    return static_cast<double>(static_cast<int32_t>(value ^ bias)) + bias;
+  };
+  return low_word_of(std::trunc(as_double(a) / as_double(b))) | (b == 0 ? ~0U : 0);
+}
+
+template <class T>
+uint32_t remainder_of_words(T a, T b) {
+  return (to_stored(a) - divide_words(a, b) * to_stored(b)) | (b == 0 ? ~0U : 0);
 }
 
 template <class T>
@@ -195,15 +212,24 @@ void decode_product_24(Decoder& d) {
   d.emit_uniform(scalar<multiply_24>(), type, 2).mode(mode);
 }
 
+template <class T>
+Handler divider(bool gives_remainder) {
+  if constexpr (sizeof(T) == 4) {
+    return gives_remainder ? lanewise<remainder_of_words<T>>() : lanewise<divide_words<T>>();
+  } else {
+    return gives_remainder ? scalar<remainder<T>>() : scalar<divide<T>>();
+  }
+}
+
 void decode_div(Decoder& d) {
   const Type type = take_integer_type(d);
-  d.emit_uniform(for_integer(type, []<class T>() { return scalar<divide<T>>(); }), type, 2)
+  d.emit_uniform(for_integer(type, []<class T>() { return divider<T>(false); }), type, 2)
       .algebra(Algebra::Quotient);
 }
 
 void decode_rem(Decoder& d) {
   const Type type = take_integer_type(d);
-  d.emit_uniform(for_integer(type, []<class T>() { return scalar<remainder<T>>(); }), type, 2);
+  d.emit_uniform(for_integer(type, []<class T>() { return divider<T>(true); }), type, 2);
 }
 
 void decode_abs(Decoder& d) {

@@ -48,9 +48,24 @@ class LaneReader<Mode<T>> {
   Mode<T> mode_;
 };
 
+/// In the widest pieces, which `memcpy` would halve. That lets `from` stay in the processor's registers.
+template <class T>
+void copy_register(T* to, const T* from) {
+  using Piece [[gnu::vector_size(32), gnu::aligned(1), gnu::may_alias]] = uint32_t;
+#pragma GCC unroll 8
+  for (size_t piece = 0; piece < sizeof(Lanes<T>) / sizeof(Piece); ++piece)
+    reinterpret_cast<Piece*>(to)[piece] = reinterpret_cast<const Piece*>(from)[piece];
+}
+
 /// Copies `lanes` of `from` to `to`.
-void blend(uint32_t* to, const uint32_t* from, LaneMask lanes);
-void blend(uint64_t* to, const uint64_t* from, LaneMask lanes);
+template <class T>
+void blend(T* to, const Lanes<T>& from, LaneMask lanes) {
+#pragma GCC unroll 8
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
+    const T bit = kLaneBitAs<T>[lane];
+    to[lane] ^= (to[lane] ^ from[lane]) & ((T{lanes} & bit) == bit ? ~T{0} : 0);
+  }
+}
 
 /// Sets `lanes` of a result to `compute(lane)`, which is evaluated for all 32 and may read the result's own
 /// lane.
@@ -60,19 +75,15 @@ void write_lanes(const Warp& warp, const Operand& result, LaneMask lanes, Comput
   if constexpr (std::is_same_v<T, bool>) {
     warp.set_predicate(result, lanes_where(compute), lanes);
   } else {
-    // Lanes that have left the frame do not mind what their registers hold.
-    const bool whole = lanes == warp.frame->lanes;
-    Lanes<Stored<T>> partial;
-    Stored<T>* const destination = warp.values<T>(result);
-    Stored<T>* const out = whole ? destination : partial.data();
-#if defined(__clang__)
-#pragma clang loop vectorize(assume_safety)
-#else
-#pragma GCC ivdep
+    Lanes<Stored<T>> computed;
 #pragma GCC unroll 8
-#endif
-    for (uint32_t lane = 0; lane < kWarpSize; ++lane) out[lane] = to_stored(compute(lane));
-    if (!whole) blend(destination, out, lanes);
+    for (uint32_t lane = 0; lane < kWarpSize; ++lane) computed[lane] = to_stored(compute(lane));
+    Stored<T>* const destination = warp.values<T>(result);
+    // Lanes that have left the frame do not mind what their registers hold.
+    if (lanes != warp.frame->lanes) [[unlikely]] {
+      return blend(destination, computed, lanes);
+    }
+    copy_register(destination, computed.data());
   }
 }
 
@@ -94,8 +105,14 @@ struct Lanewise<Operation> {
 
   static void each(Warp& warp, const Instruction& in, LaneMask lanes) {
     const auto compute = bind_inputs(warp, in, std::index_sequence_for<Inputs...>());
-    for (const uint32_t lane : each_lane(lanes))
-      warp.set_value(in.results[0], lane, to_stored(compute(lane)));
+    if constexpr (std::is_same_v<Result, bool>) {
+      LaneMask truth = 0;
+      for (const uint32_t lane : each_lane(lanes)) truth |= compute(lane) ? kLaneBit[lane] : 0;
+      warp.set_predicate(in.results[0], truth, lanes);
+    } else {
+      Stored<Result>* const results = warp.values<Result>(in.results[0]);
+      for (const uint32_t lane : each_lane(lanes)) results[lane] = to_stored(compute(lane));
+    }
   }
 };
 

@@ -28,7 +28,7 @@ template <class T>
 void load_by_pages(Warp& warp, const Instruction& in, LaneMask lanes) {
   for (Access access(warp, in, lanes); access.next();) {
     if (is_whole_register<T>(access)) {
-      std::memcpy(warp.values<T>(in.results[0]), access.data(0), kWarpSize * sizeof(T));
+      copy_register(warp.values<T>(in.results[0]), reinterpret_cast<const Stored<T>*>(access.data(0)));
     } else {
       for (uint32_t element = 0; element < in.result_count; ++element) {
         Stored<T>* values = warp.values<T>(in.results[element]);
@@ -43,16 +43,13 @@ void load_by_pages(Warp& warp, const Instruction& in, LaneMask lanes) {
 template <class T>
 void load(Warp& warp, const Instruction& in, LaneMask lanes) {
   const Stretch stretch = in.doubtful_results == 0 ? find_stretch(warp, in, lanes) : Stretch{};
-  if (stretch.page == nullptr ||
-      (stretch.page->unset && stretch.page->unset.find(stretch.offset, stretch.bytes)) ||
+  if (stretch.page == nullptr || stretch.page->unset.any(stretch.offset, stretch.bytes) ||
       !warp.launch->races.on_stretch(warp, in, stretch)) {
     static const Handler kByPages = vectorised<load_by_pages<T>>();
     return kByPages(warp, in, lanes);
   }
-  if (fills_register<T>(stretch)) {
-    std::memcpy(warp.values<T>(in.results[0]), stretch.data(), kWarpSize * sizeof(T));
-    return;
-  }
+  if (fills_register<T>(stretch))
+    return copy_register(warp.values<T>(in.results[0]), reinterpret_cast<const Stored<T>*>(stretch.data()));
   for (uint32_t element = 0; element < in.result_count; ++element) {
     Stored<T>* values = warp.values<T>(in.results[element]) + stretch.first_lane;
     const T* from = reinterpret_cast<const T*>(stretch.data()) + element;
@@ -80,7 +77,7 @@ void store_by_pages(Warp& warp, const Instruction& in, LaneMask lanes) {
       const Stored<T>* values = warp.values<T>(elements[0]);
       const auto* old = reinterpret_cast<const Stored<T>*>(access.data(0));
       changed = lanes_where([&](uint32_t lane) { return old[lane] != values[lane]; });
-      std::memcpy(access.data(0), values, kWarpSize * sizeof(T));
+      copy_register(reinterpret_cast<Stored<T>*>(access.data(0)), values);
     } else {
       for (uint32_t element = 0; element < elements.size(); ++element) {
         const Stored<T>* values = warp.values<T>(elements[element]);
@@ -101,7 +98,7 @@ bool write_stretch(const Warp& warp, std::span<const Operand> elements, const St
     const Stored<T>* values = warp.values<T>(elements[0]);
     const T* old = reinterpret_cast<const T*>(stretch.data());
     for (uint32_t lane = 0; lane < kWarpSize; ++lane) differences |= old[lane] ^ values[lane];
-    std::memcpy(stretch.data(), values, kWarpSize * sizeof(T));
+    copy_register(reinterpret_cast<Stored<T>*>(stretch.data()), values);
     return differences != 0;
   }
   for (size_t element = 0; element < elements.size(); ++element) {
@@ -127,7 +124,7 @@ void store(Warp& warp, const Instruction& in, LaneMask lanes) {
     return kByPages(warp, in, lanes);
   }
   warp.launch->changes += write_stretch<T>(warp, elements, stretch) ? 1 : 0;
-  if (stretch.page->unset) stretch.page->unset.assign(stretch.offset, stretch.bytes, false);
+  if (stretch.page->unset) stretch.page->unset.clear(stretch.offset, stretch.bytes);
 }
 
 /// Only values narrower than a register need their sign.

@@ -38,9 +38,23 @@ class ByteFlags {
     std::memcpy(&bits_[offset / 8], &word, sizeof word);
   }
   void assign(uint32_t offset, uint32_t size, bool value);
+  /// `assign` and `find` with short cuts for one word of flags, or for what one warp mostly accesses.
+  void clear(uint32_t offset, uint32_t size) {
+    if (size <= kWidestAccess) return put(offset, size, 0);
+    if (size != kWarpOfWords || offset % 8 != 0) return assign(offset, size, false);
+    std::memset(&bits_[offset / 8], 0, kWarpOfWords / 8);
+  }
+  bool any(uint32_t offset, uint32_t size) const {
+    if (!bits_) return false;
+    if (size <= kWidestAccess) return get(offset, size) != 0;
+    if (size != kWarpOfWords || offset % 8 != 0) return find(offset, size).has_value();
+    return (word_at(offset) | word_at(offset + 64)) != 0;
+  }
   std::optional<uint32_t> find(uint32_t offset, uint32_t size) const;
 
  private:
+  static constexpr uint32_t kWarpOfWords = 4 * kWarpSize;
+
   uint64_t word_at(uint32_t offset) const {
     uint64_t word;
     std::memcpy(&word, &bits_[offset / 8], sizeof word);
@@ -58,7 +72,7 @@ struct HistoryRow {
   std::array<LaneMask, kRuns> cells;
 };
 
-enum class HistoryForm : uint8_t { None, Rows, Cells };
+enum class HistoryForm : uint8_t { None, Rows, Cells, Packed };
 
 /// The race checker's record of who accessed a page in this launch: up to three accesses for each cell of
 /// 2^`shift` bytes.
@@ -69,10 +83,16 @@ struct AccessHistory {
   MeteredArray<uint64_t> last_write;
   std::array<MeteredArray<uint64_t>, 2> others;
 
+  MeteredArray<char> packed;
+
+  bool has_cells_for(uint32_t bytes) const { return form == HistoryForm::Cells && 1U << shift <= bytes; }
+  /// Those that have not been needed are empty.
+  std::array<MeteredArray<uint64_t>*, 3> cell_arrays() { return {&last_write, &others[0], &others[1]}; }
   void clear() {
-    if (std::exchange(form, HistoryForm::None) != HistoryForm::Cells) return;
+    if (std::exchange(form, HistoryForm::None) < HistoryForm::Cells) return;
     last_write = {};
     others = {};
+    packed = {};
   }
 };
 

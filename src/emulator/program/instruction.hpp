@@ -96,20 +96,32 @@ struct MemoryUse {
 /// Reasons to look at an instruction even while no register has shadow state.
 enum Watch : uint8_t { WatchOverflow = 1, WatchComparison = 2, WatchFirstRun = 4 };
 
+/// What the interpreter must do beside calling the handler.
+enum class Step : uint8_t {
+  Plain,
+  Guarded,
+  Steers,  ///< It may block or leave. Only such a handler may use the warp's position and count.
+};
+
+/// Sets of registers are approximated in one word, so registers far apart may share a bit.
+constexpr uint64_t slot_bit(uint32_t slot) { return uint64_t{1} << slot % 64; }
+
 struct Instruction {
   Handler handler = nullptr;
   const Operand* results = nullptr;
   const Operand* inputs = nullptr;
-  Operand guard = kTrue;
+  uint64_t slot_bits = 0;  ///< The `slot_bit` of each register that it reads or writes.
   mutable uint8_t watch = 0;
+  Step step = Step::Plain;
   uint8_t result_count = 0;
   uint8_t input_count = 0;
-  uint8_t data_inputs = 0;
+  Operand guard = kTrue;
   uint64_t immediate = 0;  ///< Its meaning is up to the handler, as is that of `mode`.
   uint32_t mode = 0;
   uint32_t site = 0;  ///< Numbers the memory accesses of a kernel; a hash for a branch or comparison.
   const Instruction* const* successors = nullptr;
   MemoryUse memory;
+  uint8_t data_inputs = 0;
   Flow flow = Flow::Computes;
   Algebra algebra = Algebra::None;  ///< `None` unless the result can reach an address.
   uint8_t doubtful_results = 0;     ///< A bit for each result that may turn out to have no effect.

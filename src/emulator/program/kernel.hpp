@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -52,6 +53,7 @@ struct Function {
   };
   std::vector<Source> sources;  ///< By statement.
   std::vector<ptx::Location> locations;
+  std::set<uint32_t> library_files;  ///< Those of its locations that are not the user's.
 };
 
 struct SharedVariable {

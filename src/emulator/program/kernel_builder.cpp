@@ -6,6 +6,7 @@
 #include "checks/index_overflow.hpp"
 #include "checks/load_effects.hpp"
 #include "common/errors.hpp"
+#include "common/library_headers.hpp"
 #include "common/random.hpp"
 #include "emulator/instructions/families.hpp"
 #include "emulator/program/control_flow.hpp"
@@ -89,6 +90,11 @@ void assemble(const FlowGraph& graph, Function& function, Kernel& kernel) {
     for (const Draft& draft : block.drafts) {
       Instruction& instruction = function.instructions.emplace_back(draft.instruction);
       instruction.function = &function;
+      instruction.step = draft.needs_all_lanes ? Step::Steers
+                         : draft.is_guarded()  ? Step::Guarded
+                                               : Step::Plain;
+      for_each_register(draft,
+                        [&](const Operand& operand) { instruction.slot_bits |= slot_bit(operand.slot); });
       instruction.results = append(draft.results);
       instruction.result_count = draft.results.size();
       instruction.inputs = append(draft.inputs);
@@ -112,6 +118,11 @@ void record_sources(ptx::Body& body, Function& function) {
   }
   function.sources.push_back({"ret", ptx::kNone, function.syntax->body_line});
   function.locations = std::move(body.locations);
+  std::set<uint32_t> files;
+  for (const ptx::Location& location : function.locations) files.insert(location.file);
+  for (const auto& [number, path] : function.unit->files) {
+    if (files.contains(number) && is_library_header(path)) function.library_files.insert(number);
+  }
 }
 
 void build_function(KernelContext& kernel, Function& function, const CheckSet& checks) {

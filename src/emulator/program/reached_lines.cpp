@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "common/library_headers.hpp"
-
 namespace warpfuzz::emulator {
 namespace {
 
@@ -18,7 +16,9 @@ void announce(const Instruction& instruction, bool reached, const BackendOptions
     const ptx::Location& location = function.locations[at];
     const auto file = function.unit->files.find(location.file);
     // Line zero marks code that the compiler merged from several places.
-    if (location.line == 0 || file == function.unit->files.end() || is_library_header(file->second)) continue;
+    if (location.line == 0 || file == function.unit->files.end() ||
+        function.library_files.contains(location.file))
+      continue;
     options.on_line(file->second, location.line, reached);
   }
 }
