@@ -91,6 +91,20 @@ TEST(Holds, ShrinksAFailure) {
   EXPECT_THAT(result.message(), AllOf(HasSubstr("suite_kernel.cu:3"), HasSubstr("n = 70\n")));
 }
 
+TEST(Holds, FollowsItsOptions) {
+  const auto sizes_with = [](const CheckOptions& options) {
+    std::vector<int> sizes;
+    const auto property = [&](Case& c) { scale_in_small_buffer(c, sizes.emplace_back(draw_size(c) % 70)); };
+    EXPECT_EQ(check_property(property, options).cases, options.cases);
+    return sizes;
+  };
+  EXPECT_EQ(sizes_with({.cases = 9, .seed = 5}), sizes_with({.cases = 9, .seed = 5}));
+  EXPECT_NE(sizes_with({.cases = 9, .seed = 5}), sizes_with({.cases = 9, .seed = 6}));
+  const CheckResult checked = check_property([](Case& c) { scale_in_small_buffer(c, 69); },
+                                             {.shrink_seconds = 0, .instruction_budget = 5});
+  EXPECT_THAT(checked.failures, ElementsAre(Field(&Failure::kind, "hang")));
+}
+
 TEST(Holds, KeepsToTheFirstBug) {
   const CheckResult checked = check_property([](Case& c) {
     const auto n = static_cast<int>(c.integer("n", 0, 1000, [](Rng&) { return 1000; }));
@@ -140,8 +154,8 @@ std::vector<int> draw_digits(Case& c) {
 
 TEST(RapidCheck, AFindingFailsThePropertyAndShrinks) {
   const std::string text = rapid_check([] {
-    const int n = (*described_gen(draw_size)).value;
-    rc_check_launches([&](Case& c) { scale_in_small_buffer(c, n); });
+    const Described<int> size = *described_gen(draw_size);
+    rc_check_launches([&](Case& c) { scale_in_small_buffer(c, size.value); });
   });
   EXPECT_THAT(text,
               AllOf(HasSubstr("n = 70\n"), HasSubstr("schedule:\n0\n"), HasSubstr("suite_kernel.cu:3")));

@@ -60,7 +60,13 @@ TYPED_TEST(Halves, RoundingKeepsDrawsWithinTheirOptions) {
   for (const uint16_t bits : drawn_bits<TypeParam>(FloatOptions::finite())) {
     ASSERT_TRUE(std::isfinite(value_of<TypeParam>(bits))) << bits;
   }
-  FloatOptions options = {false, false, false, false, false, 0.1, 0.3};
+  FloatOptions options = {.nan = false,
+                          .infinities = false,
+                          .subnormals = false,
+                          .negative_zero = false,
+                          .negative = false,
+                          .min_magnitude = 0.1,
+                          .max_magnitude = 0.3};
   for (const uint16_t bits : drawn_bits<TypeParam>(options)) {
     ASSERT_TRUE(bits == 0 || (value_of<TypeParam>(bits) >= 0.1 && value_of<TypeParam>(bits) <= 0.3)) << bits;
   }
@@ -90,6 +96,14 @@ TYPED_TEST(Halves, AnEnclosureAllowsOneRoundingAndNoMore) {
 TYPED_TEST(Halves, TheDenseOracleComputesThemInFloat) {
   const oracles::dense::Matrix row = {1, 2, std::vector{TypeParam(4096.0F), TypeParam(1.0F)}};
   EXPECT_EQ(oracles::dense::reduce_rows({oracles::dense::Operator::Sum}, row).at(0).text(), "4097");
+}
+
+TEST(Moduli, FollowTheirOptions) {
+  const ModulusOptions options = {.odd = false, .full_width = true};
+  std::set<uint32_t> ends;
+  const auto draw = [&](Case& c) { ends.insert(draw_modulus(c, "m", 32, options).at(0) & 0x80000001); };
+  for (uint64_t seed = 0; seed < 100; ++seed) detail::Sample::draw(draw, seed);
+  EXPECT_THAT(ends, ElementsAre(0x80000000, 0x80000001));
 }
 
 TEST(DeviceBuffer, OneValueInBracesIsNoCount) {

@@ -136,10 +136,16 @@ slow_test_init_from_the_build_folder() {
 }
 
 slow_test_init_from_the_package_with_clang() {
+  local libraries
   use_clang
   expect_status 0 "$prefix/bin/warpfuzz" init .
   build_project -DCMAKE_CUDA_HOST_COMPILER="$CXX"
   expect_status 0 ctest --test-dir build --no-tests=error
+
+  # The objects of that build serve to try the pkg-config line with Clang as the linker.
+  eval "libraries=($(PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --libs warpfuzz))"
+  expect_status 0 "$CXX" build/CMakeFiles/properties.dir/properties.cpp.o build/libsaxpy_warpfuzz.a "${libraries[@]}" -o by_hand
+  expect_status 0 ./by_hand check --cases 10
 }
 
 slow_test_makefile_from_the_docs() {
