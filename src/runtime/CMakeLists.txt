@@ -1,9 +1,13 @@
 # What the runtime does, apart from the exported functions.
 add_library(warpfuzz_runtime_core OBJECT
-  attributes.cpp call_stack.cpp captures.cpp context.cpp device.cpp device_models.cpp faults.cpp gpu_work.cpp
-  graph.cpp graph_memory.cpp host_block.cpp host_functions.cpp host_watch.cpp launch_limits.cpp
-  managed_ownership.cpp memory.cpp modules.cpp operation.cpp properties.cpp registry.cpp reporter.cpp
-  stream_races.cpp streams.cpp sub_allocations.cpp symbolizer.cpp timelines.cpp transfers.cpp watched_thread.cpp)
+  context.cpp device.cpp gpu_work.cpp reporter.cpp
+  checks/faults.cpp checks/host_watch.cpp checks/managed_ownership.cpp checks/operation.cpp checks/stream_races.cpp
+  host_frames/call_stack.cpp host_frames/symbolizer.cpp
+  memory/graph_memory.cpp memory/host_block.cpp memory/memory.cpp memory/sub_allocations.cpp memory/transfers.cpp
+  model/attributes.cpp model/device_models.cpp model/device_properties.cpp model/launch_limits.cpp
+  modules/modules.cpp modules/registry.cpp
+  streams/captures.cpp streams/graph.cpp streams/host_functions.cpp streams/streams.cpp streams/timelines.cpp
+  streams/watched_thread.cpp)
 set(runtime_libraries warpfuzz_common warpfuzz_cuda_headers warpfuzz_emulator warpfuzz_gpu Threads::Threads PkgConfig::dw)
 target_link_libraries(warpfuzz_runtime_core PUBLIC ${runtime_libraries})
 

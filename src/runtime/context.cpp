@@ -8,7 +8,7 @@
 
 #include "common/errors.hpp"
 #include "runtime/calling_thread.hpp"
-#include "runtime/symbolizer.hpp"
+#include "runtime/host_frames/symbolizer.hpp"
 
 namespace warpfuzz::runtime {
 namespace {

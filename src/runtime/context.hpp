@@ -5,13 +5,13 @@
 #include <thread>
 #include <unordered_map>
 
-#include "runtime/call_stack.hpp"
 #include "runtime/device.hpp"
-#include "runtime/graph.hpp"
-#include "runtime/graph_memory.hpp"
-#include "runtime/modules.hpp"
+#include "runtime/host_frames/call_stack.hpp"
+#include "runtime/memory/graph_memory.hpp"
+#include "runtime/modules/modules.hpp"
 #include "runtime/refusal.hpp"
-#include "runtime/streams.hpp"
+#include "runtime/streams/graph.hpp"
+#include "runtime/streams/streams.hpp"
 
 namespace warpfuzz::runtime {
 

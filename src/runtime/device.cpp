@@ -5,8 +5,8 @@
 
 #include "emulator/emulator.hpp"
 #include "runtime/gpu_work.hpp"
+#include "runtime/memory/sub_allocations.hpp"
 #include "runtime/scope_exit.hpp"
-#include "runtime/sub_allocations.hpp"
 
 namespace warpfuzz::runtime {
 namespace {

@@ -3,12 +3,12 @@
 #include <memory>
 #include <string>
 
+#include "runtime/checks/host_watch.hpp"
+#include "runtime/checks/managed_ownership.hpp"
+#include "runtime/checks/stream_races.hpp"
 #include "runtime/control.hpp"
-#include "runtime/host_watch.hpp"
-#include "runtime/managed_ownership.hpp"
-#include "runtime/memory.hpp"
-#include "runtime/stream_races.hpp"
-#include "runtime/transfers.hpp"
+#include "runtime/memory/memory.hpp"
+#include "runtime/memory/transfers.hpp"
 #include "runtime/work.hpp"
 
 namespace warpfuzz::runtime {

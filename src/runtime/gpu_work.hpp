@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "gpu/gpu.hpp"
-#include "runtime/timelines.hpp"
-#include "runtime/transfers.hpp"
+#include "runtime/memory/transfers.hpp"
+#include "runtime/streams/timelines.hpp"
 
 /// The runtime's work in the terms of a GPU, where a timeline is a queue.
 namespace warpfuzz::runtime {

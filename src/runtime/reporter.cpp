@@ -1,7 +1,7 @@
 #include "runtime/reporter.hpp"
 
 #include "common/random.hpp"
-#include "runtime/symbolizer.hpp"
+#include "runtime/host_frames/symbolizer.hpp"
 
 namespace warpfuzz::runtime {
 namespace {

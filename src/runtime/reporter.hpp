@@ -8,7 +8,7 @@
 
 #include "common/finding.hpp"
 #include "runtime/api_error.hpp"
-#include "runtime/call_stack.hpp"
+#include "runtime/host_frames/call_stack.hpp"
 
 namespace warpfuzz::runtime {
 

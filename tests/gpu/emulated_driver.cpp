@@ -11,7 +11,7 @@
 
 #include "common/errors.hpp"
 #include "gpu/emulated_card.hpp"
-#include "runtime/attributes.hpp"
+#include "runtime/model/attributes.hpp"
 #include "support/ptx_image.hpp"
 
 using warpfuzz::testing::EmulatedCard;

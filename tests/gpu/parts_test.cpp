@@ -18,7 +18,7 @@
 #include "reports/scratch_folder.hpp"
 #include "reports/strings.hpp"
 #include "runtime/control.hpp"
-#include "runtime/registry.hpp"
+#include "runtime/modules/registry.hpp"
 #include "support/ptx_image.hpp"
 
 namespace warpfuzz::testing {

@@ -14,7 +14,7 @@
 #include "gpu/sample_kernels.hpp"
 #include "ptx/fat_binary.hpp"
 #include "runtime/control.hpp"
-#include "runtime/registry.hpp"
+#include "runtime/modules/registry.hpp"
 
 namespace warpfuzz {
 namespace {

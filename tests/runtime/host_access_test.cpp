@@ -5,7 +5,7 @@
 #include <csignal>
 #include <cstdio>
 
-#include "runtime/faults.hpp"
+#include "runtime/checks/faults.hpp"
 #include "runtime/fixture.hpp"
 
 namespace {

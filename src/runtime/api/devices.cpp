@@ -1,7 +1,7 @@
 #include <cstdio>
 
 #include "runtime/api/api.hpp"
-#include "runtime/attributes.hpp"
+#include "runtime/model/attributes.hpp"
 
 namespace warpfuzz::runtime::api {
 namespace {

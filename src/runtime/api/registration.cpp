@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "runtime/api/api.hpp"
-#include "runtime/registry.hpp"
+#include "runtime/modules/registry.hpp"
 
 namespace warpfuzz::runtime::api {
 namespace {

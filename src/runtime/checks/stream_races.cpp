@@ -1,0 +1,175 @@
+#include "runtime/checks/stream_races.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/random.hpp"
+
+namespace warpfuzz::runtime {
+namespace {
+
+constexpr size_t kMaxBacklog = 256;
+constexpr size_t kFirstSweep = 1024;
+constexpr uint64_t kMaxComparedBytes = uint64_t{64} << 10;
+
+bool conflict(AccessKind a, AccessKind b) {
+  return (is_write(a) || is_write(b)) && !(is_atomic(a) && is_atomic(b));
+}
+
+bool subsumes(AccessKind later, AccessKind earlier) { return later == AccessKind::Write || later == earlier; }
+
+uint64_t place_of(const Access& access) {
+  const Operation& operation = *access.operation;
+  if (operation.kernel) return scramble(static_cast<uint64_t>(*operation.kernel) + 1);
+  uint64_t place = 0;
+  for (const uintptr_t address : *operation.call.stack) place = scramble(place + address);
+  return place;
+}
+
+}  // namespace
+
+void StreamRaces::record(const SharedOperation& operation, const Clock& clock,
+                         std::span<const TouchedRange> ranges, Values values) {
+  const bool may_race = !clock.covers(timelines_.pending());
+  if (may_race || backlog_.size() > kMaxBacklog) index_backlog();
+  const bool hashes = values == Values::Remember || (values == Values::Compare && may_race);
+  for (const TouchedRange& range : ranges) {
+    const uint64_t stored = hashes ? hash_of_store(range) : 0;
+    backlog_.push_back(
+        {range.begin, range.end, {{operation, range.kind, range.site}, stored, Stripes(range)}});
+  }
+  if (!may_race) return;
+  const std::vector<const Operation*> exempt = signallers(ranges);
+  for (const Record& record : backlog_) check(record, clock, exempt);
+  for (const Record& record : backlog_) index(record, clock);
+  backlog_.clear();
+}
+
+void StreamRaces::clear() {
+  segments_.clear();
+  backlog_.clear();
+  next_sweep_ = 0;
+}
+
+uint64_t StreamRaces::hash_of_store(const TouchedRange& range) {
+  if (!compares_values_ || range.kind != AccessKind::Write) return 0;
+  const uint64_t width = range.gap == 0 ? range.end - range.begin : range.width;
+  uint64_t hash = 0;
+  for (DeviceAddress at = range.begin; at < range.end; at += width + range.gap) {
+    const uint64_t stripe = hash_of_bytes(at, width);
+    if (stripe == 0) return 0;
+    hash = scramble(hash + stripe) | 1;
+  }
+  return hash;
+}
+
+uint64_t StreamRaces::hash_of_bytes(DeviceAddress begin, uint64_t size) {
+  if (size > kMaxComparedBytes) return 0;
+  const Allocation* allocation = backend_.find(begin);
+  if (allocation == nullptr || allocation->freed || begin + size > allocation->base + allocation->size)
+    return 0;
+  if (backend_.first_unset(begin, size)) return 0;
+  scratch_.resize(size);
+  backend_.read(scratch_, begin);
+  const std::string_view bytes(reinterpret_cast<const char*>(scratch_.data()), size);
+  return scramble(std::hash<std::string_view>{}(bytes) + begin) | 1;
+}
+
+/// A kernel that loads a flag which another one stored atomically may have waited for it.
+std::vector<const Operation*> StreamRaces::signallers(std::span<const TouchedRange> ranges) const {
+  std::vector<const Operation*> found;
+  for (const TouchedRange& range : ranges) {
+    if (range.kind != AccessKind::AtomicRead) continue;
+    for (auto at = first_overlap(range.begin); at != segments_.end() && at->first < range.end; ++at) {
+      for (const Entry& entry : at->second.entries) {
+        if (entry.access.kind == AccessKind::AtomicWrite) found.push_back(entry.access.operation.get());
+      }
+    }
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+void StreamRaces::check(const Record& record, const Clock& clock, std::span<const Operation* const> exempt) {
+  const Entry& later = record.entry;
+  for (auto at = first_overlap(record.begin); at != segments_.end() && at->first < record.end; ++at) {
+    for (const Entry& earlier : at->second.entries) {
+      const Operation* operation = earlier.access.operation.get();
+      if (!conflict(later.access.kind, earlier.access.kind) || clock.covers(operation->moment)) continue;
+      if (!timelines_.is_pending(operation->moment) || std::ranges::binary_search(exempt, operation))
+        continue;
+      if (later.stored != 0 && later.stored == earlier.stored) continue;
+      if (const std::optional<DeviceAddress> address = later.stripes.first_in_common(
+              earlier.stripes, std::max(at->first, record.begin), std::min(at->second.end, record.end))) {
+        report(later.access, earlier.access, *address);
+      }
+    }
+  }
+}
+
+void StreamRaces::report(const Access& later, const Access& earlier, DeviceAddress address) {
+  if (!reporter_.first_time(scramble(place_of(later) + place_of(earlier)))) return;
+  Finding finding{
+      .kind = FindingKind::StreamRace,
+      .message = fmt::format("{} is not ordered after {}; both reach {}", describe(backend_, later),
+                             describe(backend_, earlier), describe_byte(backend_, address)),
+      .label = std::string(later.operation->call.api)};
+  add_access_sites(backend_, later, "", finding);
+  add_access_sites(backend_, earlier, "earlier ", finding);
+  add_origin_site(backend_, address, finding);
+  reporter_.deliver(std::move(finding));
+}
+
+StreamRaces::Segments::const_iterator StreamRaces::first_overlap(DeviceAddress begin) const {
+  const auto after = segments_.upper_bound(begin);
+  return after != segments_.begin() && std::prev(after)->second.end > begin ? std::prev(after) : after;
+}
+
+void StreamRaces::split_at(DeviceAddress address) {
+  const auto after = segments_.lower_bound(address);
+  if (after == segments_.begin()) return;
+  Segment& before = std::prev(after)->second;
+  if (before.end <= address) return;
+  segments_.emplace_hint(after, address, before);
+  before.end = address;
+}
+
+void StreamRaces::index(const Record& record, const Clock& clock) {
+  split_at(record.begin);
+  split_at(record.end);
+  auto at = segments_.lower_bound(record.begin);
+  for (DeviceAddress next = record.begin; next < record.end; next = (at++)->second.end) {
+    if (at == segments_.end() || at->first > next) {
+      const DeviceAddress end = at == segments_.end() ? record.end : std::min(at->first, record.end);
+      at = segments_.emplace_hint(at, next, Segment{.end = end});
+    }
+    std::erase_if(at->second.entries, [&](const Entry& old) {
+      const Moment moment = old.access.operation->moment;
+      return !timelines_.is_pending(moment) ||
+             (clock.covers(moment) && subsumes(record.entry.access.kind, old.access.kind) &&
+              record.entry.stripes.covers(old.stripes));
+    });
+    at->second.entries.push_back(record.entry);
+  }
+  if (segments_.size() > std::max(next_sweep_, kFirstSweep)) sweep();
+}
+
+void StreamRaces::index_backlog() {
+  // Each record of the backlog follows all that came before it, so a clock that covers everything will do.
+  for (const Record& record : backlog_) {
+    if (timelines_.is_pending(record.entry.access.operation->moment)) index(record, timelines_.pending());
+  }
+  backlog_.clear();
+}
+
+void StreamRaces::sweep() {
+  std::erase_if(segments_, [this](const auto& segment) {
+    return std::ranges::none_of(segment.second.entries, [this](const Entry& entry) {
+      return timelines_.is_pending(entry.access.operation->moment);
+    });
+  });
+  next_sweep_ = 2 * segments_.size();
+}
+
+}  // namespace warpfuzz::runtime

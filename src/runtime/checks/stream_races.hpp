@@ -1,0 +1,76 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "runtime/checks/operation.hpp"
+#include "runtime/checks/stripes.hpp"
+
+namespace warpfuzz::runtime {
+
+/// Finds conflicting accesses of two pending operations of which neither happens before the other.
+class StreamRaces {
+ public:
+  StreamRaces(Backend& backend, Reporter& reporter, const Timelines& timelines, bool report_same_value_stores)
+      : backend_(backend),
+        reporter_(reporter),
+        timelines_(timelines),
+        compares_values_(!report_same_value_stores) {}
+
+  /// Two stores of the same bytes are let through, but hashing them takes time.
+  enum class Values : uint8_t {
+    Ignore,
+    Compare,   ///< With earlier stores.
+    Remember,  ///< For later stores too.
+  };
+
+  /// Call it just after the operation has executed. `clock` covers all that happens before it.
+  void record(const SharedOperation& operation, const Clock& clock, std::span<const TouchedRange> ranges,
+              Values values);
+  /// Call it when nothing is pending.
+  void clear();
+
+ private:
+  struct Entry {
+    Access access;
+    uint64_t stored = 0;  ///< A hash of a write's whole range and its bytes; zero if unknown.
+    Stripes stripes;
+  };
+  struct Record {
+    DeviceAddress begin;
+    DeviceAddress end;
+    Entry entry;
+  };
+  /// Bytes with one history. An access replaces those that happen before it and conflict with no more than it
+  /// does, so a history holds a few entries for each timeline at most.
+  struct Segment {
+    DeviceAddress end;
+    std::vector<Entry> entries;
+  };
+  using Segments = std::map<DeviceAddress, Segment>;
+
+  uint64_t hash_of_store(const TouchedRange& range);
+  uint64_t hash_of_bytes(DeviceAddress begin, uint64_t size);
+  std::vector<const Operation*> signallers(std::span<const TouchedRange> ranges) const;
+  void check(const Record& record, const Clock& clock, std::span<const Operation* const> exempt);
+  void report(const Access& later, const Access& earlier, DeviceAddress address);
+
+  Segments::const_iterator first_overlap(DeviceAddress begin) const;
+  void split_at(DeviceAddress address);
+  void index(const Record& record, const Clock& clock);
+  void index_backlog();
+  void sweep();
+
+  Backend& backend_;
+  Reporter& reporter_;
+  const Timelines& timelines_;
+  bool compares_values_;
+  Segments segments_;
+  /// Operations that follow everything pending cannot race, so they are indexed only when one comes that may.
+  std::vector<Record> backlog_;
+  size_t next_sweep_ = 0;
+  std::vector<std::byte> scratch_;
+};
+
+}  // namespace warpfuzz::runtime
