@@ -31,6 +31,8 @@ add_subdirectory(oracles)
 add_subdirectory(properties)
 add_subdirectory(fuzz)
 include(Package)
+include(PrecompiledHeaders)
+precompile_for_libraries(src oracles properties)
 
 include(CTest)
 if(BUILD_TESTING)

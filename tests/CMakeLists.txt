@@ -31,5 +31,8 @@ add_subdirectory(minimize)
 add_subdirectory(libfuzzer)
 add_subdirectory(run)
 add_subdirectory(gpu)
+add_subdirectory(layers)
 add_subdirectory(ci)
 add_subdirectory(package)
+
+precompile_for_tests()

@@ -11,4 +11,4 @@ file(WRITE "${tree}/properties/e.cpp" "#include \"warpfuzz/case.hpp\"\n#include 
 file(WRITE "${tree}/oracles/f.cpp" "#include \"dense/d.cuh\"\n")
 add_test(NAME Layers.AWrongIncludeIsNamed COMMAND "${CMAKE_COMMAND}" "-DROOT=${tree}" -P "${check}")
 set_tests_properties(Layers.AWrongIncludeIsNamed PROPERTIES PASS_REGULAR_EXPRESSION
-  "d.cu includes warpfuzz/.*f.cpp includes dense/.*e.cpp includes cases/.*b.cpp includes runtime/.*a.cpp includes emulator/.*src/stray is in no layer.*6 mistakes")
+  "d.cu includes warpfuzz/.*f.cpp includes kernels/.*e.cpp includes cases/.*b.cpp includes runtime/.*a.cpp includes emulator/.*src/stray is in no layer.*6 mistakes")
