@@ -76,8 +76,7 @@ ModuleId Modules::load(const void* wrapper) {
   if (texts.empty() && coverage_ != nullptr && !machine_code_) {
     throw Refusal(
         "the kernels were built with no PTX, which coverage needs; build them with it, or give "
-        "--machine-code to "
-        "fuzz without");
+        "--machine-code to fuzz without");
   }
   prepare_ptx(prepared, texts);
   if (prepared.texts.empty()) {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "common/function_names.hpp"
+
 namespace warpfuzz::gpu {
 namespace {
 
@@ -19,7 +21,8 @@ Finding blame(const std::vector<Launched>& suspects, FindingKind kind, std::stri
   std::set<const KernelInfo*> named = {first.kernel};
   for (const Launched& other : suspects) {
     if (named.insert(other.kernel).second)
-      message += fmt::format("\n{} was running in another stream, and may be the cause", other.kernel->name);
+      message += fmt::format("\n{} was running in another stream, and may be the cause",
+                             kernel_title(other.kernel->name));
   }
   return {.kind = kind, .message = std::move(message), .kernel = first.kernel->name, .launch = first.shape};
 }

@@ -14,8 +14,8 @@
 #include "drivers/signal_finding.hpp"
 #include "reports/output/sanitizer_text.hpp"
 #include "reports/signature.hpp"
-#include "runtime/call_stack.hpp"
-#include "runtime/symbolizer.hpp"
+#include "runtime/host_frames/call_stack.hpp"
+#include "runtime/host_frames/symbolizer.hpp"
 
 extern "C" [[gnu::weak]] void __sanitizer_print_stack_trace();
 

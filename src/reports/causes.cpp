@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "common/function_names.hpp"
 #include "reports/signature.hpp"
 
 namespace warpfuzz {

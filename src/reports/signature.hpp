@@ -9,11 +9,6 @@
 
 namespace warpfuzz {
 
-/// "ns::sum" for "void ns::sum<float, 4>(float const*, int)".
-std::string plain_function_name(std::string_view demangled);
-/// "ns::sum<float, 4>" for the same.
-std::string instance_name(std::string_view demangled);
-
 /// The frame that the finding's first site blames, or null.
 const SourceFrame* blamed_frame(const Finding& finding);
 

@@ -6,6 +6,7 @@
 
 #include "common/files.hpp"
 #include "common/format_version.hpp"
+#include "common/function_names.hpp"
 #include "common/strings.hpp"
 #include "reports/signature.hpp"
 

@@ -3,11 +3,12 @@ add_library(warpfuzz_runtime_core OBJECT
   context.cpp device.cpp gpu_work.cpp reporter.cpp
   checks/faults.cpp checks/host_watch.cpp checks/managed_ownership.cpp checks/operation.cpp checks/stream_races.cpp
   host_frames/call_stack.cpp host_frames/symbolizer.cpp
-  memory/graph_memory.cpp memory/host_block.cpp memory/memory.cpp memory/sub_allocations.cpp memory/transfers.cpp
+  memory/graph_memory.cpp memory/host_arena.cpp memory/host_block.cpp memory/memory.cpp memory/sub_allocations.cpp
+  memory/transfers.cpp
   model/attributes.cpp model/device_models.cpp model/device_properties.cpp model/launch_limits.cpp
   modules/modules.cpp modules/registry.cpp
-  streams/captures.cpp streams/graph.cpp streams/host_functions.cpp streams/streams.cpp streams/timelines.cpp
-  streams/watched_thread.cpp)
+  streams/captures.cpp streams/clock.cpp streams/graph.cpp streams/host_functions.cpp streams/streams.cpp
+  streams/timelines.cpp streams/watched_thread.cpp)
 set(runtime_libraries warpfuzz_common warpfuzz_cuda_headers warpfuzz_emulator warpfuzz_gpu Threads::Threads PkgConfig::dw)
 target_link_libraries(warpfuzz_runtime_core PUBLIC ${runtime_libraries})
 

@@ -8,6 +8,7 @@
 #include "runtime/device.hpp"
 #include "runtime/host_frames/call_stack.hpp"
 #include "runtime/memory/graph_memory.hpp"
+#include "runtime/memory/pools.hpp"
 #include "runtime/modules/modules.hpp"
 #include "runtime/refusal.hpp"
 #include "runtime/streams/graph.hpp"
@@ -25,7 +26,6 @@ struct Preferences {
                                   {cudaLimitDevRuntimePendingLaunchCount, 2048},
                                   {cudaLimitMaxL2FetchGranularity, 64},
                                   {cudaLimitPersistingL2CacheSize, 0}};
-  std::map<cudaMemPool_t, uint64_t> release_thresholds;
 };
 
 /// All that a program has on the device.
@@ -44,6 +44,7 @@ struct Context {
   GraphMemory graph_memory;
   Graphs graphs;
   Streams streams;
+  Pools pools;
   Preferences preferences;
   CallStackCache stacks;
   std::string_view api;

@@ -75,7 +75,8 @@ std::span<const int> Device::card_attributes() const {
 }
 
 void Device::enter_queue(Lane lane) {
-  gpu_->enter({lane.timeline, lane.clock.tick_of(lane.timeline)}, points_of(lane.clock));
+  gpu_->enter({lane.timeline, lane.clock.tick_of(lane.timeline)},
+              points_of(timelines_.pending_in(lane.clock)));
 }
 
 gpu::Stamp Device::stamp(Lane lane) {
@@ -87,8 +88,6 @@ gpu::Stamp Device::stamp(Lane lane) {
 void Device::execute(const Copy& copy, const Call& call, Lane lane, Waiting waiting) {
   if (copy.extent.empty()) return;
   const Transfer ends = locate(memory_, copy, call);
-  ranges_.clear();
-  if (ends.from.space != Space::Pageable) add_rows(copy.from, copy.extent, AccessKind::Read, ranges_);
   transfer(copy, ends, call, lane, host_waits(ends, waiting));
   if (options_.on_download && ends.from.space == Space::Device && ends.to.space != Space::Device) {
     options_.on_download(backend_->find(copy.from.base)->origin.name,
@@ -99,13 +98,21 @@ void Device::execute(const Copy& copy, const Call& call, Lane lane, Waiting wait
 void Device::execute(const Fill& fill, const Call& call, Lane lane, Waiting waiting) {
   if (fill.extent.empty()) return;
   const Transfer ends = locate(memory_, fill, call);
-  ranges_.clear();
   transfer(fill, ends, call, lane, waiting == Waiting::AsSyncCall && ends.to.space != Space::Device);
 }
 
-template <class Action>
-void Device::transfer(const Action& action, const Transfer& ends, const Call& call, Lane lane, bool waits) {
-  if (ends.to.space != Space::Pageable) add_rows(action.to, action.extent, AccessKind::Write, ranges_);
+template <class CopyOrFill>
+void Device::transfer(const CopyOrFill& action, const Transfer& ends, const Call& call, Lane lane,
+                      bool waits) {
+  if (waits && gpu_ == nullptr && timelines_.surely_covers_pending(lane.clock)) {
+    // It can race with nothing before or after it, so no checker need hear of it.
+    nanoseconds_ += kNanosecondsPerOperation;
+    flush_output();
+    synchronize_all(&call);
+    return perform(*backend_, action, ends);
+  }
+  ranges_.clear();
+  if (finds_stream_races()) add_ranges(action, ends, ranges_);
   for (const TouchedRange& range : ranges_) {
     if (ends.to.host != nullptr && is_write(range.kind)) host_watch_.settle(range.begin, range.end, call);
   }
@@ -138,7 +145,7 @@ void Device::execute(const Launch& launch, const Call& call, Lane lane) {
     tally().device_failed = true;
     fail(error_for(result.status));
     flush_output();
-    synchronize(Clock(timelines_.pending()), nullptr);
+    synchronize_all(nullptr);
     return;
   }
   observe(operation, lane, result.footprint, false);
@@ -152,7 +159,7 @@ LaunchResult Device::run_kernel(const Launch& launch, const Call& call) {
                              .parameters = launch.parameters,
                              .max_resident_blocks = launch.max_resident_blocks,
                              .cooperative = launch.cooperative,
-                             .wants_footprint = reporter_.wants(FindingKind::StreamRace)});
+                             .wants_footprint = finds_stream_races()});
   } catch (const gpu::LaunchRejected& rejected) {
     reporter_.reject(call,
                      {.kind = FindingKind::InvalidLaunch,
@@ -164,7 +171,7 @@ LaunchResult Device::run_kernel(const Launch& launch, const Call& call) {
 }
 
 void Device::execute(const PoolEvent& event, const Call& call, Lane lane) {
-  if (event.size == 0 || !reporter_.wants(FindingKind::StreamRace)) return;
+  if (event.size == 0 || !finds_stream_races()) return;
   const TouchedRange whole = {.begin = event.base, .end = event.base + event.size, .kind = AccessKind::Write};
   races_.record(start(call, lane), lane.clock, {&whole, 1}, StreamRaces::Values::Ignore);
 }
@@ -177,7 +184,7 @@ SharedOperation Device::start(const Call& call, Lane lane, std::optional<KernelI
 
 void Device::observe(const SharedOperation& operation, Lane lane, std::span<const TouchedRange> ranges,
                      bool waits) {
-  if (!reporter_.wants(FindingKind::StreamRace)) return;
+  if (!finds_stream_races()) return;
   races_.record(operation, lane.clock, ranges,
                 lane.is_legacy || waits ? StreamRaces::Values::Compare : StreamRaces::Values::Remember);
   if (memory_.host_blocks().empty()) return;
@@ -188,8 +195,14 @@ void Device::observe(const SharedOperation& operation, Lane lane, std::span<cons
     signals_host |= is_atomic(range.kind);
   }
   // The host may poll a flag that the kernel stores, and so learn of its progress without any CUDA call.
-  if (signals_host) host_watch_.release(lane.clock, &operation->call);
-  if (signals_host || waits) return;
+  if (signals_host) {
+    host_watch_.release(timelines_.pending_in(lane.clock), &operation->call);
+  } else if (!waits) {
+    watch_host_memory(operation, ranges);
+  }
+}
+
+void Device::watch_host_memory(const SharedOperation& operation, std::span<const TouchedRange> ranges) {
   for (const TouchedRange& range : ranges) {
     HostBlock* block = memory_.host_block(range.begin);
     if (block == nullptr || block->is_freed() || is_atomic(range.kind)) continue;
@@ -200,12 +213,12 @@ void Device::observe(const SharedOperation& operation, Lane lane, std::span<cons
   }
 }
 
-void Device::synchronize(const Clock& clock, const Call* call) {
-  if (gpu_ != nullptr && call != nullptr) gpu_->wait(points_of(clock));
-  host_watch_.release(clock, call);
-  timelines_.complete(clock);
+void Device::complete(std::span<const Moment> moments, const Call* call) {
+  if (gpu_ != nullptr && call != nullptr) gpu_->wait(points_of(moments));
+  host_watch_.release(moments, call);
+  timelines_.complete(moments);
   managed_.synchronized();
-  if (timelines_.pending().empty()) races_.clear();
+  if (timelines_.is_idle()) races_.clear();
 }
 
 void Device::release(DeviceAddress base, const Call& call) {
@@ -244,7 +257,7 @@ void Device::close_after_step(DeviceAddress address) {
 
 void Device::begin_case(const CaseSettings& settings) {
   flush_output();
-  synchronize(Clock(timelines_.pending()), nullptr);
+  synchronize_all(nullptr);
   sticky_error_ = cudaSuccess;
   last_kernel_.reset();
   reporter_.begin_case();

@@ -44,6 +44,8 @@ class Device {
   Memory& memory() { return memory_; }
   Timelines& timelines() { return timelines_; }
   ManagedOwnership& managed() { return managed_; }
+  /// Never on a GPU.
+  bool finds_stream_races() const { return reporter_.wants(FindingKind::StreamRace); }
 
   void execute(const Copy& copy, const Call& call, Lane lane, Waiting waiting);
   void execute(const Fill& fill, const Call& call, Lane lane, Waiting waiting);
@@ -54,7 +56,8 @@ class Device {
   gpu::Stamp stamp(Lane lane);
 
   /// The host now knows that all that `clock` covers is complete. Without a `call`, nothing is reported.
-  void synchronize(const Clock& clock, const Call* call);
+  void synchronize(const Clock& clock, const Call* call) { complete(timelines_.pending_in(clock), call); }
+  void synchronize_all(const Call* call) { complete(timelines_.pending(), call); }
   /// Prints what kernels have printed. CUDA does so when the host waits, but not when it only asks.
   void flush_output();
   /// Frees an allocation that nothing pending uses.
@@ -79,9 +82,11 @@ class Device {
   void enter_queue(Lane lane);
   LaunchResult run_kernel(const Launch& launch, const Call& call);
   SharedOperation start(const Call& call, Lane lane, std::optional<KernelId> kernel = std::nullopt);
-  template <class Action>
-  void transfer(const Action& action, const Transfer& ends, const Call& call, Lane lane, bool waits);
+  template <class CopyOrFill>
+  void transfer(const CopyOrFill& action, const Transfer& ends, const Call& call, Lane lane, bool waits);
   void observe(const SharedOperation& operation, Lane lane, std::span<const TouchedRange> ranges, bool waits);
+  void watch_host_memory(const SharedOperation& operation, std::span<const TouchedRange> ranges);
+  void complete(std::span<const Moment> moments, const Call* call);
 
   const Options& options_;
   Reporter reporter_;

@@ -12,9 +12,10 @@ gpu::Rows slice_of(const Pitched& pitched, const Location& location, uint64_t sl
 
 }  // namespace
 
-std::vector<gpu::Point> points_of(const Clock& clock) {
+std::vector<gpu::Point> points_of(std::span<const Moment> moments) {
   std::vector<gpu::Point> points;
-  for (const Moment moment : clock) points.push_back({moment.timeline, moment.tick});
+  points.reserve(moments.size());
+  for (const Moment moment : moments) points.push_back({moment.timeline, moment.tick});
   return points;
 }
 

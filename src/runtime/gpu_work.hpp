@@ -9,7 +9,7 @@
 /// The runtime's work in the terms of a GPU, where a timeline is a queue.
 namespace warpfuzz::runtime {
 
-std::vector<gpu::Point> points_of(const Clock& clock);
+std::vector<gpu::Point> points_of(std::span<const Moment> moments);
 
 // These only start the transfer.
 void start_transfer(gpu::Gpu& gpu, const Copy& copy, const Transfer& ends);

@@ -63,14 +63,16 @@ struct PoolEvent {
   std::shared_ptr<void> lease;  ///< In a graph: keeps the memory for later launches.
 };
 
-struct Graph;
+class ExecutableGraph;
 struct GraphLaunch {
-  std::shared_ptr<const Graph> graph;
+  std::shared_ptr<const ExecutableGraph> graph;
 };
+
+using Action = std::variant<std::monostate, Copy, Fill, Launch, HostFunction, PoolEvent, GraphLaunch>;
 
 /// Something to do in a stream, now or whenever its graph is launched.
 struct Work {
-  std::variant<std::monostate, Copy, Fill, Launch, HostFunction, PoolEvent, GraphLaunch> action;
+  Action action;
   Call call;
 };
 

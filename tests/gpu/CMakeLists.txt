@@ -26,9 +26,9 @@ target_link_libraries(gpu_rate PRIVATE gpu_sample_kernels warpfuzz_runtime warpf
 add_executable(gpu_program program.cpp)
 target_link_libraries(gpu_program PRIVATE gpu_sample_kernels "${WARPFUZZ_NVIDIA_SHARED_RUNTIME}")
 
-add_executable(gpu_test cards.cpp commands_test.cpp differential_test.cpp parts_test.cpp ../cli/program.cpp
+add_executable(gpu_test cards.cpp commands_test.cpp differential_test.cpp parts_test.cpp
                ../instructions/emulated.cpp)
-target_link_libraries(gpu_test PRIVATE gpu_sample_kernels instruction_forms warpfuzz_kernels warpfuzz_ptx warpfuzz_reports
+target_link_libraries(gpu_test PRIVATE test_program gpu_sample_kernels instruction_forms warpfuzz_kernels warpfuzz_ptx warpfuzz_reports
                       warpfuzz_runtime nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
 get_filename_component(toolkit_programs "${CMAKE_CUDA_COMPILER}" DIRECTORY)
 find_program(WARPFUZZ_PTXAS ptxas HINTS "${toolkit_programs}" "${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT}/bin")

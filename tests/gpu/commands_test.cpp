@@ -1,9 +1,9 @@
 #include <set>
 
 #include "cli/program.hpp"
+#include "common/files.hpp"
+#include "common/strings.hpp"
 #include "gpu/cards.hpp"
-#include "reports/files.hpp"
-#include "reports/strings.hpp"
 
 namespace warpfuzz::testing {
 namespace {

@@ -7,11 +7,11 @@
 #include <set>
 
 #include "cli/program.hpp"
+#include "common/strings.hpp"
 #include "gpu/cards.hpp"
 #include "gpu/gpu.hpp"
 #include "instructions/emulated.hpp"
 #include "instructions/recording.hpp"
-#include "reports/strings.hpp"
 #include "support/ptx_image.hpp"
 
 namespace warpfuzz::testing {

@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <set>
 
+#include "common/files.hpp"
+#include "common/strings.hpp"
 #include "dense/dense.hpp"
 #include "emulator/emulator.hpp"
 #include "gpu/cards.hpp"
@@ -14,9 +16,7 @@
 #include "gpu/sweeper.hpp"
 #include "ptx/fat_binary.hpp"
 #include "ptx/parser.hpp"
-#include "reports/files.hpp"
 #include "reports/scratch_folder.hpp"
-#include "reports/strings.hpp"
 #include "runtime/control.hpp"
 #include "runtime/modules/registry.hpp"
 #include "support/ptx_image.hpp"

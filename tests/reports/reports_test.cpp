@@ -2,6 +2,7 @@
 
 #include "common/errors.hpp"
 #include "common/files.hpp"
+#include "common/function_names.hpp"
 #include "common/strings.hpp"
 #include "reports/output/json.hpp"
 #include "reports/output/junit.hpp"

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <map>
 #include <string>
 
@@ -54,6 +55,37 @@ int refill_and_exit() {
   cudaMemcpyAsync(allocate(1), pinned, 4, cudaMemcpyHostToDevice);
   *static_cast<int*>(pinned) = 1;
   return 0;
+}
+
+/// Sends pinned bytes from `first` on through a file and back, in each of three ways, while a download into
+/// the first word of their page is pending. Returns how many ways failed.
+int use_files_beside_a_download(size_t first) {
+  constexpr ssize_t kSize = 20'000;
+  void* pinned = nullptr;
+  cudaMallocHost(&pinned, kSize + 4);
+  char* const bytes = static_cast<char*>(pinned) + first;
+  const auto failed = [&](auto save, auto load) {
+    bytes[kSize - 1] = 'x';
+    cudaMemcpyAsync(pinned, allocate(1), 4, cudaMemcpyDeviceToHost);
+    const bool saved = save();
+    bytes[kSize - 1] = 0;
+    cudaDeviceSynchronize();
+    cudaMemcpyAsync(pinned, allocate(1), 4, cudaMemcpyDeviceToHost);
+    const bool loaded = load();
+    cudaDeviceSynchronize();
+    return saved && loaded && bytes[kSize - 1] == 'x' ? 0 : 1;
+  };
+  std::FILE* const raw = std::tmpfile();
+  std::FILE* const buffered = std::tmpfile();
+  return failed([&] { return pwrite(fileno(raw), bytes, kSize, 0) == kSize; },
+                [&] { return read(fileno(raw), bytes, kSize) == kSize; }) +
+         failed([&] { return std::fwrite(bytes, kSize, 1, buffered) == 1; },
+                [&] {
+                  return std::fseek(buffered, 0, SEEK_SET) == 0 &&
+                         std::fread(bytes, 4, kSize / 4, buffered) == kSize / 4;
+                }) +
+         failed([&] { return std::ofstream("saved").write(bytes, kSize).good(); },
+                [&] { return std::ifstream("saved").read(bytes, kSize).good(); });
 }
 
 int read_device_memory_on_the_host() { return *static_cast<volatile int*>(allocate(1)); }
@@ -130,6 +162,8 @@ int main(int argc, char** argv) {
       {"print", print},
       {"managed", touch_managed_memory},
       {"refill", refill_and_exit},
+      {"files-beside", [] { return use_files_beside_a_download(4); }},
+      {"files-within", [] { return use_files_beside_a_download(0); }},
       {"segfault", read_device_memory_on_the_host},
       {"abort-on-error", abort_on_error},
       {"free-late", free_after_main},

@@ -76,6 +76,15 @@ TEST_F(RunCommand, FindingsCanBeDisabledOrSuppressed) {
   EXPECT_EQ(result.count("suppressed"), 1U);
 }
 
+TEST_F(RunCommand, FilesMayUsePinnedBytesBesideAPendingDownloadButNotItsOwn) {
+  const Result beside = check_mode("files-beside");
+  EXPECT_EQ(beside.status, 0) << beside.err;
+  const Result within = check_mode("files-within");
+  ASSERT_FALSE(within.findings.empty()) << within.err;
+  EXPECT_EQ(within.findings[0].at("kind"), "stream-race");
+  EXPECT_THAT(within.findings[0].at("file"), EndsWith("modes.cpp"));
+}
+
 TEST_F(RunCommand, TheDeviceModelDecides) {
   EXPECT_EQ(check_mode("managed").status, 0);
   EXPECT_EQ(check_mode("managed", "--device maxwell").only_finding()["kind"], "managed-access");

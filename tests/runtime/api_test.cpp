@@ -1,12 +1,17 @@
 // Results and error codes. The tests of `LikeHopper` use nothing but the CUDA API, and expect what an H200
 // gives.
 #include <array>
-#include <functional>
 #include <numeric>
 #include <thread>
 
 #include "common/errors.hpp"
 #include "runtime/fixture.hpp"
+
+// The headers of CUDA 12.0 lack these.
+// NOLINTBEGIN(readability-redundant-declaration,readability-identifier-naming)
+extern "C" cudaError_t cudaFuncGetName(const char**, const void*);
+extern "C" cudaError_t cudaFuncGetParamInfo(const void*, size_t, size_t*, size_t*);
+// NOLINTEND(readability-redundant-declaration,readability-identifier-naming)
 
 namespace {
 
@@ -229,89 +234,6 @@ TEST_F(LikeHopper, AHostFunctionMayNotCallCuda) {
   EXPECT_EQ(inner, cudaErrorNotPermitted);
 }
 
-TEST_F(LikeHopper, CaptureCodes) {
-  int* data = device_ints();
-  cudaStream_t stream = new_stream(cudaStreamDefault);
-  cudaStream_t side = new_stream();
-  cudaEvent_t outside = event_after(side);
-  const auto during_capture = [&](const std::function<cudaError_t()>& call) {
-    EXPECT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
-    const cudaError_t error = call();
-    cudaGraph_t graph = nullptr;
-    return std::pair(error, cudaStreamEndCapture(stream, &graph));
-  };
-  const auto invalidated_by = [](cudaError_t error) {
-    return std::pair(error, cudaErrorStreamCaptureInvalidated);
-  };
-  EXPECT_EQ(during_capture([&] { return cudaStreamSynchronize(stream); }),
-            invalidated_by(cudaErrorStreamCaptureUnsupported));
-  EXPECT_EQ(during_capture([&] { return cudaFree(data); }),
-            invalidated_by(cudaErrorStreamCaptureUnsupported));
-  EXPECT_EQ(during_capture([&] { return cudaMemsetAsync(data, 0, 4); }),
-            invalidated_by(cudaErrorStreamCaptureImplicit));
-  EXPECT_EQ(during_capture([&] { return cudaStreamWaitEvent(stream, outside); }),
-            invalidated_by(cudaErrorStreamCaptureIsolation));
-  EXPECT_EQ(during_capture([&] { return cudaEventQuery(event_after(stream)); }),
-            invalidated_by(cudaErrorCapturedEvent));
-  const auto fork = [&] {
-    cudaStreamWaitEvent(side, event_after(stream));
-    return cudaMemsetAsync(data, 0, 4, side);
-  };
-  EXPECT_EQ(during_capture(fork), std::pair(cudaSuccess, cudaErrorStreamCaptureUnjoined));
-  EXPECT_EQ(cudaStreamBeginCapture(nullptr, cudaStreamCaptureModeGlobal), cudaErrorStreamCaptureUnsupported);
-}
-
-TEST_F(LikeHopper, ACapturedGraphRunsOnlyWhenLaunchedAndKeepsItsMemory) {
-  int* result = device_ints();
-  cudaStream_t stream = new_stream();
-  void* scratch = nullptr;
-  cudaGraph_t graph = nullptr;
-  cudaGraphExec_t executable = nullptr;
-  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
-  cudaMallocAsync(&scratch, kBytes, stream);
-  kernels::fill(static_cast<int*>(scratch), kCount, 9, stream);
-  kernels::copy(result, static_cast<int*>(scratch), kCount, stream);
-  cudaFreeAsync(scratch, stream);
-  kernels::add_atomically(result, stream);
-  ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
-  ASSERT_EQ(cudaGraphInstantiate(&executable, graph), cudaSuccess);
-  cudaGraphDestroy(graph);
-  EXPECT_EQ(download(result, 2), (Values{0, 0}));
-  for (int round = 0; round < 2; ++round) EXPECT_EQ(cudaGraphLaunch(executable, stream), cudaSuccess);
-  EXPECT_EQ(cudaStreamSynchronize(stream), cudaSuccess);
-  EXPECT_EQ(download(result, 2), (Values{10, 9}));
-  EXPECT_EQ(new_kinds(), Kinds{});
-}
-
-TEST_F(LikeHopper, ABuiltGraphFollowsItsEdgesAndTakesNewParameters) {
-  int* data = device_ints();
-  int count = 2;
-  int value = 5;
-  std::array<void*, 3> arguments = {static_cast<void*>(&data), &count, &value};
-  const cudaKernelNodeParams launch = {const_cast<void*>(kernels::fill_kernel()), 1, 32, 0, arguments.data()};
-  const cudaMemsetParams fill = {.dst = data, .value = 70000, .elementSize = 4, .width = 3, .height = 1};
-  cudaGraph_t graph = nullptr;
-  cudaGraphExec_t executable = nullptr;
-  std::array<cudaGraphNode_t, 2> nodes{};
-  cudaGraphCreate(&graph, 0);
-  ASSERT_EQ(cudaGraphAddMemsetNode(&nodes[0], graph, nullptr, 0, &fill), cudaSuccess);
-  ASSERT_EQ(cudaGraphAddKernelNode(&nodes[1], graph, &nodes[0], 1, &launch), cudaSuccess);
-  ASSERT_EQ(cudaGraphInstantiate(&executable, graph), cudaSuccess);
-  value = 6;
-  cudaGraphLaunch(executable, nullptr);
-  EXPECT_EQ(download(data, 4), (Values{5, 5, 70000, 0}));
-  EXPECT_EQ(cudaGraphExecKernelNodeSetParams(executable, nodes[1], &launch), cudaSuccess);
-  cudaGraphLaunch(executable, nullptr);
-  EXPECT_EQ(download(data, 4), (Values{6, 6, 70000, 0}));
-  cudaGraphExecUpdateResultInfo update{};
-  EXPECT_EQ(cudaGraphExecUpdate(executable, graph, &update), cudaSuccess);
-  cudaGraphLaunch(executable, nullptr);
-  EXPECT_EQ(download(data, 1), Values{5});
-  cudaGraphDestroyNode(nodes[1]);
-  EXPECT_EQ(cudaGraphExecUpdate(executable, graph, &update), cudaErrorGraphExecUpdateFailure);
-  EXPECT_EQ(update.result, cudaGraphExecUpdateErrorTopologyChanged);
-}
-
 TEST_F(Api, VariablesKeepTheirValuesUntilAReset) {
   const int step = 100;
   Values table(4);
@@ -359,6 +281,84 @@ TEST_F(Api, ANewCaseClearsErrorsAndCounts) {
   size_t total_bytes = 1;
   cudaMemGetInfo(&free_bytes, &total_bytes);
   EXPECT_EQ(free_bytes, total_bytes);
+}
+
+TEST_F(Api, AKernelTellsItsNameAndParameters) {
+  const char* name = nullptr;
+  EXPECT_EQ(cudaFuncGetName(&name, kernels::fill_kernel()), cudaSuccess);
+  EXPECT_STREQ(name, "_ZN7kernels11fill_valuesEPiii");
+  size_t offset = 0;
+  size_t size = 0;
+  EXPECT_EQ(cudaFuncGetParamInfo(kernels::fill_kernel(), 2, &offset, &size), cudaSuccess);
+  EXPECT_EQ(std::pair(offset, size), (std::pair<size_t, size_t>(12, 4)));
+  EXPECT_EQ(cudaFuncGetParamInfo(kernels::fill_kernel(), 3, &offset, &size), cudaErrorInvalidValue);
+}
+
+TEST_F(Api, TheSharedMemoryThatLeavesRoomForSomeBlocks) {
+  const void* kernel = kernels::kernel_with_4096_shared_bytes();
+  size_t bytes = 0;
+  EXPECT_EQ(cudaOccupancyAvailableDynamicSMemPerBlock(&bytes, kernel, 8, 128), cudaSuccess);
+  EXPECT_EQ(bytes, 233472 / 8 - 4096 - 1024);
+  EXPECT_EQ(cudaOccupancyAvailableDynamicSMemPerBlock(&bytes, kernel, 3, 1024), cudaErrorInvalidValue);
+}
+
+TEST_F(Api, AStreamKeepsItsAttributes) {
+  cudaStream_t first = new_stream();
+  cudaStream_t second = new_stream();
+  cudaStreamAttrValue value = {};
+  value.accessPolicyWindow.num_bytes = 640;
+  EXPECT_EQ(cudaStreamSetAttribute(first, cudaStreamAttributeAccessPolicyWindow, &value), cudaSuccess);
+  EXPECT_EQ(cudaStreamGetAttribute(second, cudaStreamAttributeAccessPolicyWindow, &value), cudaSuccess);
+  EXPECT_EQ(value.accessPolicyWindow.num_bytes, 0U);
+  EXPECT_EQ(cudaStreamCopyAttributes(second, first), cudaSuccess);
+  cudaStreamGetAttribute(second, cudaStreamAttributeAccessPolicyWindow, &value);
+  EXPECT_EQ(value.accessPolicyWindow.num_bytes, 640U);
+}
+
+TEST_F(Api, APoolCountsWhatItHasGivenOut) {
+  const cudaMemPoolProps properties = {.allocType = cudaMemAllocationTypePinned,
+                                       .location = {cudaMemLocationTypeDevice, 0}};
+  const cudaMemAccessDesc access = {properties.location, cudaMemAccessFlagsProtReadWrite};
+  cudaMemPool_t pool = nullptr;
+  ASSERT_EQ(cudaMemPoolCreate(&pool, &properties), cudaSuccess);
+  EXPECT_EQ(cudaMemPoolSetAccess(pool, &access, 1), cudaSuccess);
+  const auto bytes = [&](cudaMemPoolAttr which) {
+    uint64_t value = 1;
+    EXPECT_EQ(cudaMemPoolGetAttribute(pool, which, &value), cudaSuccess);
+    return value;
+  };
+  std::array<void*, 3> blocks{};
+  cudaMallocAsync(&blocks[0], 1000, nullptr);
+  cudaMallocFromPoolAsync(&blocks[1], 200, pool, nullptr);
+  EXPECT_EQ(cudaDeviceSetMemPool(0, pool), cudaSuccess);
+  cudaMallocAsync(&blocks[2], 30, nullptr);
+  cudaFreeAsync(blocks[1], nullptr);
+  EXPECT_EQ(bytes(cudaMemPoolAttrUsedMemCurrent), 30U);
+  cudaFree(blocks[2]);
+  EXPECT_EQ(bytes(cudaMemPoolAttrUsedMemHigh), 230U);
+  uint64_t zero = 0;
+  EXPECT_EQ(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &zero), cudaSuccess);
+  EXPECT_EQ(bytes(cudaMemPoolAttrUsedMemHigh), 0U);
+  EXPECT_EQ(cudaMemPoolDestroy(pool), cudaSuccess);
+  cudaDeviceGetMemPool(&pool, 0);
+  EXPECT_EQ(bytes(cudaMemPoolAttrUsedMemCurrent), 1000U);
+}
+
+TEST_F(Api, TheOneDeviceIsItsOnlyPeer) {
+  std::array devices = {0, 1};
+  EXPECT_EQ(cudaSetValidDevices(devices.data(), 1), cudaSuccess);
+  EXPECT_EQ(cudaSetValidDevices(devices.data(), 2), cudaErrorInvalidDevice);
+  EXPECT_EQ(cudaDeviceDisablePeerAccess(1), cudaErrorInvalidDevice);
+  EXPECT_EQ(cudaDeviceGetP2PAttribute(devices.data(), cudaDevP2PAttrAccessSupported, 0, 0),
+            cudaErrorInvalidDevice);
+  int* data = device_ints();
+  kernels::fill(data, 2, 4);
+  cudaMemcpy3DPeerParms copy = {
+      .srcPtr = {data, 4, 4, 2}, .dstPtr = {data + 2, 8, 8, 2}, .extent = {4, 2, 1}};
+  EXPECT_EQ(cudaMemcpy3DPeer(&copy), cudaSuccess);
+  EXPECT_EQ(download(data, 6), (Values{4, 4, 4, 0, 4, 0}));
+  copy.dstDevice = 1;
+  EXPECT_EQ(cudaMemcpy3DPeerAsync(&copy), cudaErrorInvalidDevice);
 }
 
 TEST_F(Api, AnUnimplementedFunctionIsRefusedByName) {

@@ -135,7 +135,9 @@ TEST_F(HostAccess, WithConcurrentAccessOnlyAKernelsOwnBytesRace) {
   load(managed_ints());
   EXPECT_EQ(new_kinds(), Kinds{});
   load(managed);
-  EXPECT_EQ(new_kinds(), Kinds{"stream-race"});
+  ASSERT_EQ(new_kinds(), Kinds{"stream-race"});
+  EXPECT_THAT(findings[0].message, HasSubstr("by kernel kernels::fill_values in the legacy"));
+  EXPECT_THAT(findings[0].memory, HasSubstr("cudaMallocManaged"));
 }
 
 TEST_F(HostAccess, OtherFaultsReachTheEarlierHandler) {
@@ -162,6 +164,7 @@ TEST_F(ManagedAccess, AnyPendingKernelOwnsAllManagedMemory) {
   load(unrelated + 1);
   ASSERT_EQ(new_kinds(), Kinds{"managed-access"});
   EXPECT_THAT(findings[0].message, HasSubstr("reads byte 4 of"));
+  EXPECT_THAT(findings[0].message, HasSubstr("kernel kernels::do_nothing is pending"));
   EXPECT_EQ(findings[0].kernel, "kernels::do_nothing()");
 }
 

@@ -38,6 +38,17 @@ class HostFunction : public RuntimeTest {
     return new_kinds();
   }
 
+  /// Captures what `work` puts into `compute`, and launches it there.
+  void launch_as_graph(const std::function<void()>& work) {
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t executable = nullptr;
+    cudaStreamBeginCapture(compute, cudaStreamCaptureModeGlobal);
+    work();
+    ASSERT_EQ(cudaStreamEndCapture(compute, &graph), cudaSuccess);
+    cudaGraphInstantiate(&executable, graph);
+    EXPECT_EQ(cudaGraphLaunch(executable, compute), cudaSuccess);
+  }
+
   int* slot = device_ints();
   int* result = device_ints();
   int* source = pinned_ints();
@@ -116,10 +127,45 @@ TEST_F(HostFunction, WorkThatFollowsItSeesWhatItWrote) {
   EXPECT_EQ(new_kinds(), Kinds{});
 }
 
+TEST_F(HostFunction, AtTheEndOfAGraphItOrdersWorkOnlyForAHostThatWaits) {
+  for (const bool waits : {true, false}) {
+    std::binary_semaphore fence(0);
+    launch_as_graph([&] {
+      kernels::fill(slot, kCount, 1, compute);
+      enqueue(compute, [&] { fence.release(); });
+    });
+    if (waits) fence.acquire();
+    kernels::copy(result, slot, kCount, downloads);
+    cudaDeviceSynchronize();
+    EXPECT_EQ(new_kinds(), waits ? Kinds{} : Kinds{"stream-race"});
+  }
+}
+
+TEST_F(HostFunction, InOneBranchOfAGraphItHidesNoRaceWithAnother) {
+  launch_as_graph([&] {
+    cudaStreamWaitEvent(downloads, event_after(compute));
+    kernels::fill(slot, kCount, 1, compute);
+    enqueue(compute, [&] { source[0] = 9; });
+    cudaMemcpyAsync(fetched, source, kBytes, cudaMemcpyHostToHost, compute);
+    kernels::copy(result, slot, kCount, downloads);
+    cudaStreamWaitEvent(compute, event_after(downloads));
+  });
+  cudaDeviceSynchronize();
+  EXPECT_EQ(fetched[0], 9);
+  EXPECT_EQ(new_kinds(), Kinds{"stream-race"});
+}
+
+TEST_F(HostFunction, ThousandsRunInOrder) {
+  int count = 0;
+  for (int i = 0; i < 3000; ++i) enqueue(compute, [&count, i] { count += count == i ? 1 : 0; });
+  cudaStreamSynchronize(compute);
+  EXPECT_EQ(count, 3000);
+}
+
 TEST_F(HostFunction, ASlowOneIsNotOvertaken) {
   source[0] = 1;
   enqueue(uploads, [&] {
-    std::this_thread::sleep_for(std::chrono::milliseconds(4500));
+    std::this_thread::sleep_for(std::chrono::milliseconds(2500));
     source[0] = 2;
   });
   cudaMemcpyAsync(slot, source, kBytes, cudaMemcpyHostToDevice, uploads);

@@ -11,9 +11,9 @@
 #include "common/errors.hpp"
 #include "drivers/run/crash.hpp"
 #include "drivers/run/exchange.hpp"
-#include "runtime/call_stack.hpp"
 #include "runtime/control.hpp"
-#include "runtime/symbolizer.hpp"
+#include "runtime/host_frames/call_stack.hpp"
+#include "runtime/host_frames/symbolizer.hpp"
 
 namespace warpfuzz::run {
 namespace {

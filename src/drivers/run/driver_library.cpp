@@ -8,8 +8,8 @@
 #include <array>
 
 #include "drivers/run/agent.hpp"
-#include "runtime/attributes.hpp"
 #include "runtime/context.hpp"
+#include "runtime/model/attributes.hpp"
 
 using namespace warpfuzz;
 using namespace warpfuzz::run;

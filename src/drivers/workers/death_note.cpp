@@ -10,7 +10,7 @@
 #include <string_view>
 
 #include "runtime/control.hpp"
-#include "runtime/symbolizer.hpp"
+#include "runtime/host_frames/symbolizer.hpp"
 
 namespace warpfuzz {
 namespace {

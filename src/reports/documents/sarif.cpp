@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/function_names.hpp"
 #include "common/strings.hpp"
 #include "reports/documents/documents.hpp"
 #include "reports/documents/escapes.hpp"

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <functional>
 
+#include "common/function_names.hpp"
 #include "common/strings.hpp"
 #include "reports/output/text.hpp"
 #include "reports/signature.hpp"

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "common/files.hpp"
+#include "common/function_names.hpp"
 #include "common/strings.hpp"
 #include "reports/signature.hpp"
 
@@ -15,7 +16,6 @@ namespace {
 
 constexpr size_t kMaxFrames = 5;
 constexpr size_t kMaxSites = 8;
-constexpr size_t kMaxKernelName = 120;
 constexpr std::string_view kAlarm = "1;31";
 constexpr std::string_view kBold = "1";
 constexpr std::string_view kFaint = "2";
@@ -37,8 +37,7 @@ std::string namespace_of(const std::string& kernel) {
 }
 
 std::string launch_text(const Finding& finding) {
-  std::string name = instance_name(finding.kernel);
-  if (name.size() > kMaxKernelName) name = plain_function_name(finding.kernel) + "<...>";
+  std::string name = kernel_title(finding.kernel);
   if (!finding.launch) return name;
   const LaunchShape& launch = *finding.launch;
   const std::string shared =

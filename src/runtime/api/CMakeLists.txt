@@ -8,10 +8,14 @@ target_link_libraries(warpfuzz_print_error_texts
 add_custom_command(OUTPUT error_texts.inc COMMAND warpfuzz_print_error_texts error_texts.inc VERBATIM)
 
 add_library(warpfuzz_cuda_api OBJECT
-  allocation.cpp copies.cpp devices.cpp errors.cpp graphs.cpp launches.cpp per_thread_twins.cpp registration.cpp
-  streams.cpp error_texts.inc)
+  allocation.cpp copies.cpp devices.cpp errors.cpp graph_nodes.cpp graphs.cpp launches.cpp per_thread_twins.cpp
+  pools.cpp registration.cpp streams.cpp error_texts.inc)
 target_include_directories(warpfuzz_cuda_api PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(warpfuzz_cuda_api PRIVATE warpfuzz_common warpfuzz_cuda_headers)
+
+# Only the libraries of `warpfuzz run` have it. In a property binary it would displace a sanitizer's interceptors.
+add_library(warpfuzz_file_io OBJECT file_io.cpp)
+target_link_libraries(warpfuzz_file_io PRIVATE warpfuzz_common)
 
 foreach(major 12 13)
   add_library(warpfuzz_cuda_abi${major} OBJECT abi${major}.cpp)

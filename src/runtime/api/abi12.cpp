@@ -61,6 +61,33 @@ WARPFUZZ_EXPORT_AS("cudaGraphAddDependencies", add_dependencies_v1, cudaGraph_t 
   return add_dependencies(graph, from, to, count);
 }
 
+WARPFUZZ_EXPORT_AS("cudaStreamGetCaptureInfo_v3", capture_info_v3, cudaStream_t stream,
+                   cudaStreamCaptureStatus* status, unsigned long long* id, cudaGraph_t* graph,
+                   const cudaGraphNode_t** dependencies, const void** edge_data, size_t* count) {
+  return get_capture_info(stream, status, id, graph, dependencies, edge_data, count);
+}
+
+WARPFUZZ_EXPORT_AS("cudaGraphRemoveDependencies", remove_dependencies_v1, cudaGraph_t graph,
+                   const cudaGraphNode_t* from, const cudaGraphNode_t* to, size_t count) {
+  return remove_dependencies(graph, from, to, count);
+}
+
+WARPFUZZ_EXPORT_AS("cudaGraphGetEdges", edges_v1, cudaGraph_t graph, cudaGraphNode_t* from,
+                   cudaGraphNode_t* to, size_t* count) {
+  return get_edges(graph, from, to, nullptr, count);
+}
+
+WARPFUZZ_EXPORT_AS("cudaGraphNodeGetDependencies", dependencies_v1, cudaGraphNode_t node,
+                   cudaGraphNode_t* nodes, size_t* count) {
+  return get_dependencies(node, nodes, nullptr, count);
+}
+
+WARPFUZZ_EXPORT_AS("cudaGraphNodeGetDependentNodes", dependents_v1, cudaGraphNode_t node,
+                   cudaGraphNode_t* nodes, size_t* count) {
+  return get_dependents(node, nodes, nullptr, count);
+}
+
+WARPFUZZ_PER_THREAD_TWIN(cudaStreamGetCaptureInfo_v3_ptsz, capture_info_v3, 7)
 WARPFUZZ_PER_THREAD_TWIN(cudaMemPrefetchAsync_ptsz, prefetch_v1, 4)
 WARPFUZZ_PER_THREAD_TWIN(cudaMemPrefetchAsync_v2_ptsz, prefetch_v2, 5)
 WARPFUZZ_PER_THREAD_TWIN(cudaStreamGetCaptureInfo_v2_ptsz, capture_info_v2, 6)

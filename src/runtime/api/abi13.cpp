@@ -36,6 +36,26 @@ WARPFUZZ_EXPORT_AS("cudaGraphAddDependencies", add_dependencies_13, cudaGraph_t 
   return add_dependencies(graph, from, to, count);
 }
 
+WARPFUZZ_EXPORT_AS("cudaGraphRemoveDependencies", remove_dependencies_13, cudaGraph_t graph,
+                   const cudaGraphNode_t* from, const cudaGraphNode_t* to, const void*, size_t count) {
+  return remove_dependencies(graph, from, to, count);
+}
+
+WARPFUZZ_EXPORT_AS("cudaGraphGetEdges", edges_13, cudaGraph_t graph, cudaGraphNode_t* from,
+                   cudaGraphNode_t* to, void* edge_data, size_t* count) {
+  return get_edges(graph, from, to, edge_data, count);
+}
+
+WARPFUZZ_EXPORT_AS("cudaGraphNodeGetDependencies", dependencies_13, cudaGraphNode_t node,
+                   cudaGraphNode_t* nodes, void* edge_data, size_t* count) {
+  return get_dependencies(node, nodes, edge_data, count);
+}
+
+WARPFUZZ_EXPORT_AS("cudaGraphNodeGetDependentNodes", dependents_13, cudaGraphNode_t node,
+                   cudaGraphNode_t* nodes, void* edge_data, size_t* count) {
+  return get_dependents(node, nodes, edge_data, count);
+}
+
 WARPFUZZ_PER_THREAD_TWIN(cudaMemPrefetchAsync_ptsz, prefetch_13, 5)
 WARPFUZZ_PER_THREAD_TWIN(cudaStreamGetCaptureInfo_ptsz, capture_info_13, 7)
 WARPFUZZ_PER_THREAD_TWIN(cudaStreamUpdateCaptureDependencies_ptsz, update_dependencies_13, 5)

@@ -7,9 +7,6 @@ namespace {
 
 constexpr size_t kPitchStep = 512;
 
-/// Pools are all alike, so a handle need only be recognisable.
-cudaMemPool_t default_pool() { return reinterpret_cast<cudaMemPool_t>(uintptr_t{0x10}); }
-
 void allocate_device(Context& context, void** pointer, size_t size) {
   required(pointer) = nullptr;
   context.streams.captures().check_unsafe_call();
@@ -34,12 +31,6 @@ void allocate_host(Context& context, void** pointer, size_t size, MemoryKind kin
   *pointer = pointer_to(block.base());
 }
 
-/// After a failure, a pointer may be garbage only because its allocation failed too.
-bool nothing_to_free(Context& context, const void* pointer) {
-  const bool failed = context.device.sticky_error() != cudaSuccess;
-  return pointer == nullptr || (failed && !context.device.memory().can_free(address_of(pointer)));
-}
-
 /// Freeing waits for the whole device, as it does on a GPU.
 cudaError_t free_now(std::string_view api, void* pointer, bool pinned) {
   return cleanup_call(api, [&](Context& context) {
@@ -50,18 +41,7 @@ cudaError_t free_now(std::string_view api, void* pointer, bool pinned) {
     context.device.memory().check_free(address_of(pointer), pinned, call);
     if (!context.graph_memory.defer_free(address_of(pointer), call))
       context.device.release(address_of(pointer), call);
-  });
-}
-
-cudaError_t allocate_in_stream(std::string_view api, void** pointer, size_t size, cudaStream_t handle) {
-  return device_call(api, [&](Context& context) {
-    required(pointer) = nullptr;
-    const bool captured = context.streams.stream(handle).capture != nullptr;
-    if (size == 0) return;
-    const DeviceAddress base = context.device.memory().allocate(size, context.call());
-    submit(context, handle,
-           PoolEvent{base, size, false, captured ? context.graph_memory.lease(base) : nullptr});
-    *pointer = pointer_to(base);
+    context.pools.remove(address_of(pointer));
   });
 }
 
@@ -77,6 +57,11 @@ void require_managed(Context& context, const void* pointer, size_t size) {
 }
 
 }  // namespace
+
+bool nothing_to_free(Context& context, const void* pointer) {
+  const bool failed = context.device.sticky_error() != cudaSuccess;
+  return pointer == nullptr || (failed && !context.device.memory().can_free(address_of(pointer)));
+}
 
 cudaError_t prefetch(const void* pointer, size_t size, cudaStream_t stream) {
   return device_call("cudaMemPrefetchAsync", [&](Context& context) {
@@ -131,72 +116,6 @@ cudaError_t cudaMallocManaged(void** pointer, size_t size, unsigned flags) {
 
 cudaError_t cudaFree(void* pointer) { return free_now(__func__, pointer, false); }
 cudaError_t cudaFreeHost(void* pointer) { return free_now(__func__, pointer, true); }
-
-cudaError_t cudaMallocAsync(void** pointer, size_t size, cudaStream_t stream) {
-  return allocate_in_stream(__func__, pointer, size, stream);
-}
-
-cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t size, cudaMemPool_t, cudaStream_t stream) {
-  return allocate_in_stream(__func__, pointer, size, stream);
-}
-
-cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
-  return cleanup_call(__func__, [&](Context& context) {
-    if (nothing_to_free(context, pointer)) return;
-    const DeviceAddress base = address_of(pointer);
-    const Call call = context.call();
-    const uint64_t size = context.device.memory().check_free(base, false, call);
-    require(context.device.memory().space_of(base) == Space::Device, cudaErrorNotSupported);
-    const std::shared_ptr<void> lease = context.graph_memory.defer_free(base, call);
-    require(lease != nullptr || context.streams.stream(handle).capture == nullptr);
-    submit(context, handle, PoolEvent{base, size, true, lease});
-    if (lease == nullptr) context.device.release(base, call);
-  });
-}
-
-cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
-  return device_call(__func__, [&](Context&) {
-    require_device(device);
-    required(pool) = default_pool();
-  });
-}
-
-cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {
-  return cudaDeviceGetDefaultMemPool(pool, device);
-}
-
-cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
-  if (properties != nullptr && properties->location.type != cudaMemLocationTypeDevice) {
-    return refuse_call("cudaMemPoolCreate for memory outside the device");
-  }
-  return device_call(__func__, [&](Context&) {
-    require_device(required(properties).location.id);
-    required(pool) = static_cast<cudaMemPool_t>(new_handle());
-  });
-}
-
-cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
-  return device_call(__func__, [&](Context& context) {
-    require(pool != nullptr && pool != default_pool());
-    context.preferences.release_thresholds.erase(pool);
-  });
-}
-
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
-  return device_call(__func__, [&](Context& context) {
-    require(value != nullptr);
-    if (attribute == cudaMemPoolAttrReleaseThreshold)
-      context.preferences.release_thresholds[pool] = *static_cast<uint64_t*>(value);
-  });
-}
-
-cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
-  if (attribute != cudaMemPoolAttrReleaseThreshold)
-    return refuse_call("cudaMemPoolGetAttribute for anything but the release threshold");
-  return device_call(__func__, [&](Context& context) {
-    required(static_cast<uint64_t*>(value)) = context.preferences.release_thresholds[pool];
-  });
-}
 
 cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
   return device_call(__func__, [&](Context& context) {

@@ -20,12 +20,16 @@ inline void set_if_wanted(auto* result, auto value) {
   if (result != nullptr) *result = value;
 }
 
-inline void submit(Context& context, cudaStream_t stream, decltype(Work::action) action,
+inline void submit(Context& context, cudaStream_t stream, Action action,
                    Waiting waiting = Waiting::AsAsyncCall) {
   context.streams.submit(context.streams.stream(stream), {std::move(action), context.call()}, waiting);
 }
 
+/// True for null. After a failure also for what is not live, since its allocation may have failed too.
+bool nothing_to_free(Context& context, const void* pointer);
+
 // These check their arguments, and serve streams and graph nodes alike.
+PoolEvent make_free(Context& context, const void* pointer, bool in_graph);
 Copy make_copy(void* to, const void* from, size_t size, cudaMemcpyKind kind);
 Copy make_copy(const cudaMemcpy3DParms& parameters);
 Copy copy_to_symbol(Context& context, const void* symbol, const void* from, size_t size, size_t offset,
@@ -46,6 +50,13 @@ cudaError_t update_capture_dependencies(cudaStream_t stream, const cudaGraphNode
                                         size_t count, unsigned flags);
 cudaError_t add_dependencies(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
                              size_t count);
+cudaError_t remove_dependencies(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
+                                size_t count);
+// `edge_data` is null, or gets a zeroed `cudaGraphEdgeData` for each edge.
+cudaError_t get_edges(cudaGraph_t graph, cudaGraphNode_t* from, cudaGraphNode_t* to, void* edge_data,
+                      size_t* count);
+cudaError_t get_dependencies(cudaGraphNode_t node, cudaGraphNode_t* nodes, void* edge_data, size_t* count);
+cudaError_t get_dependents(cudaGraphNode_t node, cudaGraphNode_t* nodes, void* edge_data, size_t* count);
 
 /// Calls `function` with the null stream standing for the thread's own stream.
 template <class Function, class... Arguments>

@@ -21,6 +21,12 @@ Copy make_peer_copy(void* to, int to_device, const void* from, int from_device, 
   return make_copy(to, from, size, cudaMemcpyDeviceToDevice);
 }
 
+Copy make_peer_copy(const cudaMemcpy3DPeerParms& peers) {
+  require_device(peers.dstDevice | peers.srcDevice);
+  return make_copy({peers.srcArray, peers.srcPos, peers.srcPtr, peers.dstArray, peers.dstPos, peers.dstPtr,
+                    peers.extent, cudaMemcpyDeviceToDevice});
+}
+
 Pitched pitched_at(cudaPitchedPtr pointer, cudaPos position) {
   const uint64_t slice_pitch = pointer.pitch * pointer.ysize;
   return {address_of(pointer.ptr) + position.z * slice_pitch + position.y * pointer.pitch + position.x,
@@ -149,6 +155,14 @@ cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int f
                                 cudaStream_t stream) {
   return transfer(__func__, stream,
                   [&](Context&) { return make_peer_copy(to, to_device, from, from_device, size); });
+}
+
+cudaError_t cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms* parameters) {
+  return transfer(__func__, kSynchronous, [&](Context&) { return make_peer_copy(required(parameters)); });
+}
+
+cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms* parameters, cudaStream_t stream) {
+  return transfer(__func__, stream, [&](Context&) { return make_peer_copy(required(parameters)); });
 }
 
 cudaError_t cudaMemset(void* to, int value, size_t size) {

@@ -57,6 +57,25 @@ cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned) {
   });
 }
 
+cudaError_t cudaDeviceDisablePeerAccess(int peer) {
+  return device_call(__func__, [&](Context&) {
+    require_device(peer);
+    throw ApiError{cudaErrorPeerAccessNotEnabled};
+  });
+}
+
+/// It needs two different devices.
+cudaError_t cudaDeviceGetP2PAttribute(int*, cudaDeviceP2PAttr, int, int) {
+  return query_call(__func__, [](Context&) { throw ApiError{cudaErrorInvalidDevice}; });
+}
+
+cudaError_t cudaSetValidDevices(int* devices, int count) {
+  return query_call(__func__, [&](Context&) {
+    require(count == 0 || (count > 0 && devices != nullptr));
+    for (const int device : std::span(devices, count)) require_device(device);
+  });
+}
+
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   return query_call(__func__, [&](Context& context) {
     require_device(device);
@@ -116,9 +135,6 @@ cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* banks) {
 cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig) { return accept_hint(__func__); }
 cudaError_t cudaFuncSetSharedMemConfig(const void*, cudaSharedMemConfig) { return accept_hint(__func__); }
 cudaError_t cudaFuncSetCacheConfig(const void*, cudaFuncCache) { return accept_hint(__func__); }
-cudaError_t cudaStreamSetAttribute(cudaStream_t, cudaStreamAttrID, const cudaStreamAttrValue*) {
-  return accept_hint(__func__);
-}
 cudaError_t cudaCtxResetPersistingL2Cache() { return accept_hint(__func__); }
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t, size_t) { return accept_hint(__func__); }
 cudaError_t cudaDeviceGraphMemTrim(int) { return accept_hint(__func__); }
@@ -149,6 +165,7 @@ cudaError_t cudaDeviceReset() {
     if (context.device.sticky_error() == cudaSuccess) context.device.memory().report_leaks();
     context.device.release_all(call);
     context.modules.reset();
+    context.pools = {};
     context.preferences = {};
     context.device.backend().set_device_heap_bytes(context.preferences.limits[cudaLimitMallocHeapSize]);
   });

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "runtime/api/api.hpp"
+#include "runtime/modules/registry.hpp"
 
 namespace warpfuzz::runtime::api {
 namespace {
@@ -72,6 +73,14 @@ bool is_supported(const cudaLaunchAttribute& attribute) {
   if (attribute.id == cudaLaunchAttributeClusterDimension) return cluster.x * cluster.y * cluster.z <= 1;
   return attribute.id != cudaLaunchAttributeProgrammaticEvent &&
          static_cast<int>(attribute.id) != kLaunchCompletionEvent;
+}
+
+int resident_blocks(Context& context, const Kernel& kernel, int threads, size_t shared_bytes) {
+  require(threads > 0);
+  const uint32_t blocks = blocks_per_multiprocessor(context.device.model(), kernel, threads, shared_bytes);
+  gpu::Gpu* gpu = context.device.gpu();
+  return gpu != nullptr && blocks != 0 ? gpu->blocks_per_multiprocessor(kernel.id, threads, shared_bytes)
+                                       : static_cast<int>(blocks);
 }
 
 }  // namespace
@@ -174,6 +183,23 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ho
   });
 }
 
+cudaError_t cudaFuncGetName(const char** name, const void* host_stub) {
+  return device_call(__func__, [&](Context&) {
+    const std::optional<RegisteredSymbol> symbol = registry().kernel(host_stub);
+    require(symbol && !symbol->binary->unloaded, not_a_kernel(host_stub));
+    required(name) = symbol->name;
+  });
+}
+
+cudaError_t cudaFuncGetParamInfo(const void* host_stub, size_t index, size_t* offset, size_t* size) {
+  return device_call(__func__, [&](Context& context) {
+    const std::vector<KernelParameter>& parameters = kernel_of(context, host_stub).info->parameters;
+    require(index < parameters.size());
+    required(offset) = parameters[index].offset;
+    set_if_wanted(size, parameters[index].size);
+  });
+}
+
 cudaError_t cudaFuncSetAttribute(const void* host_stub, cudaFuncAttribute attribute, int value) {
   if (attribute >= cudaFuncAttributeClusterDimMustBeSet)
     return refuse_call("cudaFuncSetAttribute for clusters");
@@ -194,12 +220,20 @@ cudaError_t cudaFuncSetAttribute(const void* host_stub, cudaFuncAttribute attrib
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* host_stub, int threads,
                                                           size_t shared_bytes) {
   return device_call(__func__, [&](Context& context) {
+    required(blocks) = resident_blocks(context, kernel_of(context, host_stub), threads, shared_bytes);
+  });
+}
+
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared_bytes, const void* host_stub, int blocks,
+                                                      int threads) {
+  return device_call(__func__, [&](Context& context) {
     const Kernel& kernel = kernel_of(context, host_stub);
-    require(threads > 0);
-    required(blocks) =
-        static_cast<int>(blocks_per_multiprocessor(context.device.model(), kernel, threads, shared_bytes));
-    if (gpu::Gpu* gpu = context.device.gpu(); gpu != nullptr && *blocks != 0)
-      *blocks = gpu->blocks_per_multiprocessor(kernel.id, threads, shared_bytes);
+    require(blocks > 0 && resident_blocks(context, kernel, threads, 0) >= blocks);
+    size_t most = 0;
+    for (size_t step = size_t{1} << 20; step != 0; step /= 2) {
+      if (resident_blocks(context, kernel, threads, most + step) >= blocks) most += step;
+    }
+    required(shared_bytes) = most;
   });
 }
 

@@ -19,14 +19,15 @@ cudaError_t get_capture_info(cudaStream_t stream, cudaStreamCaptureStatus* statu
                              cudaGraph_t* graph, const cudaGraphNode_t** dependencies, const void** edge_data,
                              size_t* count) {
   return device_call("cudaStreamGetCaptureInfo", [&](Context& context) {
-    const Stream& asked = context.streams.stream(stream);
+    Stream& asked = context.streams.stream(stream);
     required(status) = capture_status(asked);
     if (asked.capture == nullptr) return;
     set_if_wanted(id, address_of(asked.capture->graph));
     set_if_wanted(graph, asked.capture->graph);
-    set_if_wanted(dependencies, asked.frontier.data());
+    const NodeList& frontier = Captures::dependencies_of(asked);
+    set_if_wanted(dependencies, frontier.data());
     set_if_wanted(edge_data, nullptr);
-    set_if_wanted(count, asked.frontier.size());
+    set_if_wanted(count, frontier.size());
   });
 }
 
@@ -92,6 +93,36 @@ cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
   return device_call(__func__, [&](Context& context) {
     context.streams.stream(stream);
     required(device) = 0;
+  });
+}
+
+cudaError_t cudaStreamSetAttribute(cudaStream_t handle, cudaStreamAttrID attribute,
+                                   const cudaStreamAttrValue* value) {
+  return device_call(__func__, [&](Context& context) {
+    Stream& stream = context.streams.stream(handle);
+    stream.attributes[attribute] = required(value);
+    if (attribute == cudaLaunchAttributePriority)
+      stream.priority = std::clamp(value->priority, kGreatestPriority, kLeastPriority);
+  });
+}
+
+cudaError_t cudaStreamGetAttribute(cudaStream_t handle, cudaStreamAttrID attribute,
+                                   cudaStreamAttrValue* value) {
+  return device_call(__func__, [&](Context& context) {
+    Stream& stream = context.streams.stream(handle);
+    const auto [entry, is_unset] = stream.attributes.try_emplace(attribute);
+    if (is_unset && attribute == cudaLaunchAttributeSynchronizationPolicy)
+      entry->second.syncPolicy = cudaSyncPolicyAuto;
+    if (attribute == cudaLaunchAttributePriority) entry->second.priority = stream.priority;
+    required(value) = entry->second;
+  });
+}
+
+cudaError_t cudaStreamCopyAttributes(cudaStream_t to, cudaStream_t from) {
+  return device_call(__func__, [&](Context& context) {
+    const Stream& source = context.streams.stream(from);
+    context.streams.stream(to).attributes = source.attributes;
+    context.streams.stream(to).priority = source.priority;
   });
 }
 

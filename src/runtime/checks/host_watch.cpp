@@ -13,6 +13,8 @@ namespace {
 /// are spent, such a page is left open.
 constexpr uint64_t kStepsPerCase = 4096;
 constexpr uint64_t kStepsPerWatch = 8;
+/// Each may cut a mapping in three, and a process may have only about 65,000. Further ones are hashed.
+constexpr size_t kMaxClosedRanges = 8192;
 
 uint64_t hash_of(const HostBlock& block, DeviceAddress begin, DeviceAddress end) {
   return std::hash<std::string_view>{}({reinterpret_cast<const char*>(block.backing(begin)), end - begin});
@@ -41,8 +43,13 @@ std::vector<HostWatch::Watch*> HostWatch::Index::overlapping(DeviceAddress begin
   for (auto at = watches.begin(); at != watches.end();) {
     const int width = std::get<0>(at->first);
     at = watches.lower_bound({width, begin - std::min(begin, uint64_t{1} << width), 0, 0});
-    for (; at != watches.end() && at->first < Key{width, end, 0, 0} && found.size() < at_most; ++at) {
-      if (at->second->end > begin) found.push_back(at->second);
+    while (at != watches.end() && at->first < Key{width, end, 0, 0} && found.size() < at_most) {
+      if (at->second->end > begin) {
+        found.push_back((at++)->second);
+      } else {
+        // Any number of timelines may watch this range.
+        at = watches.upper_bound({width, at->second->begin, begin, UINT64_MAX});
+      }
     }
     at = watches.lower_bound({width + 1, 0, 0, 0});
   }
@@ -51,10 +58,11 @@ std::vector<HostWatch::Watch*> HostWatch::Index::overlapping(DeviceAddress begin
 
 void HostWatch::watch(HostBlock& block, DeviceAddress begin, DeviceAddress end, const Access& access,
                       bool may_close) {
-  std::deque<Watch>& queue = by_timeline_[access.operation->moment.timeline];
+  std::list<Watch>& queue = by_timeline_[access.operation->moment.timeline];
   while (!queue.empty() && !queue.front().active) queue.pop_front();
   Watch& watch = queue.emplace_back(Watch{&block, begin, end, access});
-  watch.closes_pages = may_close && is_write(access.kind) && !block.is_borrowed();
+  watch.closes_pages =
+      may_close && is_write(access.kind) && !block.is_borrowed() && closed_.watches.size() < kMaxClosedRanges;
   if (watch.closes_pages) {
     const auto [first, last] = bytes_to_close(block, begin, end);
     block.guard(first, last);
@@ -81,12 +89,11 @@ void HostWatch::forget(DeviceAddress begin, DeviceAddress end) {
   for (Watch* watch : hashed_.overlapping(begin, end)) stop(*watch);
 }
 
-void HostWatch::release(const Clock& clock, const Call* call) {
-  if (by_timeline_.empty()) return;
-  for (const Moment moment : clock) {
+void HostWatch::release(std::span<const Moment> moments, const Call* call) {
+  for (const Moment moment : moments) {
     const auto found = by_timeline_.find(moment.timeline);
     if (found == by_timeline_.end()) continue;
-    std::deque<Watch>& watches = found->second;
+    std::list<Watch>& watches = found->second;
     for (; !watches.empty() && watches.front().access.operation->moment.tick <= moment.tick;
          watches.pop_front()) {
       Watch& watch = watches.front();

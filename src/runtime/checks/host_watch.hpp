@@ -1,7 +1,8 @@
 #pragma once
 
-#include <deque>
+#include <list>
 #include <map>
+#include <span>
 #include <tuple>
 
 #include "runtime/checks/faults.hpp"
@@ -22,9 +23,9 @@ class HostWatch {
   void settle(DeviceAddress begin, DeviceAddress end, const Call& call);
   /// The device has written these bytes, so their hashes no longer count.
   void forget(DeviceAddress begin, DeviceAddress end);
-  /// Ends the watch on all that `clock` covers. `call` is the synchronisation; without one nothing is
+  /// Ends the watch on each timeline up to its moment. `call` is the synchronisation; without one nothing is
   /// reported.
-  void release(const Clock& clock, const Call* call);
+  void release(std::span<const Moment> moments, const Call* call);
 
   FaultVerdict judge(HostBlock& block, const HostFault& fault);
   void begin_case();
@@ -57,7 +58,7 @@ class HostWatch {
 
   Backend& backend_;
   Reporter& reporter_;
-  std::map<TimelineId, std::deque<Watch>> by_timeline_;
+  std::map<TimelineId, std::list<Watch>> by_timeline_;  ///< Oldest first.
   Index hashed_;
   Index closed_;
   uint64_t steps_left_ = 0;

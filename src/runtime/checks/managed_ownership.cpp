@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "common/function_names.hpp"
+
 namespace warpfuzz::runtime {
 
 void ManagedOwnership::attach(HostBlock& block, Attachment attachment) {
@@ -48,7 +50,7 @@ FaultVerdict ManagedOwnership::judge(HostBlock& block, const HostFault& fault) {
       .message = fmt::format(
           "the host {} {} while kernel {} is pending; this device has no concurrent managed access, so "
           "it owns managed memory until the host synchronises",
-          fault.is_write ? "writes" : "reads", describe_byte(backend_, fault.address), kernel),
+          fault.is_write ? "writes" : "reads", describe_byte(backend_, fault.address), kernel_title(kernel)),
       .kernel = kernel,
       .sites = {{.role = fault.is_write ? "host write" : "host read", .host_addresses = fault.stack},
                 launch->call.site("pending launch")},

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "common/function_names.hpp"
+
 namespace warpfuzz::runtime {
 namespace {
 
@@ -11,8 +13,9 @@ std::string_view verb(AccessKind kind) { return is_write(kind) ? "write" : "read
 
 std::string describe(Backend& backend, const Access& access) {
   const Operation& operation = *access.operation;
-  const std::string actor = operation.kernel ? "kernel " + backend.kernel_info(*operation.kernel).name
-                                             : std::string(operation.call.api);
+  const std::string actor = operation.kernel
+                                ? "kernel " + kernel_title(backend.kernel_info(*operation.kernel).name)
+                                : std::string(operation.call.api);
   return fmt::format("{} {} by {} in {}", is_atomic(access.kind) ? "an atomic" : "a", verb(access.kind),
                      actor, operation.stream);
 }
@@ -38,7 +41,9 @@ void add_access_sites(Backend& backend, const Access& access, std::string_view p
 
 void add_origin_site(Backend& backend, DeviceAddress address, Finding& finding) {
   const Allocation* allocation = backend.find(address);
-  if (allocation == nullptr || allocation->origin.host_addresses.empty()) return;
+  if (allocation == nullptr) return;
+  finding.memory = describe(*allocation);
+  if (allocation->origin.host_addresses.empty()) return;
   finding.sites.push_back({.role = "allocated", .host_addresses = allocation->origin.host_addresses});
 }
 

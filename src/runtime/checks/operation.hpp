@@ -40,7 +40,7 @@ std::string describe_byte(Backend& backend, DeviceAddress address);
 
 /// Adds the place of the access, and for a kernel that of the launch too. `prefix` is such as "earlier ".
 void add_access_sites(Backend& backend, const Access& access, std::string_view prefix, Finding& finding);
-/// Adds the place where the allocation that holds `address` was made.
+/// Names the allocation that holds `address`, and adds the place where it was made.
 void add_origin_site(Backend& backend, DeviceAddress address, Finding& finding);
 
 }  // namespace warpfuzz::runtime

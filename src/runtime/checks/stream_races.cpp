@@ -11,6 +11,10 @@ namespace {
 
 constexpr size_t kMaxBacklog = 256;
 constexpr size_t kFirstSweep = 1024;
+/// A longer history is tidied only when it has reached twice `kKeptHistory`, so that the cost of an access
+/// does not grow with the streams that share its bytes.
+constexpr size_t kShortHistory = 16;
+constexpr size_t kKeptHistory = 512;
 constexpr uint64_t kMaxComparedBytes = uint64_t{64} << 10;
 
 bool conflict(AccessKind a, AccessKind b) {
@@ -31,7 +35,7 @@ uint64_t place_of(const Access& access) {
 
 void StreamRaces::record(const SharedOperation& operation, const Clock& clock,
                          std::span<const TouchedRange> ranges, Values values) {
-  const bool may_race = !clock.covers(timelines_.pending());
+  const bool may_race = !timelines_.surely_covers_pending(clock);
   if (may_race || backlog_.size() > kMaxBacklog) index_backlog();
   const bool hashes = values == Values::Remember || (values == Values::Compare && may_race);
   for (const TouchedRange& range : ranges) {
@@ -40,9 +44,9 @@ void StreamRaces::record(const SharedOperation& operation, const Clock& clock,
         {range.begin, range.end, {{operation, range.kind, range.site}, stored, Stripes(range)}});
   }
   if (!may_race) return;
-  const std::vector<const Operation*> exempt = signallers(ranges);
+  Signallers exempt;
   for (const Record& record : backlog_) check(record, clock, exempt);
-  for (const Record& record : backlog_) index(record, clock);
+  for (const Record& record : backlog_) index(record, &clock);
   backlog_.clear();
 }
 
@@ -77,11 +81,11 @@ uint64_t StreamRaces::hash_of_bytes(DeviceAddress begin, uint64_t size) {
 }
 
 /// A kernel that loads a flag which another one stored atomically may have waited for it.
-std::vector<const Operation*> StreamRaces::signallers(std::span<const TouchedRange> ranges) const {
+std::vector<const Operation*> StreamRaces::signallers() const {
   std::vector<const Operation*> found;
-  for (const TouchedRange& range : ranges) {
-    if (range.kind != AccessKind::AtomicRead) continue;
-    for (auto at = first_overlap(range.begin); at != segments_.end() && at->first < range.end; ++at) {
+  for (const Record& record : backlog_) {
+    if (record.entry.access.kind != AccessKind::AtomicRead) continue;
+    for (auto at = first_overlap(record.begin); at != segments_.end() && at->first < record.end; ++at) {
       for (const Entry& entry : at->second.entries) {
         if (entry.access.kind == AccessKind::AtomicWrite) found.push_back(entry.access.operation.get());
       }
@@ -91,19 +95,19 @@ std::vector<const Operation*> StreamRaces::signallers(std::span<const TouchedRan
   return found;
 }
 
-void StreamRaces::check(const Record& record, const Clock& clock, std::span<const Operation* const> exempt) {
+void StreamRaces::check(const Record& record, const Clock& clock, Signallers& exempt) {
   const Entry& later = record.entry;
   for (auto at = first_overlap(record.begin); at != segments_.end() && at->first < record.end; ++at) {
     for (const Entry& earlier : at->second.entries) {
-      const Operation* operation = earlier.access.operation.get();
-      if (!conflict(later.access.kind, earlier.access.kind) || clock.covers(operation->moment)) continue;
-      if (!timelines_.is_pending(operation->moment) || std::ranges::binary_search(exempt, operation))
-        continue;
+      if (!conflict(later.access.kind, earlier.access.kind)) continue;
       if (later.stored != 0 && later.stored == earlier.stored) continue;
-      if (const std::optional<DeviceAddress> address = later.stripes.first_in_common(
-              earlier.stripes, std::max(at->first, record.begin), std::min(at->second.end, record.end))) {
-        report(later.access, earlier.access, *address);
-      }
+      const Operation* operation = earlier.access.operation.get();
+      if (clock.covers(operation->moment) || !timelines_.is_pending(operation->moment)) continue;
+      const std::optional<DeviceAddress> address = later.stripes.first_in_common(
+          earlier.stripes, std::max(at->first, record.begin), std::min(at->second.end, record.end));
+      if (!address) continue;
+      if (!exempt) exempt = signallers();
+      if (!std::ranges::binary_search(*exempt, operation)) report(later.access, earlier.access, *address);
     }
   }
 }
@@ -135,7 +139,7 @@ void StreamRaces::split_at(DeviceAddress address) {
   before.end = address;
 }
 
-void StreamRaces::index(const Record& record, const Clock& clock) {
+void StreamRaces::index(const Record& record, const Clock* clock) {
   split_at(record.begin);
   split_at(record.end);
   auto at = segments_.lower_bound(record.begin);
@@ -144,21 +148,41 @@ void StreamRaces::index(const Record& record, const Clock& clock) {
       const DeviceAddress end = at == segments_.end() ? record.end : std::min(at->first, record.end);
       at = segments_.emplace_hint(at, next, Segment{.end = end});
     }
-    std::erase_if(at->second.entries, [&](const Entry& old) {
-      const Moment moment = old.access.operation->moment;
-      return !timelines_.is_pending(moment) ||
-             (clock.covers(moment) && subsumes(record.entry.access.kind, old.access.kind) &&
-              record.entry.stripes.covers(old.stripes));
-    });
-    at->second.entries.push_back(record.entry);
+    append(at->second.entries, record.entry, clock);
   }
   if (segments_.size() > std::max(next_sweep_, kFirstSweep)) sweep();
 }
 
+void StreamRaces::append(std::vector<Entry>& history, const Entry& entry, const Clock* clock) const {
+  const auto is_replaced = [&](const Entry& old) {
+    const Moment moment = old.access.operation->moment;
+    return !timelines_.is_pending(moment) ||
+           (subsumes(entry.access.kind, old.access.kind) && entry.stripes.covers(old.stripes) &&
+            (clock == nullptr || clock->covers(moment)));
+  };
+  if (history.size() <= kShortHistory || is_replaced(history.back())) std::erase_if(history, is_replaced);
+  if (history.size() == 2 * kKeptHistory) shorten(history);
+  history.push_back(entry);
+}
+
+/// Drops what is complete or has been repeated on its timeline, and then the oldest.
+void StreamRaces::shorten(std::vector<Entry>& history) const {
+  std::map<std::pair<TimelineId, AccessKind>, std::vector<Stripes>> seen;
+  std::vector<Entry> kept;
+  for (auto entry = history.rbegin(); entry != history.rend() && kept.size() < kKeptHistory; ++entry) {
+    const Moment moment = entry->access.operation->moment;
+    std::vector<Stripes>& later = seen[{moment.timeline, entry->access.kind}];
+    const auto repeats_it = [&](const Stripes& stripes) { return stripes.covers(entry->stripes); };
+    if (!timelines_.is_pending(moment) || std::ranges::any_of(later, repeats_it)) continue;
+    later.push_back(entry->stripes);
+    kept.push_back(*entry);
+  }
+  history.assign(kept.rbegin(), kept.rend());
+}
+
 void StreamRaces::index_backlog() {
-  // Each record of the backlog follows all that came before it, so a clock that covers everything will do.
   for (const Record& record : backlog_) {
-    if (timelines_.is_pending(record.entry.access.operation->moment)) index(record, timelines_.pending());
+    if (timelines_.is_pending(record.entry.access.operation->moment)) index(record, nullptr);
   }
   backlog_.clear();
 }

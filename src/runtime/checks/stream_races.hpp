@@ -42,23 +42,29 @@ class StreamRaces {
     DeviceAddress end;
     Entry entry;
   };
-  /// Bytes with one history. An access replaces those that happen before it and conflict with no more than it
-  /// does, so a history holds a few entries for each timeline at most.
+  /// Bytes with one history, oldest first. An access replaces those that happen before it and conflict with
+  /// no more than it does.
   struct Segment {
     DeviceAddress end;
     std::vector<Entry> entries;
   };
   using Segments = std::map<DeviceAddress, Segment>;
 
+  /// Worked out at an operation's first conflict.
+  using Signallers = std::optional<std::vector<const Operation*>>;
+
   uint64_t hash_of_store(const TouchedRange& range);
   uint64_t hash_of_bytes(DeviceAddress begin, uint64_t size);
-  std::vector<const Operation*> signallers(std::span<const TouchedRange> ranges) const;
-  void check(const Record& record, const Clock& clock, std::span<const Operation* const> exempt);
+  std::vector<const Operation*> signallers() const;
+  void check(const Record& record, const Clock& clock, Signallers& exempt);
   void report(const Access& later, const Access& earlier, DeviceAddress address);
 
   Segments::const_iterator first_overlap(DeviceAddress begin) const;
   void split_at(DeviceAddress address);
-  void index(const Record& record, const Clock& clock);
+  /// Without a `clock`, the record follows everything.
+  void index(const Record& record, const Clock* clock);
+  void append(std::vector<Entry>& history, const Entry& entry, const Clock* clock) const;
+  void shorten(std::vector<Entry>& history) const;
   void index_backlog();
   void sweep();
 
@@ -68,6 +74,7 @@ class StreamRaces {
   bool compares_values_;
   Segments segments_;
   /// Operations that follow everything pending cannot race, so they are indexed only when one comes that may.
+  /// While that one is checked, this holds its records alone.
   std::vector<Record> backlog_;
   size_t next_sweep_ = 0;
   std::vector<std::byte> scratch_;

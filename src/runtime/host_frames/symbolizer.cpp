@@ -11,6 +11,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "common/function_names.hpp"
 #include "common/installation.hpp"
 #include "runtime/modules/registry.hpp"
 
@@ -134,31 +135,18 @@ class Symbolizer {
   std::unordered_map<uintptr_t, std::vector<SourceFrame>> known_;
 };
 
-/// "ns::f" of "void ns::f<int>(int)".
-std::string_view qualified_name(std::string_view function) {
-  size_t begin = 0;
-  int depth = 0;
-  for (size_t i = 0; i < function.size(); ++i) {
-    const char c = function[i];
-    if (c == '(' && depth == 0) return function.substr(begin, i - begin);
-    if (c == ' ' && depth == 0) begin = i + 1;
-    depth += static_cast<int>(c == '<') - static_cast<int>(c == '>');
-  }
-  return function.substr(begin);
-}
-
 bool is_warpfuzz(const SourceFrame& frame) {
-  return qualified_name(frame.function).starts_with("warpfuzz::") ||
+  return plain_function_name(frame.function).starts_with("warpfuzz::") ||
          frame.file.find("/include/warpfuzz/") != std::string::npos;
 }
 
 bool is_plumbing(const SourceFrame& frame) {
-  const std::string_view name = qualified_name(frame.function);
+  const std::string name = plain_function_name(frame.function);
   const bool runtime_api = name.size() > 4 && name.starts_with("cuda") && name[4] >= 'A' && name[4] <= 'Z' &&
                            (frame.file.empty() || frame.file.find("cuda_runtime") != std::string::npos);
   return runtime_api || frame.file.find("/src/runtime/api/") != std::string::npos ||
-         name.starts_with("__cuda") || name.find("__device_stub_") != std::string_view::npos ||
-         name.starts_with("std::_") || name.starts_with("std::function<");
+         name.starts_with("__cuda") || name.find("__device_stub_") != std::string::npos ||
+         name.starts_with("std::_") || name.starts_with("std::function::");
 }
 
 std::vector<SourceFrame> users_frames(Symbolizer& symbolizer, const Site& site, std::string_view kernel) {

@@ -1,7 +1,6 @@
 #include "runtime/memory/host_block.hpp"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "runtime/checks/faults.hpp"
 
@@ -12,26 +11,16 @@ uint64_t pages_for(uint64_t size) { return (size + page_size() - 1) / page_size(
 
 }  // namespace
 
-uint64_t page_size() {
-  static const auto size = static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
-  return size;
-}
-
-std::unique_ptr<HostBlock> HostBlock::map(uint64_t size, MemoryKind kind, unsigned flags) {
+std::unique_ptr<HostBlock> HostBlock::allocate(HostArena& arena, uint64_t size, MemoryKind kind,
+                                               unsigned flags) {
   constexpr uint64_t kMaxSize = uint64_t{1} << 40;
   if (size > kMaxSize) return nullptr;
   const uint64_t mapped_size = (pages_for(size) + 1) * page_size();
-  void* view =
-      mmap(nullptr, mapped_size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (view == MAP_FAILED) return nullptr;
-  // An old size of zero asks for a second mapping of the same pages.
-  void* backing = mremap(view, 0, mapped_size, MREMAP_MAYMOVE);
-  if (backing == MAP_FAILED) {
-    munmap(view, mapped_size);
-    return nullptr;
-  }
-  std::unique_ptr<HostBlock> block = borrow(view, size, flags, kind);
-  block->backing_ = static_cast<std::byte*>(backing);
+  HostArena::Pages pages = arena.take(mapped_size);
+  if (pages.mapping == nullptr) return nullptr;
+  std::unique_ptr<HostBlock> block = borrow(pages.mapping->view() + pages.offset, size, flags, kind);
+  block->backing_ = pages.mapping->backing() + pages.offset;
+  block->pages_ = std::move(pages);
   block->mapped_size_ = mapped_size;
   return block;
 }
@@ -46,10 +35,9 @@ std::unique_ptr<HostBlock> HostBlock::borrow(void* memory, uint64_t size, unsign
   return block;
 }
 
+/// Closed pages among open ones would count as a mapping of their own.
 HostBlock::~HostBlock() {
-  if (is_borrowed()) return;
-  if (!is_freed()) munmap(backing_, mapped_size_);
-  munmap(reinterpret_cast<void*>(base_), mapped_size_);
+  if (pages_.mapping.use_count() > 1) set_open(base_, mapped_end(), true);
 }
 
 void HostBlock::guard(DeviceAddress begin, DeviceAddress end) {
@@ -81,14 +69,10 @@ void HostBlock::set_open(DeviceAddress begin, DeviceAddress end, bool open) cons
 }
 
 void HostBlock::free() {
-  catch_faults();
-  munmap(backing_, mapped_size_);
+  pages_.mapping->discard(pages_.offset, mapped_size_);
+  set_open(base_, mapped_end(), false);
   backing_ = nullptr;
   guards_by_page_ = {};
-  constexpr int kReplace = MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-  if (mmap(reinterpret_cast<void*>(base_), mapped_size_, PROT_NONE, kReplace, -1, 0) == MAP_FAILED) {
-    set_open(base_, mapped_end(), false);
-  }
 }
 
 }  // namespace warpfuzz::runtime

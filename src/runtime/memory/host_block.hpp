@@ -6,17 +6,17 @@
 #include <vector>
 
 #include "common/backend.hpp"
+#include "runtime/memory/host_arena.hpp"
 
 namespace warpfuzz::runtime {
 
-uint64_t page_size();
-
-/// Host memory that kernels can reach: pinned, managed or registered. The runtime's own blocks are mapped
-/// twice, so the program's view can be closed while the device works through the other.
+/// Host memory that kernels can reach: pinned, managed or registered. Only the runtime's own blocks, which
+/// are not borrowed, can be closed to the program.
 class HostBlock {
  public:
   /// Null if the system has no room.
-  static std::unique_ptr<HostBlock> map(uint64_t size, MemoryKind kind, unsigned flags);
+  static std::unique_ptr<HostBlock> allocate(HostArena& arena, uint64_t size, MemoryKind kind,
+                                             unsigned flags);
   /// The program's own memory, from `cudaHostRegister`, or a GPU driver's managed memory.
   static std::unique_ptr<HostBlock> borrow(void* memory, uint64_t size, unsigned flags,
                                            MemoryKind kind = MemoryKind::Pinned);
@@ -30,7 +30,7 @@ class HostBlock {
   DeviceAddress mapped_end() const { return base_ + mapped_size_; }
   MemoryKind kind() const { return kind_; }
   unsigned flags() const { return flags_; }
-  bool is_borrowed() const { return mapped_size_ == size_; }
+  bool is_borrowed() const { return pages_.mapping == nullptr; }
   bool is_registered() const { return is_borrowed() && kind_ == MemoryKind::Pinned; }
   bool is_freed() const { return backing_ == nullptr; }
   /// The device's view of `address`.
@@ -48,6 +48,7 @@ class HostBlock {
  private:
   HostBlock() = default;
 
+  HostArena::Pages pages_;
   DeviceAddress base_ = 0;
   std::byte* backing_ = nullptr;
   uint64_t size_ = 0;

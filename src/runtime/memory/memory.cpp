@@ -29,7 +29,7 @@ HostBlock& Memory::allocate_host(uint64_t size, MemoryKind kind, unsigned flags,
       gpu_ != nullptr && kind == MemoryKind::Managed
           ? HostBlock::borrow(pointer_to(gpu_->allocate_managed(size, flags == cudaMemAttachHost)), size,
                               flags, kind)
-          : HostBlock::map(size, kind, flags);
+          : HostBlock::allocate(arena_, size, kind, flags);
   require(block != nullptr, cudaErrorMemoryAllocation);
   return adopt(std::move(block), {.kind = kind, .api = call.api, .host_addresses = *call.stack});
 }
@@ -39,7 +39,7 @@ HostBlock& Memory::allocate_variable(ModuleId module, std::string_view symbol, u
   const std::string name = demangle(std::string(symbol));
   std::unique_ptr<HostBlock> block;
   if (gpu_ == nullptr) {
-    block = HostBlock::map(size, kKind, 0);
+    block = HostBlock::allocate(arena_, size, kKind, 0);
   } else {
     gpu_->require_managed_memory(fmt::format("the __managed__ variable '{}'", name));
     if (const auto address = gpu_->find_variable(module, symbol))

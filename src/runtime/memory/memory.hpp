@@ -81,6 +81,7 @@ class Memory {
   Backend& backend_;
   gpu::Gpu* gpu_;
   Reporter& reporter_;
+  HostArena arena_;
   uint64_t capacity_;
   uint64_t device_bytes_ = 0;
   uint64_t next_serial_ = 0;

@@ -26,6 +26,12 @@ void for_each_run(const Pitched& a, const Pitched& b, Extent extent, Visit visit
   }
 }
 
+void add_rows(const Pitched& pitched, Extent extent, AccessKind kind, std::vector<TouchedRange>& ranges) {
+  for_each_run(pitched, pitched, extent, [&](uint64_t offset, uint64_t, uint64_t size) {
+    ranges.push_back({.begin = pitched.base + offset, .end = pitched.base + offset + size, .kind = kind});
+  });
+}
+
 std::vector<std::byte> repeated(const Fill& fill, uint64_t size) {
   std::vector<std::byte> bytes(size);
   for (uint64_t i = 0; i < size; ++i)
@@ -89,10 +95,13 @@ std::string contents_of(Backend& backend, const Pitched& from, Extent extent) {
   return bytes;
 }
 
-void add_rows(const Pitched& pitched, Extent extent, AccessKind kind, std::vector<TouchedRange>& ranges) {
-  for_each_run(pitched, pitched, extent, [&](uint64_t offset, uint64_t, uint64_t size) {
-    ranges.push_back({.begin = pitched.base + offset, .end = pitched.base + offset + size, .kind = kind});
-  });
+void add_ranges(const Copy& copy, const Transfer& transfer, std::vector<TouchedRange>& ranges) {
+  if (transfer.from.space != Space::Pageable) add_rows(copy.from, copy.extent, AccessKind::Read, ranges);
+  if (transfer.to.space != Space::Pageable) add_rows(copy.to, copy.extent, AccessKind::Write, ranges);
+}
+
+void add_ranges(const Fill& fill, const Transfer& /*transfer*/, std::vector<TouchedRange>& ranges) {
+  add_rows(fill.to, fill.extent, AccessKind::Write, ranges);
 }
 
 }  // namespace warpfuzz::runtime

@@ -22,6 +22,8 @@ void perform(Backend& backend, const Copy& copy, const Transfer& transfer);
 void perform(Backend& backend, const Fill& fill, const Transfer& transfer);
 /// The rows of a source in device memory, packed, with a GPU's poison for bytes that nothing wrote.
 std::string contents_of(Backend& backend, const Pitched& from, Extent extent);
-void add_rows(const Pitched& pitched, Extent extent, AccessKind kind, std::vector<TouchedRange>& ranges);
+// These add the rows that the transfer touches outside pageable memory.
+void add_ranges(const Copy& copy, const Transfer& transfer, std::vector<TouchedRange>& ranges);
+void add_ranges(const Fill& fill, const Transfer& transfer, std::vector<TouchedRange>& ranges);
 
 }  // namespace warpfuzz::runtime

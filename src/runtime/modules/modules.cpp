@@ -20,9 +20,10 @@ ModuleId Modules::load(const FatBinary& binary) {
 }
 
 Kernel* Modules::kernel(const void* host_stub) {
+  const auto found = kernels_.find(host_stub);
+  if (found != kernels_.end() && !found->second.binary->unloaded) return &found->second.kernel;
   const std::optional<RegisteredSymbol> symbol = registry().kernel(host_stub);
   if (!symbol) return nullptr;
-  const auto found = kernels_.find(host_stub);
   if (found != kernels_.end() && found->second.binary == symbol->binary) return &found->second.kernel;
   require(!symbol->binary->unloaded, cudaErrorCudartUnloading);
   Backend& backend = device_.backend();

@@ -80,14 +80,20 @@ bool Captures::all_joined(const Capture& capture) {
   });
 }
 
+const NodeList& Captures::dependencies_of(Stream& stream) {
+  std::ranges::sort(stream.frontier);
+  stream.frontier.erase(std::ranges::unique(stream.frontier).begin(), stream.frontier.end());
+  return stream.frontier;
+}
+
 void Captures::add(Stream& stream, Work work) {
   require_valid(*stream.capture);
-  stream.frontier = {graphs_.add_node(stream.capture->graph, stream.frontier, std::move(work))};
+  stream.frontier = {graphs_.add_node(stream.capture->graph, dependencies_of(stream), std::move(work))};
 }
 
 void Captures::record(Event& event, Stream& stream) {
   require_valid(*stream.capture);
-  event = {.flags = event.flags, .capture = stream.capture, .frontier = stream.frontier};
+  event = {.flags = event.flags, .capture = stream.capture, .frontier = dependencies_of(stream)};
 }
 
 void Captures::wait(Stream& stream, const Event& event) {
@@ -103,9 +109,7 @@ void Captures::wait(Stream& stream, const Event& event) {
     stream.capture->streams.push_back(&stream);
   }
   if (stream.capture != event.capture) invalidate(*stream.capture, cudaErrorStreamCaptureMerge);
-  for (cudaGraphNode_t node : event.frontier) {
-    if (std::ranges::find(stream.frontier, node) == stream.frontier.end()) stream.frontier.push_back(node);
-  }
+  stream.frontier.insert(stream.frontier.end(), event.frontier.begin(), event.frontier.end());
 }
 
 void Captures::invalidate(Capture& capture, cudaError_t code) {

@@ -17,6 +17,8 @@ class Captures {
   void leave(Stream& stream);
 
   bool is_capturing() const { return !active_.empty(); }
+  /// The stream's frontier, with each node once.
+  static const NodeList& dependencies_of(Stream& stream);
   void add(Stream& stream, Work work);
   void record(Event& event, Stream& stream);
   /// For a wait in which the stream is capturing or the event was captured.

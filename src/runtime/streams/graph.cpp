@@ -1,7 +1,7 @@
 #include "runtime/streams/graph.hpp"
 
 #include <algorithm>
-#include <set>
+#include <queue>
 
 namespace warpfuzz::runtime {
 namespace {
@@ -14,15 +14,43 @@ auto& existing(Map& map, typename Map::key_type key) {
 }
 
 /// The dependencies of each node, by position.
-std::vector<std::vector<size_t>> shape_of(const Graph& graph) {
+using Shape = std::vector<std::vector<size_t>>;
+
+Shape shape_of(const Graph& graph) {
   std::unordered_map<cudaGraphNode_t, size_t> positions;
   for (const auto& [handle, node] : graph.nodes) positions.emplace(handle, positions.size());
-  std::vector<std::vector<size_t>> shape;
+  Shape shape;
   for (const auto& [handle, node] : graph.nodes) {
     std::vector<size_t>& edges = shape.emplace_back();
     for (cudaGraphNode_t dependency : node.dependencies) edges.push_back(positions.at(dependency));
   }
   return shape;
+}
+
+/// The positions of the nodes, in the order of `ExecutableGraph::steps`.
+std::vector<size_t> launch_order(const std::vector<const Node*>& nodes, const Shape& shape) {
+  using Rank = std::pair<bool, size_t>;
+  std::priority_queue<Rank, std::vector<Rank>, std::greater<>> ready;
+  const auto make_ready = [&](size_t i) {
+    ready.emplace(std::holds_alternative<HostFunction>(nodes[i]->work.action), i);
+  };
+  Shape dependents(shape.size());
+  std::vector<size_t> unmet(shape.size());
+  for (size_t i = 0; i < shape.size(); ++i) {
+    for (const size_t dependency : shape[i]) dependents[dependency].push_back(i);
+    unmet[i] = shape[i].size();
+    if (unmet[i] == 0) make_ready(i);
+  }
+  std::vector<size_t> order;
+  while (!ready.empty()) {
+    order.push_back(ready.top().second);
+    ready.pop();
+    for (const size_t dependent : dependents[order.back()]) {
+      if (--unmet[dependent] == 0) make_ready(dependent);
+    }
+  }
+  require(order.size() == nodes.size());
+  return order;
 }
 
 }  // namespace
@@ -32,24 +60,20 @@ void* new_handle() {
   return reinterpret_cast<void*>(last += 0x10);
 }
 
-NodeList Graph::in_launch_order() const {
-  std::unordered_map<cudaGraphNode_t, NodeList> dependents;
-  std::unordered_map<cudaGraphNode_t, size_t> unmet;
-  std::set<cudaGraphNode_t> ready;
-  for (const auto& [handle, node] : nodes) {
-    for (cudaGraphNode_t dependency : node.dependencies) dependents[dependency].push_back(handle);
-    unmet[handle] = node.dependencies.size();
-    if (node.dependencies.empty()) ready.insert(handle);
-  }
-  NodeList order;
-  while (!ready.empty()) {
-    order.push_back(ready.extract(ready.begin()).value());
-    for (cudaGraphNode_t dependent : dependents[order.back()]) {
-      if (--unmet[dependent] == 0) ready.insert(dependent);
+ExecutableGraph::ExecutableGraph(Graph graph) : graph_(std::move(graph)) {
+  std::vector<const Node*> nodes;
+  nodes.reserve(graph_.nodes.size());
+  for (const auto& [handle, node] : graph_.nodes) nodes.push_back(&node);
+  Shape shape = shape_of(graph_);
+  std::vector<size_t> step_of(nodes.size());
+  for (const size_t position : launch_order(nodes, shape)) {
+    for (size_t& dependency : shape[position]) {
+      dependency = step_of[dependency];
+      steps_[dependency].has_dependents = true;
     }
+    step_of[position] = steps_.size();
+    steps_.push_back({nodes[position], std::move(shape[position])});
   }
-  require(order.size() == nodes.size());
-  return order;
 }
 
 cudaGraph_t Graphs::create() {
@@ -94,23 +118,22 @@ void Graphs::destroy_node(cudaGraphNode_t node) {
 Graph& Graphs::graph_of(cudaGraphNode_t node) { return graph(existing(owners_, node)); }
 
 cudaGraphExec_t Graphs::instantiate(cudaGraph_t graph) {
-  auto copy = std::make_shared<Graph>(existing(graphs_, graph));
-  copy->in_launch_order();
+  auto copy = std::make_shared<ExecutableGraph>(existing(graphs_, graph));
   return executables_.emplace(static_cast<cudaGraphExec_t>(new_handle()), std::move(copy)).first->first;
 }
 
 void Graphs::destroy(cudaGraphExec_t executable) { require(executables_.erase(executable) == 1); }
 
-const std::shared_ptr<Graph>& Graphs::executable(cudaGraphExec_t executable) {
+const std::shared_ptr<ExecutableGraph>& Graphs::executable(cudaGraphExec_t executable) {
   return existing(executables_, executable);
 }
 
 Node& Graphs::node(cudaGraphExec_t executable, cudaGraphNode_t node) {
-  return existing(existing(executables_, executable)->nodes, node);
+  return existing(existing(executables_, executable)->graph().nodes, node);
 }
 
 cudaGraphExecUpdateResult Graphs::update(cudaGraphExec_t executable, cudaGraph_t graph) {
-  Graph& old = *existing(executables_, executable);
+  Graph& old = existing(executables_, executable)->graph();
   const Graph& fresh = existing(graphs_, graph);
   if (shape_of(old) != shape_of(fresh)) return cudaGraphExecUpdateErrorTopologyChanged;
   const auto type = [](const auto& entry) { return entry.second.work.action.index(); };

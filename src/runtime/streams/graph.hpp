@@ -20,16 +20,38 @@ struct Node {
   Work work;
   NodeList dependencies;
   bool enabled = true;
+  std::vector<void*> arguments;  ///< What `cudaGraphKernelNodeGetParams` last gave: they point into `work`.
 };
 
 struct Graph {
   std::map<cudaGraphNode_t, Node> nodes;  ///< In the order of their creation.
-
-  /// Each node after its dependencies, and otherwise in the order of creation. A cycle is an invalid value.
-  NodeList in_launch_order() const;
 };
 
-/// The program's graphs. An executable graph is a copy that keeps the handles of the nodes.
+/// A copy of a graph, which keeps the handles of its nodes. Their work may change, but not their edges.
+class ExecutableGraph {
+ public:
+  struct Step {
+    const Node* node;
+    std::vector<size_t> dependencies;  ///< Earlier steps.
+    bool has_dependents = false;
+  };
+
+  /// A cycle is an invalid value.
+  explicit ExecutableGraph(Graph graph);
+  ExecutableGraph(const ExecutableGraph&) = delete;
+  ExecutableGraph& operator=(const ExecutableGraph&) = delete;
+
+  Graph& graph() { return graph_; }
+  /// Each node after its dependencies, and otherwise in the order of creation. Host nodes come as late as
+  /// they can, since one that has run hides races with the work before it.
+  const std::vector<Step>& steps() const { return steps_; }
+
+ private:
+  Graph graph_;
+  std::vector<Step> steps_;
+};
+
+/// The program's graphs, by their handles.
 class Graphs {
  public:
   cudaGraph_t create();
@@ -44,7 +66,7 @@ class Graphs {
 
   cudaGraphExec_t instantiate(cudaGraph_t graph);
   void destroy(cudaGraphExec_t executable);
-  const std::shared_ptr<Graph>& executable(cudaGraphExec_t executable);
+  const std::shared_ptr<ExecutableGraph>& executable(cudaGraphExec_t executable);
   Node& node(cudaGraphExec_t executable, cudaGraphNode_t node);
   /// Takes over the work of a graph of the same shape.
   cudaGraphExecUpdateResult update(cudaGraphExec_t executable, cudaGraph_t graph);
@@ -52,7 +74,7 @@ class Graphs {
  private:
   std::unordered_map<cudaGraph_t, Graph> graphs_;
   std::unordered_map<cudaGraphNode_t, cudaGraph_t> owners_;
-  std::unordered_map<cudaGraphExec_t, std::shared_ptr<Graph>> executables_;
+  std::unordered_map<cudaGraphExec_t, std::shared_ptr<ExecutableGraph>> executables_;
 };
 
 }  // namespace warpfuzz::runtime

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
+#include <functional>
 #include <list>
 
 #include "runtime/device.hpp"
@@ -30,7 +32,7 @@ class HostFunctions {
   HostFunctions& operator=(const HostFunctions&) = delete;
   ~HostFunctions();
 
-  /// Adds the function to the lane's clock.
+  /// Adds the function to the lane's clock. If very many are outstanding it waits for them, unlocked.
   void hold(HostFunction function, Call call, Lane lane);
   /// The calling thread has enqueued work, so it was not waiting.
   void note_submission();
@@ -44,21 +46,26 @@ class HostFunctions {
     HostFunction function;
     Call call;
     Clock before;
+    Clock after;  ///< Covers the function too.
     Moment moment;
     uint64_t submission;
     bool due = false;
   };
 
+  using Selection = std::function<bool(const Held&)>;
+
   void make_all_due();
   void serve();
   bool host_seems_to_wait();
-  bool await(const Clock& clock, Patience patience);
+  bool finish(const Selection& is_wanted, Patience patience);
+  bool await(const Selection& is_wanted, Patience patience);
 
   Device& device_;
   std::list<Held> held_;  ///< Oldest first. A function stays here while it runs.
   std::condition_variable_any changed_;
   uint64_t submissions_ = 0;
   WatchedThread submitter_;
+  bool host_has_spun_ = false;
   bool serving_ = false;
   WatchedThread server_;
   bool stuck_ = false;

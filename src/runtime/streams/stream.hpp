@@ -2,6 +2,7 @@
 
 #include <driver_types.h>
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <thread>
@@ -29,10 +30,11 @@ struct Stream {
   StreamKind kind = StreamKind::Legacy;
   TimelineId timeline = 0;
   int priority = 0;
+  std::map<cudaLaunchAttributeID, cudaLaunchAttributeValue> attributes;  ///< Hints, kept to be read back.
   Clock clock;                       ///< Covers all that its next operation follows.
   std::vector<TimelineId> branches;  ///< For the graphs launched into it, one after the other.
   std::shared_ptr<Capture> capture;
-  NodeList frontier;  ///< The dependencies of the next node that it captures.
+  NodeList frontier;  ///< The dependencies of the next node that it captures. They may repeat.
 };
 
 /// A record copies its stream's clock, so a wait binds to the latest record at the time of the call.

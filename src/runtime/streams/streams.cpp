@@ -95,7 +95,8 @@ void Streams::order_after_defaults(Stream& stream) {
     return !follows_host_function(stream.clock);
   });
   if (stream.kind == StreamKind::Legacy) blocking_work_ = {};
-  device_.timelines().drop_completed(stream.clock);
+  device_.timelines().clear_if_complete(stream.clock);
+  device_.timelines().clear_if_complete(blocking_work_);
 }
 
 void Streams::await_predecessors(Stream& stream, Patience patience) {
@@ -112,9 +113,9 @@ bool Streams::follows_host_function(const Clock& clock) const {
   return std::ranges::any_of(unfinished_, [&](Moment moment) { return clock.covers(moment); });
 }
 
-/// Holding them back serves only to find races.
-bool Streams::holds_host_functions() {
-  return device_.gpu() == nullptr && device_.reporter().wants(FindingKind::StreamRace);
+/// Holding a host function back serves only to find races.
+bool Streams::is_held_back(const Work& work) {
+  return std::holds_alternative<HostFunction>(work.action) && device_.finds_stream_races();
 }
 
 void Streams::submit(Stream& stream, Work work, Waiting waiting) {
@@ -125,10 +126,9 @@ void Streams::submit(Stream& stream, Work work, Waiting waiting) {
     return;
   }
   const ScopeExit note([this] { host_functions_.note_submission(); });
-  if (auto* function = std::get_if<HostFunction>(&work.action);
-      function != nullptr && holds_host_functions()) {
+  if (is_held_back(work)) {
     order_after_defaults(stream);
-    host_functions_.hold(std::move(*function), work.call, lane_of(stream));
+    host_functions_.hold(std::move(std::get<HostFunction>(work.action)), work.call, lane_of(stream));
     publish(stream);
     return;
   }
@@ -161,17 +161,18 @@ void Streams::execute(const Work& work, Lane lane, Waiting waiting, Branches& br
 }
 
 /// A node continues the timeline of a dependency that is still the last on it, so a chain needs only one.
-void Streams::run_graph(const Graph& graph, Lane lane, Branches& branches) {
+void Streams::run_graph(const ExecutableGraph& graph, Lane lane, Branches& branches) {
   struct Done {
     Clock clock;
     std::optional<TimelineId> open_timeline;
   };
-  std::unordered_map<cudaGraphNode_t, Done> done;
+  std::vector<Done> done;
+  done.reserve(graph.steps().size());
+  Clock end = lane.clock;
   std::optional<TimelineId> own_timeline = lane.timeline;
-  for (cudaGraphNode_t handle : graph.in_launch_order()) {
-    const Node& node = graph.nodes.at(handle);
+  for (const auto& [node, dependencies, has_dependents] : graph.steps()) {
     Done current{.clock = lane.clock, .open_timeline = std::exchange(own_timeline, std::nullopt)};
-    for (cudaGraphNode_t dependency : node.dependencies) {
+    for (const size_t dependency : dependencies) {
       current.clock.join(done[dependency].clock);
       if (!current.open_timeline) std::swap(current.open_timeline, done[dependency].open_timeline);
     }
@@ -180,12 +181,18 @@ void Streams::run_graph(const Graph& graph, Lane lane, Branches& branches) {
       if (branches.used == pool.size()) pool.push_back(device_.timelines().add());
       current.open_timeline = pool[branches.used++];
     }
-    if (node.enabled)
-      execute(node.work, {*current.open_timeline, current.clock, "a graph"}, Waiting::Never, branches);
-    done[handle] = std::move(current);
+    if (node->enabled) run_node(node->work, {*current.open_timeline, current.clock, "a graph"}, branches);
+    if (!has_dependents) end.join(current.clock);
+    done.push_back(std::move(current));
   }
-  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): any order gives the same join.
-  for (const auto& [handle, node] : done) lane.clock.join(node.clock);
+  lane.clock.join(end);
+}
+
+void Streams::run_node(const Work& work, Lane lane, Branches& branches) {
+  if (device_.sticky_error() != cudaSuccess || std::holds_alternative<std::monostate>(work.action)) return;
+  if (is_held_back(work)) return host_functions_.hold(std::get<HostFunction>(work.action), work.call, lane);
+  host_functions_.finish(lane.clock, Patience::Limited);
+  execute(work, lane, Waiting::Never, branches);
 }
 
 void Streams::record(Event& event, Stream& stream) {
@@ -218,7 +225,6 @@ void Streams::synchronize(Stream& stream, const Call& call) {
   await_predecessors(stream, Patience::Endless);
   captures_.check_unsafe_call();
   device_.synchronize(stream.clock, &call);
-  device_.timelines().drop_completed(blocking_work_);
 }
 
 void Streams::synchronize(const Event& event, const Call& call) {
@@ -229,7 +235,6 @@ void Streams::synchronize(const Event& event, const Call& call) {
   const Clock recorded = event.clock;
   host_functions_.finish(recorded, Patience::Endless);
   device_.synchronize(recorded, &call);
-  device_.timelines().drop_completed(blocking_work_);
 }
 
 void Streams::synchronize_all(const Call& call) {
@@ -237,7 +242,7 @@ void Streams::synchronize_all(const Call& call) {
     finished_.wait(runtime_mutex(), [this] { return unfinished_.empty(); });
   } while (host_functions_.finish_all(Patience::Endless));
   device_.flush_output();
-  device_.synchronize(Clock(device_.timelines().pending()), &call);
+  device_.synchronize_all(&call);
   blocking_work_ = {};
 }
 

@@ -52,9 +52,10 @@ class Streams {
   void await_predecessors(Stream& stream, HostFunctions::Patience patience);
   void publish(const Stream& stream);
   bool follows_host_function(const Clock& clock) const;
-  bool holds_host_functions();
+  bool is_held_back(const Work& work);
   void execute(const Work& work, Lane lane, Waiting waiting, Branches& branches);
-  void run_graph(const Graph& graph, Lane lane, Branches& branches);
+  void run_graph(const ExecutableGraph& graph, Lane lane, Branches& branches);
+  void run_node(const Work& work, Lane lane, Branches& branches);
 
   Device& device_;
   Captures captures_;
@@ -62,7 +63,7 @@ class Streams {
   Clock blocking_work_;  ///< All the work of the streams that the legacy stream waits for.
   std::unordered_map<cudaStream_t, Stream> streams_;
   std::unordered_map<cudaEvent_t, Event> events_;
-  /// Submissions that may run a host function themselves, during which the runtime is unlocked. Other
+  /// Submissions that may run or wait for a host function midway, during which the runtime is unlocked. Other
   /// threads' work waits if it follows one of them.
   std::vector<Moment> unfinished_;
   std::condition_variable_any finished_;

@@ -4,51 +4,46 @@
 
 namespace warpfuzz::runtime {
 
-uint64_t Clock::tick_of(TimelineId timeline) const {
-  const auto found = std::ranges::lower_bound(moments_, timeline, {}, &Moment::timeline);
-  return found != moments_.end() && found->timeline == timeline ? found->tick : 0;
-}
-
-bool Clock::covers(const Clock& other) const {
-  return std::ranges::all_of(other.moments_, [this](Moment moment) { return covers(moment); });
-}
-
-void Clock::add(Moment moment) {
-  const auto found = std::ranges::lower_bound(moments_, moment.timeline, {}, &Moment::timeline);
-  if (found != moments_.end() && found->timeline == moment.timeline) {
-    found->tick = std::max(found->tick, moment.tick);
-  } else {
-    moments_.insert(found, moment);
-  }
-}
-
-void Clock::join(const Clock& other) {
-  for (const Moment moment : other.moments_) add(moment);
-}
-
 Moment Timelines::advance(TimelineId timeline, Clock& clock) {
-  if (issued_.tick_of(timeline) == 0) completed_.add({timeline, last_tick_});
-  const Moment moment = {timeline, ++last_tick_};
-  issued_.add(moment);
+  Progress& progress = busy_.try_emplace(timeline, Progress{.completed = last_tick_}).first->second;
+  const Moment moment = {timeline, progress.last = ++last_tick_};
   clock.add(moment);
   return moment;
 }
 
-void Timelines::complete(const Clock& clock) {
-  for (const Moment moment : clock) {
-    if (is_pending(moment)) completed_.add(moment);
+void Timelines::complete(std::span<const Moment> moments) {
+  for (const Moment moment : moments) {
+    const auto found = busy_.find(moment.timeline);
+    found->second.completed = moment.tick;
+    if (found->second.last == moment.tick) busy_.erase(found);
   }
-  issued_.erase_if([this](Moment last) { return completed_.covers(last); });
-  completed_.erase_if([this](Moment done) { return issued_.tick_of(done.timeline) == 0; });
 }
 
 bool Timelines::is_pending(Moment moment) const {
-  const uint64_t completed = completed_.tick_of(moment.timeline);
-  return completed != 0 && moment.tick > completed;
+  const auto found = busy_.find(moment.timeline);
+  return found != busy_.end() && moment.tick > found->second.completed;
 }
 
-void Timelines::drop_completed(Clock& clock) const {
-  clock.erase_if([this](Moment moment) { return !is_pending(moment); });
+std::vector<Moment> Timelines::pending() const {
+  std::vector<Moment> moments;
+  moments.reserve(busy_.size());
+  for (const auto& [timeline, progress] : busy_) moments.push_back({timeline, progress.last});
+  return moments;
+}
+
+std::vector<Moment> Timelines::pending_in(const Clock& clock) const {
+  return clock.moments_beyond([this](Moment moment) { return !is_pending(moment); });
+}
+
+bool Timelines::surely_covers_pending(const Clock& clock) const {
+  constexpr size_t kMaxTimelines = 16;
+  const auto is_covered = [&](const auto& entry) { return clock.covers({entry.first, entry.second.last}); };
+  return busy_.size() <= kMaxTimelines && std::ranges::all_of(busy_, is_covered);
+}
+
+void Timelines::clear_if_complete(Clock& clock) const {
+  const Moment* latest = clock.latest();
+  if (is_idle() || (latest != nullptr && !is_pending(*latest))) clock = {};
 }
 
 }  // namespace warpfuzz::runtime

@@ -1,40 +1,12 @@
 #pragma once
 
-#include <cstdint>
+#include <map>
+#include <span>
 #include <vector>
 
+#include "runtime/streams/clock.hpp"
+
 namespace warpfuzz::runtime {
-
-/// A sequence of operations that run in order: a stream, or one branch of the graphs launched into a stream.
-using TimelineId = uint64_t;
-
-/// One operation's place on its timeline. Ticks rise across all timelines.
-struct Moment {
-  TimelineId timeline = 0;
-  uint64_t tick = 0;
-};
-
-/// A sparse vector clock: the latest operation of each timeline that happens before some point.
-class Clock {
- public:
-  /// Zero if the clock holds nothing of that timeline.
-  uint64_t tick_of(TimelineId timeline) const;
-  bool covers(Moment moment) const { return tick_of(moment.timeline) >= moment.tick; }
-  bool covers(const Clock& other) const;
-  void add(Moment moment);
-  void join(const Clock& other);
-  template <class Predicate>
-  void erase_if(Predicate predicate) {
-    std::erase_if(moments_, predicate);
-  }
-
-  bool empty() const { return moments_.empty(); }
-  auto begin() const { return moments_.begin(); }
-  auto end() const { return moments_.end(); }
-
- private:
-  std::vector<Moment> moments_;  ///< Sorted by timeline.
-};
 
 /// Which operations are pending: executed already, but not yet known by the host to be complete. Host threads
 /// synchronise in ways that the runtime cannot see, so what one of them has waited for is complete for all.
@@ -43,19 +15,29 @@ class Timelines {
   TimelineId add() { return ++last_timeline_; }
   /// Starts an operation, and adds it to `clock`.
   Moment advance(TimelineId timeline, Clock& clock);
-  void complete(const Clock& clock);
+  /// `moments` come from `pending` or `pending_in`.
+  void complete(std::span<const Moment> moments);
 
+  bool is_idle() const { return busy_.empty(); }
   bool is_pending(Moment moment) const;
-  /// Covers every pending operation.
-  const Clock& pending() const { return issued_; }
-  void drop_completed(Clock& clock) const;
+  /// The last pending operation of each timeline.
+  std::vector<Moment> pending() const;
+  /// The same among those that `clock` covers.
+  std::vector<Moment> pending_in(const Clock& clock) const;
+  /// Whether `clock` covers every pending operation. It says no rather than look at many timelines.
+  bool surely_covers_pending(const Clock& clock) const;
+  /// Empties a clock that is known to cover nothing pending, so that dead timelines do not pile up in it.
+  void clear_if_complete(Clock& clock) const;
 
  private:
-  // Both hold the timelines that have pending work, and no others.
-  Clock issued_;
-  Clock completed_;
+  struct Progress {
+    uint64_t completed;
+    uint64_t last;
+  };
+
+  std::map<TimelineId, Progress> busy_;  ///< The timelines that have pending work.
   TimelineId last_timeline_ = 0;
-  uint64_t last_tick_ = 1;
+  uint64_t last_tick_ = 0;
 };
 
 }  // namespace warpfuzz::runtime

@@ -1,0 +1,122 @@
+// Very many streams and allocations. Memory is measured here, and time in docs/runtime.md.
+#include <malloc.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <map>
+#include <random>
+
+#include "runtime/fixture.hpp"
+#include "runtime/streams/timelines.hpp"
+
+namespace {
+
+using warpfuzz::runtime::Clock;
+using warpfuzz::runtime::Moment;
+using warpfuzz::runtime::TimelineId;
+using warpfuzz::runtime::Timelines;
+using Scale = RuntimeTest;
+
+/// A clock beside the plain table that it stands for.
+struct Twins {
+  void join(const Twins& other) {
+    clock.join(other.clock);
+    for (const auto& [timeline, tick] : other.ticks) ticks[timeline] = std::max(ticks[timeline], tick);
+  }
+
+  std::vector<Moment> pending(const Timelines& timelines) const {
+    std::vector<Moment> moments;
+    for (const auto& [timeline, tick] : ticks) {
+      if (timelines.is_pending({timeline, tick})) moments.push_back({timeline, tick});
+    }
+    return moments;
+  }
+
+  Clock clock;
+  std::map<TimelineId, uint64_t> ticks;
+};
+
+TEST(Clocks, AgreeWithPlainTablesOnRandomWork) {
+  for (const size_t width : {2, 7, 60}) {
+    std::mt19937_64 random(width);
+    Timelines timelines;
+    std::vector<Twins> streams(width);
+    std::vector<Twins> events(width);
+    for (int step = 0; step < 5000; ++step) {
+      const size_t index = random() % width;
+      const TimelineId timeline = index * index + 1;
+      Twins& stream = streams[index];
+      const uint64_t choice = random() % 100;
+      if (choice < 35) {
+        stream.ticks[timeline] = timelines.advance(timeline, stream.clock).tick;
+      } else if (choice < 60) {
+        events[random() % width] = stream;
+      } else if (choice < 98) {
+        stream.join(events[random() % width]);
+      } else {
+        timelines.complete(timelines.pending_in(stream.clock));
+        ASSERT_TRUE(stream.pending(timelines).empty());
+      }
+      timelines.clear_if_complete(stream.clock);
+      ASSERT_TRUE(timelines.pending_in(stream.clock) == stream.pending(timelines))
+          << width << ", step " << step;
+      for (const Moment moment : stream.pending(timelines))
+        ASSERT_EQ(stream.clock.tick_of(moment.timeline), moment.tick);
+    }
+  }
+}
+
+TEST_F(Scale, AChainOfStreamsNeedsLittleForEach) {
+  constexpr size_t kStreams = 5000;
+  int* data = device_ints();
+  const size_t before = mallinfo2().uordblks;
+  cudaEvent_t last = event_after(nullptr);
+  for (size_t i = 0; i < kStreams; ++i) {
+    cudaStream_t stream = new_stream();
+    cudaStreamWaitEvent(stream, last);
+    kernels::fill(data, 1, static_cast<int>(i), stream);
+    last = event_after(stream);
+  }
+  EXPECT_LT(mallinfo2().uordblks, before + 4000 * kStreams);
+  EXPECT_EQ(new_kinds(), Kinds{});
+}
+
+TEST_F(Scale, OneUnorderedReaderAmongManyIsFound) {
+  constexpr int kReaders = 3000;
+  int* source = device_ints();
+  int* results = device_ints(kReaders);
+  std::vector<cudaStream_t> streams(300);
+  for (cudaStream_t& stream : streams) stream = new_stream();
+  kernels::copy(results, source, 1, new_stream());
+  for (int i = 1; i < kReaders; ++i) kernels::copy(results + i, source, 1, streams[i % streams.size()]);
+  for (cudaStream_t stream : streams) cudaStreamWaitEvent(nullptr, event_after(stream));
+  EXPECT_EQ(new_kinds(), Kinds{});
+  kernels::fill(source, 1, 1);
+  EXPECT_EQ(new_kinds(), Kinds{"stream-race"});
+}
+
+TEST_F(Scale, ThereMayBeMoreManagedBlocksThanAProcessHasMappings) {
+  std::vector<void*> blocks(70'000);
+  for (void*& block : blocks) ASSERT_EQ(cudaMallocManaged(&block, 4), cudaSuccess);
+  kernels::fill(static_cast<int*>(blocks.back()), 1, 8);
+  cudaFree(blocks[blocks.size() - 2]);
+  EXPECT_EQ(*static_cast<int*>(blocks.back()), 8);
+  EXPECT_EQ(new_kinds(), Kinds{});
+}
+
+TEST_F(Scale, AForkedChildLeavesTheParentsBlocksAlone) {
+  int* kept = pinned_ints();
+  *kept = 3;
+  const pid_t child = fork();
+  if (child == 0) {
+    *pinned_ints() = 4;
+    _exit(cudaFreeHost(kept));
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  EXPECT_EQ(*kept, 3);
+  EXPECT_EQ(*pinned_ints(), 0);
+}
+
+}  // namespace
