@@ -37,11 +37,31 @@ const SourceFrame* blamed_frame(const Site& site) {
   return site.stack.empty() ? nullptr : &site.stack.front();
 }
 
+namespace {
+
+/// nvcc puts static device functions in a namespace that is named after their translation unit.
+std::string without_unit_namespaces(std::string name) {
+  constexpr std::string_view kPrefix = "_INTERNAL_";
+  constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+  for (size_t at = name.find(kPrefix); at != std::string::npos; at = name.find(kPrefix, at)) {
+    const size_t end = std::min(name.find_first_not_of(kLetters, at), name.size());
+    if ((at == 0 || kLetters.find(name[at - 1]) == std::string_view::npos) &&
+        name.compare(end, 2, "::") == 0) {
+      name.erase(at, end + 2 - at);
+    } else {
+      at = end;
+    }
+  }
+  return name;
+}
+
+}  // namespace
+
 std::string demangle(const std::string& symbol) {
   if (!symbol.starts_with("_Z")) return symbol;
   const std::unique_ptr<char, void (*)(void*)> plain(
       abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-  return plain ? std::string(plain.get()) : symbol;
+  return plain ? without_unit_namespaces(plain.get()) : symbol;
 }
 
 }  // namespace warpfuzz
