@@ -44,16 +44,23 @@ void split_off(Warp& warp, LaneMask lanes, const Instruction* target) {
 
 void jump(Warp& warp, const Instruction& in, LaneMask /*lanes*/) { go_to(warp, in, in.successors[0]); }
 
-void branch(Warp& warp, const Instruction& in, LaneMask lanes) {
-  const LaneMask taken = lanes & warp.predicate(in.inputs[0]);
-  uint32_t way = taken == 0 ? 1 : 0;
-  if (taken != 0 && taken != lanes) {
-    way = in.successors[0] < in.successors[1] ? 0 : 1;
-    split_off(warp, way == 0 ? lanes & ~taken : taken, in.successors[1 - way]);
-    warp.launch->count_edge(in.site + 1 - way);
-  }
+void take_way(Warp& warp, const Instruction& in, uint32_t way) {
   warp.launch->count_edge(in.site + way);
   go_to(warp, in, in.successors[way]);
+}
+
+[[gnu::noinline]] void diverge(Warp& warp, const Instruction& in, LaneMask taken) {
+  const uint32_t way = in.successors[0] < in.successors[1] ? 0 : 1;
+  split_off(warp, way == 0 ? warp.active & ~taken : taken, in.successors[1 - way]);
+  warp.launch->count_edge(in.site + 1 - way);
+  take_way(warp, in, way);
+}
+
+void branch(Warp& warp, const Instruction& in, LaneMask lanes) {
+  const LaneMask taken = lanes & warp.predicate(in.inputs[0]);
+  if (taken == 0) return take_way(warp, in, 1);
+  if (taken == lanes) return take_way(warp, in, 0);
+  diverge(warp, in, taken);
 }
 
 /// `mode` is the number of targets.

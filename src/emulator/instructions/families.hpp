@@ -31,6 +31,7 @@ OpcodeTable half_opcodes();
 OpcodeTable integer_opcodes();
 OpcodeTable load_store_opcodes();
 OpcodeTable matrix_opcodes();
+OpcodeTable mbarrier_opcodes();
 OpcodeTable move_opcodes();
 OpcodeTable sync_opcodes();
 OpcodeTable video_opcodes();

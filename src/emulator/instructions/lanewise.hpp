@@ -59,7 +59,7 @@ void copy_register(T* to, const T* from) {
 
 /// Copies `lanes` of `from` to `to`.
 template <class T>
-void blend(T* to, const Lanes<T>& from, LaneMask lanes) {
+void blend(T* __restrict to, const T* __restrict from, LaneMask lanes) {
 #pragma GCC unroll 8
   for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
     const T bit = kLaneBitAs<T>[lane];
@@ -81,7 +81,7 @@ void write_lanes(const Warp& warp, const Operand& result, LaneMask lanes, Comput
     Stored<T>* const destination = warp.values<T>(result);
     // Lanes that have left the frame do not mind what their registers hold.
     if (lanes != warp.frame->lanes) [[unlikely]] {
-      return blend(destination, computed, lanes);
+      return blend(destination, computed.data(), lanes);
     }
     copy_register(destination, computed.data());
   }

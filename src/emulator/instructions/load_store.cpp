@@ -24,6 +24,18 @@ bool fills_register(const Stretch& stretch) {
          stretch.lane_count == kWarpSize;
 }
 
+/// The memory that all 32 lanes would access, if it is there and is laid out like a register. Null otherwise.
+/// The host's memory does not count, since another thread may be using the other lanes' bytes.
+template <class T>
+Stored<T>* register_around(const Stretch& stretch) {
+  const uint32_t before = stretch.first_lane * sizeof(T);
+  const uint32_t start = stretch.offset - before;
+  const bool is_there = sizeof(T) == sizeof(Stored<T>) && stretch.bytes == stretch.lane_count * sizeof(T) &&
+                        stretch.offset >= before && start + kWarpSize * sizeof(T) <= stretch.page->end &&
+                        !stretch.page->always_set;
+  return is_there ? reinterpret_cast<Stored<T>*>(stretch.page->data + start) : nullptr;
+}
+
 template <class T>
 void load_by_pages(Warp& warp, const Instruction& in, LaneMask lanes) {
   for (Access access(warp, in, lanes); access.next();) {
@@ -50,6 +62,8 @@ void load(Warp& warp, const Instruction& in, LaneMask lanes) {
   }
   if (fills_register<T>(stretch))
     return copy_register(warp.values<T>(in.results[0]), reinterpret_cast<const Stored<T>*>(stretch.data()));
+  if (const Stored<T>* around = register_around<T>(stretch))
+    return blend(warp.values<T>(in.results[0]), around, lanes);
   for (uint32_t element = 0; element < in.result_count; ++element) {
     Stored<T>* values = warp.values<T>(in.results[element]) + stretch.first_lane;
     const T* from = reinterpret_cast<const T*>(stretch.data()) + element;
@@ -92,7 +106,8 @@ void store_by_pages(Warp& warp, const Instruction& in, LaneMask lanes) {
 
 /// Returns whether that changed memory.
 template <class T>
-bool write_stretch(const Warp& warp, std::span<const Operand> elements, const Stretch& stretch) {
+bool write_stretch(const Warp& warp, std::span<const Operand> elements, const Stretch& stretch,
+                   LaneMask lanes) {
   T differences = 0;
   if (fills_register<T>(stretch)) {
     const Stored<T>* values = warp.values<T>(elements[0]);
@@ -100,6 +115,13 @@ bool write_stretch(const Warp& warp, std::span<const Operand> elements, const St
     for (uint32_t lane = 0; lane < kWarpSize; ++lane) differences |= old[lane] ^ values[lane];
     copy_register(reinterpret_cast<Stored<T>*>(stretch.data()), values);
     return differences != 0;
+  }
+  if (Stored<T>* around = register_around<T>(stretch)) {
+    const Stored<T>* values = warp.values<T>(elements[0]);
+    const bool changes =
+        (lanes & lanes_where([&](uint32_t lane) { return around[lane] != values[lane]; })) != 0;
+    blend(around, values, lanes);
+    return changes;
   }
   for (size_t element = 0; element < elements.size(); ++element) {
     const Stored<T>* values = warp.values<T>(elements[element]) + stretch.first_lane;
@@ -123,7 +145,7 @@ void store(Warp& warp, const Instruction& in, LaneMask lanes) {
     static const Handler kByPages = vectorised<store_by_pages<T>>();
     return kByPages(warp, in, lanes);
   }
-  warp.launch->changes += write_stretch<T>(warp, elements, stretch) ? 1 : 0;
+  warp.launch->changes += write_stretch<T>(warp, elements, stretch, lanes) ? 1 : 0;
   if (stretch.page->unset) stretch.page->unset.clear(stretch.offset, stretch.bytes);
 }
 
