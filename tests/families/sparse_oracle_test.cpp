@@ -86,13 +86,12 @@ TEST(SparseOracle, FollowsTheRulesForSpecialValues) {
 }
 
 TEST(SparseOracle, Transposes) {
-  const CsrMatrix<double> result =
-      transpose<double>({3, 4, {0, 2, 2, 4}, {0, 2, 0, 1}, {1, 0, -kInfinity, 0.1}});
+  const Matrix result = transpose<float>({3, 4, {0, 2, 2, 4}, {0, 2, 0, 1}, {1, 0, -kInfinity, 0.1F}});
   EXPECT_EQ(result.rows, 4);
   EXPECT_EQ(result.cols, 3);
   EXPECT_THAT(result.offsets, ElementsAre(0, 2, 3, 4, 4));
   EXPECT_THAT(result.columns, ElementsAre(0, 2, 2, 0));
-  EXPECT_THAT(result.values, ElementsAre(1, -kInfinity, 0.1, 0));
+  EXPECT_THAT(result.values, ElementsAre(1, -kInfinity, 0.1F, 0));
 }
 
 }  // namespace
