@@ -33,6 +33,7 @@ tools git                has_command git
 tools make               has_command make
 tools file               has_command file
 tools dpkg-dev           has_command dpkg-shlibdeps
+tools ocl-icd-opencl-dev has_header CL/cl.h
 clang clang-19           has_command clang++-19
 clang libclang-rt-19-dev has_sanitizers_of_clang
 slurm slurmctld          has_command slurmctld
