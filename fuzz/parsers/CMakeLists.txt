@@ -17,9 +17,9 @@ add_compile_options(${sanitizers} -fsanitize=fuzzer-no-link -gline-tables-only -
 add_link_options(${sanitizers} -fsanitize=fuzzer LINKER:--gc-sections,-z,start-stop-gc)
 
 get_filename_component(src ../../src ABSOLUTE)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-  "${src}/checks/*.cpp" "${src}/common/*.cpp" "${src}/emulator/*.cpp" "${src}/formats/*.cpp" "${src}/ptx/*.cpp")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${src}/common/*.cpp" "${src}/formats/*.cpp" "${src}/ptx/*.cpp")
 foreach(source
+    cases/artefact cases/script drivers/device/elf_sections
     cases/case_file cases/choice cases/digest cases/literals/held_literal cases/literals/text cli/values
     gpu/edge_counters reports/output/json reports/records/record_json reports/records/records reports/signature
     reports/suppressions)
@@ -31,6 +31,11 @@ target_link_libraries(parsers PUBLIC fmt::fmt nlohmann_json::nlohmann_json PkgCo
 target_precompile_headers(parsers PRIVATE
   <algorithm> <cmath> <deque> <functional> <map> <memory> <optional> <set> <span> <string> <vector> <fmt/core.h>)
 
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${src}/checks/*.cpp" "${src}/emulator/*.cpp")
+add_library(emulator STATIC ${sources})
+target_link_libraries(emulator PUBLIC parsers)
+target_precompile_headers(emulator REUSE_FROM parsers)
+
 file(GLOB harnesses CONFIGURE_DEPENDS *_fuzzer.cpp)
 foreach(harness IN LISTS harnesses)
   get_filename_component(name "${harness}" NAME_WE)
@@ -38,3 +43,4 @@ foreach(harness IN LISTS harnesses)
   target_link_libraries(${name} PRIVATE parsers)
 endforeach()
 target_sources(kernel_fuzzer PRIVATE ptx_mutator.cpp)
+target_link_libraries(kernel_fuzzer PRIVATE emulator)

@@ -1,3 +1,4 @@
+#include "cases/artefact.hpp"
 #include "cases/case_file.hpp"
 #include "harness.hpp"
 #include "reports/records/records.hpp"
@@ -19,6 +20,7 @@ std::string encoded(const Choices& choices) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view text = text_of(data, size);
   describe_case(text);
+  accepts([&] { read_artefact(text); });
   const Choices decoded = decode_choices(text);
   require(decode_choices(encoded(decoded)).size() == decoded.size(), "decoded choices encode again");
 

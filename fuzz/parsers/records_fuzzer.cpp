@@ -1,6 +1,9 @@
+#include <sstream>
+
 #include "common/draw_counts.hpp"
 #include "common/line_coverage.hpp"
 #include "common/wrong_cells.hpp"
+#include "drivers/device/elf_sections.hpp"
 #include "harness.hpp"
 #include "reports/output/json.hpp"
 #include "reports/records/records.hpp"
@@ -18,7 +21,7 @@ void check_record(std::string_view text) {
   record_from_json(record_to_json(record), again);
 }
 
-void parse_json(std::string_view text) {
+void parse_records(std::string_view text) {
   check_record<RunRecord>(text);
   check_record<FindingRecord>(text);
   check_record<RetrialRecord>(text);
@@ -32,15 +35,18 @@ void parse_messages(std::string_view bytes) {
   require(LineCoverage::decode(lines.encode()).files() == lines.files(), "line coverage reads back");
   decode_wrong_cells(bytes);
   DrawCounts().merge_encoded(bytes);
+  std::istringstream library{std::string(bytes)};
+  registers_kernels_privately(library);
 }
 
 }  // namespace
 
-/// What warpfuzz writes for itself: the records under `--out`, baselines, and messages between processes.
+/// What warpfuzz writes for itself: the records under `--out`, baselines, and messages between processes. The
+/// section table of a shared library is too small a format for a fuzzer of its own.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view text = text_of(data, size);
   if (text.starts_with('{')) {
-    parse_json(text);
+    parse_records(text);
   } else {
     parse_messages(text);
   }

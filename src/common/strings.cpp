@@ -49,7 +49,9 @@ LineCursor::LineCursor(std::string_view text)
 
 bool LineCursor::next() {
   if (rest_.empty()) return false;
-  line_ = rest_.substr(0, rest_.find('\n'));
+  // Some editors end every line with a carriage return alone, the last one too.
+  line_ = rest_.substr(0, rest_.ends_with('\r') ? rest_.find_first_of("\r\n") : rest_.find('\n'));
+  if (rest_.substr(line_.size()).starts_with("\r\n")) rest_.remove_prefix(1);
   rest_.remove_prefix(std::min(line_.size() + 1, rest_.size()));
   if (line_.ends_with('\r')) line_.remove_suffix(1);
   ++number_;

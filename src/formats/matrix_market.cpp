@@ -45,7 +45,9 @@ std::optional<double> parse_real(std::string_view word) {
 std::optional<long double> parse_integer(std::string_view word) {
   if (const std::optional<int64_t> value = parse_whole_word<int64_t>(word)) return *value;
   const std::optional<long double> value = parse_wide(std::string(word));
-  return value && std::abs(*value) < 0x1p64L && *value == std::trunc(*value) ? value : std::nullopt;
+  if (!value || !(std::abs(*value) < 0x1p64L) || *value != std::trunc(*value)) return std::nullopt;
+  // Integers have no negative zero.
+  return *value == 0 ? 0 : *value;
 }
 
 class Reader {

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 #include <lz4.h>
 #include <zstd.h>
-#include <zstd_errors.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 
 #include "common/errors.hpp"
 
@@ -75,12 +75,17 @@ Header read_header(std::span<const std::byte> bytes) {
 
 /// The room grows with what comes out, so a header's claim alone costs no memory.
 std::string unpack_zstd(std::span<const std::byte> packed, uint64_t claimed) {
-  constexpr uint64_t kUsualRatio = 32;
-  for (uint64_t room = kUsualRatio * packed.size();; room *= 2) {
-    std::string text(std::min(room, claimed), '\0');
-    const size_t result = ZSTD_decompress(text.data(), text.size(), packed.data(), packed.size());
-    if (ZSTD_isError(result) == 0) return text;
-    if (ZSTD_getErrorCode(result) != ZSTD_error_dstSize_tooSmall || room >= claimed)
+  constexpr uint64_t kUsualRatio = 16;
+  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
+  ZSTD_inBuffer in = {packed.data(), packed.size(), 0};
+  std::string text;
+  for (uint64_t room = kUsualRatio * (packed.size() + 1);; room *= 2) {
+    const size_t filled = text.size();
+    text.resize(std::min(room, claimed));
+    ZSTD_outBuffer out = {text.data(), text.size(), filled};
+    const size_t left = ZSTD_decompressStream(context.get(), &out, &in);
+    if (left == 0) return text;
+    if (ZSTD_isError(left) != 0 || out.pos < out.size || room >= claimed)
       damaged("its PTX does not decompress");
   }
 }

@@ -145,6 +145,10 @@ TEST(MatrixMarket, ReadsNothingPastTheEndOfItsText) {
               testing::ThrowsMessage<Refusal>(HasSubstr("a:3: the value is 'inf', not an integer")));
 }
 
+TEST(MatrixMarket, AnIntegerHasNoNegativeZero) {
+  EXPECT_FALSE(std::signbit(matrix_market("array integer general\n1 1\n-0.").values.at(0)));
+}
+
 TEST(MatrixMarket, SpendsNothingOnEmptyRows) {
   const Literal tall = matrix_market("coordinate real general\n2000000000 2000000000 1\n1999999999 7 1\n");
   EXPECT_LT(encode_literal(tall).size(), 100);

@@ -10,9 +10,12 @@
 namespace warpfuzz {
 namespace {
 
+/// Empty unless all of it lies in the file.
 std::string contents_of(std::istream& file, const ElfW(Shdr) & section) {
-  constexpr size_t kMaxBytes = size_t{256} << 20;
-  std::string bytes(std::min<size_t>(section.sh_size, kMaxBytes), '\0');
+  const auto file_size =
+      static_cast<uint64_t>(std::max<std::streamoff>(file.seekg(0, std::ios::end).tellg(), 0));
+  if (section.sh_offset > file_size || section.sh_size > file_size - section.sh_offset) return {};
+  std::string bytes(section.sh_size, '\0');
   file.seekg(static_cast<std::streamoff>(section.sh_offset)).read(bytes.data(), std::ssize(bytes));
   return bytes;
 }

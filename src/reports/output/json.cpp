@@ -126,15 +126,16 @@ Json encode(const ReportedFinding& reported) {
 }
 
 Dim3 decode_dim(const Json& json) {
-  return {json.at(0).get<uint32_t>(), json.at(1).get<uint32_t>(), json.at(2).get<uint32_t>()};
+  return {count_of<uint32_t>(json.at(0)), count_of<uint32_t>(json.at(1)), count_of<uint32_t>(json.at(2))};
 }
 
 Site decode_site(const Json& json) {
   Site site = {.role = json.value("role", "")};
   if (json.contains("thread")) site.thread = {decode_dim(json.at("block")), decode_dim(json.at("thread"))};
   for (const Json& frame : json.at("stack")) {
-    site.stack.push_back({frame.value("function", ""), frame.value("file", ""), frame.value("line", 0U),
-                          frame.value("ptx_line", 0U)});
+    site.stack.push_back({frame.value("function", ""), frame.value("file", ""),
+                          count_of<uint32_t>(frame.value("line", Json(0U))),
+                          count_of<uint32_t>(frame.value("ptx_line", Json(0U)))});
   }
   return site;
 }
@@ -155,17 +156,15 @@ Finding decode_finding(const Json& json) {
   if (json.contains("launch")) {
     const Json& launch = json.at("launch");
     finding.launch = {decode_dim(launch.at("grid")), decode_dim(launch.at("block")),
-                      launch.at("dynamic_shared_bytes").get<uint64_t>()};
+                      count_of(launch.at("dynamic_shared_bytes"))};
   }
   for (const Json& site : json.value("sites", Json::array())) finding.sites.push_back(decode_site(site));
   return finding;
 }
 
 WrongCells decode_wrong_cells(const Json& json) {
-  WrongCells cells = {json.at("rows").get<uint64_t>(), json.at("cols").get<uint64_t>(),
-                      json.at("count").get<uint64_t>()};
-  for (const Json& run : json.at("runs"))
-    cells.runs.emplace_back(run.at(0).get<uint64_t>(), run.at(1).get<uint64_t>());
+  WrongCells cells = {count_of(json.at("rows")), count_of(json.at("cols")), count_of(json.at("count"))};
+  for (const Json& run : json.at("runs")) cells.runs.emplace_back(count_of(run.at(0)), count_of(run.at(1)));
   return cells;
 }
 
@@ -188,8 +187,8 @@ NamedInput decode_input(const Json& json) {
                       {decode_name<Literal::Kind>(json.at("kind"), kLiteralKinds)},
                       !json.contains("text")};
   if (input.too_large) {
-    input.data.rows = json.value("rows", int64_t{0});
-    input.data.cols = json.value("cols", int64_t{0});
+    input.data.rows = count_of<int32_t>(json.value("rows", Json(0U)));
+    input.data.cols = count_of<int32_t>(json.value("cols", Json(0U)));
   } else {
     input.data = read_literal(json.at("text").get<std::string>(), "an input");
   }
@@ -202,18 +201,18 @@ ReportedFinding decode_reported(const Json& json) {
   ReportedFinding reported = {.finding = decode_finding(json),
                               .signature = json.at("signature").get<std::string>(),
                               .target = json.value("target", ""),
-                              .occurrences = json.at("occurrences").get<uint64_t>(),
+                              .occurrences = count_of(json.at("occurrences")),
                               .input = json.value("input", std::vector<std::string>()),
                               .device = json.value("device", ""),
                               .case_path = json.value("case", ""),
                               .replay_command = json.value("replay", "")};
-  if (json.contains("schedule")) reported.schedule = json.at("schedule").get<uint64_t>();
+  if (json.contains("schedule")) reported.schedule = count_of(json.at("schedule"));
   for (const Json& input : json.value("input_data", Json::array()))
     reported.input_data.push_back(decode_input(input));
   if (json.contains("wrong_cells")) reported.wrong_cells = decode_wrong_cells(json.at("wrong_cells"));
   if (json.contains("flaky")) {
     const Json& flaky = json.at("flaky");
-    reported.flaky = {flaky.at("failures").get<uint32_t>(), flaky.at("attempts").get<uint32_t>()};
+    reported.flaky = {count_of<uint32_t>(flaky.at("failures")), count_of<uint32_t>(flaky.at("attempts"))};
   }
   reported.on_schedule = decode_dependence(json, "schedule_dependence");
   reported.on_device = decode_dependence(json, "device_dependence");
@@ -235,7 +234,7 @@ std::string finding_to_json(const Finding& finding) {
 
 Finding finding_from_json(std::string_view text) {
   try {
-    return decode_finding(Json::parse(text));
+    return decode_finding(parse_json<Json>(text));
   } catch (const Json::exception& error) {
     throw Refusal(fmt::format("a finding is malformed: {}", error.what()));
   }
@@ -244,7 +243,7 @@ Finding finding_from_json(std::string_view text) {
 std::set<FindingLog::Key> signatures_from_json(std::string_view text, const std::string& file_name) {
   try {
     const Json json = parse_json<Json>(text);
-    require_known_version("JSON", json.value("version", kResultsVersion), kResultsVersion);
+    require_known_version("JSON", count_of(json.value("version", Json(kResultsVersion))), kResultsVersion);
     std::set<FindingLog::Key> keys;
     for (const Json& list : {json.at("findings"), json.value("known", Json::array())}) {
       for (const Json& entry : list)
@@ -262,7 +261,7 @@ std::string reported_finding_to_json(const ReportedFinding& reported) { return d
 
 ReportedFinding reported_finding_from_json(std::string_view text) {
   try {
-    return decode_reported(Json::parse(text));
+    return decode_reported(parse_json<Json>(text));
   } catch (const Json::exception& error) {
     throw Refusal(fmt::format("a finding is malformed: {}", error.what()));
   }

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "common/errors.hpp"
 #include "reports/output/json_fields.hpp"
@@ -23,12 +24,20 @@ std::string dump_json(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
+/// The library would cast a negative, huge or fractional number to the type, whether or not it fits.
+template <typename Count = uint64_t, typename Json>
+Count count_of(const Json& json) {
+  if (!json.is_number_unsigned() || !std::in_range<Count>(json.template get<uint64_t>()))
+    throw Refusal("a count is not a whole number of zero or more, or is too large");
+  return json.template get<Count>();
+}
+
 /// Throws a `Refusal` for deep nesting, since the library copies and prints by recursion.
 template <typename Json>
 Json parse_json(std::string_view text) {
   return Json::parse(text, [](int depth, auto /*event*/, Json& /*parsed*/) {
     constexpr int kMaxDepth = 32;
-    if (depth > kMaxDepth) throw Refusal("it is nested too deeply");
+    if (depth > kMaxDepth) throw Refusal("the nesting is over the limit of " + std::to_string(kMaxDepth));
     return true;
   });
 }

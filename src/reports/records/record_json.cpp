@@ -58,12 +58,6 @@ Json encode(const TargetRecord& target) {
   return json;
 }
 
-/// The library would turn a negative number into a huge one.
-uint64_t count_of(const Json& json) {
-  if (!json.is_number_unsigned()) throw Refusal("a count is not a whole number of zero or more");
-  return json.get<uint64_t>();
-}
-
 double seconds_of(const Json& json) {
   constexpr double kLatest = 1e11;
   const auto seconds = json.get<double>();
@@ -96,7 +90,7 @@ LineCoverage decode_lines(const Json& json) {
   for (const auto& file : json.items()) {
     for (const bool reached : {true, false}) {
       for (const Json& line : file.value().at(reached ? "reached" : "unreached"))
-        coverage.add(file.key(), static_cast<uint32_t>(count_of(line)), reached);
+        coverage.add(file.key(), count_of<uint32_t>(line), reached);
     }
   }
   return coverage;
