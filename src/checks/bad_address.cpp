@@ -112,6 +112,8 @@ void report_bad_address(const Access& access, uint32_t lane) {
     } else if (owner->offset < 0 ||
                static_cast<uint64_t>(owner->offset) + bytes - access.use.spare_bytes > owner->size) {
       finding.message += ", " + describe_miss(*owner, bytes);
+    } else if (owner->allocation != nullptr) {
+      finding.message += ", which is read-only";
     } else {
       finding.message += ", by an instruction for global memory";
     }

@@ -72,9 +72,4 @@ uint64_t default_memory_cap(const MachineLimits& limits, uint64_t jobs) {
   return std::clamp(limits.memory_bytes / (3 * jobs), kGibibyte / 16, 2 * kGibibyte);
 }
 
-uint64_t resident_bytes(pid_t process) {
-  return number_at(read_if_present(fmt::format("/proc/{}/statm", process)), 1) *
-         static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
-}
-
 }  // namespace warpfuzz

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <cstdint>
 #include <string>
 
@@ -22,8 +20,5 @@ MachineLimits within_control_groups(MachineLimits limits, const std::string& roo
 /// One for each CPU, as far as each can have 1 GiB.
 uint64_t default_jobs(const MachineLimits& limits);
 uint64_t default_memory_cap(const MachineLimits& limits, uint64_t jobs);
-
-/// Zero if the process has gone.
-uint64_t resident_bytes(pid_t process);
 
 }  // namespace warpfuzz

@@ -95,6 +95,7 @@ class Emulator final : public Backend {
     assert(request.shape.grid.volume() != 0 &&
            request.shape.block.volume() - 1 < uint64_t{kWarpSize} * kWarpSize);
     ++machine_.launches_in_case;
+    machine_.memory.review_registered_memory();
     return run_launch(machine_, kernel(request.kernel), request);
   }
 

@@ -14,7 +14,7 @@
 #include "cases/literals/held_literal.hpp"
 #include "common/draw_counts.hpp"
 #include "common/errors.hpp"
-#include "drivers/machine.hpp"
+#include "common/resident_bytes.hpp"
 #include "reports/output/json.hpp"
 #include "runtime/control.hpp"
 

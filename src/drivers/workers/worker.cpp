@@ -10,9 +10,9 @@
 #include <cstring>
 
 #include "common/errors.hpp"
+#include "common/resident_bytes.hpp"
 #include "common/strings.hpp"
 #include "drivers/interrupt.hpp"
-#include "drivers/machine.hpp"
 #include "drivers/signal_finding.hpp"
 #include "drivers/workers/gpu_rules.hpp"
 #include "reports/output/json.hpp"

@@ -49,7 +49,7 @@ MemoryObject* object_for(Access& access, uint64_t address) {
     return access.warp.launch->parameter(parameter_at(address));
   }
   access.space = window == kSharedWindow ? Space::Shared : Space::Global;
-  return shared_or_global_object(access.warp, access.use.space, address);
+  return shared_or_global_object(access.warp, access.use, address);
 }
 
 /// Takes the lanes that use the same local object as `lead`, and returns those that miss it.

@@ -2,6 +2,7 @@
 
 #include "common/random.hpp"
 #include "emulator/execution/launch.hpp"
+#include "emulator/memory/growth_guard.hpp"
 
 namespace warpfuzz::emulator {
 
@@ -27,6 +28,7 @@ class Scheduler {
   uint64_t first_of(uint64_t count) { return plain_ ? 0 : random_.below(count); }
 
   Launch& launch_;
+  GrowthGuard growth_;
   bool plain_;
   Random random_;
   uint64_t max_resident_;

@@ -32,14 +32,14 @@ bool are_in_step(const Base* bases, LaneMask lanes, uint32_t step) {
   return differences == 0;
 }
 
-inline MemoryObject* shared_or_global_object(Warp& warp, ptx::Space space, uint64_t address) {
+inline MemoryObject* shared_or_global_object(Warp& warp, const MemoryUse& use, uint64_t address) {
   if (window_of(address) == kSharedWindow) {
     const uint64_t index = shared_variable_at(address);
     std::vector<MemoryObject>& shared = warp.block->shared;
-    return index < shared.size() && space != ptx::Space::Global ? &shared[index] : nullptr;
+    return index < shared.size() && use.space != ptx::Space::Global ? &shared[index] : nullptr;
   }
   GlobalMemory::Entry* entry = warp.launch->machine.memory.find(address);
-  return entry == nullptr ? nullptr : entry->contents.get();
+  return entry == nullptr || (entry->is_read_only && use.writes) ? nullptr : entry->contents.get();
 }
 
 /// Only a plain access that is aligned and in bounds is a stretch.
@@ -62,7 +62,7 @@ inline Stretch find_stretch(Warp& warp, const Instruction& in, LaneMask lanes) {
   const uint32_t bytes = count * use.bytes;
   const auto offset = static_cast<uint32_t>(address % kPageBytes);
   if ((offset & (use.bytes - 1)) != 0 || offset + bytes > kPageBytes) return {};
-  MemoryObject* object = shared_or_global_object(warp, use.space, address);
+  MemoryObject* object = shared_or_global_object(warp, use, address);
   if (object == nullptr || !object->contains(address, bytes)) return {};
   return {&object->page_at(address), offset, bytes, first, count, window_of(address) == kSharedWindow};
 }

@@ -5,6 +5,7 @@
 #include <cassert>
 
 #include "common/errors.hpp"
+#include "emulator/memory/host_pages.hpp"
 
 namespace warpfuzz::emulator {
 namespace {
@@ -64,11 +65,22 @@ void GlobalMemory::map_host(uint64_t base, std::byte* backing, uint64_t size, Al
   if (const Entry* below = find_host(base)) host_mappings_.erase(host_mappings_.find(below->allocation.base));
   host_mappings_.erase(host_mappings_.lower_bound(base), host_mappings_.lower_bound(base + size));
   host_mappings_[base] = {{base, size, std::move(origin)},
-                          std::make_unique<MemoryObject>(meter_, base, size, backing)};
+                          std::make_unique<MemoryObject>(meter_, base, size, backing),
+                          base == reinterpret_cast<uintptr_t>(backing)};
+}
+
+void GlobalMemory::review_registered_memory() {
+  for (auto& [base, entry] : host_mappings_) {
+    if (!entry.is_registered || !entry.contents) continue;
+    entry.is_read_only = refuses_stores(base);
+    if (!is_mapped(base, entry.allocation.size)) release(base, {});
+  }
 }
 
 std::unique_ptr<MemoryObject> GlobalMemory::release(uint64_t base, std::vector<uintptr_t> host_addresses) {
   Entry* entry = find(base);
+  // Registered memory is freed already if the program unmapped it first.
+  if (window_of(base) < kSharedWindow && (entry == nullptr || !entry->contents)) return nullptr;
   assert(entry != nullptr && entry->contents && entry->allocation.base == base);
   for (const auto* parts : {&entry->parts, &entry->loose_parts}) {
     while (!parts->empty()) release(parts->begin()->second->allocation.base, host_addresses);

@@ -18,6 +18,8 @@ class GlobalMemory {
   struct Entry {
     Allocation allocation;
     std::unique_ptr<MemoryObject> contents;  ///< Null once freed.
+    bool is_registered = false;  ///< The program's own memory, which it may unmap or protect at any time.
+    bool is_read_only = false;
 
     // For `SubAllocations`.
     uint64_t parent_window = 0;  ///< Zero unless it is a part.
@@ -39,6 +41,8 @@ class GlobalMemory {
   std::unique_ptr<MemoryObject> release(uint64_t base, std::vector<uintptr_t> host_addresses);
   /// Lets the addresses of all freed allocations be used again.
   void forget_freed();
+  /// Frees the registered memory that the program has unmapped, and notes what is read-only.
+  void review_registered_memory();
 
   /// The entry whose window holds a device address, or whose bytes hold a host address.
   Entry* find(uint64_t address) {

@@ -19,10 +19,11 @@ class MemoryMeter {
   }
   void refund(uint64_t bytes) { used_ -= bytes; }
   uint64_t used() const { return used_; }
-
- private:
+  uint64_t cap() const { return cap_; }
+  /// Throws `MemoryCapExceeded`.
   [[noreturn]] void refuse() const;
 
+ private:
   uint64_t cap_;
   uint64_t used_ = 0;
 };
