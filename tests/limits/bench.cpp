@@ -36,10 +36,12 @@ Bench::Bench(uint64_t memory_cap)
            .on_finding = [this](Finding finding) { findings.push_back(std::move(finding)); },
            .on_printf = [this](std::string_view text) { printed += text; }})),
       out_(backend_->allocate(kBytes, {.api = "cudaMalloc"})) {
-  std::byte* const open = pages_ + page_bytes();
+  std::byte* const open = pinned_page().data();
   mprotect(open, page_bytes(), PROT_READ | PROT_WRITE);
   backend_->map_host(address_of(open), open, kBytes, {.kind = MemoryKind::Pinned});
 }
+
+std::span<std::byte> Bench::pinned_page() const { return {pages_ + page_bytes(), page_bytes()}; }
 
 Bench::~Bench() { munmap(pages_, 3 * page_bytes()); }
 

@@ -32,6 +32,9 @@ class Bench {
   /// Whether the host's memory is as it was, and a correct kernel still gives its result.
   bool is_whole();
 
+  /// The page of `pinned`, which is registered as the program's own memory is.
+  std::span<std::byte> pinned_page() const;
+
   uint64_t instruction_budget = 1'000'000;
   std::vector<Finding> findings;
   std::string printed;

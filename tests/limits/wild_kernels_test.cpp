@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <sys/mman.h>
 
 #include "common/errors.hpp"
 #include "limits/bench.hpp"
@@ -127,6 +128,24 @@ TEST_F(WildKernel, SharedAndLocalAddressesCannotWrapIntoAnything) {
       expect_bad_address(std::string("mov.u32 r7, ") + object + "; add.u32 r7, r7, " + offset + "; " +
                          access);
   }
+}
+
+TEST_F(WildKernel, RegisteredMemoryThatIsReadOnlyTakesNoStore) {
+  mprotect(pinned_page().data(), pinned_page().size(), PROT_READ);
+  const std::string own_word = "mad.wide.u32 a, id, 4, pinned; ";
+  EXPECT_EQ(run(own_word + "ld.u32 r0, [a];"), LaunchStatus::Completed);
+  for (const std::string store : {"st.u32 [a], id;", "st.u8 [a], id;", "red.add.u32 [a], id;"}) {
+    expect_bad_address(own_word + store);
+    EXPECT_THAT(findings, has_finding("which is read-only"));
+  }
+}
+
+TEST_F(WildKernel, RegisteredMemoryThatWasUnmappedCountsAsFreed) {
+  ASSERT_EQ(run("st.u32 [pinned], 1;"), LaunchStatus::Completed);
+  munmap(pinned_page().data(), pinned_page().size());
+  expect_bad_address("st.u32 [pinned], 1;");
+  EXPECT_THAT(findings, has_finding("has been freed"));
+  expect_bad_address("ld.u32 r0, [pinned];");
 }
 
 TEST_F(WildKernel, WildSizesStridesAndIndicesAreStopped) {
