@@ -82,3 +82,26 @@ jobs:
         with:
           persist-credentials: false
       - run: ci/test -R tutorial_from_a_git_url
+
+  sanitizers:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 150
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - name: Run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
+        run: |
+          source ci/lib/build.sh
+          set_up build
+          CUDACXX=$(sh cmake/locate-nvcc.sh "$build_dir") cmake --preset sanitize
+          cmake --build --preset sanitize --parallel "$(job_count)"
+          ctest --preset sanitize --parallel "$(job_count)"
+      - name: Fuzz warpfuzz's own parsers
+        if: ${{ !cancelled() }}
+        run: ci/fuzz-parsers --seconds 600
+      - uses: actions/upload-artifact@v4
+        if: ${{ failure() }}
+        with:
+          name: parser-faults
+          path: build/fuzz-parsers-O1/*-*-*

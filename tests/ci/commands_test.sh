@@ -61,7 +61,8 @@ test_no_tests_is_a_failure() {
   expect_output 'No tests were found'
 }
 
-test_ci_needs_both_lint_and_tests() {
+test_ci_needs_lint_tests_and_fuzzers() {
+  mock_at "$project/ci/fuzz-parsers"
   mock_at "$project/ci/lint"
   mock_at "$project/ci/test" 'echo "data: ${WARPFUZZ_TEST_DATA-none}"'
   expect_status 0 bash "$project/.ci/run"
@@ -73,6 +74,9 @@ test_ci_needs_both_lint_and_tests() {
   expect_output "data: $sandbox/shared/data"
   mock_at "$project/ci/lint"
   mock_at "$project/ci/test" 'exit 8'
+  expect_status 1 bash "$project/.ci/run"
+  mock_at "$project/ci/test"
+  mock_at "$project/ci/fuzz-parsers" 'exit 1'
   expect_status 1 bash "$project/.ci/run"
 }
 
