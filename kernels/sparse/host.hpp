@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cuda_runtime_api.h>
+
 #include <cstddef>
 
-#include "sparse/sparse.hpp"
+#include "sparse/matrix.hpp"
 
 #define SPARSE_TRY(call)                    \
   do {                                      \

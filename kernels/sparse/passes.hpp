@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cuda_runtime_api.h>
+
 #include <cstddef>
 
-#include "sparse/sparse.hpp"
+#include "sparse/matrix.hpp"
 
 /// The steps of a product. Each launcher only enqueues its kernel.
 namespace sparse {
@@ -80,17 +82,5 @@ cudaError_t count_rows(const Factors& factors, const Batch& batch, cudaStream_t 
 template <class T>
 cudaError_t fill_rows(const Factors& factors, const T* a_values, const T* b_values, Result<T> c,
                       const Batch& batch, cudaStream_t stream);
-
-/// A planted variant replaces one pass and shares the others.
-template <class T>
-struct Passes {
-  decltype(&analyse_rows) analyse = analyse_rows;
-  decltype(&count_rows) count = count_rows;
-  decltype(&fill_rows<T>) fill = fill_rows<T>;
-};
-
-template <class T>
-cudaError_t spgemm_with(const Passes<T>& passes, Matrix<T> a, Matrix<T> b, const Allocate<T>& allocate,
-                        const Tuning& tuning);
 
 }  // namespace sparse

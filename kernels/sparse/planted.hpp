@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sparse/passes.hpp"
+#include "sparse/spgemm.hpp"
 
 /// The analysis reads the first column of a row of B that may be empty.
 namespace sparse::empty_row {

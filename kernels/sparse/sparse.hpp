@@ -5,36 +5,11 @@
 #include <cstdint>
 #include <functional>
 
-/// Matrices in compressed sparse rows, for T = float and double. Pointers are device pointers. A launcher
-/// works on the legacy default stream, and returns cudaErrorInvalidValue for shapes or settings that make no
-/// sense.
+#include "sparse/matrix.hpp"
+
+/// The launchers, for T = float and double. Each works on the legacy default stream, and returns
+/// cudaErrorInvalidValue for shapes or settings that make no sense.
 namespace sparse {
-
-/// On rows and on entries, so that an index can step past the end without wrapping.
-constexpr uint32_t kMaxCount = INT32_MAX;
-
-/// Row r holds the entries from offsets[r] up to offsets[r + 1], in strictly ascending order of column.
-struct Pattern {
-  uint32_t rows;
-  uint32_t cols;
-  uint32_t entries;
-  const uint32_t* offsets;
-  const uint32_t* columns;
-};
-
-template <class T>
-struct Matrix {
-  Pattern pattern;
-  const T* values;
-};
-
-/// Room for a matrix: an offset more than it has rows, and a column and a value for each entry.
-template <class T>
-struct Result {
-  uint32_t* offsets;
-  uint32_t* columns;
-  T* values;
-};
 
 /// How a product uses the device. No setting changes the result, but for the order of additions. The sizes
 /// are upper limits, which the device's own may lower.

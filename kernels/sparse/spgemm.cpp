@@ -2,7 +2,7 @@
 #include <array>
 
 #include "sparse/host.hpp"
-#include "sparse/passes.hpp"
+#include "sparse/spgemm.hpp"
 
 namespace sparse {
 namespace {

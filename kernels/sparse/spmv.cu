@@ -1,5 +1,6 @@
 #include "sparse/collectives.cuh"
 #include "sparse/host.hpp"
+#include "sparse/sparse.hpp"
 
 namespace sparse {
 

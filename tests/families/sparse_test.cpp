@@ -8,7 +8,7 @@
 #include "families/on_device.hpp"
 #include "ptx/fat_binary.hpp"
 #include "reports/files.hpp"
-#include "sparse/passes.hpp"
+#include "sparse/spgemm.hpp"
 
 // What the header promises, against values worked out without the oracle.
 namespace families {
