@@ -222,6 +222,8 @@ void Device::complete(std::span<const Moment> moments, const Call* call) {
 }
 
 void Device::release(DeviceAddress base, const Call& call) {
+  if (finds_stream_races() && !timelines_.is_idle() && memory_.can_free(base))
+    races_.forget(base, base + backend_->find(base)->size);
   managed_.remove(base);
   memory_.release(base, call);
 }

@@ -59,6 +59,16 @@ cudaEvent_t RuntimeTest::event_after(cudaStream_t stream) {
   return event;
 }
 
+void RuntimeTest::launch_captured(cudaStream_t stream, int times, const std::function<void()>& work) {
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  work();
+  ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+  cudaGraphInstantiate(&executable, graph);
+  for (int round = 0; round < times; ++round) EXPECT_EQ(cudaGraphLaunch(executable, stream), cudaSuccess);
+}
+
 warpfuzz::CheckSet checks_with(warpfuzz::FindingKind kind, bool on) {
   warpfuzz::CheckSet checks;
   checks.set(kind, on);

@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 #include <gmock/gmock.h>
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,8 @@ class RuntimeTest : public testing::Test {
   static cudaStream_t new_stream(unsigned flags = cudaStreamNonBlocking);
   /// Recorded in `stream`.
   static cudaEvent_t event_after(cudaStream_t stream);
+  /// Captures what `work` puts into `stream`, and launches it there so many times.
+  static void launch_captured(cudaStream_t stream, int times, const std::function<void()>& work);
 
   std::vector<warpfuzz::Finding> findings;
   std::vector<std::string> refusals;

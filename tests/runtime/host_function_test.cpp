@@ -38,17 +38,6 @@ class HostFunction : public RuntimeTest {
     return new_kinds();
   }
 
-  /// Captures what `work` puts into `compute`, and launches it there.
-  void launch_as_graph(const std::function<void()>& work) {
-    cudaGraph_t graph = nullptr;
-    cudaGraphExec_t executable = nullptr;
-    cudaStreamBeginCapture(compute, cudaStreamCaptureModeGlobal);
-    work();
-    ASSERT_EQ(cudaStreamEndCapture(compute, &graph), cudaSuccess);
-    cudaGraphInstantiate(&executable, graph);
-    EXPECT_EQ(cudaGraphLaunch(executable, compute), cudaSuccess);
-  }
-
   int* slot = device_ints();
   int* result = device_ints();
   int* source = pinned_ints();
@@ -130,7 +119,7 @@ TEST_F(HostFunction, WorkThatFollowsItSeesWhatItWrote) {
 TEST_F(HostFunction, AtTheEndOfAGraphItOrdersWorkOnlyForAHostThatWaits) {
   for (const bool waits : {true, false}) {
     std::binary_semaphore fence(0);
-    launch_as_graph([&] {
+    launch_captured(compute, 1, [&] {
       kernels::fill(slot, kCount, 1, compute);
       enqueue(compute, [&] { fence.release(); });
     });
@@ -142,7 +131,7 @@ TEST_F(HostFunction, AtTheEndOfAGraphItOrdersWorkOnlyForAHostThatWaits) {
 }
 
 TEST_F(HostFunction, InOneBranchOfAGraphItHidesNoRaceWithAnother) {
-  launch_as_graph([&] {
+  launch_captured(compute, 1, [&] {
     cudaStreamWaitEvent(downloads, event_after(compute));
     kernels::fill(slot, kCount, 1, compute);
     enqueue(compute, [&] { source[0] = 9; });

@@ -5,6 +5,7 @@
 
 #include <map>
 #include <random>
+#include <set>
 
 #include "runtime/fixture.hpp"
 #include "runtime/streams/timelines.hpp"
@@ -93,6 +94,21 @@ TEST_F(Scale, OneUnorderedReaderAmongManyIsFound) {
   EXPECT_EQ(new_kinds(), Kinds{});
   kernels::fill(source, 1, 1);
   EXPECT_EQ(new_kinds(), Kinds{"stream-race"});
+}
+
+TEST_F(Scale, AnAddressThatComesBackDoesNotRaceWithItsEarlierLife) {
+  std::set<void*> seen;
+  bool came_back = false;
+  while (!came_back && seen.size() < 1'000'000) {
+    cudaStream_t stream = new_stream();
+    void* scratch = nullptr;
+    cudaMallocAsync(&scratch, 4, stream);
+    cudaFreeAsync(scratch, stream);
+    cudaStreamDestroy(stream);
+    came_back = !seen.insert(scratch).second;
+  }
+  EXPECT_TRUE(came_back);
+  EXPECT_EQ(new_kinds(), Kinds{});
 }
 
 TEST_F(Scale, ThereMayBeMoreManagedBlocksThanAProcessHasMappings) {

@@ -27,17 +27,6 @@ class StreamRace : public RuntimeTest {
     return !kinds.empty();
   }
 
-  /// Captures what `work` puts into `first`, and launches it there twice.
-  void launch_captured(const std::function<void()>& work) {
-    cudaGraph_t graph = nullptr;
-    cudaGraphExec_t executable = nullptr;
-    cudaStreamBeginCapture(first, cudaStreamCaptureModeGlobal);
-    work();
-    ASSERT_EQ(cudaStreamEndCapture(first, &graph), cudaSuccess);
-    cudaGraphInstantiate(&executable, graph);
-    for (int round = 0; round < 2; ++round) EXPECT_EQ(cudaGraphLaunch(executable, first), cudaSuccess);
-  }
-
   int* data = device_ints();
   int* result = device_ints();
   cudaStream_t first = new_stream();
@@ -190,7 +179,7 @@ TEST_F(StreamRace, StreamOrderedMemoryIsFreedAfterItsUses) {
 
 TEST_F(StreamRace, BranchesOfAGraph) {
   for (const bool fork_first : {false, true}) {
-    launch_captured([&] {
+    launch_captured(first, 2, [&] {
       if (fork_first) cudaStreamWaitEvent(second, event_after(first));
       kernels::fill(data, kCount, 1, first);
       if (!fork_first) cudaStreamWaitEvent(second, event_after(first));

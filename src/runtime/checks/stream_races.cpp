@@ -50,6 +50,13 @@ void StreamRaces::record(const SharedOperation& operation, const Clock& clock,
   backlog_.clear();
 }
 
+void StreamRaces::forget(DeviceAddress begin, DeviceAddress end) {
+  index_backlog();
+  split_at(begin);
+  split_at(end);
+  segments_.erase(segments_.lower_bound(begin), segments_.lower_bound(end));
+}
+
 void StreamRaces::clear() {
   segments_.clear();
   backlog_.clear();

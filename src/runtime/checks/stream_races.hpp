@@ -28,6 +28,8 @@ class StreamRaces {
   /// Call it just after the operation has executed. `clock` covers all that happens before it.
   void record(const SharedOperation& operation, const Clock& clock, std::span<const TouchedRange> ranges,
               Values values);
+  /// The bytes have been freed, maybe in a stream. Their addresses may come back as another allocation's.
+  void forget(DeviceAddress begin, DeviceAddress end);
   /// Call it when nothing is pending.
   void clear();
 
