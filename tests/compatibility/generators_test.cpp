@@ -1,5 +1,7 @@
 // What each public generator makes of stored choices. A failure here means that users' cases would go stale;
 // docs/compatibility.md says what to do instead.
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
@@ -10,10 +12,7 @@
 #include "cases/play.hpp"
 #include "common/files.hpp"
 #include "common/strings.hpp"
-#include "warpfuzz/big_integers.hpp"
-#include "warpfuzz/bulk.hpp"
-#include "warpfuzz/dimensions.hpp"
-#include "warpfuzz/sparse.hpp"
+#include "warpfuzz/warpfuzz.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -45,6 +44,11 @@ void draw_shapes(Case& c) {
   draw_stride(c, "other", shape.rows, shape.cols);
 }
 
+void draw_halves(Case& c) {
+  draw_floats<__half>(c, "half", 6);
+  draw_floats<__nv_bfloat16>(c, "bfloat16", 6);
+}
+
 void draw_narrow_integers(Case& c) {
   draw_integers<int8_t>(c, "bytes", 5);
   draw_integers<uint16_t>(c, "halves", 5, 3, 1000);
@@ -66,6 +70,7 @@ std::vector<Generator> generators() {
       {"floats", [](Case& c) { draw_floats<float>(c, "x", 6); }, 0x31ed8c6c06d607be},
       {"doubles", [](Case& c) { draw_floats<double>(c, "x", 40, FloatOptions::finite(1e100)); },
        0x2d792f4d5119e6ad},
+      {"halves", draw_halves, 0xd470e8fdcab92092},
       {"integers", [](Case& c) { draw_integers<int64_t>(c, "x", 6); }, 0xc12ded9a2c22ee7d},
       {"narrow_integers", draw_narrow_integers, 0xe83d05e7913ed0e0},
       {"big_integer", [](Case& c) { draw_big_integer(c, "a", 200); }, 0x39785ea573d34483},
