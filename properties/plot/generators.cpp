@@ -54,7 +54,8 @@ std::vector<uint64_t> draw_clustered_ys(Case& c, uint32_t count) {
   for (warpfuzz::Collection partners(c, "partner", 0, 16); partners.more();) {
     const uint64_t left = ys[c.index("of", count)];
     const uint64_t target = oracle::match_target(left, c.integer("m", 0U, oracle::kMatchTargets - 1));
-    ys.insert(ys.end(), c.integer("copies", 1U, 3U), target + c.pick("miss", {0, 0, 1, -1}));
+    const int miss = c.pick("miss", {0, 0, 1, -1});
+    ys.insert(ys.end(), c.integer("copies", 1U, 3U), target + miss);
   }
   return ys;
 }
@@ -163,7 +164,8 @@ plot::ParkFormat draw_park_format(Case& c, int gap_bits) {
     return rng.chance(0.8) ? gap_bits - rng.between(0, 8) : rng.between(0, 63);
   });
   const uint32_t delta_bytes = draw_bounded(c, "delta bytes", 0, 10 * entries, [&](Rng& rng) {
-    return (entries - 1) * rng.between(1, 3) + rng.between(-1, 1);
+    const int64_t bytes_each = rng.between(1, 3);
+    return (entries - 1) * bytes_each + rng.between(-1, 1);
   });
   return {entries, stub_bits, delta_bytes};
 }

@@ -203,7 +203,7 @@ void line_point_round_trip(Case& c) {
 
 void parks(Case& c) {
   Records records = draw_records(c, 4200);
-  std::ranges::sort(records.values, {}, &plot::Keyed::key);
+  std::ranges::stable_sort(records.values, {}, &plot::Keyed::key);
   std::vector<uint64_t> keys(records.values.size());
   std::ranges::transform(records.values, keys.begin(), &plot::Keyed::key);
   const plot::ParkFormat format =

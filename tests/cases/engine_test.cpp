@@ -287,9 +287,9 @@ TEST(Artefacts, AnyBytesDecodeWithinTheFamilyAndReachAllOfIt) {
 
 TEST(Artefacts, ADamagedOrNewerHeadingIsRefusedByName) {
   EXPECT_THAT([] { read_artefact("warpfuzz artefact 1 a.x\n"); },
-              testing::ThrowsMessage<Refusal>(testing::HasSubstr("TARGET DEVICE")));
+              ThrowsMessage<Refusal>(HasSubstr("TARGET DEVICE")));
   EXPECT_THAT([] { read_artefact("warpfuzz artefact 2 a.x h100\n"); },
-              testing::ThrowsMessage<Refusal>(testing::HasSubstr("format version 2")));
+              ThrowsMessage<Refusal>(HasSubstr("format version 2")));
 }
 
 TEST(CaseFiles, OverALimitAreRefused) {
@@ -299,10 +299,9 @@ TEST(CaseFiles, OverALimitAreRefused) {
     return text;
   };
   EXPECT_THAT([&] { case_from_text(case_with("a {\n", 1002), "deep"); },
-              testing::ThrowsMessage<Refusal>(
-                  testing::HasSubstr("deep:1005: the nesting is over the limit of 1000")));
+              ThrowsMessage<Refusal>(HasSubstr("deep:1005: the nesting is over the limit of 1000")));
   EXPECT_THAT([&] { case_from_text(case_with("a=1\n", (1 << 20) + 1), "long"); },
-              testing::ThrowsMessage<Refusal>(testing::HasSubstr("over the limit of 1,048,576 choices")));
+              ThrowsMessage<Refusal>(HasSubstr("over the limit of 1,048,576 choices")));
 }
 
 }  // namespace
