@@ -171,7 +171,7 @@ TEST_F(StockBinary, SearchesOnAnyModelIfAskedButMergesOnTheUsualOne) {
   make_folder(folder / "merged");
   std::set<std::string> searched;
   std::set<std::string> merged;
-  for (int seed = 1; seed <= 4; ++seed) {
+  for (int seed = 1; seed <= 8; ++seed) {
     const auto model_with = [&](const std::string& flags) {
       return line_after(
           fuzz("library.state", flags + " -seed=" + std::to_string(seed), "WARPFUZZ_DEVICE=any").err,
