@@ -7,10 +7,10 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "common/files.hpp"
+#include "common/strings.hpp"
 #include "properties/shared.hpp"
-#include "reports/files.hpp"
 #include "reports/scratch_folder.hpp"
-#include "reports/strings.hpp"
 #include "runtime/control.hpp"
 
 // The built-in targets, through the command line.
