@@ -5,9 +5,9 @@
 #include <optional>
 #include <utility>
 
+#include "common/files.hpp"
 #include "families/on_device.hpp"
 #include "ptx/fat_binary.hpp"
-#include "reports/files.hpp"
 #include "sparse/spgemm.hpp"
 
 // What the header promises, against values worked out without the oracle.

@@ -9,9 +9,9 @@
 #include <sstream>
 
 #include "common/errors.hpp"
+#include "common/files.hpp"
+#include "common/strings.hpp"
 #include "inputs/samples.hpp"
-#include "reports/files.hpp"
-#include "reports/strings.hpp"
 
 namespace warpfuzz {
 namespace {
