@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "common/library_headers.hpp"
 #include "emulator/emulator.hpp"
 #include "runtime/gpu_work.hpp"
 #include "runtime/memory/sub_allocations.hpp"
@@ -40,6 +41,12 @@ bool host_waits(const Transfer& copy, Waiting waiting) {
   return false;
 }
 
+/// A finding that lies wholly in a library's kernel, such as Thrust's, needs its launch to be of any use.
+bool is_in_users_device_code(const Site& site) {
+  const SourceFrame* frame = blamed_frame(site);
+  return frame != nullptr && !is_library_header(frame->file);
+}
+
 }  // namespace
 
 Device::Device(const Options& options)
@@ -55,7 +62,11 @@ Device::Device(const Options& options)
 
 BackendOptions Device::backend_options() {
   BackendOptions options = options_.backend;
-  options.on_finding = [this](Finding finding) { reporter_.deliver(std::move(finding)); };
+  options.on_finding = [this](Finding finding) {
+    if (emulated_launch_ != nullptr && std::ranges::none_of(finding.sites, is_in_users_device_code))
+      finding.sites.push_back(emulated_launch_->site("launch"));
+    reporter_.deliver(std::move(finding));
+  };
   options.on_printf = [this](std::string_view text) {
     output_ += text;
     if (output_.size() > kMaxBufferedOutput) flush_output();
@@ -134,7 +145,9 @@ void Device::execute(const Launch& launch, const Call& call, Lane lane) {
   last_kernel_ = launch.kernel;
   last_shape_ = launch.shape;
   if (options_.on_device_work) options_.on_device_work(true);
+  if (gpu_ == nullptr) emulated_launch_ = &call;
   const ScopeExit stop_working([this] {
+    emulated_launch_ = nullptr;
     if (options_.on_device_work) options_.on_device_work(false);
   });
   if (gpu_ != nullptr) enter_queue(lane);

@@ -98,6 +98,7 @@ class Device {
   HostWatch host_watch_;
   ManagedOwnership managed_;
   cudaError_t sticky_error_ = cudaSuccess;
+  const Call* emulated_launch_ = nullptr;  ///< While its kernel runs.
   std::optional<KernelId> last_kernel_;
   LaunchShape last_shape_;
   uint64_t nanoseconds_ = 0;

@@ -183,6 +183,19 @@ TEST_F(Cases, LeaksAreReportedOnlyOnRequest) {
   EXPECT_EQ(new_kinds(), Kinds{});
 }
 
+TEST_F(Cases, AFindingInALibrarysKernelShowsItsLaunch) {
+  kernels::trap_in_library();
+  ASSERT_EQ(new_kinds(), Kinds{"device-assert"});
+  EXPECT_EQ(findings.back().sites.back().role, "launch");
+  EXPECT_THAT(
+      findings.back().sites.back().stack,
+      testing::Contains(testing::Field(&warpfuzz::SourceFrame::function, HasSubstr("ShowsItsLaunch"))));
+  warpfuzz::runtime::begin_case({});
+  kernels::trap();
+  ASSERT_EQ(new_kinds(), Kinds{"device-assert"});
+  EXPECT_EQ(findings.back().sites.size(), 1);
+}
+
 TEST_F(Cases, NothingGrowsFromCaseToCase) {
   const auto heap_after = [](int cases) {
     for (int i = 0; i < cases; ++i) {

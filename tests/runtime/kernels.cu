@@ -83,4 +83,10 @@ const void* table_symbol() { return table; }
 const void* step_symbol() { return &step; }
 int& managed_total() { return total; }
 
+__global__ void library_kernel();
+void trap_in_library() { library_kernel<<<1, 1>>>(); }
+
+#line 1 "/usr/include/library.cuh"
+__global__ void library_kernel() { __trap(); }
+
 }  // namespace kernels

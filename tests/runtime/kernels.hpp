@@ -16,6 +16,8 @@ void publish(int* data, int* flag, int value, cudaStream_t stream);
 void consume(int* to, const int* data, int* flag, cudaStream_t stream);
 void print(int value);
 void trap();
+/// The same in a kernel that seems to come from a system header.
+void trap_in_library();
 /// Adds the `__constant__` step to each element of the `__device__` table and to the `__managed__` total.
 void step_variables();
 
