@@ -114,6 +114,34 @@ LaneMask take_lanes(Access& access) {
   return access.lanes & (outside | misaligned);
 }
 
+/// Lanes that are scattered over a large object would miss the processor's caches one after another. This
+/// lets the misses overlap.
+void prefetch_remaining_lanes(const Access& access) {
+  constexpr uint64_t kLargeBytes = 1 << 19;
+  const MemoryObject* object = access.warp.launch->machine.memory.object_holding(access.page->address, 1);
+  if (object == nullptr || object->size() < kLargeBytes) return;
+  std::array<const Page*, kWarpSize> pages;
+  LaneMask found = 0;
+  for (const uint32_t lane : each_lane(access.remaining)) {
+    pages[lane] =
+        object->contains(access.address(lane), 1) ? object->existing_page(access.address(lane)) : nullptr;
+    if (pages[lane] == nullptr) continue;
+    found |= kLaneBit[lane];
+    __builtin_prefetch(pages[lane]);
+    __builtin_prefetch(&pages[lane]->history);
+    __builtin_prefetch(&pages[lane]->history.others[1]);
+  }
+  for (const uint32_t lane : each_lane(found)) {
+    const AccessHistory& history = pages[lane]->history;
+    const uint32_t offset = access.low[lane] % kPageBytes;
+    __builtin_prefetch(pages[lane]->data + offset);
+    for (const MeteredArray<uint64_t>* cells :
+         {&history.last_write, &history.others[0], &history.others[1]}) {
+      if (*cells) __builtin_prefetch(&(*cells)[offset >> history.shift]);
+    }
+  }
+}
+
 void note_poll(const Access& access) {
   if (access.space != Space::Global && access.space != Space::Shared) return;
   Launch& launch = *access.warp.launch;
@@ -146,9 +174,12 @@ Access::Access(Warp& by, const Instruction& in, const MemoryUse& how, const Lane
 
 bool Access::next() {
   if (remaining == 0) return false;
+  const bool is_first = page == nullptr;
   static const auto kTakeLanes = vectorised<take_lanes>();
   if (const LaneMask faulting = kTakeLanes(*this)) checks::report_bad_address(*this, first_lane(faulting));
   remaining &= ~lanes;
+  if (is_first && remaining != 0 && std::has_single_bit(lanes) && space == Space::Global)
+    prefetch_remaining_lanes(*this);
   return true;
 }
 

@@ -22,12 +22,14 @@ bool are_in_step(const Base* bases, LaneMask lanes, uint32_t step) {
   const uint32_t first = first_lane(lanes);
   const uint32_t last = last_lane(lanes);
   if (bases[last] - bases[first] != (last - first) * step) return false;
+  if (last - first < 2) return true;
   Base differences = 0;
-  Base expected = bases[first];
+  Base expected = bases[first] - Base{first} * step;
   if (lanes == kAllLanes) {
     for (uint32_t lane = 0; lane < kWarpSize; ++lane, expected += step) differences |= bases[lane] ^ expected;
-  } else if (last - first > 1) {
-    for (uint32_t lane = first; lane < last; ++lane, expected += step) differences |= bases[lane] ^ expected;
+  } else {
+    for (uint32_t lane = 0; lane < kWarpSize; ++lane, expected += step)
+      differences |= (bases[lane] ^ expected) & ((Base{lanes} & kLaneBitAs<Base>[lane]) != 0 ? ~Base{0} : 0);
   }
   return differences == 0;
 }

@@ -25,6 +25,11 @@ class MemoryObject {
     return address - base_ <= size_ && size <= size_ - (address - base_);
   }
 
+  /// Null if nothing has touched it.
+  Page* existing_page(uint64_t address) const {
+    const uint64_t index = page_index(address);
+    return index < near_pages_.size() ? near_pages_[index].get() : existing_far_page(index);
+  }
   Page& page_at(uint64_t address) {
     Page* page = existing_page(address);
     return page != nullptr ? *page : make_page(address);
@@ -49,10 +54,6 @@ class MemoryObject {
   };
 
   uint64_t page_index(uint64_t address) const { return (address >> kPageShift) - (base_ >> kPageShift); }
-  Page* existing_page(uint64_t address) const {
-    const uint64_t index = page_index(address);
-    return index < near_pages_.size() ? near_pages_[index].get() : existing_far_page(index);
-  }
   Page* existing_far_page(uint64_t index) const;
   Page& make_page(uint64_t address);
   std::optional<std::byte> pending_fill(uint64_t address) const;

@@ -38,6 +38,8 @@ void StreamRaces::record(const SharedOperation& operation, const Clock& clock,
   const bool may_race = !timelines_.surely_covers_pending(clock);
   if (may_race || backlog_.size() > kMaxBacklog) index_backlog();
   const bool hashes = values == Values::Remember || (values == Values::Compare && may_race);
+  // A scattered footprint can be as large as the data, so it is not copied again and again as it grows.
+  if (ranges.size() > kMaxBacklog) backlog_.reserve(backlog_.size() + ranges.size());
   for (const TouchedRange& range : ranges) {
     const uint64_t stored = hashes ? hash_of_store(range) : 0;
     backlog_.push_back(
