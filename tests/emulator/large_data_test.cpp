@@ -1,4 +1,6 @@
 // Launches over more data than the race checker keeps unpacked.
+#include <fmt/core.h>
+
 #include "emulator/fixture.hpp"
 
 namespace warpfuzz::emulator {
@@ -29,13 +31,15 @@ class LargeData : public Emulator {
   }
 };
 
-const std::string kUpdateOneByte = "ld.global.u8 r3, [mine]; add.u32 r3, r3, 1; st.global.u8 [mine+1], r3;";
+constexpr const char* kUpdateOneByte =
+    "ld.global.u8 r3, [mine]; add.u32 r3, r3, 1; st.global.u8 [mine+1], r3;";
 
 TEST_F(LargeData, TheFirstAccessesAreStillKnownAtTheEnd) {
   run_within_six_times_the_data(kUpdateOneByte + then_last_thread("st.global.u8 [out+2], 9;"));
   EXPECT_THAT(findings, IsEmpty());
   for (const std::string byte : {"0", "1", "70000", "70001"}) {
-    run_within_six_times_the_data(kUpdateOneByte + then_last_thread("st.global.u8 [out+" + byte + "], 9;"));
+    run_within_six_times_the_data(kUpdateOneByte +
+                                  then_last_thread(fmt::format("st.global.u8 [out+{}], 9;", byte)));
     ASSERT_THAT(findings, ElementsAre(Field(&Finding::kind, FindingKind::DataRace))) << byte;
     const auto thread_of = [](const Site& site) {
       return site.thread->block.x * 256 + site.thread->thread.x;

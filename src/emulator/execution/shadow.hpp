@@ -69,7 +69,9 @@ class ShadowFile {
   }
   void clear(const Operand& operand, LaneMask lanes) {
     LaneMask& marked = marked_[operand.slot];
-    if ((marked & lanes) == 0 || (marked &= ~lanes) != 0) return;
+    if ((marked & lanes) == 0) return;
+    marked &= ~lanes;
+    if (marked != 0) return;
     if (--marked_by_bit_[operand.slot % marked_by_bit_.size()] == 0) slot_bits_ &= ~slot_bit(operand.slot);
   }
 

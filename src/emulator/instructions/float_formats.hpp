@@ -48,7 +48,7 @@ template <class Bits, class Float>
 Float made_odd(Float nearest, Float error) {
   const auto bits = std::bit_cast<Bits>(nearest);
   const Bits toward_zero = (bits ^ std::bit_cast<Bits>(error)) >> (8 * sizeof(Bits) - 1);
-  const Bits inexact = ((std::abs(error) > 0) & (std::abs(nearest) < INFINITY)) != 0 ? ~Bits{0} : 0;
+  const Bits inexact = (std::abs(error) > 0 ? ~Bits{0} : 0) & (std::abs(nearest) < INFINITY ? ~Bits{0} : 0);
   return std::bit_cast<Float>(bits ^ ((bits ^ ((bits - toward_zero) | 1)) & inexact));
 }
 /// `a + b`, rounded to odd, so that narrowing it rounds just once.
