@@ -5,9 +5,10 @@
 
 namespace warpfuzz {
 
-// Toolkits are installed anywhere, so their headers are told by the path below the root.
+// Toolkits are installed anywhere, so their headers are told by the path below the root. A sanitizer's
+// stand-in for a function of the C library is the system's too.
 bool is_library_header(std::string_view file) {
-  constexpr std::array<std::string_view, 17> kMarks = {"/usr/include/",
+  constexpr std::array<std::string_view, 19> kMarks = {"/usr/include/",
                                                        "/include/c++/",
                                                        "/include/crt/",
                                                        "/include/cccl/",
@@ -23,7 +24,9 @@ bool is_library_header(std::string_view file) {
                                                        "/include/nv/",
                                                        "/bin/../include/",
                                                        "/bin/..//include/",
-                                                       "/bin/../targets/"};
+                                                       "/bin/../targets/",
+                                                       "/libsanitizer/",
+                                                       "/compiler-rt/"};
   return std::ranges::any_of(kMarks, [&](auto mark) { return file.find(mark) != std::string_view::npos; });
 }
 

@@ -1,6 +1,7 @@
 warpfuzz_add_property_binary(sample_properties SOURCES kernels.cu kernel_properties.cpp host_properties.cpp report_properties.cpp
                              maze.cu maze_properties.cpp)
-set_source_files_properties(host_properties.cpp PROPERTIES COMPILE_OPTIONS -g1)
+# Its store through a null pointer must reach the hardware, in a build with sanitizers too.
+set_source_files_properties(host_properties.cpp PROPERTIES COMPILE_OPTIONS "-g1;-fno-sanitize=null")
 
 # The fixture that starts a program, for the tests of every folder.
 add_library(test_program STATIC program.cpp)

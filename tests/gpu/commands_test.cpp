@@ -290,8 +290,14 @@ TEST_F(Commands, ATargetThatMayHangIsLeftOutUnlessAskedFor) {
 }
 
 TEST_F(Commands, FuzzingGoesOnAfterAFaultAndMinimizeShrinksIt) {
-  const Result fuzzed = on_stand_in("fuzz bad.read_before_start --seed 1 --time 1s --shrink-time 0");
-  EXPECT_GT(std::stoull(fuzzed.only_finding().at("occurrences")), 1U);
+  uint64_t occurrences = 0;
+  // A slow machine needs more time to get as far.
+  for (int seconds = 1; seconds <= 64 && occurrences < 2; seconds *= 4) {
+    const Result fuzzed = on_stand_in(
+        "fuzz bad.read_before_start --seed 1 --no-corpus --shrink-time 0 --time " + std::to_string(seconds));
+    occurrences = std::stoull(fuzzed.only_finding().at("occurrences"));
+  }
+  EXPECT_GT(occurrences, 1U);
   write_file_atomically(folder / "big.case",
                         "warpfuzz case 1\ntarget bad.read_past_end\nchoices {\nfours = 77\n}\n");
   EXPECT_EQ(on_stand_in("minimize big.case --attempts 2").only_finding().at("input"), "fours = 1");

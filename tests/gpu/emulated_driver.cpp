@@ -35,6 +35,14 @@ EmulatedCard& card() {
   return *instance;
 }
 
+/// A context owns its streams and modules, so a program need not destroy them.
+template <class T>
+T* kept_by_context(T* object) {
+  static auto* const objects = new std::vector<T*>;
+  objects->push_back(object);
+  return object;
+}
+
 int card_count() {
   const char* count = std::getenv("EMULATED_GPUS");
   return count == nullptr ? 1 : std::stoi(count);
@@ -232,7 +240,9 @@ CUresult cuMemsetD2D32Async(CUdeviceptr to, size_t pitch, unsigned value, size_t
   return fill(to, pitch, value, 4, width, height, stream);
 }
 
-CUresult cuStreamCreate(CUstream* stream, unsigned) { return answer(stream, new CUstream_st); }
+CUresult cuStreamCreate(CUstream* stream, unsigned) {
+  return answer(stream, kept_by_context(new CUstream_st));
+}
 CUresult cuStreamSynchronize(CUstream stream) { return card().run(stream, stream->submitted()); }
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
   return card().submit(stream, [recorded = *event] { card().run(recorded.stream, recorded.position); });
@@ -269,7 +279,7 @@ CUresult cuLinkDestroy(CUlinkState state) {
 }
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* code, unsigned, CUjit_option*, void**) {
   try {
-    return answer(module, new CUmod_st{load(code)});
+    return answer(module, kept_by_context(new CUmod_st{load(code)}));
   } catch (const warpfuzz::Refusal&) {
     return CUDA_ERROR_NO_BINARY_FOR_GPU;
   }

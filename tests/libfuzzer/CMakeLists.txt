@@ -1,6 +1,7 @@
 add_library(fuzzed_properties OBJECT properties.cpp ../cli/kernel_properties.cpp ../cli/kernels.cu)
 target_link_libraries(fuzzed_properties PRIVATE warpfuzz::api warpfuzz_cuda_headers)
-set_source_files_properties(properties.cpp PROPERTIES COMPILE_OPTIONS -g1)
+# Its store through a null pointer must reach the hardware, in a build with sanitizers too.
+set_source_files_properties(properties.cpp PROPERTIES COMPILE_OPTIONS "-g1;-fno-sanitize=null")
 warpfuzz_add_property_binary(fuzzed SOURCES launchers.cu LIBRARIES fuzzed_properties LIBFUZZER)
 
 # The same, with the sanitizers on the launchers' host code. Clang has its own recipe, in fuzz/oss-fuzz.

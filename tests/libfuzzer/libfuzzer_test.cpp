@@ -9,6 +9,7 @@
 #include "common/files.hpp"
 #include "common/random.hpp"
 #include "common/strings.hpp"
+#include "support/sanitizers.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -210,6 +211,8 @@ TEST_F(StockBinary, NeitherCrashesNorPassesWhatItCannotDo) {
 }
 
 TEST_F(StockBinary, PassesAHostFaultOnToLibFuzzer) {
+  if (has_address_sanitizer())
+    GTEST_SKIP() << "AddressSanitizer takes the fault first, as the next test shows";
   write_case("null.case", "launcher.pinned+null", "h100");
   const Result result = fuzz("", "null.case");
   EXPECT_EQ(result.status, kCrashStatus);

@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <ctime>
 
-extern "C" [[gnu::weak]] void
-__asan_init();  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
+#include "support/sanitizers.hpp"
 
 namespace warpfuzz::testing {
 
@@ -15,7 +14,7 @@ namespace warpfuzz::testing {
 class ResourceCaps {
  public:
   ResourceCaps() {
-    if (__asan_init == nullptr) lower(RLIMIT_AS, rlim_t{1} << 30);
+    if (!has_address_sanitizer()) lower(RLIMIT_AS, rlim_t{1} << 30);
     lower(RLIMIT_CPU, std::clock() / CLOCKS_PER_SEC + 30);
   }
   ResourceCaps(const ResourceCaps&) = delete;

@@ -16,7 +16,8 @@ std::string built(const std::string& name) { return shell_quote(RUN_PROGRAMS "/"
 class RunCommand : public Program {
  protected:
   Result check(const std::string& command, const std::string& options = "") {
-    return run("run --json result.json " + options + " -- " + command);
+    // `run` leaves a signal to a program that handles it, as one built with AddressSanitizer would.
+    return run("run --json result.json " + options + " -- " + command, "ASAN_OPTIONS=handle_segv=0");
   }
   Result check_mode(const std::string& mode, const std::string& options = "") {
     return check(built("run_shared") + " " + mode, options);
