@@ -43,7 +43,11 @@ Bench::Bench(uint64_t memory_cap)
 
 std::span<std::byte> Bench::pinned_page() const { return {pages_ + page_bytes(), page_bytes()}; }
 
-Bench::~Bench() { munmap(pages_, 3 * page_bytes()); }
+/// The middle page stays, since a test may have unmapped it and something else may lie there now.
+Bench::~Bench() {
+  munmap(pages_, page_bytes());
+  munmap(pages_ + 2 * page_bytes(), page_bytes());
+}
 
 LaunchStatus Bench::run(const std::string& statements, LaunchShape shape, const std::string& declarations) {
   findings.clear();
