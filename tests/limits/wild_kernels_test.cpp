@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <sys/mman.h>
 
@@ -104,21 +105,23 @@ TEST_F(WildKernel, EveryAccessPassesThroughAGoodPointer) {
 
 TEST_F(WildKernel, EveryAccessStopsAtEveryWildPointer) {
   for (const std::string pointer : kWildPointers) {
-    for (const std::string access : kAccesses) expect_bad_address("add.u64 a, " + pointer + "; " + access);
+    for (const std::string access : kAccesses)
+      expect_bad_address(fmt::format("add.u64 a, {}; {}", pointer, access));
   }
 }
 
 TEST_F(WildKernel, OneWildLaneAmongGoodOnesIsStopped) {
   for (const std::string pointer : kWildPointers) {
     for (const std::string access : kAccesses)
-      expect_bad_address("mov.u64 a, out; setp.eq.u32 p, id, 20; @p add.u64 a, " + pointer + "; " + access);
+      expect_bad_address(
+          fmt::format("mov.u64 a, out; setp.eq.u32 p, id, 20; @p add.u64 a, {}; {}", pointer, access));
   }
 }
 
 TEST_F(WildKernel, AdjacentLanesCannotRunOffTheEnd) {
   for (const std::string object : {"out", "pinned", "tile", "stack"}) {
     for (const std::string access : {"ld.u32 r0, [a+3972];", "st.u32 [a+3972], id;", "st.u32 [a-4], id;"})
-      expect_bad_address("mad.wide.u32 a, id, 4, " + object + "; " + access);
+      expect_bad_address(fmt::format("mad.wide.u32 a, id, 4, {}; {}", object, access));
   }
 }
 
@@ -164,7 +167,7 @@ TEST_F(WildKernel, BuiltInFunctionsCheckWhatTheyRead) {
   const std::string print = "st.u32 [pinned], 0x7325; st.param.b64 [x], pinned; st.param.b64 [y], out; ";
   for (const std::string pointer : kWildPointers) {
     if (pointer == "0, 0") continue;
-    const std::string start = "add.u64 a, " + pointer + "; " + print;
+    const std::string start = fmt::format("add.u64 a, {}; {}", pointer, print);
     expect_bad_address(start + "st.param.b64 [x], a; call vprintf, (x, y);");
     expect_bad_address(start + "st.param.b64 [y], a; call vprintf, (x, y);");
     expect_bad_address(start + "st.u64 [out], a; call vprintf, (x, y);");
@@ -245,8 +248,8 @@ TEST_F(WildKernel, AbsurdBarriersEndOrDeadlock) {
 TEST_F(WildKernel, AShuffleFromAnAbsurdLaneStaysWithinTheWarp) {
   for (const std::string mode : {"up", "down", "bfly", "idx"}) {
     for (const std::string lane_and_clamp : {"-1, -1", "0x7fffffff, 0", "32, 0xffff", "31, 0xe0ff"}) {
-      EXPECT_EQ(run("shfl.sync." + mode + ".b32 r0, id, " + lane_and_clamp +
-                    ", -1; setp.ge.u32 p, r0, 32; @p trap;"),
+      EXPECT_EQ(run(fmt::format("shfl.sync.{}.b32 r0, id, {}, -1; setp.ge.u32 p, r0, 32; @p trap;", mode,
+                                lane_and_clamp)),
                 LaunchStatus::Completed);
     }
   }
