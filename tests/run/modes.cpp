@@ -1,8 +1,10 @@
 // A user's CUDA program. Its first argument chooses what it does.
 #include <dlfcn.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -90,6 +92,17 @@ int use_files_beside_a_download(size_t first) {
 
 int read_device_memory_on_the_host() { return *static_cast<volatile int*>(allocate(1)); }
 
+/// As a sanitizer or Python's fault handler sets one up.
+int crash_with_a_small_signal_stack() {
+  constexpr size_t kGuardBytes = size_t{1} << 20;
+  constexpr size_t kStackBytes = size_t{32} << 10;
+  void* memory = mmap(nullptr, kGuardBytes + kStackBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  const stack_t stack = {.ss_sp = static_cast<char*>(memory) + kGuardBytes, .ss_size = kStackBytes};
+  if (mprotect(stack.ss_sp, kStackBytes, PROT_READ | PROT_WRITE) != 0 || sigaltstack(&stack, nullptr) != 0)
+    return 1;
+  return read_device_memory_on_the_host();
+}
+
 int abort_on_error() {
   if (fill(8, 9) != 0) std::abort();
   return 0;
@@ -165,6 +178,7 @@ int main(int argc, char** argv) {
       {"files-beside", [] { return use_files_beside_a_download(4); }},
       {"files-within", [] { return use_files_beside_a_download(0); }},
       {"segfault", read_device_memory_on_the_host},
+      {"small-signal-stack", crash_with_a_small_signal_stack},
       {"abort-on-error", abort_on_error},
       {"free-late", free_after_main},
       {"outlive", outlive_the_parent},

@@ -105,6 +105,11 @@ TEST_F(RunCommand, ACrashIsAFindingUnlessTheDeviceCausedIt) {
   EXPECT_EQ(check_mode("abort-on-error").only_finding()["kind"], "out-of-bounds");
 }
 
+TEST_F(RunCommand, ACrashHasItsLineThoughTheProgramsSignalStackIsSmall) {
+  EXPECT_THAT(check_mode("small-signal-stack").only_finding()["signature"],
+              HasSubstr("read_device_memory_on_the_host"));
+}
+
 TEST_F(RunCommand, AChildsCrashCountsOnlyIfTheProgramFails) {
   EXPECT_EQ(check_script(R"("$0" segfault; exit 3)").only_finding()["kind"], "crash");
   EXPECT_EQ(check_script(R"("$0" segfault; exit 0)").status, 0);

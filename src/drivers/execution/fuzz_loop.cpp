@@ -30,9 +30,10 @@ class FuzzLoop {
   void run_input(std::string_view input) {
     if (input.size() >= sizeof(Script::seed)) return execute(input);
     // libFuzzer starts with inputs of its own, and gives up if they cover nothing. By now it has registered
-    // its exit handler, which would write an artefact.
+    // its handlers for an exit and for a sanitizer's report, which would write an artefact.
     coverage_.edges[0] = 1;
     leave_note_on_exit();
+    if (__sanitizer_set_death_callback != nullptr) __sanitizer_set_death_callback(nullptr);
   }
 
   /// `donor` may be empty.

@@ -11,6 +11,8 @@ void __sanitizer_cov_8bit_counters_init(uint8_t* begin, uint8_t* end);
 void __sanitizer_cov_pcs_init(const uintptr_t* begin, const uintptr_t* end);
 void __sanitizer_cov_trace_cmp4(uint32_t left, uint32_t right);
 void __sanitizer_cov_trace_cmp8(uint64_t left, uint64_t right);
+/// Null without a sanitizer.
+[[gnu::weak]] void __sanitizer_set_death_callback(void (*callback)());
 
 // What libFuzzer calls.
 int LLVMFuzzerInitialize(int* argc, char*** argv);

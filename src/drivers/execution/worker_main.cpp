@@ -47,7 +47,11 @@ void serve(const Property& target, const DeviceModel& device, SharedState& share
       fuzzes || shared.settings.measure_coverage ? std::make_unique<Coverage>() : nullptr;
   const auto send = [&](MessageType type, std::string_view payload) {
     // A given case's counts go with its `CaseDone`, which a fuzzer seldom sends.
-    !fuzzes&& type == MessageType::Draws ? channel.send_later(type, payload) : channel.send(type, payload);
+    if (!fuzzes && type == MessageType::Draws) {
+      channel.send_later(type, payload);
+    } else {
+      channel.send(type, payload);
+    }
   };
   Executor executor(target, device, shared, send, coverage.get());
   if (fuzzes) run_fuzz_loop(executor, *coverage, shared, channel, std::move(message->payload));

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <thread>
 
 #include "common/errors.hpp"
 #include "drivers/run/crash.hpp"
@@ -66,8 +67,11 @@ void on_fatal_signal(int signal) {
     alarm(kSecondsToReportCrash);
     Finding finding = crash_finding(program_invocation_short_name, signal);
     finding.sites.push_back({.role = "crash", .host_addresses = runtime::current_stack()});
-    runtime::resolve_host_frames(finding);
-    send(EventKind::Finding, std::move(finding));
+    // The signal stack may be the program's own, and too small for reading debug information.
+    std::thread([&] {
+      runtime::resolve_host_frames(finding);
+      send(EventKind::Finding, std::move(finding));
+    }).join();
   }
   die_of_fatal_signal(SIGALRM);
 }

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
+#include <utility>
 
 #include "runtime/control.hpp"
 #include "runtime/host_frames/symbolizer.hpp"
@@ -51,6 +52,7 @@ struct HandlerState {
   DeathNote* note = nullptr;
   pid_t process = 0;
   std::vector<Module> modules;
+  bool has_written = false;
   std::array<struct sigaction, NSIG> previous{};
   std::array<char, size_t{1} << 18> stack{};
 };
@@ -80,6 +82,8 @@ void write_stack(DeathNote& note, const std::vector<Module>& modules) {
 void write_note(int signal) {
   // A child that the property forked shares the memory, but is not the worker.
   if (getpid() != handler_state->process) return;
+  // A sanitizer that reports the first signal then aborts.
+  if (std::exchange(handler_state->has_written, true)) return;
   const runtime::CaseSummary summary = runtime::case_summary();
   *handler_state->note = {signal, summary.device_failed, summary.over_memory_cap,
                           handler_state->note->launched_too_much};

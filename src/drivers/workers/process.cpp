@@ -14,6 +14,7 @@
 
 #include "common/errors.hpp"
 #include "common/strings.hpp"
+#include "drivers/workers/sanitizers.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -42,8 +43,9 @@ int spawn_self(pid_t& id, std::vector<std::string>& arguments, int socket, int o
   posix_spawnattr_setsigmask(&attributes, &blocked);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 
-  const int error =
-      posix_spawn(&id, "/proc/self/exe", &actions, &attributes, pointers_to(arguments).data(), environ);
+  std::vector<std::string> environment = environment_for_worker();
+  const int error = posix_spawn(&id, "/proc/self/exe", &actions, &attributes, pointers_to(arguments).data(),
+                                pointers_to(environment).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   return error;

@@ -15,6 +15,7 @@
 #include "drivers/interrupt.hpp"
 #include "drivers/signal_finding.hpp"
 #include "drivers/workers/gpu_rules.hpp"
+#include "drivers/workers/sanitizers.hpp"
 #include "reports/output/json.hpp"
 
 namespace warpfuzz {
@@ -24,15 +25,8 @@ constexpr int kTickMilliseconds = 10;
 /// A longer gap between ticks means that the job was suspended or starved, and the worker with it.
 constexpr double kLongestTick = 0.1;
 constexpr double kSecondsToLeaveNote = 2;
-constexpr size_t kKeptOutput = 1000;
-
-std::string last_lines(std::string_view output) {
-  const std::vector<std::string_view> lines = split_lines(trim(output));
-  std::string text;
-  for (size_t i = lines.size() - std::min<size_t>(lines.size(), 4); i < lines.size(); ++i)
-    text += fmt::format("\n> {}", lines[i]);
-  return text;
-}
+/// Enough for what AddressSanitizer prints after its verdict.
+constexpr size_t kKeptOutput = 8192;
 
 Finding exit_finding(int status) {
   return {.kind = FindingKind::Crash,
@@ -44,7 +38,7 @@ Finding exit_finding(int status) {
 Finding crash_finding(const DeathNote& note, int status, std::string_view output) {
   const int signal = note.signal != 0 ? note.signal : WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   Finding finding = signal != 0 ? signal_finding("the host", signal) : exit_finding(WEXITSTATUS(status));
-  finding.message += last_lines(output);
+  finding.message += last_words(output);
   finding.sites = {{.role = "host code", .stack = stack_of(note)}};
   return finding;
 }
@@ -178,7 +172,7 @@ void Worker::supervise(const Supervision& supervision) {
 void Worker::explain_death(Outcome& outcome, const Supervision& supervision) {
   const int status = process_.end();
   const SharedState& state = shared();
-  if (state.cases_begun == 0) throw Refusal("a worker died before its first case" + last_lines(output_));
+  if (state.cases_begun == 0) throw Refusal("a worker died before its first case" + last_words(output_));
   const DeathNote& note = state.death;
   const bool timed_out = stop_ == Stop::Timeout || note.launched_too_much;
   // A kill that is not ours is the kernel's, for want of memory.

@@ -140,6 +140,12 @@ bool is_warpfuzz(const SourceFrame& frame) {
          frame.file.find("/include/warpfuzz/") != std::string::npos;
 }
 
+bool is_sanitizer(const SourceFrame& frame) {
+  constexpr std::array<std::string_view, 4> kPrefixes = {"__sanitizer", "__asan", "__ubsan", "__interceptor"};
+  return frame.file.find("/libsanitizer/") != std::string::npos ||
+         std::ranges::any_of(kPrefixes, [&](auto prefix) { return frame.function.starts_with(prefix); });
+}
+
 bool is_plumbing(const SourceFrame& frame) {
   const std::string name = plain_function_name(frame.function);
   const bool runtime_api = name.size() > 4 && name.starts_with("cuda") && name[4] >= 'A' && name[4] <= 'Z' &&
@@ -159,7 +165,8 @@ std::vector<SourceFrame> users_frames(Symbolizer& symbolizer, const Site& site, 
       continue;
     }
     for (const SourceFrame& frame : frames) {
-      if (is_warpfuzz(frame) || is_plumbing(frame) || frame.function == kernel) continue;
+      if (is_warpfuzz(frame) || is_plumbing(frame) || is_sanitizer(frame) || frame.function == kernel)
+        continue;
       stack.push_back(frame);
       if (frame.function == "main") return stack;
     }
