@@ -283,7 +283,7 @@ TEST_F(Api, ANewCaseClearsErrorsAndCounts) {
   EXPECT_EQ(free_bytes, total_bytes);
 }
 
-TEST_F(Api, AKernelTellsItsNameAndParameters) {
+TEST_F(LikeHopper, AKernelTellsItsNameAndParameters) {
   const char* name = nullptr;
   EXPECT_EQ(cudaFuncGetName(&name, kernels::fill_kernel()), cudaSuccess);
   EXPECT_STREQ(name, "_ZN7kernels11fill_valuesEPiii");
@@ -294,15 +294,17 @@ TEST_F(Api, AKernelTellsItsNameAndParameters) {
   EXPECT_EQ(cudaFuncGetParamInfo(kernels::fill_kernel(), 3, &offset, &size), cudaErrorInvalidValue);
 }
 
-TEST_F(Api, TheSharedMemoryThatLeavesRoomForSomeBlocks) {
+TEST_F(LikeHopper, TheSharedMemoryThatLeavesRoomForSomeBlocks) {
   const void* kernel = kernels::kernel_with_4096_shared_bytes();
   size_t bytes = 0;
-  EXPECT_EQ(cudaOccupancyAvailableDynamicSMemPerBlock(&bytes, kernel, 8, 128), cudaSuccess);
-  EXPECT_EQ(bytes, 233472 / 8 - 4096 - 1024);
+  for (const auto& [blocks, offered] : {std::pair(1, 45056U), {5, 42496U}, {7, 29184U}, {16, 10496U}}) {
+    EXPECT_EQ(cudaOccupancyAvailableDynamicSMemPerBlock(&bytes, kernel, blocks, 128), cudaSuccess);
+    EXPECT_EQ(bytes, offered) << blocks;
+  }
   EXPECT_EQ(cudaOccupancyAvailableDynamicSMemPerBlock(&bytes, kernel, 3, 1024), cudaErrorInvalidValue);
 }
 
-TEST_F(Api, AStreamKeepsItsAttributes) {
+TEST_F(LikeHopper, AStreamKeepsItsAttributes) {
   cudaStream_t first = new_stream();
   cudaStream_t second = new_stream();
   cudaStreamAttrValue value = {};
@@ -313,6 +315,22 @@ TEST_F(Api, AStreamKeepsItsAttributes) {
   EXPECT_EQ(cudaStreamCopyAttributes(second, first), cudaSuccess);
   cudaStreamGetAttribute(second, cudaStreamAttributeAccessPolicyWindow, &value);
   EXPECT_EQ(value.accessPolicyWindow.num_bytes, 640U);
+}
+
+TEST_F(LikeHopper, APoolNeedsItsTypeAndADeviceThatExists) {
+  cudaGraph_t graph = nullptr;
+  cudaGraphCreate(&graph, 0);
+  const auto codes = [&](cudaMemAllocationType type, int device) {
+    cudaMemAllocNodeParams memory = {
+        .poolProps = {.allocType = type, .location = {cudaMemLocationTypeDevice, device}}, .bytesize = 8};
+    cudaMemPool_t pool = nullptr;
+    cudaGraphNode_t node = nullptr;
+    return std::vector{cudaMemPoolCreate(&pool, &memory.poolProps),
+                       cudaGraphAddMemAllocNode(&node, graph, nullptr, 0, &memory)};
+  };
+  EXPECT_THAT(codes(cudaMemAllocationTypePinned, 0), testing::Each(cudaSuccess));
+  EXPECT_THAT(codes(cudaMemAllocationTypeInvalid, 0), testing::Each(cudaErrorInvalidValue));
+  EXPECT_THAT(codes(cudaMemAllocationTypePinned, 1), testing::Each(cudaErrorInvalidValue));
 }
 
 TEST_F(Api, APoolCountsWhatItHasGivenOut) {
@@ -340,14 +358,17 @@ TEST_F(Api, APoolCountsWhatItHasGivenOut) {
   EXPECT_EQ(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &zero), cudaSuccess);
   EXPECT_EQ(bytes(cudaMemPoolAttrUsedMemHigh), 0U);
   EXPECT_EQ(cudaMemPoolDestroy(pool), cudaSuccess);
+  EXPECT_EQ(cudaMallocFromPoolAsync(&blocks[1], 200, pool, nullptr), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaMemPoolDestroy(pool), cudaErrorInvalidValue);
   cudaDeviceGetMemPool(&pool, 0);
   EXPECT_EQ(bytes(cudaMemPoolAttrUsedMemCurrent), 1000U);
 }
 
-TEST_F(Api, TheOneDeviceIsItsOnlyPeer) {
+TEST_F(LikeHopper, TheOneDeviceIsItsOnlyPeer) {
   std::array devices = {0, 1};
   EXPECT_EQ(cudaSetValidDevices(devices.data(), 1), cudaSuccess);
-  EXPECT_EQ(cudaSetValidDevices(devices.data(), 2), cudaErrorInvalidDevice);
+  EXPECT_EQ(cudaSetValidDevices(devices.data(), 2), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaSetValidDevices(&devices[1], 1), cudaErrorInvalidDevice);
   EXPECT_EQ(cudaDeviceDisablePeerAccess(1), cudaErrorInvalidDevice);
   EXPECT_EQ(cudaDeviceGetP2PAttribute(devices.data(), cudaDevP2PAttrAccessSupported, 0, 0),
             cudaErrorInvalidDevice);

@@ -143,6 +143,22 @@ TEST_F(Graph, AKernelNodesParametersCanBeReadAndChanged) {
   EXPECT_EQ(download(data, 3), (Values{6, 6, 0}));
 }
 
+TEST_F(Graph, ACooperativeNodeMustStillFitTheDeviceWithNewParameters) {
+  cudaKernelNodeParams parameters = {};
+  cudaGraphKernelNodeGetParams(nodes[1], &parameters);
+  cudaGraph_t cooperative = nullptr;
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  cudaLaunchCooperativeKernel(parameters.func, 1, 32, parameters.kernelParams, 0, stream);
+  ASSERT_EQ(cudaStreamEndCapture(stream, &cooperative), cudaSuccess);
+  cudaGraphNode_t node = nullptr;
+  size_t count = 1;
+  cudaGraphGetNodes(cooperative, &node, &count);
+  parameters.gridDim = 100'000;
+  EXPECT_EQ(cudaGraphKernelNodeSetParams(node, &parameters), cudaErrorCooperativeLaunchTooLarge);
+  EXPECT_EQ(new_kinds(), Kinds{"invalid-launch"});
+  EXPECT_EQ(cudaGraphKernelNodeSetParams(nodes[1], &parameters), cudaSuccess);
+}
+
 TEST_F(Graph, EdgesCanBeListedAndRemoved) {
   std::array<cudaGraphNode_t, 2> from = nodes;
   std::array<cudaGraphNode_t, 2> to = nodes;
@@ -154,6 +170,7 @@ TEST_F(Graph, EdgesCanBeListedAndRemoved) {
   EXPECT_EQ(cudaGraphNodeGetDependencies(nodes[1], &from[1], NO_EDGE_DATA & count), cudaSuccess);
   EXPECT_EQ(cudaGraphNodeGetDependentNodes(nodes[0], &to[1], NO_EDGE_DATA & count), cudaSuccess);
   EXPECT_EQ(std::pair(from[1], to[1]), std::pair(nodes[0], nodes[1]));
+  EXPECT_EQ(cudaGraphAddDependencies(graph, from.data(), to.data(), NO_EDGE_DATA 1), cudaErrorInvalidValue);
   EXPECT_EQ(cudaGraphRemoveDependencies(graph, from.data(), to.data(), NO_EDGE_DATA 1), cudaSuccess);
   EXPECT_EQ(cudaGraphRemoveDependencies(graph, from.data(), to.data(), NO_EDGE_DATA 1),
             cudaErrorInvalidValue);
@@ -162,7 +179,9 @@ TEST_F(Graph, EdgesCanBeListedAndRemoved) {
 }
 
 TEST_F(Graph, NodesAllocateAndFree) {
-  cudaMemAllocNodeParams memory = {.poolProps = {.location = {cudaMemLocationTypeDevice, 0}}, .bytesize = 8};
+  cudaMemAllocNodeParams memory = {
+      .poolProps = {.allocType = cudaMemAllocationTypePinned, .location = {cudaMemLocationTypeDevice, 0}},
+      .bytesize = 8};
   std::array<cudaGraphNode_t, 4> chain{};
   ASSERT_EQ(cudaGraphAddMemAllocNode(&chain[0], graph, &nodes[1], 1, &memory), cudaSuccess);
   cudaGraphAddMemcpyNode1D(&chain[1], graph, &chain[0], 1, memory.dptr, data, 8, cudaMemcpyDefault);

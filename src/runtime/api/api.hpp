@@ -28,6 +28,8 @@ inline void submit(Context& context, cudaStream_t stream, Action action,
 /// True for null. After a failure also for what is not live, since its allocation may have failed too.
 bool nothing_to_free(Context& context, const void* pointer);
 
+bool is_pool_of_the_device(const cudaMemPoolProps& properties);
+
 // These check their arguments, and serve streams and graph nodes alike.
 PoolEvent make_free(Context& context, const void* pointer, bool in_graph);
 Copy make_copy(void* to, const void* from, size_t size, cudaMemcpyKind kind);

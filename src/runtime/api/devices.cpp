@@ -71,8 +71,8 @@ cudaError_t cudaDeviceGetP2PAttribute(int*, cudaDeviceP2PAttr, int, int) {
 
 cudaError_t cudaSetValidDevices(int* devices, int count) {
   return query_call(__func__, [&](Context&) {
-    require(count == 0 || (count > 0 && devices != nullptr));
-    for (const int device : std::span(devices, count)) require_device(device);
+    require(count == 0 || (count == 1 && devices != nullptr));
+    if (count == 1) require_device(*devices);
   });
 }
 

@@ -7,6 +7,7 @@
 #include <sys/uio.h>
 
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <cstring>
 #include <span>
@@ -25,25 +26,35 @@
 namespace warpfuzz::runtime::api {
 namespace {
 
-/// Whole pages, as direct I/O needs. A signal handler may make one, so it is not from `malloc`.
+/// A signal handler may make one, so it is not from `malloc`.
 class Buffer {
  public:
   /// There is none for zero bytes, or if the system has no room.
   explicit Buffer(size_t size) : size_(size) {
-    if (size != 0) data_ = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (is_mapping()) {
+      data_ = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    } else if (size != 0) {
+      data_ = small_.data();
+    }
   }
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer() {
-    if (exists()) munmap(data_, size_);
+    if (exists() && is_mapping()) munmap(data_, size_);
   }
 
   bool exists() const { return data_ != MAP_FAILED; }
   char* data() const { return static_cast<char*>(data_); }
 
  private:
+  /// Direct I/O needs aligned pages, and moves at least one sector.
+  static constexpr size_t kSectorBytes = 512;
+
+  bool is_mapping() const { return size_ >= kSectorBytes; }
+
   void* data_ = MAP_FAILED;
   size_t size_;
+  mutable std::array<char, kSectorBytes> small_;
 };
 
 /// `transfer(bytes)` fills up to `size` bytes, and returns how many or a negative number.

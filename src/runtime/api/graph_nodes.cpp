@@ -4,11 +4,11 @@
 namespace warpfuzz::runtime::api {
 namespace {
 
-Action action_of(Context& context, const cudaKernelNodeParams& kernel) {
+Action action_of(Context& context, const cudaKernelNodeParams& kernel, bool cooperative = false) {
   if (kernel.extra != nullptr)
     throw Refusal("warpfuzz does not implement kernel nodes whose arguments are in 'extra'");
   return make_launch(context, kernel.func, kernel.gridDim, kernel.blockDim, kernel.kernelParams,
-                     kernel.sharedMemBytes);
+                     kernel.sharedMemBytes, cooperative);
 }
 
 Action action_of(Context&, const cudaMemcpy3DParms& copy) { return make_copy(copy); }
@@ -47,18 +47,28 @@ cudaError_t add_node(std::string_view api, NewNode node, Make make) {
   });
 }
 
-/// Changes a node of `executable`, or without one the node in its own graph.
+/// A node of `executable`, or without one the node in its own graph.
+Node& node_in(Context& context, std::optional<cudaGraphExec_t> executable, cudaGraphNode_t handle) {
+  return executable ? context.graphs.node(*executable, handle) : context.graphs.node(handle);
+}
+
 template <class Make>
 cudaError_t set_node(std::string_view api, std::optional<cudaGraphExec_t> executable, cudaGraphNode_t handle,
                      Make make) {
   return device_call(api, [&](Context& context) {
-    Node& node = executable ? context.graphs.node(*executable, handle) : context.graphs.node(handle);
+    Node& node = node_in(context, executable, handle);
     Action action = make(context);
     require(action.index() == node.work.action.index());
-    // It is an attribute of the node, and no parameter.
-    if (auto* launch = std::get_if<Launch>(&action))
-      launch->cooperative = std::get<Launch>(node.work.action).cooperative;
     node.work = {std::move(action), context.call()};
+  });
+}
+
+/// Being cooperative is an attribute of the node, and no parameter.
+cudaError_t set_kernel_node(std::string_view api, std::optional<cudaGraphExec_t> executable,
+                            cudaGraphNode_t handle, const cudaKernelNodeParams* parameters) {
+  return set_node(api, executable, handle, [&](Context& context) {
+    const Launch& old = required(std::get_if<Launch>(&node_in(context, executable, handle).work.action));
+    return action_of(context, required(parameters), old.cooperative);
   });
 }
 
@@ -116,12 +126,12 @@ cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t handle, cudaKernelNodeP
 }
 
 cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t node, const cudaKernelNodeParams* parameters) {
-  return set_node(__func__, std::nullopt, node, from(parameters));
+  return set_kernel_node(__func__, std::nullopt, node, parameters);
 }
 
 cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
                                              const cudaKernelNodeParams* parameters) {
-  return set_node(__func__, executable, node, from(parameters));
+  return set_kernel_node(__func__, executable, node, parameters);
 }
 
 cudaError_t cudaGraphAddMemcpyNode(cudaGraphNode_t* node, cudaGraph_t graph,
@@ -209,8 +219,7 @@ cudaError_t cudaGraphAddMemAllocNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                      cudaMemAllocNodeParams* parameters) {
   return add_node(__func__, {node, graph, dependencies, count}, [&](Context& context) {
     const uint64_t size = required(parameters).bytesize;
-    require(size != 0 && parameters->poolProps.location.type == cudaMemLocationTypeDevice);
-    require_device(parameters->poolProps.location.id);
+    require(size != 0 && is_pool_of_the_device(parameters->poolProps));
     const DeviceAddress base = context.device.memory().allocate(size, context.call());
     parameters->dptr = pointer_to(base);
     return PoolEvent{base, size, false, context.graph_memory.lease(base)};

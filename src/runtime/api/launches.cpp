@@ -229,11 +229,7 @@ cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared_bytes, cons
   return device_call(__func__, [&](Context& context) {
     const Kernel& kernel = kernel_of(context, host_stub);
     require(blocks > 0 && resident_blocks(context, kernel, threads, 0) >= blocks);
-    size_t most = 0;
-    for (size_t step = size_t{1} << 20; step != 0; step /= 2) {
-      if (resident_blocks(context, kernel, threads, most + step) >= blocks) most += step;
-    }
-    required(shared_bytes) = most;
+    required(shared_bytes) = available_dynamic_shared_bytes(context.device.model(), kernel, blocks);
   });
 }
 

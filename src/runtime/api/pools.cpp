@@ -11,10 +11,10 @@ cudaError_t allocate_in_stream(std::string_view api, void** pointer, size_t size
     required(pointer) = nullptr;
     const bool captured = context.streams.stream(handle).capture != nullptr;
     cudaMemPool_t source = pool.value_or(context.pools.current);
-    require(source != nullptr);
+    context.pools.require_live(source);
     if (size == 0) return;
     const DeviceAddress base = context.device.memory().allocate(size, context.call());
-    if (!captured) context.pools.add(context.pools.at(source), base, size);
+    if (!captured) context.pools.add(source, base, size);
     submit(context, handle,
            PoolEvent{base, size, false, captured ? context.graph_memory.lease(base) : nullptr});
     *pointer = pointer_to(base);
@@ -39,6 +39,11 @@ uint64_t bytes_of(const Pools::Pool& pool, cudaMemPoolAttr attribute) {
 }
 
 }  // namespace
+
+bool is_pool_of_the_device(const cudaMemPoolProps& properties) {
+  return properties.allocType == cudaMemAllocationTypePinned &&
+         properties.location.type == cudaMemLocationTypeDevice && properties.location.id == 0;
+}
 
 PoolEvent make_free(Context& context, const void* pointer, bool in_graph) {
   const DeviceAddress base = address_of(pointer);
@@ -87,18 +92,20 @@ cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {
 cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool) {
   return device_call(__func__, [&](Context& context) {
     require_device(device);
-    require(pool != nullptr);
+    context.pools.require_live(pool);
     context.pools.current = pool;
   });
 }
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
-  if (properties != nullptr && properties->location.type != cudaMemLocationTypeDevice) {
-    return refuse_call("cudaMemPoolCreate for memory outside the device");
+  if (properties != nullptr && (properties->location.type != cudaMemLocationTypeDevice ||
+                                properties->allocType > cudaMemAllocationTypePinned)) {
+    return refuse_call("cudaMemPoolCreate for managed memory, or memory outside the device");
   }
-  return device_call(__func__, [&](Context&) {
-    require_device(required(properties).location.id);
+  return device_call(__func__, [&](Context& context) {
+    require(is_pool_of_the_device(required(properties)));
     required(pool) = static_cast<cudaMemPool_t>(new_handle());
+    context.pools.create(*pool);
   });
 }
 
@@ -108,8 +115,9 @@ cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
 
 /// The one device can always read and write its pools.
 cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* grants, size_t count) {
-  return device_call(__func__, [&](Context&) {
-    require(pool != nullptr && (grants != nullptr || count == 0));
+  return device_call(__func__, [&](Context& context) {
+    context.pools.require_live(pool);
+    require(grants != nullptr || count == 0);
     for (const cudaMemAccessDesc& grant : std::span(grants, count)) {
       require_device(grant.location.id);
       require(grant.location.type == cudaMemLocationTypeDevice &&

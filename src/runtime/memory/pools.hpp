@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <unordered_map>
 
 #include "common/backend.hpp"
@@ -25,13 +26,18 @@ class Pools {
   /// It is no handle that `new_handle` gives.
   static cudaMemPool_t default_handle() { return reinterpret_cast<cudaMemPool_t>(uintptr_t{0x10}); }
 
+  void create(cudaMemPool_t handle) { pools_[handle] = std::make_shared<Pool>(); }
+
+  void require_live(cudaMemPool_t handle) const { require(pools_.contains(handle)); }
+
   Pool& at(cudaMemPool_t handle) {
-    require(handle != nullptr);
-    return pools_[handle];
+    require_live(handle);
+    return *pools_.at(handle);
   }
 
-  void add(Pool& pool, DeviceAddress base, uint64_t size) {
-    shares_[base] = {&pool, size};
+  void add(cudaMemPool_t handle, DeviceAddress base, uint64_t size) {
+    Pool& pool = at(handle);
+    shares_[base] = {pools_.at(handle), size};
     pool.used_bytes += size;
     pool.most_used_bytes = std::max(pool.most_used_bytes, pool.used_bytes);
   }
@@ -43,8 +49,7 @@ class Pools {
 
   /// Its allocations may outlive it.
   void destroy(cudaMemPool_t handle) {
-    require(handle != default_handle());
-    if (at(handle).used_bytes == 0) pools_.erase(handle);
+    require(handle != default_handle() && pools_.erase(handle) == 1);
     if (current == handle) current = default_handle();
   }
 
@@ -52,11 +57,11 @@ class Pools {
 
  private:
   struct Share {
-    Pool* pool;
+    std::shared_ptr<Pool> pool;
     uint64_t size;
   };
 
-  std::map<cudaMemPool_t, Pool> pools_;
+  std::map<cudaMemPool_t, std::shared_ptr<Pool>> pools_ = {{default_handle(), std::make_shared<Pool>()}};
   std::unordered_map<DeviceAddress, Share> shares_;
 };
 

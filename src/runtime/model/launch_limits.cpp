@@ -69,6 +69,8 @@ Problem check_cooperative(const DeviceModel& model, const Kernel& kernel, const 
                        cudaErrorCooperativeLaunchTooLarge};
 }
 
+uint64_t shared_granule(const DeviceModel& model) { return model.major >= 8 ? 128 : 256; }
+
 }  // namespace
 
 uint32_t max_dynamic_shared_bytes(const DeviceModel& model, const Kernel& kernel) {
@@ -87,11 +89,18 @@ uint32_t blocks_per_multiprocessor(const DeviceModel& model, const Kernel& kerne
     return 0;
   const uint64_t shared = round_up(
       kernel.info->static_shared_bytes + dynamic_shared_bytes + model.reserved_shared_bytes_per_block,
-      model.major >= 8 ? 128 : 256);
+      shared_granule(model));
   return static_cast<uint32_t>(
       std::min({uint64_t{model.max_blocks_per_multiprocessor},
                 model.max_threads_per_multiprocessor / round_up(threads, 32),
                 model.shared_bytes_per_multiprocessor / std::max<uint64_t>(shared, 1)}));
+}
+
+uint64_t available_dynamic_shared_bytes(const DeviceModel& model, const Kernel& kernel, uint32_t blocks) {
+  const uint64_t share =
+      model.shared_bytes_per_multiprocessor / blocks / shared_granule(model) * shared_granule(model);
+  return std::min<uint64_t>(share - kernel.info->static_shared_bytes,
+                            max_dynamic_shared_bytes(model, kernel));
 }
 
 std::optional<LaunchProblem> find_launch_problem(const DeviceModel& model, const Kernel& kernel,

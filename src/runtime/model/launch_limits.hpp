@@ -30,6 +30,10 @@ uint32_t max_threads_per_block(const DeviceModel& model, const Kernel& kernel);
 uint32_t blocks_per_multiprocessor(const DeviceModel& model, const Kernel& kernel, uint64_t threads,
                                    uint64_t dynamic_shared_bytes);
 
+/// What NVIDIA's runtime offers each of `blocks` on one multiprocessor, which they must fit. It leaves no
+/// room for the bytes that the driver reserves.
+uint64_t available_dynamic_shared_bytes(const DeviceModel& model, const Kernel& kernel, uint32_t blocks);
+
 /// Why the device refuses a launch, with the error code of CUDA 12.
 std::optional<LaunchProblem> find_launch_problem(const DeviceModel& model, const Kernel& kernel,
                                                  const LaunchShape& shape, bool cooperative);
