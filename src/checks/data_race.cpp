@@ -109,9 +109,13 @@ void RaceDetector::record(const Visit& visit, LaneMask lanes, LaneMask changed) 
   require_cells(meter, *access.page, writes ? history.last_write : history.others[0]);
   const bool plain = (visit.lane_zero & (StampStrong | StampDoubtful | StampInFlight)) == 0;
   const PlainOrder order = plain_order(format_, *access.warp.block);
-  // Many lanes often update one counter. Two speak for all, unless lanes differ in what they have seen.
+  // Many lanes often update one counter. Unless they differ in what they have seen, only the first two and
+  // the last are recorded, as many as a cell can remember.
   const WarpClocks& clocks = access.warp.records.clocks;
-  if (access.use.strong && !clocks.known && !clocks.between) lanes &= ~inner_lanes(access, lanes);
+  if (access.use.strong && !clocks.known && !clocks.between) {
+    const LaneMask inner = inner_lanes(access, lanes);
+    lanes &= ~(inner & inner << 1);
+  }
   for (uint32_t part = 0; part < visit.bytes >> history.shift; ++part) {
     const PlainAccess step{access, visit.offset + (part << history.shift), visit.lane_zero, visit.lane_step,
                            order};
@@ -252,6 +256,7 @@ bool RaceDetector::on_stretch(const Warp& warp, const Instruction& in, const Str
   const Stamp cell_zero = first - cell % kWarpSize * step;
   HistoryRow* const row = &history.rows[cell / kWarpSize];
   const auto next_cells = static_cast<LaneMask>(cells >> kWarpSize);
+  static_assert(HistoryRow::kRuns == 3);
   if ((next_cells | row->cells[0] | row->cells[1] | row->cells[2]) == 0) {
     row->cell_zero[0] = cell_zero;
     row->cells[0] = static_cast<LaneMask>(cells);

@@ -12,7 +12,7 @@ using namespace emulator;
 
 namespace {
 
-/// Up to 1.5 MiB of stamps.
+/// About 1.5 MiB of stamps, or more where narrower accesses later split the cells.
 constexpr uint64_t kUnpackedCells = 1 << 16;
 
 }  // namespace
@@ -53,14 +53,17 @@ std::vector<TouchedRange> GlobalHistories::take_footprint() {
   std::ranges::sort(pages_, {}, &Page::address);
   Footprint footprint;
   std::vector<TouchedRange> pieces;
-  for (Page* page : pages_) {
-    if (page->history.form == HistoryForm::Packed) unpack_history(meter_, *page);
-    pieces.clear();
-    append_touched_ranges(format_, *page, pieces);
-    page->history.clear();
+  for (size_t i = 0; i < pages_.size(); ++i) {
+    Page& page = *pages_[i];
+    if (page.history.form == HistoryForm::Packed) unpack_history(meter_, page);
+    append_touched_ranges(format_, page, pieces);
+    page.history.clear();
+    // Small registered buffers may lie in one page of the host, and then their pages have one address.
+    if (i + 1 < pages_.size() && pages_[i + 1]->address == page.address) continue;
     std::ranges::sort(
         pieces, {}, [](const TouchedRange& range) { return std::tuple(range.begin, range.end, range.site); });
     for (const TouchedRange& piece : pieces) footprint.add(piece);
+    pieces.clear();
   }
   pages_.clear();
   return std::move(footprint).ranges();

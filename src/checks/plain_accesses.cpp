@@ -9,7 +9,6 @@ using namespace emulator;
 
 namespace {
 
-constexpr uint64_t kNotPlainRead = StampWrite | StampStrong | StampDoubtful;
 constexpr std::array<Stamp, kPageBytes> kNoStamps{};
 
 const Stamp* stamps_of(const MeteredArray<Stamp>& cells) { return cells ? cells.data() : kNoStamps.data(); }
@@ -70,34 +69,6 @@ LaneMask replace_ordered(const PlainAccess& plain, LaneMask lanes, Stamp* __rest
   return left;
 }
 
-/// For data that many threads read. Returns all ones if the cell needed no closer look.
-uint64_t add_reader(const PlainOrder& order, Stamp write, Stamp& first, Stamp& second, Stamp own) {
-  const uint64_t plain =
-      order.holds(write, own) & (((first | second) & kNotPlainRead) == 0 ? ~uint64_t{0} : 0);
-  const auto distance = [&](Stamp stamp) {
-    return static_cast<int64_t>((stamp ^ first) & order.identity_bits);
-  };
-  const uint64_t takes_first = plain & order.holds(first, own);
-  const uint64_t takes_second =
-      plain & ~takes_first &
-      (order.holds(second, own) | (distance(own) > distance(second) ? ~uint64_t{0} : 0));
-  first ^= (first ^ own) & takes_first;
-  second ^= (second ^ own) & takes_second;
-  return plain;
-}
-
-/// The same with branches, which is quicker where there is no vector code.
-bool add_one_reader(const PlainOrder& order, Stamp write, Stamp& first, Stamp& second, Stamp own) {
-  if (!order.holds_for_one(write, own) || ((first | second) & kNotPlainRead) != 0) return false;
-  if (order.holds_for_one(first, own)) {
-    first = own;
-  } else if (order.holds_for_one(second, own) ||
-             ((own ^ first) & order.identity_bits) > ((second ^ first) & order.identity_bits)) {
-    second = own;
-  }
-  return true;
-}
-
 LaneMask add_readers(const PlainAccess& plain, LaneMask lanes, const Stamp* __restrict writes,
                      Stamp* __restrict firsts, Stamp* __restrict seconds) {
   const Cells cells(plain);
@@ -107,14 +78,14 @@ LaneMask add_readers(const PlainAccess& plain, LaneMask lanes, const Stamp* __re
     uint64_t all = ~uint64_t{0};
     Stamp own = cells.stamp(first_lane(lanes));
     for (size_t cell = first; cell < end; ++cell, own += cells.lane_step)
-      all &= add_reader(cells.order, writes[cell], firsts[cell], seconds[cell], own);
+      all &= cells.order.add_reader(writes[cell], firsts[cell], seconds[cell], own);
     if (all != 0) return 0;
   }
   const auto add_each = [&](LaneMask some) {
     LaneMask left = 0;
     for (const uint32_t lane : each_lane(some)) {
       const size_t cell = cells.index(lane);
-      if (!add_one_reader(cells.order, writes[cell], firsts[cell], seconds[cell], cells.stamp(lane)))
+      if (!cells.order.add_one_reader(writes[cell], firsts[cell], seconds[cell], cells.stamp(lane)))
         left |= kLaneBit[lane];
     }
     return left;

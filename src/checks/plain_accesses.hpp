@@ -1,30 +1,10 @@
 #pragma once
 
-#include "checks/stamp.hpp"
+#include "checks/plain_order.hpp"
 #include "emulator/execution/access.hpp"
 
 /// The race checker's fast path: plain loads and stores whose cells hold nothing that needs a closer look.
 namespace warpfuzz::checks {
-
-/// The test that nearly every earlier access passes: it is absent, or this thread's own, or from this block
-/// before its last barrier.
-struct PlainOrder {
-  Stamp block_start;
-  uint64_t settled_span;
-  uint64_t identity_bits;
-
-  bool is_settled(Stamp earlier) const { return earlier - block_start < settled_span; }
-  bool holds_for_one(Stamp earlier, Stamp own) const {
-    return earlier == 0 || is_settled(earlier) || ((earlier ^ own) & identity_bits) == 0;
-  }
-  /// The same as all ones or zero, so that loops over it vectorise.
-  uint64_t holds(Stamp earlier, Stamp own) const {
-    const auto age = static_cast<int64_t>(earlier - block_start);
-    const auto mask = [](bool truth) { return truth ? ~uint64_t{0} : 0; };
-    return mask(earlier == 0) | (mask(age >= 0) & mask(age < static_cast<int64_t>(settled_span))) |
-           mask(((earlier ^ own) & identity_bits) == 0);
-  }
-};
 
 /// One cell for each lane, `offset` bytes into its access.
 struct PlainAccess {

@@ -21,7 +21,7 @@ std::vector<Scenario> twin_scenarios() {
 cudaError_t launch(const Scenario& scenario, Kernel kernel, Data data) {
   void* argument = &data;
   return cudaLaunchKernel(reinterpret_cast<void*>(kernel), scenario.blocks, scenario.threads, &argument,
-                          scenario.dynamic_shared_bytes, nullptr);
+                          kDynamicSharedBytes, nullptr);
 }
 
 void run_in_pool(Case& c, const Scenario& scenario, Kernel kernel) {

@@ -63,6 +63,14 @@ __global__ void plain_reset_among_atomics(Data d) {
 }
 
 template <bool Fixed>
+__global__ void only_the_outer_lanes_meet(Data d) {
+  constexpr unsigned kMeeting = Fixed ? ~0U : 0x80000001;
+  asm volatile("red.add.u32 [%0], 1;" ::"l"(d.out) : "memory");  // blamed
+  if ((kMeeting >> threadIdx.x & 1) != 0) __syncwarp(kMeeting);
+  if (threadIdx.x == 0) d.out[1] = d.out[0];
+}
+
+template <bool Fixed>
 __global__ void block_scoped_atomic(Data d) {
   atomicAdd_block(d.out + (Fixed ? blockIdx.x : 0), 1);  // blamed
 }
@@ -119,7 +127,7 @@ __global__ void last_block_sums(Data d) {
   if (threadIdx.x == 0) d.out[0] = 0;
 }
 
-/// Every thread loads the slot while thread 0 stores to it, as after nvcc has hoisted a load.
+/// Every thread loads the slot while thread 32 stores to it, as after nvcc has hoisted a load.
 template <bool Fixed>
 __global__ void racing_load_without_effect(Data d) {
   __shared__ int slot;
@@ -234,6 +242,7 @@ std::vector<Scenario> data_race_scenarios() {
       TWINS(different_values_to_one_flag, "data-race", "with the write by another lane", 3, 96),
       TWINS(plain_reset_among_atomics, "data-race", "with the atomic or volatile write by another block", 3,
             64),
+      TWINS(only_the_outer_lanes_meet, "data-race", "by another lane", 1, 32),
       TWINS(block_scoped_atomic, "data-race", "block-scoped atomic write by another block", 2, 64),
       TWINS(neighbouring_bytes, "data-race", "offset 36 of", 1, 64),
       TWINS(flag_without_fence, "data-race", "with the read by another block", 3, 1),

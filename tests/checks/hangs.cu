@@ -114,7 +114,7 @@ std::vector<Scenario> hang_scenarios() {
       TWINS(storing_the_same_value, "hang", "its state repeats", 1, 1),
       TWINS(lock_never_released, "hang", "its state repeats", 2, 64),
       TWINS(loop_round_a_barrier, "hang", "its state repeats", 1, 96),
-      TWINS(lanes_in_different_collectives, "hang", "deadlock", 1, 32),
+      also("sync-misuse", TWINS(lanes_in_different_collectives, "hang", "deadlock", 1, 32)),
       TWINS(barrier_across_too_many_blocks, "hang", "its state repeats", 2 * 132 + 1, 1024),
       TWINS(counter_too_narrow_for_its_bound, "hang", "its state repeats", 1, 1),
       TWINS(polling_with_an_eye_on_the_clock, "hang", "its state repeats", 1, 64),

@@ -63,7 +63,7 @@ __global__ void negative_offsets(Data d) {
 
 std::vector<Scenario> index_overflow_scenarios() {
   return {
-      TWINS(signed_product, "index-overflow", "should be 2147483653", 1, 3),
+      also("out-of-bounds", TWINS(signed_product, "index-overflow", "should be 2147483653", 1, 3)),
       TWINS(unsigned_product, "index-overflow", "should be 4294967296", 1, 5),
       TWINS(unsigned_sum, "index-overflow", "should be 4294967298", 1, 1),
       TWINS(page_number_shifted_out, "index-overflow", "should be 4404019200", 1, 1),

@@ -5,6 +5,7 @@
 namespace warpfuzz::testing {
 
 inline constexpr int kElements = 1024;
+inline constexpr unsigned kDynamicSharedBytes = 256;
 
 /// What every scenario's kernel gets. Each array has `kElements` elements.
 struct Data {
@@ -26,15 +27,20 @@ struct Scenario {
   const char* message;  ///< Part of it.
   unsigned blocks;
   unsigned threads;
-  unsigned dynamic_shared_bytes;
   const char* blamed_line_end = "// blamed";
+  const char* second_kind = nullptr;  ///< Of the one other finding that the same mistake gives.
 };
+
+inline Scenario also(const char* second_kind, Scenario scenario) {
+  scenario.second_kind = second_kind;
+  return scenario;
+}
 
 // NOLINTBEGIN(bugprone-macro-parentheses): a template's name cannot stand in parentheses.
 #define TWINS(kernel, kind, message, blocks, threads) \
-  {#kernel, kernel<true>, kernel<false>, kind, message, blocks, threads, 256}
+  {#kernel, kernel<true>, kernel<false>, kind, message, blocks, threads}
 // NOLINTEND(bugprone-macro-parentheses)
-#define QUIET(kernel, blocks, threads) {#kernel, kernel, nullptr, nullptr, nullptr, blocks, threads, 256}
+#define QUIET(kernel, blocks, threads) {#kernel, kernel, nullptr, nullptr, nullptr, blocks, threads}
 
 std::vector<Scenario> address_scenarios();
 std::vector<Scenario> data_race_scenarios();

@@ -13,9 +13,12 @@ std::ostream& operator<<(std::ostream& out, const Scenario& scenario) { return o
 
 namespace {
 
+using ::testing::AllOf;
 using ::testing::EndsWith;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
+using ::testing::StartsWith;
+using ::testing::UnorderedElementsAreArray;
 
 constexpr uint64_t kSchedules = 8;
 constexpr size_t kHugeBytes = size_t{6} << 30;
@@ -50,7 +53,7 @@ std::vector<Finding> run(const Scenario& scenario, Kernel kernel, uint64_t sched
   cudaMemset(data.huge, 0, kHugeBytes);
   void* argument = &data;
   cudaLaunchKernel(reinterpret_cast<void*>(kernel), scenario.blocks, scenario.threads, &argument,
-                   scenario.dynamic_shared_bytes, nullptr);
+                   kDynamicSharedBytes, nullptr);
   EXPECT_EQ(runtime::end_case().launches, 1U);
   runtime::begin_case({});
   for (void* memory : std::initializer_list<void*>{in, data.out, data.fresh, data.huge}) cudaFree(memory);
@@ -99,15 +102,14 @@ TEST_P(Correct, IsQuietOnEverySchedule) {
 
 TEST_P(Faulty, IsReportedOnceOnEverySchedule) {
   const Scenario& scenario = GetParam();
+  std::vector<::testing::Matcher<std::string>> expected = {
+      AllOf(StartsWith(scenario.kind), HasSubstr(scenario.message), EndsWith(scenario.blamed_line_end))};
+  if (scenario.second_kind != nullptr) expected.emplace_back(StartsWith(scenario.second_kind));
   for (uint64_t schedule = 0; schedule < kSchedules; ++schedule) {
     SCOPED_TRACE(schedule);
     const std::vector<std::string> all = summaries(run(scenario, scenario.faulty, schedule));
     EXPECT_EQ(summaries(run(scenario, scenario.faulty, schedule)), all) << "a replay differs";
-    std::vector<std::string> of_kind = all;
-    std::erase_if(of_kind, [&](const std::string& summary) { return !summary.starts_with(scenario.kind); });
-    ASSERT_EQ(of_kind.size(), 1U) << ::testing::PrintToString(all);
-    EXPECT_THAT(of_kind[0], HasSubstr(scenario.message));
-    EXPECT_THAT(of_kind[0], EndsWith(scenario.blamed_line_end));
+    EXPECT_THAT(all, UnorderedElementsAreArray(expected));
   }
 }
 

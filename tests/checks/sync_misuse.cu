@@ -107,7 +107,7 @@ std::vector<Scenario> sync_misuse_scenarios() {
       TWINS(barrier_in_some_warps, "sync-misuse", "only some warps take a barrier", 2, 96),
       TWINS(barrier_in_a_loop_of_uneven_length, "sync-misuse", "only some warps take a barrier", 1, 64),
       TWINS(lane_outside_its_own_mask, "sync-misuse", "lane 16, outside its mask 0x0000ffff", 1, 32),
-      TWINS(mask_names_lanes_at_a_barrier, "sync-misuse", "never arrive", 1, 64),
+      also("hang", TWINS(mask_names_lanes_at_a_barrier, "sync-misuse", "never arrive", 1, 64)),
       TWINS(shuffle_from_an_exited_lane, "sync-misuse", "shuffled from a lane that took no part", 1, 32),
       QUIET(exit_before_a_barrier, 1, 96),
       QUIET(warps_at_different_barriers_equally_often, 1, 64),

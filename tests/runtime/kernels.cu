@@ -14,6 +14,11 @@ __global__ void fill_values(int* data, int count, int value) {
 
 __global__ void fill_apart(int* data, int stride, int value) { data[threadIdx.x * stride] = value; }
 
+__global__ void fill_both(int* first, int* second, int value) {
+  *first = value;
+  *second = value;
+}
+
 __global__ void copy_values(int* to, const int* from, int count) {
   for (int i = threadIdx.x; i < count; i += blockDim.x) to[i] = from[i];
 }
@@ -54,6 +59,9 @@ __global__ void use_shared(int* result) {
 
 void fill(int* data, int count, int value, cudaStream_t stream) {
   fill_values<<<1, 32, 0, stream>>>(data, count, value);
+}
+void fill_two(int* first, int* second, int value, cudaStream_t stream) {
+  fill_both<<<1, 1, 0, stream>>>(first, second, value);
 }
 void fill_strided(int* data, int count, int stride, int value, cudaStream_t stream) {
   fill_apart<<<1, count, 0, stream>>>(data, stride, value);

@@ -8,6 +8,8 @@ namespace kernels {
 void fill(int* data, int count, int value, cudaStream_t stream = nullptr);
 /// Fills every `stride`th element from `data` on, `count` in all.
 void fill_strided(int* data, int count, int stride, int value, cudaStream_t stream);
+/// Sets one element of each, in that order.
+void fill_two(int* first, int* second, int value, cudaStream_t stream);
 void copy(int* to, const int* from, int count, cudaStream_t stream = nullptr);
 void add_atomically(int* counter, cudaStream_t stream);
 /// Stores `value`, and after a fence sets the volatile flag.

@@ -1,6 +1,7 @@
 // Races between streams, each beside its correct twin.
 #include <malloc.h>
 
+#include <array>
 #include <atomic>
 #include <functional>
 #include <thread>
@@ -32,6 +33,19 @@ class StreamRace : public RuntimeTest {
   cudaStream_t first = new_stream();
   cudaStream_t second = new_stream();
 };
+
+TEST_F(StreamRace, RegisteredBuffersInOnePageAreBothWatched) {
+  alignas(256) static std::array<int, 64> page;
+  int* const low = page.data();
+  int* const high = &page[32];
+  for (int* buffer : {low, high}) ASSERT_EQ(cudaHostRegister(buffer, kBytes, 0), cudaSuccess);
+  for (const auto& [one, other] : {std::pair(low, high), std::pair(high, low)}) {
+    warpfuzz::runtime::begin_case({});
+    kernels::fill_two(one, other, 1, first);
+    kernels::fill(other, 1, 2, second);
+    EXPECT_EQ(new_kinds(), Kinds{"stream-race"}) << (one == low);
+  }
+}
 
 TEST_F(StreamRace, NamesBothAccesses) {
   kernels::copy(result, data, kCount, first);

@@ -72,7 +72,7 @@ void GlobalMemory::map_host(uint64_t base, std::byte* backing, uint64_t size, Al
 void GlobalMemory::review_registered_memory() {
   for (auto& [base, entry] : host_mappings_) {
     if (!entry.is_registered || !entry.contents) continue;
-    entry.is_read_only = refuses_stores(base);
+    entry.is_read_only = refuses_stores(base) && refuses_stores(base + entry.allocation.size - 1);
     if (!is_mapped(base, entry.allocation.size)) release(base, {});
   }
 }

@@ -7,7 +7,7 @@
 namespace warpfuzz::emulator {
 
 /// Holds the memory that device work makes us keep below a cap. It counts, rather than asks the system, so
-/// that whether a case fits is the same on every run.
+/// that whether a case fits is the same on every run. Only the `GrowthGuard`, a last resort, asks.
 class MemoryMeter {
  public:
   explicit MemoryMeter(uint64_t cap) : cap_(cap) {}
