@@ -39,7 +39,7 @@ TEST(MatrixChecks, OnlyTheLanesThatGiveARowNeedAnAddress) {
   EXPECT_THAT(findings_of("setp.lt.u32 p0, lane, 16; selp.b32 r2, own_shared, 1, p0; LDMATRIX, [r2]"),
               IsEmpty());
   EXPECT_THAT(findings_of("setp.lt.u32 p0, lane, 15; selp.b32 r2, own_shared, 0, p0; LDMATRIX, [r2]"),
-              ::testing::SizeIs(1));
+              ElementsAre(FindingKind::OutOfBounds));
 }
 
 TEST(MatrixChecks, AnUnsetRowSpoilsItsOwnResultsAlone) {
@@ -63,10 +63,12 @@ TEST(MatrixChecks, ItNeedsAWholeWarp) {
 }
 
 TEST(MatrixChecks, LanesThatDivergedMeetFirst) {
-  EXPECT_THAT(
-      findings_of("setp.lt.u32 p0, lane, 5; @p0 bra aside; back: STORE [tile_generic], {r0, r0}, 8; ret; "
-                  "aside: nanosleep.u32 1; bra back"),
-      IsEmpty());
+  const auto diverge_and_store = [](const std::string& stride) {
+    return findings_of("setp.lt.u32 p0, lane, 5; @p0 bra aside; back: STORE [tile_generic], {r0, r0}, " +
+                       stride + "; ret; aside: nanosleep.u32 1; bra back");
+  };
+  EXPECT_THAT(diverge_and_store("144"), IsEmpty());
+  EXPECT_THAT(diverge_and_store("148"), ElementsAre(FindingKind::OutOfBounds));
 }
 
 }  // namespace

@@ -10,9 +10,13 @@ namespace {
 
 constexpr std::string_view kArrow = " => ";
 constexpr size_t kExactWidth = 90;
-/// A digest says nothing about results that may differ a little.
-constexpr size_t kApproximateWidth = 800;
+/// A digest says nothing about results that may differ a little, so every ninth of those is kept.
+constexpr size_t kApproximateStep = 9;
 constexpr size_t kMostCasesNamed = 6;
+
+size_t step_between_cases(const Form& form, bool all_cases) {
+  return form.tolerance && !all_cases ? kApproximateStep : 1;
+}
 
 std::vector<uint64_t> words_of_case(const Form& form, std::span<const uint64_t> words, size_t index) {
   std::vector<uint64_t> picked;
@@ -56,9 +60,10 @@ uint32_t digest_of(std::span<const uint64_t> results) {
 }
 
 std::string recording_line(const Form& form, std::span<const uint64_t> results, bool all_cases) {
-  const size_t width = all_cases ? SIZE_MAX : form.tolerance ? kApproximateWidth : kExactWidth;
+  const size_t width = all_cases || form.tolerance ? SIZE_MAX : kExactWidth;
+  const size_t step = step_between_cases(form, all_cases);
   std::string cases;
-  for (size_t index = 0; index < form.cases() && cases.size() < width; ++index)
+  for (size_t index = 0; index < form.cases() && cases.size() < width; index += step)
     cases += ' ' + in_hexadecimal(words_of_case(form, results, index));
   return fmt::format("{}{}{:08x}:{}", form.name, kArrow, digest_of(results), cases);
 }
@@ -83,12 +88,14 @@ std::string describe_differences(const Form& form, const Recording& recorded,
                                  std::span<const uint64_t> results) {
   std::string named;
   size_t count = 0;
-  for (size_t index = 0; index < recorded.cases.size(); ++index) {
+  const size_t step = step_between_cases(form, recorded.cases.size() == form.cases());
+  for (size_t shown = 0; shown < recorded.cases.size(); ++shown) {
+    const size_t index = shown * step;
     const std::vector<uint64_t> actual = words_of_case(form, results, index);
-    if (agree(form, recorded.cases[index], actual) || ++count > kMostCasesNamed) continue;
+    if (agree(form, recorded.cases[shown], actual) || ++count > kMostCasesNamed) continue;
     named += fmt::format("\n  case {}: operands {}: expected {}, actual {}", index,
                          in_hexadecimal(words_of_case(form, input_words(form), index)),
-                         in_hexadecimal(recorded.cases[index]), in_hexadecimal(actual));
+                         in_hexadecimal(recorded.cases[shown]), in_hexadecimal(actual));
   }
   if (count != 0)
     return fmt::format("{}: {} of {} cases differ{}", form.name, count, recorded.cases.size(), named);
