@@ -51,6 +51,16 @@ TEST_F(FileLimit, AFileThatIsTooLargeIsNotRead) {
   expect_refusal("check dense.softmax --suppressions /dev/zero", "over the limit of 64 MiB");
 }
 
+TEST_F(FileLimit, ARecordThatIsTooLargeIsSkippedAndKept) {
+  ASSERT_EQ(run("check dense.add_row_sum+tail-read --seed 1").status, 1);
+  const std::string huge = "warpfuzz-out/records/runs/huge.json";
+  put(huge, "{", 1024 * kMiB + 1);
+  const Result report = run("report --format markdown");
+  EXPECT_THAT(report.err, ::testing::HasSubstr("huge.json: it is over the limit of 1024 MiB"));
+  EXPECT_THAT(report.out, ::testing::HasSubstr("out-of-bounds"));
+  EXPECT_EQ(std::filesystem::file_size(folder / huge), 1024 * kMiB + 1);
+}
+
 TEST_F(FileLimit, TooManyValuesAreRefusedBeforeTheyAreExpanded) {
   const std::string message = "67108865 values are over the limit of 67108864";
   put("a.mtx", "%%MatrixMarket matrix coordinate pattern general\n9 9 67108865\n1 1\n");

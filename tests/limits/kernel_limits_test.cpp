@@ -2,6 +2,7 @@
 #include <zstd.h>
 
 #include "common/errors.hpp"
+#include "emulator/emulator.hpp"
 #include "limits/bench.hpp"
 #include "limits/resource_caps.hpp"
 #include "ptx/fat_binary.hpp"
@@ -79,6 +80,28 @@ TEST_F(KernelLimit, DeclarationsAreLimitedInSize) {
   for (int i = 0; i < 1022; ++i)
     many += "{ .shared .b8 v" + std::to_string(i) + "; mov.u32 r0, v" + std::to_string(i) + "; }";
   expect_refusal(many, "", "more than 1022 shared variables");
+}
+
+TEST_F(KernelLimit, ParametersAreLimitedAsInCuda) {
+  const auto find_kernel_with = [](const std::string& parameters) {
+    const PtxImage image(".target sm_90\n.entry k(" + parameters + ") { ret; }");
+    const std::unique_ptr<Backend> backend = emulator::make_emulator({});
+    return backend->find_kernel(backend->load_module(image.wrapper()), "k").has_value();
+  };
+  EXPECT_TRUE(find_kernel_with(".param .b8 a[32764]"));
+  for (const char* parameters :
+       {".param .b8 a[32765]", ".param .b8 a[32757], .param .b64 b", ".param .b8 a[1 << 36]"}) {
+    EXPECT_THAT([&] { find_kernel_with(parameters); },
+                ThrowsMessage<Refusal>(HasSubstr("more than 32764 bytes of parameters")));
+  }
+}
+
+TEST_F(KernelLimit, UntouchedAllocationsCannotFillTheMachine) {
+  const std::unique_ptr<Backend> backend = emulator::make_emulator({.memory_cap = uint64_t{64} << 20});
+  const auto allocate_millions = [&] {
+    for (int count = 0; count < 8'000'000; ++count) backend->allocate(1, {.api = "cudaMalloc"});
+  };
+  EXPECT_THAT(allocate_millions, ThrowsMessage<MemoryCapExceeded>(HasSubstr("the memory cap of 64 MiB")));
 }
 
 TEST_F(KernelLimit, TouchingTooMuchMemoryEndsTheCase) {
