@@ -89,6 +89,8 @@ ExecutionSettings CommonOptions::execution_for(uint64_t workers) const {
 void require_writable(const std::string& path) {
   namespace fs = std::filesystem;
   if (path.empty()) return;
+  if (path == "-")
+    throw Refusal("'-' does not stand for standard output here; name a file, such as /dev/stdout");
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) throw Refusal(fmt::format("cannot write {}: it is a folder", path));
   const fs::path folder = fs::path(path).parent_path();

@@ -102,7 +102,7 @@ int doctor(const DoctorOptions& options) {
 
 Action declare_doctor(OptionList& options) {
   const auto chosen = std::make_shared<DoctorOptions>();
-  options.value("--json", "FILE", "Write the same as JSON", chosen->json_path);
+  options.value("--json", "FILE", "Write the machine's limits and GPUs as JSON", chosen->json_path);
   options.value("--backend", "emulator|gpu", "Exit with 2 unless this back end is ready",
                 [chosen](const std::string& text) { chosen->needs_gpu = names_gpu_backend(text); });
   return [chosen](const std::string& /*program*/) { return doctor(*chosen); };

@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "cli/command.hpp"
+#include "cli/common_options.hpp"
 #include "common/files.hpp"
 #include "drivers/targets.hpp"
 #include "reports/output/json.hpp"
@@ -17,6 +18,7 @@ struct ListOptions {
 };
 
 int list(const ListOptions& options) {
+  require_writable(options.json_path);
   std::vector<JsonFields> listed;
   for (const Property* target : all_targets()) {
     const std::vector<std::string> devices = devices_of(*target, options.device);

@@ -39,11 +39,11 @@ std::string usage(const std::string& program) {
       "Fuzzing and property testing for CUDA kernels.\n\nUsage: {} COMMAND [OPTIONS]\n\nCommands:\n",
       program);
   for (const Command& command : kCommands) text += fmt::format("  {:<9} {}\n", command.name, command.summary);
-  return text +
-         fmt::format(
-             "\nExample:\n  {0} check --cases 1000\n\n'{0} COMMAND --help' lists a command's options.\n"
-             "Exit status: 0 nothing found, 1 findings, 2 the job could not be done.\n",
-             program);
+  return text + fmt::format(
+                    "\nExample:\n  {0} check --cases 1000\n\n'{0} COMMAND --help' lists a command's options, "
+                    "and '{0} --version' gives the version.\n"
+                    "Exit status: 0 nothing found, 1 findings, 2 the job could not be done.\n",
+                    program);
 }
 
 const Command* command_named(const std::string& name) {

@@ -1,5 +1,9 @@
 #include "drivers/replay/replay.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
 #include <memory>
 #include <optional>
 
@@ -7,7 +11,9 @@
 #include "cli/command.hpp"
 #include "cli/values.hpp"
 #include "common/errors.hpp"
+#include "common/strings.hpp"
 #include "drivers/replay/replay_inputs.hpp"
+#include "drivers/targets.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -19,20 +25,35 @@ struct ReplayOptions : CaseOptions {
 };
 
 int replay_own_data(const ReplayOptions& options, Session& session) {
+  session.console().print(fmt::format("replaying {} with --seed {}", target_named(options.paths[0]).name,
+                                      session.settings().seed));
   const std::optional<std::string> path =
       replay_inputs(session, options.paths[0], options.inputs, options.cases);
   return options.finish_session(session, "replay", path ? JsonFields{{"case", *path}} : JsonFields{});
+}
+
+void refuse_target_names(const std::vector<std::string>& paths) {
+  for (const Property* target : all_targets()) {
+    std::error_code unknown;
+    if (std::ranges::count(paths, target->name) == 0 || std::filesystem::exists(target->name, unknown))
+      continue;
+    throw Refusal(fmt::format("{} is a target, not a case; give it data with --input, or run it with 'check'",
+                              target->name));
+  }
 }
 
 int replay(const ReplayOptions& options, const std::string& program) {
   if (!options.inputs.empty() && options.paths.size() != 1)
     throw Refusal("--input goes with one target, and each file needs an --input of its own");
   if (options.inputs.empty() && options.cases) throw Refusal("--cases goes with --input");
+  if (options.inputs.empty()) refuse_target_names(options.paths);
 
   Session session = options.start_session(program, 1);
   if (!options.inputs.empty()) return replay_own_data(options, session);
-  replay_paths(session, options.paths, family_of(options.patterns));
-  return options.finish_session(session, "replay");
+  const std::vector<std::string> damaged = replay_paths(session, options.paths, family_of(options.patterns));
+  for (const std::string& path : damaged) session.console().print("damaged " + printable(path));
+  const int status = options.finish_session(session, "replay", {{"damaged_cases", damaged}});
+  return damaged.empty() ? status : kExitRefused;
 }
 
 }  // namespace

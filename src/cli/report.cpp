@@ -76,7 +76,7 @@ void deliver(const std::string& text, const std::string& path) {
 int write_report(const ReportOptions& options, const std::string& program) {
   const Format& format = options.format != nullptr ? *options.format : format_for(options.path);
   const Records records = load_records(options, program);
-  require_writable(options.path);
+  if (options.path != "-") require_writable(options.path);
   require_writable(options.json_path);
   Report report = make_report(records);
   try {

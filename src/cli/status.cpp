@@ -17,6 +17,7 @@ struct StatusOptions {
 
 int status(const StatusOptions& options, const std::string& program) {
   if (options.folders.size() > 1) throw Refusal("'status' reads one folder");
+  require_writable(options.json_path);
   const Status found =
       read_status(options.folders.empty() ? std::string(kDefaultOutFolder) : options.folders[0], program);
   Console console;

@@ -130,6 +130,7 @@ void check_target(Session& session, const Property& target, uint64_t cases) {
 }  // namespace
 
 void check_targets(Session& session, const Targets& targets, uint64_t cases) {
+  name_orphaned_cases(session, session.settings().corpus_folder);
   for (const Property* target : targets)
     session.test_target(target->name, [&] { check_target(session, *target, cases); });
 }

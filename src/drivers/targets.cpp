@@ -90,9 +90,12 @@ Targets all_targets() {
 
 const Property& target_named(const std::string& name) {
   const auto found = std::ranges::find(registry(), name, &Property::name);
-  if (found == registry().end())
-    throw Refusal(fmt::format("this program has no target '{}'{}", name, target_suggestion(name)));
-  return *found;
+  if (found != registry().end()) return *found;
+  const auto member =
+      std::ranges::find_if(registry(), [&](const Property& target) { return selects(name, target); });
+  if (member != registry().end())
+    throw Refusal(fmt::format("'{}' is a pattern; name one target, such as '{}'", name, member->name));
+  throw Refusal(fmt::format("this program has no target '{}'{}", name, target_suggestion(name)));
 }
 
 Targets select_targets(const std::vector<std::string>& patterns) {

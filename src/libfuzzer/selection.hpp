@@ -26,8 +26,7 @@ class Selection {
   Artefact decode_as_named(std::string_view bytes) const;
 
   /// The model of a search: the pinned one, else the default one, else the first that a target lists. For
-  /// "any"
-  /// it is one of a random target's, unless this is a merge, which must judge all its inputs alike.
+  /// "any" it is one of a random target's, unless this is a merge, which must judge all its inputs alike.
   std::string search_device(const Invocation& invocation) const;
   /// Throws a `Refusal` if no target runs on it, and names those that do not.
   Targets targets_on(const std::string& device) const;

@@ -21,5 +21,7 @@ string(REGEX MATCH "```cuda\n([^`]*)```\n\n```\n([^\n]*\n[^\n]*)" _ "${readme}")
 set(headline "${CMAKE_MATCH_2}")
 file(CONFIGURE OUTPUT twice.cu CONTENT "@CMAKE_MATCH_1@" @ONLY)
 warpfuzz_add_property_binary(twice SOURCES "${CMAKE_CURRENT_BINARY_DIR}/twice.cu")
+# As users' builds get it.
+target_compile_options(twice PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-g1>)
 add_test(NAME Readme.ExampleFailsAsShown COMMAND twice check --seed 1)
 set_tests_properties(Readme.ExampleFailsAsShown PROPERTIES PASS_REGULAR_EXPRESSION "${headline}")

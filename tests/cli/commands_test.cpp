@@ -161,6 +161,26 @@ TEST_F(Commands, CheckReplaysTheCorpusFirstAndSkipsDamagedFiles) {
   EXPECT_EQ(run("check vector.twice+short --cases 0 --corpus warpfuzz-out/findings --no-corpus").status, 0);
 }
 
+TEST_F(Commands, CheckNamesTheCasesThatNoTargetLoads) {
+  const std::string saved = "warpfuzz case 1\ntarget vector.gone\nchoices {\n}\n";
+  write_file_atomically(folder / "corpus/vector.gone/a.case", saved);
+  write_file_atomically(folder / "corpus/loose.case", saved);
+  const Result result = run("check vector.twice --cases 20 --seed 1 --corpus corpus");
+  EXPECT_EQ(result.status, 0);
+  EXPECT_THAT(result.err, HasSubstr("corpus/vector.gone is stale, with 1 case"));
+  EXPECT_THAT(result.err, HasSubstr("leaving out 1 case in corpus"));
+}
+
+TEST_F(Commands, ReplayGoesOnPastABadFile) {
+  run("check vector.twice+short --seed 1");
+  write_file_atomically(folder / "warpfuzz-out/findings/a.case", "warpfuzz case 1\ntarg");
+  const Result result = run("replay warpfuzz-out/findings");
+  EXPECT_EQ(result.status, 2);
+  EXPECT_EQ(result.findings.at(0).at("kind"), "wrong-result");
+  EXPECT_THAT(result.err, HasSubstr("a.case:2: "));
+  EXPECT_EQ(result.summary.at("damaged_cases"), "warpfuzz-out/findings/a.case");
+}
+
 TEST_F(Commands, SuppressedFindingsAreCountedButDoNotFail) {
   write_file_atomically(folder / "known.supp", "kind=out-of-bounds kernel=twice file=*.cu\r\n");
   const Result result = run("check vector.twice+overrun --seed 1 --cases 100 --suppressions known.supp");

@@ -52,6 +52,13 @@ TEST_F(Usability, ASlipGetsASuggestion) {
   }
 }
 
+TEST_F(Usability, AWordOfTheWrongKindIsExplained) {
+  EXPECT_THAT(run("replay vector.twice").err, HasSubstr("vector.twice is a target, not a case"));
+  EXPECT_THAT(run("replay vector --input 1").err,
+              HasSubstr("'vector' is a pattern; name one target, such as 'vector."));
+  EXPECT_THAT(run("check vector.twice --junit -").err, HasSubstr("name a file, such as /dev/stdout"));
+}
+
 TEST_F(Usability, AWordLikeNoOtherGetsNoSuggestion) {
   for (const std::string arguments : {"banana", "check --banana", "check banana", "check ''"}) {
     const Result result = run(arguments);

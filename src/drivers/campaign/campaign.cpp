@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <condition_variable>
 #include <deque>
+#include <filesystem>
 #include <thread>
 
 #include "common/drafts.hpp"
@@ -15,6 +16,7 @@
 #include "drivers/campaign/resume.hpp"
 #include "drivers/idle_search.hpp"
 #include "drivers/interrupt.hpp"
+#include "drivers/replay/replay.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -186,7 +188,10 @@ void run_campaign(Session& session, const Targets& targets, const CampaignSettin
   session.records().set_extra(std::move(extra));
   for (const Property* target : targets) session.add_tally(target->name, {});
   remove_abandoned_drafts(session.settings().out_folder);
-  if (settings.resume) name_orphaned_cases(session);
+  if (settings.resume) {
+    name_orphaned_cases(session, session.settings().corpus_folder);
+    name_orphaned_cases(session, std::filesystem::path(session.settings().out_folder) / kPassingCases);
+  }
   Campaign(session, targets, settings).run();
 }
 

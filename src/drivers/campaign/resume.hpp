@@ -4,7 +4,6 @@
 #include <string>
 
 #include "drivers/campaign/time_shares.hpp"
-#include "drivers/session.hpp"
 #include "drivers/targets.hpp"
 
 namespace warpfuzz {
@@ -12,8 +11,5 @@ namespace warpfuzz {
 /// What each target yielded in the latest campaign under `out_folder` that gave it a turn, if that was one of
 /// the last few. Damaged records are named. Throws a `NewerFormat` if one is of a later version.
 std::map<std::string, Yield> latest_yields(const std::string& out_folder, const Targets& targets);
-
-/// Names the folders of the corpus and of `--out` that hold the cases of a target that has gone.
-void name_orphaned_cases(Session& session);
 
 }  // namespace warpfuzz

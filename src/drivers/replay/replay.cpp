@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "common/errors.hpp"
 #include "common/files.hpp"
@@ -30,12 +31,31 @@ void replay_target(Session& session, const Property& target, const std::vector<L
   session.add_lines(target.name, runner.lines());
 }
 
+/// As `load_paths`, but it refuses only if nothing is left to run. Otherwise it names the bad files and adds
+/// them to `damaged`.
+std::vector<LoadedCase> load_readable(Session& session, const std::vector<std::string>& paths,
+                                      const Family& family, std::vector<std::string>& damaged) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) std::ranges::move(case_paths_at(path), std::back_inserter(files));
+  std::vector<LoadedCase> cases;
+  for (const std::string& file : files) {
+    try {
+      cases.push_back(load_runnable(file, family));
+    } catch (const Refusal& error) {
+      damaged.push_back(file);
+      if (damaged.size() == files.size()) throw;
+      session.console().warn(error.what());
+    }
+  }
+  return cases;
+}
+
 }  // namespace
 
-std::vector<LoadedCase> load_paths(const std::vector<std::string>& paths, const Family& family) {
+std::vector<LoadedCase> load_paths(const std::vector<std::string>& paths) {
   std::vector<LoadedCase> cases;
   for (const std::string& path : paths) {
-    for (const std::string& file : case_paths_at(path)) cases.push_back(load_runnable(file, family));
+    for (const std::string& file : case_paths_at(path)) cases.push_back(load_runnable(file));
   }
   return cases;
 }
@@ -53,6 +73,31 @@ std::vector<LoadedCase> load_corpus(Session& session, const std::string& folder,
     }
   }
   return cases;
+}
+
+void name_orphaned_cases(Session& session, const std::string& folder) {
+  const Targets targets = all_targets();
+  std::set<std::string> homeless;
+  size_t loose = 0;
+  std::error_code missing;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
+    if (!entry.is_directory(missing)) {
+      loose += entry.path().extension() == kCaseExtension ? 1 : 0;
+    } else if (std::ranges::count(targets, entry.path().filename().string(), &Property::name) == 0) {
+      homeless.insert(short_path(entry.path()));
+    }
+  }
+  for (const std::string& path : homeless) {
+    if (const size_t cases = case_files_in(path).size(); cases != 0) {
+      session.console().warn(
+          fmt::format("{} is stale, with {}: this program has no such target", path, counted(cases, "case")));
+    }
+  }
+  if (loose != 0) {
+    session.console().warn(
+        fmt::format("leaving out {} in {}: a corpus has its cases in a folder for each target",
+                    counted(loose, "case"), short_path(folder)));
+  }
 }
 
 bool has_lost_its_model(Session& session, const Property& target, const LoadedCase& loaded) {
@@ -93,15 +138,18 @@ CaseStatus replay_case(Session& session, Runner& runner, const LoadedCase& loade
   return outcome.findings.empty() ? outcome.report.status : CaseStatus::Ran;
 }
 
-void replay_paths(Session& session, const std::vector<std::string>& paths, const Family& family) {
+std::vector<std::string> replay_paths(Session& session, const std::vector<std::string>& paths,
+                                      const Family& family) {
   const Targets targets = all_targets();
-  const std::vector<LoadedCase> cases = load_paths(paths, family);
+  std::vector<std::string> damaged;
+  const std::vector<LoadedCase> cases = load_readable(session, paths, family, damaged);
   for (const Property* target : targets) {
     if (std::ranges::none_of(cases,
                              [&](const LoadedCase& loaded) { return loaded.saved.target == target->name; }))
       continue;
     session.test_target(target->name, [&] { replay_target(session, *target, cases); });
   }
+  return damaged;
 }
 
 }  // namespace warpfuzz

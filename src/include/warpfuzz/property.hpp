@@ -15,7 +15,7 @@ struct Property {
   std::function<void(Case&)> run;
   /// The device models that cases range over, simplest first. None means the default model.
   std::vector<std::string> devices = {};
-  /// Runs once in each worker, before its first case. It may call CUDA; what it allocates stays.
+  /// Runs once in each worker, at the start of its first case. It may call CUDA; what it allocates stays.
   std::function<void()> set_up = {};
   /// Its kernels are known to hang on some inputs, so it goes to a GPU only with `--allow-hangs`.
   bool may_hang = false;
