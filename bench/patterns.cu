@@ -45,7 +45,8 @@ __global__ void transpose(const float* in, float* out, unsigned height) {
 
 __global__ void advance_one_field(float3* points) { points[thread_number()].y += 1; }
 
-__global__ void gather(const float* in, float* out, unsigned count) {
+template <class Element>
+__global__ void gather(const Element* in, Element* out, unsigned count) {
   out[thread_number()] = in[mixed(thread_number()) % count];
 }
 
@@ -125,6 +126,10 @@ constexpr Pattern kPatterns[] = {
      [](Arrays& a, unsigned n) { advance_one_field<<<n / kBlock, kBlock>>>(a.zeros<float3>(n)); }},
     {"random-gather",
      [](Arrays& a, unsigned n) { gather<<<n / kBlock, kBlock>>>(a.zeros<float>(n), a.zeros<float>(n), n); }},
+    {"random-bytes",
+     [](Arrays& a, unsigned n) {
+       gather<<<n / kBlock, kBlock>>>(a.zeros<uint8_t>(n), a.zeros<uint8_t>(n), n);
+     }},
     {"random-atomics",
      [](Arrays& a, unsigned n) {
        count_keys<<<n / kBlock, kBlock>>>(a.zeros<unsigned>(n), a.zeros<unsigned>(n / 4), n / 4);
