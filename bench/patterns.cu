@@ -105,6 +105,13 @@ void launch_often(Arrays& a, unsigned n) {
   for (unsigned launch = 0; launch < n / 64; ++launch) add<<<1, kBlock>>>(x, y, kBlock);
 }
 
+/// Each launch reads other elements, and all stay pending.
+void gather_often(Arrays& a, unsigned n) {
+  const float* in = a.zeros<float>(n);
+  float* out = a.zeros<float>(n);
+  for (unsigned launch = 0; launch < 4; ++launch) gather<<<n / kBlock, kBlock>>>(in, out, n - launch);
+}
+
 /// `n` is a multiple of 16 rows of `kWidth`.
 struct Pattern {
   std::string_view name;
@@ -126,6 +133,7 @@ constexpr Pattern kPatterns[] = {
      [](Arrays& a, unsigned n) { advance_one_field<<<n / kBlock, kBlock>>>(a.zeros<float3>(n)); }},
     {"random-gather",
      [](Arrays& a, unsigned n) { gather<<<n / kBlock, kBlock>>>(a.zeros<float>(n), a.zeros<float>(n), n); }},
+    {"repeated-gather", gather_often},
     {"random-bytes",
      [](Arrays& a, unsigned n) {
        gather<<<n / kBlock, kBlock>>>(a.zeros<uint8_t>(n), a.zeros<uint8_t>(n), n);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checks/scattered_ranges.hpp"
 #include "emulator/memory/addresses.hpp"
 
 namespace warpfuzz::checks {
@@ -39,7 +40,19 @@ void undo_few_stripes(std::vector<TouchedRange>& ranges) {
 void Footprint::Kind::close() {
   if (open.begin == open.end || (!closed.empty() && add_stripe(closed.back(), open))) return;
   undo_few_stripes(closed);
+  mask_if_scattered();
   closed.push_back(open);
+}
+
+void Footprint::Kind::mask_if_scattered() {
+  constexpr size_t kBatch = 1024;
+  const auto batch = std::span(closed).subspan(settled);
+  if (batch.size() < kBatch) return;
+  if (const std::vector<TouchedRange> masked = as_masks(batch); masked.size() < batch.size()) {
+    closed.resize(settled);
+    closed.insert(closed.end(), masked.begin(), masked.end());
+  }
+  settled = closed.size();
 }
 
 void Footprint::add(const TouchedRange& piece) {

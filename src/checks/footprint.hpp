@@ -8,20 +8,22 @@
 namespace warpfuzz::checks {
 
 /// Joins the pieces of memory that a launch touched into few ranges. One field of an array of structures
-/// becomes one range of stripes.
+/// becomes one range of stripes, and a thousand or more scattered pieces become masks.
 class Footprint {
  public:
   /// Pieces come in the order of their beginnings.
   void add(const TouchedRange& piece);
-  /// By kind, and then by address.
+  /// By kind.
   std::vector<TouchedRange> ranges() &&;
 
  private:
   struct Kind {
     std::vector<TouchedRange> closed;
-    TouchedRange open;  ///< Later pieces may still extend it.
+    TouchedRange open;   ///< Later pieces may still extend it.
+    size_t settled = 0;  ///< So many of `closed` have been considered for masks.
 
     void close();
+    void mask_if_scattered();
   };
 
   std::array<Kind, 4> kinds_;

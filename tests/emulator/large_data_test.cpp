@@ -69,8 +69,17 @@ TEST_F(LargeData, ALoadIsConfirmedAfterItsPageWasPacked) {
 TEST_F(LargeData, OneFieldOfAnArrayIsOneRangeOfTheFootprint) {
   const LaunchResult result = run_within_six_times_the_data(kUpdateOneByte);
   EXPECT_THAT(result.footprint,
-              ElementsAre(FieldsAre(out, out + kBytes - 3, AccessKind::Read, 0, 1, 3),
-                          FieldsAre(out + 1, out + kBytes - 2, AccessKind::Write, 1, 1, 3)));
+              ElementsAre(FieldsAre(out, out + kBytes - 3, AccessKind::Read, 0, 1, 3, 0),
+                          FieldsAre(out + 1, out + kBytes - 2, AccessKind::Write, 1, 1, 3, 0)));
+}
+
+TEST_F(LargeData, ScatteredElementsShareTheRangesOfTheFootprint) {
+  const LaunchResult result = run_within_six_times_the_data(
+      "mul.lo.u32 r3, id, id; mul.lo.u32 r3, r3, 0x9e3779b1; setp.lt.s32 p, r3, 0; @p st.global.u32 [mine], "
+      "1;");
+  // Half of the words are stored to, in some 65,000 runs.
+  EXPECT_LT(result.footprint.size(), kThreads / 32);
+  EXPECT_THAT(result.footprint.front(), Field(&TouchedRange::mask, ::testing::Ne(0)));
 }
 
 }  // namespace

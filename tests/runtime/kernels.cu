@@ -23,6 +23,14 @@ __global__ void copy_values(int* to, const int* from, int count) {
   for (int i = threadIdx.x; i < count; i += blockDim.x) to[i] = from[i];
 }
 
+__global__ void gather_values(int* to, const int* from, const int* indices, int count) {
+  for (int i = threadIdx.x; i < count; i += blockDim.x) to[i] = from[indices[i]];
+}
+
+__global__ void scatter_value(int* to, const int* indices, int count, int value) {
+  for (int i = threadIdx.x; i < count; i += blockDim.x) to[indices[i]] = value;
+}
+
 __global__ void add_one(int* counter) { atomicAdd(counter, 1); }
 
 __global__ void publish_value(int* data, volatile int* flag, int value) {
@@ -68,6 +76,12 @@ void fill_strided(int* data, int count, int stride, int value, cudaStream_t stre
 }
 void copy(int* to, const int* from, int count, cudaStream_t stream) {
   copy_values<<<1, 32, 0, stream>>>(to, from, count);
+}
+void gather(int* to, const int* from, const int* indices, int count, cudaStream_t stream) {
+  gather_values<<<1, 32, 0, stream>>>(to, from, indices, count);
+}
+void scatter(int* to, const int* indices, int count, int value, cudaStream_t stream) {
+  scatter_value<<<1, 32, 0, stream>>>(to, indices, count, value);
 }
 void add_atomically(int* counter, cudaStream_t stream) { add_one<<<1, 1, 0, stream>>>(counter); }
 void publish(int* data, int* flag, int value, cudaStream_t stream) {

@@ -11,6 +11,9 @@ void fill_strided(int* data, int count, int stride, int value, cudaStream_t stre
 /// Sets one element of each, in that order.
 void fill_two(int* first, int* second, int value, cudaStream_t stream);
 void copy(int* to, const int* from, int count, cudaStream_t stream = nullptr);
+/// `to[i] = from[indices[i]]`, or `to[indices[i]] = value`.
+void gather(int* to, const int* from, const int* indices, int count, cudaStream_t stream);
+void scatter(int* to, const int* indices, int count, int value, cudaStream_t stream);
 void add_atomically(int* counter, cudaStream_t stream);
 /// Stores `value`, and after a fence sets the volatile flag.
 void publish(int* data, int* flag, int value, cudaStream_t stream);

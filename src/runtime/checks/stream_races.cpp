@@ -38,7 +38,7 @@ void StreamRaces::record(const SharedOperation& operation, const Clock& clock,
   const bool may_race = !timelines_.surely_covers_pending(clock);
   if (may_race || backlog_.size() > kMaxBacklog) index_backlog();
   const bool hashes = values == Values::Remember || (values == Values::Compare && may_race);
-  // A scattered footprint can be as large as the data, so it is not copied again and again as it grows.
+  // A large footprint is not copied again and again as the list grows.
   if (ranges.size() > kMaxBacklog) backlog_.reserve(backlog_.size() + ranges.size());
   for (const TouchedRange& range : ranges) {
     const uint64_t stored = hashes ? hash_of_store(range) : 0;
@@ -67,9 +67,10 @@ void StreamRaces::clear() {
 
 uint64_t StreamRaces::hash_of_store(const TouchedRange& range) {
   if (!compares_values_ || range.kind != AccessKind::Write) return 0;
-  const uint64_t width = range.gap == 0 ? range.end - range.begin : range.width;
+  const uint64_t width = range.is_solid() ? range.end - range.begin : range.width;
   uint64_t hash = 0;
   for (DeviceAddress at = range.begin; at < range.end; at += width + range.gap) {
+    if (range.mask != 0 && (range.mask >> (at - range.begin) / width & 1) == 0) continue;
     const uint64_t stripe = hash_of_bytes(at, width);
     if (stripe == 0) return 0;
     hash = scramble(hash + stripe) | 1;
@@ -163,13 +164,24 @@ void StreamRaces::index(const Record& record, const Clock* clock) {
 }
 
 void StreamRaces::append(std::vector<Entry>& history, const Entry& entry, const Clock* clock) const {
-  const auto is_replaced = [&](const Entry& old) {
-    const Moment moment = old.access.operation->moment;
-    return !timelines_.is_pending(moment) ||
-           (subsumes(entry.access.kind, old.access.kind) && entry.stripes.covers(old.stripes) &&
-            (clock == nullptr || clock->covers(moment)));
+  const auto supersedes = [&](const Entry& old) {
+    return subsumes(entry.access.kind, old.access.kind) &&
+           (clock == nullptr || clock->covers(old.access.operation->moment));
   };
-  if (history.size() <= kShortHistory || is_replaced(history.back())) std::erase_if(history, is_replaced);
+  const auto is_replaced = [&](const Entry& old) {
+    return !timelines_.is_pending(old.access.operation->moment) ||
+           (supersedes(old) && entry.stripes.covers(old.stripes));
+  };
+  // Scattered accesses seldom cover each other, so each keeps only the stripes that no later one has taken.
+  const bool wears_down =
+      entry.stripes.is_scattered() && history.size() <= kShortHistory + TouchedRange::kMaskBits;
+  if (wears_down || history.size() <= kShortHistory || is_replaced(history.back()))
+    std::erase_if(history, is_replaced);
+  if (wears_down) {
+    for (Entry& old : history) {
+      if (supersedes(old)) old.stripes.subtract(entry.stripes);
+    }
+  }
   if (history.size() == 2 * kKeptHistory) shorten(history);
   history.push_back(entry);
 }

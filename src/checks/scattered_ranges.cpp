@@ -1,0 +1,55 @@
+#include "checks/scattered_ranges.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "emulator/lanes.hpp"
+#include "emulator/memory/addresses.hpp"
+#include "emulator/memory/page.hpp"
+
+namespace warpfuzz::checks {
+namespace {
+
+bool may_be_masked(const TouchedRange& range) {
+  return range.gap == 0 && emulator::window_of(range.begin) >= emulator::kFirstAllocationWindow;
+}
+
+/// The largest size of element that all the ranges are made of.
+uint8_t common_width(std::span<const TouchedRange> ranges) {
+  uint64_t bounds = emulator::kWidestAccess;
+  for (const TouchedRange& range : ranges) bounds |= range.begin | range.end;
+  return static_cast<uint8_t>(1U << std::countr_zero(bounds));
+}
+
+void add_masked(std::vector<TouchedRange>& masked, const TouchedRange& range, uint8_t width) {
+  const uint64_t stretch = TouchedRange::kMaskBits * width;
+  for (DeviceAddress at = range.begin, end = 0; at < range.end; at = end) {
+    const DeviceAddress start = at - at % stretch;
+    if (at == start && range.end - at >= stretch) {
+      end = range.end - range.end % stretch;
+      masked.push_back({at, end, range.kind, range.site});
+      continue;
+    }
+    end = std::min(range.end, start + stretch);
+    if (masked.empty() || masked.back().mask == 0 || masked.back().begin != start)
+      masked.push_back({start, start + stretch, range.kind, range.site, width});
+    masked.back().mask |= emulator::low_bits((end - at) / width) << (at - start) / width;
+  }
+}
+
+}  // namespace
+
+std::vector<TouchedRange> as_masks(std::span<const TouchedRange> ranges) {
+  const uint8_t width = common_width(ranges);
+  std::vector<TouchedRange> masked;
+  for (const TouchedRange& range : ranges) {
+    if (may_be_masked(range)) {
+      add_masked(masked, range, width);
+    } else {
+      masked.push_back(range);
+    }
+  }
+  return masked;
+}
+
+}  // namespace warpfuzz::checks
