@@ -211,7 +211,7 @@ TEST_F(Emulator, GivesTheBytesThatALaunchTouched) {
       run(compile("ld.global.u32 r3, [mine+400]; st.global.u8 [mine], r3; red.global.or.b32 [out+800], 1;"),
           {{1}, {2}});
   const auto range = [&](uint64_t begin, uint64_t end, AccessKind kind) {
-    return FieldsAre(out + begin, out + end, kind, ::testing::_, 0, 0);
+    return FieldsAre(out + begin, out + end, kind, ::testing::_, 0, 0, 0);
   };
   EXPECT_THAT(result.footprint,
               ElementsAre(range(400, 408, AccessKind::Read), range(0, 1, AccessKind::Write),
