@@ -174,11 +174,11 @@ TEST_F(Commands, CheckNamesTheCasesThatNoTargetLoads) {
 TEST_F(Commands, ReplayGoesOnPastABadFile) {
   run("check vector.twice+short --seed 1");
   write_file_atomically(folder / "warpfuzz-out/findings/a.case", "warpfuzz case 1\ntarg");
-  const Result result = run("replay warpfuzz-out/findings");
+  const Result result = run("replay absent warpfuzz-out/records warpfuzz-out/findings");
   EXPECT_EQ(result.status, 2);
   EXPECT_EQ(result.findings.at(0).at("kind"), "wrong-result");
   EXPECT_THAT(result.err, HasSubstr("a.case:2: "));
-  EXPECT_EQ(result.summary.at("damaged_cases"), "warpfuzz-out/findings/a.case");
+  EXPECT_EQ(result.summary.at("damaged_cases"), "absent\nwarpfuzz-out/records\nwarpfuzz-out/findings/a.case");
 }
 
 TEST_F(Commands, SuppressedFindingsAreCountedButDoNotFail) {

@@ -35,17 +35,25 @@ void replay_target(Session& session, const Property& target, const std::vector<L
 /// them to `damaged`.
 std::vector<LoadedCase> load_readable(Session& session, const std::vector<std::string>& paths,
                                       const Family& family, std::vector<std::string>& damaged) {
-  std::vector<std::string> files;
-  for (const std::string& path : paths) std::ranges::move(case_paths_at(path), std::back_inserter(files));
   std::vector<LoadedCase> cases;
-  for (const std::string& file : files) {
+  std::vector<std::string> reasons;
+  const auto attempt = [&](const std::string& path, const auto& read) {
     try {
-      cases.push_back(load_runnable(file, family));
+      read();
     } catch (const Refusal& error) {
-      damaged.push_back(file);
-      if (damaged.size() == files.size()) throw;
-      session.console().warn(error.what());
+      damaged.push_back(path);
+      reasons.emplace_back(error.what());
     }
+  };
+  for (const std::string& path : paths) {
+    attempt(path, [&] {
+      for (const std::string& file : case_paths_at(path))
+        attempt(file, [&] { cases.push_back(load_runnable(file, family)); });
+    });
+  }
+  for (const std::string& reason : reasons) {
+    if (cases.empty() && &reason == &reasons.back()) throw Refusal(reason);
+    session.console().warn(reason);
   }
   return cases;
 }
@@ -88,9 +96,13 @@ void name_orphaned_cases(Session& session, const std::string& folder) {
     }
   }
   for (const std::string& path : homeless) {
-    if (const size_t cases = case_files_in(path).size(); cases != 0) {
+    try {
+      const size_t cases = case_files_in(path).size();
+      if (cases == 0) continue;
       session.console().warn(
           fmt::format("{} is stale, with {}: this program has no such target", path, counted(cases, "case")));
+    } catch (const Refusal& unreadable) {
+      session.console().warn(unreadable.what());
     }
   }
   if (loose != 0) {

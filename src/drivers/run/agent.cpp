@@ -58,6 +58,13 @@ void die_of_fatal_signal(int /*alarm*/) {
   std::raise(agent->fatal_signal);
 }
 
+/// The program's own signal stack may be too small for reading debug information.
+bool is_on_a_small_stack() {
+  stack_t stack = {};
+  return sigaltstack(nullptr, &stack) == 0 && (stack.ss_flags & SS_ONSTACK) != 0 &&
+         stack.ss_size < signal_stack.size();
+}
+
 /// Finding the source line allocates, and the crash may have come inside the allocator, so an alarm limits
 /// the attempt.
 void on_fatal_signal(int signal) {
@@ -67,11 +74,16 @@ void on_fatal_signal(int signal) {
     alarm(kSecondsToReportCrash);
     Finding finding = crash_finding(program_invocation_short_name, signal);
     finding.sites.push_back({.role = "crash", .host_addresses = runtime::current_stack()});
-    // The signal stack may be the program's own, and too small for reading debug information.
-    std::thread([&] {
+    const auto report = [&] {
       runtime::resolve_host_frames(finding);
       send(EventKind::Finding, std::move(finding));
-    }).join();
+    };
+    // Another thread is the last resort, since it would wait for the loader's lock if this one holds that.
+    if (is_on_a_small_stack()) {
+      std::thread(report).join();
+    } else {
+      report();
+    }
   }
   die_of_fatal_signal(SIGALRM);
 }
