@@ -8,7 +8,7 @@
 namespace warpfuzz::checks {
 
 /// Joins the pieces of memory that a launch touched into few ranges. One field of an array of structures
-/// becomes one range of stripes, and a thousand or more scattered pieces become masks.
+/// becomes one range of stripes, and a thousand or more scattered loads or atomics become masks.
 class Footprint {
  public:
   /// Pieces come in the order of their beginnings.

@@ -21,6 +21,14 @@ uint8_t common_width(std::span<const TouchedRange> ranges) {
   return static_cast<uint8_t>(1U << std::countr_zero(bounds));
 }
 
+/// Each instruction has a mask of its own for a stretch, so that a finding names the right line.
+uint64_t& mask_for(std::vector<TouchedRange>& masked, const TouchedRange& empty) {
+  for (auto at = masked.rbegin(); at != masked.rend() && at->mask != 0 && at->begin == empty.begin; ++at) {
+    if (at->site == empty.site) return at->mask;
+  }
+  return masked.emplace_back(empty).mask;
+}
+
 void add_masked(std::vector<TouchedRange>& masked, const TouchedRange& range, uint8_t width) {
   const uint64_t stretch = TouchedRange::kMaskBits * width;
   for (DeviceAddress at = range.begin, end = 0; at < range.end; at = end) {
@@ -31,9 +39,8 @@ void add_masked(std::vector<TouchedRange>& masked, const TouchedRange& range, ui
       continue;
     }
     end = std::min(range.end, start + stretch);
-    if (masked.empty() || masked.back().mask == 0 || masked.back().begin != start)
-      masked.push_back({start, start + stretch, range.kind, range.site, width});
-    masked.back().mask |= emulator::low_bits((end - at) / width) << (at - start) / width;
+    mask_for(masked, {start, start + stretch, range.kind, range.site, width}) |=
+        emulator::low_bits((end - at) / width) << (at - start) / width;
   }
 }
 

@@ -79,14 +79,13 @@ struct TouchedRange {
   uint32_t site = 0;  ///< One instruction that did so, for `Backend::access_stack`.
   /// With a `gap`, the range is stripes: `width` bytes that were accessed, then `gap` that were not, and so
   /// on until a last whole stripe. With a `mask`, each of its bits says whether `width` bytes were accessed,
-  /// and the range may reach past its allocation. Memory that the host can reach comes in neither way.
+  /// and the range may reach past its allocation; plain stores have none. Memory that the host can reach
+  /// comes in neither way.
   uint8_t width = 0;
   uint8_t gap = 0;
   uint64_t mask = 0;
 
   static constexpr uint64_t kMaskBits = 64;
-
-  bool is_solid() const { return gap == 0 && mask == 0; }
 };
 
 /// Every status but the first comes after a finding, and leaves a real context unusable.

@@ -75,9 +75,10 @@ TEST_F(LargeData, OneFieldOfAnArrayIsOneRangeOfTheFootprint) {
 
 TEST_F(LargeData, ScatteredElementsShareTheRangesOfTheFootprint) {
   const LaunchResult result = run_within_six_times_the_data(
-      "mul.lo.u32 r3, id, id; mul.lo.u32 r3, r3, 0x9e3779b1; setp.lt.s32 p, r3, 0; @p st.global.u32 [mine], "
+      "mul.lo.u32 r3, id, id; mul.lo.u32 r3, r3, 0x9e3779b1; setp.lt.s32 p, r3, 0; @p red.global.add.u32 "
+      "[mine], "
       "1;");
-  // Half of the words are stored to, in some 65,000 runs.
+  // Half of the words are added to, in some 65,000 runs.
   EXPECT_LT(result.footprint.size(), kThreads / 32);
   EXPECT_THAT(result.footprint.front(), Field(&TouchedRange::mask, ::testing::Ne(0)));
 }

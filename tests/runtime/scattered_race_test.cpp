@@ -1,5 +1,4 @@
-// Races between streams whose kernels touch thousands of scattered elements, which the checker keeps as
-// masks.
+// Races between streams whose kernels touch thousands of scattered elements.
 #include <array>
 #include <random>
 
@@ -45,7 +44,7 @@ class ScatteredRace : public RuntimeTest {
 
   std::mt19937 random{1};
   int* data = device_ints(kElements);
-  int* out = device_ints(kElements);
+  int* out = device_ints(size_t{7} * kElements);
   cudaStream_t first = new_stream();
   cudaStream_t second = new_stream();
 };
@@ -88,6 +87,27 @@ TEST_F(ScatteredRace, EachOfSeveralLaunchesKeepsItsOwnElements) {
       EXPECT_EQ(new_kinds().size(), races ? 1 : 0) << i << " " << waits_for_the_first;
     }
   }
+}
+
+TEST_F(ScatteredRace, AnEarlyReadOutlastsManyLaterOnes) {
+  constexpr int kOnlyAtFirst = 100;
+  const auto sparse = [&](bool is_first) {
+    return select([&](int i) { return i == kOnlyAtFirst ? is_first : random() % 8 == 0; });
+  };
+  const Selection early = sparse(true);
+  std::vector<Selection> later(24);
+  for (Selection& some : later) some = sparse(false);
+  const std::array streams = {first,        new_stream(), new_stream(), new_stream(),
+                              new_stream(), new_stream(), new_stream()};
+  gather(early);
+  for (size_t launch = 0; launch < 1100; ++launch) {
+    const Selection& some = later[launch % later.size()];
+    const size_t turn = launch % streams.size();
+    kernels::gather(out + turn * kElements, data, some.indices, some.count, streams[turn]);
+  }
+  EXPECT_EQ(new_kinds(), Kinds{});
+  cudaMemsetAsync(data + kOnlyAtFirst, 1, sizeof(int), second);
+  EXPECT_EQ(new_kinds(), Kinds{"stream-race"});
 }
 
 TEST_F(ScatteredRace, TheSameStoresOfOneValueAreLetThrough) {

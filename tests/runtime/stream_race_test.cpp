@@ -47,6 +47,18 @@ TEST_F(StreamRace, RegisteredBuffersInOnePageAreBothWatched) {
   }
 }
 
+TEST_F(StreamRace, AFlagOrdersWhatCameBeforeItsKernelButNotWhatCameAfter) {
+  int* const flag = device_ints();
+  for (const bool is_before : {true, false}) {
+    warpfuzz::runtime::begin_case({});
+    if (is_before) kernels::fill(data + 1, 1, 7, first);
+    kernels::publish(data, flag, 1, first);
+    if (!is_before) kernels::fill(data + 1, 1, 7, first);
+    kernels::consume(result, data + 1, flag, second);
+    EXPECT_EQ(new_kinds().size(), is_before ? 0 : 1);
+  }
+}
+
 TEST_F(StreamRace, NamesBothAccesses) {
   kernels::copy(result, data, kCount, first);
   cudaMemsetAsync(data + 4, 1, 4, second);

@@ -46,7 +46,7 @@ void StreamRaces::record(const SharedOperation& operation, const Clock& clock,
         {range.begin, range.end, {{operation, range.kind, range.site}, stored, Stripes(range)}});
   }
   if (!may_race) return;
-  Signallers exempt;
+  std::optional<Signallers> exempt;
   for (const Record& record : backlog_) check(record, clock, exempt);
   for (const Record& record : backlog_) index(record, &clock);
   backlog_.clear();
@@ -67,10 +67,9 @@ void StreamRaces::clear() {
 
 uint64_t StreamRaces::hash_of_store(const TouchedRange& range) {
   if (!compares_values_ || range.kind != AccessKind::Write) return 0;
-  const uint64_t width = range.is_solid() ? range.end - range.begin : range.width;
+  const uint64_t width = range.gap == 0 ? range.end - range.begin : range.width;
   uint64_t hash = 0;
   for (DeviceAddress at = range.begin; at < range.end; at += width + range.gap) {
-    if (range.mask != 0 && (range.mask >> (at - range.begin) / width & 1) == 0) continue;
     const uint64_t stripe = hash_of_bytes(at, width);
     if (stripe == 0) return 0;
     hash = scramble(hash + stripe) | 1;
@@ -90,22 +89,31 @@ uint64_t StreamRaces::hash_of_bytes(DeviceAddress begin, uint64_t size) {
   return scramble(std::hash<std::string_view>{}(bytes) + begin) | 1;
 }
 
-/// A kernel that loads a flag which another one stored atomically may have waited for it.
-std::vector<const Operation*> StreamRaces::signallers() const {
-  std::vector<const Operation*> found;
+/// A kernel that loads a flag which another one stored atomically may have waited for it, and so for all that
+/// came before it in its stream.
+StreamRaces::Signallers StreamRaces::signallers() const {
+  Signallers latest;
   for (const Record& record : backlog_) {
     if (record.entry.access.kind != AccessKind::AtomicRead) continue;
     for (auto at = first_overlap(record.begin); at != segments_.end() && at->first < record.end; ++at) {
       for (const Entry& entry : at->second.entries) {
-        if (entry.access.kind == AccessKind::AtomicWrite) found.push_back(entry.access.operation.get());
+        if (entry.access.kind != AccessKind::AtomicWrite || !first_in_common(record, *at, entry)) continue;
+        const Moment moment = entry.access.operation->moment;
+        latest[moment.timeline] = std::max(latest[moment.timeline], moment.tick);
       }
     }
   }
-  std::ranges::sort(found);
-  return found;
+  return latest;
 }
 
-void StreamRaces::check(const Record& record, const Clock& clock, Signallers& exempt) {
+std::optional<DeviceAddress> StreamRaces::first_in_common(const Record& record,
+                                                          const Segments::value_type& segment,
+                                                          const Entry& entry) {
+  return record.entry.stripes.first_in_common(entry.stripes, std::max(segment.first, record.begin),
+                                              std::min(segment.second.end, record.end));
+}
+
+void StreamRaces::check(const Record& record, const Clock& clock, std::optional<Signallers>& exempt) {
   const Entry& later = record.entry;
   for (auto at = first_overlap(record.begin); at != segments_.end() && at->first < record.end; ++at) {
     for (const Entry& earlier : at->second.entries) {
@@ -113,11 +121,12 @@ void StreamRaces::check(const Record& record, const Clock& clock, Signallers& ex
       if (later.stored != 0 && later.stored == earlier.stored) continue;
       const Operation* operation = earlier.access.operation.get();
       if (clock.covers(operation->moment) || !timelines_.is_pending(operation->moment)) continue;
-      const std::optional<DeviceAddress> address = later.stripes.first_in_common(
-          earlier.stripes, std::max(at->first, record.begin), std::min(at->second.end, record.end));
+      const std::optional<DeviceAddress> address = first_in_common(record, *at, earlier);
       if (!address) continue;
       if (!exempt) exempt = signallers();
-      if (!std::ranges::binary_search(*exempt, operation)) report(later.access, earlier.access, *address);
+      const auto signal = exempt->find(operation->moment.timeline);
+      if (signal == exempt->end() || signal->second < operation->moment.tick)
+        report(later.access, earlier.access, *address);
     }
   }
 }
@@ -172,15 +181,14 @@ void StreamRaces::append(std::vector<Entry>& history, const Entry& entry, const 
     return !timelines_.is_pending(old.access.operation->moment) ||
            (supersedes(old) && entry.stripes.covers(old.stripes));
   };
+  if (history.size() <= kShortHistory || is_replaced(history.back())) std::erase_if(history, is_replaced);
   // Scattered accesses seldom cover each other, so each keeps only the stripes that no later one has taken.
-  const bool wears_down =
-      entry.stripes.is_scattered() && history.size() <= kShortHistory + TouchedRange::kMaskBits;
-  if (wears_down || history.size() <= kShortHistory || is_replaced(history.back()))
-    std::erase_if(history, is_replaced);
-  if (wears_down) {
+  if (entry.stripes.is_scattered()) {
     for (Entry& old : history) {
-      if (supersedes(old)) old.stripes.subtract(entry.stripes);
+      if (old.stripes.shares_stripes_with(entry.stripes) && supersedes(old))
+        old.stripes.subtract(entry.stripes);
     }
+    std::erase_if(history, [](const Entry& old) { return old.stripes.empty(); });
   }
   if (history.size() == 2 * kKeptHistory) shorten(history);
   history.push_back(entry);

@@ -52,13 +52,16 @@ class StreamRaces {
   };
   using Segments = std::map<DeviceAddress, Segment>;
 
-  /// Worked out at an operation's first conflict.
-  using Signallers = std::optional<std::vector<const Operation*>>;
+  /// The last tick of each timeline that an operation may have waited for. Worked out at its first conflict.
+  using Signallers = std::map<TimelineId, decltype(Moment::tick)>;
 
   uint64_t hash_of_store(const TouchedRange& range);
   uint64_t hash_of_bytes(DeviceAddress begin, uint64_t size);
-  std::vector<const Operation*> signallers() const;
-  void check(const Record& record, const Clock& clock, Signallers& exempt);
+  Signallers signallers() const;
+  static std::optional<DeviceAddress> first_in_common(const Record& record,
+                                                      const Segments::value_type& segment,
+                                                      const Entry& entry);
+  void check(const Record& record, const Clock& clock, std::optional<Signallers>& exempt);
   void report(const Access& later, const Access& earlier, DeviceAddress address);
 
   Segments::const_iterator first_overlap(DeviceAddress begin) const;

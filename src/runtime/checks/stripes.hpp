@@ -13,7 +13,7 @@ class Stripes {
  public:
   Stripes() = default;
   explicit Stripes(const TouchedRange& range) {
-    if (range.is_solid()) return;
+    if (range.gap == 0 && range.mask == 0) return;
     is_scattered_ = range.mask != 0;
     mask_ = is_scattered_ ? range.mask : 1;
     width_ = range.width;
@@ -30,10 +30,12 @@ class Stripes {
   bool covers(const Stripes& other) const {
     return period_ == 1 || (lines_up_with(other) && (other.mask_ & ~mask_) == 0);
   }
-  /// Takes out the bytes of `other`, if that is easy.
-  void subtract(const Stripes& other) {
-    if (lines_up_with(other)) mask_ &= ~other.mask_;
+  bool empty() const { return mask_ == 0; }
+  bool shares_stripes_with(const Stripes& other) const {
+    return (mask_ & other.mask_) != 0 && lines_up_with(other);
   }
+  /// The two must share stripes.
+  void subtract(const Stripes& other) { mask_ &= ~other.mask_; }
   std::optional<DeviceAddress> first_in_common(const Stripes& other, DeviceAddress begin,
                                                DeviceAddress end) const {
     if (lines_up_with(other) && (mask_ & other.mask_) == 0) return std::nullopt;
