@@ -5,6 +5,7 @@
 #include "checks/access_history.hpp"
 #include "checks/footprint.hpp"
 #include "checks/packed_history.hpp"
+#include "checks/row_history.hpp"
 
 namespace warpfuzz::checks {
 
@@ -55,6 +56,7 @@ std::vector<TouchedRange> GlobalHistories::take_footprint() {
   std::vector<TouchedRange> pieces;
   for (size_t i = 0; i < pages_.size(); ++i) {
     Page& page = *pages_[i];
+    if (i + 1 < pages_.size()) prefetch_rows(*pages_[i + 1]);
     if (page.history.form == HistoryForm::Packed) unpack_history(meter_, page);
     append_touched_ranges(format_, page, pieces);
     page.history.clear();

@@ -53,6 +53,11 @@ void spread_rows(MemoryMeter& meter, const StampFormat& format, Page& page) {
   history.rows = {};
 }
 
+void prefetch_rows(const Page& page) {
+  if (page.history.form != HistoryForm::Rows) return;
+  for (size_t row = 0; row < row_count(page); ++row) __builtin_prefetch(&page.history.rows[row]);
+}
+
 void append_touched_rows(const StampFormat& format, const Page& page, std::vector<TouchedRange>& ranges) {
   struct Span {
     uint64_t begin = 0;

@@ -51,6 +51,9 @@ inline bool record_in_row(emulator::HistoryRow& row, const RowAccess& access, co
 /// Turns the history into one of cells.
 void spread_rows(emulator::MemoryMeter& meter, const StampFormat& format, emulator::Page& page);
 
+/// Asks the processor to fetch the rows, if the page has any.
+void prefetch_rows(const emulator::Page& page);
+
 /// Appends the bytes that the rows show as accessed.
 void append_touched_rows(const StampFormat& format, const emulator::Page& page,
                          std::vector<TouchedRange>& ranges);

@@ -15,6 +15,16 @@ struct Stretch {
   bool is_shared = false;
 
   std::byte* data() const { return page->data + offset; }
+
+  /// The next warps mostly go on from here, but with so much work between them that the processor does not
+  /// fetch ahead by itself. Past the page's end this is a guess, and a wrong one does no harm.
+  void prefetch_what_follows() const {
+    constexpr uintptr_t kAhead = 512;
+    constexpr uintptr_t kCacheLine = 64;
+    const uintptr_t next = reinterpret_cast<uintptr_t>(data()) + kAhead;
+    __builtin_prefetch(reinterpret_cast<const void*>(next));
+    __builtin_prefetch(reinterpret_cast<const void*>(next + kCacheLine));
+  }
 };
 
 template <class Base>

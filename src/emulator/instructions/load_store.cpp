@@ -60,6 +60,7 @@ void load(Warp& warp, const Instruction& in, LaneMask lanes) {
     static const Handler kByPages = vectorised<load_by_pages<T>>();
     return kByPages(warp, in, lanes);
   }
+  stretch.prefetch_what_follows();
   if (fills_register<T>(stretch))
     return copy_register(warp.values<T>(in.results[0]), reinterpret_cast<const Stored<T>*>(stretch.data()));
   if (const Stored<T>* around = register_around<T>(stretch))
