@@ -38,7 +38,9 @@ class RaceDetector {
   void on_copy_landed(emulator::Warp& warp, const CopyInFlight& copy);
 
   /// Ends the launch's histories.
-  std::vector<TouchedRange> take_footprint() { return global_histories_.take_footprint(); }
+  std::vector<TouchedRange> take_footprint(bool masks_stores) {
+    return global_histories_.take_footprint(masks_stores);
+  }
 
  private:
   struct Visit;

@@ -47,8 +47,7 @@ void Footprint::Kind::close() {
 void Footprint::Kind::mask_if_scattered() {
   constexpr size_t kBatch = 1024;
   const auto batch = std::span(closed).subspan(settled);
-  // Two streams may store the same values, and that is judged range by range.
-  if (batch.size() < kBatch || open.kind == AccessKind::Write) return;
+  if (batch.size() < kBatch || !may_mask) return;
   if (const std::vector<TouchedRange> masked = as_masks(batch); masked.size() < batch.size()) {
     closed.resize(settled);
     closed.insert(closed.end(), masked.begin(), masked.end());

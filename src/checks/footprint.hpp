@@ -8,9 +8,13 @@
 namespace warpfuzz::checks {
 
 /// Joins the pieces of memory that a launch touched into few ranges. One field of an array of structures
-/// becomes one range of stripes, and a thousand or more scattered loads or atomics become masks.
+/// becomes one range of stripes, and a thousand or more scattered pieces become masks.
 class Footprint {
  public:
+  explicit Footprint(bool masks_stores) {
+    kinds_[static_cast<size_t>(AccessKind::Write)].may_mask = masks_stores;
+  }
+
   /// Pieces come in the order of their beginnings.
   void add(const TouchedRange& piece);
   /// By kind.
@@ -19,7 +23,8 @@ class Footprint {
  private:
   struct Kind {
     std::vector<TouchedRange> closed;
-    TouchedRange open;   ///< Later pieces may still extend it.
+    TouchedRange open;  ///< Later pieces may still extend it.
+    bool may_mask = true;
     size_t settled = 0;  ///< So many of `closed` have been considered for masks.
 
     void close();

@@ -50,9 +50,9 @@ void GlobalHistories::note_unpacked(Page& page) {
   unpacked_.erase(unpacked_.begin(), unpacked_.begin() + static_cast<ptrdiff_t>(std::exchange(oldest_, 0)));
 }
 
-std::vector<TouchedRange> GlobalHistories::take_footprint() {
+std::vector<TouchedRange> GlobalHistories::take_footprint(bool masks_stores) {
   std::ranges::sort(pages_, {}, &Page::address);
-  Footprint footprint;
+  Footprint footprint(masks_stores);
   std::vector<TouchedRange> pieces;
   for (size_t i = 0; i < pages_.size(); ++i) {
     Page& page = *pages_[i];

@@ -29,7 +29,7 @@ class GlobalHistories {
   }
   void unpack(emulator::Page& page);
 
-  std::vector<TouchedRange> take_footprint();
+  std::vector<TouchedRange> take_footprint(bool masks_stores);
 
  private:
   struct Unpacked {

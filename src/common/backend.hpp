@@ -67,6 +67,8 @@ struct LaunchRequest {
   uint64_t max_resident_blocks = 1;       ///< On the whole device.
   bool cooperative = false;
   bool wants_footprint = false;
+  /// The footprint may give plain stores as masks, since their values will not be compared range by range.
+  bool masks_stores = false;
 };
 
 enum class AccessKind : uint8_t { Read, Write, AtomicRead, AtomicWrite };
@@ -79,7 +81,7 @@ struct TouchedRange {
   uint32_t site = 0;  ///< One instruction that did so, for `Backend::access_stack`.
   /// With a `gap`, the range is stripes: `width` bytes that were accessed, then `gap` that were not, and so
   /// on until a last whole stripe. With a `mask`, each of its bits says whether `width` bytes were accessed,
-  /// and the range may reach past its allocation; plain stores have none. Memory that the host can reach
+  /// and the range may reach past its allocation. Memory that the host can reach
   /// comes in neither way.
   uint8_t width = 0;
   uint8_t gap = 0;

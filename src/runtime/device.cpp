@@ -47,6 +47,10 @@ bool is_in_users_device_code(const Site& site) {
   return frame != nullptr && !is_library_header(frame->file);
 }
 
+StreamRaces::Values values_for(Lane lane, bool waits) {
+  return lane.is_legacy || waits ? StreamRaces::Values::Compare : StreamRaces::Values::Remember;
+}
+
 }  // namespace
 
 Device::Device(const Options& options)
@@ -151,7 +155,7 @@ void Device::execute(const Launch& launch, const Call& call, Lane lane) {
     if (options_.on_device_work) options_.on_device_work(false);
   });
   if (gpu_ != nullptr) enter_queue(lane);
-  const LaunchResult result = run_kernel(launch, call);
+  const LaunchResult result = run_kernel(launch, call, lane);
   tally().warp_instructions += result.warp_instructions;
   nanoseconds_ += result.warp_instructions * kNanosecondsPerWarpInstruction;
   if (result.status != LaunchStatus::Completed) {
@@ -165,14 +169,15 @@ void Device::execute(const Launch& launch, const Call& call, Lane lane) {
   managed_.launched(operation);
 }
 
-LaunchResult Device::run_kernel(const Launch& launch, const Call& call) {
+LaunchResult Device::run_kernel(const Launch& launch, const Call& call, Lane lane) {
   try {
     return backend_->launch({.kernel = launch.kernel,
                              .shape = launch.shape,
                              .parameters = launch.parameters,
                              .max_resident_blocks = launch.max_resident_blocks,
                              .cooperative = launch.cooperative,
-                             .wants_footprint = finds_stream_races()});
+                             .wants_footprint = finds_stream_races(),
+                             .masks_stores = !races_.hashes(lane.clock, values_for(lane, false))});
   } catch (const gpu::LaunchRejected& rejected) {
     reporter_.reject(call,
                      {.kind = FindingKind::InvalidLaunch,
@@ -198,8 +203,7 @@ SharedOperation Device::start(const Call& call, Lane lane, std::optional<KernelI
 void Device::observe(const SharedOperation& operation, Lane lane, std::span<const TouchedRange> ranges,
                      bool waits) {
   if (!finds_stream_races()) return;
-  races_.record(operation, lane.clock, ranges,
-                lane.is_legacy || waits ? StreamRaces::Values::Compare : StreamRaces::Values::Remember);
+  races_.record(operation, lane.clock, ranges, values_for(lane, waits));
   if (memory_.host_blocks().empty()) return;
   bool signals_host = false;
   for (const TouchedRange& range : ranges) {

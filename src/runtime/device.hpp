@@ -80,7 +80,7 @@ class Device {
   BackendOptions backend_options();
   std::unique_ptr<Backend> make_backend();
   void enter_queue(Lane lane);
-  LaunchResult run_kernel(const Launch& launch, const Call& call);
+  LaunchResult run_kernel(const Launch& launch, const Call& call, Lane lane);
   SharedOperation start(const Call& call, Lane lane, std::optional<KernelId> kernel = std::nullopt);
   template <class CopyOrFill>
   void transfer(const CopyOrFill& action, const Transfer& ends, const Call& call, Lane lane, bool waits);

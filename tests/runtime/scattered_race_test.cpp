@@ -110,6 +110,16 @@ TEST_F(ScatteredRace, AnEarlyReadOutlastsManyLaterOnes) {
   EXPECT_EQ(new_kinds(), Kinds{"stream-race"});
 }
 
+TEST_F(ScatteredRace, StoresInTheLegacyStreamRaceWithExactlyTheirElements) {
+  const std::array stores = {at_random(), at_random()};
+  for (int i = 52; i < 76; ++i) {
+    warpfuzz::runtime::begin_case({});
+    for (const Selection& some : stores) scatter(some, 1, nullptr);
+    kernels::copy(out, data + i, 1, second);
+    EXPECT_EQ(new_kinds().size(), stores[0].has[i] || stores[1].has[i] ? 1 : 0) << i;
+  }
+}
+
 TEST_F(ScatteredRace, TheSameStoresOfOneValueAreLetThrough) {
   const Selection some = at_random();
   scatter(some, 1, first);

@@ -95,7 +95,7 @@ LaunchResult run_launch(Machine& machine, Kernel& kernel, const LaunchRequest& r
   machine.reporter.flush();
   result.warp_instructions = scheduler.executed();
   if (request.cooperative) launch.freed.push_back(machine.memory.release(launch.grid_workspace, {}));
-  if (request.wants_footprint) result.footprint = launch.races.take_footprint();
+  if (request.wants_footprint) result.footprint = launch.races.take_footprint(request.masks_stores);
   std::ranges::move(launch.resident, std::back_inserter(machine.spare_blocks));
   if (machine.spare_blocks.size() > kMaxSpareBlocks) machine.spare_blocks.resize(kMaxSpareBlocks);
   return result;

@@ -33,15 +33,20 @@ uint64_t place_of(const Access& access) {
 
 }  // namespace
 
+bool StreamRaces::hashes(const Clock& clock, Values values) const {
+  return compares_values_ && (values == Values::Remember ||
+                              (values == Values::Compare && !timelines_.surely_covers_pending(clock)));
+}
+
 void StreamRaces::record(const SharedOperation& operation, const Clock& clock,
                          std::span<const TouchedRange> ranges, Values values) {
   const bool may_race = !timelines_.surely_covers_pending(clock);
   if (may_race || backlog_.size() > kMaxBacklog) index_backlog();
-  const bool hashes = values == Values::Remember || (values == Values::Compare && may_race);
+  const bool needs_hashes = hashes(clock, values);
   // A large footprint is not copied again and again as the list grows.
   if (ranges.size() > kMaxBacklog) backlog_.reserve(backlog_.size() + ranges.size());
   for (const TouchedRange& range : ranges) {
-    const uint64_t stored = hashes ? hash_of_store(range) : 0;
+    const uint64_t stored = needs_hashes ? hash_of_store(range) : 0;
     backlog_.push_back(
         {range.begin, range.end, {{operation, range.kind, range.site}, stored, Stripes(range)}});
   }
@@ -66,7 +71,7 @@ void StreamRaces::clear() {
 }
 
 uint64_t StreamRaces::hash_of_store(const TouchedRange& range) {
-  if (!compares_values_ || range.kind != AccessKind::Write) return 0;
+  if (range.kind != AccessKind::Write || range.mask != 0) return 0;
   const uint64_t width = range.gap == 0 ? range.end - range.begin : range.width;
   uint64_t hash = 0;
   for (DeviceAddress at = range.begin; at < range.end; at += width + range.gap) {

@@ -25,6 +25,8 @@ class StreamRaces {
     Remember,  ///< For later stores too.
   };
 
+  /// Whether `record` would look at the values that such an operation stores.
+  bool hashes(const Clock& clock, Values values) const;
   /// Call it just after the operation has executed. `clock` covers all that happens before it.
   void record(const SharedOperation& operation, const Clock& clock, std::span<const TouchedRange> ranges,
               Values values);
