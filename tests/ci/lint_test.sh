@@ -20,7 +20,7 @@ test_every_file_meets_its_tools() {
   expect_call -DWARPFUZZ_WERROR=ON
   expect_call x.dir/sum.cu.o
   expect_call tools/tool
-  expect_output 's  tests/a test.cpp'
+  expect_output 'ok   tests/a test.cpp'
   expect_no_call generated.cpp
   ! grep -q '^clang-tidy.*sum.cu' "$CALLS" || fail "clang-tidy was given CUDA"
 }
@@ -28,7 +28,7 @@ test_every_file_meets_its_tools() {
 test_a_header_brings_in_the_sources_that_include_it() {
   cd "$project/src" || exit
   expect_status 0 ../ci/lint inner.hpp
-  expect_output 's  src/user.cpp'
+  expect_output 'ok   src/user.cpp'
   expect_no_call 'a test.cpp'
   expect_no_call shellcheck
 }
@@ -44,6 +44,47 @@ test_each_tool_can_fail_it() {
   echo '[[ $3 == -t ]]' >>"$sandbox/bin/ninja"
   expect_status 1 "$project/ci/lint"
   expect_output 'failed: compiler warnings'
+}
+
+# compiled FILE FLAGS [FILE FLAGS]...: writes the build's list of commands.
+compiled() {
+  local entry='{\n  "directory": "/",\n  "command": "c++ %s -o x.o -c \\"%s\\"",\n  "file": "%s"\n}' separator='['
+  while (($# > 0)); do
+    printf "%s\n$entry" "$separator" "$2" "$project/$1" "$project/$1"
+    separator=,
+    shift 2
+  done >"$project/build/compile_commands.json"
+  echo ']' >>"$project/build/compile_commands.json"
+}
+
+test_only_sources_of_one_folder_and_command_are_tidied_together() {
+  local name
+  for name in src/{a,b,flagged,twice} tests/far; do put "$project/$name.cpp" "${name#*/}"; done
+  compiled src/a.cpp -O2 src/b.cpp -O2 src/flagged.cpp -DX src/twice.cpp -DX src/twice.cpp -O2 tests/far.cpp -O2
+  mock clang-tidy-19 'echo "read" $(cat "${@: -1}") "alone" >>"$CALLS"'
+  expect_status 0 "$project/ci/lint"
+  for name in 'a b' flagged twice far; do expect_call "read $name alone"; done
+}
+
+test_a_batch_blames_the_right_source_and_forgives_a_clash_of_names() {
+  local name=clang-tidy-22
+  PATH=$real_path command -v "$name" >/dev/null || name=clang-tidy-19
+  use_real "$name"
+  [[ $name == clang-tidy-19 ]] || mv "$sandbox/bin/$name" "$sandbox/bin/clang-tidy-19"
+  cp "$original/.clang-tidy" "$project"
+  put "$project/src/a.cpp" '#include "inner.hpp"' 'static int count() { return COUNT; }'
+  put "$project/src/b.cpp" 'static int count() { return COUNT; }'
+  put "$project/src/c.cpp" 'int third() { return COUNT; }'
+  put "$project/src/d.cpp" 'int fourth() { return COUNT; }'
+  compiled src/a.cpp -DCOUNT=1 src/b.cpp -DCOUNT=1 src/c.cpp -DCOUNT=1 src/d.cpp -DCOUNT=1
+  expect_status 0 "$project/ci/lint" "$project"/src/{a,b,c,d}.cpp
+  put "$project/src/d.cpp" 'namespace other { int unused(); }' 'using other::unused;'
+  expect_status 1 "$project/ci/lint" "$project"/src/{a,c,d}.cpp
+  expect_output 'ok   src/c.cpp'
+  expect_output "src/d.cpp:2:14: error: using decl 'unused' is unused"
+  put "$project/src/inner.hpp" 'int BadName();'
+  expect_status 1 "$project/ci/lint" "$project"/src/{a,c}.cpp
+  expect_output "src/inner.hpp:1:5: error: invalid case style"
 }
 
 test_workflows_meet_actionlint_where_it_is_installed() {

@@ -31,7 +31,7 @@ struct Result {
 };
 
 /// Runs the sample property binary in a folder of its own.
-class Program : public testing::Test {
+class Program : public ::testing::Test {
  protected:
   // Each test binary names its own program, so these two cannot be in the library.
 #ifdef SAMPLE_PROPERTIES

@@ -9,7 +9,7 @@ namespace warpfuzz::checks {
 namespace {
 
 /// Thread 33 of block 1 reads, after a barrier at clock 2.
-class PlainOrderRules : public testing::Test {
+class PlainOrderRules : public ::testing::Test {
  protected:
   Stamp read_by(uint64_t block, uint32_t clock, uint32_t thread) const {
     return format.make(block, clock, thread, 1, 0);

@@ -3,8 +3,8 @@
 #include <type_traits>
 
 // CUDA's own headers for these are slow to compile, and may have their conversions switched off.
-struct __half;         // NOLINT(bugprone-reserved-identifier)
-struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier)
+struct __half;         // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
 
 /// The 16-bit floats, which warpfuzz handles by their bits.
 namespace warpfuzz::detail {
