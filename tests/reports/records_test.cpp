@@ -34,14 +34,14 @@ class RecordsTest : public Recorded {
       fs::last_write_time(entry.path(), entry.last_write_time() - std::chrono::hours(48));
   }
 
-  /// Gives the finished run a name that sorts before that of any other.
-  void finish_long_ago(RecordWriter& writer) const {
+  /// Gives the finished run the name of an earlier year, since names of one second sort at random.
+  void finish_long_ago(RecordWriter& writer, const std::string& year = "1999") const {
     writer.finish(false, 0);
     const fs::path folder = fs::path(out) / kRunRecords;
     RunRecord run;
     record_from_json(read_file(folder / (writer.run_id() + ".json")), run);
     fs::remove(folder / (writer.run_id() + ".json"));
-    run.origin.run = "1999" + writer.run_id().substr(4);
+    run.origin.run = year + writer.run_id().substr(4);
     write_file_atomically(folder / (run.origin.run + ".json"), record_to_json(run));
   }
 
@@ -163,7 +163,10 @@ TEST_F(RecordsTest, PruningDropsOldRunsAndRepeatsButNoBugFixOrSource) {
   RecordWriter campaign = start("fuzz");
   finish_long_ago(campaign);
   write_file_atomically(fs::path(out) / kSourceCopies / "unnamed", "text");
-  add_runs("check", kKeptRuns);
+  for (size_t run = 0; run < kKeptRuns; ++run) {
+    RecordWriter writer = start("check");
+    finish_long_ago(writer, "2000");
+  }
   EXPECT_EQ(files_in(kRunRecords), kKeptRuns + kLeastRunsToPrune + 2);
 
   age_records();
