@@ -13,15 +13,15 @@
 namespace warpfuzz {
 namespace {
 
-constexpr std::string_view kHeading = "warpfuzz artefact ";
-constexpr uint64_t kVersion = 1;
+constexpr std::string_view kArtefactHeading = "warpfuzz artefact ";
+constexpr uint64_t kArtefactVersion = 1;
 constexpr size_t kLongestHeading = 1024;
 
 /// What follows the heading's fixed words on its line. Empty if there is no such line.
 std::string_view heading_fields(std::string_view bytes) {
   const size_t end = bytes.substr(0, kLongestHeading).find('\n');
   if (!has_artefact_heading(bytes) || end == std::string_view::npos) return {};
-  return bytes.substr(kHeading.size(), end - kHeading.size());
+  return bytes.substr(kArtefactHeading.size(), end - kArtefactHeading.size());
 }
 
 /// Zero if the word is no number.
@@ -38,7 +38,7 @@ std::optional<Artefact> parse(std::string_view bytes) {
   const uint64_t version = take_version(fields);
   const std::string_view target = take_word(fields);
   const std::string_view device = take_word(fields);
-  if (version != kVersion || device.empty() || !trim(fields).empty()) return std::nullopt;
+  if (version != kArtefactVersion || device.empty() || !trim(fields).empty()) return std::nullopt;
   return Artefact{std::string(target), std::string(device),
                   decode_script(bytes.substr(bytes.find('\n') + 1))};
 }
@@ -46,21 +46,22 @@ std::optional<Artefact> parse(std::string_view bytes) {
 }  // namespace
 
 std::string encode_artefact(const Artefact& artefact) {
-  return fmt::format("{}{} {} {}\n", kHeading, kVersion, artefact.target, artefact.device) +
+  return fmt::format("{}{} {} {}\n", kArtefactHeading, kArtefactVersion, artefact.target, artefact.device) +
          encode_script(artefact.script);
 }
 
-bool has_artefact_heading(std::string_view bytes) { return bytes.starts_with(kHeading); }
+bool has_artefact_heading(std::string_view bytes) { return bytes.starts_with(kArtefactHeading); }
 
 void refuse_newer_artefact(std::string_view bytes) {
   std::string_view fields = heading_fields(bytes);
-  require_known_version("artefact", std::max(take_version(fields), kVersion), kVersion);
+  require_known_version("artefact", std::max(take_version(fields), kArtefactVersion), kArtefactVersion);
 }
 
 Artefact read_artefact(std::string_view bytes) {
   if (std::optional<Artefact> artefact = parse(bytes)) return std::move(*artefact);
   refuse_newer_artefact(bytes);
-  throw Refusal(fmt::format("an artefact starts with the line '{}{} TARGET DEVICE'", kHeading, kVersion));
+  throw Refusal(fmt::format("an artefact starts with the line '{}{} TARGET DEVICE'", kArtefactHeading,
+                            kArtefactVersion));
 }
 
 Artefact decode_artefact(std::string_view bytes, std::span<const FamilyMember> family) {

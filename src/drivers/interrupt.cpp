@@ -6,13 +6,13 @@
 namespace warpfuzz {
 namespace {
 
-std::atomic<bool> interrupted = false;
+std::atomic<bool> interrupt_came = false;
 
 }  // namespace
 
 void catch_interrupts() {
   struct sigaction action{};
-  action.sa_handler = [](int /*signal*/) { interrupted = true; };
+  action.sa_handler = [](int /*signal*/) { interrupt_came = true; };
   action.sa_flags = SA_RESTART;
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
   // If the parent ignored it, the exit status of workers would be lost.
@@ -21,6 +21,6 @@ void catch_interrupts() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-bool was_interrupted() { return interrupted; }
+bool was_interrupted() { return interrupt_came; }
 
 }  // namespace warpfuzz

@@ -12,11 +12,12 @@ namespace warpfuzz {
 
 namespace {
 
-constexpr uint64_t kVersion = 1;
+constexpr uint64_t kBaselineVersion = 1;
 
 /// False for a comment, a blank line and the heading.
 bool holds_signature(std::string_view line) {
-  if (line.empty() || line.starts_with('#') || is_format_heading(line, "baseline", kVersion)) return false;
+  if (line.empty() || line.starts_with('#') || is_format_heading(line, "baseline", kBaselineVersion))
+    return false;
   if (line.find('|') != std::string_view::npos && kind_in_signature(line)) return true;
   throw Refusal("expected a signature, such as 'wrong-result|sum', or the JSON of a run");
 }

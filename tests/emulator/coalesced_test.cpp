@@ -17,7 +17,7 @@ constexpr uint32_t kBlocks = 2;
 constexpr uint32_t kWords = 1200;
 
 /// Some adjacent lanes of one warp access adjacent words.
-struct Step {
+struct WarpAccess {
   uint32_t warp;  ///< Counted over the grid.
   uint32_t first_lane;
   uint32_t lanes;
@@ -30,14 +30,14 @@ struct Step {
   uint32_t thread_at(uint32_t word) const { return first_thread() + word - first_word; }
 };
 
-std::vector<Step> random_program(Random& random) {
+std::vector<WarpAccess> random_program(Random& random) {
   const auto below = [&](uint32_t bound) { return static_cast<uint32_t>(random.below(bound)); };
   // The second place straddles two pages.
   const uint32_t place = below(2) * 960;
   const uint32_t warps = kWarpsPerBlock * (1 + below(kBlocks));
-  std::vector<Step> steps(2 + below(6));
+  std::vector<WarpAccess> steps(2 + below(6));
   uint32_t barriers = 0;
-  for (Step& step : steps) {
+  for (WarpAccess& step : steps) {
     const uint32_t first_lane = below(2) * below(32);
     const uint32_t lanes = below(2) == 0 ? 32 - first_lane : 1 + below(32 - first_lane);
     const uint32_t word = below(2) == 0 ? below(4) * 32 + first_lane : below(128);
@@ -47,7 +47,7 @@ std::vector<Step> random_program(Random& random) {
   return steps;
 }
 
-bool race(const Step& one, const Step& other, bool is_shared) {
+bool race(const WarpAccess& one, const WarpAccess& other, bool is_shared) {
   const bool same_block = one.warp / kWarpsPerBlock == other.warp / kWarpsPerBlock;
   if (!one.writes && !other.writes) return false;
   if (same_block ? one.barriers_before != other.barriers_before : is_shared) return false;
@@ -58,7 +58,7 @@ bool race(const Step& one, const Step& other, bool is_shared) {
 }
 
 /// Each store has a value of its own, and each load has an effect.
-std::string ptx_of(const std::vector<Step>& steps, bool is_shared) {
+std::string ptx_of(const std::vector<WarpAccess>& steps, bool is_shared) {
   std::string text =
       fmt::format(R"(.target sm_80 .entry k(.param .u64 words, .param .u64 sinks) {{
       .shared .align 4 .b8 tile[{}]; .reg .b64 base, sink, at; .reg .b32 id, r<3>; .reg .pred p;
@@ -67,7 +67,7 @@ std::string ptx_of(const std::vector<Step>& steps, bool is_shared) {
       mad.wide.u32 sink, id, 4, sink;)",
                   kWords * 4, is_shared ? "cvta.shared.u64 base, tile" : "ld.param.u64 base, [words]");
   for (size_t i = 0; i < steps.size(); ++i) {
-    const Step& step = steps[i];
+    const WarpAccess& step = steps[i];
     if (i > 0 && steps[i - 1].barriers_before != step.barriers_before) text += "bar.sync 0;";
     text += fmt::format(
         "sub.u32 r0, id, {0}; setp.ge.u32 p, r0, {1}; @p bra skip{2}; mad.wide.u32 at, r0, 4, base;\n"
@@ -85,7 +85,7 @@ struct Observed {
   std::set<uint32_t> written;
 };
 
-Observed observe(const std::vector<Step>& steps, bool is_shared, uint64_t schedule) {
+Observed observe(const std::vector<WarpAccess>& steps, bool is_shared, uint64_t schedule) {
   Observed observed;
   const auto backend = make_emulator({.on_finding = [&](const Finding& finding) {
     observed.raced |= finding.kind == FindingKind::DataRace;
@@ -110,11 +110,11 @@ Observed observe(const std::vector<Step>& steps, bool is_shared, uint64_t schedu
   return observed;
 }
 
-Observed predict(const std::vector<Step>& steps, bool is_shared) {
+Observed predict(const std::vector<WarpAccess>& steps, bool is_shared) {
   Observed expected;
-  for (const Step& step : steps) {
+  for (const WarpAccess& step : steps) {
     expected.raced |=
-        std::ranges::any_of(steps, [&](const Step& other) { return race(step, other, is_shared); });
+        std::ranges::any_of(steps, [&](const WarpAccess& other) { return race(step, other, is_shared); });
     for (uint32_t word = step.first_word; step.touches(word) && !is_shared; ++word) {
       expected.touched.insert(word);
       if (step.writes) expected.written.insert(word);
@@ -128,7 +128,7 @@ TEST(CoalescedAccesses, RaceAndLeaveFootprintsAsSingleOnesWould) {
   int racy = 0;
   for (int seed = 1; seed <= kPrograms; ++seed) {
     Random random(seed);
-    const std::vector<Step> steps = random_program(random);
+    const std::vector<WarpAccess> steps = random_program(random);
     const bool is_shared = seed % 2 == 0;
     const Observed expected = predict(steps, is_shared);
     const Observed observed = observe(steps, is_shared, seed % 5);

@@ -248,5 +248,6 @@ WARPFUZZ_INSTANTIATE(long);
 WARPFUZZ_INSTANTIATE(unsigned long);
 WARPFUZZ_INSTANTIATE(long long);
 WARPFUZZ_INSTANTIATE(unsigned long long);
+#undef WARPFUZZ_INSTANTIATE
 
 }  // namespace warpfuzz

@@ -180,6 +180,7 @@ void record_sparse_matrix(Case& c, std::string_view label, const CsrMatrix<T>& m
 // NOLINTEND(bugprone-macro-parentheses)
 WARPFUZZ_INSTANTIATE(float);
 WARPFUZZ_INSTANTIATE(double);
+#undef WARPFUZZ_INSTANTIATE
 
 std::optional<BigInteger> given_number(Case& c, std::string_view label, size_t bits) {
   LiteralSupply& supply = c.recorder().literals();

@@ -185,5 +185,6 @@ SparseFactors<T> draw_sparse_factors(Case& c, std::string_view left_label, std::
                                                 const SparseLimits&)
 WARPFUZZ_INSTANTIATE(float);
 WARPFUZZ_INSTANTIATE(double);
+#undef WARPFUZZ_INSTANTIATE
 
 }  // namespace warpfuzz

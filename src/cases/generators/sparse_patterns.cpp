@@ -124,26 +124,26 @@ RowMaker cancelling_pairs(Case& c, const Room& room) {
   };
 }
 
-struct Kind {
+struct PatternKind {
   std::string_view name;
   RowMaker (*draw)(Case&, const Room&);
 };
 
 // Patterns that draw more come later, so that an earlier pattern is always a simpler case.
-constexpr auto kKinds = std::to_array<Kind>({{"empty", empty},
-                                             {"diagonal", diagonal},
-                                             {"banded", banded},
-                                             {"block diagonal", blocks},
-                                             {"single-entry rows", single_entries},
-                                             {"one dense row", one_dense_row},
-                                             {"uniform", uniform},
-                                             {"cancelling pairs", cancelling_pairs},
-                                             {"power-law", power_law},
-                                             {"strided", strided}});
+constexpr auto kKinds = std::to_array<PatternKind>({{"empty", empty},
+                                                    {"diagonal", diagonal},
+                                                    {"banded", banded},
+                                                    {"block diagonal", blocks},
+                                                    {"single-entry rows", single_entries},
+                                                    {"one dense row", one_dense_row},
+                                                    {"uniform", uniform},
+                                                    {"cancelling pairs", cancelling_pairs},
+                                                    {"power-law", power_law},
+                                                    {"strided", strided}});
 
-const Kind& draw_kind(Case& c) {
+const PatternKind& draw_kind(Case& c) {
   std::array<std::string_view, kKinds.size()> names;
-  std::ranges::transform(kKinds, names.begin(), &Kind::name);
+  std::ranges::transform(kKinds, names.begin(), &PatternKind::name);
   return kKinds.at(c.recorder().draw_named("pattern", names));
 }
 
@@ -179,7 +179,7 @@ void fill_rows(SparsePattern& pattern, const Room& room, const RowMaker& make_ro
 
 SparsePattern draw_sparse_pattern(Case& c, uint32_t rows, uint32_t cols, uint32_t max_entries) {
   const Room room = {rows, cols, max_entries};
-  const Kind& kind = rows == 0 || cols == 0 || max_entries == 0 ? kKinds[0] : draw_kind(c);
+  const PatternKind& kind = rows == 0 || cols == 0 || max_entries == 0 ? kKinds[0] : draw_kind(c);
   SparsePattern pattern;
   pattern.name = kind.name;
   pattern.cancelling = kind.draw == cancelling_pairs;

@@ -31,7 +31,7 @@ std::string folded(const std::string& title, const std::string& text) {
   return fmt::format("<details class=\"file\"><summary>{}</summary>{}</details>\n", title, block(text));
 }
 
-std::string site_part(const ShownSite& site) {
+std::string site_html(const ShownSite& site) {
   const SiteText& text = site.text;
   std::string html = fmt::format("<div class=\"site\"><p><b>{}</b> {} <code class=\"place\">{}</code></p>\n",
                                  markup_text(text.role), text.thread, markup_text(text.place));
@@ -47,7 +47,7 @@ std::string site_part(const ShownSite& site) {
   return html + "</div>\n";
 }
 
-std::string facts_part(const Bug& bug) {
+std::string facts_html(const Bug& bug) {
   const std::set<std::string_view> code = {"kernel", "expected", "actual", "signature", "related"};
   std::string html = "<dl>\n";
   for (const Fact& fact : shown_facts(bug))
@@ -57,7 +57,7 @@ std::string facts_part(const Bug& bug) {
   return html + "</dl>\n";
 }
 
-std::string figures_part(const ReportedFinding& reported) {
+std::string figures_html(const ReportedFinding& reported) {
   std::string html;
   for (const NamedInput& input : reported.input_data) {
     if (input.data.kind == Literal::Kind::Sparse && !input.too_large) html += pattern_figure(input);
@@ -66,7 +66,7 @@ std::string figures_part(const ReportedFinding& reported) {
   return html.empty() ? "" : fmt::format("<h3>Cells</h3>\n<div class=\"figures\">\n{}</div>\n", html);
 }
 
-std::string input_part(const BugEntry& entry) {
+std::string input_html(const BugEntry& entry) {
   const ReportedFinding& reported = entry.reported();
   std::string html = reported.input.empty() ? "" : block(join(reported.input, "\n"));
   for (const InputFile& file : entry.files) {
@@ -77,7 +77,7 @@ std::string input_part(const BugEntry& entry) {
   return html.empty() ? "" : "<h3>Smallest input</h3>\n" + html;
 }
 
-std::string replay_part(const BugEntry& entry) {
+std::string replay_html(const BugEntry& entry) {
   const ReportedFinding& reported = entry.reported();
   if (reported.replay_command.empty()) return "";
   std::string html = "<h3>Replay</h3>\n" + block(reported.replay_command, "command");
@@ -86,7 +86,7 @@ std::string replay_part(const BugEntry& entry) {
   return html + folded("The case file" + download(case_name, entry.case_text), short_case_text(entry));
 }
 
-std::string heading_part(const Bug& bug) {
+std::string heading_html(const Bug& bug) {
   const ReportedFinding& reported = bug.reported;
   const SourceFrame* frame = blamed_frame(reported.finding);
   const std::string place =
@@ -101,17 +101,17 @@ std::string heading_part(const Bug& bug) {
       markup_text(reported.finding.message));
 }
 
-std::string finding_part(BugEntry& entry, bool is_open) {
+std::string finding_html(BugEntry& entry, bool is_open) {
   const ReportedFinding& reported = entry.reported();
   std::string sites;
-  for (const ShownSite& site : shown_sites(entry)) sites += site_part(site);
+  for (const ShownSite& site : shown_sites(entry)) sites += site_html(site);
   return fmt::format(
       "<details class=\"card finding\" id=\"{}\" data-kind=\"{}\" data-target=\"{}\" data-state=\"{}\"{}>\n"
       "{}<div class=\"body\">\n{}<div "
       "class=\"columns\"><div><h3>Facts</h3>\n{}</div><div>\n{}</div></div>\n{}</div></details>\n",
       entry.id, name_of(reported.finding.kind), markup_text(target_title(reported.target)),
-      entry.bug->fixed ? "fixed" : "open", is_open ? " open" : "", heading_part(*entry.bug), sites,
-      facts_part(*entry.bug), input_part(entry), figures_part(reported) + replay_part(entry));
+      entry.bug->fixed ? "fixed" : "open", is_open ? " open" : "", heading_html(*entry.bug), sites,
+      facts_html(*entry.bug), input_html(entry), figures_html(reported) + replay_html(entry));
 }
 
 /// The script fills the lists from the findings, and shows the form.
@@ -130,8 +130,8 @@ std::string findings_section(Report& report) {
   std::string html = "<section id=\"findings\"><h2>Findings</h2>\n";
   if (report.open.empty()) html += "<p class=\"note\">No finding is open.</p>\n";
   if (!report.records.bugs.empty()) html += kFilter;
-  for (BugEntry& entry : report.open) html += finding_part(entry, report.open.size() <= kMostShownOpen);
-  for (BugEntry& entry : report.fixed) html += finding_part(entry, false);
+  for (BugEntry& entry : report.open) html += finding_html(entry, report.open.size() <= kMostShownOpen);
+  for (BugEntry& entry : report.fixed) html += finding_html(entry, false);
   return html + "</section>\n";
 }
 
