@@ -17,7 +17,6 @@ using Element = Literal::Element;
 
 enum class Symmetry : uint8_t { General, Symmetric, Skew };
 
-constexpr std::string_view kCommentMarks = "%#";
 constexpr std::string_view kBannerExample = "'%%MatrixMarket matrix coordinate real general'";
 
 template <typename T>

@@ -11,7 +11,6 @@ namespace {
 
 using Number = std::vector<uint32_t>;
 
-constexpr std::string_view kOperandCommentMarks = "#%";
 constexpr std::string_view kDecimalDigits = "0123456789";
 constexpr std::string_view kHexDigits = "0123456789abcdef";
 /// Reading decimal digits takes time quadratic in their number.
@@ -67,7 +66,7 @@ bool looks_grouped(std::string_view word) {
 }
 
 bool has_hex_prefix(std::string_view text, const std::string& name) {
-  for (TextLines lines(text, name); lines.next_line(kOperandCommentMarks);) {
+  for (TextLines lines(text, name); lines.next_line(kCommentMarks);) {
     for (std::string_view word; !(word = lines.next_word()).empty();) {
       if (word.find_first_of("xX") != std::string_view::npos) return true;
     }
@@ -81,7 +80,7 @@ Literal read_operands(std::string_view text, const std::string& name) {
   const bool bare_is_hex = lower_case(name).ends_with(".hex") && !has_hex_prefix(text, name);
   Literal operands = {Literal::Kind::Numbers, Literal::Element::Integer};
   TextLines lines(text, name);
-  while (lines.next_line(kOperandCommentMarks)) {
+  while (lines.next_line(kCommentMarks)) {
     for (std::string_view word; !(word = lines.next_word()).empty();) {
       if (looks_grouped(word)) {
         lines.refuse(fmt::format("{} may be one number or several; drop the commas, or put blanks after them",

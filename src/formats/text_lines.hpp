@@ -6,6 +6,9 @@
 
 namespace warpfuzz {
 
+/// What starts a comment in the text formats.
+inline constexpr std::string_view kCommentMarks = "%#";
+
 /// Goes through a text file word by word and knows the line, for messages. A byte-order mark, blank lines and
 /// the kind of line end change nothing.
 class TextLines {
