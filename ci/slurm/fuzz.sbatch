@@ -5,13 +5,16 @@
 #SBATCH --open-mode=append
 # One task of the array that ci/slurm/submit makes. A requeued task resumes from OUT, for the time it has left.
 # Arguments: PROGRAM OUT FOLDER SECONDS [FUZZ_ARGUMENT...], where FOLDER is the submission's own.
+# At its end it writes FOLDER/task-N.status: the array's id, and then `finished` and 0 or 1, or else what went wrong.
 set -euo pipefail
 
 program=$1 out=$2 task=$3/task-$SLURM_ARRAY_TASK_ID planned=$4
 shift 4
 
-used=0
-[[ ! -f $task.seconds ]] || used=$(<"$task.seconds")
+# What an earlier attempt left must not speak for this one.
+rm -f -- "$task.status" "$task.json"
+
+used=$(grep -Esx -m 1 '[1-9][0-9]*' -- "$task.seconds") || used=0
 echo "==> Attempt $((${SLURM_RESTART_COUNT:-0} + 1)) on $HOSTNAME, with $used of $planned seconds used"
 
 # A task may be killed without warning, so it notes its time as it goes. A full disk is no reason to stop.
@@ -28,6 +31,14 @@ done
 
 status=0
 wait "$campaign" || status=$?
-echo "$status" >"$task.status"
+# SIGTERM is a normal end for a campaign, so only its summary tells whether it had all of its time.
+if ((status > 1)); then
+  outcome="exited with $status"
+elif grep -Eqs '"interrupted": *false' -- "$task.json"; then
+  outcome="finished $status"
+else
+  outcome="stopped early"
+fi
+echo "$SLURM_ARRAY_JOB_ID $outcome" >"$task.status"
 # Findings are for the merge job to announce.
-exit $((status == 1 ? 0 : status))
+[[ $outcome == finished* ]] || exit 2
