@@ -39,6 +39,7 @@ jobs:
         if: ${{ !cancelled() && steps.build.outcome == 'success' }}
         with:
           name: check-results
+          if-no-files-found: error
           path: results
       - uses: github/codeql-action/upload-sarif@v4
         if: ${{ !cancelled() && steps.reports.outcome == 'success' }}

@@ -3,7 +3,8 @@ name: ClusterFuzzLite
 
 on:
   pull_request:
-    paths: [src/**, kernels/**, oracles/**, properties/**, fuzz/**, cmake/**, .clusterfuzzlite/**]
+    paths: [src/**, kernels/**, oracles/**, properties/**, corpus/**, fuzz/**, cmake/**, CMakeLists.txt, ci/lib/**,
+      ci/fetch-nvcc, .clusterfuzzlite/**, .github/workflows/clusterfuzzlite.yml]
   schedule:
     - cron: "29 3 * * 1-6"
     - cron: "29 3 * * 0"
@@ -26,6 +27,11 @@ jobs:
       matrix:
         sanitizer: [address, undefined]
     steps:
+      # Both actions look for .clusterfuzzlite/project.yaml in the workspace, and not in the clone that they build. Without
+      # it they run the fuzzers on Ubuntu 20.04, whose C library is too old for what the image builds.
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
       - uses: google/clusterfuzzlite/actions/build_fuzzers@v1
         with:
           language: c++

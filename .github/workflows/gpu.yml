@@ -27,6 +27,7 @@ jobs:
         with:
           name: warpfuzz-gpu
           path: build/warpfuzz-gpu.tar.gz
+          if-no-files-found: error
           retention-days: 1
 
   test:
@@ -46,4 +47,5 @@ jobs:
         if: ${{ !cancelled() }}
         with:
           name: gpu-results
+          if-no-files-found: error
           path: results

@@ -49,10 +49,10 @@ jobs:
       - name: Prune the corpus
         if: ${{ !cancelled() && steps.fuzz.outcome != 'skipped' }}
         timeout-minutes: 25
-        continue-on-error: true
+        # Status 1 is for a case that fails, which the campaign has already held against the baseline.
         run: |
-          build/warpfuzz corpus prune --stale --corpus nightly/corpus
-          build/warpfuzz corpus prune --corpus nightly/corpus
+          build/warpfuzz corpus prune --stale --corpus nightly/corpus || (($? == 1))
+          build/warpfuzz corpus prune --corpus nightly/corpus || (($? == 1))
       # A night with a finding fails, and its corpus is worth as much as any other's.
       - uses: actions/cache/save@v4
         if: ${{ always() && steps.fuzz.outcome != 'skipped' }}
@@ -63,6 +63,7 @@ jobs:
         if: ${{ !cancelled() && steps.fuzz.outcome != 'skipped' }}
         with:
           name: nightly-results
+          if-no-files-found: error
           path: |
             results
             nightly/findings
@@ -96,7 +97,7 @@ jobs:
           set_up build
           CUDACXX=$(sh cmake/locate-nvcc.sh "$build_dir") cmake --preset sanitize
           cmake --build --preset sanitize --parallel "$(job_count)"
-          ctest --preset sanitize --parallel "$(job_count)"
+          ctest --preset sanitize --no-tests=error --parallel "$(job_count)"
       - name: Fuzz warpfuzz's own parsers
         if: ${{ !cancelled() }}
         run: ci/fuzz-parsers --seconds 600

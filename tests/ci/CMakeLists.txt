@@ -1,5 +1,5 @@
 # A CTest test for each function named test_* in these scripts.
-foreach(suite jobs set_up commands lint slurm oss_fuzz)
+foreach(suite jobs set_up commands lint slurm oss_fuzz workflows)
   set(script "${CMAKE_CURRENT_SOURCE_DIR}/${suite}_test.sh")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${script}")
   file(STRINGS "${script}" headings REGEX "^test_[a-z0-9_]+\\(\\) {$")
