@@ -2,36 +2,33 @@
 
 #include <fmt/core.h>
 
-#include <array>
-#include <utility>
+#include <algorithm>
 
 #include "common/errors.hpp"
 #include "formats/binary.hpp"
 #include "formats/text_lines.hpp"
 
 namespace warpfuzz {
-namespace {
 
-/// Files that users are likely to have, by their first bytes, and what to do about each.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kForeignFiles = {
-    {{"\x1f\x8b", "it is compressed with gzip; unpack it first"},
-     {"PK\x03\x04", "it is a zip or .npz archive; unpack it first"},
-     {"MATLAB", "it is a MATLAB file; save it as Matrix Market or .npy"}}};
-
-}  // namespace
+std::string format_extension(const std::string& name) {
+  std::string lower = lower_case(name);
+  for (const std::string_view compressor : {".gz", ".bz2", ".xz", ".zst", ".lz4"}) {
+    if (lower.ends_with(compressor)) lower.resize(lower.size() - compressor.size());
+  }
+  return lower.substr(std::min(lower.rfind('.'), lower.size()));
+}
 
 Literal read_literal(std::string_view bytes, const std::string& name) {
   if (bytes.starts_with(kNpyMagic)) return read_npy(bytes, name);
   if (bytes.starts_with(kHicsrMagic)) return read_hicsr(bytes, name);
-  for (const auto& [magic, advice] : kForeignFiles) {
-    if (bytes.starts_with(magic)) throw Refusal(fmt::format("{}: {}", name, advice));
-  }
+  if (bytes.starts_with("MATLAB"))
+    throw Refusal(fmt::format("{}: it is a MATLAB file; save it as Matrix Market or .npy", name));
   if (lower_case(bytes.substr(0, 4096)).find("%matrixmarket") != std::string::npos)
     return read_matrix_market(bytes, name);
-  const std::string lower_name = lower_case(name);
-  if (lower_name.ends_with(".npy")) return read_npy(bytes, name);
-  if (lower_name.ends_with(".hicsr")) return read_hicsr(bytes, name);
-  if (lower_name.ends_with(".mtx") || lower_name.ends_with(".mm")) return read_matrix_market(bytes, name);
+  const std::string extension = format_extension(name);
+  if (extension == ".npy") return read_npy(bytes, name);
+  if (extension == ".hicsr") return read_hicsr(bytes, name);
+  if (extension == ".mtx" || extension == ".mm") return read_mtx_file(bytes, name);
   return read_operands(bytes, name);
 }
 

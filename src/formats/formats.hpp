@@ -11,12 +11,18 @@
 /// claims. What a writer makes reads back exactly.
 namespace warpfuzz {
 
-/// Tells the format from the content, or else from the name.
+/// The extension that tells a file's format, in lower case and without that of a compressor: ".mtx" for
+/// "A.MTX.gz".
+std::string format_extension(const std::string& name);
+
+/// Tells the format from the content, or else from the name. `read_input_file` also unpacks.
 Literal read_literal(std::string_view bytes, const std::string& name);
 
 /// A coordinate file gives a sparse matrix and an array file a dense one. Symmetric entries are mirrored and
 /// duplicates are summed. `first_line` is the number of the line that `text` starts on.
 Literal read_matrix_market(std::string_view text, const std::string& name, size_t first_line = 1);
+/// The same, but coordinates need no banner where they can be read in one way only.
+Literal read_mtx_file(std::string_view text, const std::string& name);
 Literal read_hicsr(std::string_view bytes, const std::string& name);
 Literal read_npy(std::string_view bytes, const std::string& name);
 /// Unsigned numbers, decimal or after `0x`. In a `.hex` file with no `0x` they are all hexadecimal.

@@ -81,6 +81,11 @@ void normalise_entries(Literal& sparse) {
   sparse = std::move(sorted);
 }
 
+bool has_too_wide_sum(const Literal& matrix) {
+  return matrix.element == Element::Integer &&
+         std::ranges::any_of(matrix.values, [](long double sum) { return std::abs(sum) >= 0x1p64L; });
+}
+
 void trim_number(std::vector<uint32_t>& number) { number.resize((bit_length_of(number) + 31) / 32); }
 
 size_t bit_length_of(const std::vector<uint32_t>& number) {

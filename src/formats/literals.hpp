@@ -38,6 +38,10 @@ inline Literal::Position position_of(const Literal& matrix, size_t index) {
 /// Sorts a sparse matrix's entries, and sums those at one position.
 void normalise_entries(Literal& sparse);
 
+/// Whether summing has left an integer of over 64 bits, which a reader refuses with `kTooWideSum`.
+bool has_too_wide_sum(const Literal& matrix);
+inline constexpr std::string_view kTooWideSum = "the entries at one position add up to more than 64 bits";
+
 /// Drops the zero words at the top.
 void trim_number(std::vector<uint32_t>& number);
 size_t bit_length_of(const std::vector<uint32_t>& number);

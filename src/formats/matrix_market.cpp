@@ -49,6 +49,25 @@ std::optional<long double> parse_integer(std::string_view word) {
   return *value == 0 ? 0 : *value;
 }
 
+bool is_banner_start(std::string_view word) {
+  const std::string lower = lower_case(word);
+  return lower == "%%matrixmarket" || lower == "%matrixmarket";
+}
+
+bool is_written_as_integer(std::string_view word) {
+  return word != "-0" && (parse_whole_word<int64_t>(word) || parse_whole_word<uint64_t>(word));
+}
+
+/// Whether the first line that is no comment comes before any banner.
+bool lacks_banner(TextLines lines) {
+  while (lines.next_line("#")) {
+    const std::string_view word = lines.next_word();
+    if (is_banner_start(word)) return false;
+    if (!word.starts_with('%')) return true;
+  }
+  return false;
+}
+
 class Reader {
  public:
   Reader(std::string_view text, const std::string& name, size_t first_line)
@@ -56,10 +75,35 @@ class Reader {
 
   Literal read() {
     read_banner();
+    return read_matrix();
+  }
+
+  /// Takes the text for a general coordinate file, unless another banner would fit it and give another
+  /// matrix.
+  Literal read_without_banner() {
+    const TextLines start = lines_;
+    has_banner_ = false;
+    matrix_.kind = Kind::Sparse;
+    infer_field(start);
+    Literal matrix = read_matrix();
+    if (matrix.rows == matrix.cols && has_lower_ != has_upper_) {
+      start.refuse(fmt::format(
+          "there is no banner, and all entries lie in one triangle, so the matrix may be symmetric; start "
+          "the "
+          "file with '%%MatrixMarket matrix coordinate {} symmetric', or with 'general' for the last word",
+          is_pattern_                          ? "pattern"
+          : matrix.element == Element::Integer ? "integer"
+                                               : "real"));
+    }
+    return matrix;
+  }
+
+ private:
+  Literal read_matrix() {
     read_sizes();
     for (uint64_t done = 0; done < claimed_; ++done) {
       if (!lines_.next_line(kCommentMarks)) {
-        lines_.refuse(
+        refuse(
             fmt::format("the file ends after {} of the {} entries that its header claims", done, claimed_));
       }
       matrix_.kind == Kind::Sparse ? read_entry() : matrix_.values.push_back(read_value());
@@ -67,18 +111,41 @@ class Reader {
       limit_values(matrix_.values.size());
     }
     if (lines_.next_line(kCommentMarks))
-      lines_.refuse(fmt::format("there are more entries than the {} that the header claims", claimed_));
+      refuse(fmt::format("there are more entries than the {} that the header claims", claimed_));
     matrix_.kind == Kind::Sparse ? normalise_entries(matrix_) : unfold_columns();
-    const auto is_too_wide = [](long double sum) { return std::abs(sum) >= 0x1p64L; };
-    if (matrix_.element == Element::Integer && std::ranges::any_of(matrix_.values, is_too_wide))
-      lines_.refuse("the entries at one position add up to more than 64 bits");
+    if (has_too_wide_sum(matrix_)) refuse(kTooWideSum);
     return std::move(matrix_);
   }
 
- private:
+  /// The first entry tells a pattern. Values are integers if all are written as such.
+  void infer_field(TextLines ahead) {
+    matrix_.element = Element::Integer;
+    ahead.next_line(kCommentMarks);
+    for (bool is_first = true; ahead.next_line(kCommentMarks); is_first = false) {
+      ahead.next_word();
+      ahead.next_word();
+      const std::string_view value = ahead.next_word();
+      if (is_first) is_pattern_ = value.empty();
+      if (is_pattern_) return;
+      if (is_written_as_integer(value)) continue;
+      matrix_.element = Element::Double;
+      return;
+    }
+  }
+
+  /// Without a banner a mistake may lie in what was assumed, so the message says what that was.
+  [[noreturn]] void refuse(std::string_view mistake) const {
+    if (has_banner_) lines_.refuse(mistake);
+    lines_.refuse(
+        fmt::format("{}. With no banner such as {}, a file must have a line 'ROWS COLUMNS ENTRIES', and then "
+                    "each entry as "
+                    "'ROW COLUMN VALUE' or each as 'ROW COLUMN', counted from 1",
+                    mistake, kBannerExample));
+  }
+
   std::string read_keyword(std::string_view what) {
     std::string word = lower_case(lines_.next_word());
-    if (word.empty()) lines_.refuse(fmt::format("the banner has no {}, unlike {}", what, kBannerExample));
+    if (word.empty()) refuse(fmt::format("the banner has no {}, unlike {}", what, kBannerExample));
     return word;
   }
 
@@ -86,21 +153,21 @@ class Reader {
     std::string found = "the end of the file";
     while (lines_.next_line("#")) {
       const std::string_view word = lines_.next_word();
-      if (lower_case(word) == "%%matrixmarket" || lower_case(word) == "%matrixmarket") return;
+      if (is_banner_start(word)) return;
       if (word.starts_with('%')) continue;
       found = in_quotes(word);
       break;
     }
-    lines_.refuse(fmt::format("{} comes before any banner such as {}", found, kBannerExample));
+    refuse(fmt::format("{} comes before any banner such as {}", found, kBannerExample));
   }
 
   void read_banner() {
     find_banner();
     const std::string object = read_keyword("object");
-    if (object != "matrix") lines_.refuse(fmt::format("the object is {}, not 'matrix'", in_quotes(object)));
+    if (object != "matrix") refuse(fmt::format("the object is {}, not 'matrix'", in_quotes(object)));
     const std::string format = read_keyword("format");
     if (format != "coordinate" && format != "array")
-      lines_.refuse(fmt::format("the format is {}, not 'coordinate' or 'array'", in_quotes(format)));
+      refuse(fmt::format("the format is {}, not 'coordinate' or 'array'", in_quotes(format)));
     matrix_.kind = format == "array" ? Kind::Dense : Kind::Sparse;
     read_field();
     read_symmetry();
@@ -109,13 +176,13 @@ class Reader {
   void read_field() {
     const std::string field = read_keyword("field");
     if (field == "complex")
-      lines_.refuse("complex matrices are not supported; give the real or the imaginary part on its own");
+      refuse("complex matrices are not supported; give the real or the imaginary part on its own");
     is_pattern_ = field == "pattern";
-    if (is_pattern_ && matrix_.kind == Kind::Dense) lines_.refuse("an array cannot be a pattern");
+    if (is_pattern_ && matrix_.kind == Kind::Dense) refuse("an array cannot be a pattern");
     if (is_pattern_ || field == "integer" || field == "unsigned-integer") {
       matrix_.element = Element::Integer;
     } else if (field != "real" && field != "double") {
-      lines_.refuse(fmt::format("the field is {}, not 'real', 'integer' or 'pattern'", in_quotes(field)));
+      refuse(fmt::format("the field is {}, not 'real', 'integer' or 'pattern'", in_quotes(field)));
     }
   }
 
@@ -126,27 +193,27 @@ class Reader {
     } else if (symmetry == "skew-symmetric") {
       symmetry_ = Symmetry::Skew;
     } else if (symmetry != "general") {
-      lines_.refuse(fmt::format("the symmetry is {}, not 'general', 'symmetric' or 'skew-symmetric'",
-                                in_quotes(symmetry)));
+      refuse(fmt::format("the symmetry is {}, not 'general', 'symmetric' or 'skew-symmetric'",
+                         in_quotes(symmetry)));
     }
   }
 
   int64_t read_count(std::string_view what, int64_t min, int64_t max) {
     const std::string_view word = lines_.next_word();
-    if (word.empty()) lines_.refuse(fmt::format("the line ends before its {}", what));
+    if (word.empty()) refuse(fmt::format("the line ends before its {}", what));
     const std::optional<long double> value = parse_integer(word);
-    if (!value) lines_.refuse(fmt::format("the {} is {}, not a whole number", what, in_quotes(word)));
+    if (!value) refuse(fmt::format("the {} is {}, not a whole number", what, in_quotes(word)));
     if (*value < min || *value > max)
-      lines_.refuse(fmt::format("the {} is {}, outside {} to {}", what, in_quotes(word), min, max));
+      refuse(fmt::format("the {} is {}, outside {} to {}", what, in_quotes(word), min, max));
     return static_cast<int64_t>(*value);
   }
 
   void read_sizes() {
-    if (!lines_.next_line(kCommentMarks)) lines_.refuse("the file ends before its line of sizes");
+    if (!lines_.next_line(kCommentMarks)) refuse("the file ends before its line of sizes");
     const int64_t rows = matrix_.rows = read_count("number of rows", 0, kMaxExtent);
     const int64_t cols = matrix_.cols = read_count("number of columns", 0, kMaxExtent);
     if (symmetry_ != Symmetry::General && rows != cols)
-      lines_.refuse(fmt::format("a matrix with a symmetry must be square, not {} x {}", rows, cols));
+      refuse(fmt::format("a matrix with a symmetry must be square, not {} x {}", rows, cols));
     const int64_t in_array = symmetry_ == Symmetry::General     ? rows * cols
                              : symmetry_ == Symmetry::Symmetric ? rows * (rows + 1) / 2
                                                                 : rows * (rows - 1) / 2;
@@ -157,26 +224,27 @@ class Reader {
   }
 
   void limit_values(uint64_t count) const {
-    if (count > kMaxInputValues) lines_.refuse(too_many_values(count));
+    if (count > kMaxInputValues) refuse(too_many_values(count));
   }
 
   void end_line() {
     const std::string_view word = lines_.next_word();
     if (!word.empty())
-      lines_.refuse(fmt::format("{} is more than the banner allows on this line", in_quotes(word)));
+      refuse(fmt::format("{} is more than {} on this line", in_quotes(word),
+                         has_banner_ ? "the banner allows" : "is expected"));
   }
 
   long double read_value() {
     if (is_pattern_) return 1;
     const std::string_view word = lines_.next_word();
-    if (word.empty()) lines_.refuse("the line ends before its value");
+    if (word.empty()) refuse("the line ends before its value");
     if (matrix_.element == Element::Integer) {
       if (const std::optional<long double> value = parse_integer(word)) return *value;
-      lines_.refuse(fmt::format("the value is {}, not an integer of 64 bits", in_quotes(word)));
+      refuse(fmt::format("the value is {}, not an integer of 64 bits", in_quotes(word)));
     }
     if (const std::optional<double> value = parse_real(word)) return *value;
-    lines_.refuse(fmt::format("the value is {}, not a number that fits a double{}", in_quotes(word),
-                              word.find(',') != std::string_view::npos ? "; write it with no comma" : ""));
+    refuse(fmt::format("the value is {}, not a number that fits a double{}", in_quotes(word),
+                       word.find(',') != std::string_view::npos ? "; write it with no comma" : ""));
   }
 
   long double mirrored(long double value) const { return symmetry_ == Symmetry::Skew ? 0 - value : value; }
@@ -188,12 +256,13 @@ class Reader {
     matrix_.positions.push_back({row, col});
     matrix_.values.push_back(value);
     if (symmetry_ == Symmetry::Skew && row == col && value != 0)
-      lines_.refuse("a skew-symmetric matrix has only zeros on its diagonal");
-    if (symmetry_ == Symmetry::General || row == col) return;
-    // Mirroring a file that lists both triangles would double its values.
+      refuse("a skew-symmetric matrix has only zeros on its diagonal");
+    if (row == col) return;
     (row > col ? has_lower_ : has_upper_) = true;
+    if (symmetry_ == Symmetry::General) return;
+    // Mirroring a file that lists both triangles would double its values.
     if (has_lower_ && has_upper_)
-      lines_.refuse("there are entries on both sides of the diagonal; list one side, or say 'general'");
+      refuse("there are entries on both sides of the diagonal; list one side, or say 'general'");
     matrix_.positions.push_back({col, row});
     matrix_.values.push_back(mirrored(value));
   }
@@ -216,6 +285,7 @@ class Reader {
   TextLines lines_;
   Literal matrix_;
   Symmetry symmetry_ = Symmetry::General;
+  bool has_banner_ = true;
   bool is_pattern_ = false;
   bool has_lower_ = false;
   bool has_upper_ = false;
@@ -226,6 +296,11 @@ class Reader {
 
 Literal read_matrix_market(std::string_view text, const std::string& name, size_t first_line) {
   return Reader(text, name, first_line).read();
+}
+
+Literal read_mtx_file(std::string_view text, const std::string& name) {
+  Reader reader(text, name, 1);
+  return lacks_banner(TextLines(text, name)) ? reader.read_without_banner() : reader.read();
 }
 
 std::string write_matrix_market(const Literal& matrix) {

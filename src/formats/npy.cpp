@@ -1,3 +1,5 @@
+#include "formats/npy.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -6,6 +8,7 @@
 #include <limits>
 #include <vector>
 
+#include "common/strings.hpp"
 #include "formats/binary.hpp"
 #include "formats/formats.hpp"
 #include "formats/literals.hpp"
@@ -19,12 +22,8 @@ using Element = Literal::Element;
 constexpr size_t kVersionAt = 6;
 constexpr size_t kHeaderSizeAt = 8;
 constexpr size_t kAlignment = 64;
-
-struct DataType {
-  bool big_endian;
-  char kind;  ///< NumPy's letter: f, i, u or b.
-  size_t size;
-};
+/// As in NumPy 2.
+constexpr size_t kMaxDimensions = 64;
 
 /// The Python dictionary that describes the array.
 class Header {
@@ -46,12 +45,24 @@ class Header {
 
   size_t end() const { return start_ + text_.size(); }
 
-  DataType type() const {
+  /// Such as "<f4".
+  std::string_view type_name() const {
     const std::string_view rest = value_of("descr");
     if (!rest.starts_with('\'') && !rest.starts_with('"'))
       refuse(rest, "arrays of records are not supported");
-    const std::string_view name = rest.substr(1, rest.find(rest[0], 1) - 1);
-    const std::string_view code = name.substr(name.find_first_of("<>|=") == 0 ? 1 : 0);
+    return rest.substr(1, rest.find(rest[0], 1) - 1);
+  }
+
+  /// The type's name without its byte order.
+  std::string_view type_code() const {
+    const std::string_view name = type_name();
+    return name.substr(name.find_first_of("<>|=") == 0 ? 1 : 0);
+  }
+
+  NpyType type() const {
+    const std::string_view rest = value_of("descr");
+    const std::string_view name = type_name();
+    const std::string_view code = type_code();
     if (code.starts_with('c'))
       refuse(rest, "complex arrays are not supported; give the real or the imaginary part on its own");
     for (const std::string_view known :
@@ -61,14 +72,13 @@ class Header {
     refuse(rest, fmt::format("the type {} is no float or integer of up to 64 bits", in_quotes(name)));
   }
 
-  bool is_by_columns() const {
+  bool is_fortran_order() const {
     const std::string_view rest = value_of("fortran_order");
     if (!rest.starts_with("True") && !rest.starts_with("False"))
       refuse(rest, "fortran_order is neither True nor False");
     return rest.starts_with("True");
   }
 
-  /// Rows and columns.
   std::vector<int64_t> shape() const {
     const std::string_view whole = value_of("shape");
     if (!whole.starts_with('(')) refuse(whole, "the shape is no tuple");
@@ -80,11 +90,11 @@ class Header {
       const char* end = std::from_chars(rest.data(), rest.data() + rest.size(), extent).ptr;
       if (extent < 0 || extent > kMaxExtent)
         refuse(rest, fmt::format("the shape's sizes must be whole numbers from 0 to {}", kMaxExtent));
-      if (extents.size() == 2) refuse(whole, "the array has over two dimensions; reshape it to a matrix");
+      if (extents.size() == kMaxDimensions)
+        refuse(whole, fmt::format("the array has over {} dimensions", kMaxDimensions));
       extents.push_back(extent);
       rest.remove_prefix(static_cast<size_t>(end - rest.data()));
     }
-    extents.resize(2, 1);
     return extents;
   }
 
@@ -121,7 +131,7 @@ double half_value(uint64_t bits) {
   return bits >> 15 != 0 ? -magnitude : magnitude;
 }
 
-long double read_value(const char* bytes, const DataType& type) {
+long double read_value(const char* bytes, const NpyType& type) {
   uint64_t bits = 0;
   for (size_t i = 0; i < type.size; ++i)
     bits = bits << 8 | static_cast<uint8_t>(bytes[type.big_endian ? i : type.size - 1 - i]);
@@ -138,25 +148,81 @@ std::string_view type_for(const Literal& dense) {
                                                                                                 : "<i8";
 }
 
+/// Such as "2 x 3".
+std::string shape_text(const std::vector<int64_t>& shape) {
+  std::vector<std::string> extents;
+  extents.reserve(shape.size());
+  for (const int64_t extent : shape) extents.push_back(std::to_string(extent));
+  return shape.empty() ? "1" : join(extents, " x ");
+}
+
+/// The count stops growing at 2^64, which no file holds.
+__uint128_t value_count(const std::vector<int64_t>& shape) {
+  __uint128_t count = 1;
+  for (const int64_t extent : shape) count = std::min(count * extent, __uint128_t{1} << 64);
+  return count;
+}
+
+/// Rows and columns. Axes of size 1 are dropped from the left until two are left, which moves no value.
+std::vector<int64_t> matrix_shape(const NpyArray& array, const std::string& name) {
+  std::vector<int64_t> shape = array.shape();
+  while (shape.size() > 2) {
+    const auto unit = std::ranges::find(shape, 1);
+    if (unit == shape.end()) {
+      throw Refusal(fmt::format("{}: the array is {}, which is no matrix; reshape it, or save one slice",
+                                name, shape_text(array.shape())));
+    }
+    shape.erase(unit);
+  }
+  shape.resize(2, 1);
+  return shape;
+}
+
 }  // namespace
 
-Literal read_npy(std::string_view bytes, const std::string& name) {
+NpyArray::NpyArray(std::string_view bytes, const std::string& name) {
   const Header header(bytes, name);
-  const DataType type = header.type();
-  const bool by_columns = header.is_by_columns();
-  const std::vector<int64_t> shape = header.shape();
-  const auto rows = static_cast<size_t>(shape[0]);
-  const auto cols = static_cast<size_t>(shape[1]);
-  require_size(name, bytes.size(), header.end() + __uint128_t{rows} * cols * type.size,
-               fmt::format("{} x {} values", rows, cols));
-  if (rows * cols > kMaxInputValues) refuse_at_byte(name, header.end(), too_many_values(rows * cols));
-  const Element real = type.size == sizeof(double) ? Element::Double : Element::Float;
-  Literal matrix = {Literal::Kind::Dense, type.kind == 'f' ? real : Element::Integer, shape[0], shape[1]};
-  matrix.values.resize(rows * cols);
-  for (size_t i = 0; i < matrix.values.size(); ++i) {
-    matrix.values[by_columns ? i % rows * cols + i / rows : i] =
-        read_value(bytes.data() + header.end() + i * type.size, type);
+  type_ = header.type();
+  is_fortran_order_ = header.is_fortran_order();
+  shape_ = header.shape();
+  require_size(name, bytes.size(), header.end() + value_count(shape_) * type_.size,
+               shape_text(shape_) + " values");
+  data_ = bytes.substr(header.end());
+}
+
+Element NpyArray::element() const {
+  if (type_.kind != 'f') return Element::Integer;
+  return type_.size == sizeof(double) ? Element::Double : Element::Float;
+}
+
+long double NpyArray::operator[](size_t index) const {
+  if (!is_fortran_order_) return read_value(&data_[index * type_.size], type_);
+  size_t reversed = 0;
+  for (size_t axis = shape_.size(); axis-- > 0;) {
+    const auto extent = static_cast<size_t>(shape_[axis]);
+    reversed = reversed * extent + index % extent;
+    index /= extent;
   }
+  return read_value(&data_[reversed * type_.size], type_);
+}
+
+std::optional<std::string> read_npy_string(std::string_view bytes, const std::string& name) {
+  const Header header(bytes, name);
+  if (header.type_code().find_first_of("SU") != 0 || !header.shape().empty()) return std::nullopt;
+  // Without its zeros, ASCII is the same in bytes and in UTF-32 of either byte order.
+  std::string text(bytes.substr(header.end()));
+  std::erase(text, '\0');
+  return text;
+}
+
+Literal read_npy(std::string_view bytes, const std::string& name) {
+  const NpyArray array(bytes, name);
+  const std::vector<int64_t> shape = matrix_shape(array, name);
+  if (array.size() > kMaxInputValues)
+    throw Refusal(fmt::format("{}: {}", name, too_many_values(array.size())));
+  Literal matrix = {Literal::Kind::Dense, array.element(), shape[0], shape[1]};
+  matrix.values.resize(array.size());
+  for (size_t i = 0; i < array.size(); ++i) matrix.values[i] = array[i];
   return matrix;
 }
 

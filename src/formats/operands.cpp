@@ -77,7 +77,7 @@ bool has_hex_prefix(std::string_view text, const std::string& name) {
 }  // namespace
 
 Literal read_operands(std::string_view text, const std::string& name) {
-  const bool bare_is_hex = lower_case(name).ends_with(".hex") && !has_hex_prefix(text, name);
+  const bool bare_is_hex = format_extension(name) == ".hex" && !has_hex_prefix(text, name);
   Literal operands = {Literal::Kind::Numbers, Literal::Element::Integer};
   TextLines lines(text, name);
   while (lines.next_line(kCommentMarks)) {

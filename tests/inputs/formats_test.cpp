@@ -11,6 +11,7 @@
 #include "common/errors.hpp"
 #include "common/files.hpp"
 #include "common/strings.hpp"
+#include "inputs/npy_files.hpp"
 #include "inputs/samples.hpp"
 
 namespace warpfuzz {
@@ -133,9 +134,39 @@ TEST(MatrixMarket, NamesTheLineOfAMistake) {
       {"coordinate real\n1 1 0\n", "1: the banner has no symmetry"}};
   for (const auto& [rest, message] : mistakes)
     EXPECT_THAT(refusal_of("%%MatrixMarket matrix " + rest, "a.mtx"), HasSubstr("a.mtx:" + message));
-  EXPECT_THAT(refusal_of("2 2 0\n", "a.mtx"), HasSubstr("a.mtx:1: '2' comes before any banner"));
+  EXPECT_THAT(refusal_of("2 2 0\n%%MatrixMarket", "a.mtx"),
+              HasSubstr("a.mtx:1: '2' comes before any banner"));
   EXPECT_THAT(refusal_of("\xff\xfe%\0"s, "a.mtx"), HasSubstr("UTF-16"));
-  EXPECT_THAT(refusal_of("\x1f\x8b", "a.mtx.gz"), HasSubstr("gzip"));
+}
+
+TEST(MatrixMarket, NeedsNoBannerForCoordinates) {
+  for (const auto& [field, rest] : {std::pair("integer", "2 2 2\n1 2 9007199254740993\n2 1 -4"),
+                                    {"real", "% made by hand\r\n2 2 2\r\n1 2 3\r\n2 1 4.0\r\n"},
+                                    {"real", "2 2 1\n2 2 -0"},
+                                    {"pattern", "# a graph\n2 2 2\n1 2\n2 1"},
+                                    {"integer", "2 3 1\n1 3 5"}}) {
+    EXPECT_TRUE(read_literal(rest, "a.mtx") == matrix_market("coordinate "s + field + " general\n" + rest))
+        << rest;
+  }
+}
+
+TEST(MatrixMarket, TakesABannerAfterAnyLengthOfComments) {
+  const std::string text = std::string(5000, '%') + "\n%%MatrixMarket matrix array real general\n1 1\n7";
+  EXPECT_THAT(read_literal(text, "a.mtx").values, ElementsAre(7));
+}
+
+TEST(MatrixMarket, GuessesNothingThatOnlyABannerCouldSay) {
+  const std::vector<std::pair<std::string, std::string>> unclear = {
+      {"2 2 2\n1 1 5\n2 1 6", "start the file with '%%MatrixMarket matrix coordinate integer symmetric'"},
+      {"2 2 1\n1 2", "start the file with '%%MatrixMarket matrix coordinate pattern symmetric'"},
+      {"2 2\n1\n2\n3\n4", "a.mtx:1: the line ends before its number of entries. With no banner"},
+      {"2 2 2\n0 1 5\n1 0 6", "a.mtx:2: the row is '0', outside 1 to 2. With no banner"},
+      {"1 1 5\n1 2 6\n2 1 7", "a.mtx:2: the column is '2', outside 1 to 1. With no banner"},
+      {"2 2 1\n1 1 5 6", "a.mtx:2: '6' is more than is expected"},
+      {"2 2 2\n1 2\n2 1 6", "a.mtx:3: '6' is more than is expected"},
+      {"2 2 2\n1 2 5\n2 1", "a.mtx:3: the line ends before its value"},
+      {"2 2 3\n1 2 5\n2 1 6", "a.mtx:3: the file ends after 2 of the 3 entries"}};
+  for (const auto& [text, message] : unclear) EXPECT_THAT(refusal_of(text, "a.mtx"), HasSubstr(message));
 }
 
 TEST(MatrixMarket, ReadsNothingPastTheEndOfItsText) {
@@ -156,15 +187,6 @@ TEST(MatrixMarket, SpendsNothingOnEmptyRows) {
   EXPECT_EQ(matrix_market("array real general\n0 2000000000\n").cols, 2000000000);
 }
 
-std::string npy(int version, const std::string& header, const std::string& data) {
-  std::string bytes = "\x93NUMPY"s + static_cast<char>(version) + '\0' + static_cast<char>(header.size());
-  return bytes + std::string(version == 1 ? 1 : 3, '\0') + header + data;
-}
-
-std::string npy_of(const std::string& type, const std::string& shape, const std::string& data) {
-  return npy(1, "{'descr': '" + type + "', 'fortran_order': False, 'shape': (" + shape + "), }\n", data);
-}
-
 TEST(Npy, ReadsEachVersionAndOrder) {
   for (const int version : {1, 2, 3}) {
     const Literal matrix = read_npy(
@@ -174,6 +196,18 @@ TEST(Npy, ReadsEachVersionAndOrder) {
   }
   EXPECT_EQ(summary_of(read_npy(npy_of("|i1", "3,", "abc"), "a")), "a vector of 3 values");
   EXPECT_EQ(summary_of(read_npy(npy_of("|i1", "0, 5", ""), "a")), "a dense 0 x 5 matrix");
+}
+
+TEST(Npy, DropsAxesOfSizeOneUntilAMatrixIsLeft) {
+  for (const char* shape : {"1, 2, 3", "2, 1, 3", "2, 3, 1", "1, 1, 2, 3"}) {
+    const Literal matrix = read_npy(
+        npy(1, "{'descr': '|u1', 'fortran_order': True, 'shape': ("s + shape + ")}", "\1\2\3\4\5\6"), "a");
+    EXPECT_EQ(matrix.rows, 2) << shape;
+    EXPECT_THAT(matrix.values, ElementsAre(1, 3, 5, 2, 4, 6)) << shape;
+  }
+  EXPECT_EQ(summary_of(read_npy(npy_of("|u1", "1, 1, 3", "abc"), "a")), "a dense 1 x 3 matrix");
+  EXPECT_THAT(refusal_of(npy_of("|u1", "2, 1, 2, 2", "abcdefgh"), "a"),
+              HasSubstr("a: the array is 2 x 1 x 2 x 2, which is no matrix"));
 }
 
 TEST(Npy, ReadsEachTypeInEitherByteOrder) {
@@ -202,7 +236,6 @@ TEST(Npy, NamesWhatItCannotRead) {
   const std::vector<std::pair<std::string, std::string>> mistakes = {
       {npy_of("<c8", "1,", "12345678"), "complex arrays are not supported"},
       {npy_of("|O", "1,", ""), "the type '|O' is no float or integer"},
-      {npy_of("|u1", "1, 1, 1", "a"), "over two dimensions"},
       {npy_of("|u1", "-1,", ""), "whole numbers from 0"},
       {npy_of("<f8", "2000000000, 2000000000", "a"), "cut short: its header claims 2000000000 x 2000000000"},
       {npy_of("|u1", "1,", "ab"), "goes on after its data"},
