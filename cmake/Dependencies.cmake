@@ -24,13 +24,14 @@ warpfuzz_find_module(zstd libzstd REQUIRED)
 warpfuzz_find_module(lz4 liblz4 REQUIRED)
 warpfuzz_find_module(dw libdw REQUIRED)
 
-# Only the oracles need these, and a parent project may do without them.
+# A parent project may do without these. It then has no oracles, or its programs unpack no input files.
 set(need QUIET)
 if(PROJECT_IS_TOP_LEVEL)
   set(need REQUIRED)
 endif()
 warpfuzz_find_package(Eigen3::Eigen Eigen3 ${need} NO_MODULE)
 warpfuzz_find_module(gmp gmpxx ${need})
+warpfuzz_find_module(archive libarchive ${need})
 
 # The toolkit's headers without its libraries.
 add_library(warpfuzz_cuda_headers INTERFACE)

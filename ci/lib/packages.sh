@@ -17,6 +17,7 @@ build libeigen3-dev      has_header eigen3/Eigen/Core
 build libgmp-dev         has_header gmpxx.h
 build libzstd-dev        has_header zstd.h
 build liblz4-dev         has_header lz4.h
+build libarchive-dev     has_header archive.h
 build libdw-dev          has_header elfutils/libdwfl.h
 build libgtest-dev       has_header gtest/gtest.h
 build libgmock-dev       has_header gmock/gmock.h

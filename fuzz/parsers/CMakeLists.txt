@@ -8,7 +8,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(compression REQUIRED IMPORTED_TARGET libzstd liblz4)
+pkg_check_modules(compression REQUIRED IMPORTED_TARGET libarchive libzstd liblz4)
 
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 add_compile_options(${sanitizers} -fsanitize=fuzzer-no-link -gline-tables-only -D_GLIBCXX_ASSERTIONS
@@ -18,6 +18,7 @@ add_link_options(${sanitizers} -fsanitize=fuzzer LINKER:--gc-sections,-z,start-s
 
 get_filename_component(src ../../src ABSOLUTE)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${src}/common/*.cpp" "${src}/formats/*.cpp" "${src}/ptx/*.cpp")
+list(FILTER sources EXCLUDE REGEX "/without_libarchive\\.cpp$")
 foreach(source
     cases/artefact cases/script drivers/device/elf_sections
     cases/case_file cases/choice cases/digest cases/literals/held_literal cases/literals/text cli/values

@@ -64,7 +64,8 @@ Action declare_replay(OptionList& options) {
                    "Case files, libFuzzer artefacts, or folders that hold them; with --input, a target",
                    chosen->paths, true);
   options.value("--input", "[LABEL=]FILE",
-                "Data for the target's next generator: .mtx, .hicsr, .npy, a file of numbers, or one number",
+                "Data for the target's next generator: .mtx, .hicsr, .npy, .npz or a file of numbers, "
+                "which may be compressed or in an archive; or one number",
                 [chosen](const std::string& text) { chosen->inputs.push_back(text); });
   options.value("--cases", "N", "Times to run the inputs, with the other draws varied (up to 100, for 10 s)",
                 [chosen](const std::string& text) { chosen->cases = parse_count(text, 1, UINT32_MAX); });

@@ -1,3 +1,12 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(warpfuzz_formats STATIC ${sources})
 target_link_libraries(warpfuzz_formats PUBLIC warpfuzz_api warpfuzz_common)
+
+if(TARGET PkgConfig::archive)
+  add_library(warpfuzz_archives STATIC archives/input_file.cpp archives/scipy_sparse.cpp archives/unpacker.cpp)
+  target_link_libraries(warpfuzz_archives PRIVATE PkgConfig::archive)
+else()
+  message(STATUS "warpfuzz: libarchive was not found, so `replay --input` will refuse compressed files and archives")
+  add_library(warpfuzz_archives STATIC archives/without_libarchive.cpp)
+endif()
+target_link_libraries(warpfuzz_archives PUBLIC warpfuzz_formats)

@@ -6,6 +6,7 @@
 #include "common/files.hpp"
 #include "common/strings.hpp"
 #include "formats/formats.hpp"
+#include "inputs/packing.hpp"
 #include "inputs/samples.hpp"
 
 namespace warpfuzz {
@@ -52,6 +53,18 @@ TEST_F(ReplayInputs, SavesACaseThatPassesAndReplaysWithoutItsFiles) {
   EXPECT_THAT(read_file(folder / path), HasSubstr("# type = double"));
   std::filesystem::remove(folder / "B.hicsr");
   EXPECT_EQ(run("replay " + shell_quote(path)).status, 0);
+}
+
+TEST_F(ReplayInputs, SaysWhichMemberOfAnArchiveItTook) {
+  const std::string matrix = write_matrix_market(to_sparse(ramp(2, 3)));
+  write("m.tar.gz",
+        pack({{"m/m_b.mtx", write_matrix_market(ramp(2, 1))}, {"m/m.mtx", matrix}}, "ustar", "gzip"));
+  write("two.zip", pack({{"A.mtx", matrix}, {"B.mtx", matrix}}, "zip"));
+  const Result result = run("replay sparse.transpose --input m.tar.gz --cases 1");
+  EXPECT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(result.out, HasSubstr("A is from m.tar.gz:m/m.mtx: a sparse 2 x 3 matrix with 6 entries"));
+  expect_refused("sparse.transpose --input two.zip",
+                 "two.zip: any of 2 members may be the input: A.mtx, B.mtx");
 }
 
 TEST_F(ReplayInputs, RunsTheTargetsOfEachFamily) {

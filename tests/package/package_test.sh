@@ -21,7 +21,10 @@ test_tarball_unpacks() {
   expect_status 0 find "$prefix" -type l
   [[ -z $output ]] || fail "the package has links"
   # Only development packages have libNAME.so.
-  expect_status 1 grep -E -- ' -l(fmt|zstd|lz4|dw|gmp)|\.so"' "$prefix"/lib/{pkgconfig/*,cmake/warpfuzz/*config.cmake}
+  expect_status 1 grep -E -- ' -l(fmt|zstd|lz4|dw|gmp|archive)|\.so"' "$prefix"/lib/{pkgconfig/*,cmake/warpfuzz/*config.cmake}
+  # Only the commands read users' files.
+  expect_status 0 grep -lF libarchive "$prefix"/lib/pkgconfig/*
+  [[ $output == "$prefix/lib/pkgconfig/warpfuzz.pc" ]] || fail "more than the commands need libarchive"
 }
 
 test_package_has_the_notices_of_what_it_holds() {
@@ -242,7 +245,7 @@ slow_test_deb_names_its_dependencies() {
   need dpkg-shlibdeps dpkg-deb file
   expect_status 0 cpack --config "$build_dir/CPackConfig.cmake" -G DEB -B .
   expect_status 0 dpkg-deb --field warpfuzz_*.deb Depends
-  for library in libc6 libstdc++6 libdw1 libzstd1 liblz4-1 libfmt libgmp; do expect_output "$library"; done
+  for library in libc6 libstdc++6 libarchive13 libdw1 libzstd1 liblz4-1 libfmt libgmp; do expect_output "$library"; done
   expect_no_output -dev
   dpkg-deb --extract warpfuzz_*.deb root
   expect_status 1 root/usr/bin/warpfuzz check dense+tail-read --seed 1

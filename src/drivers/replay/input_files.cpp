@@ -10,6 +10,7 @@
 #include "common/files.hpp"
 #include "common/strings.hpp"
 #include "drivers/replay/input_fit.hpp"
+#include "formats/archives/input_file.hpp"
 #include "formats/formats.hpp"
 
 namespace warpfuzz {
@@ -17,7 +18,6 @@ namespace {
 
 using Event = FitEvent::Type;
 
-constexpr size_t kMaxFileBytes = size_t{2} << 30;
 constexpr size_t kLongestShownNumber = 24;
 
 bool exists(const std::string& path) {
@@ -29,6 +29,13 @@ bool is_number(const std::string& word) {
   const size_t start = word.starts_with("0x") || word.starts_with("0X") ? 2 : 0;
   const char* digits = start == 0 ? "0123456789_" : "0123456789_abcdefABCDEF";
   return word.size() > start && word.find_first_not_of(digits, start) == std::string::npos && !exists(word);
+}
+
+/// `source` is a path or a number.
+InputFile read_source(const std::string& source) {
+  if (!is_number(source)) return read_input_file(read_file(source, kMaxInputBytes), source);
+  const bool is_long = source.size() > kLongestShownNumber;
+  return {is_long ? source.substr(0, kLongestShownNumber) + "..." : source, read_operands(source, "--input")};
 }
 
 void add_once(std::vector<std::string>& lines, std::string line) {
@@ -49,15 +56,10 @@ InputFiles::InputFiles(const std::vector<std::string>& arguments) {
   for (const std::string& argument : arguments) {
     const size_t sign = argument.find_first_of("=/");
     const bool has_label = sign != std::string::npos && argument[sign] == '=' && !exists(argument);
-    const std::string source = has_label ? argument.substr(sign + 1) : argument;
-    const bool is_direct = is_number(source);
-    const bool is_long = is_direct && source.size() > kLongestShownNumber;
-    names_.push_back(is_long ? source.substr(0, kLongestShownNumber) + "..." : source);
-    Literal data =
-        is_direct ? read_operands(source, "--input") : read_literal(read_file(source, kMaxFileBytes), source);
-
+    InputFile file = read_source(has_label ? argument.substr(sign + 1) : argument);
+    names_.push_back(std::move(file.name));
     choices_.push_back({.type = ChoiceType::Input, .label = has_label ? argument.substr(0, sign) : ""});
-    set_literal(choices_.back(), std::move(data));
+    set_literal(choices_.back(), std::move(file.data));
   }
 }
 
