@@ -23,7 +23,7 @@ std::string vector_text() { return write_matrix_market(ramp(2, 1)); }
 
 /// The name under which the archive gives the matrix.
 std::string chosen_from(const Members& members, const char* format = "ustar") {
-  const InputFile file = read_input_file(pack(members, format), "a");
+  const ParsedInput file = read_input_file(pack(members, format), "a");
   EXPECT_TRUE(file.data == matrix()) << file.name;
   return file.name;
 }
@@ -95,7 +95,7 @@ TEST(Archives, GiveTheirOnlyDataFile) {
   EXPECT_EQ(
       chosen_from({{"c/barcodes.tsv.gz", compress("AAC")}, {"c/matrix.mtx.gz", compress(matrix_text())}}),
       "a:c/matrix.mtx.gz");
-  const InputFile saved = read_input_file(pack({{"arr_0.npy", write_npy(ramp(2, 3))}}, "zip"), "a.npz");
+  const ParsedInput saved = read_input_file(pack({{"arr_0.npy", write_npy(ramp(2, 3))}}, "zip"), "a.npz");
   EXPECT_TRUE(saved.data == ramp(2, 3));
 }
 

@@ -32,7 +32,7 @@ bool is_number(const std::string& word) {
 }
 
 /// `source` is a path or a number.
-InputFile read_source(const std::string& source) {
+ParsedInput read_source(const std::string& source) {
   if (!is_number(source)) return read_input_file(read_file(source, kMaxInputBytes), source);
   const bool is_long = source.size() > kLongestShownNumber;
   return {is_long ? source.substr(0, kLongestShownNumber) + "..." : source, read_operands(source, "--input")};
@@ -56,7 +56,7 @@ InputFiles::InputFiles(const std::vector<std::string>& arguments) {
   for (const std::string& argument : arguments) {
     const size_t sign = argument.find_first_of("=/");
     const bool has_label = sign != std::string::npos && argument[sign] == '=' && !exists(argument);
-    InputFile file = read_source(has_label ? argument.substr(sign + 1) : argument);
+    ParsedInput file = read_source(has_label ? argument.substr(sign + 1) : argument);
     names_.push_back(std::move(file.name));
     choices_.push_back({.type = ChoiceType::Input, .label = has_label ? argument.substr(0, sign) : ""});
     set_literal(choices_.back(), std::move(file.data));

@@ -65,7 +65,7 @@ Member choose_member(Members members, const std::string& name) {
                   name, members.size(), list_of(members)));
 }
 
-InputFile read_nested(Unpacker& unpacker, std::string_view bytes, const std::string& name, int nesting) {
+ParsedInput read_nested(Unpacker& unpacker, std::string_view bytes, const std::string& name, int nesting) {
   Unpacked unpacked = unpacker.unpack(bytes, name);
   if (std::holds_alternative<NotPacked>(unpacked)) return {name, read_literal(bytes, name)};
   if (const auto* file = std::get_if<Decompressed>(&unpacked)) return {name, read_literal(file->bytes, name)};
@@ -79,7 +79,7 @@ InputFile read_nested(Unpacker& unpacker, std::string_view bytes, const std::str
 
 }  // namespace
 
-InputFile read_input_file(std::string_view bytes, const std::string& name, size_t max_unpacked_bytes) {
+ParsedInput read_input_file(std::string_view bytes, const std::string& name, size_t max_unpacked_bytes) {
   Unpacker unpacker(max_unpacked_bytes);
   return read_nested(unpacker, bytes, name, 1);
 }

@@ -7,7 +7,7 @@
 
 namespace warpfuzz {
 
-InputFile read_input_file(std::string_view bytes, const std::string& name, size_t /*max_unpacked_bytes*/) {
+ParsedInput read_input_file(std::string_view bytes, const std::string& name, size_t /*max_unpacked_bytes*/) {
   try {
     return {name, read_literal(bytes, name)};
   } catch (const Refusal& refusal) {
