@@ -22,7 +22,10 @@ std::string float_text(long double value) {
 }
 
 bool within(long double expected, long double actual, long double bound) {
-  if (expected == actual || std::isinf(bound)) return true;
+  if (expected == actual) return true;
+  // A bound that is relative to an infinity is infinite too, and was never meant to accept anything.
+  if (std::isinf(expected) || std::isinf(actual)) return false;
+  if (std::isinf(bound) && bound > 0) return true;
   if (std::isnan(expected) || std::isnan(actual)) return std::isnan(expected) && std::isnan(actual);
   return std::abs(expected - actual) <= bound;
 }

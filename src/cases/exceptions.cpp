@@ -10,7 +10,7 @@
 
 namespace warpfuzz {
 
-Finding exception_finding(const std::string& what) {
+Finding exception_finding(const std::string& what, std::vector<uintptr_t> thrown_at) {
   // A type's name is mangled as in the symbol of its typeinfo.
   constexpr std::string_view kPrefix = "typeinfo for ";
   std::string type = demangle(std::string("_ZTI") + abi::__cxa_current_exception_type()->name());
@@ -26,6 +26,7 @@ Finding exception_finding(const std::string& what) {
   }
   return {.kind = FindingKind::Crash,
           .message = "uncaught " + text,
+          .sites = {{.role = std::string(kThrownRole), .host_addresses = std::move(thrown_at)}},
           .label = join(words, " "),
           .host_side = true};
 }

@@ -7,6 +7,7 @@
 namespace warpfuzz {
 
 /// The `crash` for what a property has thrown. Call it while the exception is being handled.
-Finding exception_finding(const std::string& what);
+/// `thrown_at` holds the return addresses of the `throw`, which the caller resolves.
+Finding exception_finding(const std::string& what, std::vector<uintptr_t> thrown_at);
 
 }  // namespace warpfuzz

@@ -84,6 +84,31 @@ std::string_view verb_of(const MemoryUse& use) {
   return use.writes ? use.reads ? "atomic update" : "write" : "read";
 }
 
+bool is_freed(const std::optional<Owner>& owner) {
+  return owner && owner->allocation != nullptr && owner->allocation->freed;
+}
+
+FindingKind kind_of_fault(const std::optional<Owner>& owner, uint64_t address, const MemoryUse& use) {
+  if (is_freed(owner)) return FindingKind::UseAfterFree;
+  const bool is_inside = owner && static_cast<uint64_t>(owner->offset) < owner->size;
+  return is_inside && address % use.bytes != 0 ? FindingKind::Misaligned : FindingKind::OutOfBounds;
+}
+
+std::string describe_fault(FindingKind kind, const Owner& owner, const MemoryUse& use) {
+  if (kind == FindingKind::UseAfterFree) return "which has been freed";
+  if (kind == FindingKind::Misaligned) return fmt::format("which is not aligned to {} bytes", use.bytes);
+  if (owner.offset < 0 || static_cast<uint64_t>(owner.offset) + use.bytes - use.spare_bytes > owner.size)
+    return describe_miss(owner, use.bytes);
+  return owner.allocation != nullptr ? "which is read-only" : "by an instruction for global memory";
+}
+
+/// A fault that has been met before has been accepted, and an address that poison made is the effect of one.
+bool is_new_fault(const Warp& warp, const Instruction& in, FindingKind kind) {
+  const Launch& launch = *warp.launch;
+  return launch.steered_by_poison != &in &&
+         launch.machine.reporter.is_new(launch, kind, place_of(in, warp.frame));
+}
+
 }  // namespace
 
 std::string describe_address(const Warp& warp, uint64_t address, Finding& finding) {
@@ -97,41 +122,27 @@ std::string describe_address(const Warp& warp, uint64_t address, Finding& findin
 void report_bad_address(const Access& access, uint32_t lane) {
   const Warp& warp = access.warp;
   const uint64_t address = access.address(lane);
-  const uint32_t bytes = access.use.bytes;
-  Finding finding{.kind = FindingKind::OutOfBounds,
+  const std::optional<Owner> owner = owner_of(warp, address);
+  const FindingKind kind = kind_of_fault(owner, address, access.use);
+  if (!is_new_fault(warp, access.instruction, kind)) return;
+  Finding finding{.kind = kind,
                   .sites = {site_of(std::string(verb_of(access.use)), warp, lane, access.instruction)}};
-  finding.message =
-      fmt::format("{}-byte {} at {}", bytes, verb_of(access.use), describe_address(warp, address, finding));
-  if (const std::optional<Owner> owner = owner_of(warp, address)) {
-    if (owner->allocation != nullptr && owner->allocation->freed) {
-      finding.kind = FindingKind::UseAfterFree;
-      finding.message += ", which has been freed";
-    } else if (address % bytes != 0 && static_cast<uint64_t>(owner->offset) < owner->size) {
-      finding.kind = FindingKind::Misaligned;
-      finding.message += fmt::format(", which is not aligned to {} bytes", bytes);
-    } else if (owner->offset < 0 ||
-               static_cast<uint64_t>(owner->offset) + bytes - access.use.spare_bytes > owner->size) {
-      finding.message += ", " + describe_miss(*owner, bytes);
-    } else if (owner->allocation != nullptr) {
-      finding.message += ", which is read-only";
-    } else {
-      finding.message += ", by an instruction for global memory";
-    }
-  }
-  const bool misaligned = finding.kind == FindingKind::Misaligned;
-  warp.launch->machine.reporter.fail(
+  finding.message = fmt::format("{}-byte {} at {}{}", access.use.bytes, verb_of(access.use),
+                                describe_address(warp, address, finding),
+                                owner ? ", " + describe_fault(kind, *owner, access.use) : "");
+  warp.launch->machine.reporter.fault(
       *warp.launch, std::move(finding),
-      misaligned ? LaunchStatus::MisalignedAddress : LaunchStatus::IllegalAddress);
+      kind == FindingKind::Misaligned ? LaunchStatus::MisalignedAddress : LaunchStatus::IllegalAddress);
 }
 
 void report_bad_free(Warp& warp, const Instruction& in, uint32_t lane, uint64_t address) {
-  const std::optional<Owner> owner = owner_of(warp, address);
-  const bool twice = owner && owner->allocation != nullptr && owner->allocation->freed;
-  Finding finding{.kind = twice ? FindingKind::UseAfterFree : FindingKind::OutOfBounds,
-                  .sites = {site_of("free", warp, lane, in)}};
+  const bool twice = is_freed(owner_of(warp, address));
+  const FindingKind kind = twice ? FindingKind::UseAfterFree : FindingKind::OutOfBounds;
+  if (!is_new_fault(warp, in, kind)) return;
+  Finding finding{.kind = kind, .sites = {site_of("free", warp, lane, in)}};
   finding.message = fmt::format("free of {}, which {}", describe_address(warp, address, finding),
                                 twice ? "has been freed already" : "is not what device malloc returned");
-  warp.launch->machine.reporter.fail(*warp.launch, std::move(finding), LaunchStatus::IllegalAddress);
+  warp.launch->machine.reporter.fault(*warp.launch, std::move(finding), LaunchStatus::IllegalAddress);
 }
 
 }  // namespace warpfuzz::checks

@@ -1,17 +1,14 @@
 #include "checks/data_race.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <tuple>
 #include <utility>
 
 #include "checks/access_history.hpp"
-#include "checks/bad_address.hpp"
 #include "checks/plain_accesses.hpp"
+#include "checks/race_finding.hpp"
 #include "checks/row_history.hpp"
 #include "emulator/execution/stretch.hpp"
-#include "emulator/memory/sub_allocations.hpp"
 
 namespace warpfuzz::checks {
 
@@ -39,14 +36,6 @@ PlainOrder plain_order(const StampFormat& format, const Block& block) {
 
 uint64_t mark_of(const Instruction& in, uint32_t element) {
   return uint64_t{1} << ((in.site + element * 17) % 64);
-}
-
-std::string describe_access(Stamp stamp) {
-  if ((stamp & StampInFlight) != 0) return "unfinished asynchronous copy";
-  const char* strength = (stamp & StampStrong) == 0       ? ""
-                         : (stamp & StampBlockScope) != 0 ? "block-scoped atomic "
-                                                          : "atomic or volatile ";
-  return fmt::format("{}{}", strength, (stamp & StampWrite) != 0 ? "write" : "read");
 }
 
 template <class Visit>
@@ -79,7 +68,7 @@ struct RaceDetector::Visit {
 RaceDetector::RaceDetector(Launch& launch, bool wants_footprint)
     : launch_(launch),
       format_(launch.shape.grid.volume(), launch.kernel.memory_sites.size()),
-      reports_(launch.machine.options.checks.has(FindingKind::DataRace)),
+      reports_(launch.checks.has(FindingKind::DataRace)),
       wants_footprint_(wants_footprint),
       global_histories_(launch.machine.memory.meter(), format_) {}
 
@@ -97,7 +86,7 @@ RaceDetector::Visit RaceDetector::begin_visit(const Access& access, uint32_t off
   }
   return {access, offset, bytes,
           format_.make(warp.block->ordinal, warp.records.clocks.now, warp.index * kWarpSize,
-                       access.instruction.site, flags),
+                       warp.site_of(access.instruction), flags),
           format_.lane_step()};
 }
 
@@ -178,42 +167,16 @@ void RaceDetector::on_conflict(const Visit& visit, uint32_t lane, uint32_t cell,
   if (visit.doubtful != nullptr) {
     visit.doubtful->lanes[lane].rival = earlier;
   } else if ((earlier & StampDoubtful) == 0) {
-    report(visit.access.warp, lane, visit.stamp(lane), earlier, page.address + offset);
+    report(visit.access.warp, visit.stamp(lane), earlier, page.address + offset);
   } else if (DoubtfulLoad::Lane* load = find_doubtful(earlier, visit.access.warp, page, offset)) {
     load->rival = visit.stamp(lane);
   }
 }
 
-// The store is blamed, and of two stores the first in the code, so that the schedule does not change the
-// signature.
-void RaceDetector::report(const Warp& warp, uint32_t lane, Stamp own, Stamp other, uint64_t address) {
-  // Cooperative groups order their own scratch with shuffles, and no user can change that.
-  if (window_of(address) == kSharedWindow &&
-      launch_.kernel.shared_variables[shared_variable_at(address)].is_reserved) {
-    return;
-  }
-  const Instruction& own_instruction = *launch_.kernel.memory_sites[format_.site_of(own)];
-  const Instruction& other_instruction = *launch_.kernel.memory_sites[format_.site_of(other)];
-  const auto rank = [&](Stamp stamp) {
-    return std::tuple((stamp & StampWrite) == 0, stamp & StampStrong, format_.site_of(stamp));
-  };
-  const bool blames_own = rank(own) <= rank(other);
-  Reporter& reporter = launch_.machine.reporter;
-  if (!reporter.is_new(FindingKind::DataRace, blames_own ? own_instruction : other_instruction)) return;
-  const Moment moment = format_.moment_of(other, warp.block->ordinal);
-  Finding finding{
-      .kind = FindingKind::DataRace,
-      .sites = {site_of(describe_access(own), warp, lane, own_instruction),
-                site_of(describe_access(other), launch_, moment.block, moment.thread, other_instruction)}};
-  if (window_of(address) == kSharedWindow && is_toolkits_own(launch_, finding)) return;
-  if (!blames_own) std::swap(finding.sites[0], finding.sites[1]);
-  constexpr std::array<std::string_view, 4> kWho = {"the same thread", "another lane of the warp",
-                                                    "another warp of the block", "another block"};
-  const std::string place =
-      describe_address(warp, SubAllocations(launch_.machine.memory).in_part(address), finding);
-  finding.message = fmt::format("nothing orders the {} at {} with the {} by {}", finding.sites[0].role, place,
-                                finding.sites[1].role, kWho.at(format_.distance(own, other)));
-  reporter.report(launch_, std::move(finding));
+void RaceDetector::report(const Warp& warp, Stamp own, Stamp other, uint64_t address) {
+  // The lanes of a warp mostly race alike, one after another.
+  const std::tuple race(format_.site_of(own), format_.site_of(other), address >> kPageShift);
+  if (std::exchange(last_race_, race) != race) report_race(warp, format_, own, other, address);
 }
 
 void RaceDetector::record_doubtful(const Access& access, const Operand& value, uint32_t element) {
@@ -252,7 +215,7 @@ bool RaceDetector::on_stretch(const Warp& warp, const Instruction& in, const Str
   const uint64_t step = format_.lane_step();
   const Stamp first =
       format_.make(warp.block->ordinal, warp.records.clocks.now, warp.index * kWarpSize + stretch.first_lane,
-                   in.site, in.memory.writes ? StampWrite : 0);
+                   warp.site_of(in), in.memory.writes ? StampWrite : 0);
   const Stamp cell_zero = first - cell % kWarpSize * step;
   HistoryRow* const row = &history.rows[cell / kWarpSize];
   const auto next_cells = static_cast<LaneMask>(cells >> kWarpSize);
@@ -296,7 +259,7 @@ void RaceDetector::confirm_loads(Warp& warp, LaneMask lanes, uint64_t loads) {
     if ((loads & mark_of(*load.instruction, load.element)) == 0) continue;
     for (const uint32_t lane : each_lane(load.unconfirmed & lanes)) {
       const DoubtfulLoad::Lane& made = load.lanes[lane];
-      if (made.rival != 0) report(warp, lane, made.stamp, made.rival, made.page->address + made.offset);
+      if (made.rival != 0) report(warp, made.stamp, made.rival, made.page->address + made.offset);
       if (made.page->history.form == HistoryForm::Packed) global_histories_.unpack(*made.page);
       const uint32_t shift = made.page->history.shift;
       const uint32_t end = (made.offset + load.instruction->results[load.element].bytes) >> shift;
@@ -320,7 +283,7 @@ void RaceDetector::confirm_cell(const Warp& warp, uint32_t lane, const DoubtfulL
   const bool gave_no_order =
       format_.moment_of(load.stamp, warp.block->ordinal).clock == warp.records.clocks.now;
   if (write != 0 && gave_no_order && !is_ordered(write, warp, lane)) {
-    report(warp, lane, confirmed, write, page.address + load.offset);
+    report(warp, confirmed, write, page.address + load.offset);
   }
   keep_other(launch_.machine.memory.meter(), format_, page, cell, confirmed);
 }
@@ -329,14 +292,15 @@ void RaceDetector::on_copy_started(const Access& access) {
   if (!reports_) return;
   record(begin_visit(access, 0, access.use.bytes, StampWrite | StampInFlight), access.lanes, access.lanes);
   for (const uint32_t lane : each_lane(access.lanes)) {
-    access.warp.records.copies.push_back({&access.instruction, access.page, access.offsets[lane], lane, 0});
+    access.warp.records.copies.push_back({&access.instruction, access.page, access.offsets[lane], lane,
+                                          access.warp.site_of(access.instruction), 0});
   }
 }
 
 void RaceDetector::on_copy_landed(Warp& warp, const CopyInFlight& copy) {
   const auto stamp_with = [&](uint32_t flags) {
     return format_.make(warp.block->ordinal, warp.records.clocks.now, warp.index * kWarpSize + copy.lane,
-                        copy.instruction->site, flags);
+                        copy.site, flags);
   };
   for_each_stamp(*copy.page, copy.offset, copy.instruction->memory.bytes, [&](Stamp& stamp) {
     if (stamp == stamp_with(StampWrite | StampInFlight)) stamp = stamp_with(StampWrite);

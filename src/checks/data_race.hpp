@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "checks/global_histories.hpp"
@@ -57,13 +58,14 @@ class RaceDetector {
   void on_conflict(const Visit& visit, uint32_t lane, uint32_t cell, Stamp earlier);
   DoubtfulLoad::Lane* find_doubtful(Stamp stamp, const emulator::Warp& observer, const emulator::Page& page,
                                     uint32_t offset);
-  void report(const emulator::Warp& warp, uint32_t lane, Stamp own, Stamp other, uint64_t address);
+  void report(const emulator::Warp& warp, Stamp own, Stamp other, uint64_t address);
 
   emulator::Launch& launch_;
   StampFormat format_;
   bool reports_;
   bool wants_footprint_;
   GlobalHistories global_histories_;
+  std::tuple<uint32_t, uint32_t, uint64_t> last_race_;  ///< Its two sites, and its page.
 };
 
 }  // namespace warpfuzz::checks

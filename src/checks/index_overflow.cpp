@@ -236,7 +236,9 @@ void follow_overflow(const Warp& warp, const Instruction& in, uint32_t lane, Sha
 
 void report_overflow(const Warp& warp, const Instruction& in, uint32_t lane, const Shadow& address) {
   Reporter& reporter = warp.launch->machine.reporter;
-  if (!reporter.is_new(FindingKind::IndexOverflow, *address.overflow_at)) return;
+  if (!reporter.is_new(*warp.launch, FindingKind::IndexOverflow,
+                       place_of(*address.overflow_at, in, warp.frame)))
+    return;
   reporter.report(
       *warp.launch,
       {.kind = FindingKind::IndexOverflow,

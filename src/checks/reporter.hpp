@@ -1,11 +1,10 @@
 #pragma once
 
-#include <set>
 #include <string>
-#include <tuple>
-#include <utility>
+#include <unordered_set>
 #include <vector>
 
+#include "checks/place.hpp"
 #include "common/backend.hpp"
 #include "emulator/program/instruction.hpp"
 
@@ -16,27 +15,38 @@ struct Launch;
 
 namespace warpfuzz::checks {
 
-/// Passes findings on, once a case for each kind and source line.
+/// Passes findings on, once a case for each kind, kernel and place.
 class Reporter {
  public:
   explicit Reporter(const BackendOptions& options) : options_(options) {}
 
   void begin_case();
-  /// A quick test before a finding is built: true once a case for each instruction, and never for a kind that
-  /// is off.
-  bool is_new(FindingKind kind, const emulator::Instruction& blamed);
+  /// A quick test before a finding is built: true once a case, and never for a kind that is off.
+  bool is_new(const emulator::Launch& launch, FindingKind kind, const Place& place);
   /// Holds the finding until `flush`, since its cause may yet come to light.
   void report(const emulator::Launch& launch, Finding finding);
   /// Passes on what is held, causes first: a misused barrier explains a race, and a race a bad value.
   void flush();
-  /// Reports what no launch survives, whether or not its kind is on, and ends the launch.
+  /// Counts what the tolerance of that name lets through. It hides no other finding at that place.
+  void tolerate(const emulator::Launch& launch, std::string_view tolerance, FindingKind kind,
+                const Place& place, const emulator::Instruction& in);
+
+  /// Reports a bad access. If the user has accepted it, this returns, and the access is to be dropped.
+  /// Otherwise it ends the launch.
+  void fault(const emulator::Launch& launch, Finding finding, LaunchStatus status);
+  /// Reports what no launch survives, and ends the launch. If the user has accepted it, later ones may run.
   [[noreturn]] void fail(const emulator::Launch& launch, Finding finding, LaunchStatus status);
+  /// Whether a launch of this case has ended so. What it has left unwritten is then no finding of its own.
+  bool has_abandoned_a_launch() const { return has_abandoned_a_launch_; }
 
  private:
+  bool accepts(const emulator::Launch& launch, Finding& finding) const;
+
   const BackendOptions& options_;
   std::vector<Finding> held_;
-  std::set<std::pair<FindingKind, const emulator::Instruction*>> instructions_;
-  std::set<std::tuple<FindingKind, std::string, uint32_t>> lines_;
+  std::unordered_set<uint64_t> reported_;
+  std::unordered_set<uint64_t> tolerated_;
+  bool has_abandoned_a_launch_ = false;
 };
 
 /// `thread` counts within its block. With `frame`, the stack goes on through the calls that led there.
@@ -48,10 +58,6 @@ Site site_of(std::string role, const emulator::Warp& warp, uint32_t lane, const 
 /// Ends the launch with a finding whose only site is the instruction that `lane` is executing now.
 [[noreturn]] void fail_at(std::string role, const emulator::Warp& warp, uint32_t lane,
                           const emulator::Instruction& in, Finding finding, LaunchStatus status);
-
-/// Whether the kernel is one of CUB's or Thrust's, and no code of the user's takes part. Some of those race
-/// on a dummy slot of shared memory, or branch on unset slots and discard the outcome. No user can mend that.
-bool is_toolkits_own(const emulator::Launch& launch, const Finding& finding);
 
 /// Such as "lane 3" or "lanes 0-3, 8".
 std::string describe_lanes(emulator::LaneMask lanes);

@@ -40,17 +40,17 @@ BlockRecords::Mismatch mismatch_of(const Warp& one, const LaneGroup& its_group, 
                                    const LaneGroup& other_group) {
   BlockRecords::Mismatch mismatch{{one.index, other.index},
                                   {barrier_site(one, its_group), barrier_site(other, other_group)},
-                                  &its_group.waiting_in()};
+                                  place_of(its_group.waiting_in(), its_group.frame)};
   if (blamed_frame(mismatch.sites[1])->line < blamed_frame(mismatch.sites[0])->line) {
     std::swap(mismatch.sites[0], mismatch.sites[1]);
     std::swap(mismatch.warps[0], mismatch.warps[1]);
-    mismatch.blamed = &other_group.waiting_in();
+    mismatch.blamed = place_of(other_group.waiting_in(), other_group.frame);
   }
   return mismatch;
 }
 
 void report(const Launch& launch, const BlockRecords::Mismatch& mismatch, std::string message) {
-  if (!launch.machine.reporter.is_new(FindingKind::SyncMisuse, *mismatch.blamed)) return;
+  if (!launch.machine.reporter.is_new(launch, FindingKind::SyncMisuse, mismatch.blamed)) return;
   launch.machine.reporter.report(
       launch, {.kind = FindingKind::SyncMisuse, .message = std::move(message), .sites = mismatch.sites});
 }
@@ -82,7 +82,8 @@ void judge_member_masks(const Warp& warp, const Instruction& in, LaneMask lanes)
   const uint32_t* masks = warp.values<uint32_t>(in.inputs[1]);
   const LaneMask outsiders = lanes & lanes_where([&](uint32_t lane) { return !has_lane(masks[lane], lane); });
   Reporter& reporter = warp.launch->machine.reporter;
-  if (outsiders == 0 || !reporter.is_new(FindingKind::SyncMisuse, in)) return;
+  if (outsiders == 0 || !reporter.is_new(*warp.launch, FindingKind::SyncMisuse, place_of(in, warp.frame)))
+    return;
   const uint32_t lane = first_lane(outsiders);
   reporter.report(*warp.launch,
                   {.kind = FindingKind::SyncMisuse,
@@ -115,7 +116,7 @@ void judge_barrier_counts(Block& block) {
 
 void judge_deadlock(Block& block, const std::vector<Site>& sites) {
   const Launch& launch = *block.warps().front().launch;
-  if (!launch.machine.options.checks.has(FindingKind::SyncMisuse)) return;
+  if (!launch.checks.has(FindingKind::SyncMisuse)) return;
   const auto waits_for_lanes = [](const Warp& warp) {
     return std::ranges::any_of(warp.parked,
                                [](const LaneGroup& group) { return group.wait == Wait::Collective; });

@@ -29,8 +29,23 @@ uint32_t unset_bytes_of(const Shadow& shadow) {
   return flags;
 }
 
-bool is_checked(const Warp& warp) {
-  return warp.launch->machine.options.checks.has(FindingKind::UninitializedRead);
+/// It stands for the load behind poison. Poison counts as computed, since that keeps its origin in memory.
+constexpr Instruction kDroppedLoad;
+
+bool is_poison(const Launch& launch, const Shadow& value) {
+  return value.unset_from == &kDroppedLoad || launch.machine.reporter.has_abandoned_a_launch();
+}
+
+/// Poison is followed even while unset bytes are not.
+bool is_checked(const Access& access) {
+  return access.warp.launch->checks.has(FindingKind::UninitializedRead) ||
+         access.page->derived_from == &kDroppedLoad;
+}
+
+void note_stored_poison(const Access& access) {
+  Poison& spread = access.warp.launch->poison;
+  if (access.space == ptx::Space::Global)
+    spread = std::max(spread, access.page->always_set ? Poison::Escaped : Poison::Stored);
 }
 
 /// Calls `visit(offset, size)` so as to cover the bytes of the current lanes.
@@ -81,7 +96,9 @@ void store_shadow(const Access& access, uint32_t lane, uint32_t offset, uint32_t
                   const Shadow& shadow) {
   Page& page = *access.page;
   MemoryMeter& meter = access.warp.launch->machine.memory.meter();
-  if (shadow.derived && access.space == ptx::Space::Global) {
+  if (is_poison(*access.warp.launch, shadow)) {
+    note_stored_poison(access);
+  } else if (shadow.derived && access.space == ptx::Space::Global) {
     report_unset(access.warp, access.instruction, lane, shadow,
                  "is computed with and stored to global memory");
     if (page.unset) page.unset.put(offset, bytes, 0);
@@ -100,7 +117,7 @@ void store_shadow(const Access& access, uint32_t lane, uint32_t offset, uint32_t
 }  // namespace
 
 void load_unset_bytes(const Access& access, std::span<const Operand> values) {
-  if (!reads_unset_bytes(access) || !is_checked(access.warp)) return;
+  if (!reads_unset_bytes(access) || !is_checked(access)) return;
   for (const uint32_t lane : each_lane(access.lanes)) {
     for (uint32_t element = 0; element < values.size(); ++element) {
       const Operand& value = values[element];
@@ -130,7 +147,7 @@ void update_unset_bytes(const Access& access, LaneMask stored) {
   const Instruction& in = access.instruction;
   ShadowFile& shadows = access.warp.frame->shadow;
   if (!access.page->unset && !shadows.any()) return;
-  if (!is_checked(access.warp)) {
+  if (!is_checked(access)) {
     if (in.result_count != 0) shadows.clear(in.results[0], access.lanes);
     return;
   }
@@ -147,13 +164,39 @@ void update_unset_bytes(const Access& access, LaneMask stored) {
   }
 }
 
+void mark_as_poison(MemoryMeter& meter, Page& page, uint32_t offset, uint32_t bytes) {
+  for (ByteFlags* flags : {&page.unset, &page.derived}) {
+    if (!*flags) flags->create(meter, page.end, false);
+    flags->assign(offset, bytes, true);
+  }
+  page.derived_from = &kDroppedLoad;
+}
+
+void copy_poison(const Access& destination, uint32_t lane) {
+  note_stored_poison(destination);
+  if (destination.page->always_set) return;
+  mark_as_poison(destination.warp.launch->machine.memory.meter(), *destination.page,
+                 destination.offsets[lane], destination.use.bytes);
+}
+
 void report_unset(const Warp& warp, const Instruction& use, uint32_t lane, const Shadow& value,
                   std::string_view effect) {
+  Launch& launch = *warp.launch;
+  if (is_poison(launch, value)) {
+    launch.poison = Poison::Escaped;
+    launch.steered_by_poison = &use;
+    return;
+  }
   const Instruction& origin = *value.unset_from;
   const bool shuffled = origin.flow == Flow::Exchanges;
   const FindingKind kind = shuffled ? FindingKind::SyncMisuse : FindingKind::UninitializedRead;
-  Reporter& reporter = warp.launch->machine.reporter;
-  if (!reporter.is_new(kind, origin)) return;
+  Reporter& reporter = launch.machine.reporter;
+  const Place place = place_of(origin, use, warp.frame);
+  // Some kernels of CUB and Thrust branch on unset slots, and discard the outcome.
+  const bool branches_on_shared = origin.memory.space == ptx::Space::Shared && use.memory.bytes == 0;
+  if (branches_on_shared && launch.kernel.is_toolkits && !place.with(place_of(use, warp.frame)).is_users)
+    return reporter.tolerate(launch, "toolkit-unset-branch", kind, place, origin);
+  if (!reporter.is_new(launch, kind, place)) return;
   const std::string_view source =
       shuffled                                    ? "a value shuffled from a lane that took no part"
       : origin.memory.space == ptx::Space::Shared ? "shared memory that nothing wrote"
@@ -164,9 +207,7 @@ void report_unset(const Warp& warp, const Instruction& use, uint32_t lane, const
       .kind = kind,
       .message = fmt::format("{} {}", source, effect),
       .sites = {site_of(shuffled ? "shuffle" : "read", warp, lane, origin), site_of("use", warp, lane, use)}};
-  const bool branches_on_shared = origin.memory.space == ptx::Space::Shared && use.memory.bytes == 0;
-  if (branches_on_shared && is_toolkits_own(*warp.launch, finding)) return;
-  reporter.report(*warp.launch, std::move(finding));
+  reporter.report(launch, std::move(finding));
 }
 
 }  // namespace warpfuzz::checks

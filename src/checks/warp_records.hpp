@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "checks/knowledge.hpp"
+#include "checks/place.hpp"
 #include "common/finding.hpp"
 #include "emulator/memory/page.hpp"
 #include "emulator/program/instruction.hpp"
@@ -58,6 +59,7 @@ struct CopyInFlight {
   emulator::Page* page;
   uint32_t offset;
   uint32_t lane;
+  uint32_t site;
   uint32_t age;  ///< How many groups its thread has committed since.
 };
 
@@ -94,7 +96,7 @@ struct BlockRecords {
   struct Mismatch {
     std::array<uint32_t, 2> warps;
     std::vector<Site> sites;
-    const emulator::Instruction* blamed;
+    Place blamed;
   };
 
   uint32_t barriers_passed = 0;

@@ -40,7 +40,9 @@ std::string session_json(Session& session, std::string_view command, const Tally
                          const JsonFields& extra) {
   JsonResults results = results_of(std::string(command), session.log());
   JsonFields& summary = results.fields;
-  append(summary, {{"seed", session.settings().seed}, {"interrupted", was_interrupted()}});
+  append(summary, {{"seed", session.settings().seed},
+                   {"interrupted", was_interrupted()},
+                   {"errors", session.problems()}});
   if (const auto& gpu = session.settings().execution.gpu)
     summary.emplace_back("gpu", std::string(gpu->card_name.data()));
   summary.insert(summary.end(), session.lists().begin(), session.lists().end());
@@ -79,9 +81,6 @@ void CaseOptions::declare_for_search(OptionList& options) {
                   corpus_folder = path;
                 });
   options.flag("--no-corpus", "Start without saved cases", [this] { no_corpus = true; });
-  options.value("--baseline", "FILE",
-                "Known bugs, which do not fail the run: an earlier --json, or signatures",
-                [this](const std::string& path) { baseline.load(path); });
   declare_shrink_time(options, "30s");
   declare(options);
   common.gpu.declare_size(options);
@@ -140,7 +139,7 @@ Session CaseOptions::start_session(const std::string& program, uint64_t jobs) co
            .command = common.command,
            .versions = versions()},
           common.suppressions,
-          baseline};
+          common.baseline};
 }
 
 int CaseOptions::finish_session(Session& session, std::string_view command, const JsonFields& extra) const {
@@ -153,12 +152,19 @@ int CaseOptions::finish_session(Session& session, std::string_view command, cons
       command == "check" || command == "fuzz" ? coverage_to_text(session.lines()) : "";
   if (!covered.empty()) session.console().print(covered);
   session.console().print(
-      fmt::format("{}{}{}: {}, {}", was_interrupted() ? "interrupted; " : "", findings_tally(session.log()),
+      fmt::format("{}{}{}: {}, {}",
+                  was_interrupted()            ? "interrupted; "
+                  : session.problems().empty() ? ""
+                                               : "not fully checked; ",
+                  findings_tally(session.log()),
                   errors == 0 ? "" : fmt::format(", {} not fully tested", counted(errors, "target")),
                   total.text(), duration_text(total.seconds)));
   if (!common.json_path.empty())
     write_file_atomically(common.json_path, session_json(session, command, total, extra));
-  return errors > 0 ? kExitRefused : session.finding_count() > 0 ? kExitFindings : kExitClean;
+  // To be stopped is a campaign's usual end.
+  const bool is_whole =
+      errors == 0 && session.problems().empty() && (command == "fuzz" || !was_interrupted());
+  return !is_whole ? kExitRefused : session.finding_count() > 0 ? kExitFindings : kExitClean;
 }
 
 }  // namespace warpfuzz

@@ -18,7 +18,6 @@ struct CaseOptions {
   std::vector<std::string> patterns;
   std::string corpus_folder;
   bool no_corpus = false;
-  Baseline baseline;
 
   void declare(OptionList& options);
   /// The same, with the targets, the corpus and shrinking: for commands that search for failures.

@@ -31,6 +31,7 @@ int check(const CheckOptions& options, const std::string& program) {
   std::vector<JunitTest> tests;
   for (const TargetResult& result : session.results())
     tests.push_back({result.target, result.tally.seconds, result.error});
+  for (const std::string& problem : session.problems()) tests.push_back({"warpfuzz", 0, problem});
   if (!options.junit_path.empty())
     write_file_atomically(options.junit_path, results_to_junit(session.log(), tests));
   return status;

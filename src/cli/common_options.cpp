@@ -50,6 +50,8 @@ void CommonOptions::declare(OptionList& options) {
            [this](const std::string& text) { device = runtime::device_model_named(text).name; });
   repeated("--suppressions", "FILE", "Leave out the findings that match its rules",
            [this](const std::string& path) { suppressions.add(Suppressions::load(path)); });
+  repeated("--baseline", "FILE", "Known bugs, which do not fail the run: an earlier --json, or signatures",
+           [this](const std::string& path) { baseline.load(path); });
   repeated("--disable", "KIND,...", "Do not look for these kinds of finding",
            [this](const std::string& text) { set_checks(execution.checks, text, false); });
   repeated("--enable", "KIND,...", "Look for these too; only leak is off by default",

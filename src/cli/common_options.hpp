@@ -8,6 +8,7 @@
 #include "cli/gpu_options.hpp"
 #include "cli/option_list.hpp"
 #include "drivers/workers/shared_state.hpp"
+#include "reports/baseline.hpp"
 #include "reports/suppressions.hpp"
 
 namespace warpfuzz {
@@ -22,6 +23,7 @@ struct CommonOptions {
   std::string device;  ///< A model's own name, or empty.
   std::string json_path;
   Suppressions suppressions;
+  Baseline baseline;
   ExecutionSettings execution;  ///< Without the memory cap; see `execution_for`.
   std::optional<uint64_t> memory_cap;
   std::optional<uint64_t> jobs;

@@ -9,6 +9,7 @@
 #include "common/suggestions.hpp"
 #include "drivers/console.hpp"
 #include "drivers/execution/worker_main.hpp"
+#include "drivers/interrupt.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -84,6 +85,13 @@ int dispatch(const std::string& program, std::vector<std::string> arguments) {
   return proceed ? action(program) : kExitClean;
 }
 
+/// Findings that nobody could read must not pass for none.
+void require_delivered_output() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    throw Refusal("some of the standard output could not be written");
+  if (std::ferror(stderr) != 0) throw Refusal("some of the standard error could not be written");
+}
+
 }  // namespace
 }  // namespace warpfuzz
 
@@ -92,7 +100,10 @@ int main(int argc, char** argv) {
     const std::vector<std::string> arguments(argv, argv + argc);
     warpfuzz::serve_if_worker(arguments);
     const std::string& program = arguments.at(0);
-    return warpfuzz::dispatch(program, {arguments.begin() + 1, arguments.end()});
+    warpfuzz::survive_failed_writes();
+    const int status = warpfuzz::dispatch(program, {arguments.begin() + 1, arguments.end()});
+    warpfuzz::require_delivered_output();
+    return status;
   } catch (const std::exception& error) {
     warpfuzz::Console().warn(error.what());
     return warpfuzz::kExitRefused;

@@ -71,8 +71,8 @@ int minimize(const MinimizeOptions& options, const std::string& program) {
                                              {"damaged_cases", left.damaged},
                                              {"not_run_cases", left.not_run},
                                              {"unfinished_cases", left.unfinished}});
-  const bool is_whole = left.stale.empty() && left.skipped.empty() && left.damaged.empty() &&
-                        left.not_run.empty() && !was_interrupted();
+  const bool is_whole =
+      left.stale.empty() && left.skipped.empty() && left.damaged.empty() && left.not_run.empty();
   return is_whole ? status : kExitRefused;
 }
 

@@ -79,17 +79,20 @@ int write_report(const ReportOptions& options, const std::string& program) {
   if (options.path != "-") require_writable(options.path);
   require_writable(options.json_path);
   Report report = make_report(records);
+  int status = kExitClean;
   try {
     if (format.name == "markdown" || format.name == "html") write_input_files(report);
   } catch (const Refusal& refusal) {
     Console().warn(fmt::format("the inputs are not saved as files: {}", refusal.what()));
+    status = kExitRefused;
   }
-  if (format.name == "lcov" && report.lines.empty()) Console().warn("the runs have counted no kernel lines");
+  if (format.name == "lcov" && report.lines.total() == 0)
+    Console().warn("the runs have counted no kernel lines");
   deliver(format.write(report), options.path);
   if (!options.json_path.empty()) write_file_atomically(options.json_path, report_to_json(report));
   if (!options.path.empty() && options.path != "-")
     Console().warn(fmt::format("wrote {}: {}", options.path, bugs_tally(report)));
-  return kExitClean;
+  return status;
 }
 
 }  // namespace

@@ -7,10 +7,12 @@
 
 #include "cli/command.hpp"
 #include "cli/common_options.hpp"
+#include "cli/values.hpp"
 #include "cli/versions.hpp"
 #include "common/files.hpp"
 #include "common/strings.hpp"
 #include "drivers/console.hpp"
+#include "reports/output/coverage_text.hpp"
 #include "reports/output/json.hpp"
 #include "reports/output/text.hpp"
 #include "reports/signature.hpp"
@@ -28,14 +30,29 @@ constexpr uint32_t kAlignment = 256;
 struct ProgramOptions {
   CommonOptions common;
   std::vector<std::string> command;
+  std::vector<std::string> kernels;
+  double seconds = run::Job{}.seconds;
 };
 
-run::Settings settings_of(const CommonOptions& common) {
+void select_kernels(const std::vector<std::string>& globs, run::Settings& settings) {
+  if (!globs.empty() && settings.gpu)
+    throw Refusal("--kernel is for the emulator; a GPU guards the memory of every kernel");
+  const std::string text = join(globs, "\n");
+  if (globs.size() > run::Settings::kMaxKernelGlobs || text.size() >= settings.kernel_globs.size()) {
+    throw Refusal(fmt::format("--kernel takes at most {} globs, of under {} characters in all",
+                              run::Settings::kMaxKernelGlobs, settings.kernel_globs.size()));
+  }
+  text.copy(settings.kernel_globs.data(), text.size());
+}
+
+run::Settings settings_of(const ProgramOptions& options) {
+  const CommonOptions& common = options.common;
   const ExecutionSettings execution = common.execution_for(1);
   run::Settings settings = {.checks = execution.checks,
                             .report_same_value_stores = execution.report_same_value_stores,
                             .memory_cap = execution.memory_cap,
-                            .launches = {common.seed.value_or(0), execution.instruction_budget}};
+                            .launches = {common.seed.value_or(0), execution.instruction_budget},
+                            .may_accept = !common.suppressions.empty() || !common.baseline.empty()};
   std::string_view device = common.device.empty() ? runtime::device_models().front().name : common.device;
   if (execution.gpu) {
     settings.gpu = execution.gpu;
@@ -43,6 +60,7 @@ run::Settings settings_of(const CommonOptions& common) {
     device = execution.gpu->nearest_model.data();
   }
   device.copy(settings.device.data(), settings.device.size() - 1);
+  select_kernels(options.kernels, settings);
   return settings;
 }
 
@@ -64,8 +82,11 @@ std::string device_of(const run::Settings& settings) {
 std::string summary(const FindingLog& log, const run::Outcome& outcome, const run::Settings& settings,
                     double seconds) {
   return fmt::format(
-      "{}{}: {} in {}, device {}, seed {}, {}{}", outcome.refusals.empty() ? "" : "not fully checked; ",
+      "{}{}: {}{} in {}, device {}, seed {}, {}{}", outcome.refusals.empty() ? "" : "not fully checked; ",
       findings_tally(log), counted(outcome.launches, "launch", "es"),
+      outcome.unchecked_launches == 0
+          ? ""
+          : fmt::format(" ({} merely executed)", with_commas(outcome.unchecked_launches)),
       counted(outcome.cuda_processes, "process", "es"), device_of(settings), settings.launches.schedule_seed,
       duration_text(seconds),
       outcome.program_status == 0 ? ""
@@ -81,7 +102,11 @@ std::string run_json(const ProgramOptions& options, const FindingLog& log, const
                           {"seed", settings.launches.schedule_seed},
                           {"interrupted", outcome.interrupted},
                           {"launches", outcome.launches},
+                          {"unchecked_launches", outcome.unchecked_launches},
+                          {"unlaunched_kernels", unlaunched_kernels(outcome.lines)},
                           {"processes", outcome.cuda_processes},
+                          {"death_tests", outcome.death_tests},
+                          {"left_daemons", outcome.left_daemons},
                           {"errors", outcome.refusals},
                           {"seconds", seconds}});
   return results_to_json(results);
@@ -92,17 +117,15 @@ bool lacks_host_lines(const ReportedFinding& reported) {
   return frame != nullptr && frame->line == 0 && frame->ptx_line == 0;
 }
 
-void note_retrial(RecordWriter& records, const std::string& command, const run::Settings& settings,
-                  const FindingLog& log) {
-  Retrial retrial = {.program_command = command,
-                     .gpu = settings.gpu ? settings.gpu->card_name.data() : "",
-                     .checks = settings.checks};
-  for (const ReportedFinding& reported : log.findings()) retrial.findings.push_back(reported.finding);
-  records.add_retrial(retrial);
+void note_retrial(RecordWriter& records, const run::Job& job, const run::Outcome& outcome) {
+  records.add_retrial({.program_command = job.replay_command,
+                       .gpu = job.settings.gpu ? job.settings.gpu->card_name.data() : "",
+                       .checks = job.settings.checks,
+                       .findings = outcome.findings,
+                       .kernels = outcome.lines.kernels()});
 }
 
-void finish_records(RecordWriter& records, const FindingLog& log, const run::Outcome& outcome,
-                    double seconds) {
+void finish_records(RecordWriter& records, const FindingLog& log, run::Outcome& outcome, double seconds) {
   records.update("", [&](TargetRecord& record) {
     record.counts["launches"] = outcome.launches;
     record.seconds = seconds;
@@ -111,26 +134,37 @@ void finish_records(RecordWriter& records, const FindingLog& log, const run::Out
     for (const ReportedFinding& reported : log.findings())
       record.occurrences[reported.signature] = reported.occurrences;
   });
-  records.finish(outcome.interrupted, log.suppressed());
+  if (std::string failure = records.finish(outcome.interrupted, log); !failure.empty())
+    outcome.refusals.push_back(std::move(failure));
+}
+
+void name_what_was_left_out(Console& console, const run::Outcome& outcome) {
+  console.warn(unlaunched_kernels_text(outcome.lines));
+  if (outcome.death_tests > 0)
+    console.warn(counted(outcome.death_tests, "crash", "es") + " in death tests, as they expect");
+  if (outcome.left_daemons)
+    console.warn("the program has left a daemon running, which is not followed any further");
+  for (const std::string& refusal : outcome.refusals) console.warn(refusal);
 }
 
 int run_program(const ProgramOptions& options, const std::string& program) {
   require_writable(options.common.json_path);
   const Stopwatch stopwatch;
-  const run::Settings settings = settings_of(options.common);
-  FindingLog log(options.common.suppressions);
+  const run::Job job = {options.command, settings_of(options), rerun_command(options, program),
+                        options.seconds};
+  const run::Settings& settings = job.settings;
+  FindingLog log(options.common.suppressions, options.common.baseline);
   Console console;
   RecordWriter records({options.common.out_folder, "run", program, options.common.replay_words,
                         settings.launches.schedule_seed, versions()},
                        [&](const std::string& text) { console.warn(text); });
-  const std::string command = rerun_command(options, program);
-  const run::Outcome outcome = run::check_program(options.command, settings, command, log, records);
+  run::Outcome outcome = run::check_program(job, log, records);
   const double seconds = stopwatch.seconds();
-  if (outcome.refusals.empty() && log.suppressed() == 0) note_retrial(records, command, settings, log);
+  if (outcome.refusals.empty()) note_retrial(records, job, outcome);
   finish_records(records, log, outcome, seconds);
   if (std::ranges::any_of(log.findings(), lacks_host_lines))
     console.warn("compile with -g to see the lines of host code");
-  for (const std::string& refusal : outcome.refusals) console.warn(refusal);
+  name_what_was_left_out(console, outcome);
   console.warn(summary(log, outcome, settings, seconds));
   if (!options.common.json_path.empty())
     write_file_atomically(options.common.json_path, run_json(options, log, outcome, settings, seconds));
@@ -145,6 +179,16 @@ Action declare_run(OptionList& options) {
   chosen->common.execution.instruction_budget = kInstructionBudget;
   chosen->common.gpu.defaults() = {.alignment = kAlignment, .kernel_timeout = kKernelTimeout};
   options.operands("PROGRAM", "After --: the program and its arguments", chosen->command, true);
+  options.value("--time", "TIME", "End the program after this long, with status 2 (default: no limit)",
+                [chosen](const std::string& text) { chosen->seconds = parse_duration(text); });
+  options.value("--kernel", "GLOB",
+                "Check only these kernels, and merely execute the others; may be repeated",
+                [chosen](const std::string& glob) {
+                  if (glob.empty() || glob.find('\n') != std::string::npos)
+                    throw Refusal("expected a kernel's name or a glob");
+                  chosen->kernels.push_back(glob);
+                  chosen->common.replay_words.insert(chosen->common.replay_words.end(), {"--kernel", glob});
+                });
   chosen->common.declare(options);
   return [chosen](const std::string& program) { return run_program(*chosen, program); };
 }

@@ -15,10 +15,11 @@ std::string describe(const Allocation& allocation) {
 
 void add_allocation_sites(const Allocation& allocation, Finding& finding) {
   if (!allocation.origin.host_addresses.empty()) {
-    finding.sites.push_back({.role = "allocated", .host_addresses = allocation.origin.host_addresses});
+    finding.sites.push_back(
+        {.role = std::string(kAllocatedRole), .host_addresses = allocation.origin.host_addresses});
   }
   if (!allocation.freed_at.empty()) {
-    finding.sites.push_back({.role = "freed", .host_addresses = allocation.freed_at});
+    finding.sites.push_back({.role = std::string(kFreedRole), .host_addresses = allocation.freed_at});
   }
 }
 

@@ -69,6 +69,8 @@ struct LaunchRequest {
   bool wants_footprint = false;
   /// The footprint may give plain stores as masks, since their values will not be compared range by range.
   bool masks_stores = false;
+  /// If not, the kernel is merely executed: it gives no finding, and its bad accesses are dropped.
+  bool checked = true;
 };
 
 enum class AccessKind : uint8_t { Read, Write, AtomicRead, AtomicWrite };
@@ -90,12 +92,28 @@ struct TouchedRange {
   static constexpr uint64_t kMaskBits = 64;
 };
 
-/// Every status but the first comes after a finding, and leaves a real context unusable.
-enum class LaunchStatus : uint8_t { Completed, IllegalAddress, MisalignedAddress, Assert, Trap, Hang };
+/// Every status but the first two comes after a finding, and leaves a real context unusable.
+enum class LaunchStatus : uint8_t {
+  Completed,
+  Abandoned,  ///< A fault that the user has accepted ended the kernel. Later launches can still be checked.
+  IllegalAddress,
+  MisalignedAddress,
+  Assert,
+  Trap,
+  Hang,
+};
+
+/// How far the value of a dropped load has spread. It is followed as unset bytes are, but gives no finding.
+enum class Poison : uint8_t {
+  None,
+  Stored,   ///< It lies in device memory, as unset bytes.
+  Escaped,  ///< It decided a branch or an address, or reached the host, so any result may be its effect.
+};
 
 struct LaunchResult {
   LaunchStatus status = LaunchStatus::Completed;
   uint64_t warp_instructions = 0;
+  Poison poison = Poison::None;
   std::vector<TouchedRange> footprint;
 };
 
@@ -106,6 +124,12 @@ struct BackendOptions {
   uint64_t memory_cap = uint64_t{2} << 30;  ///< On touched device memory and the state that goes with it.
   Coverage* coverage = nullptr;
   std::function<void(Finding)> on_finding;  ///< Called before the launch returns, once a case for a place.
+  /// Whether the user knows of this fault or suppresses it, so that the work should go on past it.
+  std::function<bool(const Finding&)> accepts;
+  /// Told once of each place that a tolerance lets through. The finding's `label` names the tolerance.
+  std::function<void(Finding)> on_tolerated;
+  /// Told about once a second how many blocks of a long launch have finished.
+  std::function<void(uint64_t finished, uint64_t blocks)> on_progress;
   std::function<void(std::string_view)> on_printf;  ///< Device `printf` output.
   /// Told each source line of a kernel at its first launch, and again when the line is reached. It may
   /// repeat.

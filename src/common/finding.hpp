@@ -37,6 +37,11 @@ std::optional<FindingKind> finding_kind_named(std::string_view name);
 class CheckSet {
  public:
   CheckSet() { set(FindingKind::Leak, false); }
+  static CheckSet none() {
+    CheckSet checks;
+    checks.off_.set();
+    return checks;
+  }
   bool has(FindingKind kind) const { return !off_[static_cast<size_t>(kind)]; }
   void set(FindingKind kind, bool on) { off_[static_cast<size_t>(kind)] = !on; }
 
@@ -79,6 +84,27 @@ struct Site {
   std::vector<uintptr_t> host_addresses;  ///< Return addresses, which the runtime turns into `stack`.
 };
 
+/// The roles of the sites that say where memory came from and went, which is no part of the mistake.
+inline constexpr std::string_view kAllocatedRole = "allocated";
+inline constexpr std::string_view kFreedRole = "freed";
+/// The role of the host's launch of a kernel that holds no code of the user's.
+inline constexpr std::string_view kLaunchRole = "launch";
+/// The roles of the only site of a `crash` that its label names: an exception, and a failed CUDA call.
+inline constexpr std::string_view kThrownRole = "thrown";
+inline constexpr std::string_view kFailedCallRole = "failed call";
+
+/// Where a barrier would have to stand to order the two accesses of a data race: between two lines of the
+/// innermost function that both pass through. They are PTX lines in a build without line information.
+struct BarrierGap {
+  std::string function;
+  uint32_t first_line = 0;
+  uint32_t last_line = 0;
+  /// A barrier stands there already, so the missing one belongs on the way round a loop.
+  bool holds_barrier = false;
+  /// An access lies in a helper that has barriers of its own, so the missing one may well belong in a helper.
+  bool in_collective = false;
+};
+
 /// What went wrong, as data. It holds no absolute address, so a replay gives an equal finding.
 struct Finding {
   FindingKind kind = FindingKind::Crash;
@@ -94,6 +120,9 @@ struct Finding {
   /// The allocation or variable that an access reached, such as "the shared variable 'tile'". Races on the
   /// same one are taken for one mistake.
   std::string memory;
+  std::optional<BarrierGap> gap;
+  /// It would have ended its kernel, but the user has accepted it, and so the bad access alone was dropped.
+  bool survived = false;
 };
 
 /// The innermost frame outside the CUDA toolkit's and the system's headers, else the innermost, else null.

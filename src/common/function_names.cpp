@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "common/strings.hpp"
+
 namespace warpfuzz {
 namespace {
 
@@ -76,6 +78,13 @@ std::string kernel_title(std::string_view demangled) {
   std::string name = instance_name(demangled);
   if (name.size() > kMaxLength) name = plain_function_name(demangled) + "<...>";
   return name;
+}
+
+bool matches_kernel(const std::string& glob, std::string_view demangled) {
+  const auto matches = [&](const std::string& name) {
+    return matches_glob(glob, name) || matches_glob("*::" + glob, name);
+  };
+  return !demangled.empty() && (matches(plain_function_name(demangled)) || matches(instance_name(demangled)));
 }
 
 bool is_name_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }

@@ -17,6 +17,7 @@ void LineCoverage::merge(const LineCoverage& other) {
   for (const auto& [file, lines] : other.files_) {
     for (const auto& [line, reached] : lines) add(file, line, reached);
   }
+  for (const auto& [kernel, launched] : other.kernels_) add(kernel, launched);
 }
 
 uint64_t LineCoverage::total() const {
@@ -31,31 +32,38 @@ uint64_t LineCoverage::reached() const {
   return count;
 }
 
-// For each file: its path and a zero byte, then such as "12+13-" and a line end.
+// An entry is a path, a zero byte, a kernel's name or nothing, a zero byte, such as "12+13-", and a line end.
 std::string LineCoverage::encode() const {
   std::string bytes;
   for (const auto& [file, lines] : files_) {
-    bytes += file + '\0';
+    bytes += file + '\0' + '\0';
     for (const auto& [line, reached] : lines) bytes += std::to_string(line) + (reached ? '+' : '-');
     bytes += '\n';
   }
+  for (const auto& [kernel, launched] : kernels_)
+    bytes +=
+        kernel.file + '\0' + kernel.name + '\0' + std::to_string(kernel.line) + (launched ? "+\n" : "-\n");
   return bytes;
 }
 
 LineCoverage LineCoverage::decode(std::string_view bytes) {
+  const auto take_until = [&](char end) {
+    const std::string_view part = bytes.substr(0, bytes.find(end));
+    bytes.remove_prefix(std::min(part.size() + 1, bytes.size()));
+    return part;
+  };
   LineCoverage coverage;
-  for (size_t path_end = bytes.find('\0'); path_end != std::string_view::npos; path_end = bytes.find('\0')) {
-    const std::string_view file = bytes.substr(0, path_end);
-    bytes.remove_prefix(path_end + 1);
-    while (!bytes.starts_with('\n')) {
+  while (!bytes.empty()) {
+    const std::string_view file = take_until('\0');
+    const std::string_view kernel = take_until('\0');
+    for (std::string_view lines = take_until('\n'); !lines.empty(); lines.remove_prefix(1)) {
       uint32_t line = 0;
-      const auto [end, error] = std::from_chars(bytes.data(), bytes.data() + bytes.size(), line);
-      bytes.remove_prefix(end - bytes.data());
-      if (error != std::errc() || bytes.find_first_of("+-") != 0) return coverage;
-      coverage.add(file, line, bytes[0] == '+');
-      bytes.remove_prefix(1);
+      const auto [end, error] = std::from_chars(lines.data(), lines.data() + lines.size(), line);
+      lines.remove_prefix(end - lines.data());
+      if (error != std::errc() || lines.find_first_of("+-") != 0) return coverage;
+      if (kernel.empty()) coverage.add(file, line, lines[0] == '+');
+      if (!kernel.empty()) coverage.add({std::string(file), std::string(kernel), line}, lines[0] == '+');
     }
-    bytes.remove_prefix(1);
   }
   return coverage;
 }

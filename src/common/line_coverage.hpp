@@ -7,20 +7,34 @@
 
 namespace warpfuzz {
 
-/// The source lines that the launched kernels have code for, and which of them some thread has reached. Lines
+/// A kernel, where its code starts. The file is empty without line information.
+struct KernelSource {
+  std::string file;
+  std::string name;  ///< Demangled.
+  uint32_t line = 0;
+
+  auto operator<=>(const KernelSource&) const = default;
+};
+
+/// Kernels and the source lines that they have code for, and which of them were launched and reached. Lines
 /// of the toolkit's and the system's headers are left out.
 class LineCoverage {
  public:
   using Lines = std::map<uint32_t, bool>;  ///< Whether each was reached.
   using Files = std::map<std::string, Lines, std::less<>>;
 
+  using Kernels = std::map<KernelSource, bool>;  ///< Whether each was launched.
+
   /// A line that has been reached stays so. Returns whether that was news.
   bool add(std::string_view file, uint32_t line, bool reached);
+  /// A kernel that has been launched stays so.
+  void add(const KernelSource& kernel, bool launched) { kernels_[kernel] |= launched; }
   void merge(const LineCoverage& other);
 
   /// By the path that the compiler recorded.
   const Files& files() const { return files_; }
-  bool empty() const { return files_.empty(); }
+  const Kernels& kernels() const { return kernels_; }
+  bool empty() const { return files_.empty() && kernels_.empty(); }
   uint64_t total() const;
   uint64_t reached() const;
 
@@ -31,6 +45,7 @@ class LineCoverage {
 
  private:
   Files files_;
+  Kernels kernels_;
 };
 
 }  // namespace warpfuzz

@@ -12,8 +12,9 @@
 
 #include "common/errors.hpp"
 #include "common/strings.hpp"
-#include "drivers/idle_search.hpp"
-#include "drivers/replay/replay.hpp"
+#include "drivers/interrupt.hpp"
+#include "drivers/replay/corpus_replay.hpp"
+#include "drivers/search_verdict.hpp"
 #include "drivers/triage/triage.hpp"
 
 namespace warpfuzz {
@@ -113,9 +114,7 @@ void check_target(Session& session, const Property& target, uint64_t cases) {
                          session.is_shrinking() ? ", shrinking a failure" : "");
     });
   });
-  for (const LoadedCase& loaded : load_corpus(session, session.settings().corpus_folder, target)) {
-    replay_case(session, runner, loaded, false);
-  }
+  replay_corpus(session, runner);
   std::vector<std::string> devices = devices_of(target, session.settings().device);
   // On a GPU the models are all the same card.
   if (session.settings().execution.gpu) devices.resize(1);
@@ -124,15 +123,18 @@ void check_target(Session& session, const Property& target, uint64_t cases) {
     if (share > 0 && !RapidCheckRun(session, runner, devices[i]).passes(share)) break;
   }
   session.add_lines(target.name, runner.lines());
-  flag_idle_search(session, target.name);
+  judge_search(session, target.name);
 }
 
 }  // namespace
 
 void check_targets(Session& session, const Targets& targets, uint64_t cases) {
-  name_orphaned_cases(session, session.settings().corpus_folder);
+  name_orphaned_cases(session, session.settings().corpus_folder, covers_program(targets));
   for (const Property* target : targets)
     session.test_target(target->name, [&] { check_target(session, *target, cases); });
+  if (session.total().cases == 0 && !was_interrupted())
+    session.add_problem("no case was run, so nothing was checked");
+  name_unlaunched_kernels(session, targets);
 }
 
 }  // namespace warpfuzz

@@ -18,12 +18,21 @@ Session::Session(SessionSettings settings, Suppressions suppressions, Baseline b
       records_({settings_.command.empty() ? "" : settings_.out_folder, settings_.command, settings_.program,
                 settings_.replay_options, settings_.seed, settings_.versions},
                [this](const std::string& text) { console_.warn(text); }),
-      log_(std::move(suppressions), std::move(baseline)) {}
+      log_(std::move(suppressions), std::move(baseline)) {
+  settings_.accepts = [this](const Finding& finding, const std::string& target) {
+    return accepts(finding, target);
+  };
+}
 
 uint64_t Session::seed_for(std::string_view purpose) const {
   uint64_t seed = scramble(settings_.seed);
   for (const char c : purpose) seed = scramble(seed + static_cast<uint8_t>(c));
   return seed;
+}
+
+bool Session::accepts(const Finding& finding, const std::string& target) {
+  const std::lock_guard lock(mutex_);
+  return log_.accepts(finding, target);
 }
 
 ReportedFinding* Session::claim(const Finding& finding, const std::string& target) {
@@ -37,6 +46,7 @@ void Session::publish(ReportedFinding& entry, ReportedFinding details) {
   std::unique_lock lock(mutex_);
   details.target = entry.target;
   details.occurrences = entry.occurrences;
+  details.same_barrier = entry.same_barrier;
   entry = std::move(details);
   ++published_;
   records_.add_finding(entry);
@@ -97,6 +107,15 @@ Tally Session::total() {
   return sum;
 }
 
+Tally Session::tally_of(const std::string& target) {
+  const std::lock_guard lock(mutex_);
+  return result_of(target).tally;
+}
+
+double Session::shrink_seconds() const {
+  return std::min(settings_.shrink_seconds, std::max((time_limit_ - seconds()) / 2, 1.0));
+}
+
 void Session::add_lines(const std::string& target, const LineCoverage& lines) {
   const std::lock_guard lock(mutex_);
   result_of(target).lines.merge(lines);
@@ -105,7 +124,7 @@ void Session::add_lines(const std::string& target, const LineCoverage& lines) {
 
 LineCoverage Session::lines() {
   const std::lock_guard lock(mutex_);
-  LineCoverage all;
+  LineCoverage all = unlaunched_;
   for (const TargetResult& result : results_) all.merge(result.lines);
   return all;
 }
@@ -117,6 +136,12 @@ void Session::add_error(const std::string& target, const std::string& message) {
   error = message;
   lock.unlock();
   console_.warn(fmt::format("{}: {}", target, message));
+}
+
+void Session::add_problem(const std::string& message) {
+  console_.warn(message);
+  const std::lock_guard lock(mutex_);
+  problems_.push_back(message);
 }
 
 void Session::require_tested(const std::string& target) {

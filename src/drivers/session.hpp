@@ -28,6 +28,8 @@ struct SessionSettings {
   std::vector<std::string> replay_options;  ///< The user's options that a replay needs too.
   std::string command;                      ///< For the records, of which none are written without it.
   NamedTexts versions;
+  /// The session sets it to its own `accepts`.
+  std::function<bool(const Finding&, const std::string& target)> accepts;
 };
 
 struct TargetResult {
@@ -55,6 +57,8 @@ class Session {
   /// selected.
   uint64_t seed_for(std::string_view purpose) const;
 
+  /// Whether the finding is suppressed, or known from the baseline. It counts nothing.
+  bool accepts(const Finding& finding, const std::string& target);
   /// The log's entry if the finding is new, for `publish` to complete. Otherwise null.
   ReportedFinding* claim(const Finding& finding, const std::string& target);
   /// Fills in a claimed entry, with the command that replays `details.case_path`, and records and prints it.
@@ -68,8 +72,9 @@ class Session {
   void count(const std::string& target, const CaseReport& report);
   void add_tally(const std::string& target, const Tally& tally);
   Tally total();
+  Tally tally_of(const std::string& target);
   void add_lines(const std::string& target, const LineCoverage& lines);
-  /// Adds the outcome's new lines and its counts of draws.
+  /// Adds the outcome's new lines, its counts of draws and what was tolerated.
   void observe(const std::string& target, const Outcome& outcome);
   /// Tells the records what a saved case gave in `runs` runs, so that they mark what it no longer shows as
   /// fixed.
@@ -77,8 +82,14 @@ class Session {
                    const Outcome& outcome, uint32_t runs = 1);
   /// Adds to a list that `--json` writes under that name.
   void add_to_list(const std::string& name, std::string item);
-  /// Of all the targets.
+  /// Of all the targets, with the kernels that none launched.
   LineCoverage lines();
+  void set_unlaunched(LineCoverage kernels) { unlaunched_ = std::move(kernels); }
+  /// From now on, shrinking one finding takes no more than half of the time that is left of these seconds.
+  void limit_time(double seconds) { time_limit_ = seconds; }
+  double shrink_seconds() const;
+  /// Keeps and prints a reason, which is no one target's, why some work went unchecked.
+  void add_problem(const std::string& message);
   /// Keeps and prints the first reason why a target cannot be tested.
   void add_error(const std::string& target, const std::string& message);
   /// Adds an error if cases were run but none to its end.
@@ -94,6 +105,7 @@ class Session {
   FindingLog& log() { return log_; }
   const std::map<std::string, std::vector<std::string>>& lists() const { return lists_; }
   const std::deque<TargetResult>& results() const { return results_; }
+  const std::vector<std::string>& problems() const { return problems_; }
 
  private:
   TargetResult& result_of(const std::string& target);
@@ -109,6 +121,9 @@ class Session {
   size_t published_ = 0;
   std::deque<TargetResult> results_;
   std::map<std::string, std::vector<std::string>> lists_;
+  std::vector<std::string> problems_;
+  LineCoverage unlaunched_;
+  double time_limit_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace warpfuzz

@@ -6,6 +6,10 @@ namespace warpfuzz {
 
 void Session::observe(const std::string& target, const Outcome& outcome) {
   if (!outcome.new_lines.empty()) add_lines(target, outcome.new_lines);
+  for (const Finding& finding : outcome.tolerated) {
+    const std::lock_guard lock(mutex_);
+    log_.add_tolerated(finding);
+  }
   if (outcome.draws.cases() > 0)
     records_.update(target, [&](TargetRecord& record) { record.draws.merge(outcome.draws); });
 }
@@ -21,6 +25,7 @@ void Session::note_replay(const std::string& path, const CaseFile& saved, const 
                         .gpu = settings_.execution.gpu ? settings_.execution.gpu->card_name.data() : "",
                         .checks = settings_.execution.checks,
                         .findings = outcome.findings,
+                        .kernels = outcome.new_lines.kernels(),
                         .runs = runs});
 }
 
@@ -36,9 +41,9 @@ void Session::record_progress(const TargetResult& result) {
 }
 
 void Session::finish_records(bool interrupted) {
-  const std::lock_guard lock(mutex_);
   for (const TargetResult& result : results_) record_progress(result);
-  records_.finish(interrupted, log_.suppressed());
+  const std::string failure = records_.finish(interrupted, log_, unlaunched_);
+  if (!failure.empty()) add_problem(failure);
 }
 
 }  // namespace warpfuzz

@@ -86,7 +86,7 @@ class Emulator final : public Backend {
   }
   const KernelInfo& kernel_info(KernelId id) override { return kernel(id).info; }
   std::vector<SourceFrame> access_stack(KernelId id, uint32_t site) override {
-    return source_stack(*kernel(id).memory_sites.at(site));
+    return source_stack(kernel(id).memory_sites.at(site));
   }
 
   void set_device_heap_bytes(uint64_t size) override { machine_.memory.set_heap_bytes(size); }

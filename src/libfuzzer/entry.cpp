@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <map>
 
 #include "common/files.hpp"
@@ -53,6 +54,12 @@ void start(const Invocation& invocation) {
   const std::string device =
       invocation.replays() ? device_of_replay(invocation, selection) : selection.search_device(invocation);
   fuzzer = new Fuzzer(invocation, selection, device);
+  // libFuzzer ends a run that found nothing with exit(0), and has no hook for that.
+  on_exit(
+      [](int status, void* /*argument*/) {
+        if (status == 0) fuzzer->judge_work();
+      },
+      nullptr);
   std::signal(kTimeoutSignal, [](int /*signal*/) { fuzzer->on_timeout_signal(); });
 }
 

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "cases/unchecked.hpp"
 #include "common/errors.hpp"
 #include "common/strings.hpp"
 #include "drivers/console.hpp"
@@ -23,6 +24,7 @@ constexpr uint64_t kMemoryCap = uint64_t{1} << 30;
 /// The budget of a worker's second try, since here there is only one.
 constexpr uint64_t kBudgetFactor = 10;
 constexpr uint64_t kMaxUncheckedInARow = 10'000;
+constexpr uint64_t kCasesThatMustLaunch = 20;
 
 Suppressions chosen_suppressions() {
   const std::string path = environment_variable("WARPFUZZ_SUPPRESSIONS");
@@ -43,7 +45,8 @@ Fuzzer::Fuzzer(Invocation invocation, Selection selection, const std::string& de
   state_.request = {.describe = replays_, .budget_factor = kBudgetFactor};
   executor_.emplace(
       *targets_.front(), runtime::device_model_named(device), state_,
-      [this](MessageType type, std::string_view payload) { receive(type, payload); }, &coverage_);
+      [this](MessageType type, std::string_view payload) { receive(type, payload); },
+      [this](const Finding& fault) { return suppressions_.match(fault); }, &coverage_);
   connect_libfuzzer(coverage_, [this](const MutationRequest& request) { return mutate(request); });
   if (!replays_) fmt::print(stderr, "INFO: warpfuzz: {} on {}\n", counted(targets_.size(), "target"), device);
 }
@@ -57,7 +60,7 @@ void Fuzzer::run(std::string_view bytes) {
     target_ = &target_named(artefact->target);
     met_another_bug_ = false;
     executor_->set_target(*target_);
-    note_status(breeder_of(target_->name).run(encode_script(artefact->script)).status);
+    count(breeder_of(target_->name).run(encode_script(artefact->script)));
   }
   // libFuzzer gives up if its first inputs cover nothing.
   coverage_.edges[0] = 1;
@@ -81,7 +84,30 @@ std::optional<Artefact> Fuzzer::runnable(std::string_view bytes) const {
   return artefact;
 }
 
-void Fuzzer::note_status(CaseStatus status) {
+void Fuzzer::judge_work() const {
+  // A merge and -minimize_crash only sort inputs.
+  if (invocation_.merges() || invocation_.shortens()) return;
+  std::vector<std::string> reasons;
+  for (const auto& [target, tally] : tallies_) {
+    fmt::print(stderr, "INFO: warpfuzz: {}: {}\n", target, tally.text());
+    // Any bytes may be replayed, and a short search gives a target few cases, so those need launch nothing.
+    const bool needs_launch = !replays_ && tally.cases >= kCasesThatMustLaunch;
+    std::string reason =
+        why_no_pass(tally.cases, tally.rejected, tally.skipped, needs_launch ? tally.launches : 1);
+    if (replays_ && (tally.skipped > 0 || tally.completed() == 0))
+      reason = "not every case could be replayed";
+    if (!reason.empty()) reasons.push_back(fmt::format("{}: {}", target, reason));
+  }
+  if (!reasons.empty()) end_as_refusal(join(reasons, "\n"));
+}
+
+void Fuzzer::count(const CaseReport& report) {
+  // Only a suppressed finding lets a case get here.
+  const CaseStatus status =
+      report.cut_short && report.status == CaseStatus::Ran ? CaseStatus::Skipped : report.status;
+  Tally& tally = tallies_[target_->name];
+  tally.count(status);
+  tally.launches += report.launches;
   unchecked_in_a_row_ = status == CaseStatus::Ran ? 0 : unchecked_in_a_row_ + 1;
   if (status == CaseStatus::Ran || invocation_.shortens()) return;
   if (replays_) {

@@ -7,6 +7,7 @@
 
 #include "drivers/execution/breeder.hpp"
 #include "drivers/execution/libfuzzer_hooks.hpp"
+#include "drivers/tally.hpp"
 #include "libfuzzer/invocation.hpp"
 #include "libfuzzer/selection.hpp"
 #include "reports/finding_log.hpp"
@@ -24,12 +25,15 @@ class Fuzzer {
 
   /// A finding ends the process.
   void run(std::string_view bytes);
+  /// For when libFuzzer has found nothing. It prints the counts, and ends the process with status 2 if they
+  /// make no pass.
+  void judge_work() const;
   /// The executor raises it in a case that goes on launching kernels.
   [[noreturn]] void on_timeout_signal();
 
  private:
   std::optional<Artefact> runnable(std::string_view bytes) const;
-  void note_status(CaseStatus status);
+  void count(const CaseReport& report);
   std::string mutate(const MutationRequest& request);
   std::string shorter_input(const MutationRequest& request);
   Artefact breed(const MutationRequest& request);
@@ -58,6 +62,7 @@ class Fuzzer {
   bool declines_next_input_ = false;
   bool met_another_bug_ = false;  ///< In the current case.
   uint64_t unchecked_in_a_row_ = 0;
+  std::map<std::string, Tally> tallies_;
 };
 
 }  // namespace warpfuzz::libfuzzer

@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "common/files.hpp"
 #include "common/format_version.hpp"
 #include "common/strings.hpp"
 #include "reports/output/json.hpp"
 #include "reports/signature.hpp"
+#include "reports/stored_finding_match.hpp"
 
 namespace warpfuzz {
 
@@ -28,13 +31,39 @@ void Baseline::load(const std::string& path) {
   const std::string text = read_file(path);
   for (LineCursor lines(text); lines.next();) {
     const std::string_view line = trim(lines.line());
-    if (line.starts_with('{')) return known_.merge(signatures_from_json(text, path));
+    if (line.starts_with('{')) {
+      for (KnownBug& bug : known_bugs_from_json(text, path)) entries_.push_back({std::move(bug)});
+      return;
+    }
     try {
-      if (holds_signature(line)) known_.emplace("", line);
+      if (holds_signature(line)) prefixes_.emplace_back(line);
     } catch (const Refusal& error) {
       throw Refusal(fmt::format("{}:{}: {}", path, lines.number(), error.what()));
     }
   }
+}
+
+bool Baseline::has(const std::string& target, const std::string& signature, const Finding& finding,
+                   SourceLines& sources) {
+  if (std::ranges::any_of(prefixes_,
+                          [&](const std::string& line) { return starts_signature(line, signature); }))
+    return true;
+  Entry* vacant = nullptr;
+  for (Entry& entry : entries_) {
+    const KnownBug& bug = entry.bug;
+    if ((!bug.target.empty() && bug.target != target) || !starts_signature(bug.signature, signature))
+      continue;
+    if (bug.signature == signature || entry.taken == signature) return true;
+    if (bug.signature != blame_of(finding, sources)) continue;
+    const Likeness likeness = likeness_of(bug.finding, finding, sources);
+    if (likeness == Likeness::Certain) {
+      entry.taken = signature;
+      return true;
+    }
+    if (likeness == Likeness::Possible && entry.taken.empty()) vacant = &entry;
+  }
+  if (vacant != nullptr) vacant->taken = signature;
+  return vacant != nullptr;
 }
 
 }  // namespace warpfuzz

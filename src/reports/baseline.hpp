@@ -1,25 +1,41 @@
 #pragma once
 
-#include <set>
 #include <string>
-#include <utility>
+#include <vector>
+
+#include "common/finding.hpp"
+#include "reports/source_lines.hpp"
 
 namespace warpfuzz {
 
-/// The bugs that are known already, by target and signature.
+/// One bug in the JSON of a run or a report.
+struct KnownBug {
+  std::string target;  ///< If it is empty, the bug is known in every target.
+  std::string signature;
+  Finding finding;  ///< It is empty for an entry of `known`.
+};
+
+/// The bugs that are known already.
 class Baseline {
  public:
-  /// Adds those of a file: the JSON of an earlier run or report, or a signature a line. Throws a `Refusal`
-  /// that names the file and the mistake.
+  /// Adds those of a file: the JSON of an earlier run or report, or the start of a signature on each line.
+  /// Throws a `Refusal` that names the file and the mistake.
   void load(const std::string& path);
 
-  /// A signature that was given without a target holds for all.
-  bool has(const std::string& target, const std::string& signature) const {
-    return known_.contains({target, signature}) || known_.contains({"", signature});
-  }
+  bool empty() const { return prefixes_.empty() && entries_.empty(); }
+  /// An entry of JSON stands for one bug. If it cannot tell several apart, it takes the first that it is
+  /// asked about.
+  bool has(const std::string& target, const std::string& signature, const Finding& finding,
+           SourceLines& sources);
 
  private:
-  std::set<std::pair<std::string, std::string>> known_;
+  struct Entry {
+    KnownBug bug;
+    std::string taken;  ///< The signature that it stands for, if its own is only the start of that.
+  };
+
+  std::vector<std::string> prefixes_;
+  std::vector<Entry> entries_;
 };
 
 }  // namespace warpfuzz

@@ -6,19 +6,23 @@
 #include <set>
 
 #include "common/function_names.hpp"
+#include "reports/missing_barriers.hpp"
 #include "reports/signature.hpp"
 
 namespace warpfuzz {
 namespace {
 
-/// The lines that take part. Where memory came from and went is no part of the mistake.
+/// The lines that take part, each with the calls that led there.
 std::set<std::string> places_of(const Finding& finding) {
   std::set<std::string> places;
   for (const Site& site : finding.sites) {
-    const SourceFrame* frame = blamed_frame(site);
-    if (frame == nullptr || site.role == "allocated" || site.role == "freed") continue;
-    places.insert(frame->line != 0 ? fmt::format("{}:{}", frame->file, frame->line)
-                                   : fmt::format("{}@{}", frame->function, frame->ptx_line));
+    if (site.stack.empty() || site.role == kAllocatedRole || site.role == kFreedRole) continue;
+    std::string place;
+    for (const SourceFrame* frame : call_path_of(site)) {
+      place += frame->line != 0 ? fmt::format("{}:{} ", frame->file, frame->line)
+                                : fmt::format("{}@{} ", frame->function, frame->ptx_line);
+    }
+    places.insert(place);
   }
   return places;
 }
@@ -32,9 +36,10 @@ bool is_symptom(const Finding& finding) {
   return finding.kind == FindingKind::WrongResult || finding.kind == FindingKind::Crash;
 }
 
-/// One missing barrier makes every line of an unrolled loop race, on the same array.
+/// One missing barrier or wait makes many lines race.
 bool are_twins(const Finding& one, const Finding& other) {
   if (one.kind != other.kind || is_symptom(one)) return false;
+  if (one.gap && other.gap) return lack_one_barrier(one, other);
   return share_a_place(one, other) ||
          (is_race(one.kind) && !one.memory.empty() && one.memory == other.memory);
 }

@@ -13,6 +13,7 @@
 #include "common/wrong_cells.hpp"
 #include "formats/literals.hpp"
 #include "reports/baseline.hpp"
+#include "reports/signature.hpp"
 #include "reports/source_lines.hpp"
 #include "reports/suppressions.hpp"
 
@@ -47,11 +48,12 @@ struct ReportedFinding {
   std::vector<NamedInput> input_data;  ///< In the order in which `replay --input` takes them.
   std::optional<Dependence> on_schedule;
   std::optional<Dependence> on_device;
-  std::string gpu;                   ///< The card that it was found on, which then stands for `device`.
-  std::string on_emulator;           ///< What the emulator says of a GPU's case.
-  std::string on_gpu;                ///< What a GPU has since said of the emulator's case.
-  std::vector<std::string> cases;    ///< The paths of the cases that `minimize` has grouped under it.
-  std::vector<std::string> related;  ///< The signatures in those cases that go with it.
+  std::string gpu;                        ///< The card that it was found on, which then stands for `device`.
+  std::string on_emulator;                ///< What the emulator says of a GPU's case.
+  std::string on_gpu;                     ///< What a GPU has since said of the emulator's case.
+  std::vector<std::string> cases;         ///< The paths of the cases that `minimize` has grouped under it.
+  std::vector<std::string> related;       ///< The signatures in those cases that go with it.
+  std::vector<std::string> same_barrier;  ///< Those of the other findings that its missing barrier explains.
 };
 
 /// The distinct findings of one command, in the order they came.
@@ -62,22 +64,38 @@ class FindingLog {
   explicit FindingLog(Suppressions suppressions = {}, Baseline baseline = {})
       : suppressions_(std::move(suppressions)), baseline_(std::move(baseline)) {}
 
-  /// The new entry, for the caller to complete; it stays valid. Null if the finding is suppressed or in
-  /// the baseline, or if the target has one with this signature already, in which case it is counted.
+  /// The new entry, for the caller to complete; it stays valid. Null if the finding is accepted, or if the
+  /// target has that bug already, in which case it is counted.
   ReportedFinding* add(const Finding& finding, const std::string& target = "");
+  /// Whether it is suppressed or known from the baseline. It counts nothing. A race is known too if it lacks
+  /// the barrier of a known one, so ask about all the findings of a case before adding any.
+  bool accepts(const Finding& finding, const std::string& target = "");
+  /// The entry that the finding was counted under, or null.
+  ReportedFinding* entry_of(const Finding& finding, const std::string& target);
+  /// Counts what a tolerance has let through; its name is the finding's label.
+  void add_tolerated(const Finding& finding) {
+    tolerated_[finding.label].insert(signature_of(finding, sources_));
+  }
 
   const std::deque<ReportedFinding>& findings() const { return findings_; }
   /// How many distinct findings were suppressed.
   size_t suppressed() const { return suppressed_.size(); }
   /// How often each bug of the baseline has come up, if at all.
   const std::map<Key, uint64_t>& known() const { return known_; }
+  /// How many bugs those are, since one missing barrier has many signatures.
+  size_t known_bugs() const;
+  /// The signatures that each tolerance has let through.
+  const std::map<std::string, std::set<std::string>>& tolerated() const { return tolerated_; }
   bool has_met(const Key& key) const {
     return positions_.contains(key) || suppressed_.contains(key) || known_.contains(key);
   }
-  const Suppressions& suppressions() const { return suppressions_; }
   SourceLines& sources() { return sources_; }
 
  private:
+  using Races = std::map<Key, Finding>;
+
+  bool is_known(const Key& key, const Finding& finding);
+
   Suppressions suppressions_;
   Baseline baseline_;
   SourceLines sources_;
@@ -85,6 +103,9 @@ class FindingLog {
   std::map<Key, size_t> positions_;
   std::set<Key> suppressed_;
   std::map<Key, uint64_t> known_;
+  Races races_;
+  Races known_races_;
+  std::map<std::string, std::set<std::string>> tolerated_;
 };
 
 }  // namespace warpfuzz

@@ -37,13 +37,6 @@ void require_known_kind(const std::string& glob) {
   throw Refusal(fmt::format("'{}' matches no kind of finding; the kinds are {}", glob, join(names, ", ")));
 }
 
-bool matches_kernel(const std::string& glob, const std::string& kernel) {
-  const auto matches = [&](const std::string& name) {
-    return matches_glob(glob, name) || matches_glob("*::" + glob, name);
-  };
-  return !kernel.empty() && (matches(plain_function_name(kernel)) || matches(instance_name(kernel)));
-}
-
 bool matches_file(const std::string& glob, const SourceFrame* frame) {
   if (frame == nullptr || frame->file.empty()) return false;
   return matches_glob(glob, frame->file) || matches_glob("*/" + glob, frame->file);

@@ -21,6 +21,7 @@ class Suppressions {
 
   void add(const Suppressions& more) { rules_.insert(rules_.end(), more.rules_.begin(), more.rules_.end()); }
 
+  bool empty() const { return rules_.empty(); }
   /// `kernel` is held against the kernel's name with and without its template arguments and namespaces.
   /// `file` is held against the blamed frame's path, and against each tail of it that starts after a slash.
   bool match(const Finding& finding) const;

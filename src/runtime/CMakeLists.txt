@@ -1,12 +1,12 @@
 # What the runtime does, apart from the exported functions.
 add_library(warpfuzz_runtime_core OBJECT
-  context.cpp device.cpp gpu_work.cpp reporter.cpp
+  context.cpp device.cpp gpu_work.cpp reporter.cpp stack_overflow.cpp
   checks/faults.cpp checks/host_watch.cpp checks/managed_ownership.cpp checks/operation.cpp checks/stream_races.cpp
-  host_frames/call_stack.cpp host_frames/symbolizer.cpp
+  host_frames/call_stack.cpp host_frames/symbolizer.cpp host_frames/throw_site.cpp
   memory/graph_memory.cpp memory/host_arena.cpp memory/host_block.cpp memory/memory.cpp memory/sub_allocations.cpp
   memory/transfers.cpp
   model/attributes.cpp model/device_models.cpp model/device_properties.cpp model/launch_limits.cpp
-  modules/modules.cpp modules/registry.cpp
+  modules/modules.cpp modules/registry.cpp modules/unlaunched_kernels.cpp
   streams/captures.cpp streams/clock.cpp streams/graph.cpp streams/host_functions.cpp streams/streams.cpp
   streams/timelines.cpp streams/watched_thread.cpp)
 set(runtime_libraries warpfuzz_common warpfuzz_cuda_headers warpfuzz_emulator warpfuzz_gpu Threads::Threads PkgConfig::dw)

@@ -4,11 +4,13 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <system_error>
 #include <thread>
 
 #include "common/errors.hpp"
 #include "runtime/calling_thread.hpp"
 #include "runtime/host_frames/symbolizer.hpp"
+#include "runtime/stack_overflow.hpp"
 
 namespace warpfuzz::runtime {
 namespace {
@@ -33,6 +35,8 @@ struct Process {
   bool configured = false;
   CaseSettings settings;
   uint64_t case_number = 0;
+  /// It is given up when memory runs out, so that there is room to say so.
+  std::unique_ptr<char[]> spare_memory{new char[size_t{1} << 20]};
   std::unique_ptr<Context> context;  ///< Made by the first call, so a process that makes none pays nothing.
 };
 
@@ -57,8 +61,14 @@ cudaError_t fail_case(cudaError_t error) {
   return error;
 }
 
+cudaError_t refuse(const std::string& message) {
+  if (process().options.on_refusal) process().options.on_refusal(message);
+  return fail_case(cudaErrorNotSupported);
+}
+
 cudaError_t run_body(std::string_view api, Body body) {
   const Options& options = process().options;
+  const OwnStackUse stack_use;
   try {
     Context& current = context();
     current.api = api;
@@ -68,15 +78,21 @@ cudaError_t run_body(std::string_view api, Body body) {
   } catch (const ApiError& error) {
     return error.code;
   } catch (const Refusal& refusal) {
-    if (options.on_refusal) options.on_refusal(refusal.what());
-    return fail_case(cudaErrorNotSupported);
+    return refuse(refusal.what());
   } catch (const MemoryCapExceeded&) {
     tally().over_memory_cap = true;
     if (options.on_memory_cap) options.on_memory_cap();
     return fail_case(cudaErrorMemoryAllocation);
   } catch (const gpu::DeviceLost& lost) {
     tally().device_failed = true;
+    if (options.on_device_lost) options.on_device_lost();
     return fail_case(static_cast<cudaError_t>(lost.error));
+  } catch (const std::bad_alloc&) {
+    process().spare_memory = nullptr;
+    return refuse("warpfuzz itself has run out of memory; raise the limit, as with 'ulimit -v', or use less");
+  } catch (const std::system_error& error) {
+    process().spare_memory = nullptr;
+    return refuse(fmt::format("the system has refused warpfuzz a resource: {}", error.what()));
   }
 }
 
@@ -177,6 +193,12 @@ void close_after_step(uintptr_t address) {
   if (process().context != nullptr) process().context->device.close_after_step(address);
 }
 
+void unload(FatBinary& binary) {
+  // It takes no lock, since `exit` may come while another thread is in a long kernel.
+  if (const auto& tell = process().options.on_unload) tell(binary);
+  binary.unloaded = true;
+}
+
 void configure(Options options) {
   const std::lock_guard lock(runtime_mutex());
   Process& state = process();
@@ -206,7 +228,13 @@ void begin_case(const CaseSettings& settings) {
 
 CaseSummary case_summary() {
   const Tally& now = tally();
-  return {now.launches, now.warp_instructions, now.touched_bytes, now.device_failed, now.over_memory_cap};
+  return {now.launches,
+          now.warp_instructions,
+          now.touched_bytes,
+          now.device_failed,
+          now.over_memory_cap,
+          now.abandoned_a_launch,
+          now.poison == Poison::Escaped};
 }
 
 CaseSummary end_case() {

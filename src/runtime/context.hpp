@@ -80,4 +80,6 @@ cudaError_t cleanup_call(std::string_view api, Body body);
 
 cudaError_t last_error(bool clear);
 
+void unload(FatBinary& binary);
+
 }  // namespace warpfuzz::runtime

@@ -14,6 +14,8 @@
 /// so there is one runtime in a process.
 namespace warpfuzz::runtime {
 
+struct FatBinary;
+
 /// Every model that `--device` accepts; the first is the default.
 std::span<const DeviceModel> device_models();
 /// Takes a card ("v100"), a generation ("maxwell") or an architecture ("sm_86"). Throws a `Refusal` that
@@ -28,7 +30,12 @@ struct Options {
   std::function<void(const std::string& message)> on_refusal;
   /// Told when device work starts and ends, since wall-clock limits are for host code alone.
   std::function<void(bool running)> on_device_work;
+  /// Told of each launch before it runs. If it answers false, the emulator merely executes that kernel.
+  std::function<bool(const KernelInfo& kernel)> on_launch;
   std::function<void()> on_first_call;
+  std::function<void()> on_device_lost;  ///< A kernel's fault makes CUDA calls fail for the rest of the case.
+  /// Told of a fat binary just before `exit` or `dlclose` takes it away.
+  std::function<void(const FatBinary& binary)> on_unload;
   std::function<void()> on_memory_cap;  ///< CUDA calls fail for the rest of the case.
   std::optional<gpu::Options> gpu;      ///< A card then takes the place of the emulator and of the model.
   /// Gets the bytes of each copy from device memory to the host, and the allocation's name if it has one.
@@ -47,7 +54,13 @@ struct CaseSummary {
   uint64_t touched_bytes = 0;    ///< Still held when the case ended.
   bool device_failed = false;    ///< A finding made CUDA calls fail, which explains what the host did next.
   bool over_memory_cap = false;  ///< CUDA calls failed from then on, so the case must be skipped.
-  gpu::DeviceTime device_time;   ///< From `end_case`, on a GPU that has been told to measure it.
+  bool abandoned_a_launch =
+      false;                    ///< An accepted fault ended it, so the rest of that kernel went unchecked.
+  bool poisoned = false;        ///< An accepted fault has spoilt what the host can see of the results.
+  gpu::DeviceTime device_time;  ///< From `end_case`, on a GPU that has been told to measure it.
+
+  /// Whether a wrong result or a crash on the host would only be an effect of that.
+  bool explains_host_failures() const { return device_failed || over_memory_cap || poisoned; }
 };
 
 /// Clears the errors and pending work of the last case. Allocations, streams and device variables carry over.

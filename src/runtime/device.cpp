@@ -18,7 +18,8 @@ constexpr uint64_t kNanosecondsPerWarpInstruction = 10;
 
 cudaError_t error_for(LaunchStatus status) {
   switch (status) {
-    case LaunchStatus::Completed: return cudaSuccess;
+    case LaunchStatus::Completed:
+    case LaunchStatus::Abandoned: return cudaSuccess;
     case LaunchStatus::IllegalAddress: return cudaErrorIllegalAddress;
     case LaunchStatus::MisalignedAddress: return cudaErrorMisalignedAddress;
     case LaunchStatus::Assert: return cudaErrorAssert;
@@ -44,7 +45,7 @@ bool host_waits(const Transfer& copy, Waiting waiting) {
 /// A finding that lies wholly in a library's kernel, such as Thrust's, needs its launch to be of any use.
 bool is_in_users_device_code(const Site& site) {
   const SourceFrame* frame = blamed_frame(site);
-  return frame != nullptr && !is_library_header(frame->file);
+  return site.thread && frame != nullptr && !is_library_header(frame->file);
 }
 
 StreamRaces::Values values_for(Lane lane, bool waits) {
@@ -56,7 +57,7 @@ StreamRaces::Values values_for(Lane lane, bool waits) {
 Device::Device(const Options& options)
     : options_(options),
       reporter_(options.gpu ? checks_on_gpu(options.backend.checks) : options.backend.checks,
-                options.backend.on_finding),
+                options.backend),
       backend_(make_backend()),
       memory_(*backend_, gpu_, reporter_, gpu_ != nullptr ? gpu_->capacity() : model().global_bytes),
       races_(*backend_, reporter_, timelines_, options.backend.report_same_value_stores),
@@ -64,12 +65,22 @@ Device::Device(const Options& options)
       managed_(*backend_, reporter_, timelines_,
                !model().concurrent_managed_access && reporter_.wants(FindingKind::ManagedAccess)) {}
 
+bool Device::add_launch_site(Finding& finding) const {
+  if (emulated_launch_ == nullptr || std::ranges::any_of(finding.sites, is_in_users_device_code))
+    return false;
+  finding.sites.push_back(emulated_launch_->site(std::string(kLaunchRole)));
+  return true;
+}
+
 BackendOptions Device::backend_options() {
   BackendOptions options = options_.backend;
   options.on_finding = [this](Finding finding) {
-    if (emulated_launch_ != nullptr && std::ranges::none_of(finding.sites, is_in_users_device_code))
-      finding.sites.push_back(emulated_launch_->site("launch"));
-    reporter_.deliver(std::move(finding));
+    // The emulator repeats what lies in a library's kernel for each launch.
+    add_launch_site(finding) ? reporter_.report(std::move(finding)) : reporter_.deliver(std::move(finding));
+  };
+  options.accepts = [this](Finding finding) {
+    add_launch_site(finding);
+    return reporter_.accepts(std::move(finding));
   };
   options.on_printf = [this](std::string_view text) {
     output_ += text;
@@ -104,10 +115,13 @@ void Device::execute(const Copy& copy, const Call& call, Lane lane, Waiting wait
   if (copy.extent.empty()) return;
   const Transfer ends = locate(memory_, copy, call);
   transfer(copy, ends, call, lane, host_waits(ends, waiting));
-  if (options_.on_download && ends.from.space == Space::Device && ends.to.space != Space::Device) {
-    options_.on_download(backend_->find(copy.from.base)->origin.name,
-                         contents_of(*backend_, copy.from, copy.extent));
-  }
+  const bool is_download = ends.from.space == Space::Device && ends.to.space != Space::Device;
+  if (!is_download || (!options_.on_download && tally().poison != Poison::Stored)) return;
+  const Allocation& source = *backend_->find(copy.from.base);
+  if (tally().poison == Poison::Stored && backend_->first_unset(source.base, source.size))
+    tally().poison = Poison::Escaped;
+  if (options_.on_download)
+    options_.on_download(source.origin.name, contents_of(*backend_, copy.from, copy.extent));
 }
 
 void Device::execute(const Fill& fill, const Call& call, Lane lane, Waiting waiting) {
@@ -148,6 +162,7 @@ void Device::execute(const Launch& launch, const Call& call, Lane lane) {
   ++tally().launches;
   last_kernel_ = launch.kernel;
   last_shape_ = launch.shape;
+  const bool checked = !options_.on_launch || options_.on_launch(backend_->kernel_info(launch.kernel));
   if (options_.on_device_work) options_.on_device_work(true);
   if (gpu_ == nullptr) emulated_launch_ = &call;
   const ScopeExit stop_working([this] {
@@ -155,12 +170,15 @@ void Device::execute(const Launch& launch, const Call& call, Lane lane) {
     if (options_.on_device_work) options_.on_device_work(false);
   });
   if (gpu_ != nullptr) enter_queue(lane);
-  const LaunchResult result = run_kernel(launch, call, lane);
+  const LaunchResult result = run_kernel(launch, call, lane, checked);
   tally().warp_instructions += result.warp_instructions;
   nanoseconds_ += result.warp_instructions * kNanosecondsPerWarpInstruction;
-  if (result.status != LaunchStatus::Completed) {
-    tally().device_failed = true;
-    fail(error_for(result.status));
+  if (result.poison > tally().poison) tally().poison = result.poison;
+  if (result.status == LaunchStatus::Abandoned) {
+    tally().abandoned_a_launch = true;
+    tally().poison = Poison::Escaped;
+  } else if (result.status != LaunchStatus::Completed) {
+    lose(error_for(result.status));
     flush_output();
     synchronize_all(nullptr);
     return;
@@ -169,7 +187,13 @@ void Device::execute(const Launch& launch, const Call& call, Lane lane) {
   managed_.launched(operation);
 }
 
-LaunchResult Device::run_kernel(const Launch& launch, const Call& call, Lane lane) {
+void Device::lose(cudaError_t error) {
+  tally().device_failed = true;
+  fail(error);
+  if (options_.on_device_lost) options_.on_device_lost();
+}
+
+LaunchResult Device::run_kernel(const Launch& launch, const Call& call, Lane lane, bool checked) {
   try {
     return backend_->launch({.kernel = launch.kernel,
                              .shape = launch.shape,
@@ -177,7 +201,8 @@ LaunchResult Device::run_kernel(const Launch& launch, const Call& call, Lane lan
                              .max_resident_blocks = launch.max_resident_blocks,
                              .cooperative = launch.cooperative,
                              .wants_footprint = finds_stream_races(),
-                             .masks_stores = !races_.hashes(lane.clock, values_for(lane, false))});
+                             .masks_stores = !races_.hashes(lane.clock, values_for(lane, false)),
+                             .checked = checked});
   } catch (const gpu::LaunchRejected& rejected) {
     reporter_.reject(call,
                      {.kind = FindingKind::InvalidLaunch,

@@ -67,6 +67,8 @@ class Device {
   /// The error of a context that a kernel has ended. Work is skipped from then on.
   cudaError_t sticky_error() const { return sticky_error_; }
   void fail(cudaError_t error) { sticky_error_ = error; }
+  /// The same, for an error that a finding explains.
+  void lose(cudaError_t error);
   std::optional<KernelId> last_kernel() const { return last_kernel_; }
   const LaunchShape& last_shape() const { return last_shape_; }
   /// A repeatable stand-in for the time that the work so far has taken.
@@ -77,10 +79,12 @@ class Device {
   void begin_case(const CaseSettings& settings);
 
  private:
+  /// It does so only if no device code of the user's takes part, and says whether it did.
+  bool add_launch_site(Finding& finding) const;
   BackendOptions backend_options();
   std::unique_ptr<Backend> make_backend();
   void enter_queue(Lane lane);
-  LaunchResult run_kernel(const Launch& launch, const Call& call, Lane lane);
+  LaunchResult run_kernel(const Launch& launch, const Call& call, Lane lane, bool checked);
   SharedOperation start(const Call& call, Lane lane, std::optional<KernelId> kernel = std::nullopt);
   template <class CopyOrFill>
   void transfer(const CopyOrFill& action, const Transfer& ends, const Call& call, Lane lane, bool waits);

@@ -8,10 +8,11 @@ namespace {
 
 uint64_t place_of(const Finding& finding) {
   uint64_t place = scramble(static_cast<uint64_t>(finding.kind) + std::hash<std::string>{}(finding.kernel));
-  if (finding.sites.empty()) return place;
-  const Site& blamed = finding.sites.front();
-  for (const uintptr_t address : blamed.host_addresses) place = scramble(place + address);
-  for (const SourceFrame& frame : blamed.stack) place = scramble(place + frame.line + frame.ptx_line);
+  for (const Site& site : finding.sites) {
+    if (&site != finding.sites.data() && site.role != kLaunchRole) continue;
+    for (const uintptr_t address : site.host_addresses) place = scramble(place + address);
+    for (const SourceFrame& frame : site.stack) place = scramble(place + frame.line + frame.ptx_line);
+  }
   return place;
 }
 
@@ -19,7 +20,8 @@ uint64_t place_of(const Finding& finding) {
 
 void Tally::clear() {
   launches = warp_instructions = touched_bytes = 0;
-  device_failed = over_memory_cap = false;
+  device_failed = over_memory_cap = abandoned_a_launch = false;
+  poison = Poison::None;
 }
 
 Tally& tally() {
@@ -28,13 +30,23 @@ Tally& tally() {
 }
 
 void Reporter::deliver(Finding finding) {
-  if (!on_finding_) return;
+  if (!options_.on_finding) return;
   resolve_host_frames(finding);
-  on_finding_(std::move(finding));
+  options_.on_finding(std::move(finding));
 }
 
 void Reporter::report(Finding finding) {
   if (wants(finding.kind) && first_time(place_of(finding))) deliver(std::move(finding));
+}
+
+bool Reporter::accepts(Finding finding) {
+  if (!options_.accepts) return false;
+  const auto [answer, is_new] = answers_.try_emplace(place_of(finding), false);
+  if (is_new) {
+    resolve_host_frames(finding);
+    answer->second = options_.accepts(finding);
+  }
+  return answer->second;
 }
 
 void Reporter::reject(const Call& call, Finding finding, cudaError_t code) {

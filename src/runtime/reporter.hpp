@@ -1,12 +1,12 @@
 #pragma once
 
 #include <atomic>
-#include <functional>
 #include <memory>
 #include <string_view>
+#include <unordered_map>
 #include <unordered_set>
 
-#include "common/finding.hpp"
+#include "common/backend.hpp"
 #include "runtime/api_error.hpp"
 #include "runtime/host_frames/call_stack.hpp"
 
@@ -27,6 +27,8 @@ struct Tally {
   std::atomic<uint64_t> touched_bytes = 0;
   std::atomic<bool> device_failed = false;
   std::atomic<bool> over_memory_cap = false;
+  std::atomic<bool> abandoned_a_launch = false;
+  std::atomic<Poison> poison = Poison::None;
 
   void clear();
 };
@@ -35,8 +37,7 @@ Tally& tally();
 /// The one way out for findings.
 class Reporter {
  public:
-  Reporter(CheckSet checks, std::function<void(Finding)> on_finding)
-      : checks_(checks), on_finding_(std::move(on_finding)) {}
+  Reporter(CheckSet checks, const BackendOptions& options) : checks_(checks), options_(options) {}
 
   bool wants(FindingKind kind) const { return checks_.has(kind); }
   /// Whether `place`, a hash of where a finding lies, is new in this case.
@@ -47,12 +48,15 @@ class Reporter {
   void deliver(Finding finding);
   /// Delivers a finding unless its kind is turned off or this case has had it.
   void report(Finding finding);
+  /// Whether the user has accepted a kernel's fault. They are asked once for each place.
+  bool accepts(Finding finding);
   /// Reports a fault in the arguments of `call`, which is blamed, and ends the call with `code`.
   [[noreturn]] void reject(const Call& call, Finding finding, cudaError_t code = cudaErrorInvalidValue);
 
  private:
   CheckSet checks_;
-  std::function<void(Finding)> on_finding_;
+  const BackendOptions& options_;
+  std::unordered_map<uint64_t, bool> answers_;
   std::unordered_set<uint64_t> seen_;
 };
 

@@ -31,6 +31,7 @@ CUresult error_for(LaunchStatus status) {
     case LaunchStatus::IllegalAddress: return CUDA_ERROR_ILLEGAL_ADDRESS;
     case LaunchStatus::MisalignedAddress: return CUDA_ERROR_MISALIGNED_ADDRESS;
     case LaunchStatus::Assert: return CUDA_ERROR_ASSERT;
+    case LaunchStatus::Abandoned:
     case LaunchStatus::Trap: return CUDA_ERROR_LAUNCH_FAILED;
     case LaunchStatus::Hang: break;
   }

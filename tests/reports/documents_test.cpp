@@ -51,7 +51,7 @@ class Documents : public Recorded {
       target.lines.add(source, 3, false);
       target.draws.add(hostile, hostile);
     });
-    run.finish(false, 0);
+    run.finish(false, FindingLog());
     start("replay").add_retrial({.target = gone.target, .case_path = gone.case_path, .device = gone.device});
   }
 
@@ -195,7 +195,7 @@ TEST_F(Documents, CoverageMergesOnlyRunsOfTheSameText) {
     run.update("demo.sum", [&](TargetRecord& target) {
       for (const uint32_t known : {2, 3, 4}) target.lines.add(source, known, known == line);
     });
-    run.finish(false, 0);
+    run.finish(false, FindingLog());
   };
   run_reaching(4);
   write_file_atomically(source, "// A new first line.\n" + read_file(source));

@@ -36,7 +36,7 @@ class RecordsTest : public Recorded {
 
   /// Gives the finished run the name of an earlier year, since names of one second sort at random.
   void finish_long_ago(RecordWriter& writer, const std::string& year = "1999") const {
-    writer.finish(false, 0);
+    writer.finish(false, FindingLog());
     const fs::path folder = fs::path(out) / kRunRecords;
     RunRecord run;
     record_from_json(read_file(folder / (writer.run_id() + ".json")), run);
@@ -46,7 +46,7 @@ class RecordsTest : public Recorded {
   }
 
   void add_runs(const std::string& command, size_t count) {
-    for (size_t run = 0; run < count; ++run) start(command).finish(false, 0);
+    for (size_t run = 0; run < count; ++run) start(command).finish(false, FindingLog());
   }
 
   size_t files_in(std::string_view folder) const {
@@ -197,7 +197,7 @@ TEST_F(RecordsTest, TheLatestRunsOfACommandComeFirstAndOthersAreNotRead) {
   RecordWriter earlier = start("fuzz");
   finish_long_ago(earlier);
   RecordWriter later = start("fuzz");
-  later.finish(false, 0);
+  later.finish(false, FindingLog());
   write_file_atomically(fs::path(out) / kRunRecords / (fresh_run_id("check") + ".json"), "damaged");
   std::vector<std::string> damaged;
   std::vector<std::string> visited;
@@ -263,7 +263,7 @@ TEST_F(RecordsTest, ARunIsReadableWhileItGoesAndKeepsItsFields) {
   step(1, 1);
   EXPECT_FALSE(read().runs.at(0).finished);
   for (uint64_t cases = 2; cases <= 5000; ++cases) step(cases, std::min<uint64_t>(cases, 1000));
-  writer.finish(true, 2);
+  writer.finish(true, FindingLog());
   const RunRecord run = read().runs.at(0);
   EXPECT_TRUE(run.finished && run.interrupted);
   const TargetRecord& target = run.targets.at(0);
@@ -285,7 +285,7 @@ TEST_F(RecordsTest, WritersAndAReaderShareTheFolder) {
         for (int run = 0; run < 10; ++run) {
           RecordWriter writer = start("fuzz");
           writer.add_finding(reported);
-          writer.finish(false, 0);
+          writer.finish(false, FindingLog());
         }
       });
     }
@@ -349,7 +349,7 @@ TEST_F(RecordsTest, WhatCouldNotBeWrittenIsTriedAgain) {
   writer.add_finding(finding_with("n = 1", FindingKind::Hang));
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("/records")));
   fs::remove(out + "/records");
-  writer.finish(false, 0);
+  writer.finish(false, FindingLog());
   EXPECT_THAT(read().bugs, SizeIs(2));
 }
 

@@ -14,14 +14,17 @@
 #include "drivers/campaign/liveness.hpp"
 #include "drivers/campaign/progress.hpp"
 #include "drivers/campaign/resume.hpp"
-#include "drivers/idle_search.hpp"
 #include "drivers/interrupt.hpp"
-#include "drivers/replay/replay.hpp"
+#include "drivers/jobs.hpp"
+#include "drivers/replay/corpus_replay.hpp"
+#include "drivers/search_verdict.hpp"
 
 namespace warpfuzz {
 namespace {
 
 constexpr std::chrono::milliseconds kBetweenUpdates(500);
+/// Work that is under way when the time is up gets this much longer.
+constexpr double kSecondsToFinish = 3;
 /// For the cases of all targets that could not be saved.
 constexpr uint64_t kUnsavedBytes = uint64_t{32} << 20;
 
@@ -34,18 +37,18 @@ class Campaign {
         settings_(settings),
         shares_(make_lanes(), settings.jobs, settings.seconds),
         jobs_on_lane_(lanes_.size()),
-        jobs_left_(settings.jobs) {}
+        jobs_left_(settings.jobs),
+        slow_cases_(session, settings.seconds, [this] { require_time(); }) {}
 
   void run() {
     record_progress();
     std::vector<std::jthread> jobs(settings_.jobs);
     for (std::jthread& job : jobs) job = std::jthread([this] { run_job(); });
     while (!wait_for_jobs()) show_progress(record_progress());
+    slow_cases_.finish(!must_stop());
+    for (Lane& lane : lanes_) flag_failed_tests(lane);
     for (const TargetProgress& progress : record_progress()) {
-      if (!was_interrupted()) {
-        session_.require_tested(progress.target);
-        flag_idle_search(session_, progress.target);
-      }
+      judge(progress.target);
       session_.print_result(progress.target, ", corpus of " + with_commas(progress.search.corpus));
     }
   }
@@ -69,14 +72,43 @@ class Campaign {
     return stakes;
   }
 
-  bool must_stop() { return was_interrupted() || (settings_.stop_at_first && session_.finding_count() > 0); }
+  bool must_stop() { return was_interrupted() || has_its_answer(); }
+
+  bool is_out_of_time() const { return age_.seconds() > settings_.seconds + kSecondsToFinish; }
+  void require_time() const {
+    if (is_out_of_time()) throw OutOfTime{};
+  }
+
+  /// With `--stop-at-first`, one finding answers for the whole campaign.
+  bool has_its_answer() { return settings_.stop_at_first && session_.finding_count() > 0; }
+
+  void flag_failed_tests(Lane& lane) {
+    const std::string& target = lane.target.name;
+    if (has_its_answer() ||
+        std::ranges::count(session_.log().findings(), target, &ReportedFinding::target) > 0)
+      return;
+    for (const std::string& path : lane.pool.failed_tests()) flag_regression_test(session_, target, path);
+  }
+
+  void judge(const std::string& target) {
+    if (has_its_answer()) return;
+    if (session_.tally_of(target).cases == 0)
+      session_.add_error(target, was_interrupted() ? "interrupted before its first case had ended"
+                                                   : "no case ended within the --time");
+    session_.require_tested(target);
+    judge_search(session_, target);
+  }
 
   void run_job() {
+    const TurnContext context = {session_, slow_cases_, [this] { return must_stop(); },
+                                 [this] { require_time(); }};
     while (const std::optional<Grant> grant = begin_turn()) {
       Lane& lane = lanes_[grant->lane];
       try {
-        end_turn(*grant, take_turn(session_, lane, *grant, [this] { return must_stop(); }));
+        end_turn(*grant, take_turn(context, lane, *grant));
       } catch (const Interrupted&) {
+        end_turn(*grant, std::nullopt);
+      } catch (const OutOfTime&) {
         end_turn(*grant, std::nullopt);
       } catch (const std::exception& error) {
         drop(lane.target, error.what());
@@ -89,7 +121,7 @@ class Campaign {
   }
 
   std::optional<Grant> begin_turn() {
-    if (must_stop()) return std::nullopt;
+    if (must_stop() || is_out_of_time()) return std::nullopt;
     const std::lock_guard lock(mutex_);
     const std::optional<Grant> grant = shares_.next_turn(age_.seconds());
     if (grant) ++jobs_on_lane_[grant->lane];
@@ -178,6 +210,7 @@ class Campaign {
   std::vector<uint64_t> jobs_on_lane_;
   uint64_t jobs_left_;
   std::condition_variable job_ended_;
+  SlowCases slow_cases_;
 };
 
 }  // namespace
@@ -189,10 +222,12 @@ void run_campaign(Session& session, const Targets& targets, const CampaignSettin
   for (const Property* target : targets) session.add_tally(target->name, {});
   remove_abandoned_drafts(session.settings().out_folder);
   if (settings.resume) {
-    name_orphaned_cases(session, session.settings().corpus_folder);
-    name_orphaned_cases(session, std::filesystem::path(session.settings().out_folder) / kPassingCases);
+    name_orphaned_cases(session, session.settings().corpus_folder, covers_program(targets));
+    name_orphaned_cases(session, std::filesystem::path(session.settings().out_folder) / kPassingCases, false);
   }
+  session.limit_time(settings.seconds);
   Campaign(session, targets, settings).run();
+  name_unlaunched_kernels(session, targets);
 }
 
 }  // namespace warpfuzz

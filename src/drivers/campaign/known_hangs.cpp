@@ -25,6 +25,11 @@ uint64_t KnownHangs::budget_limit() {
                                   : std::max(kMargin * dearest_.warp_instructions, kLeastInstructions);
 }
 
+double KnownHangs::dearest_seconds() {
+  const std::lock_guard lock(mutex_);
+  return dearest_.seconds;
+}
+
 void KnownHangs::note_costs(const CaseCosts& dearest) {
   const std::lock_guard lock(mutex_);
   dearest_.raise_to(dearest);

@@ -17,6 +17,7 @@ class KnownHangs {
   double timeout_seconds(double full_seconds);
   uint64_t budget_limit();
 
+  double dearest_seconds();
   void note_costs(const CaseCosts& dearest);
   /// Call it with findings that had the full limits.
   void learn(const std::vector<Finding>& findings);

@@ -24,25 +24,26 @@ constexpr double kGainOfNewEdge = 4;
 /// coverage, so the supervisor costs little and jobs seldom meet at a lock.
 class Turn {
  public:
-  Turn(Session& session, Lane& lane, const Grant& grant, const std::function<bool()>& must_stop)
-      : session_(session), lane_(lane), grant_(grant), must_stop_(must_stop) {}
+  Turn(const TurnContext& context, Lane& lane, const Grant& grant)
+      : context_(context), session_(context.session), lane_(lane), grant_(grant) {}
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
   ~Turn() { hand_in_tally(); }
 
   TurnResult run() {
     look_around();
-    for (uint64_t restarts = 0; !must_stop_() && (restarts == 0 || !is_over()); ++restarts)
+    for (uint64_t restarts = 0; !context_.must_stop() && (restarts == 0 || !is_over()); ++restarts)
       fuzz_with_new_worker(restarts);
     return {{gain_, seconds()}, warm_up_seconds_};
   }
 
  private:
   double seconds() const { return age_.seconds(); }
-  bool is_over() const { return seconds() >= grant_.seconds || must_stop_(); }
-  Runner make_runner() const {
-    return {session_.settings(), lane_.target, [] {}};
+  bool is_over() const {
+    return (seconds() >= grant_.seconds && !loose_seed_ && !lane_.pool.has_untried_regression_tests()) ||
+           context_.must_stop();
   }
+  Runner make_runner() const { return {session_.settings(), lane_.target, context_.require_time}; }
 
   void look_around() {
     const double before = seconds();
@@ -68,14 +69,15 @@ class Turn {
       warming_up = warming_up && seed;
       step(worker, seed);
       if (seconds() >= next_look_) look_around();
-    } while (worker.is_usable() && !is_over());
+    } while (worker.is_usable() && !is_over() && generation_ == lane_.pool.generation());
   }
 
   /// The backlog is shuffled, since the worker may not get through all of it.
   void prepare(SharedState& shared, Random& random) {
     // To libFuzzer a seed of zero means the clock.
     shared.fuzz.seed = static_cast<uint32_t>(1 + random.below(INT32_MAX));
-    lane_.pool.exchange_coverage(shared.seen);
+    generation_ = lane_.pool.generation();
+    lane_.pool.exchange_coverage(shared.seen, generation_);
     backlog_ = lane_.pool.kept(news_cursor_);
     for (size_t i = backlog_.size(); i > 1; --i) std::swap(backlog_[i - 1], backlog_[random.below(i)]);
   }
@@ -103,18 +105,23 @@ class Turn {
     shared.fuzz.cases_to_report = seed ? 1 : backlog_.empty() ? UINT64_MAX : kMutationsPerSeed;
     shared.request = {.expected = seed && seed->untried ? seed->saved.digest : std::nullopt,
                       .budget_limit = lane_.hangs.budget_limit()};
-    const Supervision supervision = {lane_.hangs.timeout_seconds(session_.settings().timeout_seconds),
-                                     [&] { on_tick(shared); }};
+    const Supervision supervision = {
+        lane_.hangs.timeout_seconds(session_.settings().timeout_seconds), [&] { on_tick(shared); }, false,
+        [&](const Finding& finding) { return session_.accepts(finding, lane_.target.name); },
+        context_.slow_cases.limit_for(lane_)};
     Outcome outcome = worker.fuzz(seed ? encode_script({.choices = seed->saved.choices}) : "", supervision);
     ran_seed_ = seed.has_value();
     lane_.hangs.note_costs(shared.dearest);
     const Novelty novelty =
-        outcome.report.new_coverage ? lane_.pool.exchange_coverage(shared.seen) : Novelty{};
+        outcome.report.new_coverage ? lane_.pool.exchange_coverage(shared.seen, generation_) : Novelty{};
     if (novelty.edges > 0) record_edges();
     const bool killed = !worker.is_usable() && !outcome.report.retiring;
     const bool has_file = seed && seed->id != kNoFile && settle(*seed, outcome, novelty, killed);
     if (novelty.features > 0 && !has_file) keep(outcome, novelty, !seed);
-    triage(std::move(outcome));
+    // A slow case gets its verdict elsewhere.
+    if (seed && seed->is_regression_test && outcome.report.status != CaseStatus::Ran && !outcome.was_slow)
+      lane_.pool.note_failed_test(seed->path);
+    triage(std::move(outcome), supervision.slow_seconds);
   }
 
   /// Most edges come in the first moments, between two of the campaign's own updates.
@@ -132,6 +139,7 @@ class Turn {
     if (seconds() >= tallied_seconds_ + kSecondsBetweenTallies) hand_in_tally();
     if (is_over() || seconds() >= next_look_ || lane_.pool.has_news(news_cursor_))
       shared.report_next_case = true;
+    context_.require_time();
   }
 
   void hand_in_tally() {
@@ -164,13 +172,19 @@ class Turn {
     if (is_mutation) gain_ += 2 * lateness * (novelty.edges > 0 ? kGainOfNewEdge : 1);
   }
 
-  void triage(Outcome outcome) {
+  void triage(Outcome outcome, double slow_seconds) {
     Runner runner = make_runner();
     session_.observe(lane_.target.name, outcome);
     lane_.hangs.remove_from(outcome);
-    if (exhausted_budget(outcome)) outcome = runner.retry_with_larger_budget(outcome.choices, lane_.device);
+    if (exhausted_budget(outcome))
+      outcome = runner.retry_with_larger_budget(outcome.choices, lane_.device, slow_seconds);
     lane_.hangs.learn(outcome.findings);
-    tally_.count(outcome.report.status);
+    if (outcome.was_slow) {
+      hand_in_tally();
+      context_.slow_cases.set_aside(lane_, outcome, slow_seconds);
+    } else {
+      tally_.count(outcome.report.status);
+    }
     tally_.launches += outcome.report.launches;
     tally_.recycled_workers += outcome.report.retiring ? 1 : 0;
     if (!outcome.findings.empty()) Triage(session_, runner, outcome, lane_.device).finish();
@@ -178,10 +192,10 @@ class Turn {
 
   static constexpr SeedId kNoFile = SIZE_MAX;
 
+  const TurnContext& context_;
   Session& session_;
   Lane& lane_;
   Grant grant_;
-  const std::function<bool()>& must_stop_;
   Stopwatch age_;
   double next_look_ = 0;
   double gain_ = 0;
@@ -191,6 +205,7 @@ class Turn {
 
   std::vector<SeedId> backlog_;  ///< The kept cases that the worker has yet to run.
   size_t news_cursor_ = 0;
+  uint64_t generation_ = 0;         ///< The pool's, when the worker started.
   SeedId own_latest_ = kNoFile;     ///< The worker has run it already.
   std::optional<Seed> loose_seed_;  ///< It runs next.
   bool ran_seed_ = false;
@@ -198,9 +213,8 @@ class Turn {
 
 }  // namespace
 
-TurnResult take_turn(Session& session, Lane& lane, const Grant& grant,
-                     const std::function<bool()>& must_stop) {
-  return Turn(session, lane, grant, must_stop).run();
+TurnResult take_turn(const TurnContext& context, Lane& lane, const Grant& grant) {
+  return Turn(context, lane, grant).run();
 }
 
 }  // namespace warpfuzz

@@ -7,6 +7,7 @@
 #include "drivers/campaign/earlier_findings.hpp"
 #include "drivers/campaign/known_hangs.hpp"
 #include "drivers/campaign/seed_pool.hpp"
+#include "drivers/campaign/slow_cases.hpp"
 #include "drivers/campaign/time_shares.hpp"
 
 namespace warpfuzz {
@@ -25,9 +26,16 @@ struct Lane {
   std::atomic<bool> tried_simplest = false;
 };
 
-/// Fuzzes for the seconds granted or until `must_stop`, and triages each new finding. Throws a `Refusal` or
-/// `Interrupted`.
-TurnResult take_turn(Session& session, Lane& lane, const Grant& grant,
-                     const std::function<bool()>& must_stop);
+/// What the turns of one campaign share.
+struct TurnContext {
+  Session& session;
+  SlowCases& slow_cases;
+  std::function<bool()> must_stop;     ///< A turn then ends after its case.
+  std::function<void()> require_time;  ///< It throws `OutOfTime` once not even that can be waited for.
+};
+
+/// Fuzzes for the seconds granted, and triages each new finding. Throws a `Refusal`, `Interrupted` or
+/// `OutOfTime`.
+TurnResult take_turn(const TurnContext& context, Lane& lane, const Grant& grant);
 
 }  // namespace warpfuzz

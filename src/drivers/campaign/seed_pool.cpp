@@ -2,14 +2,18 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <utility>
 
+#include "drivers/replay/corpus_replay.hpp"
 #include "drivers/replay/staleness.hpp"
 #include "drivers/workers/gpu_rules.hpp"
 
 namespace warpfuzz {
 namespace {
+
+constexpr size_t kWitnesses = 20;
 
 bool is_gone(const std::string& path) {
   std::error_code error;
@@ -35,8 +39,53 @@ void SeedPool::look_for_files() {
     }
   };
   if (!has_looked_ && given_.folder() != passing_.folder()) take_in(given_, true);
+  if (!has_looked_) {
+    const auto others = std::stable_partition(
+        entries_.begin(), entries_.end(), [](const Entry& entry) { return is_regression_test(entry.path); });
+    regression_tests_ = static_cast<size_t>(others - entries_.begin());
+  }
+  if (has_looked_ && has_lost_its_files()) start_afresh();
   for (FolderWatch* watch : {&passing_, &failing_}) take_in(*watch, has_looked_ || settings_.resume);
+  on_disk_.clear();
+  for (auto id = kept_.rbegin(); id != kept_.rend() && on_disk_.size() < kWitnesses; ++id) {
+    const std::string& path = entries_[*id].path;
+    if (path.starts_with(passing_.folder()) && !is_gone(path)) on_disk_.push_back(path);
+  }
   has_looked_ = true;
+}
+
+/// Saving a case makes the folder again, so the files tell. Pruning would leave some of the older ones.
+bool SeedPool::has_lost_its_files() const {
+  return !on_disk_.empty() && std::ranges::all_of(on_disk_, is_gone);
+}
+
+void SeedPool::start_afresh() {
+  ++generation_;
+  on_disk_.clear();
+  seen_.fill(0);
+  size_.edges = 0;
+}
+
+uint64_t SeedPool::generation() {
+  const std::lock_guard lock(mutex_);
+  return generation_;
+}
+
+bool SeedPool::has_untried_regression_tests() {
+  const std::lock_guard lock(mutex_);
+  return next_untried_ < regression_tests_;
+}
+
+void SeedPool::note_failed_test(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  failed_tests_.push_back(path);
+}
+
+std::vector<std::string> SeedPool::failed_tests() {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> paths = failed_tests_;
+  for (size_t id = next_untried_; id < regression_tests_; ++id) paths.push_back(entries_[id].path);
+  return paths;
 }
 
 std::optional<Seed> SeedPool::take_untried() {
@@ -54,24 +103,29 @@ std::optional<Seed> SeedPool::take_untried() {
 }
 
 std::optional<Seed> SeedPool::read_untried(SeedId id, const std::string& path) {
-  std::string complaint;
+  const bool is_test = id < regression_tests_;
   try {
     Seed seed = {id, path, load_case(path), true};
-    if (is_withheld(session_.settings().execution, seed.saved))
-      throw Refusal(fmt::format("{}: {}", path, kWithheldReason));
-    const std::string reason = why_homeless(seed.saved);
-    if (reason.empty()) {
-      // Another model's case is a good place to start, but the input may depend on the model.
-      if (own_device(seed.saved) != device_) seed.saved.digest.reset();
-      return seed;
+    if (is_withheld(session_.settings().execution, seed.saved)) {
+      if (settings_.names_bad_files)
+        session_.console().warn(fmt::format("skipping {}: {}", path, kWithheldReason));
+      return std::nullopt;
     }
-    complaint = fmt::format("{} is stale: {}", path, reason);
+    const std::string reason = why_homeless(seed.saved);
+    if (!reason.empty() && settings_.names_bad_files)
+      session_.console().warn(fmt::format("{} is stale: {}", path, reason));
+    if (!reason.empty() && is_test) note_failed_test(path);
+    // Any case is a good place to start, but the input may depend on the model.
+    const bool is_at_home = reason.empty() && own_device(seed.saved) == device_;
+    if (!is_at_home) seed.saved.digest.reset();
+    seed.is_regression_test = is_test && is_at_home;
+    return seed;
   } catch (const NewerFormat& refusal) {
     session_.add_error(target_.name, refusal.what());
   } catch (const Refusal& refusal) {
-    if (!is_gone(path)) complaint = fmt::format("skipping {}", refusal.what());
+    if (settings_.names_bad_files && !is_gone(path)) name_damaged_case(session_, path, refusal.what());
+    if (is_test) note_failed_test(path);
   }
-  if (settings_.names_bad_files && !complaint.empty()) session_.console().warn(complaint);
   return std::nullopt;
 }
 
@@ -127,8 +181,9 @@ std::optional<Seed> SeedPool::load_kept(SeedId id) {
   return std::nullopt;
 }
 
-Novelty SeedPool::exchange_coverage(SeenCoverage& workers) {
+Novelty SeedPool::exchange_coverage(SeenCoverage& workers, uint64_t generation) {
   const std::lock_guard lock(mutex_);
+  if (generation != generation_) return {};
   const Novelty novelty = add_seen(workers, seen_);
   size_.edges += novelty.edges;
   workers = seen_;
@@ -168,6 +223,7 @@ std::string SeedPool::save(const CaseFile& found, FolderWatch& watch) {
   try {
     std::string path = save_case(found, watch.folder());
     watch.add_own(path);
+    if (on_disk_.empty()) on_disk_.push_back(path);
     return path;
   } catch (const Refusal& refusal) {
     session_.add_error(target_.name, refusal.what());

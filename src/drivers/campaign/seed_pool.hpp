@@ -28,6 +28,7 @@ struct Seed {
   std::string path;
   CaseFile saved;
   bool untried = false;
+  bool is_regression_test = false;  ///< It is one, and this is its own device model.
 };
 
 enum class SeedWorth : uint8_t {
@@ -49,8 +50,17 @@ class SeedPool {
  public:
   SeedPool(Session& session, const Property& target, std::string device, const PoolSettings& settings);
 
-  /// Takes in the files that are new since the last look, such as those of other campaigns.
+  /// Takes in the files that are new since the last look, such as those of other campaigns. If the folder of
+  /// its cases has vanished, it forgets their coverage, so that they are found and saved again.
   void look_for_files();
+  /// It rises each time that happens. A worker of an earlier generation should be replaced.
+  uint64_t generation();
+
+  /// They come before all other files.
+  bool has_untried_regression_tests();
+  void note_failed_test(const std::string& path);
+  /// The regression tests that have not run as they were saved, or not at all.
+  std::vector<std::string> failed_tests();
 
   /// A file that has not been run, for the caller to `settle`. Files that cannot be used are named.
   std::optional<Seed> take_untried();
@@ -66,7 +76,7 @@ class SeedPool {
   bool has_news(size_t cursor);
 
   /// Gives the pool a worker's coverage and the worker the pool's. Returns what was new to the pool.
-  Novelty exchange_coverage(SeenCoverage& workers);
+  Novelty exchange_coverage(SeenCoverage& workers, uint64_t generation);
   /// Keeps a case that added coverage, and saves it if there is room. None if there is none in memory either.
   std::optional<SeedId> add(const CaseFile& found, bool has_findings, const Novelty& novelty);
 
@@ -81,6 +91,8 @@ class SeedPool {
   };
 
   std::optional<Seed> read_untried(SeedId id, const std::string& path);
+  bool has_lost_its_files() const;
+  void start_afresh();
   void set_worth(SeedId id, SeedWorth worth);
   bool has_room(uint64_t bytes, const Novelty& novelty);
   std::string save(const CaseFile& found, FolderWatch& watch);
@@ -98,6 +110,10 @@ class SeedPool {
   bool has_named_cap_ = false;
   std::deque<Entry> entries_;
   size_t next_untried_ = 0;
+  size_t regression_tests_ = 0;  ///< They are the first entries.
+  std::vector<std::string> failed_tests_;
+  uint64_t generation_ = 0;
+  std::vector<std::string> on_disk_;  ///< Some kept cases under `--out` that were there at the last look.
   // Both only grow, so some of their cases may since have become unusable.
   std::vector<SeedId> kept_;
   std::vector<SeedId> news_;

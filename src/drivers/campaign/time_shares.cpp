@@ -70,7 +70,9 @@ double TimeShares::turn_seconds(const Account& account, double elapsed_seconds) 
       std::max(plain, std::min(account.warm_up_seconds * kWarmUpsPerTurn, total_seconds_ * fair_part));
   // Those that have had no turn yet must fit in what is left.
   const double part_of_rest = untried > 0 ? std::min(jobs_ * account.part / untried, 1.0) : 1;
-  return std::max(std::min(wanted, (total_seconds_ - elapsed_seconds) * part_of_rest), kShortestTurnSeconds);
+  const double shortest =
+      std::min(kShortestTurnSeconds, jobs_ * total_seconds_ / static_cast<double>(accounts_.size()));
+  return std::max(std::min(wanted, (total_seconds_ - elapsed_seconds) * part_of_rest), shortest);
 }
 
 void TimeShares::end_turn(const Grant& grant, const TurnResult& result) {

@@ -35,7 +35,8 @@ class TimeShares {
  public:
   TimeShares(const std::vector<Stake>& lanes, uint64_t jobs, double total_seconds);
 
-  /// Every lane gets a first turn, even if shrinking has used up the time. None when the campaign is over.
+  /// Every lane is offered a first turn, even if shrinking has used up the time. None when the campaign is
+  /// over.
   std::optional<Grant> next_turn(double elapsed_seconds);
   void end_turn(const Grant& grant, const TurnResult& result);
   /// It gets no more turns.

@@ -33,7 +33,8 @@ Targets homes_of(const CaseFile& saved, const std::string& only_target) {
 std::string signature_among(const std::vector<Finding>& findings, const std::string& wanted) {
   SourceLines sources;
   for (const Finding& finding : findings) {
-    if (signature_of(finding, sources) == wanted) return wanted;
+    std::string signature = signature_of(finding, sources);
+    if (starts_signature(wanted, signature)) return signature;
   }
   return findings.empty() ? "" : signature_of(findings[0], sources);
 }

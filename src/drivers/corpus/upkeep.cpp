@@ -156,7 +156,7 @@ class Upkeep {
     return fmt::format("{} {}, now {} in {}{}", prunes_ ? "removed" : "added",
                        with_commas(prunes_ ? changes.removed : changes.added), counted(changes.kept, "case"),
                        counted(changes.bytes, "byte"),
-                       lines.empty() ? "" : ", reaching " + lines_tally(lines));
+                       lines.total() == 0 ? "" : ", reaching " + lines_tally(lines));
   }
 
   Session& session_;

@@ -7,6 +7,7 @@
 #include "cases/recorder.hpp"
 #include "common/errors.hpp"
 #include "runtime/control.hpp"
+#include "runtime/host_frames/call_stack.hpp"
 #include "warpfuzz/device.hpp"
 
 namespace warpfuzz {
@@ -65,10 +66,12 @@ void require_cuda(Case& c, int status, std::string_view what) {
   const bool explained = runtime::case_summary().device_failed;
   if (!explained && status == cudaErrorMemoryAllocation) c.recorder().end(CaseStatus::Skipped);
   const char* name = cudaGetErrorName(static_cast<cudaError_t>(status));
-  c.recorder().report({.kind = FindingKind::Crash,
-                       .message = fmt::format("{} failed with {}", what, name),
-                       .label = fmt::format("{}: {}", what, name),
-                       .host_side = true});
+  c.recorder().report(
+      {.kind = FindingKind::Crash,
+       .message = fmt::format("{} failed with {}", what, name),
+       .sites = {{.role = std::string(kFailedCallRole), .host_addresses = runtime::current_stack()}},
+       .label = fmt::format("{}: {}", what, name),
+       .host_side = true});
   c.recorder().end(CaseStatus::Ran);
 }
 

@@ -16,7 +16,10 @@
 #include "common/errors.hpp"
 #include "common/resident_bytes.hpp"
 #include "reports/output/json.hpp"
+#include "reports/signature.hpp"
 #include "runtime/control.hpp"
+#include "runtime/host_frames/symbolizer.hpp"
+#include "runtime/host_frames/throw_site.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -45,7 +48,7 @@ std::function<void(std::string_view, std::string_view)> download_digester(Shared
 }  // namespace
 
 Executor::Executor(const Property& target, const DeviceModel& device, SharedState& shared, Send send_message,
-                   Coverage* coverage)
+                   Accepts accepts, Coverage* coverage)
     : target_(&target),
       device_(device.name),
       shared_(shared),
@@ -60,12 +63,22 @@ Executor::Executor(const Property& target, const DeviceModel& device, SharedStat
                    .memory_cap = settings.memory_cap,
                    .coverage = coverage,
                    .on_finding = [this](const Finding& finding) { send(finding); },
+                   .accepts = std::move(accepts),
+                   .on_tolerated =
+                       [this](const Finding& finding) {
+                         send_message_(MessageType::Tolerated, finding_to_json(finding));
+                       },
                    .on_printf =
                        [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); },
                    .on_line = [this](std::string_view file, uint32_t line,
                                      bool reached) { unsent_lines_.add(file, line, reached); }},
        .on_refusal = [this](const std::string& message) { refuse(message); },
        .on_device_work = [this](bool running) { on_device_work(running); },
+       .on_launch =
+           [this](const KernelInfo& kernel) {
+             note_launch(kernel);
+             return true;
+           },
        .gpu = gpu_.options([this](const Finding& finding) { send(finding); }),
        .on_download = download_digester(shared)});
   gpu_.open();
@@ -110,6 +123,9 @@ RecorderSettings Executor::recorder_settings(const CaseRequest& request, DrawCou
 
 CaseReport Executor::run_once(const Script& script, const CaseRequest& request, DrawCounts* counts) {
   reported_labels_.clear();
+  cut_short_ = false;
+  // Whether a saved case's bug is fixed depends on the kernels that this very case launches.
+  if (request.describe) sent_kernels_.clear();
   CaseRecorder recorder(script, shared_.trace, recorder_settings(request, counts));
   shared_.downloads.clear();
   gpu_.begin_case(request.describe);
@@ -122,34 +138,43 @@ CaseReport Executor::run_once(const Script& script, const CaseRequest& request, 
   // Clears the error, which would hide a leak from `has_leaked`.
   if (summary.device_failed || summary.over_memory_cap) runtime::begin_case({});
   // A fault of a kind that is turned off still leaves the case unchecked.
-  const bool unchecked = summary.over_memory_cap || (summary.device_failed && !had_findings_);
+  cut_short_ |= summary.device_failed || summary.abandoned_a_launch;
+  const bool unchecked = summary.over_memory_cap || (cut_short_ && !had_findings_);
   if (unchecked && status != CaseStatus::Stale) status = CaseStatus::Skipped;
   return {.status = status,
           .launches = summary.launches,
           .warp_instructions = summary.warp_instructions,
+          .cut_short = cut_short_,
           .kernel_seconds = summary.device_time.kernel_seconds,
           .copy_seconds = summary.device_time.copy_seconds};
 }
 
 CaseStatus Executor::call_property(CaseRecorder& recorder, uint64_t budget) {
+  runtime::CallStack thrown_at;
   try {
     runtime::begin_case({recorder.draw_schedule(), budget});
-    set_up();
     Case c(recorder);
-    target_->run(c);
-  } catch (const CaseEnded&) {
+    runtime::call_noting_throws(
+        [&] {
+          set_up();
+          target_->run(c);
+        },
+        thrown_at);
     return recorder.status();
+  } catch (const CaseEnded&) {
+    if (recorder.status() != CaseStatus::Ran) return recorder.status();
   } catch (const MemoryCapExceeded&) {
     return CaseStatus::Skipped;
   } catch (const std::bad_alloc&) {
     return CaseStatus::Skipped;
   } catch (const Refusal& refusal) {
-    if (!runtime::case_summary().device_failed) refuse(refusal.what());
+    if (!runtime::case_summary().explains_host_failures()) refuse(refusal.what());
   } catch (const std::exception& error) {
-    recorder.report(exception_finding(error.what()));
+    recorder.report(exception_finding(error.what(), thrown_at));
   } catch (...) {
-    recorder.report(exception_finding(""));
+    recorder.report(exception_finding("", thrown_at));
   }
+  cut_short_ = true;
   return recorder.status();
 }
 
@@ -174,9 +199,14 @@ void Executor::require_repeatable(const CaseRequest& request) {
 }
 
 void Executor::on_property_finding(Finding finding) {
-  const runtime::CaseSummary summary = runtime::case_summary();
-  if (summary.device_failed || summary.over_memory_cap) return;
-  if (!reported_labels_.emplace(finding.kind, finding.label).second) return;
+  if (runtime::case_summary().explains_host_failures()) {
+    cut_short_ = true;
+    return;
+  }
+  runtime::resolve_host_frames(finding);
+  const SourceFrame* frame = blamed_frame(finding);
+  if (!reported_labels_.emplace(finding.kind, finding.label, frame == nullptr ? 0 : frame->line).second)
+    return;
   if (!finding.host_side) {
     finding.kernel = runtime::last_kernel();
     finding.launch = runtime::last_launch_shape();
@@ -191,6 +221,11 @@ void Executor::on_device_work(bool running) {
   // Ends the case as a timeout would.
   shared_.death.launched_too_much = true;
   std::raise(kTimeoutSignal);
+}
+
+void Executor::note_launch(const KernelInfo& kernel) {
+  if (sent_kernels_.insert(&kernel).second)
+    unsent_lines_.add({kernel.location.file, kernel.name, kernel.location.line}, true);
 }
 
 void Executor::send(const Finding& finding) {

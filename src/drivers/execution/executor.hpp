@@ -23,9 +23,11 @@ class Executor {
  public:
   using Send = std::function<void(MessageType type, std::string_view payload)>;
 
-  /// `coverage` may be null.
+  using Accepts = std::function<bool(const Finding& fault)>;
+
+  /// `accepts` says whether to go on past a fault. `coverage` may be null.
   Executor(const Property& target, const DeviceModel& device, SharedState& shared, Send send_message,
-           Coverage* coverage);
+           Accepts accepts, Coverage* coverage);
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
 
@@ -51,6 +53,7 @@ class Executor {
   void require_repeatable(const CaseRequest& request);
   void on_property_finding(Finding finding);
   void on_device_work(bool running);
+  void note_launch(const KernelInfo& kernel);
   void send(const Finding& finding);
   void send_draws(const DrawCounts& counts);
   bool has_leaked(CaseStatus status);
@@ -68,7 +71,9 @@ class Executor {
   std::set<const Property*> set_up_targets_;
   bool had_findings_ = false;
   bool device_failed_ = false;
-  std::set<std::tuple<FindingKind, std::string>> reported_labels_;
+  bool cut_short_ = false;
+  std::set<std::tuple<FindingKind, std::string, uint32_t>> reported_labels_;  ///< Each with its line.
+  std::set<const KernelInfo*> sent_kernels_;
   uint64_t fresh_cases_ = 0;
   uint64_t generated_cases_ = 0;
   double baseline_share_ = 0;

@@ -13,6 +13,7 @@
 #include "drivers/execution/fuzz_loop.hpp"
 #include "drivers/targets.hpp"
 #include "drivers/workers/device_variants.hpp"
+#include "reports/output/json.hpp"
 #include "runtime/control.hpp"
 
 namespace warpfuzz {
@@ -53,7 +54,12 @@ void serve(const Property& target, const DeviceModel& device, SharedState& share
       channel.send(type, payload);
     }
   };
-  Executor executor(target, device, shared, send, coverage.get());
+  const auto accepts = [&](const Finding& fault) {
+    channel.send(MessageType::Question, finding_to_json(fault));
+    const std::optional<Message> answer = channel.receive();
+    return answer && !answer->payload.empty();
+  };
+  Executor executor(target, device, shared, send, accepts, coverage.get());
   if (fuzzes) run_fuzz_loop(executor, *coverage, shared, channel, std::move(message->payload));
   for (; message; message = channel.receive()) {
     shared.report = executor.run(decode_script(message->payload), shared.request);

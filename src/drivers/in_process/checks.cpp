@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <chrono>
 #include <optional>
-#include <set>
 
 #include "cases/exceptions.hpp"
 #include "cases/shrinking/shrinker.hpp"
+#include "cases/unchecked.hpp"
 #include "common/errors.hpp"
 #include "common/strings.hpp"
 #include "drivers/in_process/played.hpp"
@@ -15,6 +15,7 @@
 #include "reports/output/text.hpp"
 #include "reports/signature.hpp"
 #include "runtime/control.hpp"
+#include "runtime/host_frames/symbolizer.hpp"
 #include "warpfuzz/in_process.hpp"
 
 namespace warpfuzz {
@@ -62,10 +63,11 @@ void judge_exception(Run& run) {
   } catch (const Refusal& refusal) {
     observed.refusal = refusal.what();
   } catch (const std::exception& error) {
-    observed.findings.push_back(exception_finding(error.what()));
+    observed.findings.push_back(exception_finding(error.what(), run.played.thrown_at));
   } catch (...) {
-    observed.findings.push_back(exception_finding(""));
+    observed.findings.push_back(exception_finding("", run.played.thrown_at));
   }
+  for (Finding& finding : observed.findings) runtime::resolve_host_frames(finding);
 }
 
 void count(const Run& run, CheckResult& checked) {
@@ -77,18 +79,17 @@ void count(const Run& run, CheckResult& checked) {
 
 std::vector<Failure> failures_of(const Run& run) {
   std::vector<Failure> failures;
-  std::set<std::string> signatures;
-  SourceLines sources;
-  for (const Finding& finding : run.observed.findings) {
-    if (!signatures.insert(signature_of(finding, sources)).second) continue;
-    const ReportedFinding reported = {.finding = finding,
-                                      .input = run.played.notes,
-                                      .device = std::string(device_name()),
-                                      .schedule = run.schedule};
+  FindingLog log;
+  for (const Finding& finding : run.observed.findings) log.add(finding);
+  for (ReportedFinding reported : log.findings()) {
+    const Finding& finding = reported.finding;
+    reported.input = run.played.notes;
+    reported.device = device_name();
+    reported.schedule = run.schedule;
     const SourceFrame* blamed = blamed_frame(finding);
     const SourceFrame place = blamed != nullptr && blamed->line != 0 ? *blamed : SourceFrame{};
     failures.push_back({std::string(name_of(finding.kind)), place.file, static_cast<int>(place.line),
-                        finding_to_text(reported, sources, false)});
+                        finding_to_text(reported, log.sources(), false)});
   }
   return failures;
 }
@@ -110,13 +111,15 @@ class PropertyCheck {
     CheckResult checked;
     Rng seeds(options_.seed);
     const uint64_t attempts = std::max(kLeastAttempts, kAttemptsPerCase * options_.cases);
-    for (uint64_t attempt = 0; attempt < attempts && checked.cases < options_.cases; ++attempt) {
+    uint64_t attempt = 0;
+    for (; attempt < attempts && checked.cases < options_.cases; ++attempt) {
       Run fresh = run({.seed = attempt == 0 ? 0 : seeds.next() | 1});
       count(fresh, checked);
       if (!fresh.observed.findings.empty()) checked.failures = failures_of(shrink(std::move(fresh)));
       if (!checked.passed()) return checked;
     }
-    if (checked.launches == 0) checked.error = "no case launched a kernel";
+    checked.error =
+        why_no_pass(attempt, checked.rejected, attempt - checked.cases - checked.rejected, checked.launches);
     if (checked.cases < options_.cases) checked.error = "gave up: nearly every case was rejected or skipped";
     return checked;
   }

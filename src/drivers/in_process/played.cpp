@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "common/strings.hpp"
+#include "runtime/host_frames/throw_site.hpp"
 
 namespace warpfuzz::in_process {
 
@@ -12,7 +13,7 @@ Played play(const std::function<void(Case&)>& body, const Script& script, Record
   Played played;
   try {
     Case c(recorder);
-    body(c);
+    runtime::call_noting_throws([&] { body(c); }, played.thrown_at);
     played.status = recorder.status();
   } catch (const CaseEnded&) {
     played.status = recorder.status();

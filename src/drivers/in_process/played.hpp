@@ -14,6 +14,7 @@ struct Played {
   Choices choices;
   std::vector<std::string> notes;
   std::exception_ptr thrown;  ///< By the body, unless that only ended the case.
+  std::vector<uintptr_t> thrown_at;
 };
 
 /// Answers the draws of `body` from a script. Calls may nest.

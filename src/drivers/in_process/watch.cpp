@@ -11,6 +11,7 @@
 #include "reports/output/text.hpp"
 #include "runtime/calling_thread.hpp"
 #include "runtime/control.hpp"
+#include "runtime/host_frames/symbolizer.hpp"
 
 namespace warpfuzz::in_process {
 namespace {
@@ -20,6 +21,7 @@ namespace {
 struct Process {
   std::vector<Watch*> watches;  ///< The innermost last.
   std::string_view device;
+  bool has_unwatched_finding = false;
 };
 
 Process& process() {
@@ -28,6 +30,7 @@ Process& process() {
 }
 
 void print_unwatched(const Finding& finding) {
+  process().has_unwatched_finding = true;
   SourceLines sources;
   fmt::print(stderr, "warpfuzz, outside any check: {}",
              finding_to_text({.finding = finding}, sources, false));
@@ -39,24 +42,43 @@ void print_unwatched(const Finding& finding) {
   std::_Exit(2);
 }
 
-/// Before the program's own static objects, which may allocate.
-[[gnu::constructor(101)]] void configure_default() { Watch::configure(runtime::device_models().front()); }
+/// No test has failed for a finding outside any check, so the program must.
+void fail_for_unwatched_findings(int status, void* /*argument*/) {
+  if (status != 0 || !process().has_unwatched_finding) return;
+  std::fputs("warpfuzz: the exit status is 1, since there were findings outside any check\n", stderr);
+  std::fflush(nullptr);
+  std::_Exit(1);
+}
+
+/// Before the program's own static objects, which may allocate, and whose destructors may launch kernels.
+[[gnu::constructor(101)]] void configure_default() {
+  Watch::configure(runtime::device_models().front());
+  on_exit(fail_for_unwatched_findings, nullptr);
+}
 
 }  // namespace
 
 std::string_view device_name() { return process().device; }
 
 void Watch::configure(const DeviceModel& model) {
-  const auto on_finding = [](Finding finding) {
-    if (process().watches.empty()) return print_unwatched(finding);
-    process().watches.back()->observed_.findings.push_back(std::move(finding));
+  const auto on_memory_cap = [] {
+    if (process().watches.empty())
+      exit_refused("CUDA calls outside any check need more memory than the cap allows");
   };
-  const auto on_refusal = [](const std::string& message) {
-    if (process().watches.empty()) exit_refused(message);
-    process().watches.back()->observed_.refusal = message;
-  };
-  runtime::configure({.backend = {.model = model, .on_finding = on_finding}, .on_refusal = on_refusal});
+  runtime::configure({.backend = {.model = model, .on_finding = add_to_innermost},
+                      .on_refusal = refuse_innermost,
+                      .on_memory_cap = on_memory_cap});
   process().device = model.name;
+}
+
+void Watch::add_to_innermost(Finding finding) {
+  if (process().watches.empty()) return print_unwatched(finding);
+  process().watches.back()->observed_.findings.push_back(std::move(finding));
+}
+
+void Watch::refuse_innermost(const std::string& message) {
+  if (process().watches.empty()) exit_refused(message);
+  process().watches.back()->observed_.refusal = message;
 }
 
 Watch::Watch(const CaseSettings& settings) : settings_(settings) {
@@ -71,12 +93,18 @@ Watch::Watch(const CaseSettings& settings) : settings_(settings) {
   process().watches.push_back(this);
 }
 
-Watch::~Watch() { finish(); }
+Watch::~Watch() {
+  if (std::ranges::count(process().watches, this) == 0) return;
+  finish();
+  const std::lock_guard lock(runtime::runtime_mutex());
+  for (Finding& finding : observed_.findings) add_to_innermost(std::move(finding));
+  if (!observed_.refusal.empty()) refuse_innermost(observed_.refusal);
+}
 
 void Watch::add_from_property(Finding finding) {
   const std::lock_guard lock(runtime::runtime_mutex());
-  const runtime::CaseSummary summary = runtime::case_summary();
-  if (summary.device_failed || summary.over_memory_cap || !observed_.refusal.empty()) return;
+  if (runtime::case_summary().explains_host_failures() || !observed_.refusal.empty()) return;
+  runtime::resolve_host_frames(finding);
   if (!finding.host_side) {
     finding.kernel = runtime::last_kernel();
     finding.launch = runtime::last_launch_shape();

@@ -21,6 +21,7 @@ struct Observed {
 class Watch {
  public:
   explicit Watch(const CaseSettings& settings);
+  /// If nobody has called `finish`, its findings go to the watch around it.
   ~Watch();
   Watch(const Watch&) = delete;
   Watch& operator=(const Watch&) = delete;
@@ -34,6 +35,8 @@ class Watch {
   static void configure(const DeviceModel& model);
 
  private:
+  static void add_to_innermost(Finding finding);
+  static void refuse_innermost(const std::string& message);
   void end_case();
 
   CaseSettings settings_;

@@ -11,6 +11,7 @@
 #include "drivers/interrupt.hpp"
 #include "drivers/jobs.hpp"
 #include "drivers/triage/reduction.hpp"
+#include "reports/missing_barriers.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -173,8 +174,9 @@ class Minimizer {
     bug.is_minimal = reduction.is_minimal();
   }
 
-  /// The signatures in the bug's cases that have no group of their own.
-  std::vector<std::string> related_to(const Bug& bug) const {
+  /// The signatures in the bug's cases that have no group of their own. The other races of its missing
+  /// barrier go to the session instead.
+  std::vector<std::string> related_to(const Bug& bug) {
     std::set<std::string> identities;
     for (const size_t number : bug.group.cases) {
       for (const Mark& mark : pile_.entries()[number].marks) identities.insert(mark.identity);
@@ -184,16 +186,33 @@ class Minimizer {
     }
     std::vector<std::string> signatures;
     signatures.reserve(identities.size());
-    for (const std::string& identity : identities)
-      signatures.push_back(pile_.exemplar(*bug.target, identity).details().signature);
+    for (const std::string& identity : identities) {
+      const Exemplar& other = pile_.exemplar(*bug.target, identity);
+      if (lack_one_barrier(bug.small->finding, other.finding())) {
+        session_.claim(other.finding(), bug.target->name);
+      } else {
+        signatures.push_back(other.details().signature);
+      }
+    }
     return signatures;
+  }
+
+  /// Two groups may turn out to lack one barrier.
+  void add_cases_to_twin(const Bug& bug) {
+    ReportedFinding* twin = session_.log().entry_of(bug.small->finding, bug.target->name);
+    if (twin == nullptr) return;
+    for (const size_t number : bug.group.cases) {
+      const std::string& path = pile_.entries()[number].path;
+      if (std::ranges::count(twin->cases, path) == 0) twin->cases.push_back(path);
+    }
+    twin->occurrences = twin->cases.size();
   }
 
   void publish(Bug& bug) {
     if (!bug.is_separate) return;
     if (!bug.small) bug.small = exemplar_of(bug).details();
     ReportedFinding* entry = session_.claim(bug.small->finding, bug.target->name);
-    if (entry == nullptr) return;
+    if (entry == nullptr) return add_cases_to_twin(bug);
     entry->occurrences = bug.group.cases.size();
     for (const size_t number : bug.group.cases) bug.small->cases.push_back(pile_.entries()[number].path);
     if (!bug.is_minimal) unfinished_.push_back(bug.small->case_path);

@@ -39,7 +39,7 @@ bool is_tested(const CaseFile& saved, const ExecutionSettings& settings) {
 
 Fate fate_of_quiet(const Outcome& outcome, bool is_cured) {
   if (outcome.report.status == CaseStatus::Stale) return Fate::Stale;
-  if (outcome.report.status == CaseStatus::Skipped) return Fate::Skipped;
+  if (outcome.report.status != CaseStatus::Ran) return Fate::Skipped;
   return is_cured ? Fate::Fixed : Fate::Passes;
 }
 
@@ -151,11 +151,11 @@ void Pile::judge(PileEntry& entry, Runner& runner, SourceLines& sources) {
   session_.observe(target, outcome);
   session_.note_replay(entry.path, saved, entry.device, outcome, entry.rate.attempts);
   session_.add_tally(target, {.seconds = stopwatch.seconds()});
-  const std::vector<Finding> suppressed = remove_suppressed(session_, outcome);
-  for (const Finding& finding : suppressed) session_.claim(finding, target);
+  const bool had_accepted = count_accepted(session_, target, outcome);
   if (!outcome.findings.empty()) return record(entry, outcome, sources);
   const bool is_cured = once_failed(loaded) && is_tested(saved, session_.settings().execution);
-  entry.fate = suppressed.empty() ? fate_of_quiet(outcome, is_cured) : Fate::Suppressed;
+  const bool is_whole = outcome.report.status == CaseStatus::Ran;
+  entry.fate = had_accepted && is_whole ? Fate::Suppressed : fate_of_quiet(outcome, is_cured);
 }
 
 Outcome Pile::run_until_it_fails(Runner& runner, PileEntry& entry, const LoadedCase& loaded,

@@ -23,7 +23,7 @@ enum class Fate : uint8_t {
   Passes,  ///< And was not saved for a finding that this run looks for.
   Suppressed,
   Stale,
-  Skipped,  ///< It did not fit, or its target cannot be run.
+  Skipped,  ///< It did not fit, was rejected or cut short, or its target cannot be run.
 };
 
 /// What is kept of a case. Its choices may be large, and stay in its file.

@@ -3,11 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <set>
 
 #include "common/errors.hpp"
-#include "common/files.hpp"
 #include "common/strings.hpp"
 #include "drivers/replay/gpu_replay.hpp"
 #include "drivers/replay/staleness.hpp"
@@ -17,6 +14,16 @@
 namespace warpfuzz {
 namespace {
 
+/// Its choices still make some input, which may well still fail. That is a new case, and is shrunk and saved.
+CaseStatus replay_stale(Session& session, Runner& runner, const LoadedCase& loaded,
+                        const std::string& device) {
+  const Outcome outcome = runner.run({.seed = loaded.seed, .choices = loaded.saved.choices}, device);
+  session.add_tally(runner.target().name, {.launches = outcome.report.launches});
+  session.observe(runner.target().name, outcome);
+  Triage(session, runner, outcome, device).finish();
+  return CaseStatus::Stale;
+}
+
 void replay_target(Session& session, const Property& target, const std::vector<LoadedCase>& cases) {
   size_t position = 0;
   Runner runner(session.settings(), target, [&] {
@@ -25,8 +32,7 @@ void replay_target(Session& session, const Property& target, const std::vector<L
   for (; position < cases.size(); ++position) {
     if (cases[position].saved.target != target.name) continue;
     const CaseStatus status = replay_case(session, runner, cases[position], true);
-    if (status == CaseStatus::Stale || status == CaseStatus::Skipped)
-      session.add_error(target.name, "not every case could be replayed");
+    if (status != CaseStatus::Ran) session.add_error(target.name, "not every case could be replayed");
   }
   session.add_lines(target.name, runner.lines());
 }
@@ -68,50 +74,6 @@ std::vector<LoadedCase> load_paths(const std::vector<std::string>& paths) {
   return cases;
 }
 
-std::vector<LoadedCase> load_corpus(Session& session, const std::string& folder, const Property& target) {
-  std::vector<LoadedCase> cases;
-  if (folder.empty()) return cases;
-  for (const std::string& path : case_files_in(std::filesystem::path(folder) / target.name)) {
-    try {
-      cases.push_back(load_runnable(short_path(path)));
-    } catch (const NewerFormat& error) {
-      session.add_error(target.name, error.what());
-    } catch (const Refusal& error) {
-      session.console().warn(fmt::format("skipping {}", error.what()));
-    }
-  }
-  return cases;
-}
-
-void name_orphaned_cases(Session& session, const std::string& folder) {
-  const Targets targets = all_targets();
-  std::set<std::string> homeless;
-  size_t loose = 0;
-  std::error_code missing;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
-    if (!entry.is_directory(missing)) {
-      loose += entry.path().extension() == kCaseExtension ? 1 : 0;
-    } else if (std::ranges::count(targets, entry.path().filename().string(), &Property::name) == 0) {
-      homeless.insert(short_path(entry.path()));
-    }
-  }
-  for (const std::string& path : homeless) {
-    try {
-      const size_t cases = case_files_in(path).size();
-      if (cases == 0) continue;
-      session.console().warn(
-          fmt::format("{} is stale, with {}: this program has no such target", path, counted(cases, "case")));
-    } catch (const Refusal& unreadable) {
-      session.console().warn(unreadable.what());
-    }
-  }
-  if (loose != 0) {
-    session.console().warn(
-        fmt::format("leaving out {} in {}: a corpus has its cases in a folder for each target",
-                    counted(loose, "case"), short_path(folder)));
-  }
-}
-
 bool has_lost_its_model(Session& session, const Property& target, const LoadedCase& loaded) {
   const std::string reason = session.settings().device.empty() ? why_unlisted(target, loaded.saved) : "";
   if (reason.empty()) return false;
@@ -123,7 +85,8 @@ bool has_lost_its_model(Session& session, const Property& target, const LoadedCa
 CaseStatus replay_case(Session& session, Runner& runner, const LoadedCase& loaded, bool echo_output) {
   const CaseFile& saved = loaded.saved;
   if (withhold(session, loaded)) return CaseStatus::Skipped;
-  if (has_lost_its_model(session, runner.target(), loaded)) return CaseStatus::Stale;
+  if (has_lost_its_model(session, runner.target(), loaded))
+    return replay_stale(session, runner, loaded, devices_of(runner.target(), "").front());
   const Stopwatch stopwatch;
   const std::string& device = session.device_for(saved);
   Outcome outcome = runner.run({.seed = loaded.seed, .choices = saved.choices}, device,
@@ -131,11 +94,15 @@ CaseStatus replay_case(Session& session, Runner& runner, const LoadedCase& loade
                                 .fresh_worker = loaded.is_artefact || !saved.signature.empty(),
                                 .echo_output = echo_output});
   if (is_stale(saved, outcome)) {
-    outcome = {.report = {CaseStatus::Stale}};
     session.console().warn(fmt::format("{} is stale: {}", loaded.path, kChangedInput));
-  } else if (outcome.report.status == CaseStatus::Skipped && outcome.findings.empty()) {
-    session.console().warn(fmt::format("{} was skipped: {}", loaded.path, kSkippedReason));
+    session.observe(runner.target().name, outcome);
+    session.count(runner.target().name, {CaseStatus::Stale});
+    return replay_stale(session, runner, loaded, device);
   }
+  if (outcome.report.status == CaseStatus::Skipped)
+    session.console().warn(fmt::format("{} was skipped: {}", loaded.path, kSkippedReason));
+  if (outcome.report.status == CaseStatus::Rejected)
+    session.console().warn(fmt::format("{} was rejected by a precondition", loaded.path));
   if (session.settings().execution.gpu) {
     const double seconds = stopwatch.seconds();
     if (!saved.signature.empty()) outcome = or_at_other_end(runner, device, std::move(outcome));
@@ -147,7 +114,7 @@ CaseStatus replay_case(Session& session, Runner& runner, const LoadedCase& loade
   session.observe(runner.target().name, outcome);
   session.note_replay(loaded.path, saved, device, outcome);
   Triage(session, runner, outcome, device, loaded.path).finish();
-  return outcome.findings.empty() ? outcome.report.status : CaseStatus::Ran;
+  return outcome.report.status;
 }
 
 std::vector<std::string> replay_paths(Session& session, const std::vector<std::string>& paths,

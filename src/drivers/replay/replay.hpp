@@ -11,18 +11,11 @@ namespace warpfuzz {
 /// The cases in these files and folders. Throws a `Refusal` if one cannot be read or has no target here.
 std::vector<LoadedCase> load_paths(const std::vector<std::string>& paths);
 
-/// The cases of a target under a corpus folder, which may be empty or missing. Damaged files are named and
-/// left out; one of a newer format is the target's error.
-std::vector<LoadedCase> load_corpus(Session& session, const std::string& folder, const Property& target);
-
-/// Names the cases in a corpus folder that no target will load: those of a target that has gone, and those
-/// outside any target's folder.
-void name_orphaned_cases(Session& session, const std::string& folder);
-
 /// Names and counts a case as stale if no model is pinned and the target no longer lists the case's own.
 bool has_lost_its_model(Session& session, const Property& target, const LoadedCase& loaded);
 
-/// Runs a saved case as it is, counts it, and publishes its new findings. A stale case is named.
+/// Runs a saved case as it is, counts it, and publishes its new findings. A stale case is named, and run
+/// all the same.
 CaseStatus replay_case(Session& session, Runner& runner, const LoadedCase& loaded, bool echo_output);
 
 /// Replays case files, artefacts and folders of them. Returns the files that cannot be read or have no target

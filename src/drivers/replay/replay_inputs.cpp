@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "cases/unchecked.hpp"
 #include "common/errors.hpp"
 #include "common/strings.hpp"
 #include "drivers/replay/input_files.hpp"
@@ -47,6 +48,11 @@ class InputReplay {
     path = save(shown);
     for (const std::string& warning : files_.warnings(shown.outcome)) session_.console().warn(warning);
     session_.add_lines(name(), runner_.lines());
+    const Tally tally = session_.tally_of(name());
+    // The other draws vary, and may be rejected, but the data is the same in every case.
+    const std::string reason = why_no_pass(tally.cases - tally.rejected, 0, tally.skipped, tally.launches);
+    if (shown.outcome.findings.empty() && tally.completed() > 0 && !reason.empty())
+      session_.add_error(name(), reason);
     Triage(session_, runner_, shown.outcome, shown.device, *path).finish();
   }
 
@@ -69,8 +75,7 @@ class InputReplay {
     if (seed != 0 || misfit_of(example.outcome) == nullptr) session_.count(name(), example.outcome.report);
     session_.observe(name(), example.outcome);
     // What is suppressed or known is counted, and is no reason to stop.
-    for (const Finding& finding : remove_suppressed(session_, example.outcome))
-      session_.claim(finding, name());
+    count_accepted(session_, name(), example.outcome);
     return example;
   }
 

@@ -13,7 +13,7 @@ inline constexpr std::string_view kChangedInput =
     "the property no longer makes the same input from its choices";
 
 inline constexpr std::string_view kSkippedReason =
-    "it does not fit the --memory-cap or the device, or a disabled check ended it";
+    "it does not fit the --memory-cap or the device, or a known, suppressed or disabled fault cut it short";
 
 /// Whether a case, run with its digest as the one expected, made another input than when it was saved.
 bool is_stale(const CaseFile& saved, const Outcome& outcome);

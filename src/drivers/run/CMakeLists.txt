@@ -18,18 +18,21 @@ add_library(warpfuzz_run_exchange STATIC exchange.cpp)
 target_link_libraries(warpfuzz_run_exchange PUBLIC warpfuzz_reports)
 
 add_library(warpfuzz_run STATIC program.cpp run.cpp)
-target_link_libraries(warpfuzz_run PUBLIC warpfuzz_run_exchange)
+target_link_libraries(warpfuzz_run PUBLIC warpfuzz_run_exchange PRIVATE warpfuzz_drivers)
 target_compile_definitions(warpfuzz_run PRIVATE WARPFUZZ_AUDITOR="${stand_in_folder}/libwarpfuzz-redirect.so")
 
-warpfuzz_add_stand_in(warpfuzz_redirect libwarpfuzz-redirect.so "{ global: la_*; local: *; };" redirect.cpp)
+warpfuzz_add_stand_in(warpfuzz_redirect libwarpfuzz-redirect.so "{ global: la_*; local: *; };" redirect.cpp
+  follow_exec.cpp)
+target_include_directories(warpfuzz_redirect PRIVATE "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(warpfuzz_redirect PRIVATE ${CMAKE_DL_LIBS})
 # An auditor has a namespace of its own, in which a sanitizer's runtime cannot live.
 target_compile_options(warpfuzz_redirect PRIVATE -fno-sanitize=all)
 target_link_options(warpfuzz_redirect PRIVATE -fno-sanitize=all)
 
 # One runtime and one emulator serve all the stand-ins of a process.
-warpfuzz_add_stand_in(warpfuzz_agent libwarpfuzz-agent.so "{ global: _ZN8warpfuzz*; _ZNK8warpfuzz*; local: *; };" agent.cpp)
-target_link_libraries(warpfuzz_agent PRIVATE warpfuzz_runtime_core warpfuzz_run_exchange)
+warpfuzz_add_stand_in(warpfuzz_agent libwarpfuzz-agent.so "{ global: _ZN8warpfuzz*; _ZNK8warpfuzz*; local: *; };"
+  agent.cpp crash_watch.cpp membership.cpp)
+target_link_libraries(warpfuzz_agent PRIVATE warpfuzz_runtime_core warpfuzz_run_exchange ${CMAKE_DL_LIBS})
 
 foreach(major 12 13)
   warpfuzz_add_stand_in(warpfuzz_cudart${major} libcudart.so.${major}

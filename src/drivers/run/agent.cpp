@@ -2,120 +2,140 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
+#include <mutex>
 #include <thread>
 
-#include "common/errors.hpp"
-#include "drivers/run/crash.hpp"
-#include "drivers/run/exchange.hpp"
+#include "common/function_names.hpp"
+#include "common/strings.hpp"
+#include "drivers/run/crash_watch.hpp"
 #include "runtime/control.hpp"
-#include "runtime/host_frames/call_stack.hpp"
-#include "runtime/host_frames/symbolizer.hpp"
+#include "runtime/modules/unlaunched_kernels.hpp"
 
 namespace warpfuzz::run {
 namespace {
 
-constexpr unsigned kSecondsToReportCrash = 10;
+/// A program that checks its errors has this long to say so and to clean up.
+constexpr std::chrono::seconds kAfterFatalFault(3);
+
+struct KnownKernel {
+  std::string title;
+  bool is_checked = true;
+};
 
 struct Agent {
-  std::string folder;
-  SharedState& shared;
-  pid_t process =
-      getpid();  ///< A child that is only forked, such as a death test, is not watched unless it starts CUDA.
+  Membership& run;
   bool exiting = false;
-  int fatal_signal = 0;
   LineCoverage unsent_lines = {};
+  std::map<const KernelInfo*, KnownKernel> kernels = {};
+  std::mutex mutex = {};  ///< It guards `launched`, which `exit` reads without the runtime's lock.
+  LineCoverage launched = {};
 };
 Agent* agent = nullptr;
-std::array<char, size_t{1} << 20> signal_stack;
 
-void send(EventKind kind, Finding finding) {
-  if (!send_event(agent->folder, {kind, std::move(finding)})) agent->shared.lost_event = true;
-}
+SharedState& shared() { return agent->run.shared(); }
 
 void share_device_failure() {
-  if (runtime::case_summary().device_failed) agent->shared.device_failed = true;
+  const runtime::CaseSummary summary = runtime::case_summary();
+  if (summary.explains_host_failures()) shared().device_failed = true;
+  if (summary.abandoned_a_launch) shared().cut_short = true;
 }
 
 void on_finding(Finding finding) {
   if (finding.unproven) {
     refuse(
         fmt::format("kernel {} has not ended after {} warp instructions, and is not provably stuck; if it "
-                    "only needs longer, raise "
-                    "--instruction-budget",
-                    finding.kernel, agent->shared.settings.launches.instruction_budget));
+                    "only needs longer, raise --instruction-budget",
+                    finding.kernel, shared().settings.launches.instruction_budget));
   }
   share_device_failure();
-  send(EventKind::Finding, std::move(finding));
+  agent->run.send(EventKind::Finding, std::move(finding));
 }
 
-void die_of_fatal_signal(int /*alarm*/) {
-  std::signal(agent->fatal_signal, SIG_DFL);
-  std::raise(agent->fatal_signal);
+bool is_selected(const KernelInfo& kernel) {
+  const std::vector<std::string_view> globs = split_lines(shared().settings.kernel_globs.data());
+  uint64_t matched = 0;
+  for (size_t i = 0; i < globs.size(); ++i)
+    matched |= matches_kernel(std::string(globs[i]), kernel.name) ? uint64_t{1} << i : 0;
+  shared().matched_globs |= matched;
+  return globs.empty() || matched != 0;
 }
 
-/// The program's own signal stack may be too small for reading debug information.
-bool is_on_a_small_stack() {
-  stack_t stack = {};
-  return sigaltstack(nullptr, &stack) == 0 && (stack.ss_flags & SS_ONSTACK) != 0 &&
-         stack.ss_size < signal_stack.size();
-}
-
-/// Finding the source line allocates, and the crash may have come inside the allocator, so an alarm limits
-/// the attempt.
-void on_fatal_signal(int signal) {
-  agent->fatal_signal = signal;
-  if (getpid() == agent->process && !runtime::case_summary().device_failed) {
-    std::signal(SIGALRM, die_of_fatal_signal);
-    alarm(kSecondsToReportCrash);
-    Finding finding = crash_finding(program_invocation_short_name, signal);
-    finding.sites.push_back({.role = "crash", .host_addresses = runtime::current_stack()});
-    const auto report = [&] {
-      runtime::resolve_host_frames(finding);
-      send(EventKind::Finding, std::move(finding));
-    };
-    // Another thread is the last resort, since it would wait for the loader's lock if this one holds that.
-    if (is_on_a_small_stack()) {
-      std::thread(report).join();
-    } else {
-      report();
-    }
+bool on_launch(const KernelInfo& kernel) {
+  const auto [entry, is_new] = agent->kernels.try_emplace(&kernel);
+  KnownKernel& known = entry->second;
+  if (is_new) {
+    known = {kernel_title(kernel.name), is_selected(kernel)};
+    const KernelSource source = {kernel.location.file, kernel.name, kernel.location.line};
+    agent->unsent_lines.add(source, true);
+    const std::lock_guard lock(agent->mutex);
+    agent->launched.add(source, true);
   }
-  die_of_fatal_signal(SIGALRM);
+  Member& member = agent->run.member();
+  member.kernel[known.title.copy(member.kernel.data(), member.kernel.size() - 1)] = '\0';
+  member.blocks = 0;
+  ++shared().launches;
+  if (!known.is_checked) ++shared().unchecked_launches;
+  return known.is_checked;
 }
 
-void watch_for_crashes() {
-  stack_t stack = {};
-  if (sigaltstack(nullptr, &stack) == 0 && (stack.ss_flags & SS_DISABLE) != 0) {
-    stack = {.ss_sp = signal_stack.data(), .ss_size = signal_stack.size()};
-    sigaltstack(&stack, nullptr);
-  }
-  for (const int signal : kCrashSignals) {
-    struct sigaction action = {};
-    if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) continue;
-    action.sa_handler = on_fatal_signal;
-    action.sa_flags = SA_ONSTACK | SA_NODEFER | SA_RESETHAND;
-    sigaction(signal, &action, nullptr);
-  }
+void on_device_work(bool running) {
+  agent->run.member().is_in_kernel = running;
+  if (!agent->unsent_lines.empty() && send_lines(agent->run.folder(), agent->unsent_lines))
+    agent->unsent_lines = {};
+  share_device_failure();
+}
+
+void on_progress(uint64_t finished, uint64_t blocks) {
+  agent->run.member().finished_blocks = finished;
+  agent->run.member().blocks = blocks;
+}
+
+/// No CUDA call can succeed any more, so a program that ignores errors might loop for ever.
+void end_soon() {
+  [[maybe_unused]] static const bool kIsEnding = [] {
+    shared().cut_short = true;
+    std::thread([] {
+      sigset_t all;
+      sigfillset(&all);
+      pthread_sigmask(SIG_BLOCK, &all, nullptr);
+      std::this_thread::sleep_for(kAfterFatalFault);
+      if (ftrylockfile(stdout) == 0) std::fflush(stdout);
+      const std::string note = fmt::format(
+          "warpfuzz: ending {}, whose CUDA calls all fail since that fault\n", program_invocation_short_name);
+      [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, note.data(), note.size());
+      std::_Exit(1);
+    }).detach();
+    return true;
+  }();
+}
+
+void name_unlaunched_kernels(const runtime::FatBinary& binary) {
+  if (!agent->run.is_watched()) return;
+  const std::lock_guard lock(agent->mutex);
+  send_lines(agent->run.folder(),
+             runtime::unlaunched_kernels(binary, chosen_device().architecture(), agent->launched));
 }
 
 /// The driver shuts down in an exit handler, and those that are registered later run earlier.
 void sweep_gpu_at_exit() {
   [[maybe_unused]] static const int registered = std::atexit([] {
-    if (getpid() == agent->process) runtime::sweep_gpu();
+    if (agent->run.is_watched()) runtime::sweep_gpu();
   });
 }
 
 void use_gpu(const GpuUse& use, runtime::Options& options) {
   options.gpu = {.settings = use.settings,
-                 .driver_file = real_driver_in(agent->folder),
+                 .driver_file = real_driver_in(agent->run.folder()),
                  .on_hang = [](const Finding& finding) {
-                   agent->shared.device_failed = true;
-                   send(EventKind::Finding, finding);
+                   shared().device_failed = shared().cut_short = true;
+                   agent->run.send(EventKind::Finding, finding);
+                   agent->run.leave_at_once();
                    std::_Exit(1);
                  }};
   options.on_first_call = [count = options.on_first_call] {
@@ -124,78 +144,83 @@ void use_gpu(const GpuUse& use, runtime::Options& options) {
     dlopen(gpu::kDriverFile, RTLD_NOW);
     count();
   };
-  options.on_device_work = [count = options.on_device_work](bool running) {
+  options.on_device_work = [](bool running) {
     sweep_gpu_at_exit();
-    count(running);
+    on_device_work(running);
   };
+  options.on_unload = nullptr;
   options.on_memory_cap = [] { refuse("the GPU has too little free memory for the program and its guards"); };
 }
 
+BackendOptions backend_options(const Settings& settings) {
+  return {.model = chosen_device(),
+          .checks = settings.checks,
+          .report_same_value_stores = settings.report_same_value_stores,
+          .memory_cap = settings.memory_cap,
+          .on_finding = on_finding,
+          .accepts = [](const Finding& fault) { return agent->run.accepts(fault); },
+          .on_tolerated = [](Finding finding) { agent->run.send(EventKind::Tolerated, std::move(finding)); },
+          .on_progress = on_progress,
+          // As on a GPU, output that no synchronisation has fetched is lost at exit.
+          .on_printf =
+              [](std::string_view text) {
+                if (!agent->exiting) std::fwrite(text.data(), 1, text.size(), stdout);
+              },
+          .on_line = [](std::string_view file, uint32_t line,
+                        bool reached) { agent->unsent_lines.add(file, line, reached); }};
+}
+
 runtime::Options runtime_options(const Settings& settings) {
-  runtime::Options options = {.backend = {.model = chosen_device(),
-                                          .checks = settings.checks,
-                                          .report_same_value_stores = settings.report_same_value_stores,
-                                          .memory_cap = settings.memory_cap,
-                                          .on_finding = on_finding},
-                              .on_refusal = refuse};
-  // As on a GPU, output that no synchronisation has fetched is lost at exit.
-  options.backend.on_printf = [](std::string_view text) {
-    if (!agent->exiting) std::fwrite(text.data(), 1, text.size(), stdout);
-  };
-  options.backend.on_line = [](std::string_view file, uint32_t line, bool reached) {
-    agent->unsent_lines.add(file, line, reached);
-  };
-  options.on_device_work = [](bool running) {
-    if (!agent->unsent_lines.empty() && send_lines(agent->folder, agent->unsent_lines))
-      agent->unsent_lines = {};
-    if (running) ++agent->shared.launches;
-    share_device_failure();
-  };
+  runtime::Options options = {.backend = backend_options(settings),
+                              .on_refusal = refuse,
+                              .on_device_work = on_device_work,
+                              .on_launch = on_launch,
+                              .on_device_lost = end_soon,
+                              .on_unload = name_unlaunched_kernels};
   options.on_first_call = [] {
-    agent->process = getpid();
-    ++agent->shared.cuda_processes;
+    agent->run.member();
+    ++shared().cuda_processes;
   };
   options.on_memory_cap = [] {
     refuse(fmt::format(
         "the program's device memory and the checkers' state need more than {} MiB; raise --memory-cap",
-        agent->shared.settings.memory_cap >> 20));
+        shared().settings.memory_cap >> 20));
   };
   if (settings.gpu) use_gpu(*settings.gpu, options);
   return options;
 }
 
 [[gnu::constructor]] void start() {
-  const char* folder = std::getenv(kFolderVariable);
-  if (folder == nullptr) return;
-  try {
-    agent = new Agent{folder, join_exchange(folder)};
-  } catch (const Refusal& refusal) {
-    refuse(refusal.what());
-  }
-  runtime::configure(runtime_options(agent->shared.settings));
-  runtime::begin_case(agent->shared.settings.launches);
-  watch_for_crashes();
+  Membership* membership = Membership::join();
+  if (membership == nullptr) return;
+  agent = new Agent{*membership};
+  runtime::configure(runtime_options(shared().settings));
+  runtime::begin_case(shared().settings.launches);
+  watch_for_crashes(*membership);
 }
 
 /// It runs after the destructors of everything that uses CUDA.
 [[gnu::destructor]] void finish() {
-  if (agent == nullptr || getpid() != agent->process) return;
+  if (agent == nullptr || !agent->run.is_watched()) return;
   agent->exiting = true;
   runtime::end_case();
+  agent->run.leave();
 }
 
 }  // namespace
 
 const DeviceModel& chosen_device() {
   return agent == nullptr ? runtime::device_models().front()
-                          : runtime::device_model_named(agent->shared.settings.device.data());
+                          : runtime::device_model_named(shared().settings.device.data());
 }
 
 void refuse(const std::string& message) {
   if (agent == nullptr) {
     fmt::print(stderr, "warpfuzz: {}\n", message);
   } else {
-    send(EventKind::Refusal, {.message = fmt::format("{}: {}", program_invocation_short_name, message)});
+    agent->run.send(EventKind::Refusal,
+                    {.message = fmt::format("{}: {}", program_invocation_short_name, message)});
+    agent->run.leave_at_once();
   }
   std::fflush(nullptr);
   std::_Exit(2);

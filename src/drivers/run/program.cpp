@@ -14,7 +14,9 @@
 #include "common/errors.hpp"
 #include "common/installation.hpp"
 #include "common/strings.hpp"
-#include "drivers/run/exchange.hpp"
+#include "drivers/interrupt.hpp"
+#include "drivers/process_status.hpp"
+#include "drivers/run/rendezvous.hpp"
 
 namespace warpfuzz::run {
 namespace {
@@ -38,8 +40,25 @@ std::string auditor_path() {
 sigset_t awaited_signals() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT}) sigaddset(&signals, signal);
+  for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGQUIT}) sigaddset(&signals, signal);
+  if (!is_ignored(SIGHUP)) sigaddset(&signals, SIGHUP);
   return signals;
+}
+
+bool has_running_child(idtype_t kind, id_t id) {
+  siginfo_t info{};
+  return waitid(kind, id, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+/// Returns how many it could kill.
+size_t kill_children() {
+  size_t killed = 0;
+  std::error_code gone;
+  for (std::filesystem::directory_iterator entry("/proc", gone), end; entry != end; entry.increment(gone)) {
+    const auto id = static_cast<pid_t>(std::strtol(entry->path().filename().c_str(), nullptr, 10));
+    if (id > 0 && process_status(entry->path()).parent == getpid() && kill(id, SIGKILL) == 0) ++killed;
+  }
+  return killed;
 }
 
 /// Returns only if it fails.
@@ -65,6 +84,7 @@ Program::Program(const std::vector<std::string>& command, const std::string& exc
   std::signal(SIGCHLD, SIG_DFL);
   const sigset_t signals = awaited_signals();
   sigprocmask(SIG_BLOCK, &signals, &earlier_mask_);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
   id_ = fork();
   int error = errno;
   if (id_ == 0) {
@@ -92,7 +112,7 @@ Program::~Program() {
 
 void Program::wait_briefly() {
   const sigset_t signals = awaited_signals();
-  const timespec limit = {.tv_nsec = 100'000'000};
+  const timespec limit = {.tv_nsec = 20'000'000};
   siginfo_t info{};
   const int signal = sigtimedwait(&signals, &info, &limit);
   if (signal > 0 && signal != SIGCHLD) {
@@ -100,8 +120,25 @@ void Program::wait_briefly() {
     // A terminal signals the whole process group.
     if (!status_ && info.si_code != SI_KERNEL) kill(id_, signal);
   }
+  reap();
+}
+
+void Program::reap() {
   int status = 0;
-  if (!status_ && waitpid(id_, &status, WNOHANG) == id_) status_ = status;
+  for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
+    if (child == id_) status_ = status;
+  }
+}
+
+Program::Leftovers Program::leftovers() const {
+  if (has_running_child(P_PGID, static_cast<id_t>(getpgrp()))) return Leftovers::Jobs;
+  return has_running_child(P_ALL, 0) ? Leftovers::Daemons : Leftovers::None;
+}
+
+/// The children of those that die become this process's own, and die in the next round.
+void Program::kill_all() {
+  if (!status_) kill(id_, SIGKILL);
+  while (kill_children() > 0 || !status_) wait_briefly();
 }
 
 }  // namespace warpfuzz::run

@@ -19,7 +19,7 @@ using Names = std::vector<std::string>;
 std::optional<bool> fails(Reproducer& reproducer, const Script& script, const std::string& device) {
   try {
     const Outcome outcome = reproducer.run(script, device);
-    if (reproducer.find(outcome)) return true;
+    if (reproducer.shows_bug(outcome)) return true;
     if (outcome.report.status == CaseStatus::Ran) return false;
   } catch (const Refusal&) {
     return std::nullopt;

@@ -25,7 +25,7 @@ Reduction::Reduction(Session& session, Runner& runner, Example start, const Find
       effort_(effort),
       start_(std::move(start)),
       is_withheld_(is_withheld(session.settings().execution, wanted)) {
-  remove_suppressed(session, start_.outcome);
+  reproducer_.remove_accepted(start_.outcome);
   best_ = start_;
   standing_ = sighting().standing;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/errors.hpp"
+#include "reports/missing_barriers.hpp"
 #include "reports/signature.hpp"
 
 namespace warpfuzz {
@@ -18,14 +19,14 @@ constexpr uint32_t kMostTries = 100;
 
 }  // namespace
 
-std::vector<Finding> remove_suppressed(Session& session, Outcome& outcome) {
-  std::vector<Finding> suppressed;
-  std::erase_if(outcome.findings, [&](const Finding& finding) {
-    if (!session.log().suppressions().match(finding)) return false;
-    suppressed.push_back(finding);
-    return true;
-  });
-  return suppressed;
+bool count_accepted(Session& session, const std::string& target, Outcome& outcome) {
+  // A race may be known by way of a later one.
+  for (const Finding& finding : outcome.findings) session.accepts(finding, target);
+  return std::erase_if(outcome.findings, [&](const Finding& finding) {
+           const bool is_accepted = session.accepts(finding, target);
+           if (is_accepted) session.claim(finding, target);
+           return is_accepted;
+         }) > 0;
 }
 
 ReportedFinding details_of(const Finding& finding, const Outcome& outcome, const std::string& device) {
@@ -45,6 +46,7 @@ ReportedFinding details_of(const Finding& finding, const Outcome& outcome, const
 Reproducer::Reproducer(Session& session, Runner& runner, const Finding& wanted)
     : session_(session),
       runner_(runner),
+      wanted_(wanted),
       identity_(identity_of(wanted, sources_)),
       hasty_(is_slow_hang(wanted)) {}
 
@@ -59,10 +61,22 @@ std::optional<Sighting> Reproducer::find(const Outcome& outcome) {
   return best;
 }
 
+bool Reproducer::shows_bug(const Outcome& outcome) {
+  return find(outcome) || std::ranges::any_of(outcome.findings, [&](const Finding& finding) {
+           return lack_one_barrier(wanted_, finding);
+         });
+}
+
+void Reproducer::remove_accepted(Outcome& outcome) {
+  std::erase_if(outcome.findings, [&](const Finding& finding) {
+    return session_.accepts(finding, runner_.target().name) && identity_of(finding, sources_) != identity_;
+  });
+}
+
 Outcome Reproducer::run(const Script& script, const std::string& device) {
   for (uint32_t tries = 1;; ++tries) {
     Outcome outcome = runner_.run(script, device, {.hasty = hasty_});
-    remove_suppressed(session_, outcome);
+    remove_accepted(outcome);
     if (tries >= tries_ || outcome.report.status != CaseStatus::Ran || find(outcome)) return outcome;
   }
 }
@@ -87,7 +101,7 @@ Recurrence Reproducer::confirm(Example& example, uint32_t runs) {
   do {
     Outcome outcome = runner_.run(script, example.device, options);
     if (outcome.report.status == CaseStatus::Stale) throw Refusal(std::string(kUnrepeatableMessage));
-    remove_suppressed(session_, outcome);
+    remove_accepted(outcome);
     ++recurrence.attempts;
     if (example.outcome.notes.empty()) example.outcome.notes = outcome.notes;
     if (!find(outcome)) continue;

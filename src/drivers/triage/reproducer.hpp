@@ -21,8 +21,8 @@ struct Sighting {
   Standing standing;
 };
 
-/// Takes out the findings that the session suppresses, and returns them.
-std::vector<Finding> remove_suppressed(Session& session, Outcome& outcome);
+/// Has the session count the findings that the user has accepted, and takes them out. Says if there were any.
+bool count_accepted(Session& session, const std::string& target, Outcome& outcome);
 
 /// What a report says of one finding of an outcome, but for the path of the case.
 ReportedFinding details_of(const Finding& finding, const Outcome& outcome, const std::string& device);
@@ -38,6 +38,11 @@ class Reproducer {
   /// Where the finding stands best in the outcome, if it is there.
   std::optional<Sighting> find(const Outcome& outcome);
 
+  /// Whether the outcome has that bug, if only as another race of its missing barrier.
+  bool shows_bug(const Outcome& outcome);
+  /// Takes out the other findings that the user has accepted.
+  void remove_accepted(Outcome& outcome);
+
   /// Runs a case until the finding shows, as often as its rate calls for, and returns the last outcome. A
   /// hang gets the hasty limits.
   Outcome run(const Script& script, const std::string& device);
@@ -52,6 +57,7 @@ class Reproducer {
   Session& session_;
   Runner& runner_;
   SourceLines sources_;
+  Finding wanted_;
   std::string identity_;
   bool hasty_;
   uint32_t tries_ = 1;

@@ -8,12 +8,14 @@ Triage::Triage(Session& session, Runner& runner, const Outcome& failing, std::st
       runner_(runner),
       source_(std::move(source)),
       came_from_fresh_worker_(runner.was_fresh()) {
-  for (const Finding& finding : failing.findings) {
+  if (failing.findings.empty()) return;
+  original_ = {failing, std::move(device)};
+  count_accepted(session, runner.target().name, original_.outcome);
+  for (const Finding& finding : original_.outcome.findings) {
     if (ReportedFinding* entry = session.claim(finding, runner.target().name))
       claims_.push_back({entry, finding});
   }
   if (claims_.empty()) return;
-  original_ = {failing, std::move(device)};
   if (source_.empty()) save_example(session, runner, original_, claims_[0].finding, "originals");
   start_reduction(claims_[0].finding);
 }
@@ -32,8 +34,7 @@ void Triage::start_reduction(const Finding& finding) {
   const bool goes_on = reduction_ && source_.empty() &&
                        Reproducer(session_, runner_, finding).find(reduction_->best().outcome);
   Example start = goes_on ? reduction_->best() : original_;
-  reduction_.emplace(session_, runner_, std::move(start), finding,
-                     Effort{session_.settings().shrink_seconds});
+  reduction_.emplace(session_, runner_, std::move(start), finding, Effort{session_.shrink_seconds()});
 }
 
 std::optional<Script> Triage::next_candidate() {

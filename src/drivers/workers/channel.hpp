@@ -11,10 +11,13 @@ enum class MessageType : uint32_t {
   // To a worker.
   RunCase,  ///< An encoded script.
   Fuzz,     ///< Start, or go on after `CaseDone`. It may hold an encoded script to run first.
+  Answer,   ///< To a `Question`. It is empty for no.
   // To the supervisor.
-  Finding,  ///< As JSON.
-  Lines,    ///< An encoded `LineCoverage`: what is new to this worker.
-  Draws,    ///< Encoded `DrawCounts` of one case.
+  Finding,    ///< As JSON.
+  Question,   ///< Whether the user has accepted this fault, as JSON. The worker waits.
+  Tolerated,  ///< What a tolerance has let through, as JSON.
+  Lines,      ///< An encoded `LineCoverage`: what is new to this worker, and a described case's kernels.
+  Draws,      ///< Encoded `DrawCounts` of one case.
   CaseDone,
   Refusal,  ///< The message.
 };

@@ -12,6 +12,7 @@
 
 #include "runtime/control.hpp"
 #include "runtime/host_frames/symbolizer.hpp"
+#include "runtime/stack_overflow.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -79,19 +80,19 @@ void write_stack(DeathNote& note, const std::vector<Module>& modules) {
   }
 }
 
-void write_note(int signal) {
+void write_note(int signal, bool out_of_stack = false) {
   // A child that the property forked shares the memory, but is not the worker.
   if (getpid() != handler_state->process) return;
   // A sanitizer that reports the first signal then aborts.
   if (std::exchange(handler_state->has_written, true)) return;
   const runtime::CaseSummary summary = runtime::case_summary();
-  *handler_state->note = {signal, summary.device_failed, summary.over_memory_cap,
-                          handler_state->note->launched_too_much};
+  *handler_state->note = {signal, summary.explains_host_failures(), summary.over_memory_cap,
+                          handler_state->note->launched_too_much, out_of_stack};
   write_stack(*handler_state->note, handler_state->modules);
 }
 
 void on_fatal_signal(int signal, siginfo_t* info, void* context) {
-  write_note(signal);
+  write_note(signal, runtime::is_own_stack_overflow(*info));
   const struct sigaction& previous = handler_state->previous[signal];
   if ((previous.sa_flags & SA_SIGINFO) != 0) previous.sa_sigaction(signal, info, context);
   // Dying of the signal would write a core file for every failing case.

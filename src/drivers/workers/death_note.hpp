@@ -20,10 +20,11 @@ struct DeathNote {
     uintptr_t offset;
   };
 
-  int signal = 0;  ///< Zero if the worker called `exit`, or left no note.
-  bool device_failed = false;
+  int signal = 0;             ///< Zero if the worker called `exit`, or left no note.
+  bool is_explained = false;  ///< By a fault of the device.
   bool over_memory_cap = false;
   bool launched_too_much = false;  ///< The worker ended a case that went on launching kernels.
+  bool out_of_stack = false;       ///< Within warpfuzz's own code.
   uint32_t frame_count = 0;
   std::array<Frame, 32> frames{};
 };

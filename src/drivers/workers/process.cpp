@@ -34,10 +34,10 @@ int spawn_self(pid_t& id, std::vector<std::string>& arguments, int socket, int o
   posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
   posix_spawn_file_actions_adddup2(&actions, socket, kChannelDescriptor);
   posix_spawn_file_actions_adddup2(&actions, memory, kSharedStateDescriptor);
-  // Ctrl-C goes to the whole process group, and is the supervisor's to act on.
+  // Ctrl-C and a hang-up go to the whole process group, and are the supervisor's to act on.
   sigset_t blocked;
   sigemptyset(&blocked);
-  for (const int signal : {SIGINT, SIGTERM}) sigaddset(&blocked, signal);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&blocked, signal);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setsigmask(&attributes, &blocked);

@@ -25,8 +25,10 @@ Outcome Runner::run(const Script& script, const std::string& device, const RunOp
   return run_once(script, device, again);
 }
 
-Outcome Runner::retry_with_larger_budget(const Choices& choices, const std::string& device) {
-  return run_once({.choices = choices}, device, {.request = {.budget_factor = kRetryFactor}});
+Outcome Runner::retry_with_larger_budget(const Choices& choices, const std::string& device,
+                                         double slow_seconds) {
+  return run_once({.choices = choices}, device,
+                  {.request = {.budget_factor = kRetryFactor}, .slow_seconds = slow_seconds});
 }
 
 Outcome Runner::run_once(const Script& script, const std::string& device, const RunOptions& options) {
@@ -39,7 +41,9 @@ Outcome Runner::run_once(const Script& script, const std::string& device, const 
   ++cases_in_worker_;
   const double timeout =
       options.hasty ? std::min(settings_.timeout_seconds, kHastyTimeout) : settings_.timeout_seconds;
-  Outcome outcome = worker_->run(script, options.request, {timeout, on_tick_, options.echo_output});
+  const auto accepts = [this](const Finding& finding) { return settings_.accepts(finding, target_.name); };
+  Outcome outcome = worker_->run(script, options.request,
+                                 {timeout, on_tick_, options.echo_output, accepts, options.slow_seconds});
   lines_.merge(outcome.new_lines);
   return outcome;
 }

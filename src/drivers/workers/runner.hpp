@@ -18,6 +18,7 @@ struct RunOptions {
   bool echo_output = false;
   /// Trades certainty for speed: a short timeout, and no second try for a launch over its budget.
   bool hasty = false;
+  double slow_seconds = Supervision{}.slow_seconds;
 };
 
 /// Runs given cases of one target, and replaces its worker whenever that has died, has leaked or has another
@@ -29,7 +30,7 @@ class Runner {
   /// A case with a launch over the instruction budget is run again at ten times the budget.
   Outcome run(const Script& script, const std::string& device, const RunOptions& options = {});
   /// That second run.
-  Outcome retry_with_larger_budget(const Choices& choices, const std::string& device);
+  Outcome retry_with_larger_budget(const Choices& choices, const std::string& device, double slow_seconds);
 
   /// Whether the last case was its worker's first.
   bool was_fresh() const { return cases_in_worker_ == 1; }

@@ -65,6 +65,8 @@ struct CaseReport {
   uint64_t launches = 0;
   uint64_t warp_instructions = 0;
   bool new_coverage = false;
+  /// A fault or a crash kept some of it from being checked. It counts as skipped unless it has a new finding.
+  bool cut_short = false;
   bool retiring = false;  ///< The worker has leaked or lost its GPU, and runs no more cases.
   // How long a GPU was busy with a case that was run to be described.
   double kernel_seconds = 0;

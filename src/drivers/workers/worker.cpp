@@ -17,13 +17,12 @@
 #include "drivers/workers/gpu_rules.hpp"
 #include "drivers/workers/sanitizers.hpp"
 #include "reports/output/json.hpp"
+#include "runtime/stack_overflow.hpp"
 
 namespace warpfuzz {
 namespace {
 
 constexpr int kTickMilliseconds = 10;
-/// A longer gap between ticks means that the job was suspended or starved, and the worker with it.
-constexpr double kLongestTick = 0.1;
 constexpr double kSecondsToLeaveNote = 2;
 /// Enough for what AddressSanitizer prints after its verdict.
 constexpr size_t kKeptOutput = 8192;
@@ -59,7 +58,8 @@ Finding timeout_finding(const DeathNote& note, double seconds) {
 Worker::Worker(const std::string& program, const std::string& target, const std::string& device,
                const ExecutionSettings& settings)
     : process_({program, std::string(kWorkerArgument), target, device, std::to_string(getpid())}),
-      channel_(process_.socket()) {
+      channel_(process_.socket()),
+      clock_(process_.id()) {
   shared().settings = settings_for_worker(settings, target);
 }
 
@@ -82,12 +82,15 @@ Outcome Worker::wait(const Supervision& supervision, const Choices& sent) {
   Outcome outcome;
   bool done = false;
   while (!done && poll_worker(supervision)) {
-    done = take_messages(outcome);
+    done = take_messages(outcome, supervision);
     if (!done) supervise(supervision);
   }
   read_output(supervision.echo_output);
   if (done) outcome.report = shared().report;
   if (!done) explain_death(outcome, supervision);
+  if (outcome.report.cut_short && outcome.report.status == CaseStatus::Ran &&
+      std::ranges::all_of(outcome.findings, supervision.accepts))
+    outcome.report.status = CaseStatus::Skipped;
   usable_ = done && !outcome.report.retiring && stop_ == Stop::None;
   const Trace& trace = shared().trace;
   outcome.choices = decode_choices(trace.choices.view(), sent);
@@ -114,7 +117,7 @@ bool Worker::poll_worker(const Supervision& supervision) {
 }
 
 /// True once the case is done.
-bool Worker::take_messages(Outcome& outcome) {
+bool Worker::take_messages(Outcome& outcome, const Supervision& supervision) {
   while (const std::optional<Message> message = channel_.take()) {
     if (message->type == MessageType::CaseDone) return true;
     if (message->type == MessageType::Refusal) throw Refusal(message->payload);
@@ -122,6 +125,11 @@ bool Worker::take_messages(Outcome& outcome) {
     if (message->type == MessageType::Draws) outcome.draws.merge_encoded(message->payload);
     if (message->type == MessageType::Finding)
       outcome.findings.push_back(finding_from_json(message->payload));
+    if (message->type == MessageType::Tolerated)
+      outcome.tolerated.push_back(finding_from_json(message->payload));
+    if (message->type == MessageType::Question)
+      channel_.send(MessageType::Answer,
+                    supervision.accepts(finding_from_json(message->payload)) ? "yes" : "");
   }
   return false;
 }
@@ -146,9 +154,9 @@ void Worker::supervise(const Supervision& supervision) {
   if (!is_long_case) {
     timed_case_ = current;
     host_seconds_ = device_seconds_ = 0;
+    clock_.restart();
   } else {
-    (state.on_device && stop_ == Stop::None ? device_seconds_ : host_seconds_) +=
-        std::min(elapsed, kLongestTick);
+    (state.on_device && stop_ == Stop::None ? device_seconds_ : host_seconds_) += clock_.lap(elapsed);
   }
   const CaseLimits limits = limits_of_case(state, supervision.timeout_seconds);
   // Starting up is no case's fault, and may be slow on a busy machine.
@@ -163,6 +171,10 @@ void Worker::supervise(const Supervision& supervision) {
     host_seconds_ = limit;
     stop_ = Stop::Timeout;
     process_.signal(kTimeoutSignal);
+  } else if (stop_ == Stop::None && current > 0 &&
+             host_seconds_ + device_seconds_ > supervision.slow_seconds) {
+    stop_ = Stop::Slow;
+    process_.signal(SIGKILL);
   } else if (host_seconds_ > limit + kSecondsToLeaveNote) {
     process_.signal(SIGKILL);
   }
@@ -174,17 +186,20 @@ void Worker::explain_death(Outcome& outcome, const Supervision& supervision) {
   const SharedState& state = shared();
   if (state.cases_begun == 0) throw Refusal("a worker died before its first case" + last_words(output_));
   const DeathNote& note = state.death;
+  if (note.out_of_stack) throw Refusal(std::string(runtime::kOutOfStack));
+  outcome.was_slow = stop_ == Stop::Slow;
+  outcome.report.cut_short = true;
   const bool timed_out = stop_ == Stop::Timeout || note.launched_too_much;
   // A kill that is not ours is the kernel's, for want of memory.
-  const bool out_of_memory = stop_ == Stop::Memory || note.over_memory_cap ||
-                             (!timed_out && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
-  if (!out_of_memory && !note.device_failed &&
+  const bool was_stopped = stop_ == Stop::Memory || outcome.was_slow || note.over_memory_cap ||
+                           (!timed_out && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+  if (!was_stopped && !note.is_explained &&
       state.settings.checks.has(timed_out ? FindingKind::Hang : FindingKind::Crash)) {
     outcome.findings.push_back(
         timed_out ? timeout_finding(note, limits_of_case(state, supervision.timeout_seconds).host_seconds)
                   : crash_finding(note, status, output_));
   }
-  if (out_of_memory || outcome.findings.empty()) outcome.report.status = CaseStatus::Skipped;
+  if (was_stopped) outcome.report.status = CaseStatus::Skipped;
 }
 
 }  // namespace warpfuzz

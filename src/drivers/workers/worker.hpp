@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <map>
 #include <string>
 #include <vector>
@@ -13,6 +14,7 @@
 #include "common/wrong_cells.hpp"
 #include "drivers/workers/channel.hpp"
 #include "drivers/workers/process.hpp"
+#include "drivers/workers/work_clock.hpp"
 
 namespace warpfuzz {
 
@@ -20,6 +22,8 @@ namespace warpfuzz {
 struct Outcome {
   CaseReport report;
   std::vector<Finding> findings;
+  std::vector<Finding> tolerated;  ///< What is new to its worker.
+  bool was_slow = false;           ///< It was stopped at `Supervision::slow_seconds`, and has no verdict.
   Choices choices;
   Digest digest;
   std::vector<std::string> notes;                 ///< If it was run to be described.
@@ -34,9 +38,11 @@ struct Outcome {
 
 /// How to wait for a case.
 struct Supervision {
-  double timeout_seconds = 0;     ///< Of host time in one case.
-  std::function<void()> on_tick;  ///< Called many times a second.
-  bool echo_output = false;       ///< What the property prints goes to standard error.
+  double timeout_seconds = 0;                   ///< Of host time in one case.
+  std::function<void()> on_tick;                ///< Called many times a second.
+  bool echo_output = false;                     ///< What the property prints goes to standard error.
+  std::function<bool(const Finding&)> accepts;  ///< Whether the user knows of a finding, or suppresses it.
+  double slow_seconds = std::numeric_limits<double>::infinity();  ///< Of host and device time together.
 };
 
 /// The supervisor's end of a worker: one target on one device model. It either runs given cases or fuzzes.
@@ -57,11 +63,11 @@ class Worker {
   SharedState& shared() const { return process_.shared(); }
 
  private:
-  enum class Stop : uint8_t { None, Timeout, Memory };
+  enum class Stop : uint8_t { None, Timeout, Memory, Slow };
 
   /// `sent` has the literals that the trace may only name.
   Outcome wait(const Supervision& supervision, const Choices& sent);
-  bool take_messages(Outcome& outcome);
+  bool take_messages(Outcome& outcome, const Supervision& supervision);
   bool poll_worker(const Supervision& supervision);
   void read_output(bool echo);
   void supervise(const Supervision& supervision);
@@ -73,6 +79,7 @@ class Worker {
   Stop stop_ = Stop::None;
   std::string output_;  ///< The end of what it has printed lately.
   Stopwatch since_tick_;
+  WorkClock clock_;
   uint64_t timed_case_ = 0;
   double host_seconds_ = 0;
   double device_seconds_ = 0;

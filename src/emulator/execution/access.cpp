@@ -114,6 +114,24 @@ LaneMask take_lanes(Access& access) {
   return access.lanes & (outside | misaligned);
 }
 
+/// The other lanes of their page stay among those that remain.
+void divert_to_poison(Access& access, LaneMask lanes) {
+  constexpr uint32_t kBytes = kWarpSize * kWidestAccess;
+  MemoryMeter& meter = access.warp.launch->machine.memory.meter();
+  std::unique_ptr<Page>& page = access.warp.launch->poison_page;
+  if (page == nullptr) {
+    page = std::make_unique<Page>(Page{.end = kBytes, .storage = {meter, kBytes}});
+    page->data = page->storage.data();
+  }
+  page->forget(meter, 0, kBytes);
+  checks::mark_as_poison(meter, *page, 0, kBytes);
+  access.page = page.get();
+  access.space = Space::Param;
+  access.lanes = lanes;
+  access.contiguous = false;
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) access.offsets[lane] = lane * kWidestAccess;
+}
+
 /// Lanes that are scattered over a large object would miss the processor's caches one after another. This
 /// lets the misses overlap.
 void prefetch_remaining_lanes(const Access& access) {
@@ -176,12 +194,17 @@ bool Access::next() {
   if (remaining == 0) return false;
   const bool is_first = page == nullptr;
   static const auto kTakeLanes = vectorised<take_lanes>();
-  if (const LaneMask faulting = kTakeLanes(*this)) checks::report_bad_address(*this, first_lane(faulting));
+  if (const LaneMask faulting = kTakeLanes(*this)) [[unlikely]] {
+    for (const uint32_t lane : each_lane(faulting)) checks::report_bad_address(*this, lane);
+    divert_to_poison(*this, faulting);
+  }
   remaining &= ~lanes;
   if (is_first && remaining != 0 && std::has_single_bit(lanes) && space == Space::Global)
     prefetch_remaining_lanes(*this);
   return true;
 }
+
+bool Access::was_dropped() const { return page == warp.launch->poison_page.get(); }
 
 uint64_t generic_address_of(const Warp& warp, const Operand& base, uint64_t offset, Space space,
                             uint32_t lane) {
@@ -196,7 +219,8 @@ uint64_t read_value(Warp& warp, const Instruction& in, uint32_t lane, uint64_t a
   Access access(warp, in, {.bytes = bytes, .reads = true}, addresses, kLaneBit[lane]);
   access.next();
   uint64_t value = 0;
-  std::memcpy(&value, access.data(lane), bytes);
+  // Poison would make a string that never ends.
+  if (!access.was_dropped()) std::memcpy(&value, access.data(lane), bytes);
   return value;
 }
 

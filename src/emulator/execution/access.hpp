@@ -11,7 +11,8 @@ namespace warpfuzz::emulator {
 ///
 ///     for (Access access(warp, in, lanes); access.next();) { ... access.lanes ... }
 ///
-/// A bad address is reported and ends the launch.
+/// A bad address is reported and ends the launch. If the user has accepted it, its lanes get a page of poison
+/// that nothing else sees.
 struct Access {
   /// At input 0 plus the immediate, as `in.memory` describes it.
   Access(Warp& by, const Instruction& in, LaneMask all_lanes);
@@ -21,6 +22,8 @@ struct Access {
 
   /// Moves on to the lanes that share a page with the first one that is left.
   bool next();
+  /// Whether the current lanes have a bad address.
+  bool was_dropped() const;
 
   uint64_t address(uint32_t lane) const { return uint64_t{high[lane]} << 32 | low[lane]; }
   /// The same for a lane of the current page, whichever pool or sub-allocation it goes through.

@@ -51,6 +51,7 @@ Launch::Launch(Machine& on, Kernel& code, const LaunchRequest& request)
     : machine(on),
       kernel(code),
       shape(request.shape),
+      checks(request.checked ? on.options.checks : CheckSet::none()),
       parameter_bytes(request.parameters.data()),
       edges(on.options.coverage == nullptr ? nullptr : on.options.coverage->edges.data()),
       order(shape.grid.volume()),
@@ -94,6 +95,7 @@ LaunchResult run_launch(Machine& machine, Kernel& kernel, const LaunchRequest& r
   }
   machine.reporter.flush();
   result.warp_instructions = scheduler.executed();
+  result.poison = launch.poison;
   if (request.cooperative) launch.freed.push_back(machine.memory.release(launch.grid_workspace, {}));
   if (request.wants_footprint) result.footprint = launch.races.take_footprint(request.masks_stores);
   std::ranges::move(launch.resident, std::back_inserter(machine.spare_blocks));

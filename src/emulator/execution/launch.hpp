@@ -39,6 +39,7 @@ struct Launch {
   Machine& machine;
   Kernel& kernel;
   LaunchShape shape;
+  CheckSet checks;
   const std::byte* parameter_bytes;
   std::map<uint64_t, MemoryObject> addressed_parameters;
   uint64_t grid_workspace = 0;  ///< The address of a cooperative launch's grid barrier.
@@ -51,6 +52,11 @@ struct Launch {
   bool idled = false;          ///< Some lanes went to rest in this round.
   uint8_t* edges;              ///< `Coverage::edges`, or null.
   std::array<uint8_t, 1024> comparison_samples{};
+
+  Poison poison = Poison::None;
+  const Instruction* steered_by_poison =
+      nullptr;                        ///< The last instruction whose address or guard it decided.
+  std::unique_ptr<Page> poison_page;  ///< Dropped accesses go there.
 
   checks::HappensBefore order;
   checks::RaceDetector races;

@@ -92,6 +92,12 @@ void Scheduler::retire_finished_blocks() {
   std::erase(launch_.resident, nullptr);
 }
 
+void Scheduler::show_progress() {
+  launch_.machine.reporter.flush();
+  if (const auto& tell = launch_.machine.options.on_progress)
+    tell(admitted_ - launch_.resident.size(), launch_.shape.grid.volume());
+}
+
 void Scheduler::run() {
   for (admit_blocks(); !launch_.resident.empty(); admit_blocks()) {
     const uint64_t changes_before = launch_.changes;
@@ -99,7 +105,7 @@ void Scheduler::run() {
     const uint64_t executed_before = executed_;
     run_round();
     retire_finished_blocks();
-    if (executed_ / kReportInterval != executed_before / kReportInterval) launch_.machine.reporter.flush();
+    if (executed_ / kReportInterval != executed_before / kReportInterval) show_progress();
     const bool may_wait_for_blocks = launch_.polled_global && launch_.changes == changes_before;
     const bool widened = may_wait_for_blocks && launch_.idled && widen(launch_.resident.size());
     if (executed_ - executed_at_last_admission_ > kPatience && launch_.polled_global && !widened) widen(1);

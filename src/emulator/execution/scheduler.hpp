@@ -22,6 +22,7 @@ class Scheduler {
   void run_round();
   void run_block(Block& block);
   void retire_finished_blocks();
+  void show_progress();
   bool is_over_budget() const;
   /// Returns whether that lets in a block that is waiting.
   bool widen(uint64_t more_blocks);

@@ -99,6 +99,7 @@ void Warp::start(LaneMask lanes) {
   for (size_t left = frames.size(); left != 0; --left) spare_frames.push_back(frames[left - 1].get());
   const Function& entry = launch->kernel.functions.front();
   parked.assign(1, {&open_frame(entry, lanes, nullptr), entry.instructions.data(), lanes});
+  parked.front().frame->follow(&launch->kernel.call_paths.front());
 }
 
 Frame& Warp::open_frame(const Function& function, LaneMask lanes, Frame* caller) {

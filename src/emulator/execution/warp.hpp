@@ -24,6 +24,13 @@ struct Frame {
   uint32_t stack_base = 0;
   Frame* caller = nullptr;
   const Instruction* call = nullptr;
+  const CallPath* path = nullptr;  ///< Null if the way here is not among the kernel's paths.
+  uint32_t site_offset = 0;        ///< The path's, or zero.
+
+  void follow(const CallPath* way) {
+    path = way;
+    site_offset = way == nullptr ? 0 : way->site_offset;
+  }
 };
 
 enum class Wait : uint8_t { None, Collective, Barrier };
@@ -89,6 +96,8 @@ struct Warp {
                              : values<uint32_t>(operand)[lane] & operand.value_bits();
   }
   void set_value(const Operand& operand, uint32_t lane, uint64_t bits) const;
+  /// The place in `Kernel::memory_sites` of an access by the running group.
+  uint32_t site_of(const Instruction& in) const { return in.site + frame->site_offset; }
 
   /// Starts the kernel with `lanes`, forgetting what ran before.
   void start(LaneMask lanes);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "checks/uninitialized_read.hpp"
 #include "emulator/execution/access.hpp"
 #include "emulator/execution/launch.hpp"
 #include "emulator/instructions/families.hpp"
@@ -20,6 +21,7 @@ constexpr uint32_t kMaxCopyBytes = 16;
 struct Fetched {
   std::array<std::byte, kMaxCopyBytes> bytes{};
   uint32_t unset = 0;
+  bool is_poison = false;
 };
 
 /// Input 1 plus `mode` is the source, and input 2 says how many bytes come from it; the rest are zero.
@@ -38,6 +40,7 @@ void fetch(Warp& warp, const Instruction& in, LaneMask lanes, std::array<Fetched
       for (const uint32_t lane : each_lane(access.lanes)) {
         std::copy_n(access.data(lane), size, fetched[lane].bytes.begin());
         fetched[lane].unset = access.page->unset.get(access.offsets[lane], size);
+        fetched[lane].is_poison = access.was_dropped();
       }
       finish_load(access, {});
     }
@@ -53,9 +56,10 @@ void start_copy(Warp& warp, const Instruction& in, LaneMask lanes) {
       std::copy_n(fetched[lane].bytes.begin(), in.memory.bytes, access.data(lane));
       if (access.page->unset)
         access.page->unset.put(access.offsets[lane], in.memory.bytes, fetched[lane].unset);
+      if (fetched[lane].is_poison) checks::copy_poison(access, lane);
     }
     ++warp.launch->changes;
-    warp.launch->races.on_copy_started(access);
+    if (!access.was_dropped()) warp.launch->races.on_copy_started(access);
   }
 }
 
@@ -126,6 +130,7 @@ void copy_in_bulk(Warp& warp, const Instruction& in, LaneMask lanes) {
       const uint32_t unset = source.page->unset.get(source.offsets[lane], kMaxCopyBytes);
       if (ByteFlags& flags = destination.page->unset)
         flags.put(destination.offsets[lane], kMaxCopyBytes, unset);
+      if (source.was_dropped()) checks::copy_poison(destination, lane);
       from[lane] += kMaxCopyBytes;
       to[lane] += kMaxCopyBytes;
     }

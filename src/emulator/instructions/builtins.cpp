@@ -70,7 +70,7 @@ void release(const Call& call) {
   const GlobalMemory::Entry* entry = launch.machine.memory.find(address);
   if (entry == nullptr || entry->allocation.freed || entry->allocation.base != address ||
       entry->allocation.origin.kind != MemoryKind::DeviceHeap) {
-    checks::report_bad_free(call.warp, call.in, call.lane, address);
+    return checks::report_bad_free(call.warp, call.in, call.lane, address);
   }
   launch.freed.push_back(launch.machine.memory.release(address, {}));
 }

@@ -39,6 +39,7 @@ void enter(Warp& warp, const Instruction& in, LaneMask lanes, const Function& ca
   }
   Frame& frame = warp.open_frame(callee, lanes, &caller);
   frame.call = &in;
+  frame.follow(caller.path == nullptr ? nullptr : caller.path->callees[in.mode]);
   pass(warp, lanes, frame, callee.parameters, caller, site_of_call(in).arguments);
   warp.parked.push_back({&frame, callee.instructions.data(), lanes});
   warp.active &= ~lanes;

@@ -28,7 +28,9 @@ void require_registers(size_t given, const Fragment& fragment, bool repeats) {
 
 void require_whole_warp(Warp& warp, const Instruction& in, LaneMask lanes) {
   checks::Reporter& reporter = warp.launch->machine.reporter;
-  if (lanes == kAllLanes || !reporter.is_new(FindingKind::SyncMisuse, in)) return;
+  if (lanes == kAllLanes ||
+      !reporter.is_new(*warp.launch, FindingKind::SyncMisuse, checks::place_of(in, warp.frame)))
+    return;
   reporter.report(
       *warp.launch,
       {.kind = FindingKind::SyncMisuse,

@@ -1,5 +1,7 @@
 #include "emulator/program/kernel.hpp"
 
+#include <algorithm>
+
 #include "ptx/parser.hpp"
 
 namespace warpfuzz::emulator {
@@ -26,6 +28,13 @@ std::vector<SourceFrame> source_stack(const Instruction& instruction) {
                      .ptx_line = source.ptx_line});
   }
   if (stack.empty()) stack.push_back({.function = own_name, .ptx_line = source.ptx_line});
+  return stack;
+}
+
+std::vector<SourceFrame> source_stack(const MemorySite& site) {
+  std::vector<SourceFrame> stack = source_stack(*site.instruction);
+  for (const CallPath* path = site.path; path != nullptr && path->caller != nullptr; path = path->caller)
+    std::ranges::move(source_stack(*path->call), std::back_inserter(stack));
   return stack;
 }
 

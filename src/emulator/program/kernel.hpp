@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <unordered_map>
@@ -54,6 +55,26 @@ struct Function {
   std::vector<Source> sources;  ///< By statement.
   std::vector<ptx::Location> locations;
   std::set<uint32_t> library_files;  ///< Those of its locations that are not the user's.
+  /// The numbers of its memory accesses, as `Instruction::site` has them.
+  uint32_t first_site = 0;
+  uint32_t site_count = 0;
+};
+
+/// One chain of direct calls from the kernel to a function.
+struct CallPath {
+  const Function* function = nullptr;
+  const CallPath* caller = nullptr;
+  const Instruction* call = nullptr;
+  /// It is added to the sites of the function's accesses, so that the record of an access tells who called.
+  uint32_t site_offset = 0;
+  /// They are in the order of `Function::calls`, and null where the path is not followed.
+  std::vector<const CallPath*> callees;
+};
+
+/// A memory access as one path reaches it. The path is null if it is not known.
+struct MemorySite {
+  const Instruction* instruction = nullptr;
+  const CallPath* path = nullptr;
 };
 
 struct SharedVariable {
@@ -89,11 +110,14 @@ struct Kernel {
   std::deque<Function> functions;  ///< The entry first.
   std::unordered_map<uint64_t, const Function*> function_at;
   std::vector<SharedVariable> shared_variables = {{}};
-  std::vector<const Instruction*> memory_sites;
+  std::deque<CallPath> call_paths;  ///< The entry's own first.
+  std::vector<MemorySite> memory_sites;
+  std::optional<std::vector<SourceFrame>> barrier_frames;  ///< It is filled when a race first needs it.
   std::vector<const Instruction*> comparisons;
   LocalObjects local_objects;
   uint32_t entry_edge = 0;
   bool lines_are_watched = false;
+  bool is_toolkits = false;  ///< It is a kernel of CUB or Thrust, in their own headers.
 };
 
 /// Instructions that cannot be run are no error here, but refuse when they are reached.
@@ -101,6 +125,8 @@ void build_kernel(Kernel& kernel, LinkedModule& module, LinkedModule::Symbol& en
 
 /// Innermost first, up to the instruction's own function.
 std::vector<SourceFrame> source_stack(const Instruction& instruction);
+/// The same, and on through the calls of the site's path.
+std::vector<SourceFrame> source_stack(const MemorySite& site);
 /// Such as "shfl.sync.idx.b32".
 std::string_view mnemonic_of(const Instruction& instruction);
 

@@ -9,6 +9,7 @@
 #include "common/library_headers.hpp"
 #include "common/random.hpp"
 #include "emulator/instructions/families.hpp"
+#include "emulator/program/call_paths.hpp"
 #include "emulator/program/control_flow.hpp"
 #include "emulator/program/decoder.hpp"
 #include "emulator/program/launch_constants.hpp"
@@ -81,6 +82,7 @@ std::vector<uint32_t> reserve_code(const FlowGraph& graph, Function& function) {
 void assemble(const FlowGraph& graph, Function& function, Kernel& kernel) {
   const std::vector<uint32_t> block_starts = reserve_code(graph, function);
   const uint64_t name_hash = hash_of(function.syntax->name);
+  function.first_site = kernel.memory_sites.size();
   const auto append = [&](const std::vector<Operand>& operands) {
     const Operand* first = function.operands.data() + function.operands.size();
     function.operands.insert(function.operands.end(), operands.begin(), operands.end());
@@ -107,9 +109,10 @@ void assemble(const FlowGraph& graph, Function& function, Kernel& kernel) {
       if (draft.compares_integers) kernel.comparisons.push_back(&instruction);
       if (instruction.memory.bytes == 0) continue;
       instruction.site = kernel.memory_sites.size();
-      kernel.memory_sites.push_back(&instruction);
+      kernel.memory_sites.push_back({&instruction});
     }
   }
+  function.site_count = kernel.memory_sites.size() - function.first_site;
 }
 
 void record_sources(ptx::Body& body, Function& function) {
@@ -169,7 +172,10 @@ void build_kernel(Kernel& kernel, LinkedModule& module, LinkedModule::Symbol& en
     build_function(context, kernel.functions[built++], checks);
   const Function& first = kernel.functions.front();
   kernel.info.local_bytes = first.stack_bytes;
-  kernel.info.location = source_stack({.statement = 0, .function = &first}).back();
+  kernel.info.location = source_stack(Instruction{.statement = 0, .function = &first}).back();
+  kernel.is_toolkits =
+      has_toolkit_namespace(kernel.info.name) && is_library_header(kernel.info.location.file);
+  trace_call_paths(kernel);
 }
 
 }  // namespace warpfuzz::emulator

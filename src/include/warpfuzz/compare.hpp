@@ -114,8 +114,8 @@ bool expect_equal(Case& c, std::string_view label, const Expected& expected, con
       [&](size_t i) { return to_text(element(expected, i)); }, place);
 }
 
-/// |expected - actual| <= bound, where `bound` is one number or one for each element. NaN matches only NaN,
-/// and an infinity only itself, but an infinite bound accepts anything. `expected` may be of a wider type.
+/// |expected - actual| <= bound, where `bound` is one number or one for each element. An infinity matches
+/// only itself. NaN matches only NaN, unless the bound is infinite. `expected` may be of a wider type.
 template <typename Expected, typename Actual, typename Bound>
 bool expect_near(Case& c, std::string_view label, const Expected& expected, const Actual& actual,
                  const Bound& bound, Place place = Place::here()) {

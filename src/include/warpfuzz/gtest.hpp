@@ -11,6 +11,9 @@ namespace warpfuzz {
 namespace detail {
 
 inline ::testing::AssertionResult assertion_of(const CheckResult& checked) {
+  if (checked.passed() && checked.cases == 0)
+    return ::testing::AssertionFailure()
+           << "warpfuzz: a precondition rejected the case, so nothing was checked";
   return ::testing::AssertionResult(checked.passed()) << "\n" << checked.text();
 }
 
@@ -49,12 +52,19 @@ class ExpectNoFindings {
   Place place_;
 };
 
-/// Puts every test, with its fixture, in an `ExpectNoFindings`. Call it after `InitGoogleTest`.
+/// Puts every test, with its fixture, in an `ExpectNoFindings`, and puts one around them all for the set-up
+/// and tear-down of suites and environments. Call it after `InitGoogleTest`.
 inline void check_every_test(const CheckOptions& options = {}) {
   class Listener : public ::testing::EmptyTestEventListener {
    public:
     explicit Listener(const CheckOptions& each) : options_(each) {}
 
+    void OnTestIterationStart(const ::testing::UnitTest& /*tests*/, int /*iteration*/) override {
+      between_tests_.emplace(options_);
+    }
+    void OnTestIterationEnd(const ::testing::UnitTest& /*tests*/, int /*iteration*/) override {
+      between_tests_.reset();
+    }
     void OnTestStart(const ::testing::TestInfo& test) override {
       scope_.emplace(options_, Place{test.file(), test.line()});
     }
@@ -62,6 +72,7 @@ inline void check_every_test(const CheckOptions& options = {}) {
 
    private:
     CheckOptions options_;
+    std::optional<ExpectNoFindings> between_tests_;
     std::optional<ExpectNoFindings> scope_;
   };
   ::testing::UnitTest::GetInstance()->listeners().Append(new Listener(options));

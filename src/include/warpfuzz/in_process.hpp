@@ -51,7 +51,7 @@ class LaunchScope {
   LaunchScope(const LaunchScope&) = delete;
   LaunchScope& operator=(const LaunchScope&) = delete;
 
-  /// Waits for the device and ends the scope. Call it once.
+  /// Waits for the device and ends the scope. Call it once; otherwise the findings go to the scope around it.
   CheckResult finish();
 
  private:

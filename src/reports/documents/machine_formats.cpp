@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/function_names.hpp"
 #include "common/strings.hpp"
 #include "reports/documents/documents.hpp"
 #include "reports/output/json.hpp"
@@ -26,6 +27,27 @@ JsonFields summary_fields(const Report& report) {
           {"runs", uint64_t{runs.size()}},
           {"fixed_signatures", fixed},
           {"damaged_records", report.records.damaged}};
+}
+
+/// lcov ends a function's name at a comma, and needs each name to be unique.
+std::string lcov_functions(const LineCoverage& coverage, const std::string& path) {
+  std::map<std::string, std::pair<uint32_t, bool>> functions;
+  for (const auto& [kernel, launched] : coverage.kernels()) {
+    if (kernel.file != path) continue;
+    std::string name = printable(instance_name(kernel.name));
+    std::ranges::replace(name, ',', ';');
+    if (functions.contains(name)) name = fmt::format("{} at line {}", name, kernel.line);
+    functions[name] = {kernel.line, launched};
+  }
+  std::string places;
+  std::string counts;
+  size_t hit = 0;
+  for (const auto& [name, function] : functions) {
+    places += fmt::format("FN:{},{}\n", function.first, name);
+    counts += fmt::format("FNDA:{:d},{}\n", function.second, name);
+    hit += function.second ? 1 : 0;
+  }
+  return functions.empty() ? "" : fmt::format("{}{}FNF:{}\nFNH:{}\n", places, counts, functions.size(), hit);
 }
 
 }  // namespace
@@ -62,6 +84,7 @@ std::string report_to_lcov(Report& report) {
   std::string text;
   for (const auto& [path, lines] : report.lines.files()) {
     text += fmt::format("TN:warpfuzz\nSF:{}\n", printable(path));
+    text += lcov_functions(report.lines, path);
     size_t hit = 0;
     for (const auto& [line, reached] : lines) {
       text += fmt::format("DA:{},{:d}\n", line, reached);

@@ -129,7 +129,11 @@ std::string closing_part(const Report& report) {
 
 std::string report_to_markdown(Report& report) {
   std::string text = fmt::format("# warpfuzz: {}\n\n{}{}.\n\n", bugs_tally(report), work_tally(report),
-                                 report.lines.empty() ? "" : " reached " + lines_tally(report.lines));
+                                 report.lines.total() == 0 ? "" : " reached " + lines_tally(report.lines));
+  if (const std::vector<std::string> idle = unlaunched_kernels(report.lines); !idle.empty()) {
+    text += fmt::format("\nNever launched: {}.\n\n", counted(idle.size(), "kernel"));
+    for (const std::string& kernel : idle) text += fmt::format("- {}\n", markdown_code(kernel));
+  }
   for (BugEntry& entry : report.open) text += bug_part(entry);
   text += closing_part(report);
   text.pop_back();

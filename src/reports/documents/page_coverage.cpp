@@ -6,6 +6,7 @@
 #include "common/strings.hpp"
 #include "reports/documents/escapes.hpp"
 #include "reports/documents/page_parts.hpp"
+#include "reports/output/coverage_text.hpp"
 #include "reports/signature.hpp"
 
 namespace warpfuzz {
@@ -62,6 +63,17 @@ std::string file_part(const Report& report, const std::string& path, const LineC
       listing(covered, text, blamed_lines(report, path, text)));
 }
 
+std::string unlaunched_part(const Report& report) {
+  const std::vector<std::string> kernels = unlaunched_kernels(report.lines);
+  if (kernels.empty()) return "";
+  std::string items;
+  for (const std::string& kernel : kernels)
+    items += fmt::format("<li><code>{}</code></li>\n", markup_text(kernel));
+  return fmt::format(
+      "<details class=\"note\"{}><summary>Never launched: {}</summary><ul>\n{}</ul></details>\n",
+      kernels.size() <= 10 ? " open" : "", counted(kernels.size(), "kernel"), items);
+}
+
 }  // namespace
 
 std::string source_line(uint32_t number, std::string_view text, std::string_view classes) {
@@ -79,12 +91,13 @@ std::string coverage_bar(uint64_t reached, uint64_t total) {
 
 std::string coverage_section(const Report& report) {
   std::string html = "<section id=\"coverage\"><h2>Coverage by source line</h2>\n";
-  if (report.lines.empty())
+  html += unlaunched_part(report);
+  if (report.lines.total() == 0)
     return html +
            "<p class=\"note\">No lines were counted. That takes the emulator and nvcc's "
            "-lineinfo.</p></section>\n";
   html +=
-      "<p class=\"note\">The lines that launched kernels have code for: <span class=\"key "
+      "<p class=\"note\">The lines that kernels have code for: <span class=\"key "
       "reached\">reached</span> "
       "<span class=\"key unreached\">never reached</span> <span class=\"key blamed\">blamed by a "
       "finding</span></p>\n"

@@ -58,7 +58,18 @@ std::string copy_in(const RunRecord& run, const std::string& path) {
   return found == run.sources.end() ? "" : found->second;
 }
 
-/// `latest` has the name of each file's latest copy.
+/// `latest` has the name of each file's latest copy. What a run saw of an earlier text is left out.
+void add_coverage(const RunRecord& run, const LineCoverage& seen, const NamedTexts& latest,
+                  LineCoverage& total) {
+  for (const auto& [path, lines] : seen.files()) {
+    if (copy_in(run, path) != latest.at(path)) continue;
+    for (const auto& [line, reached] : lines) total.add(path, line, reached);
+  }
+  for (const auto& [kernel, launched] : seen.kernels()) {
+    if (copy_in(run, kernel.file) == latest.at(kernel.file)) total.add(kernel, launched);
+  }
+}
+
 void add_target(Report& report, const RunRecord& run, const TargetRecord& target, const NamedTexts& latest) {
   TargetSummary& summary = report.targets[target.target];
   TargetRecord& total = summary.total;
@@ -70,10 +81,7 @@ void add_target(Report& report, const RunRecord& run, const TargetRecord& target
     total.counts[std::string(name)] += count_named(target.counts, name);
     report.counts[std::string(name)] += count_named(target.counts, name);
   }
-  for (const auto& [path, lines] : target.lines.files()) {
-    if (copy_in(run, path) != latest.at(path)) continue;
-    for (const auto& [line, reached] : lines) total.lines.add(path, line, reached);
-  }
+  add_coverage(run, target.lines, latest, total.lines);
   const bool searched = run.origin.command == "check" || run.origin.command == "fuzz";
   if (searched && !target.timeline.empty()) summary.timelines.push_back({&run, &target.timeline});
 }
@@ -81,9 +89,12 @@ void add_target(Report& report, const RunRecord& run, const TargetRecord& target
 NamedTexts latest_copies(const std::vector<RunRecord>& runs) {
   NamedTexts latest;
   for (const RunRecord& run : runs) {
-    for (const TargetRecord& target : run.targets) {
-      for (const auto& [path, lines] : target.lines.files()) latest[path] = copy_in(run, path);
-    }
+    const auto note = [&](const LineCoverage& seen) {
+      for (const auto& [path, lines] : seen.files()) latest[path] = copy_in(run, path);
+      for (const auto& [kernel, launched] : seen.kernels()) latest[kernel.file] = copy_in(run, kernel.file);
+    };
+    for (const TargetRecord& target : run.targets) note(target.lines);
+    note(run.unlaunched);
   }
   return latest;
 }
@@ -100,6 +111,7 @@ Report make_report(const Records& records) {
   for (const RunRecord& run : records.runs) {
     report.seconds += run.updated - run.started;
     for (const TargetRecord& target : run.targets) add_target(report, run, target, latest);
+    add_coverage(run, run.unlaunched, latest, report.lines);
   }
   for (const auto& [name, summary] : report.targets) report.lines.merge(summary.total.lines);
   for (const auto& [path, copy] : latest)

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/files.hpp"
 #include "common/function_names.hpp"
 #include "common/strings.hpp"
 #include "reports/documents/documents.hpp"
@@ -81,14 +82,22 @@ Json location_of(const SourceFrame& frame, SourceLines& sources) {
   return location;
 }
 
-/// Code scanning drops a result that has no file, so the case file stands in if there is no source line.
-Json main_location(BugEntry& entry) {
+/// GitHub rejects the whole file if one result has no physical location. If there is no source line, the case
+/// file stands in, or else the finding's own record.
+Json main_location(BugEntry& entry, const std::string& out_folder) {
   const ReportedFinding& reported = entry.reported();
   for (const Site& site : reported.finding.sites) {
     const SourceFrame* frame = blamed_frame(site);
-    if (frame != nullptr && frame->line != 0) return location_of(*frame, entry.sources);
+    if (frame != nullptr && frame->line != 0 && !frame->file.empty())
+      return location_of(*frame, entry.sources);
   }
-  return location_of({reported.finding.kernel, reported.case_path}, entry.sources);
+  const std::string record =
+      fmt::format("{}/{}/{}.json", out_folder, kFindingRecords, entry.bug->record.name);
+  Json location = location_of(
+      {reported.finding.kernel, reported.case_path.empty() ? short_path(record) : reported.case_path},
+      entry.sources);
+  location["physicalLocation"]["region"]["startLine"] = 1;
+  return location;
 }
 
 void add_sites(Json& result, BugEntry& entry) {
@@ -101,7 +110,8 @@ void add_sites(Json& result, BugEntry& entry) {
     Json related = location_of(*blamed, entry.sources);
     related["id"] = number;
     related["message"] = message;
-    if (number > 1 && blamed->line != 0) result["relatedLocations"].push_back(related);
+    if (number > 1 && related.contains("physicalLocation") && blamed->line != 0)
+      result["relatedLocations"].push_back(related);
     Json stack;
     stack["message"] = message;
     for (size_t i = 0; i < site.stack.size(); ++i)
@@ -110,7 +120,7 @@ void add_sites(Json& result, BugEntry& entry) {
   }
 }
 
-Json result_of(BugEntry& entry) {
+Json result_of(BugEntry& entry, const std::string& out_folder) {
   const ReportedFinding& reported = entry.reported();
   std::string text = fmt::format("{} in {}: {}", kind_text(reported.finding), target_title(reported.target),
                                  reported.finding.message);
@@ -120,7 +130,7 @@ Json result_of(BugEntry& entry) {
   result["ruleIndex"] = static_cast<int>(reported.finding.kind);
   result["level"] = reported.finding.unproven || reported.flaky ? "warning" : "error";
   result["message"] = message_of(text);
-  if (const Json location = main_location(entry); !location.empty()) result["locations"][0] = location;
+  result["locations"][0] = main_location(entry, out_folder);
   add_sites(result, entry);
   result["partialFingerprints"]["warpfuzzSignature/v1"] = bug_name(reported);
   result["properties"]["signature"] = reported.signature;
@@ -177,7 +187,7 @@ std::string report_to_sarif(Report& report) {
   run["originalUriBaseIds"][kProjectRoot]["description"]["text"] = "The root of the project.";
   run["invocations"][0] = invocation_of(report);
   run["results"] = Json::array();
-  for (BugEntry& entry : report.open) run["results"].push_back(result_of(entry));
+  for (BugEntry& entry : report.open) run["results"].push_back(result_of(entry, report.records.folder));
   return dump_json(log, 2) + "\n";
 }
 

@@ -5,12 +5,18 @@
 #include <algorithm>
 
 #include "common/files.hpp"
+#include "common/function_names.hpp"
 #include "common/strings.hpp"
 
 namespace warpfuzz {
 namespace {
 
-constexpr size_t kFilesShown = 10;
+std::string first_few(const std::vector<std::string>& items, std::string_view noun_for_more) {
+  constexpr size_t kShown = 10;
+  std::string text;
+  for (size_t i = 0; i < std::min(items.size(), kShown); ++i) text += "\n  " + printable(items[i]);
+  return items.size() > kShown ? text + "\n  and " + counted(items.size() - kShown, noun_for_more) : text;
+}
 
 std::vector<std::string> unreached_ranges(const LineCoverage::Lines& lines) {
   std::vector<std::string> ranges;
@@ -49,14 +55,29 @@ std::vector<std::string> unreached_lines(const LineCoverage& coverage) {
   return places;
 }
 
+std::vector<std::string> unlaunched_kernels(const LineCoverage& coverage) {
+  std::vector<std::string> names;
+  for (const auto& [kernel, launched] : coverage.kernels()) {
+    if (launched) continue;
+    names.push_back(kernel_title(kernel.name) +
+                    (kernel.line == 0 ? "" : fmt::format(" at {}:{}", short_path(kernel.file), kernel.line)));
+  }
+  return names;
+}
+
+std::string unlaunched_kernels_text(const LineCoverage& coverage) {
+  const std::vector<std::string> kernels = unlaunched_kernels(coverage);
+  if (kernels.empty()) return "";
+  return fmt::format("never launched {}{}", counted(kernels.size(), "kernel"),
+                     first_few(kernels, "more kernel"));
+}
+
 std::string coverage_to_text(const LineCoverage& coverage) {
-  if (coverage.empty()) return "";
   const std::vector<std::string> places = unreached_lines(coverage);
-  std::string text = fmt::format("reached {}{}", lines_tally(coverage), places.empty() ? "" : ", but not");
-  for (size_t i = 0; i < std::min(places.size(), kFilesShown); ++i) text += "\n  " + printable(places[i]);
-  if (places.size() > kFilesShown)
-    text += fmt::format("\n  and lines of {}", counted(places.size() - kFilesShown, "more file"));
-  return text;
+  std::string kernels = unlaunched_kernels_text(coverage);
+  if (coverage.total() == 0) return kernels;
+  return fmt::format("reached {}{}{}{}{}", lines_tally(coverage), places.empty() ? "" : ", but not",
+                     first_few(places, "more file"), kernels.empty() ? "" : "\n", kernels);
 }
 
 }  // namespace warpfuzz

@@ -16,7 +16,14 @@ std::string lines_tally(const LineCoverage& coverage);
 /// For each file that has any, such as "kernels/sum.cu:12-14,20". A range has no reached line within it.
 std::vector<std::string> unreached_lines(const LineCoverage& coverage);
 
-/// The tally, and the unreached lines of the first few files. Empty if no line is known.
+/// Such as "fill_long at fill.cu:7", for each kernel that was never launched.
+std::vector<std::string> unlaunched_kernels(const LineCoverage& coverage);
+
+/// Their count, and a line for each of the first few. Empty if there are none.
+std::string unlaunched_kernels_text(const LineCoverage& coverage);
+
+/// The tally with the first few files' unreached lines, and the first few kernels that were never launched.
+/// Empty if there is neither.
 std::string coverage_to_text(const LineCoverage& coverage);
 
 }  // namespace warpfuzz

@@ -54,6 +54,14 @@ void add_finding(Json& json, const Finding& finding) {
   set_unless_default(json, "actual", finding.actual);
   set_unless_default(json, "host_side", finding.host_side);
   set_unless_default(json, "unproven", finding.unproven);
+  set_unless_default(json, "survived", finding.survived);
+  if (const std::optional<BarrierGap>& gap = finding.gap) {
+    json["barrier_gap"] = {{"function", gap->function},
+                           {"first_line", gap->first_line},
+                           {"last_line", gap->last_line},
+                           {"holds_barrier", gap->holds_barrier},
+                           {"in_collective", gap->in_collective}};
+  }
   if (finding.launch) {
     json["launch"]["grid"] = encode(finding.launch->grid);
     json["launch"]["block"] = encode(finding.launch->block);
@@ -121,6 +129,7 @@ Json encode(const ReportedFinding& reported) {
   if (reported.on_schedule) json["schedule_dependence"] = encode(*reported.on_schedule);
   if (reported.on_device) json["device_dependence"] = encode(*reported.on_device);
   set_unless_default(json, "related", reported.related);
+  set_unless_default(json, "same_barrier", reported.same_barrier);
   set_unless_default(json, "cases", reported.cases);
   return json;
 }
@@ -152,7 +161,14 @@ Finding decode_finding(const Json& json) {
                      .actual = json.value("actual", ""),
                      .host_side = json.value("host_side", false),
                      .unproven = json.value("unproven", false),
-                     .memory = json.value("memory", "")};
+                     .memory = json.value("memory", ""),
+                     .survived = json.value("survived", false)};
+  if (json.contains("barrier_gap")) {
+    const Json& gap = json.at("barrier_gap");
+    finding.gap = {gap.at("function").get<std::string>(), count_of<uint32_t>(gap.at("first_line")),
+                   count_of<uint32_t>(gap.at("last_line")), gap.at("holds_barrier").get<bool>(),
+                   gap.at("in_collective").get<bool>()};
+  }
   if (json.contains("launch")) {
     const Json& launch = json.at("launch");
     finding.launch = {decode_dim(launch.at("grid")), decode_dim(launch.at("block")),
@@ -220,6 +236,7 @@ ReportedFinding decode_reported(const Json& json) {
   reported.on_gpu = json.value("on_gpu", "");
   reported.on_emulator = json.value("on_emulator", "");
   reported.related = json.value("related", std::vector<std::string>());
+  reported.same_barrier = json.value("same_barrier", std::vector<std::string>());
   reported.cases = json.value("cases", std::vector<std::string>());
   return reported;
 }
@@ -240,16 +257,21 @@ Finding finding_from_json(std::string_view text) {
   }
 }
 
-std::set<FindingLog::Key> signatures_from_json(std::string_view text, const std::string& file_name) {
+std::vector<KnownBug> known_bugs_from_json(std::string_view text, const std::string& file_name) {
   try {
     const Json json = parse_json<Json>(text);
     require_known_version("JSON", count_of(json.value("version", Json(kResultsVersion))), kResultsVersion);
-    std::set<FindingLog::Key> keys;
+    std::vector<KnownBug> bugs;
     for (const Json& list : {json.at("findings"), json.value("known", Json::array())}) {
-      for (const Json& entry : list)
-        keys.emplace(entry.value("target", ""), entry.at("signature").get<std::string>());
+      for (const Json& entry : list) {
+        const std::string target = entry.value("target", "");
+        bugs.push_back({target, entry.at("signature").get<std::string>(),
+                        entry.contains("kind") ? decode_finding(entry) : Finding{}});
+        for (const Json& twin : entry.value("same_barrier", Json::array()))
+          bugs.push_back({target, twin.get<std::string>()});
+      }
     }
-    return keys;
+    return bugs;
   } catch (const Json::exception& error) {
     throw Refusal(fmt::format("{} is not the JSON of a run or a report: {}", file_name, error.what()));
   } catch (const Refusal& error) {
@@ -271,10 +293,13 @@ JsonResults results_of(std::string command, const FindingLog& log) {
   std::vector<JsonFields> known;
   for (const auto& [key, times] : log.known())
     known.push_back({{"target", key.first}, {"signature", key.second}, {"occurrences", times}});
+  std::vector<JsonFields> tolerated;
+  for (const auto& [name, places] : log.tolerated())
+    tolerated.push_back({{"tolerance", name}, {"places", uint64_t{places.size()}}});
   return {std::move(command),
           {log.findings().begin(), log.findings().end()},
           {{"suppressed", uint64_t{log.suppressed()}}},
-          {{"known", known}}};
+          {{"known", known}, {"tolerated", tolerated}}};
 }
 
 std::string results_to_json(const JsonResults& results) {

@@ -18,9 +18,9 @@ std::string finding_to_json(const Finding& finding);
 /// Throws a `Refusal` if `text` is no finding.
 Finding finding_from_json(std::string_view text);
 
-/// The target and signature of each of `findings` and `known`. Throws a `Refusal` that names the file, also
-/// if it is of a later version.
-std::set<FindingLog::Key> signatures_from_json(std::string_view text, const std::string& file_name);
+/// Each of `findings`, with the races of its missing barrier, and of `known`. Throws a `Refusal` that names
+/// the file, also if it is of a later version.
+std::vector<KnownBug> known_bugs_from_json(std::string_view text, const std::string& file_name);
 
 /// An entry of `findings` in what `--json` writes, on one line. The reader throws a `Refusal` if `text` is
 /// none.
@@ -35,7 +35,7 @@ struct JsonResults {
   std::vector<std::pair<std::string, std::vector<JsonFields>>> lists;  ///< Of objects, by their names.
 };
 
-/// With the log's findings, `suppressed` and `known`.
+/// With the log's findings, `suppressed`, `known` and `tolerated`.
 JsonResults results_of(std::string command, const FindingLog& log);
 std::string results_to_json(const JsonResults& results);
 

@@ -71,6 +71,12 @@ std::string group_text(const std::vector<std::string>& cases) {
   return fmt::format("{} and {}", cases[0], counted(cases.size() - 1, "other case"));
 }
 
+std::string barrier_text(const ReportedFinding& reported) {
+  if (reported.same_barrier.empty()) return "";
+  return fmt::format("the one that is missing here also explains {}",
+                     counted(reported.same_barrier.size(), "other finding"));
+}
+
 /// Such as " (host-side)".
 std::string qualifiers_text(const Finding& finding) {
   return std::string(finding.host_side ? " (host-side)" : "") + (finding.unproven ? " (unproven)" : "");
@@ -190,6 +196,7 @@ std::vector<Fact> facts_of(const ReportedFinding& reported) {
   add("depends", dependence_text("the schedule", reported.on_schedule) +
                      dependence_text("the device model", reported.on_device));
   add("from", group_text(reported.cases));
+  add("barrier", barrier_text(reported));
   add("related", join(reported.related, "\n"));
   if (reported.flaky) {
     add("flaky",
@@ -210,7 +217,9 @@ std::string finding_to_text(const ReportedFinding& reported, SourceLines& source
 std::string findings_tally(const FindingLog& log) {
   std::string tally = log.findings().empty() ? "no findings" : counted(log.findings().size(), "finding");
   if (log.suppressed() > 0) tally += fmt::format(", {} suppressed", log.suppressed());
-  if (!log.known().empty()) tally += fmt::format(", {} known from the baseline", log.known().size());
+  if (!log.known().empty()) tally += fmt::format(", {} known from the baseline", log.known_bugs());
+  for (const auto& [name, places] : log.tolerated())
+    tally += fmt::format(", {} let through as {}", places.size(), name);
   return tally;
 }
 

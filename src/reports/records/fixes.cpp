@@ -5,7 +5,11 @@
 #include <algorithm>
 #include <array>
 
+#include "common/function_names.hpp"
+#include "reports/causes.hpp"
+#include "reports/missing_barriers.hpp"
 #include "reports/signature.hpp"
+#include "reports/stored_finding_match.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -29,15 +33,32 @@ bool is_retrial_of(const Retrial& retrial, const RetrialContext& context, const 
 }
 
 /// A finding that ends a case, or spoils its result, hides what would have come after it. One of the same
-/// kind is taken for the same bug on an edited line, and has a record of its own.
-bool may_hide(const Finding& finding, FindingKind wanted) {
-  switch (finding.kind) {
-    case FindingKind::WrongResult:
-    case FindingKind::DataRace:
-    case FindingKind::StreamRace:
-    case FindingKind::Leak: return false;
-    default: return finding.kind != wanted;
-  }
+/// kind that is blamed on the same line is taken for the same bug after an edit, and has a record of its own.
+bool may_hide(const Finding& finding, const ReportedFinding& wanted, SourceLines& sources) {
+  if (finding.survived || is_race(finding.kind) || finding.kind == FindingKind::WrongResult ||
+      finding.kind == FindingKind::Leak)
+    return false;
+  const SourceFrame* now = blamed_frame(finding);
+  const SourceFrame* then = blamed_frame(wanted.finding);
+  return finding.kind != wanted.finding.kind || now == nullptr || then == nullptr ||
+         now->line != then->line || !have_same_callers(wanted.finding, finding) ||
+         starts_signature(blame_of(finding, sources), wanted.signature);
+}
+
+/// A stored signature may be only the start of today's.
+bool shows_again(const Finding& finding, const ReportedFinding& wanted, SourceLines& sources) {
+  const std::string signature = signature_of(finding, sources);
+  return starts_signature(wanted.signature, signature) ||
+         std::ranges::count(wanted.same_barrier, signature) > 0 || lack_one_barrier(wanted.finding, finding);
+}
+
+/// The cure for an invalid launch is often to leave it out.
+bool ran_its_kernel(const Retrial& retrial, const Finding& finding) {
+  const std::string name = plain_function_name(finding.kernel);
+  return name.empty() || finding.kind == FindingKind::InvalidLaunch ||
+         std::ranges::any_of(retrial.kernels, [&](const auto& kernel) {
+           return kernel.second && plain_function_name(kernel.first.name) == name;
+         });
 }
 
 }  // namespace
@@ -66,8 +87,9 @@ bool shows_fixed(const Retrial& retrial, const RetrialContext& context, const St
   const Scrutiny now = scrutiny_of(retrial.gpu, context.replay_options, retrial.checks);
   if (!is_retrial_of(retrial, context, sight) || !could_show(kind, then, now)) return false;
   if (reported.flaky && retrial.runs < kRunsToClearFlaky) return false;
+  if (!ran_its_kernel(retrial, reported.finding)) return false;
   return std::ranges::none_of(retrial.findings, [&](const Finding& finding) {
-    return may_hide(finding, kind) || signature_of(finding, sources) == reported.signature;
+    return may_hide(finding, reported, sources) || shows_again(finding, reported, sources);
   });
 }
 

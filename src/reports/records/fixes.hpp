@@ -34,7 +34,8 @@ struct Retrial {
   std::string gpu;                ///< The card, unless it was the emulator.
   CheckSet checks;
   std::vector<Finding> findings;
-  uint32_t runs = 1;  ///< How often it was run with no other findings.
+  LineCoverage::Kernels kernels;  ///< It has those that were launched.
+  uint32_t runs = 1;              ///< How often it was run with no other findings.
 };
 
 /// The command that made a retrial, and the `CaseReference::id` of its case.
@@ -44,7 +45,7 @@ struct RetrialContext {
   std::vector<std::string> replay_options;
 };
 
-/// Whether the retrial was of this finding, would have shown it, and did not.
+/// Whether the retrial was of this finding, ran its kernel, would have shown it, and did not.
 bool shows_fixed(const Retrial& retrial, const RetrialContext& context, const StoredFinding& sight,
                  SourceLines& sources);
 

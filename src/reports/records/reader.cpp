@@ -12,6 +12,7 @@
 #include "common/strings.hpp"
 #include "reports/output/json.hpp"
 #include "reports/records/project_paths.hpp"
+#include "reports/records/sights.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -20,7 +21,6 @@ namespace fs = std::filesystem;
 
 constexpr size_t kMaxFileBytes = size_t{1} << 30;
 
-using Sights = std::vector<const StoredFinding*>;
 using ReadRecord = std::function<void(const std::string& name, const std::string& text)>;
 
 void read_one(const std::string& path, std::vector<std::string>& damaged, const ReadRecord& read) {
@@ -94,7 +94,7 @@ std::string replay_command_of(const Bug& bug, const std::string& program) {
   }
   std::vector<std::string> options = record.replay_options;
   for (size_t i = 1; folder_is_here && i < options.size(); ++i) {
-    if (options[i - 1] == "--suppressions")
+    if (options[i - 1] == "--suppressions" || options[i - 1] == "--baseline")
       options[i] = short_path(fs::path(record.working_folder) / options[i]);
   }
   return replay_command(program_of(record, program), reported.case_path, options);
@@ -139,6 +139,18 @@ bool is_confirmation(const StoredFinding& sight, const std::vector<StoredFinding
          });
 }
 
+/// The best sight may have only the start of the signature, or only some of a missing barrier's races.
+void gather_signatures(const Sights& sights, ReportedFinding& bug) {
+  std::set<std::string> others;
+  for (const StoredFinding* sight : sights) {
+    if (starts_signature(bug.signature, sight->reported.signature)) bug.signature = sight->reported.signature;
+    others.insert(sight->reported.signature);
+    others.insert(sight->reported.same_barrier.begin(), sight->reported.same_barrier.end());
+  }
+  std::erase_if(others, [&](const std::string& other) { return starts_signature(other, bug.signature); });
+  if (bug.finding.kind == FindingKind::DataRace) bug.same_barrier.assign(others.begin(), others.end());
+}
+
 /// What has been seen fixed counts only if nothing else is left.
 Bug merge_sights(Sights sights, const Records& records, const std::string& program) {
   Bug bug;
@@ -149,6 +161,7 @@ Bug merge_sights(Sights sights, const Records& records, const std::string& progr
   }
   const StoredFinding& best = **std::ranges::min_element(sights, is_better);
   bug.reported = all_known_of(best, sights);
+  gather_signatures(sights, bug.reported);
   bug.record = best.record;
   bug.last_seen = sights.back()->record.time;
   bug.runs = sights.size();
@@ -240,12 +253,12 @@ Records read_records(const std::string& out_folder, const std::string& program) 
   Records records = {.folder = out_folder};
   records.runs = read_runs(out_folder, records.damaged);
   const std::vector<StoredFinding> sights = read_findings(out_folder, records.damaged);
-  std::map<std::pair<std::string, std::string>, Sights> groups;
+  Sights standing;
   for (const StoredFinding& sight : sights) {
-    if (!is_explained(sight, sights) && !is_confirmation(sight, sights))
-      groups[{sight.reported.target, sight.reported.signature}].push_back(&sight);
+    if (!is_explained(sight, sights) && !is_confirmation(sight, sights)) standing.push_back(&sight);
   }
-  for (const auto& [key, group] : groups) records.bugs.push_back(merge_sights(group, records, program));
+  for (const Sights& group : group_sights(standing))
+    records.bugs.push_back(merge_sights(group, records, program));
   return records;
 }
 

@@ -16,7 +16,7 @@ struct StoredFinding {
   std::optional<double> fixed;  ///< When a run saw that it no longer fails.
 };
 
-/// All the sights of one target's findings with one signature.
+/// All the sights of one bug in one target.
 struct Bug {
   /// The sight with the smallest case, with the occurrences of all. Its case path and replay command hold in
   /// the working folder.

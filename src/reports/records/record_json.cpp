@@ -40,6 +40,19 @@ Json encode(const LineCoverage& coverage) {
   return json;
 }
 
+Json encode(const LineCoverage::Kernels& kernels) {
+  Json json = Json::array();
+  for (const auto& [kernel, launched] : kernels)
+    json.push_back(
+        {{"name", kernel.name}, {"file", kernel.file}, {"line", kernel.line}, {"launched", launched}});
+  return json;
+}
+
+void add_coverage(const LineCoverage& coverage, Json& json) {
+  json["lines"] = encode(coverage);
+  json["kernels"] = encode(coverage.kernels());
+}
+
 Json encode(const TargetRecord& target) {
   Json json;
   json["target"] = target.target;
@@ -47,7 +60,7 @@ Json encode(const TargetRecord& target) {
   json["seconds"] = target.seconds;
   json["error"] = target.error;
   json["occurrences"] = encode(target.occurrences);
-  json["lines"] = encode(target.lines);
+  add_coverage(target.lines, json);
   json["timeline"] = Json::array();
   for (const CoveragePoint& point : target.timeline)
     json["timeline"].push_back(Json::array({point.seconds, point.cases, point.lines, point.edges}));
@@ -85,9 +98,14 @@ JsonFields decode_fields(const Json& json) {
   return fields;
 }
 
-LineCoverage decode_lines(const Json& json) {
+LineCoverage decode_coverage(const Json& json) {
   LineCoverage coverage;
-  for (const auto& file : json.items()) {
+  for (const Json& kernel : json.value("kernels", Json::array())) {
+    coverage.add({kernel.at("file").get<std::string>(), kernel.at("name").get<std::string>(),
+                  count_of<uint32_t>(kernel.at("line"))},
+                 kernel.at("launched").get<bool>());
+  }
+  for (const auto& file : json.at("lines").items()) {
     for (const bool reached : {true, false}) {
       for (const Json& line : file.value().at(reached ? "reached" : "unreached"))
         coverage.add(file.key(), count_of<uint32_t>(line), reached);
@@ -102,7 +120,7 @@ TargetRecord decode_target(const Json& json) {
                          .seconds = seconds_of(json.at("seconds")),
                          .error = json.at("error").get<std::string>(),
                          .occurrences = decode_counts(json.at("occurrences")),
-                         .lines = decode_lines(json.at("lines")),
+                         .lines = decode_coverage(json),
                          .extra = decode_fields(json.at("extra"))};
   for (const Json& point : json.at("timeline")) {
     target.timeline.push_back(
@@ -144,6 +162,7 @@ std::string record_to_json(const RunRecord& record) {
   json["suppressed"] = record.suppressed;
   json["targets"] = Json::array();
   for (const TargetRecord& target : record.targets) json["targets"].push_back(encode(target));
+  add_coverage(record.unlaunched, json["unlaunched"]);
   json["sources"] = record.sources;
   json["extra"] = fields_to_json<Json>(record.extra);
   return dump(json);
@@ -183,6 +202,7 @@ void record_from_json(std::string_view text, RunRecord& record) {
     record.interrupted = json.at("interrupted").get<bool>();
     record.suppressed = count_of(json.at("suppressed"));
     for (const Json& target : json.at("targets")) record.targets.push_back(decode_target(target));
+    if (json.contains("unlaunched")) record.unlaunched = decode_coverage(json.at("unlaunched"));
     record.extra = decode_fields(json.at("extra"));
     record.sources = json.at("sources").get<NamedTexts>();
   });

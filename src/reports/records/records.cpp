@@ -26,7 +26,8 @@ JsonFields work_fields(const NamedCounts& counts, double seconds, const LineCove
   append(fields, {{"seconds", seconds},
                   {"lines", lines.total()},
                   {"lines_reached", lines.reached()},
-                  {"unreached_lines", unreached_lines(lines)}});
+                  {"unreached_lines", unreached_lines(lines)},
+                  {"unlaunched_kernels", unlaunched_kernels(lines)}});
   return fields;
 }
 

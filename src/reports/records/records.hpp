@@ -72,7 +72,8 @@ struct RunRecord {
   bool interrupted = false;
   uint64_t suppressed = 0;
   std::vector<TargetRecord> targets;
-  NamedTexts sources;  ///< The name of each covered file's copy, by its path.
+  LineCoverage unlaunched;  ///< The kernels that no target launched, with their lines.
+  NamedTexts sources;       ///< The name of each covered file's copy, by its path.
   JsonFields extra;
 };
 

@@ -119,14 +119,20 @@ void RecordWriter::set_extra(JsonFields extra) {
   if (age_.seconds() >= next_save_) save_run();
 }
 
-void RecordWriter::finish(bool interrupted, uint64_t suppressed) {
-  if (settings_.out_folder.empty()) return;
+std::string RecordWriter::finish(bool interrupted, const FindingLog& log, const LineCoverage& unlaunched) {
+  if (settings_.out_folder.empty()) return "";
+  // A missing barrier may have shown more of its races since it was recorded.
+  for (const ReportedFinding& reported : log.findings()) {
+    if (!reported.same_barrier.empty()) add_finding(reported);
+  }
   const std::lock_guard lock(mutex_);
   run_.finished = true;
   run_.interrupted = interrupted;
-  run_.suppressed = suppressed;
+  run_.suppressed = log.suppressed();
+  run_.unlaunched = unlaunched;
   save_run();
   prune_records(settings_.out_folder);
+  return queued_.empty() ? "" : "the records are not whole: " + failure_;
 }
 
 /// There is a point for each rise in coverage, and a last one that follows the counts.
@@ -144,18 +150,31 @@ void RecordWriter::extend_timeline(TargetRecord& target) const {
   if (points.size() > kMaxPoints) drop_every_second(points);
 }
 
+LineCoverage RecordWriter::relocated(const LineCoverage& coverage, NamedTexts& copies) {
+  LineCoverage portable;
+  for (const auto& [file, lines] : coverage.files()) {
+    const std::string path = keep_source(file, copies);
+    for (const auto& [line, reached] : lines) portable.add(path, line, reached);
+  }
+  for (const auto& [kernel, launched] : coverage.kernels())
+    portable.add({keep_source(kernel.file, copies), kernel.name, kernel.line}, launched);
+  return portable;
+}
+
+void RecordWriter::queue_vanished_files() {
+  for (const auto& [path, content] : files_) {
+    std::error_code unknown;
+    if (!fs::exists(fs::path(settings_.out_folder) / path, unknown)) queued_.insert(path);
+  }
+}
+
 void RecordWriter::save_run() {
   const double before = age_.seconds();
   RunRecord portable = run_;
   portable.updated = portable.started + before;
-  for (TargetRecord& target : portable.targets) {
-    LineCoverage relocated;
-    for (const auto& [file, lines] : target.lines.files()) {
-      const std::string path = keep_source(file, portable.sources);
-      for (const auto& [line, reached] : lines) relocated.add(path, line, reached);
-    }
-    target.lines = std::move(relocated);
-  }
+  for (TargetRecord& target : portable.targets) target.lines = relocated(target.lines, portable.sources);
+  portable.unlaunched = relocated(run_.unlaunched, portable.sources);
+  queue_vanished_files();
   queue(kRunRecords, run_id() + ".json", record_to_json(portable));
   write_queued();
   next_save_ = age_.seconds() + std::max(kSecondsBetweenSaves, (age_.seconds() - before) / kShareForSaving);
@@ -170,8 +189,9 @@ std::string RecordWriter::keep_source(const std::string& recorded, NamedTexts& c
     const ProjectFile file = locate_source(recorded);
     std::string text = read_if_present(file.location, kMaxSourceBytes);
     source = {file.path, text.empty() ? "" : content_name(text)};
-    if (!text.empty() && read_source_copy(settings_.out_folder, source.copy).empty())
-      queue(kSourceCopies, source.copy, std::move(text));
+    if (!text.empty()) queue(kSourceCopies, source.copy, std::move(text));
+    if (!source.copy.empty() && !read_source_copy(settings_.out_folder, source.copy).empty())
+      queued_.erase(fs::path(kSourceCopies) / source.copy);
   }
   if (!source.copy.empty()) copies[source.path] = source.copy;
   return source.path;
@@ -183,7 +203,10 @@ CaseReference RecordWriter::keep_case(const std::string& path) {
   if (text.empty()) return {};
   CaseReference reference = describe_case(text);
   reference.kept = path_within(path, settings_.out_folder);
-  if (!reference.kept.empty()) return reference;
+  if (!reference.kept.empty()) {
+    files_[reference.kept] = std::move(text);
+    return reference;
+  }
   reference.original = absolute_path(path);
   reference.kept = fs::path(kCaseCopies) / reference.id;
   queue(kCaseCopies, reference.id, std::move(text));
@@ -191,24 +214,26 @@ CaseReference RecordWriter::keep_case(const std::string& path) {
 }
 
 void RecordWriter::queue(std::string_view folder, const std::string& name, std::string content) {
-  queued_[fs::path(folder) / name] = std::move(content);
+  const std::string path = fs::path(folder) / name;
+  files_[path] = std::move(content);
+  queued_.insert(path);
 }
 
-/// Copies go first, so that a reader of a record finds what it refers to.
+/// Cases and copies go first, so that a reader of a record finds what it refers to.
 void RecordWriter::write_queued() {
-  for (const std::string_view folder :
-       {kSourceCopies, kCaseCopies, kFindingRecords, kRetrialRecords, kRunRecords}) {
-    std::erase_if(queued_, [&](const auto& file) {
-      try {
-        if (!file.first.starts_with(folder)) return false;
-        write_file_atomically(fs::path(settings_.out_folder) / file.first, file.second);
-        return true;
-      } catch (const Refusal& refusal) {
-        if (!std::exchange(has_warned_, true))
-          warn_(fmt::format("'report' may miss this run: {}", refusal.what()));
-        return false;
-      }
-    });
+  constexpr std::array kRecords = {kFindingRecords, kRetrialRecords, kRunRecords};
+  std::vector<std::string> paths(queued_.begin(), queued_.end());
+  std::ranges::stable_partition(paths, [&](const std::string& path) {
+    return std::ranges::none_of(kRecords, [&](std::string_view folder) { return path.starts_with(folder); });
+  });
+  for (const std::string& path : paths) {
+    try {
+      write_file_atomically(fs::path(settings_.out_folder) / path, files_.at(path));
+      queued_.erase(path);
+    } catch (const Refusal& refusal) {
+      if (failure_.empty()) warn_(fmt::format("'report' may miss this run: {}", refusal.what()));
+      failure_ = refusal.what();
+    }
   }
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,7 +24,8 @@ struct RecordSettings {
 };
 
 /// Writes one run's records as it goes. Any thread may call it. Failing to write never ends the work: the
-/// first failure goes to `warn`, and what could not be written is tried again with each later save.
+/// first failure goes to `warn`, and what could not be written, or has vanished since, is written again with
+/// each later save.
 class RecordWriter {
  public:
   RecordWriter(RecordSettings settings, std::function<void(const std::string&)> warn);
@@ -40,8 +42,9 @@ class RecordWriter {
   void update(const std::string& target, const std::function<void(TargetRecord&)>& change);
   /// Replaces the run's `extra`, and likewise saves if that is due.
   void set_extra(JsonFields extra);
-  /// Saves the run for the last time, and prunes the records of old ones.
-  void finish(bool interrupted, uint64_t suppressed);
+  /// Saves the run for the last time, and prunes the records of old ones. `unlaunched` is for the run's
+  /// record. Returns why some record is not on the disk; empty if all are.
+  std::string finish(bool interrupted, const FindingLog& log, const LineCoverage& unlaunched = {});
 
  private:
   struct Source {
@@ -53,7 +56,9 @@ class RecordWriter {
   std::string keep_source(const std::string& recorded, NamedTexts& copies);
   CaseReference keep_case(const std::string& path);
   void extend_timeline(TargetRecord& target) const;
+  LineCoverage relocated(const LineCoverage& coverage, NamedTexts& copies);
   void save_run();
+  void queue_vanished_files();
   void queue(std::string_view folder, const std::string& name, std::string content);
   void write_queued();
 
@@ -68,8 +73,9 @@ class RecordWriter {
   std::optional<std::vector<StoredFinding>> earlier_findings_;
   SourceLines source_lines_;
   RetrialRecord retrials_;
-  NamedTexts queued_;  ///< By their paths within the folder.
-  bool has_warned_ = false;
+  NamedTexts files_;  ///< All that the run's records need, by their paths within the folder.
+  std::set<std::string> queued_;
+  std::string failure_;  ///< Why the last file that could not be written was not.
 };
 
 }  // namespace warpfuzz

@@ -21,7 +21,7 @@ void** __cudaRegisterFatBinary(void* wrapper) {
 
 void __cudaRegisterFatBinaryEnd(void**) {}
 
-void __cudaUnregisterFatBinary(void** handle) { binary_of(handle).unloaded = true; }
+void __cudaUnregisterFatBinary(void** handle) { unload(binary_of(handle)); }
 
 void __cudaRegisterFunction(void** handle, const char* host_stub, char*, const char* name, int, uint3*,
                             uint3*, dim3*, dim3*, int*) {

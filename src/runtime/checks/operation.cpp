@@ -44,7 +44,8 @@ void add_origin_site(Backend& backend, DeviceAddress address, Finding& finding) 
   if (allocation == nullptr) return;
   finding.memory = describe(*allocation);
   if (allocation->origin.host_addresses.empty()) return;
-  finding.sites.push_back({.role = "allocated", .host_addresses = allocation->origin.host_addresses});
+  finding.sites.push_back(
+      {.role = std::string(kAllocatedRole), .host_addresses = allocation->origin.host_addresses});
 }
 
 }  // namespace warpfuzz::runtime

@@ -25,8 +25,7 @@ bool subsumes(AccessKind later, AccessKind earlier) { return later == AccessKind
 
 uint64_t place_of(const Access& access) {
   const Operation& operation = *access.operation;
-  if (operation.kernel) return scramble(static_cast<uint64_t>(*operation.kernel) + 1);
-  uint64_t place = 0;
+  uint64_t place = operation.kernel ? scramble(static_cast<uint64_t>(*operation.kernel) + 1) : 0;
   for (const uintptr_t address : *operation.call.stack) place = scramble(place + address);
   return place;
 }

@@ -143,16 +143,23 @@ bool is_warpfuzz(const SourceFrame& frame) {
 bool is_sanitizer(const SourceFrame& frame) {
   constexpr std::array<std::string_view, 4> kPrefixes = {"__sanitizer", "__asan", "__ubsan", "__interceptor"};
   return frame.file.find("/libsanitizer/") != std::string::npos ||
+         frame.file.find("/compiler-rt/") != std::string::npos ||
          std::ranges::any_of(kPrefixes, [&](auto prefix) { return frame.function.starts_with(prefix); });
+}
+
+/// A user's project may have folders of the same names, so the whole path must agree.
+bool is_in_own_sources(const SourceFrame& frame) {
+  constexpr std::string_view kThisFile = __FILE__;
+  return frame.file.find(kThisFile.substr(0, kThisFile.rfind("host_frames/"))) != std::string::npos;
 }
 
 bool is_plumbing(const SourceFrame& frame) {
   const std::string name = plain_function_name(frame.function);
   const bool runtime_api = name.size() > 4 && name.starts_with("cuda") && name[4] >= 'A' && name[4] <= 'Z' &&
                            (frame.file.empty() || frame.file.find("cuda_runtime") != std::string::npos);
-  return runtime_api || frame.file.find("/src/runtime/api/") != std::string::npos ||
-         name.starts_with("__cuda") || name.find("__device_stub_") != std::string::npos ||
-         name.starts_with("std::_") || name.starts_with("std::function::");
+  return runtime_api || is_in_own_sources(frame) || name.starts_with("__cuda") ||
+         name.find("__device_stub_") != std::string::npos || name.starts_with("std::_") ||
+         name.starts_with("std::function::");
 }
 
 std::vector<SourceFrame> users_frames(Symbolizer& symbolizer, const Site& site, std::string_view kernel) {

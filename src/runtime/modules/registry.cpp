@@ -9,6 +9,7 @@ FatBinary& Registry::add_binary(const void* wrapper) {
 
 void Registry::add_kernel(const void* host_stub, RegisteredSymbol symbol) {
   add(kernels_, host_stub, symbol);
+  symbol.binary->kernels.push_back(symbol.name);
 }
 
 void Registry::add_variable(const void* host_shadow, RegisteredSymbol symbol) {
@@ -23,12 +24,18 @@ std::optional<RegisteredSymbol> Registry::variable(const void* host_shadow) cons
   return find(variables_, host_shadow);
 }
 
-std::vector<FatBinary*> Registry::binaries_used_by_host() {
+std::vector<FatBinary*> Registry::binaries() {
   const std::lock_guard lock(mutex_);
-  std::vector<FatBinary*> used;
+  std::vector<FatBinary*> loaded;
   for (FatBinary& binary : binaries_) {
-    if (binary.used_by_host && !binary.unloaded) used.push_back(&binary);
+    if (!binary.unloaded) loaded.push_back(&binary);
   }
+  return loaded;
+}
+
+std::vector<FatBinary*> Registry::binaries_used_by_host() {
+  std::vector<FatBinary*> used = binaries();
+  std::erase_if(used, [](const FatBinary* binary) { return !binary->used_by_host; });
   return used;
 }
 

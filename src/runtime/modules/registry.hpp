@@ -17,6 +17,7 @@ struct ManagedVariable {
 struct FatBinary {
   const void* wrapper = nullptr;
   std::vector<ManagedVariable> managed_variables;
+  std::vector<const char*> kernels;  ///< Their symbols.
   bool used_by_host = false;  ///< Host code has asked for its managed variables, and will not ask again.
   bool unloaded = false;      ///< By `dlclose` or `exit`; its wrapper and names may be gone.
 };
@@ -36,6 +37,7 @@ class Registry {
 
   std::optional<RegisteredSymbol> kernel(const void* host_stub) const;
   std::optional<RegisteredSymbol> variable(const void* host_shadow) const;
+  std::vector<FatBinary*> binaries();
   std::vector<FatBinary*> binaries_used_by_host();
 
  private:

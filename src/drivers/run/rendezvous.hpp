@@ -1,0 +1,33 @@
+#pragma once
+
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <cstring>
+
+/// How a process under `warpfuzz run` finds it. The auditor includes this, so it uses the C library alone.
+namespace warpfuzz::run {
+
+/// It names the run's folder. Scripts and test runners close the descriptors that they inherit.
+inline constexpr const char* kFolderVariable = "WARPFUZZ_RUN_FOLDER";
+inline constexpr const char* kStateFile = "/state";
+
+/// It lies in the abstract namespace, so that neither the file system nor a change of user can cut it off.
+inline sockaddr_un alarm_address(const char* folder) {
+  sockaddr_un address = {.sun_family = AF_UNIX};
+  const char* name = std::strrchr(folder, '/');
+  if (name != nullptr) std::memcpy(address.sun_path + 1, name, strnlen(name, sizeof address.sun_path - 1));
+  return address;
+}
+
+/// Tells the run that some work cannot be followed, for a process that cannot use its folder.
+inline void raise_alarm(const char* folder, const char* message) {
+  const sockaddr_un address = alarm_address(folder);
+  const int sender = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+  sendto(sender, message, std::strlen(message), MSG_DONTWAIT, reinterpret_cast<const sockaddr*>(&address),
+         sizeof address);
+  close(sender);
+}
+
+}  // namespace warpfuzz::run
