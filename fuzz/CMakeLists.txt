@@ -3,17 +3,17 @@ mark_as_advanced(WARPFUZZ_FUZZING_ENGINE)
 
 # Only the launchers' branches should guide the search.
 get_directory_property(no_host_coverage DIRECTORY ../src DEFINITION no_host_coverage)
-foreach(library oracle_eigen oracle_gmp oracle_tfhe oracles properties)
+foreach(library oracle_eigen oracle_gmp oracle_tfhe oracles)
   target_compile_options(warpfuzz_${library} PRIVATE "${no_host_coverage}")
 endforeach()
 
 add_custom_target(fuzzers)
 foreach(family dense bignum tfhe sparse plot)
   set(fuzzer ${family}_fuzzer)
-  add_executable(${fuzzer} "$<FILTER:$<TARGET_OBJECTS:warpfuzz_properties>,INCLUDE,\\.dir/(\\./)?${family}/>")
-  target_link_libraries(${fuzzer} PRIVATE warpfuzz_kernels warpfuzz_oracles warpfuzz::libfuzzer_main)
+  target_compile_options(warpfuzz_properties_${family} PRIVATE "${no_host_coverage}")
+  add_executable(${fuzzer})
+  target_link_libraries(${fuzzer} PRIVATE warpfuzz_properties_${family} warpfuzz::libfuzzer_main)
   set_target_properties(${fuzzer} PROPERTIES LINKER_LANGUAGE CXX)
-  add_dependencies(${fuzzer} warpfuzz_properties)
   add_dependencies(fuzzers ${fuzzer})
   if(WARPFUZZ_FUZZING_ENGINE)
     # Shared libraries travel beside the binary. Only the older kind of search path serves their own needs too.

@@ -5,6 +5,25 @@
 # shellcheck source=ci/lib/build.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/build.sh"
 
+# The build's list of commands, with an entry for each source that a unity file includes in place of that file's own.
+write_tidy_database() {
+  mkdir -p -- "$build_dir/tidy"
+  [[ ! -f $build_dir/compile_commands.json ]] || awk '
+    function with(text, old, new,    at) {
+      at = index(text, old)
+      return at == 0 ? text : substr(text, 1, at - 1) new with(substr(text, at + length(old)), old, new)
+    }
+    /^\{/ { entry = ""; next }
+    /^ *"file":/ { split($0, quoted, "\""); file = quoted[4] }
+    /^ / { entry = entry $0 "\n" }
+    /^\}/ && file !~ /\/unity_[^\/]*\.cxx$/ { printf "%s{\n%s}", count++ ? ",\n" : "[\n", entry; next }
+    /^\}/ {
+      while ((getline line <file) > 0)
+        if (split(line, quoted, "\"") == 3) printf "%s{\n%s}", count++ ? ",\n" : "[\n", with(entry, file, quoted[2])
+    }
+    END { print "\n]" }' "$build_dir/compile_commands.json" >"$build_dir/tidy/compile_commands.json"
+}
+
 # run_tidy DATABASE_DIR ARGUMENT...: deprecations are left to the compiler, since Clang blames those within libstdc++ 12's
 # stable_sort on its caller. Clang cannot read g++'s precompiled headers, and reads their text instead.
 run_tidy() {
@@ -34,7 +53,7 @@ passes_as_one_text() {
 tidy_batch() {
   local report files=("${@:2}") half=$((($# - 1) / 2)) status=0
   if ((half == 0)); then
-    report=$(run_tidy "$build_dir" "$2") || { printf 'FAIL %s\n%s\n' "$2" "$report" && return 1; }
+    report=$(run_tidy "$build_dir/tidy" "$2") || { printf 'FAIL %s\n%s\n' "$2" "$report" && return 1; }
   elif ! passes_as_one_text "$@"; then
     tidy_batch "$1" "${files[@]:0:half}" || status=1
     tidy_batch "$1" "${files[@]:half}" || status=1
@@ -52,7 +71,7 @@ batches_of() {
     file=${file#"$source_dir/"}
     commands[$file]=${commands[$file]+several }$command
   done < <(sed -n 's/^ *"command": "\(.*\) -o .*/\1/p; s/^ *"file": "\(.*\)",\?$/\1/p' \
-    "$build_dir/compile_commands.json" 2>/dev/null)
+    "$build_dir/tidy/compile_commands.json" 2>/dev/null)
   for file in "$@"; do
     command=${commands[$file]:-}
     if [[ -z $command || $command == 'several '* ]]; then key=$file; else key="${file%/*} $command"; fi
@@ -68,6 +87,7 @@ check_tidy() {
   local jobs
   jobs=$(job_count) || exit
   clang_tidy=$(clang_tidy_name)
+  write_tidy_database
   export clang_tidy build_dir
   export -f run_tidy passes_as_one_text tidy_batch
   # shellcheck disable=SC2016  # The inner shell expands it.

@@ -17,12 +17,13 @@ add_compile_options(${sanitizers} -fsanitize=fuzzer-no-link -gline-tables-only -
 add_link_options(${sanitizers} -fsanitize=fuzzer LINKER:--gc-sections,-z,start-stop-gc)
 
 get_filename_component(src ../../src ABSOLUTE)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${src}/common/*.cpp" "${src}/formats/*.cpp" "${src}/ptx/*.cpp")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${src}/support/*.cpp" "${src}/model/*.cpp" "${src}/formats/*.cpp"
+     "${src}/ptx/*.cpp")
 list(FILTER sources EXCLUDE REGEX "/without_libarchive\\.cpp$")
 foreach(source
-    cases/artefact cases/script drivers/device/elf_sections
+    cases/artefact cases/script cuda/loader/elf_sections backend/backend
     cases/case_file cases/choice cases/digest cases/literals/held_literal cases/literals/text cli/values
-    gpu/edge_counters reports/output/json reports/records/record_json reports/records/records reports/signature
+    backend/gpu/edge_counters reports/output/json reports/records/record_json reports/records/records reports/signature
     reports/suppressions)
   list(APPEND sources "${src}/${source}.cpp")
 endforeach()
@@ -32,7 +33,7 @@ target_link_libraries(parsers PUBLIC fmt::fmt nlohmann_json::nlohmann_json PkgCo
 target_precompile_headers(parsers PRIVATE
   <algorithm> <cmath> <deque> <functional> <map> <memory> <optional> <set> <span> <string> <vector> <fmt/core.h>)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${src}/checks/*.cpp" "${src}/emulator/*.cpp")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${src}/backend/emulator/*.cpp")
 add_library(emulator STATIC ${sources})
 target_link_libraries(emulator PUBLIC parsers)
 target_precompile_headers(emulator REUSE_FROM parsers)

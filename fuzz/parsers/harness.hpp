@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "common/errors.hpp"
+#include "support/errors.hpp"
 
 /// A parser may refuse its input. Any other exception leaves the harness, which libFuzzer takes for a crash.
 namespace warpfuzz::fuzzing {

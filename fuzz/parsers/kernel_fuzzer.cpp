@@ -2,7 +2,7 @@
 #include <array>
 #include <cstring>
 
-#include "emulator/emulator.hpp"
+#include "backend/emulator/emulator.hpp"
 #include "harness.hpp"
 #include "support/ptx_image.hpp"
 

@@ -1,4 +1,4 @@
-#include "gpu/edge_counters.hpp"
+#include "backend/gpu/edge_counters.hpp"
 #include "harness.hpp"
 #include "ptx/parser.hpp"
 

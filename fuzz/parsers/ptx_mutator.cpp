@@ -4,8 +4,8 @@
 #include <cctype>
 #include <string>
 
-#include "common/random.hpp"
 #include "harness.hpp"
+#include "support/random.hpp"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 

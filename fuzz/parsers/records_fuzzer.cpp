@@ -1,10 +1,10 @@
 #include <sstream>
 
-#include "common/draw_counts.hpp"
-#include "common/line_coverage.hpp"
-#include "common/wrong_cells.hpp"
-#include "drivers/device/elf_sections.hpp"
+#include "cuda/loader/elf_sections.hpp"
 #include "harness.hpp"
+#include "model/draw_counts.hpp"
+#include "model/line_coverage.hpp"
+#include "model/wrong_cells.hpp"
 #include "reports/output/json.hpp"
 #include "reports/records/records.hpp"
 

@@ -1,4 +1,4 @@
-target_sources(warpfuzz_kernels PRIVATE add.cu multiply.cu modular.cu mod_exp.cu paillier.cu)
+add_kernels(add.cu multiply.cu modular.cu mod_exp.cu paillier.cu)
 
 plant_defect(bignum dropped_carry add.cu)
 plant_defect(bignum full_warp_mask mod_exp.cu)

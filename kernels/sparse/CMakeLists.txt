@@ -1,5 +1,5 @@
-target_sources(warpfuzz_kernels PRIVATE analysis.cu classes.cu symbolic.cu numeric.cu spgemm.cpp scan.cu transpose.cu
-                                        spmv.cu)
+add_kernels(analysis.cu classes.cu symbolic.cu numeric.cu scan.cu transpose.cu spmv.cu)
+target_sources(warpfuzz_kernels PRIVATE spgemm.cpp)
 
 plant_defect(sparse empty_row analysis.cu)
 plant_defect(sparse restrict_slot symbolic.cu)

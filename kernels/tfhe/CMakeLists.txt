@@ -1,4 +1,5 @@
-target_sources(warpfuzz_kernels PRIVATE transforms.cu stages.cu gates.cu schedule.cpp circuit.cpp)
+add_kernels(transforms.cu stages.cu gates.cu)
+target_sources(warpfuzz_kernels PRIVATE schedule.cpp circuit.cpp)
 
 plant_defect(tfhe ntt_barrier gates.cu)
 plant_defect(tfhe managed_touch circuit.cpp)

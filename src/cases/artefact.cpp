@@ -6,9 +6,9 @@
 #include <charconv>
 #include <optional>
 
-#include "common/format_version.hpp"
-#include "common/random.hpp"
-#include "common/strings.hpp"
+#include "model/format_version.hpp"
+#include "support/random.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "cases/recorder.hpp"
 #include "cases/sampling.hpp"
-#include "common/draw_counts.hpp"
-#include "common/errors.hpp"
+#include "model/draw_counts.hpp"
+#include "support/errors.hpp"
 
 namespace warpfuzz {
 namespace {

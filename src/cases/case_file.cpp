@@ -9,10 +9,10 @@
 #include "cases/literals/held_literal.hpp"
 #include "cases/literals/text.hpp"
 #include "cases/trace.hpp"
-#include "common/errors.hpp"
-#include "common/files.hpp"
-#include "common/random.hpp"
-#include "common/strings.hpp"
+#include "support/errors.hpp"
+#include "support/files.hpp"
+#include "support/random.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "cases/choice.hpp"
 #include "cases/digest.hpp"
-#include "common/format_version.hpp"
+#include "model/format_version.hpp"
 
 namespace warpfuzz {
 

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "cases/recorder.hpp"
-#include "common/errors.hpp"
-#include "common/wrong_cells.hpp"
+#include "model/wrong_cells.hpp"
+#include "support/errors.hpp"
 
 namespace warpfuzz {
 namespace detail {

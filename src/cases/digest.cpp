@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstring>
 
-#include "common/random.hpp"
+#include "support/random.hpp"
 
 namespace warpfuzz {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "common/finding.hpp"
+#include "model/finding.hpp"
 
 namespace warpfuzz {
 

@@ -6,9 +6,9 @@
 
 #include "cases/floats.hpp"
 #include "cases/sampling.hpp"
-#include "common/draw_counts.hpp"
-#include "common/errors.hpp"
-#include "common/wrong_cells.hpp"
+#include "model/draw_counts.hpp"
+#include "model/wrong_cells.hpp"
+#include "support/errors.hpp"
 
 namespace warpfuzz {
 namespace {

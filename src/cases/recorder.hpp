@@ -11,7 +11,7 @@
 #include "cases/literals/supply.hpp"
 #include "cases/script.hpp"
 #include "cases/trace.hpp"
-#include "common/finding.hpp"
+#include "model/finding.hpp"
 #include "warpfuzz/case.hpp"
 
 namespace warpfuzz {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "common/random.hpp"
+#include "support/random.hpp"
 
 namespace warpfuzz {
 

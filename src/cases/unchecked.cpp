@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "common/strings.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 

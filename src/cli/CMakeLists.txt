@@ -5,10 +5,9 @@ target_include_directories(warpfuzz_api INTERFACE "${PROJECT_SOURCE_DIR}/src/inc
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(warpfuzz_main STATIC ${sources})
 add_library(warpfuzz::main ALIAS warpfuzz_main)
-target_link_libraries(warpfuzz_main PUBLIC warpfuzz_api warpfuzz_cuda_headers PRIVATE warpfuzz_documents warpfuzz_drivers warpfuzz_replay_inputs warpfuzz_run CLI11::CLI11)
+target_link_libraries(warpfuzz_main PUBLIC warpfuzz_api warpfuzz_cuda_headers PRIVATE warpfuzz_documents warpfuzz_harness warpfuzz_replay_inputs warpfuzz_run CLI11::CLI11)
 target_compile_definitions(warpfuzz_main PRIVATE WARPFUZZ_VERSION="${PROJECT_VERSION}")
-# Parsing arguments takes no time to speak of, but optimising CLI11 does.
-set_source_files_properties(option_list.cpp PROPERTIES COMPILE_OPTIONS -O0)
+compile_as_cold(warpfuzz_main)
 
 # The project that `init` writes is part of the program.
 set(starter_files "")

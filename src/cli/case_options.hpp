@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "cli/common_options.hpp"
-#include "drivers/session.hpp"
-#include "drivers/targets.hpp"
+#include "harness/session/session.hpp"
+#include "harness/session/targets.hpp"
 #include "reports/output/json_fields.hpp"
 
 namespace warpfuzz {

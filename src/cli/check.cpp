@@ -1,4 +1,4 @@
-#include "drivers/check.hpp"
+#include "harness/check/check.hpp"
 
 #include <fmt/core.h>
 
@@ -7,9 +7,9 @@
 #include "cli/case_options.hpp"
 #include "cli/command.hpp"
 #include "cli/values.hpp"
-#include "common/files.hpp"
-#include "common/strings.hpp"
 #include "reports/output/junit.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -9,11 +9,11 @@
 #include <filesystem>
 
 #include "cli/values.hpp"
-#include "common/errors.hpp"
-#include "common/files.hpp"
-#include "common/strings.hpp"
-#include "drivers/machine.hpp"
-#include "runtime/control.hpp"
+#include "device/control.hpp"
+#include "support/errors.hpp"
+#include "support/files.hpp"
+#include "support/machine.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

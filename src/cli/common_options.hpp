@@ -7,7 +7,7 @@
 
 #include "cli/gpu_options.hpp"
 #include "cli/option_list.hpp"
-#include "drivers/workers/shared_state.hpp"
+#include "harness/workers/shared_state.hpp"
 #include "reports/baseline.hpp"
 #include "reports/suppressions.hpp"
 

@@ -5,11 +5,11 @@
 
 #include "cli/case_options.hpp"
 #include "cli/command.hpp"
-#include "common/errors.hpp"
-#include "common/installation.hpp"
-#include "common/suggestions.hpp"
-#include "drivers/corpus/regressions.hpp"
-#include "drivers/corpus/upkeep.hpp"
+#include "harness/corpus/regressions.hpp"
+#include "harness/corpus/upkeep.hpp"
+#include "support/errors.hpp"
+#include "support/installation.hpp"
+#include "support/suggestions.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -5,13 +5,13 @@
 #include "cli/command.hpp"
 #include "cli/common_options.hpp"
 #include "cli/versions.hpp"
-#include "common/files.hpp"
-#include "common/strings.hpp"
-#include "drivers/console.hpp"
-#include "drivers/machine.hpp"
-#include "drivers/targets.hpp"
+#include "device/control.hpp"
+#include "harness/session/console.hpp"
+#include "harness/session/targets.hpp"
 #include "reports/output/json.hpp"
-#include "runtime/control.hpp"
+#include "support/files.hpp"
+#include "support/machine.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

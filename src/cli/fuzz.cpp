@@ -5,10 +5,10 @@
 #include "cli/case_options.hpp"
 #include "cli/command.hpp"
 #include "cli/values.hpp"
-#include "common/files.hpp"
-#include "common/strings.hpp"
-#include "drivers/campaign/campaign.hpp"
-#include "drivers/campaign/resume.hpp"
+#include "harness/campaign/campaign.hpp"
+#include "harness/campaign/resume.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

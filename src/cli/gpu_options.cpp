@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "cli/values.hpp"
-#include "common/errors.hpp"
-#include "drivers/machine.hpp"
-#include "runtime/control.hpp"
+#include "device/control.hpp"
+#include "support/errors.hpp"
+#include "support/machine.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "backend/gpu/survey.hpp"
 #include "cli/option_list.hpp"
-#include "drivers/workers/gpu_use.hpp"
-#include "gpu/survey.hpp"
+#include "harness/workers/gpu_use.hpp"
 
 namespace warpfuzz {
 

@@ -9,11 +9,11 @@
 
 #include "cli/command.hpp"
 #include "cli/starter_files.hpp"
-#include "common/errors.hpp"
-#include "common/files.hpp"
-#include "common/installation.hpp"
-#include "common/strings.hpp"
-#include "drivers/console.hpp"
+#include "harness/session/console.hpp"
+#include "support/errors.hpp"
+#include "support/files.hpp"
+#include "support/installation.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -3,10 +3,10 @@
 
 #include "cli/command.hpp"
 #include "cli/common_options.hpp"
-#include "common/files.hpp"
-#include "drivers/targets.hpp"
+#include "device/control.hpp"
+#include "harness/session/targets.hpp"
 #include "reports/output/json.hpp"
-#include "runtime/control.hpp"
+#include "support/files.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -5,11 +5,11 @@
 #include <cstdio>
 
 #include "cli/command.hpp"
-#include "common/errors.hpp"
-#include "common/suggestions.hpp"
-#include "drivers/console.hpp"
-#include "drivers/execution/worker_main.hpp"
-#include "drivers/interrupt.hpp"
+#include "harness/execution/worker_main.hpp"
+#include "harness/session/console.hpp"
+#include "harness/session/interrupt.hpp"
+#include "support/errors.hpp"
+#include "support/suggestions.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -1,4 +1,4 @@
-#include "drivers/minimize/minimize.hpp"
+#include "harness/minimize/minimize.hpp"
 
 #include <fmt/core.h>
 
@@ -9,9 +9,9 @@
 #include "cli/case_options.hpp"
 #include "cli/command.hpp"
 #include "cli/values.hpp"
-#include "common/errors.hpp"
-#include "common/strings.hpp"
-#include "drivers/interrupt.hpp"
+#include "harness/session/interrupt.hpp"
+#include "support/errors.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -8,8 +8,8 @@
 #include <algorithm>
 #include <span>
 
-#include "common/errors.hpp"
-#include "common/suggestions.hpp"
+#include "support/errors.hpp"
+#include "support/suggestions.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -1,4 +1,4 @@
-#include "drivers/replay/replay.hpp"
+#include "harness/replay/replay.hpp"
 
 #include <fmt/core.h>
 
@@ -10,10 +10,10 @@
 #include "cli/case_options.hpp"
 #include "cli/command.hpp"
 #include "cli/values.hpp"
-#include "common/errors.hpp"
-#include "common/strings.hpp"
-#include "drivers/replay/replay_inputs.hpp"
-#include "drivers/targets.hpp"
+#include "harness/replay/replay_inputs.hpp"
+#include "harness/session/targets.hpp"
+#include "support/errors.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

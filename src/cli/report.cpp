@@ -10,9 +10,9 @@
 
 #include "cli/command.hpp"
 #include "cli/common_options.hpp"
-#include "common/files.hpp"
-#include "drivers/console.hpp"
+#include "harness/session/console.hpp"
 #include "reports/documents/documents.hpp"
+#include "support/files.hpp"
 
 namespace warpfuzz {
 namespace {

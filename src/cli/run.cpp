@@ -1,4 +1,4 @@
-#include "drivers/run/run.hpp"
+#include "harness/run/run.hpp"
 
 #include <fmt/core.h>
 
@@ -9,14 +9,14 @@
 #include "cli/common_options.hpp"
 #include "cli/values.hpp"
 #include "cli/versions.hpp"
-#include "common/files.hpp"
-#include "common/strings.hpp"
-#include "drivers/console.hpp"
+#include "device/control.hpp"
+#include "harness/session/console.hpp"
 #include "reports/output/coverage_text.hpp"
 #include "reports/output/json.hpp"
 #include "reports/output/text.hpp"
 #include "reports/signature.hpp"
-#include "runtime/control.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

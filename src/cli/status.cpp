@@ -1,11 +1,11 @@
-#include "drivers/campaign/status.hpp"
+#include "harness/campaign/status.hpp"
 
 #include <memory>
 
 #include "cli/command.hpp"
 #include "cli/common_options.hpp"
-#include "common/files.hpp"
-#include "drivers/console.hpp"
+#include "harness/session/console.hpp"
+#include "support/files.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -10,7 +10,7 @@
 #include <optional>
 #include <string>
 
-#include "common/errors.hpp"
+#include "support/errors.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(warpfuzz_formats STATIC ${sources})
-target_link_libraries(warpfuzz_formats PUBLIC warpfuzz_api warpfuzz_common)
+target_link_libraries(warpfuzz_formats PUBLIC warpfuzz_api warpfuzz_model)
 
 if(TARGET PkgConfig::archive)
   add_library(warpfuzz_archives STATIC archives/input_file.cpp archives/scipy_sparse.cpp archives/unpacker.cpp)

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/errors.hpp"
+#include "support/errors.hpp"
 
 namespace warpfuzz {
 

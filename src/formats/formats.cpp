@@ -4,16 +4,16 @@
 
 #include <algorithm>
 
-#include "common/errors.hpp"
 #include "formats/binary.hpp"
 #include "formats/text_lines.hpp"
+#include "support/errors.hpp"
 
 namespace warpfuzz {
 
 std::string format_extension(const std::string& name) {
   std::string lower = lower_case(name);
   for (const std::string_view compressor : {".gz", ".bz2", ".xz", ".zst", ".lz4"}) {
-    if (lower.ends_with(compressor)) lower.resize(lower.size() - compressor.size());
+    if (lower.ends_with(compressor)) lower.erase(lower.rfind(compressor));
   }
   return lower.substr(std::min(lower.rfind('.'), lower.size()));
 }

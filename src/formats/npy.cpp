@@ -8,11 +8,11 @@
 #include <limits>
 #include <vector>
 
-#include "common/strings.hpp"
 #include "formats/binary.hpp"
 #include "formats/formats.hpp"
 #include "formats/literals.hpp"
 #include "formats/text_lines.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -9,7 +9,7 @@
 #include <cstring>
 #include <memory>
 
-#include "common/errors.hpp"
+#include "support/errors.hpp"
 
 namespace warpfuzz::ptx {
 namespace {

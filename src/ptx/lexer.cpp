@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/errors.hpp"
+#include "support/errors.hpp"
 
 namespace warpfuzz::ptx {
 namespace {

@@ -2,10 +2,10 @@
 #include <charconv>
 #include <iterator>
 
-#include "common/installation.hpp"
 #include "ptx/constants.hpp"
 #include "ptx/declarations.hpp"
 #include "ptx/parser.hpp"
+#include "support/installation.hpp"
 
 namespace warpfuzz::ptx {
 namespace {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/finding.hpp"
+#include "model/finding.hpp"
 #include "ptx/types.hpp"
 
 /// PTX as written, with names resolved to their scopes. Every `string_view` points into its module's text.

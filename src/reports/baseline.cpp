@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "common/files.hpp"
-#include "common/format_version.hpp"
-#include "common/strings.hpp"
+#include "model/format_version.hpp"
 #include "reports/output/json.hpp"
 #include "reports/signature.hpp"
 #include "reports/stored_finding_match.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "common/function_names.hpp"
+#include "model/function_names.hpp"
 #include "reports/missing_barriers.hpp"
 #include "reports/signature.hpp"
 

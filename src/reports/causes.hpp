@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/finding.hpp"
+#include "model/finding.hpp"
 #include "reports/source_lines.hpp"
 
 namespace warpfuzz {

@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include "common/finding.hpp"
-#include "common/wrong_cells.hpp"
 #include "formats/literals.hpp"
+#include "model/finding.hpp"
+#include "model/wrong_cells.hpp"
 #include "reports/baseline.hpp"
 #include "reports/signature.hpp"
 #include "reports/source_lines.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/function_names.hpp"
+#include "model/function_names.hpp"
 #include "reports/signature.hpp"
 
 namespace warpfuzz {
@@ -57,7 +57,8 @@ bool is_side_effect(const Finding& race, const Finding& cause) {
   const auto is_its_site = [&](const Site& site) {
     return share_a_path(site, cause.sites[0]) || share_a_path(site, cause.sites[1]);
   };
-  return share_kernel(race, cause) && share_memory(race, cause) && (is_its_site(race.sites[0]) || is_its_site(race.sites[1]));
+  return share_kernel(race, cause) && share_memory(race, cause) &&
+         (is_its_site(race.sites[0]) || is_its_site(race.sites[1]));
 }
 
 /// An exchange through shared memory that has lost one of its barriers races at each of its uses. A setter
@@ -80,10 +81,12 @@ bool is_read_within_gap(const Finding& read, const Finding& race) {
   const BarrierGap& gap = *race.gap;
   const auto is_within = [&](const SourceFrame& frame) {
     const uint32_t line = frame.line != 0 ? frame.line : frame.ptx_line;
-    return line > gap.first_line && line <= gap.last_line && plain_function_name(frame.function) == gap.function;
+    return line > gap.first_line && line <= gap.last_line &&
+           plain_function_name(frame.function) == gap.function;
   };
-  return is_unset_read_in_kernel_of(read, race) && !gap.holds_barrier && read.message.starts_with("shared memory") &&
-         race.memory.find("shared") != std::string::npos && std::ranges::any_of(read.sites[0].stack, is_within);
+  return is_unset_read_in_kernel_of(read, race) && !gap.holds_barrier &&
+         read.message.starts_with("shared memory") && race.memory.find("shared") != std::string::npos &&
+         std::ranges::any_of(read.sites[0].stack, is_within);
 }
 
 }  // namespace

@@ -7,8 +7,8 @@
 #include <span>
 #include <utility>
 
-#include "common/function_names.hpp"
-#include "common/library_headers.hpp"
+#include "model/function_names.hpp"
+#include "model/library_headers.hpp"
 
 namespace warpfuzz {
 namespace {

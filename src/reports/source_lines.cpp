@@ -1,7 +1,7 @@
 #include "reports/source_lines.hpp"
 
-#include "common/files.hpp"
-#include "common/strings.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "common/function_names.hpp"
+#include "model/function_names.hpp"
 #include "reports/signature.hpp"
 
 namespace warpfuzz {

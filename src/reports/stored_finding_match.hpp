@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "common/finding.hpp"
+#include "model/finding.hpp"
 #include "reports/source_lines.hpp"
 
 /// Version 0.1 stored a finding's blamed line as its signature, which several bugs may share. It also stored

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "common/files.hpp"
-#include "common/format_version.hpp"
-#include "common/function_names.hpp"
-#include "common/strings.hpp"
+#include "model/format_version.hpp"
+#include "model/function_names.hpp"
 #include "reports/signature.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

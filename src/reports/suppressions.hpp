@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/finding.hpp"
+#include "model/finding.hpp"
 
 namespace warpfuzz {
 

@@ -10,7 +10,7 @@
 #include "cases/mutation/mutator.hpp"
 #include "cases/play.hpp"
 #include "cases/shrinking/shrinker.hpp"
-#include "common/errors.hpp"
+#include "support/errors.hpp"
 #include "warpfuzz/warpfuzz.hpp"
 
 namespace warpfuzz {

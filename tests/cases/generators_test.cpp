@@ -5,7 +5,7 @@
 #include <set>
 
 #include "cases/play.hpp"
-#include "common/errors.hpp"
+#include "support/errors.hpp"
 #include "warpfuzz/warpfuzz.hpp"
 
 namespace warpfuzz {

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <numeric>
 
-#include "runtime/control.hpp"
+#include "device/control.hpp"
 #include "scenario.hpp"
 
 namespace warpfuzz::testing {

@@ -6,7 +6,7 @@ set_source_files_properties(host_properties.cpp PROPERTIES COMPILE_OPTIONS "-g1;
 # The fixture that starts a program, for the tests of every folder.
 add_library(test_program STATIC program.cpp)
 target_include_directories(test_program PUBLIC "${PROJECT_SOURCE_DIR}/tests")
-target_link_libraries(test_program PUBLIC warpfuzz_common GTest::gmock PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(test_program PUBLIC warpfuzz_model GTest::gmock PRIVATE nlohmann_json::nlohmann_json)
 
 warpfuzz_add_test(cli_test SOURCES commands_test.cpp line_coverage_test.cpp misbehaviour_test.cpp report_test.cpp
                                    campaign_test.cpp corpus_test.cpp survival_test.cpp usability_test.cpp

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "cli/program.hpp"
-#include "common/files.hpp"
+#include "support/files.hpp"
 
 namespace warpfuzz {
 

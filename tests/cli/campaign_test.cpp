@@ -5,8 +5,8 @@
 #include <cstdlib>
 
 #include "cli/campaign_fixture.hpp"
-#include "common/strings.hpp"
 #include "reports/records/reader.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

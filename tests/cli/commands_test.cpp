@@ -1,8 +1,8 @@
 #include <set>
 
 #include "cli/program.hpp"
-#include "common/files.hpp"
-#include "common/strings.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -1,4 +1,4 @@
-#include "common/line_coverage.hpp"
+#include "model/line_coverage.hpp"
 
 #include "cli/program.hpp"
 #include "reports/output/coverage_text.hpp"

@@ -5,8 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "common/files.hpp"
-#include "common/strings.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "common/strings.hpp"
 #include "reports/scratch_folder.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 

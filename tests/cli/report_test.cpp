@@ -1,9 +1,9 @@
 #include <filesystem>
 
 #include "cli/program.hpp"
-#include "common/files.hpp"
-#include "common/strings.hpp"
 #include "reports/records/reader.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

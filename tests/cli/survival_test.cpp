@@ -5,9 +5,9 @@
 #include <random>
 
 #include "cli/campaign_fixture.hpp"
-#include "common/drafts.hpp"
-#include "common/strings.hpp"
 #include "reports/records/reader.hpp"
+#include "support/drafts.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -1,5 +1,5 @@
 #include "cli/program.hpp"
-#include "common/strings.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

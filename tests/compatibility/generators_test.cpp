@@ -10,8 +10,8 @@
 
 #include "cases/case_file.hpp"
 #include "cases/play.hpp"
-#include "common/files.hpp"
-#include "common/strings.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 #include "warpfuzz/warpfuzz.hpp"
 
 namespace warpfuzz {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "cli/program.hpp"
-#include "common/files.hpp"
+#include "support/files.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -5,8 +5,8 @@
 #include "cases/artefact.hpp"
 #include "cases/case_file.hpp"
 #include "cli/program.hpp"
-#include "common/files.hpp"
 #include "reports/output/json.hpp"
+#include "support/files.hpp"
 
 namespace warpfuzz {
 namespace {

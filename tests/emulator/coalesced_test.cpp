@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <set>
 
-#include "common/random.hpp"
-#include "emulator/emulator.hpp"
+#include "backend/emulator/emulator.hpp"
 #include "support/ptx_image.hpp"
+#include "support/random.hpp"
 
 // Random programs of coalesced accesses, against a model that looks at every pair of single accesses.
 namespace warpfuzz::emulator {

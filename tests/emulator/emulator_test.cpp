@@ -1,4 +1,4 @@
-#include "emulator/emulator.hpp"
+#include "backend/emulator/emulator.hpp"
 
 #include <gmock/gmock.h>
 
@@ -6,9 +6,9 @@
 #include <cfenv>
 #include <set>
 
-#include "common/errors.hpp"
+#include "backend/emulator/instructions/device_printf.hpp"
 #include "emulator/fixture.hpp"
-#include "emulator/instructions/device_printf.hpp"
+#include "support/errors.hpp"
 
 namespace warpfuzz::emulator {
 namespace {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "common/finding.hpp"
+#include "model/finding.hpp"
 
 namespace warpfuzz {
 namespace {

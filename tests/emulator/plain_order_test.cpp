@@ -1,4 +1,4 @@
-#include "checks/plain_order.hpp"
+#include "backend/emulator/checks/plain_order.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,9 +1,9 @@
 // The quick forms of instructions, against the general ones on far more operands than were recorded on a GPU.
 #include <fmt/core.h>
 
-#include "common/random.hpp"
+#include "backend/emulator/instructions/float_formats.hpp"
 #include "emulator/fixture.hpp"
-#include "emulator/instructions/float_formats.hpp"
+#include "support/random.hpp"
 
 namespace warpfuzz::emulator {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "runtime/control.hpp"
+#include "device/control.hpp"
 
 namespace families {
 

@@ -5,10 +5,10 @@
 #include <optional>
 #include <utility>
 
-#include "common/files.hpp"
 #include "families/on_device.hpp"
 #include "ptx/fat_binary.hpp"
 #include "sparse/spgemm.hpp"
+#include "support/files.hpp"
 
 // What the header promises, against values worked out without the oracle.
 namespace families {
@@ -190,13 +190,13 @@ TEST_F(Sparse, RefusesWhatMakesNoSense) {
   EXPECT_EQ(sparse::spmv<double>(square.input, nullptr, nullptr, 3), cudaErrorInvalidValue);
 }
 
-/// The PTX of the object in the kernels' library that has this mangled name.
+/// The PTX in the kernels' library, from this mangled name on.
 std::string ptx_with(std::string_view name) {
   constexpr std::string_view kFatBinaryHeader("\x50\xed\x55\xba\x01\x00\x10\x00", 8);
   const std::string library = warpfuzz::read_file(WARPFUZZ_KERNELS_LIBRARY, size_t{1} << 30);
   for (size_t at = 0; (at = library.find(kFatBinaryHeader, at + 1)) != std::string::npos;) {
     const auto ptx = warpfuzz::ptx::extract_ptx(std::as_bytes(std::span(library).subspan(at)), 90);
-    if (ptx && ptx->find(name) != std::string::npos) return *ptx;
+    if (ptx && ptx->find(name) != std::string::npos) return ptx->substr(ptx->find(name));
   }
   throw std::runtime_error("the library has no PTX for " + std::string(name));
 }

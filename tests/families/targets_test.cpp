@@ -7,11 +7,11 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "common/files.hpp"
-#include "common/strings.hpp"
+#include "device/control.hpp"
 #include "properties/shared.hpp"
 #include "reports/scratch_folder.hpp"
-#include "runtime/control.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 // The built-in targets, through the command line.
 namespace families {

@@ -2,9 +2,9 @@
 
 #include <random>
 
+#include "device/control.hpp"
 #include "families/on_device.hpp"
 #include "oracles/tfhe/spectrum.hpp"
-#include "runtime/control.hpp"
 #include "tfhe/schedule.hpp"
 #include "warpfuzz/oracles/tfhe.hpp"
 

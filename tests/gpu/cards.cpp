@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "gpu/gpu.hpp"
-#include "gpu/survey.hpp"
+#include "backend/gpu/gpu.hpp"
+#include "backend/gpu/survey.hpp"
 
 namespace warpfuzz::testing {
 

@@ -1,9 +1,9 @@
 #include <set>
 
 #include "cli/program.hpp"
-#include "common/files.hpp"
-#include "common/strings.hpp"
 #include "gpu/cards.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz::testing {
 namespace {

@@ -6,13 +6,13 @@
 #include <array>
 #include <set>
 
+#include "backend/gpu/gpu.hpp"
 #include "cli/program.hpp"
-#include "common/strings.hpp"
 #include "gpu/cards.hpp"
-#include "gpu/gpu.hpp"
 #include "instructions/emulated.hpp"
 #include "instructions/recording.hpp"
 #include "support/ptx_image.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz::testing {
 namespace {

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <vector>
 
-#include "emulator/emulator.hpp"
+#include "backend/emulator/emulator.hpp"
 
 namespace warpfuzz::testing {
 namespace {

@@ -8,7 +8,7 @@
 #include <memory>
 #include <string>
 
-#include "common/backend.hpp"
+#include "backend/backend.hpp"
 
 // The driver's opaque types.
 // NOLINTBEGIN(readability-identifier-naming)

@@ -9,9 +9,9 @@
 #include <cstring>
 #include <vector>
 
-#include "common/errors.hpp"
+#include "device/model/attributes.hpp"
 #include "gpu/emulated_card.hpp"
-#include "runtime/model/attributes.hpp"
+#include "support/errors.hpp"
 #include "support/ptx_image.hpp"
 
 using warpfuzz::testing::EmulatedCard;

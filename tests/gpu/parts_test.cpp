@@ -4,22 +4,22 @@
 #include <cstdlib>
 #include <set>
 
-#include "common/files.hpp"
-#include "common/strings.hpp"
+#include "backend/emulator/emulator.hpp"
+#include "backend/gpu/device_timer.hpp"
+#include "backend/gpu/edge_counters.hpp"
+#include "backend/gpu/regions.hpp"
+#include "backend/gpu/sweeper.hpp"
 #include "dense/dense.hpp"
-#include "emulator/emulator.hpp"
+#include "device/control.hpp"
+#include "device/modules/registry.hpp"
 #include "gpu/cards.hpp"
-#include "gpu/device_timer.hpp"
-#include "gpu/edge_counters.hpp"
-#include "gpu/regions.hpp"
 #include "gpu/sample_kernels.hpp"
-#include "gpu/sweeper.hpp"
 #include "ptx/fat_binary.hpp"
 #include "ptx/parser.hpp"
 #include "reports/scratch_folder.hpp"
-#include "runtime/control.hpp"
-#include "runtime/modules/registry.hpp"
+#include "support/files.hpp"
 #include "support/ptx_image.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz::testing {
 namespace {

@@ -10,11 +10,11 @@
 #include <chrono>
 #include <numeric>
 
-#include "gpu/jit.hpp"
+#include "backend/gpu/jit.hpp"
+#include "device/control.hpp"
+#include "device/modules/registry.hpp"
 #include "gpu/sample_kernels.hpp"
 #include "ptx/fat_binary.hpp"
-#include "runtime/control.hpp"
-#include "runtime/modules/registry.hpp"
 
 namespace warpfuzz {
 namespace {

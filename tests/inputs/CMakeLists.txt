@@ -1,4 +1,4 @@
-warpfuzz_add_test(inputs_test SOURCES formats_test.cpp fit_test.cpp literal_cases_test.cpp LIBRARIES warpfuzz_drivers)
+warpfuzz_add_test(inputs_test SOURCES formats_test.cpp fit_test.cpp literal_cases_test.cpp LIBRARIES warpfuzz_harness)
 
 warpfuzz_add_test(archives_test SOURCES archives_test.cpp scipy_sparse_test.cpp
                   LIBRARIES warpfuzz_archives PkgConfig::archive)

@@ -3,10 +3,10 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "common/files.hpp"
 #include "formats/formats.hpp"
 #include "inputs/packing.hpp"
 #include "inputs/samples.hpp"
+#include "support/files.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -8,11 +8,11 @@
 #include <set>
 #include <sstream>
 
-#include "common/errors.hpp"
-#include "common/files.hpp"
-#include "common/strings.hpp"
 #include "inputs/npy_files.hpp"
 #include "inputs/samples.hpp"
+#include "support/errors.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "cases/literals/held_literal.hpp"
 #include "cases/recorder.hpp"
-#include "common/strings.hpp"
-#include "drivers/replay/input_fit.hpp"
+#include "harness/replay/input_fit.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 

@@ -6,9 +6,9 @@
 
 #include <string>
 
-#include "common/errors.hpp"
 #include "formats/archives/input_file.hpp"
 #include "formats/archives/unpacker.hpp"
+#include "support/errors.hpp"
 
 namespace warpfuzz {
 

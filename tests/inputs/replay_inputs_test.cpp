@@ -3,11 +3,11 @@
 #include "cases/case_file.hpp"
 #include "cases/literals/held_literal.hpp"
 #include "cli/program.hpp"
-#include "common/files.hpp"
-#include "common/strings.hpp"
 #include "formats/formats.hpp"
 #include "inputs/packing.hpp"
 #include "inputs/samples.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "common/errors.hpp"
 #include "formats/archives/input_file.hpp"
 #include "inputs/samples.hpp"
+#include "support/errors.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "common/errors.hpp"
 #include "instructions/emulated.hpp"
+#include "support/errors.hpp"
 
 namespace warpfuzz::testing {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "emulator/emulator.hpp"
+#include "backend/emulator/emulator.hpp"
 #include "support/ptx_image.hpp"
 
 namespace warpfuzz::testing {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/backend.hpp"
+#include "backend/backend.hpp"
 #include "instructions/forms.hpp"
 
 namespace warpfuzz::testing {

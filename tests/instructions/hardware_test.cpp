@@ -2,9 +2,9 @@
 
 #include <cstdlib>
 
-#include "common/errors.hpp"
 #include "instructions/emulated.hpp"
 #include "instructions/recording.hpp"
+#include "support/errors.hpp"
 
 namespace warpfuzz::testing {
 namespace {

@@ -6,10 +6,10 @@
 #include "cases/artefact.hpp"
 #include "cases/case_file.hpp"
 #include "cli/program.hpp"
-#include "common/files.hpp"
-#include "common/random.hpp"
-#include "common/strings.hpp"
+#include "support/files.hpp"
+#include "support/random.hpp"
 #include "support/sanitizers.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "emulator/emulator.hpp"
+#include "backend/emulator/emulator.hpp"
 #include "support/ptx_image.hpp"
 
 namespace warpfuzz::testing {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/backend.hpp"
+#include "backend/backend.hpp"
 
 namespace warpfuzz::testing {
 

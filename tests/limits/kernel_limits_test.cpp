@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
 #include <zstd.h>
 
-#include "common/errors.hpp"
-#include "emulator/emulator.hpp"
+#include "backend/emulator/emulator.hpp"
 #include "limits/bench.hpp"
 #include "limits/resource_caps.hpp"
 #include "ptx/fat_binary.hpp"
+#include "support/errors.hpp"
 #include "support/ptx_image.hpp"
 
 /// The limits on PTX and on running kernels in docs/limits.md.

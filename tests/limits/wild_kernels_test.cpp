@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 #include <sys/mman.h>
 
-#include "common/errors.hpp"
 #include "limits/bench.hpp"
+#include "support/errors.hpp"
 
 /// Whatever a kernel does must be a finding or a refusal, and leave the emulator and the host's memory whole.
 namespace warpfuzz::testing {

@@ -4,8 +4,8 @@
 
 #include "cases/artefact.hpp"
 #include "cli/program.hpp"
-#include "common/files.hpp"
-#include "common/strings.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 

@@ -2,9 +2,9 @@
 #include <lz4.h>
 #include <zstd.h>
 
-#include "common/errors.hpp"
 #include "ptx/fat_binary.hpp"
 #include "ptx/parser.hpp"
+#include "support/errors.hpp"
 #include "support/ptx_image.hpp"
 
 namespace warpfuzz::ptx {

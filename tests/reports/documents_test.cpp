@@ -4,11 +4,11 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "common/strings.hpp"
 #include "formats/formats.hpp"
 #include "reports/documents/escapes.hpp"
 #include "reports/documents/page_parts.hpp"
 #include "reports/recorded.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

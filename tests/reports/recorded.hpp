@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "common/files.hpp"
 #include "reports/records/reader.hpp"
 #include "reports/records/writer.hpp"
 #include "reports/scratch_folder.hpp"
 #include "reports/signature.hpp"
+#include "support/files.hpp"
 
 namespace warpfuzz {
 

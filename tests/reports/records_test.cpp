@@ -1,10 +1,10 @@
 #include <filesystem>
 #include <thread>
 
-#include "common/strings.hpp"
 #include "reports/recorded.hpp"
 #include "reports/records/project_paths.hpp"
 #include "reports/records/pruning.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -1,14 +1,14 @@
 #include <gmock/gmock.h>
 
-#include "common/errors.hpp"
-#include "common/files.hpp"
-#include "common/function_names.hpp"
-#include "common/strings.hpp"
+#include "model/function_names.hpp"
 #include "reports/output/json.hpp"
 #include "reports/output/junit.hpp"
 #include "reports/output/text.hpp"
 #include "reports/scratch_folder.hpp"
 #include "reports/signature.hpp"
+#include "support/errors.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

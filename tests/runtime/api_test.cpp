@@ -4,8 +4,8 @@
 #include <numeric>
 #include <thread>
 
-#include "common/errors.hpp"
 #include "runtime/fixture.hpp"
+#include "support/errors.hpp"
 
 // The headers of CUDA 12.0 lack these.
 // NOLINTBEGIN(readability-redundant-declaration,readability-identifier-naming)

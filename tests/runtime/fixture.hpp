@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/control.hpp"
+#include "device/control.hpp"
 #include "runtime/kernels.hpp"
 
 /// Gives each test a fresh device, and collects what the runtime reports.

@@ -5,7 +5,7 @@
 #include <csignal>
 #include <cstdio>
 
-#include "runtime/checks/faults.hpp"
+#include "device/checks/faults.hpp"
 #include "runtime/fixture.hpp"
 
 namespace {

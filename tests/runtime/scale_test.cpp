@@ -7,8 +7,8 @@
 #include <random>
 #include <set>
 
+#include "device/streams/timelines.hpp"
 #include "runtime/fixture.hpp"
-#include "runtime/streams/timelines.hpp"
 
 namespace {
 

@@ -8,8 +8,8 @@
 
 #include "cases/generators/given_values.hpp"
 #include "cases/recorder.hpp"
-#include "common/errors.hpp"
 #include "formats/literals.hpp"
+#include "support/errors.hpp"
 
 namespace warpfuzz {
 namespace {

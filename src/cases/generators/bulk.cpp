@@ -13,8 +13,8 @@
 #include "cases/generators/halves.hpp"
 #include "cases/recorder.hpp"
 #include "cases/sampling.hpp"
-#include "common/errors.hpp"
-#include "common/strings.hpp"
+#include "support/errors.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

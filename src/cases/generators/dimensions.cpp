@@ -7,7 +7,7 @@
 #include <bit>
 
 #include "cases/recorder.hpp"
-#include "common/errors.hpp"
+#include "support/errors.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "cases/floats.hpp"
 #include "cases/recorder.hpp"
-#include "common/strings.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "cases/literals/held_literal.hpp"
 #include "cases/recorder.hpp"
-#include "common/strings.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "cases/literals/held_literal.hpp"
-#include "common/errors.hpp"
-#include "common/strings.hpp"
 #include "formats/formats.hpp"
 #include "formats/text_lines.hpp"
+#include "support/errors.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "cases/script.hpp"
-#include "common/coverage.hpp"
+#include "model/coverage.hpp"
 #include "warpfuzz/case.hpp"
 
 namespace warpfuzz {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "cases/floats.hpp"
-#include "common/random.hpp"
+#include "support/random.hpp"
 
 namespace warpfuzz {
 namespace {

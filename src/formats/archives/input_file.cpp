@@ -7,11 +7,11 @@
 #include <filesystem>
 #include <functional>
 
-#include "common/errors.hpp"
-#include "common/strings.hpp"
 #include "formats/archives/scipy_sparse.hpp"
 #include "formats/archives/unpacker.hpp"
 #include "formats/formats.hpp"
+#include "support/errors.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

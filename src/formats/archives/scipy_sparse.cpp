@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "common/errors.hpp"
 #include "formats/literals.hpp"
 #include "formats/npy.hpp"
 #include "formats/text_lines.hpp"
+#include "support/errors.hpp"
 
 namespace warpfuzz {
 namespace {

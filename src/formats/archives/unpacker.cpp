@@ -8,8 +8,8 @@
 #include <memory>
 #include <new>
 
-#include "common/errors.hpp"
-#include "common/strings.hpp"
+#include "support/errors.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

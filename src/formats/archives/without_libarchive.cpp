@@ -1,9 +1,9 @@
 // This takes the place of the folder's other sources in a parent project that has no libarchive.
 #include <fmt/core.h>
 
-#include "common/errors.hpp"
 #include "formats/archives/input_file.hpp"
 #include "formats/formats.hpp"
+#include "support/errors.hpp"
 
 namespace warpfuzz {
 

@@ -130,7 +130,7 @@ bool expect_near(Case& c, std::string_view label, const Expected& expected, cons
 }
 
 inline bool expect_true(Case& c, std::string_view label, bool condition, Place place = Place::here()) {
-  if (!condition) c.fail(label, std::string(label) + " does not hold", {}, {}, place);
+  if (!condition) c.fail(label, std::string(label).append(" does not hold"), {}, {}, place);
   return condition;
 }
 

@@ -6,5 +6,4 @@ configure_file(page_assets.cpp.in page_assets.cpp @ONLY)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(warpfuzz_documents STATIC ${sources} "${CMAKE_CURRENT_BINARY_DIR}/page_assets.cpp")
 target_link_libraries(warpfuzz_documents PUBLIC warpfuzz_reports PRIVATE nlohmann_json::nlohmann_json)
-# A report takes a moment to write, and optimising the code that joins its text takes long.
-target_compile_options(warpfuzz_documents PRIVATE -O0)
+compile_as_cold(warpfuzz_documents)

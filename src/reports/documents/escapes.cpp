@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "common/strings.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "common/strings.hpp"
 #include "formats/formats.hpp"
 #include "reports/documents/escapes.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "common/function_names.hpp"
-#include "common/strings.hpp"
+#include "model/function_names.hpp"
 #include "reports/documents/documents.hpp"
 #include "reports/output/json.hpp"
 #include "reports/output/junit.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "common/strings.hpp"
 #include "reports/documents/documents.hpp"
 #include "reports/documents/escapes.hpp"
 #include "reports/documents/excerpts.hpp"
 #include "reports/output/coverage_text.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

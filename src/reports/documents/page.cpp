@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "common/strings.hpp"
 #include "reports/documents/documents.hpp"
 #include "reports/documents/page_parts.hpp"
 #include "reports/output/coverage_text.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

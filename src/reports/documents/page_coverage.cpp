@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <set>
 
-#include "common/strings.hpp"
 #include "reports/documents/escapes.hpp"
 #include "reports/documents/page_parts.hpp"
 #include "reports/output/coverage_text.hpp"
 #include "reports/signature.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

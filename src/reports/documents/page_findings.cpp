@@ -2,11 +2,11 @@
 
 #include <set>
 
-#include "common/strings.hpp"
 #include "reports/documents/escapes.hpp"
 #include "reports/documents/excerpts.hpp"
 #include "reports/documents/page_parts.hpp"
 #include "reports/signature.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

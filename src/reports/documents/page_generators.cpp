@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <map>
 
-#include "common/strings.hpp"
 #include "reports/documents/page_parts.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

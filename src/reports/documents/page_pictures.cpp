@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "common/strings.hpp"
 #include "reports/documents/excerpts.hpp"
 #include "reports/documents/page_parts.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

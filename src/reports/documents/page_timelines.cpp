@@ -5,8 +5,8 @@
 #include <cmath>
 #include <span>
 
-#include "common/strings.hpp"
 #include "reports/documents/page_parts.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -6,9 +6,9 @@
 #include <cctype>
 #include <filesystem>
 
-#include "common/files.hpp"
-#include "common/strings.hpp"
 #include "formats/formats.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -2,14 +2,14 @@
 
 #include <nlohmann/json.hpp>
 
-#include "common/files.hpp"
-#include "common/function_names.hpp"
-#include "common/strings.hpp"
+#include "model/function_names.hpp"
 #include "reports/documents/documents.hpp"
 #include "reports/documents/escapes.hpp"
 #include "reports/output/json_support.hpp"
 #include "reports/output/text.hpp"
 #include "reports/signature.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "common/files.hpp"
-#include "common/function_names.hpp"
-#include "common/strings.hpp"
+#include "model/function_names.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "common/line_coverage.hpp"
+#include "model/line_coverage.hpp"
 
 namespace warpfuzz {
 

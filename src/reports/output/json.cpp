@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "common/format_version.hpp"
 #include "formats/formats.hpp"
+#include "model/format_version.hpp"
 #include "reports/output/json_support.hpp"
 #include "reports/signature.hpp"
 

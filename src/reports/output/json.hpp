@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "common/finding.hpp"
+#include "model/finding.hpp"
 #include "reports/finding_log.hpp"
 #include "reports/output/json_fields.hpp"
 

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <utility>
 
-#include "common/errors.hpp"
 #include "reports/output/json_fields.hpp"
+#include "support/errors.hpp"
 
 /// What the files that include nlohmann/json share. `Json` is one of that library's types.
 namespace warpfuzz {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "common/strings.hpp"
 #include "reports/output/text.hpp"
 #include "reports/records/records.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 

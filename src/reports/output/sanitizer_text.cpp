@@ -7,10 +7,10 @@
 #include <filesystem>
 #include <functional>
 
-#include "common/function_names.hpp"
-#include "common/strings.hpp"
+#include "model/function_names.hpp"
 #include "reports/output/text.hpp"
 #include "reports/signature.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "common/files.hpp"
-#include "common/function_names.hpp"
-#include "common/strings.hpp"
+#include "model/function_names.hpp"
 #include "reports/signature.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "common/function_names.hpp"
+#include "model/function_names.hpp"
 #include "reports/causes.hpp"
 #include "reports/missing_barriers.hpp"
 #include "reports/signature.hpp"

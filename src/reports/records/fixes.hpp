@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/finding.hpp"
+#include "model/finding.hpp"
 #include "reports/records/reader.hpp"
 
 namespace warpfuzz {

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "common/errors.hpp"
-#include "common/files.hpp"
+#include "support/errors.hpp"
+#include "support/files.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -8,11 +8,11 @@
 #include <set>
 #include <tuple>
 
-#include "common/files.hpp"
-#include "common/strings.hpp"
 #include "reports/output/json.hpp"
 #include "reports/records/project_paths.hpp"
 #include "reports/records/sights.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -9,9 +9,9 @@
 #include <cstdlib>
 #include <ctime>
 
-#include "common/random.hpp"
-#include "common/strings.hpp"
 #include "reports/output/coverage_text.hpp"
+#include "support/random.hpp"
+#include "support/strings.hpp"
 
 namespace warpfuzz {
 

@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "common/draw_counts.hpp"
-#include "common/format_version.hpp"
-#include "common/line_coverage.hpp"
+#include "model/draw_counts.hpp"
+#include "model/format_version.hpp"
+#include "model/line_coverage.hpp"
 #include "reports/finding_log.hpp"
 #include "reports/output/json_fields.hpp"
 

@@ -8,11 +8,11 @@
 #include <filesystem>
 #include <utility>
 
-#include "common/files.hpp"
-#include "common/library_headers.hpp"
+#include "model/library_headers.hpp"
 #include "reports/output/json.hpp"
 #include "reports/records/project_paths.hpp"
 #include "reports/records/pruning.hpp"
+#include "support/files.hpp"
 
 namespace warpfuzz {
 namespace {

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "common/stopwatch.hpp"
 #include "reports/records/fixes.hpp"
 #include "reports/records/records.hpp"
+#include "support/stopwatch.hpp"
 
 namespace warpfuzz {
 

@@ -1,0 +1,5 @@
+add_library(warpfuzz_backend STATIC backend.cpp)
+target_link_libraries(warpfuzz_backend PUBLIC warpfuzz_model)
+
+add_subdirectory(emulator)
+add_subdirectory(gpu)

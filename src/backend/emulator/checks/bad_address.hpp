@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "backend/emulator/execution/access.hpp"
+
+/// `out-of-bounds`, `use-after-free` and `misaligned`.
+namespace warpfuzz::checks {
+
+/// Works out what is wrong with one lane's address, and reports it. Both end the launch, unless the user has
+/// accepted the fault.
+void report_bad_address(const emulator::Access& access, uint32_t lane);
+
+/// For a pointer that device `free` cannot take.
+void report_bad_free(emulator::Warp& warp, const emulator::Instruction& in, uint32_t lane, uint64_t address);
+
+/// Such as "offset 8 of the 400-byte allocation from cudaMalloc". It adds where that was made to the
+/// finding's sites.
+std::string describe_address(const emulator::Warp& warp, uint64_t address, Finding& finding);
+
+}  // namespace warpfuzz::checks

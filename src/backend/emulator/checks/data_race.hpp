@@ -1,0 +1,71 @@
+#pragma once
+
+#include <span>
+#include <tuple>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "backend/emulator/checks/global_histories.hpp"
+#include "backend/emulator/checks/stamp.hpp"
+
+namespace warpfuzz::emulator {
+struct Launch;
+struct Stretch;
+}  // namespace warpfuzz::emulator
+
+namespace warpfuzz::checks {
+
+/// `data-race`: conflicting accesses to shared or global memory that no synchronisation orders, on any
+/// schedule in which both occur.
+///
+/// nvcc hoists loads above the tests that guard them, so a load races only once its value has an effect.
+/// Where that is not certain from the code, the load is recorded as doubtful, and its register is marked
+/// until `confirm_loads`.
+class RaceDetector {
+ public:
+  RaceDetector(emulator::Launch& launch, bool wants_footprint);
+
+  /// Before the access is made. False if it must be made, and told of, lane by lane.
+  bool on_stretch(const emulator::Warp& warp, const emulator::Instruction& in,
+                  const emulator::Stretch& stretch);
+  void on_load(const emulator::Access& access, std::span<const emulator::Operand> values);
+  /// The access's lanes that are not among `stored` only read, as in a failed compare-and-swap.
+  void on_store(const emulator::Access& access, emulator::LaneMask stored, emulator::LaneMask changed);
+  /// `loads` is `Shadow::loads` of a value that now has an effect.
+  void confirm_loads(emulator::Warp& warp, emulator::LaneMask lanes, uint64_t loads);
+
+  /// An asynchronous copy races with every access to its destination until it has landed.
+  void on_copy_started(const emulator::Access& access);
+  void on_copy_landed(emulator::Warp& warp, const CopyInFlight& copy);
+
+  /// Ends the launch's histories.
+  std::vector<TouchedRange> take_footprint(bool masks_stores) {
+    return global_histories_.take_footprint(masks_stores);
+  }
+
+ private:
+  struct Visit;
+
+  bool records(const emulator::Access& access) const;
+  void start_rows_for(const emulator::Instruction& in, const emulator::Stretch& stretch);
+  Visit begin_visit(const emulator::Access& access, uint32_t offset, uint32_t bytes, uint32_t flags);
+  void record(const Visit& visit, emulator::LaneMask lanes, emulator::LaneMask changed);
+  void record_doubtful(const emulator::Access& access, const emulator::Operand& value, uint32_t element);
+  void confirm_cell(const emulator::Warp& warp, uint32_t lane, const DoubtfulLoad::Lane& load, uint32_t cell);
+  void judge_cell(const Visit& visit, uint32_t lane, uint32_t cell, bool changed);
+  bool is_ordered(Stamp earlier, const emulator::Warp& warp, uint32_t lane) const;
+  bool may_overlap(Stamp earlier, Stamp later, bool changed) const;
+  void on_conflict(const Visit& visit, uint32_t lane, uint32_t cell, Stamp earlier);
+  DoubtfulLoad::Lane* find_doubtful(Stamp stamp, const emulator::Warp& observer, const emulator::Page& page,
+                                    uint32_t offset);
+  void report(const emulator::Warp& warp, Stamp own, Stamp other, uint64_t address);
+
+  emulator::Launch& launch_;
+  StampFormat format_;
+  bool reports_;
+  bool wants_footprint_;
+  GlobalHistories global_histories_;
+  std::tuple<uint32_t, uint32_t, uint64_t> last_race_;  ///< Its two sites, and its page.
+};
+
+}  // namespace warpfuzz::checks

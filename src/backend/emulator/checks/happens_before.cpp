@@ -1,0 +1,221 @@
+#include "backend/emulator/checks/happens_before.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "backend/emulator/execution/access.hpp"
+#include "backend/emulator/execution/block.hpp"
+
+namespace warpfuzz::checks {
+
+using namespace emulator;
+
+namespace {
+
+// A block has keys for each warp's accesses, for each warp's atomic accesses alone, for all that came before
+// its barriers, and for the loads alone that did.
+constexpr uint32_t kKeyBitsPerBlock = 7;
+constexpr uint32_t kMaxBlockBits = 32;
+
+uint64_t warp_key(uint64_t block, uint32_t warp) { return block << kKeyBitsPerBlock | warp; }
+uint64_t strong_key(uint64_t block, uint32_t warp) { return warp_key(block, 32 + warp); }
+uint64_t block_key(uint64_t block) { return warp_key(block, 64); }
+
+uint64_t loads_key(uint64_t block) { return warp_key(block, 65); }
+
+LaneClocks for_all_lanes(uint32_t clock) {
+  LaneClocks clocks;
+  clocks.fill(clock);
+  return clocks;
+}
+
+Known& known_to(Warp& warp, uint32_t lane) {
+  warp.block->records.warps_differ = true;
+  auto& known = warp.records.clocks.known;
+  if (!known) known = std::make_unique<std::array<Known, kWarpSize>>();
+  return (*known)[lane];
+}
+
+void raise_to(LaneClocks& clocks, const LaneClocks& others) {
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) clocks[lane] = std::max(clocks[lane], others[lane]);
+}
+
+/// What `lanes` together know of their own warp. It ticks the clock, so that what they do next is not
+/// included.
+LaneClocks pool_and_tick(WarpClocks& clocks, LaneMask lanes) {
+  ++clocks.now;
+  LaneClocks pooled;
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane)
+    pooled[lane] = has_lane(lanes, lane) ? clocks.now : clocks.settled;
+  if (!clocks.between) return pooled;
+  for (const uint32_t lane : each_lane(lanes)) raise_to(pooled, (*clocks.between)[lane]);
+  return pooled;
+}
+
+}  // namespace
+
+HappensBefore::HappensBefore(uint64_t blocks)
+    : base_(kKeyBitsPerBlock + std::min<uint32_t>(std::bit_width(blocks - 1), kMaxBlockBits)) {}
+
+bool HappensBefore::precedes(const Moment& earlier, const Warp& warp, uint32_t lane) const {
+  const WarpClocks& clocks = warp.records.clocks;
+  const uint32_t earlier_warp = earlier.thread / kWarpSize;
+  const uint32_t earlier_lane = earlier.thread % kWarpSize;
+  if (earlier.block == warp.block->ordinal) {
+    if (earlier.clock < warp.block->records.settled) return true;
+    if (earlier_warp == warp.index &&
+        (earlier_lane == lane || earlier.clock < clocks.settled ||
+         (clocks.between && earlier.clock < (*clocks.between)[lane][earlier_lane]))) {
+      return true;
+    }
+  }
+  const auto covers = [&](const Knowledge& knowledge) {
+    const auto under = [&](uint64_t key) {
+      return earlier.clock < base_.clock_of(knowledge, key, earlier_lane);
+    };
+    return knowledge && (under(block_key(earlier.block)) || under(warp_key(earlier.block, earlier_warp)) ||
+                         (!earlier.writes && under(loads_key(earlier.block))) ||
+                         (earlier.strong && under(strong_key(earlier.block, earlier_warp))));
+  };
+  return covers(warp.block->records.known.acquired) ||
+         (clocks.known && covers((*clocks.known)[lane].acquired));
+}
+
+void HappensBefore::add(Known& to, const Known& more) {
+  base_.add(to.acquired, more.acquired);
+  base_.add(to.for_block, more.for_block);
+  base_.add(to.for_device, more.for_device);
+}
+
+Known HappensBefore::known_to_any(const Warp& warp, LaneMask lanes) {
+  Known pooled;
+  if (const auto& known = warp.records.clocks.known) {
+    for (const uint32_t lane : each_lane(lanes)) add(pooled, (*known)[lane]);
+  }
+  return pooled;
+}
+
+Knowledge HappensBefore::past_of(Warp& warp, LaneMask lanes) {
+  BlockRecords& block = warp.block->records;
+  block.warps_differ = true;
+  Knowledge past =
+      base_.single(warp_key(warp.block->ordinal, warp.index), pool_and_tick(warp.records.clocks, lanes));
+  if (block.settled != 0) {
+    base_.add(past, base_.single(block_key(warp.block->ordinal), for_all_lanes(block.settled)));
+  }
+  base_.add(past, base_.join(block.known.acquired, known_to_any(warp, lanes).acquired));
+  return past;
+}
+
+void HappensBefore::pass_block_barrier(Block& block) {
+  if (!std::exchange(block.records.warps_differ, false)) {
+    const uint32_t now = block.records.settled = block.warps().front().records.clocks.now + 1;
+    for (Warp& warp : block.warps()) warp.records.clocks.now = now;
+    return;
+  }
+  uint32_t latest = 0;
+  for (const Warp& warp : block.warps()) latest = std::max(latest, warp.records.clocks.now);
+  block.records.settled = latest + 1;
+  for (Warp& warp : block.warps()) {
+    WarpClocks& clocks = warp.records.clocks;
+    if (clocks.known) add(block.records.known, known_to_any(warp, kAllLanes));
+    if (clocks.known || clocks.between) clocks = {};
+    clocks.now = latest + 1;
+    clocks.settled = 0;
+  }
+}
+
+void HappensBefore::arrive_at_counted_barrier(Warp& warp, uint32_t number) {
+  Known known = known_to_any(warp, kAllLanes);
+  known.acquired = past_of(warp, kAllLanes);
+  add(warp.block->records.at_counted_barrier[number], known);
+}
+
+void HappensBefore::pass_counted_barrier(Block& block, uint32_t number, uint32_t waiting_warps) {
+  const Known pooled = std::exchange(block.records.at_counted_barrier[number], {});
+  for (const uint32_t index : each_lane(waiting_warps)) {
+    for (uint32_t lane = 0; lane < kWarpSize; ++lane) known_to(block.warps()[index], lane) = pooled;
+  }
+}
+
+void HappensBefore::synchronise_lanes(Warp& warp, LaneMask lanes) {
+  warp.block->records.warps_differ = true;
+  WarpClocks& clocks = warp.records.clocks;
+  if (clocks.known) {
+    const Known pooled = known_to_any(warp, lanes);
+    for (const uint32_t lane : each_lane(lanes)) (*clocks.known)[lane] = pooled;
+  }
+  if (lanes == warp.live) {
+    clocks.settled = ++clocks.now;
+    return;
+  }
+  if (!clocks.between) clocks.between = std::make_unique<std::array<LaneClocks, kWarpSize>>();
+  const LaneClocks pooled = pool_and_tick(clocks, lanes);
+  for (const uint32_t lane : each_lane(lanes)) (*clocks.between)[lane] = pooled;
+}
+
+// Lanes that fence together release each other's past too. That lets a rare bug through, and makes a fence 32
+// times cheaper.
+void HappensBefore::fence(Warp& warp, LaneMask lanes, Scope scope) {
+  const Knowledge past = past_of(warp, lanes);
+  for (const uint32_t lane : each_lane(lanes)) {
+    Known& known = known_to(warp, lane);
+    known.for_block = past;
+    if (scope == Scope::Device) known.for_device = past;
+  }
+}
+
+std::unordered_map<uint64_t, Published>& HappensBefore::published_through(const Access& access) {
+  return access.space == ptx::Space::Shared ? access.warp.block->records.published : published_;
+}
+
+void HappensBefore::publish_finished_loads(const Access& access) {
+  const Block& block = *access.warp.block;
+  const bool is_flag = access.space == ptx::Space::Global && access.use.scope == Scope::Device &&
+                       std::has_single_bit(access.lanes);
+  if (!is_flag || block.records.settled == 0) return;
+  Knowledge& published = published_[access.location(first_lane(access.lanes))].to_device;
+  base_.add(published, base_.single(loads_key(block.ordinal), for_all_lanes(block.records.settled)));
+  // The warp looks back at earlier blocks with all of its lanes.
+  base_.add(published, known_to_any(access.warp, kAllLanes).for_device);
+}
+
+bool HappensBefore::publish(const Access& access, LaneMask lanes) {
+  Warp& warp = access.warp;
+  const Known& of_block = warp.block->records.known;
+  if (lanes == 0 || (!warp.records.clocks.known && !of_block.for_block)) return false;
+  // The store itself comes after the fence, but whoever sees it has also seen it happen.
+  LaneClocks stores{};
+  for (const uint32_t lane : each_lane(lanes)) stores[lane] = warp.records.clocks.now + 1;
+  const Knowledge itself = base_.single(strong_key(warp.block->ordinal, warp.index), stores);
+  const bool leaves_block = access.space == ptx::Space::Global && access.use.scope == Scope::Device;
+  for (const uint32_t lane : each_lane(lanes)) {
+    const Known& own = known_to(warp, lane);
+    const Knowledge for_block = base_.join(of_block.for_block, own.for_block);
+    const Knowledge for_device = leaves_block ? base_.join(of_block.for_device, own.for_device) : nullptr;
+    if (!for_block) continue;
+    Published& published = published_through(access)[access.location(lane)];
+    if (for_device) base_.add(published.to_device, base_.join(for_device, itself));
+    if (for_device != for_block)
+      base_.add(published.to_block[warp.block->ordinal], base_.join(for_block, itself));
+  }
+  return true;
+}
+
+void HappensBefore::acquire(const Access& access) {
+  const auto& all_published = published_through(access);
+  if (all_published.empty()) return;
+  for (const uint32_t lane : each_lane(access.lanes)) {
+    const auto found = all_published.find(access.location(lane));
+    if (found == all_published.end()) continue;
+    const Published& published = found->second;
+    const auto in_block = published.to_block.find(access.warp.block->ordinal);
+    const Knowledge learnt = in_block == published.to_block.end()
+                                 ? published.to_device
+                                 : base_.join(in_block->second, published.to_device);
+    // Order is transitive, so what a thread learns it may pass on with no fence of its own.
+    if (learnt) add(known_to(access.warp, lane), {learnt, learnt, published.to_device});
+  }
+}
+
+}  // namespace warpfuzz::checks

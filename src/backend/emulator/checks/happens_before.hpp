@@ -1,0 +1,54 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "backend/emulator/checks/warp_records.hpp"
+
+namespace warpfuzz::emulator {
+struct Access;
+struct Block;
+}  // namespace warpfuzz::emulator
+
+namespace warpfuzz::checks {
+
+/// When and by whom an access was made.
+struct Moment {
+  uint64_t block = 0;
+  uint32_t thread = 0;
+  uint32_t clock = 0;
+  bool strong = false;
+  bool writes = false;
+};
+
+/// The order that synchronisation gives to the threads of one launch. Barriers, by far the most common kind,
+/// cost one number each. Vector clocks come into being only with the first fence.
+class HappensBefore {
+ public:
+  explicit HappensBefore(uint64_t blocks);
+
+  /// Whether `earlier` is ordered before what `lane` does now.
+  bool precedes(const Moment& earlier, const emulator::Warp& warp, uint32_t lane) const;
+
+  void pass_block_barrier(emulator::Block& block);
+  void arrive_at_counted_barrier(emulator::Warp& warp, uint32_t number);
+  void pass_counted_barrier(emulator::Block& block, uint32_t number, uint32_t waiting_warps);
+  void synchronise_lanes(emulator::Warp& warp, emulator::LaneMask lanes);
+  void fence(emulator::Warp& warp, emulator::LaneMask lanes, emulator::Scope scope);
+  /// For an atomic or volatile store by `lanes`. Returns whether it may have passed anything on.
+  bool publish(const emulator::Access& access, emulator::LaneMask lanes);
+  /// One thread's flag tells, even with no fence, that its block's loads before the last barrier are over.
+  /// CUB's in-place algorithms rely on that before they overwrite another block's input.
+  void publish_finished_loads(const emulator::Access& access);
+  void acquire(const emulator::Access& access);
+
+ private:
+  Knowledge past_of(emulator::Warp& warp, emulator::LaneMask lanes);
+  void add(Known& to, const Known& more);
+  Known known_to_any(const emulator::Warp& warp, emulator::LaneMask lanes);
+  std::unordered_map<uint64_t, Published>& published_through(const emulator::Access& access);
+
+  KnowledgeBase base_;
+  std::unordered_map<uint64_t, Published> published_;  ///< Through global memory.
+};
+
+}  // namespace warpfuzz::checks

@@ -1,0 +1,68 @@
+#include "backend/emulator/checks/race_finding.hpp"
+
+#include <fmt/core.h>
+
+#include <tuple>
+
+#include "backend/emulator/checks/bad_address.hpp"
+#include "backend/emulator/checks/barrier_gap.hpp"
+#include "backend/emulator/execution/launch.hpp"
+#include "backend/emulator/memory/sub_allocations.hpp"
+
+namespace warpfuzz::checks {
+
+using namespace emulator;
+
+namespace {
+
+std::string describe_access(Stamp stamp) {
+  if ((stamp & StampInFlight) != 0) return "unfinished asynchronous copy";
+  const char* strength = (stamp & StampStrong) == 0       ? ""
+                         : (stamp & StampBlockScope) != 0 ? "block-scoped atomic "
+                                                          : "atomic or volatile ";
+  return fmt::format("{}{}", strength, (stamp & StampWrite) != 0 ? "write" : "read");
+}
+
+/// Empty if none applies. Cooperative groups order their own scratch with shuffles, and some kernels of CUB
+/// and Thrust race on a dummy slot. No user can change either.
+std::string_view tolerance_for(const Kernel& kernel, uint64_t address, const Place& both) {
+  if (window_of(address) != kSharedWindow) return "";
+  if (kernel.shared_variables[shared_variable_at(address)].is_reserved) return "cooperative-groups-scratch";
+  return kernel.is_toolkits && !both.is_users ? "toolkit-shared-race" : "";
+}
+
+}  // namespace
+
+// The store is blamed, and of two stores the first in the code, so that the schedule does not change the
+// signature.
+void report_race(const Warp& warp, const StampFormat& format, Stamp own, Stamp other, uint64_t address) {
+  const Launch& launch = *warp.launch;
+  const auto rank = [&](Stamp stamp) {
+    return std::tuple((stamp & StampWrite) == 0, stamp & StampStrong, format.site_of(stamp));
+  };
+  const auto memory_site = [&](Stamp stamp) { return launch.kernel.memory_sites[format.site_of(stamp)]; };
+  if (rank(other) < rank(own)) std::swap(own, other);
+  const Place both = place_of(memory_site(own)).with(place_of(memory_site(other)));
+  Reporter& reporter = launch.machine.reporter;
+  if (const std::string_view tolerance = tolerance_for(launch.kernel, address, both); !tolerance.empty())
+    return reporter.tolerate(launch, tolerance, FindingKind::DataRace, both, *memory_site(own).instruction);
+  if (!reporter.is_new(launch, FindingKind::DataRace, both)) return;
+
+  const auto site = [&](Stamp stamp) {
+    const Moment moment = format.moment_of(stamp, warp.block->ordinal);
+    return Site{describe_access(stamp), source_stack(memory_site(stamp)),
+                ThreadPosition{position_in(launch.shape.grid, moment.block),
+                               position_in(launch.shape.block, moment.thread)}};
+  };
+  Finding finding{.kind = FindingKind::DataRace, .sites = {site(own), site(other)}};
+  finding.gap = gap_between(launch.kernel, finding.sites[0], finding.sites[1]);
+  constexpr std::array<std::string_view, 4> kWho = {"the same thread", "another lane of the warp",
+                                                    "another warp of the block", "another block"};
+  const std::string place =
+      describe_address(warp, SubAllocations(launch.machine.memory).in_part(address), finding);
+  finding.message = fmt::format("nothing orders the {} at {} with the {} by {}", finding.sites[0].role, place,
+                                finding.sites[1].role, kWho.at(format.distance(own, other)));
+  reporter.report(launch, std::move(finding));
+}
+
+}  // namespace warpfuzz::checks

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "backend/emulator/checks/place.hpp"
+#include "backend/emulator/program/instruction.hpp"
+
+namespace warpfuzz::emulator {
+struct Frame;
+struct Launch;
+}  // namespace warpfuzz::emulator
+
+namespace warpfuzz::checks {
+
+/// Passes findings on, once a case for each kind, kernel and place.
+class Reporter {
+ public:
+  explicit Reporter(const BackendOptions& options) : options_(options) {}
+
+  void begin_case();
+  /// A quick test before a finding is built: true once a case, and never for a kind that is off.
+  bool is_new(const emulator::Launch& launch, FindingKind kind, const Place& place);
+  /// Holds the finding until `flush`, since its cause may yet come to light.
+  void report(const emulator::Launch& launch, Finding finding);
+  /// Passes on what is held, causes first: a misused barrier explains a race, and a race a bad value.
+  void flush();
+  /// Counts what the tolerance of that name lets through. It hides no other finding at that place.
+  void tolerate(const emulator::Launch& launch, std::string_view tolerance, FindingKind kind,
+                const Place& place, const emulator::Instruction& in);
+
+  /// Reports a bad access. If the user has accepted it, this returns, and the access is to be dropped.
+  /// Otherwise it ends the launch.
+  void fault(const emulator::Launch& launch, Finding finding, LaunchStatus status);
+  /// Reports what no launch survives, and ends the launch. If the user has accepted it, later ones may run.
+  [[noreturn]] void fail(const emulator::Launch& launch, Finding finding, LaunchStatus status);
+  /// Whether a launch of this case has ended so. What it has left unwritten is then no finding of its own.
+  bool has_abandoned_a_launch() const { return has_abandoned_a_launch_; }
+
+ private:
+  bool accepts(const emulator::Launch& launch, Finding& finding) const;
+
+  const BackendOptions& options_;
+  std::vector<Finding> held_;
+  std::unordered_set<uint64_t> reported_;
+  std::unordered_set<uint64_t> tolerated_;
+  bool has_abandoned_a_launch_ = false;
+};
+
+/// `thread` counts within its block. With `frame`, the stack goes on through the calls that led there.
+Site site_of(std::string role, const emulator::Launch& launch, uint64_t block, uint32_t thread,
+             const emulator::Instruction& in, const emulator::Frame* frame = nullptr);
+/// Of an instruction that `warp` is executing now.
+Site site_of(std::string role, const emulator::Warp& warp, uint32_t lane, const emulator::Instruction& in);
+
+/// Ends the launch with a finding whose only site is the instruction that `lane` is executing now.
+[[noreturn]] void fail_at(std::string role, const emulator::Warp& warp, uint32_t lane,
+                          const emulator::Instruction& in, Finding finding, LaunchStatus status);
+
+/// Such as "lane 3" or "lanes 0-3, 8".
+std::string describe_lanes(emulator::LaneMask lanes);
+/// Such as "file.cu:12", or "PTX line 80" without line information.
+std::string describe_place(const Site& site);
+
+}  // namespace warpfuzz::checks

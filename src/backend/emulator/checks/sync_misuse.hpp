@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "backend/emulator/execution/block.hpp"
+
+/// `sync-misuse`: barriers that only some threads take, and warp masks that do not match who arrives.
+namespace warpfuzz::checks {
+
+/// For lanes at a collective whose masks need a closer look.
+void judge_member_masks(const emulator::Warp& warp, const emulator::Instruction& in,
+                        emulator::LaneMask lanes);
+
+/// When a whole-block barrier is complete. Lanes of one warp must be at one `bar.sync`. Warps may be at
+/// different ones, as hardware allows, provided that they go on to pass equally many.
+void judge_barrier_sites(emulator::Block& block);
+/// When a block has finished.
+void judge_barrier_counts(emulator::Block& block);
+
+/// For a deadlocked block, whose waiting lanes `sites` describe.
+void judge_deadlock(emulator::Block& block, const std::vector<Site>& sites);
+
+}  // namespace warpfuzz::checks

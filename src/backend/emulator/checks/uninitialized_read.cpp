@@ -1,0 +1,213 @@
+#include "backend/emulator/checks/uninitialized_read.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "backend/emulator/execution/launch.hpp"
+#include "backend/emulator/vectorised.hpp"
+
+namespace warpfuzz::checks {
+
+using namespace emulator;
+
+namespace {
+
+uint64_t bits_of_bytes(uint32_t flags) {
+  uint64_t bits = 0;
+  for (const uint32_t byte : each_lane(flags)) bits |= uint64_t{0xff} << (8 * byte);
+  return bits;
+}
+
+/// Memory knows only whole bytes. One that a bit field has partly filled counts as set.
+uint32_t unset_bytes_of(const Shadow& shadow) {
+  uint32_t flags = 0;
+  for (uint32_t byte = 0; byte < 8; ++byte) {
+    const auto bits = static_cast<uint8_t>(shadow.unset >> (8 * byte));
+    if (shadow.derived ? bits != 0 : bits == 0xff) flags |= 1U << byte;
+  }
+  return flags;
+}
+
+/// It stands for the load behind poison. Poison counts as computed, since that keeps its origin in memory.
+constexpr Instruction kDroppedLoad;
+
+bool is_poison(const Launch& launch, const Shadow& value) {
+  return value.unset_from == &kDroppedLoad || launch.machine.reporter.has_abandoned_a_launch();
+}
+
+/// Poison is followed even while unset bytes are not.
+bool is_checked(const Access& access) {
+  return access.warp.launch->checks.has(FindingKind::UninitializedRead) ||
+         access.page->derived_from == &kDroppedLoad;
+}
+
+void note_stored_poison(const Access& access) {
+  Poison& spread = access.warp.launch->poison;
+  if (access.space == ptx::Space::Global)
+    spread = std::max(spread, access.page->always_set ? Poison::Escaped : Poison::Stored);
+}
+
+/// Calls `visit(offset, size)` so as to cover the bytes of the current lanes.
+template <class Visit>
+void for_each_range(const Access& access, Visit visit) {
+  if (access.contiguous)
+    return visit(access.offsets[first_lane(access.lanes)], std::popcount(access.lanes) * access.use.bytes);
+  for (const uint32_t lane : each_lane(access.lanes)) visit(access.offsets[lane], access.use.bytes);
+}
+
+/// The least and the greatest offset of the current lanes.
+std::pair<uint32_t, uint32_t> extent_of(const Access& access) {
+  uint32_t least = ~0U;
+  uint32_t greatest = 0;
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
+    const uint32_t absent = has_lane(access.lanes, lane) ? 0 : ~0U;
+    least = std::min(least, access.offsets[lane] | absent);
+    greatest = std::max(greatest, access.offsets[lane] & ~absent);
+  }
+  return {least, greatest};
+}
+
+bool reads_unset_bytes(const Access& access) {
+  const ByteFlags& unset = access.page->unset;
+  if (access.space != ptx::Space::Local) {
+    static const auto kExtentOf = vectorised<extent_of>();
+    const auto [least, greatest] = kExtentOf(access);
+    if (!unset.any(least, greatest - least + access.use.bytes)) return false;
+  }
+  uint32_t flags = 0;
+  for (const uint32_t lane : each_lane(access.lanes))
+    flags |= unset.get(access.offsets[lane], access.use.bytes);
+  return flags != 0;
+}
+
+Shadow shadow_of_memory(const Access& access, uint32_t offset, uint32_t bytes) {
+  const Page& page = *access.page;
+  const uint32_t flags = page.unset.get(offset, bytes);
+  if (flags == 0) return {};
+  const bool derived = (page.derived.get(offset, bytes) & flags) != 0;
+  const bool came_from_elsewhere = derived || (access.use.in_frame && page.derived_from != nullptr);
+  Shadow shadow{bits_of_bytes(flags), came_from_elsewhere ? page.derived_from : &access.instruction, derived};
+  if (access.use.extends_sign && has_lane(flags, bytes - 1)) shadow.unset |= ~low_bits(8 * bytes);
+  return shadow;
+}
+
+void store_shadow(const Access& access, uint32_t lane, uint32_t offset, uint32_t bytes,
+                  const Shadow& shadow) {
+  Page& page = *access.page;
+  MemoryMeter& meter = access.warp.launch->machine.memory.meter();
+  if (is_poison(*access.warp.launch, shadow)) {
+    note_stored_poison(access);
+  } else if (shadow.derived && access.space == ptx::Space::Global) {
+    report_unset(access.warp, access.instruction, lane, shadow,
+                 "is computed with and stored to global memory");
+    if (page.unset) page.unset.put(offset, bytes, 0);
+    return;
+  }
+  if (page.always_set) return;
+  if (!page.unset) page.unset.create(meter, page.end, false);
+  if (shadow.derived && !page.derived) page.derived.create(meter, page.end, false);
+  // An argument or result keeps its origin too: passing it on is not the read to blame.
+  if (shadow.derived || access.use.in_frame) page.derived_from = shadow.unset_from;
+  const uint32_t flags = unset_bytes_of(shadow) & low_bits(bytes);
+  page.unset.put(offset, bytes, flags);
+  if (page.derived) page.derived.put(offset, bytes, shadow.derived ? flags : 0);
+}
+
+}  // namespace
+
+void load_unset_bytes(const Access& access, std::span<const Operand> values) {
+  if (!reads_unset_bytes(access) || !is_checked(access)) return;
+  for (const uint32_t lane : each_lane(access.lanes)) {
+    for (uint32_t element = 0; element < values.size(); ++element) {
+      const Operand& value = values[element];
+      access.warp.frame->shadow.set(
+          value, lane, shadow_of_memory(access, access.offsets[lane] + element * value.bytes, value.bytes));
+    }
+  }
+}
+
+void store_unset_bytes(const Access& access, std::span<const Operand> values) {
+  if (ByteFlags& unset = access.page->unset) {
+    for_each_range(access, [&](uint32_t offset, uint32_t size) { unset.clear(offset, size); });
+  }
+  const ShadowFile& shadows = access.warp.frame->shadow;
+  if (!shadows.any()) return;
+  for (uint32_t element = 0; element < values.size(); ++element) {
+    const Operand& value = values[element];
+    for (const uint32_t lane : each_lane(shadows.marked(value) & access.lanes)) {
+      const Shadow shadow = shadows.get(value, lane);
+      if (shadow.unset != 0)
+        store_shadow(access, lane, access.offsets[lane] + element * value.bytes, value.bytes, shadow);
+    }
+  }
+}
+
+void update_unset_bytes(const Access& access, LaneMask stored) {
+  const Instruction& in = access.instruction;
+  ShadowFile& shadows = access.warp.frame->shadow;
+  if (!access.page->unset && !shadows.any()) return;
+  if (!is_checked(access)) {
+    if (in.result_count != 0) shadows.clear(in.results[0], access.lanes);
+    return;
+  }
+  const bool replaces = in.mode != 0;
+  for (const uint32_t lane : each_lane(access.lanes)) {
+    const Shadow old = shadow_of_memory(access, access.offsets[lane], access.use.bytes);
+    const Shadow given = shadows.get(in.inputs[in.input_count - 1], lane);
+    if (in.result_count != 0) shadows.set(in.results[0], lane, old);
+    Shadow updated = replaces || old.unset == 0 ? given : old;
+    if (!replaces && updated.unset != 0) updated = {~uint64_t{0}, updated.unset_from, true};
+    if (has_lane(stored, lane) && (old.unset | updated.unset) != 0) {
+      store_shadow(access, lane, access.offsets[lane], access.use.bytes, updated);
+    }
+  }
+}
+
+void mark_as_poison(MemoryMeter& meter, Page& page, uint32_t offset, uint32_t bytes) {
+  for (ByteFlags* flags : {&page.unset, &page.derived}) {
+    if (!*flags) flags->create(meter, page.end, false);
+    flags->assign(offset, bytes, true);
+  }
+  page.derived_from = &kDroppedLoad;
+}
+
+void copy_poison(const Access& destination, uint32_t lane) {
+  note_stored_poison(destination);
+  if (destination.page->always_set) return;
+  mark_as_poison(destination.warp.launch->machine.memory.meter(), *destination.page,
+                 destination.offsets[lane], destination.use.bytes);
+}
+
+void report_unset(const Warp& warp, const Instruction& use, uint32_t lane, const Shadow& value,
+                  std::string_view effect) {
+  Launch& launch = *warp.launch;
+  if (is_poison(launch, value)) {
+    launch.poison = Poison::Escaped;
+    launch.steered_by_poison = &use;
+    return;
+  }
+  const Instruction& origin = *value.unset_from;
+  const bool shuffled = origin.flow == Flow::Exchanges;
+  const FindingKind kind = shuffled ? FindingKind::SyncMisuse : FindingKind::UninitializedRead;
+  Reporter& reporter = launch.machine.reporter;
+  const Place place = place_of(origin, use, warp.frame);
+  // Some kernels of CUB and Thrust branch on unset slots, and discard the outcome.
+  const bool branches_on_shared = origin.memory.space == ptx::Space::Shared && use.memory.bytes == 0;
+  if (branches_on_shared && launch.kernel.is_toolkits && !place.with(place_of(use, warp.frame)).is_users)
+    return reporter.tolerate(launch, "toolkit-unset-branch", kind, place, origin);
+  if (!reporter.is_new(launch, kind, place)) return;
+  const std::string_view source =
+      shuffled                                    ? "a value shuffled from a lane that took no part"
+      : origin.memory.space == ptx::Space::Shared ? "shared memory that nothing wrote"
+      : origin.memory.space == ptx::Space::Local  ? "local memory that nothing wrote"
+      : origin.memory.space == ptx::Space::Global ? "global memory that nothing wrote"
+                                                  : "memory that nothing wrote";
+  Finding finding{
+      .kind = kind,
+      .message = fmt::format("{} {}", source, effect),
+      .sites = {site_of(shuffled ? "shuffle" : "read", warp, lane, origin), site_of("use", warp, lane, use)}};
+  reporter.report(launch, std::move(finding));
+}
+
+}  // namespace warpfuzz::checks

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "backend/emulator/execution/access.hpp"
+
+/// `uninitialized-read`. Unset bytes may be copied anywhere in silence. They are reported when they decide a
+/// branch or an address, or when something computed from them is stored to global memory.
+namespace warpfuzz::checks {
+
+void load_unset_bytes(const emulator::Access& access, std::span<const emulator::Operand> values);
+/// With no `values`, all that is stored is set.
+void store_unset_bytes(const emulator::Access& access, std::span<const emulator::Operand> values);
+/// For an atomic instruction, whose lanes outside `stored` left memory alone.
+void update_unset_bytes(const emulator::Access& access, emulator::LaneMask stored);
+
+/// `effect` completes "a value that ... ", such as "decides a branch".
+void report_unset(const emulator::Warp& warp, const emulator::Instruction& use, uint32_t lane,
+                  const emulator::Shadow& value, std::string_view effect);
+
+/// Makes bytes hold what a dropped load gives: they are unset, and using them is no finding.
+void mark_as_poison(emulator::MemoryMeter& meter, emulator::Page& page, uint32_t offset, uint32_t bytes);
+/// The same for what one lane of a copy has stored.
+void copy_poison(const emulator::Access& destination, uint32_t lane);
+
+}  // namespace warpfuzz::checks

@@ -1,0 +1,41 @@
+#include "backend/emulator/execution/block.hpp"
+
+#include "backend/emulator/execution/launch.hpp"
+
+namespace warpfuzz::emulator {
+
+void Block::prepare_shared_memory(Launch& launch) {
+  const std::vector<SharedVariable>& variables = launch.kernel.shared_variables;
+  MemoryMeter& meter = launch.machine.memory.meter();
+  while (shared.size() > variables.size()) shared.pop_back();
+  for (uint32_t index = 0; index < variables.size(); ++index) {
+    const uint64_t size =
+        index == Kernel::kDynamicShared ? launch.shape.dynamic_shared_bytes : variables[index].size;
+    const uint64_t base = generic_address(kSharedWindow, shared_variable_address(index));
+    if (index == shared.size()) shared.emplace_back(meter, base, size);
+    if (shared[index].size() != size) shared[index] = MemoryObject(meter, base, size);
+    shared[index].recycle();
+    if (variables[index].is_reserved) shared[index].fill(base, std::byte{0}, size);
+  }
+}
+
+void Block::start(Launch& launch, uint64_t new_ordinal) {
+  ordinal = new_ordinal;
+  position = position_in(launch.shape.grid, ordinal);
+  live_threads = launch.shape.block.volume();
+  busy_barriers = 0;
+  barriers = {};
+  records = {};
+  prepare_shared_memory(launch);
+  warp_count_ = round_up(live_threads, kWarpSize) / kWarpSize;
+  if (warps_.size() < warp_count_) warps_.resize(warp_count_);
+  for (uint32_t index = 0; index < warp_count_; ++index) {
+    Warp& warp = warps_[index];
+    warp.launch = &launch;
+    warp.block = this;
+    warp.index = index;
+    warp.start(static_cast<LaneMask>(low_bits(std::min(kWarpSize, live_threads - index * kWarpSize))));
+  }
+}
+
+}  // namespace warpfuzz::emulator

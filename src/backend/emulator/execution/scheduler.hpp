@@ -1,0 +1,44 @@
+#pragma once
+
+#include "backend/emulator/execution/launch.hpp"
+#include "backend/emulator/memory/growth_guard.hpp"
+#include "support/random.hpp"
+
+namespace warpfuzz::emulator {
+
+/// Runs a grid in rounds, each of which gives every resident warp a turn. The seed decides the order, the
+/// length of a turn, and how many blocks are resident at first. More blocks become resident only when those
+/// present seem to wait for them, so a grid of any size costs the memory of a few blocks.
+class Scheduler {
+ public:
+  Scheduler(Launch& launch, const LaunchRequest& request);
+
+  /// Throws `LaunchFailure`.
+  void run();
+  uint64_t executed() const { return executed_; }
+
+ private:
+  void admit_blocks();
+  void run_round();
+  void run_block(Block& block);
+  void retire_finished_blocks();
+  void show_progress();
+  bool is_over_budget() const;
+  /// Returns whether that lets in a block that is waiting.
+  bool widen(uint64_t more_blocks);
+  uint64_t first_of(uint64_t count) { return plain_ ? 0 : random_.below(count); }
+
+  Launch& launch_;
+  GrowthGuard growth_;
+  bool plain_;
+  Random random_;
+  uint64_t max_resident_;
+  uint64_t wanted_resident_ = 1;
+  uint64_t longest_turn_;
+  bool backwards_ = false;
+  uint64_t admitted_ = 0;
+  uint64_t executed_ = 0;
+  uint64_t executed_at_last_admission_ = 0;
+};
+
+}  // namespace warpfuzz::emulator

@@ -1,0 +1,23 @@
+#include "backend/emulator/execution/shadow.hpp"
+
+namespace warpfuzz::emulator {
+
+void ShadowFile::add_marks(uint32_t slot, LaneMask lanes, const Shadow& shadow) {
+  if (marks_.size() <= slot) marks_.resize(slot + 1);
+  Marks& marks = marks_[slot];
+  if (marked_[slot] == 0) ++marked_by_bit_[slot % marked_by_bit_.size()];
+  slot_bits_ |= slot_bit(slot);
+  const LaneMask others = marked_[slot] & ~lanes;
+  marked_[slot] |= lanes;
+  if (others == 0) {
+    marks.common = shadow;
+    return marks.by_lane.clear();
+  }
+  if (marks.by_lane.empty()) {
+    if (marks.common == shadow) return;
+    marks.by_lane.assign(kWarpSize, marks.common);
+  }
+  for (const uint32_t lane : each_lane(lanes)) marks.by_lane[lane] = shadow;
+}
+
+}  // namespace warpfuzz::emulator

@@ -1,0 +1,186 @@
+#include <algorithm>
+#include <array>
+
+#include "backend/emulator/checks/uninitialized_read.hpp"
+#include "backend/emulator/execution/access.hpp"
+#include "backend/emulator/execution/launch.hpp"
+#include "backend/emulator/instructions/families.hpp"
+#include "backend/emulator/instructions/mbarrier.hpp"
+#include "backend/emulator/instructions/memory_modifiers.hpp"
+
+/// `cp.async`, in bulk or not. Bytes are copied at once, but to the race
+/// checker they stay in flight until their thread waits for them.
+namespace warpfuzz::emulator {
+namespace {
+
+using ptx::Space;
+using ptx::Type;
+
+constexpr uint32_t kMaxCopyBytes = 16;
+
+struct Fetched {
+  std::array<std::byte, kMaxCopyBytes> bytes{};
+  uint32_t unset = 0;
+  bool is_poison = false;
+};
+
+/// Input 1 plus `mode` is the source, and input 2 says how many bytes come from it; the rest are zero.
+void fetch(Warp& warp, const Instruction& in, LaneMask lanes, std::array<Fetched, kWarpSize>& fetched) {
+  Lanes<uint64_t> sources;
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane)
+    sources[lane] = warp.value(in.inputs[1], lane) + static_cast<int32_t>(in.mode);
+  const uint32_t* sizes = warp.values<uint32_t>(in.inputs[2]);
+  while (lanes != 0) {
+    const uint32_t given = sizes[first_lane(lanes)];
+    const LaneMask alike = lanes & lanes_where([&](uint32_t lane) { return sizes[lane] == given; });
+    const uint32_t size = std::min<uint32_t>(given, in.memory.bytes);
+    const MemoryUse use{
+        .bytes = in.memory.bytes, .spare_bytes = static_cast<uint8_t>(in.memory.bytes - size), .reads = true};
+    for (Access access(warp, in, use, sources, size == 0 ? 0 : alike); access.next();) {
+      for (const uint32_t lane : each_lane(access.lanes)) {
+        std::copy_n(access.data(lane), size, fetched[lane].bytes.begin());
+        fetched[lane].unset = access.page->unset.get(access.offsets[lane], size);
+        fetched[lane].is_poison = access.was_dropped();
+      }
+      finish_load(access, {});
+    }
+    lanes &= ~alike;
+  }
+}
+
+void start_copy(Warp& warp, const Instruction& in, LaneMask lanes) {
+  std::array<Fetched, kWarpSize> fetched;
+  fetch(warp, in, lanes, fetched);
+  for (Access access(warp, in, lanes); access.next();) {
+    for (const uint32_t lane : each_lane(access.lanes)) {
+      std::copy_n(fetched[lane].bytes.begin(), in.memory.bytes, access.data(lane));
+      if (access.page->unset)
+        access.page->unset.put(access.offsets[lane], in.memory.bytes, fetched[lane].unset);
+      if (fetched[lane].is_poison) checks::copy_poison(access, lane);
+    }
+    ++warp.launch->changes;
+    if (!access.was_dropped()) warp.launch->races.on_copy_started(access);
+  }
+}
+
+void commit_group(Warp& warp, const Instruction& /*in*/, LaneMask lanes) {
+  for (checks::CopyInFlight& copy : warp.records.copies) copy.age += has_lane(lanes, copy.lane) ? 1 : 0;
+}
+
+/// Lands the copies that are at least `mode` groups old.
+void wait_for_copies(Warp& warp, const Instruction& in, LaneMask lanes) {
+  std::erase_if(warp.records.copies, [&](const checks::CopyInFlight& copy) {
+    const bool lands = has_lane(lanes, copy.lane) && copy.age >= in.mode;
+    if (lands) warp.launch->races.on_copy_landed(warp, copy);
+    return lands;
+  });
+}
+
+uint32_t literal(Decoder& d, size_t position) {
+  if (d.operand(position).kind != ptx::Operand::Kind::Integer)
+    Decoder::unsupported("an operand that is no constant");
+  return static_cast<uint32_t>(d.operand(position).value);
+}
+
+Operand source_size(Decoder& d, uint32_t size, bool given) {
+  if (!given) return d.constant(size, Type::U32);
+  const ptx::Operand& operand = d.operand(3);
+  if (operand.kind != ptx::Operand::Kind::Register ||
+      d.context().body().registers[operand.index] != Type::Pred)
+    return d.input(3, Type::U32);
+  const Operand bytes = d.temporary(Type::U32);
+  emit_select(d, bytes, d.constant(0, Type::U32), d.constant(size, Type::U32), d.input(3, Type::Pred));
+  return bytes;
+}
+
+void decode_copy(Decoder& d) {
+  const size_t operands = d.operand_count() - (d.take("L2::cache_hint") ? 1 : 0);
+  d.operand(d.operand_count() - 1);
+  d.require_one_of({"global"});
+  MemoryUse use = take_memory_use(d, 0);
+  const uint32_t size = literal(d, 2);
+  if (use.space != Space::Shared || size > kMaxCopyBytes) Decoder::unsupported();
+  use.bytes = size;
+  use.writes = true;
+  const Address source = d.address(1, Space::Global);
+  const Operand base = source.base.is_register() ? source.base : d.constant(source.offset, Type::U64);
+  emit_access(d, start_copy, use, 0, {}, {base, source_size(d, size, operands > 3)})
+      .mode(source.base.is_register() ? static_cast<uint32_t>(source.offset) : 0)
+      .flow(Flow::Originates);
+}
+
+/// One thread's copy of input 2 bytes to input 0 from input 1. `mode` is the source's state space. It counts
+/// as that thread's own loads and stores, and is complete at once.
+void copy_in_bulk(Warp& warp, const Instruction& in, LaneMask lanes) {
+  const MemoryUse reading{.bytes = kMaxCopyBytes, .reads = true};
+  for (const uint32_t lane : each_lane(lanes)) {
+    Lanes<uint64_t> from;
+    Lanes<uint64_t> to;
+    from.fill(generic_address_of(warp, in.inputs[1], warp.value(in.inputs[3], lane),
+                                 static_cast<Space>(in.mode), lane));
+    to.fill(generic_address_of(warp, in.inputs[0], in.immediate, in.memory.space, lane));
+    for (uint64_t done = 0; done < warp.value(in.inputs[2], lane); done += kMaxCopyBytes) {
+      Access source(warp, in, reading, from, kLaneBit[lane]);
+      Access destination(warp, in, in.memory, to, kLaneBit[lane]);
+      source.next();
+      destination.next();
+      std::copy_n(source.data(lane), kMaxCopyBytes, destination.data(lane));
+      finish_load(source, {});
+      finish_store(destination, {}, kLaneBit[lane]);
+      const uint32_t unset = source.page->unset.get(source.offsets[lane], kMaxCopyBytes);
+      if (ByteFlags& flags = destination.page->unset)
+        flags.put(destination.offsets[lane], kMaxCopyBytes, unset);
+      if (source.was_dropped()) checks::copy_poison(destination, lane);
+      from[lane] += kMaxCopyBytes;
+      to[lane] += kMaxCopyBytes;
+    }
+  }
+}
+
+/// The one-dimensional forms, between global memory and the block's own shared memory.
+void decode_bulk_copy(Decoder& d) {
+  if (d.take_one_of({"commit_group", "wait_group"})) {
+    d.take("read");
+    if (d.operand_count() != 0) d.operand(0);
+    return;
+  }
+  const Space to = d.take_space();
+  const Space from = d.take_space();
+  if (to == from || d.take("tensor")) Decoder::unsupported();
+  const Address source = d.address(1, from);
+  const Operand size = d.input(2, Type::U32);
+  emit_access(d, copy_in_bulk, {.bytes = kMaxCopyBytes, .space = to, .writes = true}, 0, {},
+              {source.base, size, d.constant(source.offset, Type::U64)})
+      .mode(static_cast<uint32_t>(from))
+      .flow(Flow::Originates);
+  if (d.require_one_of({"bulk_group", "mbarrier::complete_tx::bytes"}) == 0) return;
+  emit_arrival(d, {.bytes = kMbarrierBytes, .space = Space::Shared, .scope = Scope::Block}, DeliverBytes, 3,
+               {}, size);
+}
+
+void decode_cp(Decoder& d) {
+  d.require_one_of({"async"});
+  if (d.take("bulk")) return decode_bulk_copy(d);
+  if (d.take("commit_group")) {
+    d.emit(commit_group, {}, {});
+  } else if (d.take("wait_group")) {
+    d.emit(wait_for_copies, {}, {}).mode(literal(d, 0) + 1);
+  } else if (d.take("wait_all")) {
+    d.emit(wait_for_copies, {}, {});
+  } else if (d.take("mbarrier")) {
+    d.require_one_of({"arrive"});
+    d.emit(wait_for_copies, {}, {});
+    emit_arrival(d, take_barrier_use(d), d.take("noinc") ? Arrive : Signal, 0, {}, d.constant(1, Type::U32));
+  } else {
+    decode_copy(d);
+  }
+}
+
+}  // namespace
+
+OpcodeTable async_copy_opcodes() {
+  static constexpr auto kOpcodes = std::to_array<Opcode>({{"cp", decode_cp}});
+  return kOpcodes;
+}
+
+}  // namespace warpfuzz::emulator

@@ -1,0 +1,42 @@
+#include "backend/emulator/instructions/memory_modifiers.hpp"
+
+#include "backend/emulator/instructions/families.hpp"
+#include "backend/emulator/memory/page.hpp"
+
+namespace warpfuzz::emulator {
+
+std::optional<Scope> take_scope(Decoder& d) {
+  const std::optional<uint32_t> scope = d.take_one_of({"cta", "cluster", "gpu", "gl", "sys"});
+  if (!scope) return std::nullopt;
+  return *scope == 0 ? Scope::Block : Scope::Device;
+}
+
+MemoryUse take_memory_use(Decoder& d, size_t policy) {
+  MemoryUse use{.space = d.take_space(), .scope = take_scope(d).value_or(Scope::Device)};
+  d.take_one_of({"weak", "mmio"});
+  const std::optional<uint32_t> ordering =
+      d.take_one_of({"volatile", "relaxed", "acquire", "release", "acq_rel"});
+  use.strong = ordering.has_value();
+  use.releases = ordering >= 3U;
+  if (d.take("L2::cache_hint")) d.operand(policy);
+  d.take_prefixed("L1::");
+  d.take_prefixed("L2::");
+  d.take("nc");
+  d.take_one_of({"ca", "cg", "cs", "lu", "cv", "wb", "wt"});
+  return use;
+}
+
+Draft& emit_access(Decoder& d, Handler handler, MemoryUse use, size_t position, std::vector<Operand> results,
+                   std::vector<Operand> values) {
+  if (!std::has_single_bit(use.bytes) || use.bytes > kWidestAccess) Decoder::unsupported("its size");
+  if (use.releases) emit_fence(d, use.scope);
+  const Address address = d.address(position, use.space);
+  if (address.in_frame) use.space = ptx::Space::Local;
+  use.in_frame = address.in_frame;
+  values.insert(values.begin(), address.base);
+  Draft& draft = d.emit(handler, std::move(results), std::move(values));
+  draft.instruction.memory = use;
+  return draft.immediate(address.offset).flow(use.writes ? Flow::Stores : Flow::Originates);
+}
+
+}  // namespace warpfuzz::emulator

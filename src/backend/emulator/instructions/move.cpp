@@ -1,0 +1,143 @@
+#include <array>
+
+#include "backend/emulator/execution/launch.hpp"
+#include "backend/emulator/instructions/families.hpp"
+#include "backend/emulator/instructions/lanewise.hpp"
+
+/// Moving and packing registers, and making addresses.
+namespace warpfuzz::emulator {
+namespace {
+
+using ptx::Space;
+using ptx::Type;
+
+template <class T>
+T identity(T value) {
+  return value;
+}
+
+uint64_t pack_words(uint32_t low, uint32_t high) { return uint64_t{high} << 32 | low; }
+
+void pack(Warp& warp, const Instruction& in, LaneMask lanes) {
+  for (const uint32_t lane : each_lane(lanes)) {
+    uint64_t whole = 0;
+    for (uint32_t i = 0; i < in.input_count; ++i)
+      whole |= warp.value(in.inputs[i], lane) << (8 * i * in.inputs[i].bytes);
+    warp.set_value(in.results[0], lane, whole);
+  }
+}
+
+template <class Whole>
+void unpack(Warp& warp, const Instruction& in, LaneMask lanes) {
+  Lanes<Whole> whole;
+  std::copy_n(warp.values<Whole>(in.inputs[0]), kWarpSize, whole.begin());
+  for (uint32_t i = 0; i < in.result_count; ++i) {
+    const uint32_t shift = 8 * i * in.results[i].bytes;
+    write_lanes(warp, in.results[i], lanes,
+                [&](uint32_t lane) { return static_cast<uint32_t>(whole[lane] >> shift); });
+  }
+}
+
+Type part_type(Type whole, size_t parts) {
+  const size_t size = ptx::size_of(whole);
+  if ((parts != 2 && parts != 4) || size < parts) Decoder::unsupported("its operands");
+  return size == parts ? Type::B8 : size == 2 * parts ? Type::B16 : Type::B32;
+}
+
+void emit_copy(Decoder& d, Operand to, Operand from) {
+  if (to.is_predicate()) return emit_logic(d, 0, to, from, kTrue);
+  d.emit(to.is_wide() ? lanewise<identity<uint64_t>>() : lanewise<identity<uint32_t>>(), {to}, {from})
+      .moves_bits(1)
+      .algebra(Algebra::Copy)
+      .from(Origin::Copy);
+}
+
+void decode_mov(Decoder& d) {
+  const Type type = d.take_type();
+  const size_t results = d.elements(0).size();
+  const size_t inputs = d.elements(1).size();
+  if (results != 1) return emit_unpack(d, d.result_list(0, part_type(type, results)), d.input(1, type));
+  const Operand result = d.result(d.elements(0).front(), type);
+  if (inputs != 1) return emit_pack(d, result, d.input_list(1, part_type(type, inputs)));
+  const ptx::Operand& source = d.elements(1).front();
+  if (source.kind == ptx::Operand::Kind::Symbol && source.name.starts_with('%') && !result.is_predicate()) {
+    return emit_special_register(d, result, source.name);
+  }
+  emit_copy(d, result, d.input(source, type));
+}
+
+uint64_t to_generic(uint64_t address, Mode<> window) {
+  return generic_address(window.value, static_cast<uint32_t>(address));
+}
+
+/// A pointer into another space gives address 0, where nothing lies.
+uint64_t from_generic(uint64_t address, Mode<> window) {
+  return static_cast<uint32_t>(address) & (window_of(address) == window.value ? ~0U : 0);
+}
+
+/// Global, constant and parameter addresses are generic as they are.
+void decode_cvta(Decoder& d) {
+  const bool to_space = d.take("to");
+  const Space space = d.take_space();
+  d.require_one_of({"u64"});
+  const Operand result = d.result(0, Type::U64);
+  if (space != Space::Shared && space != Space::Local) return emit_copy(d, result, d.input(1, Type::U64));
+  d.emit(to_space ? lanewise<from_generic>() : lanewise<to_generic>(), {result}, {d.input(1, Type::U64)})
+      .mode(space == Space::Shared ? kSharedWindow : kLocalWindow);
+}
+
+bool is_in_space(uint64_t address, Mode<> space) {
+  const uint64_t window = window_of(address);
+  const Space found = window == kSharedWindow  ? Space::Shared
+                      : window == kLocalWindow ? Space::Local
+                                               : Space::Global;
+  return space.value == static_cast<uint32_t>(Space::Param) ? window == kParameterWindow
+                                                            : static_cast<uint32_t>(found) == space.value;
+}
+
+void decode_isspacep(Decoder& d) {
+  d.emit(scalar<is_in_space>(), {d.result(0, Type::Pred)}, {d.input(1, Type::U64)})
+      .mode(static_cast<uint32_t>(d.take_space()));
+}
+
+/// `immediate` is the object's range in the frame, and input 0 is added to its local address.
+void take_local_address(Warp& warp, const Instruction& in, LaneMask lanes) {
+  const auto in_frame = std::bit_cast<StackRange>(in.immediate);
+  const StackRange range{warp.frame->stack_base + in_frame.begin, warp.frame->stack_base + in_frame.end};
+  const uint64_t address = local_address(warp.launch->kernel.local_objects.number_of(range), range.begin) +
+                           warp.value(in.inputs[0], 0);
+  if (in.results[0].is_wide())
+    return write_lanes(warp, in.results[0], lanes, [&](uint32_t) { return address; });
+  write_lanes(warp, in.results[0], lanes, [&](uint32_t) { return static_cast<uint32_t>(address); });
+}
+
+}  // namespace
+
+void emit_local_address(Decoder& d, Operand to, const Placement& placement, uint64_t offset) {
+  const uint64_t addend = offset + (placement.space == Space::Local ? 0 : window_middle(kLocalWindow));
+  d.emit(take_local_address, {to}, {d.constant(addend, Type::U64)})
+      .immediate(std::bit_cast<uint64_t>(*placement.in_frame));
+}
+
+void emit_pack(Decoder& d, Operand whole, std::vector<Operand> parts) {
+  const auto count = static_cast<uint8_t>(parts.size());
+  d.emit(whole.is_wide() && count == 2 ? lanewise<pack_words>() : pack, {whole}, std::move(parts))
+      .moves_bits(count);
+}
+
+void emit_unpack(Decoder& d, std::vector<Operand> parts, Operand whole) {
+  d.emit(whole.is_wide() ? vectorised<unpack<uint64_t>>() : vectorised<unpack<uint32_t>>(), std::move(parts),
+         {whole})
+      .moves_bits(1);
+}
+
+OpcodeTable move_opcodes() {
+  static constexpr auto kOpcodes = std::to_array<Opcode>({
+      {"mov", decode_mov},
+      {"cvta", decode_cvta},
+      {"isspacep", decode_isspacep},
+  });
+  return kOpcodes;
+}
+
+}  // namespace warpfuzz::emulator

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "backend/emulator/memory/addresses.hpp"
+#include "backend/emulator/memory/memory_object.hpp"
+
+namespace warpfuzz::emulator {
+
+/// Every allocation, module variable and mapped host range, live or freed.
+class GlobalMemory {
+ public:
+  struct Entry {
+    Allocation allocation;
+    std::unique_ptr<MemoryObject> contents;  ///< Null once freed.
+    bool is_registered = false;  ///< The program's own memory, which it may unmap or protect at any time.
+    bool is_read_only = false;
+
+    // For `SubAllocations`.
+    uint64_t parent_window = 0;  ///< Zero unless it is a part.
+    bool given_back = false;
+    std::map<uint64_t, Entry*> parts;        ///< Live and disjoint, by where they start in this window.
+    std::map<uint64_t, Entry*> loose_parts;  ///< Live, but empty or retained, by their own bases.
+
+    void disown(const Entry& part);
+  };
+
+  explicit GlobalMemory(uint64_t cap) : meter_(cap) {}
+
+  MemoryMeter& meter() { return meter_; }
+  const MemoryMeter& meter() const { return meter_; }
+
+  Entry& allocate(uint64_t size, AllocationOrigin origin);
+  void map_host(uint64_t base, std::byte* backing, uint64_t size, AllocationOrigin origin);
+  /// Returns the contents, which a running launch may still point into. Its parts are released too.
+  std::unique_ptr<MemoryObject> release(uint64_t base, std::vector<uintptr_t> host_addresses);
+  /// Lets the addresses of all freed allocations be used again.
+  void forget_freed();
+  /// Frees the registered memory that the program has unmapped, and notes what is read-only.
+  void review_registered_memory();
+
+  /// The entry whose window holds a device address, or whose bytes hold a host address.
+  Entry* find(uint64_t address) {
+    const uint64_t index = window_of(address) - kFirstAllocationWindow;
+    return index < windows_.size() ? windows_[index].get() : find_host(address);
+  }
+  /// As `find`, but a host address that misses a mapping by a little finds it too.
+  Entry* find_nearby(uint64_t address);
+  /// The live object that holds the whole range, if there is one.
+  MemoryObject* object_holding(uint64_t address, uint64_t size) {
+    Entry* entry = find(address);
+    const bool holds = entry != nullptr && entry->contents && entry->contents->contains(address, size);
+    return holds ? entry->contents.get() : nullptr;
+  }
+
+  /// Device `malloc`: zero when the heap is full.
+  uint64_t allocate_from_heap(uint64_t size);
+  void set_heap_bytes(uint64_t size) { heap_bytes_ = size; }
+
+ private:
+  Entry* find_host(uint64_t address);
+  uint32_t take_window();
+
+  MemoryMeter meter_;
+  std::vector<std::unique_ptr<Entry>> windows_;
+  std::deque<uint32_t> freed_windows_;
+  std::vector<uint32_t> spare_windows_;
+  std::map<uint64_t, Entry> host_mappings_;
+  uint64_t heap_bytes_ = 8 << 20;
+  uint64_t heap_used_ = 0;
+};
+
+}  // namespace warpfuzz::emulator

@@ -1,0 +1,26 @@
+#include "backend/emulator/memory/host_pages.hpp"
+
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+namespace warpfuzz::emulator {
+
+bool is_mapped(uint64_t address, uint64_t size) {
+  const uint64_t lead = address % static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
+  // An asynchronous msync only checks its range.
+  return msync(reinterpret_cast<void*>(address - lead), lead + size, MS_ASYNC) == 0 || errno != ENOMEM;
+}
+
+bool refuses_stores(uint64_t address) {
+  // The system adds zero to the word atomically, so no other thread's store is lost.
+  uint32_t no_waiters = 0;
+  return syscall(SYS_futex, &no_waiters, FUTEX_WAKE_OP_PRIVATE, 0, 0, address - address % sizeof(uint32_t),
+                 FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_LT, 0)) < 0 &&
+         errno == EFAULT;
+}
+
+}  // namespace warpfuzz::emulator

@@ -1,0 +1,135 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "backend/emulator/lanes.hpp"
+#include "ptx/syntax.hpp"
+
+namespace warpfuzz::emulator {
+
+struct Function;
+struct Instruction;
+struct Warp;
+
+/// Executes an instruction for `lanes`, which is never empty.
+using Handler = void (*)(Warp& warp, const Instruction& instruction, LaneMask lanes);
+
+enum class Bank : uint8_t { Registers, Constants, Scratch };
+
+/// Where an instruction finds 32 values, or a predicate's mask. Constants are stored for every lane too, so
+/// that handlers need no variants for them.
+struct Operand {
+  uint32_t offset = 0;  ///< In bytes, within its bank.
+  uint32_t slot = 0;  ///< The register's number, virtual until registers are allocated. Zero for a constant.
+  Bank bank = Bank::Constants;
+  uint8_t bytes = 0;  ///< Of the type that it is used as; zero for a predicate.
+  int16_t flip = 0;   ///< All ones for a negated predicate.
+
+  bool is_register() const { return bank == Bank::Registers; }
+  bool is_predicate() const { return bytes == 0; }
+  bool is_wide() const { return bytes == 8; }
+  /// The bits that belong to its value.
+  uint64_t value_bits() const { return is_predicate() ? 1 : low_bits(8 * bytes); }
+};
+
+/// The bytes that one operand of `bytes` takes in its bank.
+constexpr uint32_t storage_bytes(uint32_t bytes) {
+  return bytes == 0 ? sizeof(LaneMask) : bytes == 8 ? sizeof(Lanes<uint64_t>) : sizeof(Lanes<uint32_t>);
+}
+
+/// The first constant of every function is a true predicate.
+inline constexpr Operand kTrue{};
+
+constexpr Operand negated(Operand predicate) {
+  predicate.flip = static_cast<int16_t>(~predicate.flip);
+  return predicate;
+}
+
+/// How the results depend on the inputs. It is all that the checkers know of an instruction that does not
+/// touch memory or synchronise.
+enum class Flow : uint8_t {
+  Computes,   ///< Every result bit may depend on every input bit.
+  Carries,    ///< A result bit depends on the input bits at and below it.
+  MovesBits,  ///< It rearranges the bits of its first `data_inputs` inputs, as the others say.
+  And,
+  Or,
+  Xor,
+  Selects,     ///< Input 0 if input 2 holds, else input 1.
+  Originates,  ///< Its inputs decide where it reads or goes; its results do not derive from them.
+  Stores,      ///< Input 0 is an address, and the others go to memory.
+  Exchanges,   ///< Input 0 goes to other lanes, and the others decide which.
+};
+
+/// What an integer instruction means, for following an index on its way into an address.
+enum class Algebra : uint8_t {
+  None,
+  Copy,
+  Add,
+  Subtract,
+  Multiply,
+  MultiplyAdd,
+  ShiftLeft,
+  Select,
+  WidenSigned,  ///< Its 32-bit inputs are widened, then perhaps multiplied and added to.
+  WidenUnsigned,
+  Quotient,  ///< A division, a right shift or a high product.
+  Mask,
+};
+
+enum class Scope : uint8_t { Block, Device };
+
+/// How an instruction touches memory. Its address is input 0 plus `Instruction::immediate`.
+struct MemoryUse {
+  uint8_t bytes = 0;        ///< For each lane; zero if it does not touch memory.
+  uint8_t spare_bytes = 0;  ///< Those at the end that widening added, which may lie outside the object.
+  ptx::Space space = ptx::Space::Generic;
+  Scope scope = Scope::Device;
+  bool in_frame : 1 = false;  ///< The address counts from the start of the function's stack frame.
+  bool reads : 1 = false;
+  bool writes : 1 = false;
+  bool strong : 1 = false;  ///< Atomic or volatile.
+  bool releases : 1 = false;
+  bool extends_sign : 1 = false;
+};
+
+/// Reasons to look at an instruction even while no register has shadow state.
+enum Watch : uint8_t { WatchOverflow = 1, WatchComparison = 2, WatchFirstRun = 4 };
+
+/// What the interpreter must do beside calling the handler.
+enum class Step : uint8_t {
+  Plain,
+  Guarded,
+  Steers,  ///< It may block or leave. Only such a handler may use the warp's position and count.
+};
+
+/// Sets of registers are approximated in one word, so registers far apart may share a bit.
+constexpr uint64_t slot_bit(uint32_t slot) { return uint64_t{1} << slot % 64; }
+
+struct Instruction {
+  Handler handler = nullptr;
+  const Operand* results = nullptr;
+  const Operand* inputs = nullptr;
+  uint64_t slot_bits = 0;  ///< The `slot_bit` of each register that it reads or writes.
+  mutable uint8_t watch = 0;
+  Step step = Step::Plain;
+  uint8_t result_count = 0;
+  uint8_t input_count = 0;
+  Operand guard = kTrue;
+  uint64_t immediate = 0;  ///< Its meaning is up to the handler, as is that of `mode`.
+  uint32_t mode = 0;
+  uint32_t site = 0;  ///< Numbers the memory accesses of a kernel; a hash for a branch or comparison.
+  const Instruction* const* successors = nullptr;
+  MemoryUse memory;
+  uint8_t data_inputs = 0;
+  Flow flow = Flow::Computes;
+  Algebra algebra = Algebra::None;  ///< `None` unless the result can reach an address.
+  uint8_t doubtful_results = 0;     ///< A bit for each result that may turn out to have no effect.
+  uint32_t statement = 0;
+  const Function* function = nullptr;
+
+  std::span<const Operand> all_results() const { return {results, result_count}; }
+  std::span<const Operand> all_inputs() const { return {inputs, input_count}; }
+};
+
+}  // namespace warpfuzz::emulator

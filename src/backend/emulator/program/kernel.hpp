@@ -1,0 +1,133 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "backend/emulator/program/linked_module.hpp"
+#include "backend/emulator/program/register_allocation.hpp"
+
+namespace warpfuzz::emulator {
+
+/// Bytes of a stack frame or a thread's stack.
+struct StackRange {
+  uint32_t begin = 0;
+  uint32_t end = 0;
+
+  uint32_t size() const { return end - begin; }
+  auto operator<=>(const StackRange&) const = default;
+};
+
+struct CallSite {
+  uint32_t statement = 0;
+  const Function* callee =
+      nullptr;  ///< Null for an indirect call and for a function that the device supplies.
+  std::vector<StackRange> results;
+  std::vector<StackRange> arguments;
+};
+
+/// A decoded function. Its instructions point into its own arrays, so it stays where it is built.
+struct Function {
+  const ptx::Module* unit = nullptr;
+  const ptx::Function* syntax = nullptr;
+  std::vector<Instruction> instructions;
+  std::vector<Operand> operands;
+  std::vector<const Instruction*> successors;
+  std::vector<Lanes<uint32_t>> constants;
+  std::vector<Draft> launch_constants;  ///< They write some of `constants`, once for each launch.
+  std::vector<CallSite> calls;
+  std::vector<std::string> refusals;  ///< Why each unsupported instruction is.
+  FrameLayout frame;
+  uint32_t stack_bytes = 0;
+  std::vector<StackRange> results;
+  std::vector<StackRange> parameters;
+
+  struct Source {
+    std::string_view mnemonic;
+    uint32_t location;
+    uint32_t ptx_line;
+  };
+  std::vector<Source> sources;  ///< By statement.
+  std::vector<ptx::Location> locations;
+  std::set<uint32_t> library_files;  ///< Those of its locations that are not the user's.
+  /// The numbers of its memory accesses, as `Instruction::site` has them.
+  uint32_t first_site = 0;
+  uint32_t site_count = 0;
+};
+
+/// One chain of direct calls from the kernel to a function.
+struct CallPath {
+  const Function* function = nullptr;
+  const CallPath* caller = nullptr;
+  const Instruction* call = nullptr;
+  /// It is added to the sites of the function's accesses, so that the record of an access tells who called.
+  uint32_t site_offset = 0;
+  /// They are in the order of `Function::calls`, and null where the path is not followed.
+  std::vector<const CallPath*> callees;
+};
+
+/// A memory access as one path reaches it. The path is null if it is not known.
+struct MemorySite {
+  const Instruction* instruction = nullptr;
+  const CallPath* path = nullptr;
+};
+
+struct SharedVariable {
+  std::string name;
+  uint32_t size = 0;
+  bool is_reserved = false;  ///< The device sets it aside, and clears it for each block.
+};
+
+/// The bounds that local addresses refer to by number. Objects get their numbers as frames open.
+class LocalObjects {
+ public:
+  /// Stands for all of the running frames, and is the fallback once the numbers run out.
+  static constexpr uint32_t kWholeStack = 1;
+
+  uint32_t number_of(StackRange range);
+  /// Empty if there is no such object.
+  StackRange range_of(uint64_t number) const {
+    return number < ranges_.size() ? ranges_[number] : StackRange{};
+  }
+
+ private:
+  std::vector<StackRange> ranges_ = {{}, {0, kMaxStackBytes}};
+  std::map<StackRange, uint32_t> numbers_;
+};
+
+/// A kernel with all that it may call, decoded for it alone: shared variables and sites are numbered per
+/// kernel.
+struct Kernel {
+  /// The index of the launch's dynamic shared memory, which every array of unknown length names.
+  static constexpr uint32_t kDynamicShared = 0;
+
+  KernelInfo info;
+  std::deque<Function> functions;  ///< The entry first.
+  std::unordered_map<uint64_t, const Function*> function_at;
+  std::vector<SharedVariable> shared_variables = {{}};
+  std::deque<CallPath> call_paths;  ///< The entry's own first.
+  std::vector<MemorySite> memory_sites;
+  std::optional<std::vector<SourceFrame>> barrier_frames;  ///< It is filled when a race first needs it.
+  std::vector<const Instruction*> comparisons;
+  LocalObjects local_objects;
+  uint32_t entry_edge = 0;
+  bool lines_are_watched = false;
+  bool is_toolkits = false;  ///< It is a kernel of CUB or Thrust, in their own headers.
+};
+
+/// Instructions that cannot be run are no error here, but refuse when they are reached.
+void build_kernel(Kernel& kernel, LinkedModule& module, LinkedModule::Symbol& entry, const CheckSet& checks);
+
+/// Innermost first, up to the instruction's own function.
+std::vector<SourceFrame> source_stack(const Instruction& instruction);
+/// The same, and on through the calls of the site's path.
+std::vector<SourceFrame> source_stack(const MemorySite& site);
+/// Such as "shfl.sync.idx.b32".
+std::string_view mnemonic_of(const Instruction& instruction);
+
+}  // namespace warpfuzz::emulator

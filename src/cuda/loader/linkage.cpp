@@ -1,0 +1,68 @@
+#include "cuda/loader/linkage.hpp"
+
+#include <fmt/core.h>
+#include <link.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+
+#include "cuda/loader/elf_sections.hpp"
+#include "support/errors.hpp"
+
+extern "C" void** __cudaRegisterFatBinary(void* wrapper);  // NOLINT(bugprone-reserved-identifier)
+/// It lies beside warpfuzz's own `__cudaRegisterFatBinary`, and a weak reference makes the linker take
+/// neither.
+extern "C" [[gnu::weak]] void warpfuzz_registers_kernels();
+
+namespace warpfuzz {
+namespace {
+
+bool is_nvidia_library(std::string_view path) {
+  constexpr std::array<std::string_view, 10> kPrefixes = {
+      "libcublas",   "libcudnn",    "libcufft", "libcurand", "libcusolver",
+      "libcusparse", "libcutensor", "libnccl",  "libnpp",    "libnv"};
+  const std::string_view file = path.substr(path.rfind('/') + 1);
+  return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return file.starts_with(prefix); });
+}
+
+bool has_private_runtime(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  return registers_kernels_privately(file);
+}
+
+int add_library_path(dl_phdr_info* library, size_t /*size*/, void* paths) {
+  if (library->dlpi_name[0] != '\0')
+    static_cast<std::vector<std::string>*>(paths)->emplace_back(library->dlpi_name);
+  return 0;
+}
+
+}  // namespace
+
+void require_own_runtime() {
+  // This makes the linker choose one runtime or the other, even for a program with no kernels.
+  [[maybe_unused]] auto* const volatile chosen = __cudaRegisterFatBinary;
+  if (warpfuzz_registers_kernels != nullptr) return;
+  throw Refusal(
+      "this program was linked with NVIDIA's CUDA runtime, so its kernels would not be checked. Take "
+      "-lcudart "
+      "and -lcudart_static off its link line and give nvcc '-cudart none', or build it with "
+      "warpfuzz_add_property_binary");
+}
+
+std::vector<std::string> private_runtime_warnings() {
+  std::vector<std::string> paths;
+  dl_iterate_phdr(add_library_path, &paths);
+  std::vector<std::string> warnings;
+  for (const std::string& path : paths) {
+    if (is_nvidia_library(path) || !has_private_runtime(path)) continue;
+    warnings.push_back(
+        fmt::format("{} holds its own copy of NVIDIA's CUDA runtime, so its kernels are not checked and its "
+                    "results may be "
+                    "wrong; link it with '-cudart shared', or link its objects instead",
+                    path));
+  }
+  return warnings;
+}
+
+}  // namespace warpfuzz

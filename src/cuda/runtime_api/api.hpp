@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <tuple>
+
+#include "device/calling_thread.hpp"
+#include "device/context.hpp"
+
+/// What the files that define the CUDA runtime's functions share. They are linked into each stand-in library,
+/// with the one `abi` file that fits it.
+namespace warpfuzz::runtime::api {
+
+/// 12 or 13.
+int cuda_major();
+
+inline void require_device(int device) { require(device == 0, cudaErrorInvalidDevice); }
+
+inline void set_if_wanted(auto* result, auto value) {
+  if (result != nullptr) *result = value;
+}
+
+inline void submit(Context& context, cudaStream_t stream, Action action,
+                   Waiting waiting = Waiting::AsAsyncCall) {
+  context.streams.submit(context.streams.stream(stream), {std::move(action), context.call()}, waiting);
+}
+
+/// True for null. After a failure also for what is not live, since its allocation may have failed too.
+bool nothing_to_free(Context& context, const void* pointer);
+
+bool is_pool_of_the_device(const cudaMemPoolProps& properties);
+
+// These check their arguments, and serve streams and graph nodes alike.
+PoolEvent make_free(Context& context, const void* pointer, bool in_graph);
+Copy make_copy(void* to, const void* from, size_t size, cudaMemcpyKind kind);
+Copy make_copy(const cudaMemcpy3DParms& parameters);
+Copy copy_to_symbol(Context& context, const void* symbol, const void* from, size_t size, size_t offset,
+                    cudaMemcpyKind kind);
+Copy copy_from_symbol(Context& context, void* to, const void* symbol, size_t size, size_t offset,
+                      cudaMemcpyKind kind);
+Launch make_launch(Context& context, const void* host_stub, dim3 grid, dim3 block, void** arguments,
+                   size_t shared_bytes, bool cooperative = false);
+
+// Functions whose name or parameters differ between CUDA 12 and 13.
+cudaError_t get_device_properties(void* properties, int device);
+cudaError_t prefetch(const void* pointer, size_t size, cudaStream_t stream);
+cudaError_t advise(const void* pointer, size_t size);
+cudaError_t get_capture_info(cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id,
+                             cudaGraph_t* graph, const cudaGraphNode_t** dependencies, const void** edge_data,
+                             size_t* count);
+cudaError_t update_capture_dependencies(cudaStream_t stream, const cudaGraphNode_t* dependencies,
+                                        size_t count, unsigned flags);
+cudaError_t add_dependencies(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
+                             size_t count);
+cudaError_t remove_dependencies(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
+                                size_t count);
+// `edge_data` is null, or gets a zeroed `cudaGraphEdgeData` for each edge.
+cudaError_t get_edges(cudaGraph_t graph, cudaGraphNode_t* from, cudaGraphNode_t* to, void* edge_data,
+                      size_t* count);
+cudaError_t get_dependencies(cudaGraphNode_t node, cudaGraphNode_t* nodes, void* edge_data, size_t* count);
+cudaError_t get_dependents(cudaGraphNode_t node, cudaGraphNode_t* nodes, void* edge_data, size_t* count);
+
+/// Calls `function` with the null stream standing for the thread's own stream.
+template <class Function, class... Arguments>
+cudaError_t with_per_thread_stream(Function function, Arguments... arguments) {
+  calling_thread().defaults_to_own_stream = true;
+  const cudaError_t error = function(arguments...);
+  calling_thread().defaults_to_own_stream = false;
+  return error;
+}
+
+template <size_t Index, class... Parameters>
+std::tuple_element_t<Index, std::tuple<Parameters...>> parameter_of(cudaError_t (*)(Parameters...));
+
+}  // namespace warpfuzz::runtime::api
+
+// clang-format off
+#define WARPFUZZ_PARAMETER(f, i) decltype(warpfuzz::runtime::api::parameter_of<i>(f)) argument##i
+#define WARPFUZZ_ARGUMENT(f, i) argument##i
+#define WARPFUZZ_EACH_1(item, f) item(f, 0)
+#define WARPFUZZ_EACH_2(item, f) WARPFUZZ_EACH_1(item, f), item(f, 1)
+#define WARPFUZZ_EACH_3(item, f) WARPFUZZ_EACH_2(item, f), item(f, 2)
+#define WARPFUZZ_EACH_4(item, f) WARPFUZZ_EACH_3(item, f), item(f, 3)
+#define WARPFUZZ_EACH_5(item, f) WARPFUZZ_EACH_4(item, f), item(f, 4)
+#define WARPFUZZ_EACH_6(item, f) WARPFUZZ_EACH_5(item, f), item(f, 5)
+#define WARPFUZZ_EACH_7(item, f) WARPFUZZ_EACH_6(item, f), item(f, 6)
+#define WARPFUZZ_EACH_8(item, f) WARPFUZZ_EACH_7(item, f), item(f, 7)
+// clang-format on
+
+/// Defines `twin`, which `nvcc --default-stream per-thread` calls in place of `function`.
+#define WARPFUZZ_PER_THREAD_TWIN(twin, function, arity)                              \
+  extern "C" cudaError_t twin(WARPFUZZ_EACH_##arity(WARPFUZZ_PARAMETER, function)) { \
+    return warpfuzz::runtime::api::with_per_thread_stream(                           \
+        function, WARPFUZZ_EACH_##arity(WARPFUZZ_ARGUMENT, function));               \
+  }

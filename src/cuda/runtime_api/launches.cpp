@@ -1,0 +1,246 @@
+#include <array>
+#include <cstring>
+
+#include "cuda/runtime_api/api.hpp"
+#include "device/modules/registry.hpp"
+
+namespace warpfuzz::runtime::api {
+namespace {
+
+/// Every block size fits with this many, which matches the occupancy that the runtime computes.
+constexpr int kRegistersPerThread = 32;
+
+struct Configuration {
+  dim3 grid;
+  dim3 block;
+  size_t shared_bytes;
+  cudaStream_t stream;
+};
+
+/// A launch's arguments may themselves launch kernels, so configurations nest.
+struct ConfigurationStack {
+  std::array<Configuration, 32> entries;
+  size_t size;
+};
+thread_local constinit ConfigurationStack configurations = {};
+
+Dim3 to_dim3(dim3 size) { return {size.x, size.y, size.z}; }
+
+cudaError_t not_a_kernel(const void* host_stub) {
+  return cuda_major() == 12 || host_stub == nullptr ? cudaErrorInvalidDeviceFunction
+                                                    : cudaErrorInvalidResourceHandle;
+}
+
+Kernel& kernel_of(Context& context, const void* host_stub) {
+  Kernel* kernel = context.modules.kernel(host_stub);
+  require(kernel != nullptr, not_a_kernel(host_stub));
+  return *kernel;
+}
+
+[[noreturn]] void reject_launch(Context& context, const Kernel* kernel, const LaunchShape& shape,
+                                LaunchProblem problem) {
+  // CUDA 13 no longer tells a bad configuration from other bad values.
+  if (problem.code == cudaErrorInvalidConfiguration && cuda_major() >= 13)
+    problem.code = cudaErrorInvalidValue;
+  Finding finding{.kind = FindingKind::InvalidLaunch, .message = std::move(problem.message), .launch = shape};
+  if (kernel != nullptr) {
+    finding.kernel = kernel->info->name;
+    finding.sites.push_back({.role = "kernel", .stack = {kernel->info->location}});
+  }
+  context.device.reporter().reject({"launch", context.call().stack}, std::move(finding), problem.code);
+}
+
+cudaError_t launch(const void* host_stub, const Configuration& configuration, void** arguments,
+                   bool cooperative) {
+  return query_call("launch", [&](Context& context) {
+    if (auto site = context.launch_sites.extract(std::this_thread::get_id()))
+      context.stack = std::move(site.mapped());
+    require(context.device.sticky_error() == cudaSuccess, context.device.sticky_error());
+    const auto& [grid, block, shared_bytes, stream] = configuration;
+    Launch work = make_launch(context, host_stub, grid, block, arguments, shared_bytes, cooperative);
+    if (context.streams.find(stream) == nullptr) {
+      reject_launch(context, context.modules.kernel(host_stub), work.shape,
+                    {"the stream has been destroyed, or was never created", cudaErrorInvalidResourceHandle});
+    }
+    submit(context, stream, std::move(work));
+  });
+}
+
+/// Attributes that only affect speed, or that allow an overlap which need not happen, are ignored.
+bool is_supported(const cudaLaunchAttribute& attribute) {
+  constexpr int kLaunchCompletionEvent = 12;
+  const auto& cluster = attribute.val.clusterDim;
+  if (attribute.id == cudaLaunchAttributeClusterDimension) return cluster.x * cluster.y * cluster.z <= 1;
+  return attribute.id != cudaLaunchAttributeProgrammaticEvent &&
+         static_cast<int>(attribute.id) != kLaunchCompletionEvent;
+}
+
+int resident_blocks(Context& context, const Kernel& kernel, int threads, size_t shared_bytes) {
+  require(threads > 0);
+  const uint32_t blocks = blocks_per_multiprocessor(context.device.model(), kernel, threads, shared_bytes);
+  gpu::Gpu* gpu = context.device.gpu();
+  return gpu != nullptr && blocks != 0 ? gpu->blocks_per_multiprocessor(kernel.id, threads, shared_bytes)
+                                       : static_cast<int>(blocks);
+}
+
+}  // namespace
+
+Launch make_launch(Context& context, const void* host_stub, dim3 grid, dim3 block, void** arguments,
+                   size_t shared_bytes, bool cooperative) {
+  const LaunchShape shape = {to_dim3(grid), to_dim3(block), shared_bytes};
+  const DeviceModel& model = context.device.model();
+  const Kernel* kernel = context.modules.kernel(host_stub);
+  if (kernel == nullptr)
+    reject_launch(context, kernel, shape, {"the function is not a kernel", not_a_kernel(host_stub)});
+  if (auto problem = find_launch_problem(model, *kernel, shape, cooperative))
+    reject_launch(context, kernel, shape, *problem);
+  const KernelInfo& info = *kernel->info;
+  require(arguments != nullptr || info.parameters.empty());
+  std::vector<std::byte> parameters(info.parameter_bytes);
+  for (const KernelParameter& parameter : info.parameters) {
+    std::memcpy(parameters.data() + parameter.offset, *arguments++, parameter.size);
+  }
+  const uint64_t resident = uint64_t{model.multiprocessors} *
+                            blocks_per_multiprocessor(model, *kernel, shape.block.volume(), shared_bytes);
+  return {kernel->id, host_stub, shape, std::move(parameters), std::max<uint64_t>(resident, 1), cooperative};
+}
+
+extern "C" {
+
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
+  query_call("launch", [](Context& context) {
+    context.launch_sites[std::this_thread::get_id()] = context.call().stack;
+  });
+  // An exception in a launch's arguments leaves its entry behind, so the oldest entries give way.
+  configurations.entries[configurations.size++ % configurations.entries.size()] = {grid, block, shared_bytes,
+                                                                                   stream};
+  return 0;
+}
+
+cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes, cudaStream_t* stream) {
+  if (configurations.size == 0)
+    return query_call("launch", [](Context&) { throw ApiError{cudaErrorMissingConfiguration}; });
+  const Configuration& top = configurations.entries[--configurations.size % configurations.entries.size()];
+  std::tie(*grid, *block, *shared_bytes, *stream) =
+      std::tie(top.grid, top.block, top.shared_bytes, top.stream);
+  return cudaSuccess;
+}
+
+/// A kernel's handle is the address of its host stub.
+cudaError_t __cudaGetKernel(const void** handle, const void* host_stub) {
+  *handle = host_stub;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetKernel(cudaKernel_t* handle, const void* host_stub) {
+  return device_call(__func__, [&](Context& context) {
+    kernel_of(context, host_stub);
+    required(handle) = static_cast<cudaKernel_t>(const_cast<void*>(host_stub));
+  });
+}
+
+cudaError_t __cudaLaunchKernel(const void* handle, dim3 grid, dim3 block, void** arguments,
+                               size_t shared_bytes, cudaStream_t stream) {
+  return cudaLaunchKernel(handle, grid, block, arguments, shared_bytes, stream);
+}
+
+cudaError_t cudaLaunchKernel(const void* host_stub, dim3 grid, dim3 block, void** arguments,
+                             size_t shared_bytes, cudaStream_t stream) {
+  return launch(host_stub, {grid, block, shared_bytes, stream}, arguments, false);
+}
+
+cudaError_t cudaLaunchCooperativeKernel(const void* host_stub, dim3 grid, dim3 block, void** arguments,
+                                        size_t shared_bytes, cudaStream_t stream) {
+  return launch(host_stub, {grid, block, shared_bytes, stream}, arguments, true);
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* host_stub, void** arguments) {
+  if (config == nullptr)
+    return device_call(__func__, [](Context&) { throw ApiError{cudaErrorInvalidValue}; });
+  bool cooperative = false;
+  for (const cudaLaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
+    if (!is_supported(attribute)) return refuse_call("cudaLaunchKernelExC with a cluster or a launch event");
+    cooperative |= attribute.id == cudaLaunchAttributeCooperative && attribute.val.cooperative != 0;
+  }
+  return launch(host_stub, {config->gridDim, config->blockDim, config->dynamicSmemBytes, config->stream},
+                arguments, cooperative);
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* host_stub) {
+  return device_call(__func__, [&](Context& context) {
+    const DeviceModel& model = context.device.model();
+    const Kernel& kernel = kernel_of(context, host_stub);
+    gpu::Gpu* gpu = context.device.gpu();
+    required(attributes) = {
+        .sharedSizeBytes = kernel.info->static_shared_bytes,
+        .localSizeBytes = kernel.info->local_bytes,
+        .maxThreadsPerBlock = static_cast<int>(max_threads_per_block(model, kernel)),
+        .numRegs = gpu != nullptr ? gpu->registers_of(kernel.id) : kRegistersPerThread,
+        .ptxVersion = kernel.info->ptx_architecture,
+        .binaryVersion = model.architecture(),
+        .maxDynamicSharedSizeBytes = static_cast<int>(max_dynamic_shared_bytes(model, kernel)),
+        .preferredShmemCarveout = kernel.preferred_carveout};
+  });
+}
+
+cudaError_t cudaFuncGetName(const char** name, const void* host_stub) {
+  return device_call(__func__, [&](Context&) {
+    const std::optional<RegisteredSymbol> symbol = registry().kernel(host_stub);
+    require(symbol && !symbol->binary->unloaded, not_a_kernel(host_stub));
+    required(name) = symbol->name;
+  });
+}
+
+cudaError_t cudaFuncGetParamInfo(const void* host_stub, size_t index, size_t* offset, size_t* size) {
+  return device_call(__func__, [&](Context& context) {
+    const std::vector<KernelParameter>& parameters = kernel_of(context, host_stub).info->parameters;
+    require(index < parameters.size());
+    required(offset) = parameters[index].offset;
+    set_if_wanted(size, parameters[index].size);
+  });
+}
+
+cudaError_t cudaFuncSetAttribute(const void* host_stub, cudaFuncAttribute attribute, int value) {
+  if (attribute >= cudaFuncAttributeClusterDimMustBeSet)
+    return refuse_call("cudaFuncSetAttribute for clusters");
+  return device_call(__func__, [&](Context& context) {
+    Kernel& kernel = kernel_of(context, host_stub);
+    if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
+      require(value >= -1 && value <= 100);
+      kernel.preferred_carveout = value;
+      return;
+    }
+    require(attribute == cudaFuncAttributeMaxDynamicSharedMemorySize && value >= 0);
+    require(int64_t{value} + kernel.info->static_shared_bytes <=
+            context.device.model().shared_bytes_per_block_opt_in);
+    kernel.dynamic_shared_limit = value;
+  });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* host_stub, int threads,
+                                                          size_t shared_bytes) {
+  return device_call(__func__, [&](Context& context) {
+    required(blocks) = resident_blocks(context, kernel_of(context, host_stub), threads, shared_bytes);
+  });
+}
+
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared_bytes, const void* host_stub, int blocks,
+                                                      int threads) {
+  return device_call(__func__, [&](Context& context) {
+    const Kernel& kernel = kernel_of(context, host_stub);
+    require(blocks > 0 && resident_blocks(context, kernel, threads, 0) >= blocks);
+    required(shared_bytes) = available_dynamic_shared_bytes(context.device.model(), kernel, blocks);
+  });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* host_stub,
+                                                                   int threads, size_t shared_bytes,
+                                                                   unsigned) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, host_stub, threads, shared_bytes);
+}
+
+}  // extern "C"
+
+WARPFUZZ_PER_THREAD_TWIN(__cudaLaunchKernel_ptsz, __cudaLaunchKernel, 6)
+
+}  // namespace warpfuzz::runtime::api

@@ -1,0 +1,247 @@
+#include <algorithm>
+
+#include "cuda/runtime_api/api.hpp"
+
+namespace warpfuzz::runtime::api {
+namespace {
+
+constexpr int kLeastPriority = 0;
+constexpr int kGreatestPriority = -5;
+
+cudaStreamCaptureStatus capture_status(const Stream& stream) {
+  if (stream.capture == nullptr) return cudaStreamCaptureStatusNone;
+  return stream.capture->invalidated ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive;
+}
+
+}  // namespace
+
+cudaError_t get_capture_info(cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id,
+                             cudaGraph_t* graph, const cudaGraphNode_t** dependencies, const void** edge_data,
+                             size_t* count) {
+  return device_call("cudaStreamGetCaptureInfo", [&](Context& context) {
+    Stream& asked = context.streams.stream(stream);
+    required(status) = capture_status(asked);
+    if (asked.capture == nullptr) return;
+    set_if_wanted(id, address_of(asked.capture->graph));
+    set_if_wanted(graph, asked.capture->graph);
+    const NodeList& frontier = Captures::dependencies_of(asked);
+    set_if_wanted(dependencies, frontier.data());
+    set_if_wanted(edge_data, nullptr);
+    set_if_wanted(count, frontier.size());
+  });
+}
+
+cudaError_t update_capture_dependencies(cudaStream_t stream, const cudaGraphNode_t* dependencies,
+                                        size_t count, unsigned flags) {
+  return device_call("cudaStreamUpdateCaptureDependencies", [&](Context& context) {
+    Stream& capturing = context.streams.stream(stream);
+    require(capturing.capture != nullptr, cudaErrorIllegalState);
+    NodeList frontier(dependencies, dependencies + count);
+    if (flags == cudaStreamAddCaptureDependencies)
+      frontier.insert(frontier.end(), capturing.frontier.begin(), capturing.frontier.end());
+    capturing.frontier = std::move(frontier);
+  });
+}
+
+extern "C" {
+
+cudaError_t cudaStreamCreate(cudaStream_t* stream) {
+  return cudaStreamCreateWithPriority(stream, cudaStreamDefault, 0);
+}
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  return cudaStreamCreateWithPriority(stream, flags, 0);
+}
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
+  return device_call(__func__, [&](Context& context) {
+    require(stream != nullptr && flags <= cudaStreamNonBlocking);
+    *stream = context.streams.create(
+        flags == cudaStreamNonBlocking ? StreamKind::NonBlocking : StreamKind::Blocking,
+        std::clamp(priority, kGreatestPriority, kLeastPriority));
+  });
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  return cleanup_call(__func__, [&](Context& context) { context.streams.destroy(stream); });
+}
+
+cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
+  return device_call(__func__, [&](Context&) {
+    set_if_wanted(least, kLeastPriority);
+    set_if_wanted(greatest, kGreatestPriority);
+  });
+}
+
+cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
+  return device_call(__func__,
+                     [&](Context& context) { required(priority) = context.streams.stream(stream).priority; });
+}
+
+cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
+  return device_call(__func__, [&](Context& context) {
+    required(flags) = context.streams.stream(stream).kind == StreamKind::NonBlocking ? cudaStreamNonBlocking
+                                                                                     : cudaStreamDefault;
+  });
+}
+
+cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
+  return device_call(__func__,
+                     [&](Context& context) { required(id) = context.streams.stream(stream).timeline; });
+}
+
+cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
+  return device_call(__func__, [&](Context& context) {
+    context.streams.stream(stream);
+    required(device) = 0;
+  });
+}
+
+cudaError_t cudaStreamSetAttribute(cudaStream_t handle, cudaStreamAttrID attribute,
+                                   const cudaStreamAttrValue* value) {
+  return device_call(__func__, [&](Context& context) {
+    Stream& stream = context.streams.stream(handle);
+    stream.attributes[attribute] = required(value);
+    if (attribute == cudaLaunchAttributePriority)
+      stream.priority = std::clamp(value->priority, kGreatestPriority, kLeastPriority);
+  });
+}
+
+cudaError_t cudaStreamGetAttribute(cudaStream_t handle, cudaStreamAttrID attribute,
+                                   cudaStreamAttrValue* value) {
+  return device_call(__func__, [&](Context& context) {
+    Stream& stream = context.streams.stream(handle);
+    const auto [entry, is_unset] = stream.attributes.try_emplace(attribute);
+    if (is_unset && attribute == cudaLaunchAttributeSynchronizationPolicy)
+      entry->second.syncPolicy = cudaSyncPolicyAuto;
+    if (attribute == cudaLaunchAttributePriority) entry->second.priority = stream.priority;
+    required(value) = entry->second;
+  });
+}
+
+cudaError_t cudaStreamCopyAttributes(cudaStream_t to, cudaStream_t from) {
+  return device_call(__func__, [&](Context& context) {
+    const Stream& source = context.streams.stream(from);
+    context.streams.stream(to).attributes = source.attributes;
+    context.streams.stream(to).priority = source.priority;
+  });
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return device_call(__func__, [&](Context& context) {
+    context.streams.synchronize(context.streams.stream(stream), context.call());
+    context.device.flush_output();
+  });
+}
+
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  return device_call(__func__, [&](Context& context) {
+    context.streams.synchronize(context.streams.stream(stream), context.call());
+  });
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
+  if (flags == cudaEventWaitExternal) return refuse_call("cudaStreamWaitEvent with cudaEventWaitExternal");
+  return device_call(__func__, [&](Context& context) {
+    require(flags == 0);
+    context.streams.wait(context.streams.stream(stream), context.streams.event(event));
+  });
+}
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
+  return device_call(__func__, [&](Context& context) {
+    require(function != nullptr);
+    submit(context, stream, HostFunction{[=] { function(data); }});
+  });
+}
+
+cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data,
+                                  unsigned flags) {
+  return device_call(__func__, [&](Context& context) {
+    require(callback != nullptr && flags == 0);
+    submit(context, stream, HostFunction{[=] { callback(stream, cudaSuccess, data); }});
+  });
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* event) { return cudaEventCreateWithFlags(event, cudaEventDefault); }
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
+  return device_call(__func__, [&](Context& context) {
+    require(event != nullptr &&
+            flags <= (cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess));
+    *event = context.streams.create_event(flags);
+  });
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  return cleanup_call(__func__, [&](Context& context) { context.streams.destroy(event); });
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return device_call(__func__, [&](Context& context) {
+    context.streams.record(context.streams.event(event), context.streams.stream(stream));
+  });
+}
+
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+  return flags == 0 ? cudaEventRecord(event, stream)
+                    : refuse_call("cudaEventRecordWithFlags with cudaEventRecordExternal");
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  return device_call(__func__, [&](Context& context) {
+    context.streams.synchronize(context.streams.event(event), context.call());
+    context.device.flush_output();
+  });
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+  return device_call(__func__, [&](Context& context) {
+    context.streams.synchronize(context.streams.event(event), context.call());
+  });
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  return device_call(__func__, [&](Context& context) {
+    const auto completed_at = [&](cudaEvent_t handle) {
+      const Event& event = context.streams.event(handle);
+      require(event.nanoseconds && (event.flags & cudaEventDisableTiming) == 0,
+              cudaErrorInvalidResourceHandle);
+      context.streams.synchronize(event, context.call());
+      return static_cast<double>(*event.nanoseconds);
+    };
+    required(milliseconds) = static_cast<float>((completed_at(end) - completed_at(start)) / 1e6);
+    if (gpu::Gpu* gpu = context.device.gpu()) {
+      *milliseconds = static_cast<float>(
+          1e3 * gpu->seconds_between(context.streams.event(start).stamp, context.streams.event(end).stamp));
+    }
+  });
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
+  return device_call(__func__, [&](Context& context) {
+    context.streams.captures().begin(context.streams.stream(stream), mode);
+  });
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
+  return device_call(__func__, [&](Context& context) {
+    set_if_wanted(graph, nullptr);
+    set_if_wanted(graph, context.streams.captures().end(context.streams.stream(stream)));
+  });
+}
+
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
+  return device_call(
+      __func__, [&](Context& context) { required(status) = capture_status(context.streams.stream(stream)); });
+}
+
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
+  return query_call(__func__,
+                    [&](Context&) { required(mode) = Captures::exchange_thread_mode(required(mode)); });
+}
+
+}  // extern "C"
+
+WARPFUZZ_PER_THREAD_TWIN(cudaStreamGetDevice_ptsz, cudaStreamGetDevice, 2)
+
+}  // namespace warpfuzz::runtime::api

@@ -1,0 +1,104 @@
+#include "device/checks/faults.hpp"
+
+#include <ucontext.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+namespace warpfuzz::runtime {
+namespace {
+
+using Handler = void (*)(int, siginfo_t*, void*);
+
+/// A handler that was installed over ours may pass the signal back to us. It then goes to the one before.
+struct EarlierHandlers {
+  struct sigaction latest = {};
+  struct sigaction first = {};
+  bool any = false;
+};
+EarlierHandlers earlier_for_fault;
+EarlierHandlers earlier_for_trap;
+
+/// One instruction can touch several closed pages.
+thread_local std::array<uintptr_t, 8> stepping_at;
+thread_local size_t stepping_count = 0;
+thread_local int passing_depth = 0;
+
+#if defined(__x86_64__)
+bool was_write(const ucontext_t& context) { return (context.uc_mcontext.gregs[REG_ERR] & 2) != 0; }
+
+void set_single_step(ucontext_t& context, bool on) {
+  constexpr greg_t kTrapFlag = 0x100;
+  greg_t& flags = context.uc_mcontext.gregs[REG_EFL];
+  flags = on ? flags | kTrapFlag : flags & ~kTrapFlag;
+}
+#else
+bool was_write(const ucontext_t&) { return false; }
+void set_single_step(ucontext_t&, bool) {}
+#endif
+
+void pass_on(const EarlierHandlers& earlier, int signal_number, siginfo_t* info, void* context) {
+  const struct sigaction& action = passing_depth == 0 ? earlier.latest : earlier.first;
+  const bool is_default = action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN;
+  if (is_default || passing_depth > 1 || (action.sa_flags & SA_RESETHAND) != 0)
+    std::signal(signal_number, SIG_DFL);
+  if (is_default || passing_depth > 1) {
+    std::raise(signal_number);
+    return;
+  }
+  ++passing_depth;
+  if ((action.sa_flags & SA_SIGINFO) != 0) {
+    action.sa_sigaction(signal_number, info, context);
+  } else {
+    action.sa_handler(signal_number);
+  }
+  --passing_depth;
+}
+
+void on_fault(int signal_number, siginfo_t* info, void* context) {
+  const int saved_errno = errno;
+  auto& registers = *static_cast<ucontext_t*>(context);
+  HostFault fault{.address = reinterpret_cast<uintptr_t>(info->si_addr), .is_write = was_write(registers)};
+  FaultVerdict verdict = info->si_code == SEGV_ACCERR ? judge_fault(fault) : FaultVerdict::Foreign;
+  if (verdict == FaultVerdict::Finding) {
+    fault.stack = current_stack();
+    verdict = judge_fault(fault);
+  }
+  if (verdict == FaultVerdict::Foreign) pass_on(earlier_for_fault, signal_number, info, context);
+  if (verdict == FaultVerdict::Step && stepping_count < stepping_at.size()) {
+    stepping_at[stepping_count++] = fault.address;
+    set_single_step(registers, true);
+  }
+  errno = saved_errno;
+}
+
+void on_trap(int signal_number, siginfo_t* info, void* context) {
+  const int saved_errno = errno;
+  if (stepping_count == 0) pass_on(earlier_for_trap, signal_number, info, context);
+  set_single_step(*static_cast<ucontext_t*>(context), false);
+  while (stepping_count > 0) close_after_step(stepping_at[--stepping_count]);
+  errno = saved_errno;
+}
+
+void put_in_front(int signal_number, Handler handler, EarlierHandlers& earlier) {
+  struct sigaction current = {};
+  sigaction(signal_number, nullptr, &current);
+  if (current.sa_sigaction == handler) return;
+  earlier.latest = current;
+  if (!earlier.any) earlier.first = current;
+  earlier.any = true;
+  struct sigaction ours = {};
+  ours.sa_sigaction = handler;
+  ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
+  sigaction(signal_number, &ours, nullptr);
+}
+
+}  // namespace
+
+void catch_faults() {
+  put_in_front(SIGSEGV, on_fault, earlier_for_fault);
+  if (kCanSingleStep) put_in_front(SIGTRAP, on_trap, earlier_for_trap);
+}
+
+}  // namespace warpfuzz::runtime

@@ -1,0 +1,232 @@
+#include "device/checks/stream_races.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/random.hpp"
+
+namespace warpfuzz::runtime {
+namespace {
+
+constexpr size_t kMaxBacklog = 256;
+constexpr size_t kFirstSweep = 1024;
+/// A longer history is tidied only when it has reached twice `kKeptHistory`, so that the cost of an access
+/// does not grow with the streams that share its bytes.
+constexpr size_t kShortHistory = 16;
+constexpr size_t kKeptHistory = 512;
+constexpr uint64_t kMaxComparedBytes = uint64_t{64} << 10;
+
+bool conflict(AccessKind a, AccessKind b) {
+  return (is_write(a) || is_write(b)) && !(is_atomic(a) && is_atomic(b));
+}
+
+bool subsumes(AccessKind later, AccessKind earlier) { return later == AccessKind::Write || later == earlier; }
+
+uint64_t place_of(const Access& access) {
+  const Operation& operation = *access.operation;
+  uint64_t place = operation.kernel ? scramble(static_cast<uint64_t>(*operation.kernel) + 1) : 0;
+  for (const uintptr_t address : *operation.call.stack) place = scramble(place + address);
+  return place;
+}
+
+}  // namespace
+
+bool StreamRaces::hashes(const Clock& clock, Values values) const {
+  return compares_values_ && (values == Values::Remember ||
+                              (values == Values::Compare && !timelines_.surely_covers_pending(clock)));
+}
+
+void StreamRaces::record(const SharedOperation& operation, const Clock& clock,
+                         std::span<const TouchedRange> ranges, Values values) {
+  const bool may_race = !timelines_.surely_covers_pending(clock);
+  if (may_race || backlog_.size() > kMaxBacklog) index_backlog();
+  const bool needs_hashes = hashes(clock, values);
+  // A large footprint is not copied again and again as the list grows.
+  if (ranges.size() > kMaxBacklog) backlog_.reserve(backlog_.size() + ranges.size());
+  for (const TouchedRange& range : ranges) {
+    const uint64_t stored = needs_hashes ? hash_of_store(range) : 0;
+    backlog_.push_back(
+        {range.begin, range.end, {{operation, range.kind, range.site}, stored, Stripes(range)}});
+  }
+  if (!may_race) return;
+  std::optional<Signallers> exempt;
+  for (const Record& record : backlog_) check(record, clock, exempt);
+  for (const Record& record : backlog_) index(record, &clock);
+  backlog_.clear();
+}
+
+void StreamRaces::forget(DeviceAddress begin, DeviceAddress end) {
+  index_backlog();
+  split_at(begin);
+  split_at(end);
+  segments_.erase(segments_.lower_bound(begin), segments_.lower_bound(end));
+}
+
+void StreamRaces::clear() {
+  segments_.clear();
+  backlog_.clear();
+  next_sweep_ = 0;
+}
+
+uint64_t StreamRaces::hash_of_store(const TouchedRange& range) {
+  if (range.kind != AccessKind::Write || range.mask != 0) return 0;
+  const uint64_t width = range.gap == 0 ? range.end - range.begin : range.width;
+  uint64_t hash = 0;
+  for (DeviceAddress at = range.begin; at < range.end; at += width + range.gap) {
+    const uint64_t stripe = hash_of_bytes(at, width);
+    if (stripe == 0) return 0;
+    hash = scramble(hash + stripe) | 1;
+  }
+  return hash;
+}
+
+uint64_t StreamRaces::hash_of_bytes(DeviceAddress begin, uint64_t size) {
+  if (size > kMaxComparedBytes) return 0;
+  const Allocation* allocation = backend_.find(begin);
+  if (allocation == nullptr || allocation->freed || begin + size > allocation->base + allocation->size)
+    return 0;
+  if (backend_.first_unset(begin, size)) return 0;
+  scratch_.resize(size);
+  backend_.read(scratch_, begin);
+  const std::string_view bytes(reinterpret_cast<const char*>(scratch_.data()), size);
+  return scramble(std::hash<std::string_view>{}(bytes) + begin) | 1;
+}
+
+/// A kernel that loads a flag which another one stored atomically may have waited for it, and so for all that
+/// came before it in its stream.
+StreamRaces::Signallers StreamRaces::signallers() const {
+  Signallers latest;
+  for (const Record& record : backlog_) {
+    if (record.entry.access.kind != AccessKind::AtomicRead) continue;
+    for (auto at = first_overlap(record.begin); at != segments_.end() && at->first < record.end; ++at) {
+      for (const Entry& entry : at->second.entries) {
+        if (entry.access.kind != AccessKind::AtomicWrite || !first_in_common(record, *at, entry)) continue;
+        const Moment moment = entry.access.operation->moment;
+        latest[moment.timeline] = std::max(latest[moment.timeline], moment.tick);
+      }
+    }
+  }
+  return latest;
+}
+
+std::optional<DeviceAddress> StreamRaces::first_in_common(const Record& record,
+                                                          const Segments::value_type& segment,
+                                                          const Entry& entry) {
+  return record.entry.stripes.first_in_common(entry.stripes, std::max(segment.first, record.begin),
+                                              std::min(segment.second.end, record.end));
+}
+
+void StreamRaces::check(const Record& record, const Clock& clock, std::optional<Signallers>& exempt) {
+  const Entry& later = record.entry;
+  for (auto at = first_overlap(record.begin); at != segments_.end() && at->first < record.end; ++at) {
+    for (const Entry& earlier : at->second.entries) {
+      if (!conflict(later.access.kind, earlier.access.kind)) continue;
+      if (later.stored != 0 && later.stored == earlier.stored) continue;
+      const Operation* operation = earlier.access.operation.get();
+      if (clock.covers(operation->moment) || !timelines_.is_pending(operation->moment)) continue;
+      const std::optional<DeviceAddress> address = first_in_common(record, *at, earlier);
+      if (!address) continue;
+      if (!exempt) exempt = signallers();
+      const auto signal = exempt->find(operation->moment.timeline);
+      if (signal == exempt->end() || signal->second < operation->moment.tick)
+        report(later.access, earlier.access, *address);
+    }
+  }
+}
+
+void StreamRaces::report(const Access& later, const Access& earlier, DeviceAddress address) {
+  if (!reporter_.first_time(scramble(place_of(later) + place_of(earlier)))) return;
+  Finding finding{
+      .kind = FindingKind::StreamRace,
+      .message = fmt::format("{} is not ordered after {}; both reach {}", describe(backend_, later),
+                             describe(backend_, earlier), describe_byte(backend_, address)),
+      .label = std::string(later.operation->call.api)};
+  add_access_sites(backend_, later, "", finding);
+  add_access_sites(backend_, earlier, "earlier ", finding);
+  add_origin_site(backend_, address, finding);
+  reporter_.deliver(std::move(finding));
+}
+
+StreamRaces::Segments::const_iterator StreamRaces::first_overlap(DeviceAddress begin) const {
+  const auto after = segments_.upper_bound(begin);
+  return after != segments_.begin() && std::prev(after)->second.end > begin ? std::prev(after) : after;
+}
+
+void StreamRaces::split_at(DeviceAddress address) {
+  const auto after = segments_.lower_bound(address);
+  if (after == segments_.begin()) return;
+  Segment& before = std::prev(after)->second;
+  if (before.end <= address) return;
+  segments_.emplace_hint(after, address, before);
+  before.end = address;
+}
+
+void StreamRaces::index(const Record& record, const Clock* clock) {
+  split_at(record.begin);
+  split_at(record.end);
+  auto at = segments_.lower_bound(record.begin);
+  for (DeviceAddress next = record.begin; next < record.end; next = (at++)->second.end) {
+    if (at == segments_.end() || at->first > next) {
+      const DeviceAddress end = at == segments_.end() ? record.end : std::min(at->first, record.end);
+      at = segments_.emplace_hint(at, next, Segment{.end = end});
+    }
+    append(at->second.entries, record.entry, clock);
+  }
+  if (segments_.size() > std::max(next_sweep_, kFirstSweep)) sweep();
+}
+
+void StreamRaces::append(std::vector<Entry>& history, const Entry& entry, const Clock* clock) const {
+  const auto supersedes = [&](const Entry& old) {
+    return subsumes(entry.access.kind, old.access.kind) &&
+           (clock == nullptr || clock->covers(old.access.operation->moment));
+  };
+  const auto is_replaced = [&](const Entry& old) {
+    return !timelines_.is_pending(old.access.operation->moment) ||
+           (supersedes(old) && entry.stripes.covers(old.stripes));
+  };
+  if (history.size() <= kShortHistory || is_replaced(history.back())) std::erase_if(history, is_replaced);
+  // Scattered accesses seldom cover each other, so each keeps only the stripes that no later one has taken.
+  if (entry.stripes.is_scattered()) {
+    for (Entry& old : history) {
+      if (old.stripes.shares_stripes_with(entry.stripes) && supersedes(old))
+        old.stripes.subtract(entry.stripes);
+    }
+    std::erase_if(history, [](const Entry& old) { return old.stripes.empty(); });
+  }
+  if (history.size() == 2 * kKeptHistory) shorten(history);
+  history.push_back(entry);
+}
+
+/// Drops what is complete or has been repeated on its timeline, and then the oldest.
+void StreamRaces::shorten(std::vector<Entry>& history) const {
+  std::map<std::pair<TimelineId, AccessKind>, std::vector<Stripes>> seen;
+  std::vector<Entry> kept;
+  for (auto entry = history.rbegin(); entry != history.rend() && kept.size() < kKeptHistory; ++entry) {
+    const Moment moment = entry->access.operation->moment;
+    std::vector<Stripes>& later = seen[{moment.timeline, entry->access.kind}];
+    const auto repeats_it = [&](const Stripes& stripes) { return stripes.covers(entry->stripes); };
+    if (!timelines_.is_pending(moment) || std::ranges::any_of(later, repeats_it)) continue;
+    later.push_back(entry->stripes);
+    kept.push_back(*entry);
+  }
+  history.assign(kept.rbegin(), kept.rend());
+}
+
+void StreamRaces::index_backlog() {
+  for (const Record& record : backlog_) {
+    if (timelines_.is_pending(record.entry.access.operation->moment)) index(record, nullptr);
+  }
+  backlog_.clear();
+}
+
+void StreamRaces::sweep() {
+  std::erase_if(segments_, [this](const auto& segment) {
+    return std::ranges::none_of(segment.second.entries, [this](const Entry& entry) {
+      return timelines_.is_pending(entry.access.operation->moment);
+    });
+  });
+  next_sweep_ = 2 * segments_.size();
+}
+
+}  // namespace warpfuzz::runtime

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "device/checks/operation.hpp"
+#include "device/checks/stripes.hpp"
+
+namespace warpfuzz::runtime {
+
+/// Finds conflicting accesses of two pending operations of which neither happens before the other.
+class StreamRaces {
+ public:
+  StreamRaces(Backend& backend, Reporter& reporter, const Timelines& timelines, bool report_same_value_stores)
+      : backend_(backend),
+        reporter_(reporter),
+        timelines_(timelines),
+        compares_values_(!report_same_value_stores) {}
+
+  /// Two stores of the same bytes are let through, but hashing them takes time.
+  enum class Values : uint8_t {
+    Ignore,
+    Compare,   ///< With earlier stores.
+    Remember,  ///< For later stores too.
+  };
+
+  /// Whether `record` would look at the values that such an operation stores.
+  bool hashes(const Clock& clock, Values values) const;
+  /// Call it just after the operation has executed. `clock` covers all that happens before it.
+  void record(const SharedOperation& operation, const Clock& clock, std::span<const TouchedRange> ranges,
+              Values values);
+  /// The bytes have been freed, maybe in a stream. Their addresses may come back as another allocation's.
+  void forget(DeviceAddress begin, DeviceAddress end);
+  /// Call it when nothing is pending.
+  void clear();
+
+ private:
+  struct Entry {
+    Access access;
+    uint64_t stored = 0;  ///< A hash of a write's whole range and its bytes; zero if unknown.
+    Stripes stripes;
+  };
+  struct Record {
+    DeviceAddress begin;
+    DeviceAddress end;
+    Entry entry;
+  };
+  /// Bytes with one history, oldest first. An access replaces those that happen before it and conflict with
+  /// no more than it does.
+  struct Segment {
+    DeviceAddress end;
+    std::vector<Entry> entries;
+  };
+  using Segments = std::map<DeviceAddress, Segment>;
+
+  /// The last tick of each timeline that an operation may have waited for. Worked out at its first conflict.
+  using Signallers = std::map<TimelineId, decltype(Moment::tick)>;
+
+  uint64_t hash_of_store(const TouchedRange& range);
+  uint64_t hash_of_bytes(DeviceAddress begin, uint64_t size);
+  Signallers signallers() const;
+  static std::optional<DeviceAddress> first_in_common(const Record& record,
+                                                      const Segments::value_type& segment,
+                                                      const Entry& entry);
+  void check(const Record& record, const Clock& clock, std::optional<Signallers>& exempt);
+  void report(const Access& later, const Access& earlier, DeviceAddress address);
+
+  Segments::const_iterator first_overlap(DeviceAddress begin) const;
+  void split_at(DeviceAddress address);
+  /// Without a `clock`, the record follows everything.
+  void index(const Record& record, const Clock* clock);
+  void append(std::vector<Entry>& history, const Entry& entry, const Clock* clock) const;
+  void shorten(std::vector<Entry>& history) const;
+  void index_backlog();
+  void sweep();
+
+  Backend& backend_;
+  Reporter& reporter_;
+  const Timelines& timelines_;
+  bool compares_values_;
+  Segments segments_;
+  /// Operations that follow everything pending cannot race, so they are indexed only when one comes that may.
+  /// While that one is checked, this holds its records alone.
+  std::vector<Record> backlog_;
+  size_t next_sweep_ = 0;
+  std::vector<std::byte> scratch_;
+};
+
+}  // namespace warpfuzz::runtime

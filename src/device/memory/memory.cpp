@@ -1,0 +1,224 @@
+#include "device/memory/memory.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace warpfuzz::runtime {
+namespace {
+
+constexpr size_t kMaxQuarantinedBlocks = 1024;
+
+int64_t offset_in(const Allocation& allocation, DeviceAddress address) {
+  return static_cast<int64_t>(address - allocation.base);
+}
+
+}  // namespace
+
+DeviceAddress Memory::allocate(uint64_t size, const Call& call) {
+  if (size == 0) return 0;
+  require(size <= free_bytes(), cudaErrorMemoryAllocation);
+  const DeviceAddress base = backend_.allocate(size, {.api = call.api, .host_addresses = *call.stack});
+  live_.emplace(base, Live{next_serial_++, size});
+  device_bytes_ += size;
+  return base;
+}
+
+HostBlock& Memory::allocate_host(uint64_t size, MemoryKind kind, unsigned flags, const Call& call) {
+  std::unique_ptr<HostBlock> block =
+      gpu_ != nullptr && kind == MemoryKind::Managed
+          ? HostBlock::borrow(pointer_to(gpu_->allocate_managed(size, flags == cudaMemAttachHost)), size,
+                              flags, kind)
+          : HostBlock::allocate(arena_, size, kind, flags);
+  require(block != nullptr, cudaErrorMemoryAllocation);
+  return adopt(std::move(block), {.kind = kind, .api = call.api, .host_addresses = *call.stack});
+}
+
+HostBlock& Memory::allocate_variable(ModuleId module, std::string_view symbol, uint64_t size) {
+  constexpr MemoryKind kKind = MemoryKind::Managed;
+  const std::string name = demangle(std::string(symbol));
+  std::unique_ptr<HostBlock> block;
+  if (gpu_ == nullptr) {
+    block = HostBlock::allocate(arena_, size, kKind, 0);
+  } else {
+    gpu_->require_managed_memory(fmt::format("the __managed__ variable '{}'", name));
+    if (const auto address = gpu_->find_variable(module, symbol))
+      block = HostBlock::borrow(pointer_to(*address), size, 0, kKind);
+  }
+  require(block != nullptr, cudaErrorMemoryAllocation);
+  HostBlock& home = adopt(std::move(block), {.kind = kKind, .api = "__managed__", .name = name});
+  live_.erase(home.base());
+  return home;
+}
+
+void Memory::register_host(void* memory, uint64_t size, unsigned flags, const Call& call) {
+  require(memory != nullptr && size != 0 && !backend_.is_device_address(address_of(memory)));
+  const auto after = host_blocks_.lower_bound(address_of(memory) + size);
+  if (after != host_blocks_.begin() && std::prev(after)->second->mapped_end() > address_of(memory)) {
+    throw ApiError{std::prev(after)->second->is_registered() ? cudaErrorHostMemoryAlreadyRegistered
+                                                             : cudaErrorInvalidValue};
+  }
+  adopt(HostBlock::borrow(memory, size, flags),
+        {.kind = MemoryKind::Pinned, .api = call.api, .host_addresses = *call.stack});
+}
+
+HostBlock& Memory::adopt(std::unique_ptr<HostBlock> block, AllocationOrigin origin) {
+  const DeviceAddress base = block->base();
+  backend_.map_host(base, block->backing(base), block->size(), std::move(origin));
+  live_.emplace(base, Live{next_serial_++, 0});
+  return *(host_blocks_[base] = std::move(block));
+}
+
+uint64_t Memory::check_free(DeviceAddress base, bool pinned, const Call& call) {
+  require(live_.contains(base) || !released_by_reset_.contains(base));
+  const Allocation* allocation = allocation_of(base);
+  if (allocation == nullptr)
+    reject(call, FindingKind::OutOfBounds, "gets a pointer that CUDA did not allocate", nullptr);
+  if (allocation->freed) {
+    reject(call, FindingKind::UseAfterFree, fmt::format("frees {} a second time", describe(*allocation)),
+           allocation);
+  }
+  if (allocation->base != base) {
+    reject(call, FindingKind::OutOfBounds,
+           fmt::format("gets a pointer to byte {} of {}, not to its start", offset_in(*allocation, base),
+                       describe(*allocation)),
+           allocation);
+  }
+  const HostBlock* block = host_block(base);
+  if (!live_.contains(base) || (allocation->origin.kind == MemoryKind::Pinned) != pinned ||
+      (block != nullptr && block->is_registered())) {
+    reject(call, FindingKind::OutOfBounds, fmt::format("cannot free {}", describe(*allocation)), allocation);
+  }
+  return allocation->size;
+}
+
+void Memory::release(DeviceAddress base, const Call& call) {
+  const auto live = live_.extract(base);
+  if (live.empty()) return;
+  device_bytes_ -= live.mapped().device_bytes;
+  backend_.release(base, *call.stack);
+  HostBlock* block = host_block(base);
+  if (block == nullptr) return;
+  if (block->is_borrowed()) {
+    host_blocks_.erase(base);
+    return;
+  }
+  block->free();
+  quarantine_.push_back(base);
+  if (quarantine_.size() > kMaxQuarantinedBlocks) {
+    host_blocks_.erase(quarantine_.front());
+    quarantine_.pop_front();
+  }
+}
+
+std::vector<DeviceAddress> Memory::reset() {
+  std::vector<DeviceAddress> bases = live_since(0);
+  released_by_reset_.insert(bases.begin(), bases.end());
+  return bases;
+}
+
+Location Memory::locate(DeviceAddress address, uint64_t size, bool may_be_pageable, std::string_view verb,
+                        const Call& call) {
+  const Allocation* allocation = allocation_of(address);
+  const auto access = [&](std::string_view where) {
+    return fmt::format("{} {} bytes {}", verb, size, where);
+  };
+  if (allocation == nullptr) {
+    if (address < page_size())
+      reject(call, FindingKind::OutOfBounds, access("through a null pointer"), nullptr);
+    if (backend_.is_device_address(address)) {
+      reject(call, FindingKind::OutOfBounds, access("at a device address outside every allocation"), nullptr);
+    }
+    if (!may_be_pageable) {
+      reject(call, FindingKind::OutOfBounds, access("through a host pointer where it needs a device pointer"),
+             nullptr);
+    }
+    return {Space::Pageable, address, static_cast<std::byte*>(pointer_to(address))};
+  }
+  const uint64_t offset = address - allocation->base;
+  if (allocation->freed || offset > allocation->size || size > allocation->size - offset) {
+    const std::string where =
+        fmt::format("at offset {} of {}{}", offset_in(*allocation, address), describe(*allocation),
+                    allocation->freed ? ", which has been freed" : "");
+    reject(call, allocation->freed ? FindingKind::UseAfterFree : FindingKind::OutOfBounds, access(where),
+           allocation);
+  }
+  const HostBlock* block = host_block(address);
+  if (block == nullptr) return {Space::Device, address};
+  return {block->kind() == MemoryKind::Managed ? Space::Managed : Space::Pinned, address,
+          block->backing(address)};
+}
+
+Space Memory::space_of(DeviceAddress address) {
+  const Allocation* allocation = allocation_of(address);
+  if (allocation == nullptr || allocation->freed || address - allocation->base >= allocation->size)
+    return Space::Pageable;
+  const HostBlock* block = host_block(address);
+  if (block == nullptr) return Space::Device;
+  return block->kind() == MemoryKind::Managed ? Space::Managed : Space::Pinned;
+}
+
+HostBlock* Memory::host_block(DeviceAddress address) const {
+  const auto after = host_blocks_.upper_bound(address);
+  if (after == host_blocks_.begin()) return nullptr;
+  HostBlock* block = std::prev(after)->second.get();
+  return address < block->mapped_end() ? block : nullptr;
+}
+
+/// The back end may remember a freed host mapping whose addresses now hold pageable memory.
+Allocation* Memory::allocation_of(DeviceAddress address) {
+  if (const HostBlock* block = host_block(address)) return backend_.find(block->base());
+  return backend_.is_device_address(address) ? backend_.find(address) : nullptr;
+}
+
+void Memory::report_use_after_free(HostBlock& block, const HostFault& fault) {
+  block.set_open(block.base(), block.mapped_end(), true);
+  const Allocation* allocation = backend_.find(block.base());
+  if (allocation == nullptr) return;
+  Finding finding{.kind = FindingKind::UseAfterFree,
+                  .message = fmt::format("the host {} byte {} of {}, which has been freed",
+                                         fault.is_write ? "writes" : "reads",
+                                         offset_in(*allocation, fault.address), describe(*allocation)),
+                  .sites = {{.role = "host access", .host_addresses = fault.stack}},
+                  .label = "host access"};
+  add_allocation_sites(*allocation, finding);
+  reporter_.report(std::move(finding));
+}
+
+void Memory::report_leaks() {
+  if (!reporter_.wants(FindingKind::Leak)) return;
+  for (const DeviceAddress base : live_since(first_serial_of_case_)) {
+    const Allocation& allocation = *backend_.find(base);
+    Finding finding{.kind = FindingKind::Leak,
+                    .message = fmt::format("{} is never freed", describe(allocation)),
+                    .label = std::string(allocation.origin.api)};
+    add_allocation_sites(allocation, finding);
+    reporter_.report(std::move(finding));
+  }
+}
+
+void Memory::begin_case() {
+  for (const DeviceAddress base : quarantine_) host_blocks_.erase(base);
+  quarantine_.clear();
+  released_by_reset_.clear();
+  first_serial_of_case_ = next_serial_;
+}
+
+/// In the order in which they were made.
+std::vector<DeviceAddress> Memory::live_since(uint64_t serial) const {
+  std::vector<DeviceAddress> bases;
+  for (const auto& [base, live] : live_) {
+    if (live.serial >= serial) bases.push_back(base);
+  }
+  std::ranges::sort(bases, {}, [this](DeviceAddress base) { return live_.at(base).serial; });
+  return bases;
+}
+
+void Memory::reject(const Call& call, FindingKind kind, std::string_view problem,
+                    const Allocation* allocation) {
+  Finding finding{.kind = kind, .message = fmt::format("{} {}", call.api, problem)};
+  if (allocation != nullptr) add_allocation_sites(*allocation, finding);
+  reporter_.reject(call, std::move(finding));
+}
+
+}  // namespace warpfuzz::runtime

@@ -1,0 +1,147 @@
+#include "device/streams/captures.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+#include <utility>
+
+namespace warpfuzz::runtime {
+namespace {
+
+thread_local cudaStreamCaptureMode thread_mode = cudaStreamCaptureModeGlobal;
+
+void require_valid(const Capture& capture) {
+  require(!capture.invalidated, cudaErrorStreamCaptureInvalidated);
+}
+
+}  // namespace
+
+void Captures::begin(Stream& stream, cudaStreamCaptureMode mode) {
+  require(stream.kind != StreamKind::Legacy, cudaErrorStreamCaptureUnsupported);
+  require(stream.capture == nullptr, cudaErrorIllegalState);
+  stream.capture =
+      std::make_shared<Capture>(Capture{graphs_.create(), mode, std::this_thread::get_id(), {&stream}});
+  active_.push_back(stream.capture);
+}
+
+cudaGraph_t Captures::end(Stream& stream) {
+  const std::shared_ptr<Capture> capture = stream.capture;
+  require(capture != nullptr, cudaErrorIllegalState);
+  if (capture->streams.front() != &stream) invalidate(*capture, cudaErrorStreamCaptureUnmatched);
+  const bool own_thread =
+      capture->mode == cudaStreamCaptureModeRelaxed || capture->thread == std::this_thread::get_id();
+  require(own_thread, cudaErrorStreamCaptureWrongThread);
+  const bool complete = !capture->invalidated && all_joined(*capture);
+  close(capture);
+  if (complete) return capture->graph;
+  graphs_.destroy(capture->graph);
+  throw ApiError{capture->invalidated ? cudaErrorStreamCaptureInvalidated : cudaErrorStreamCaptureUnjoined};
+}
+
+void Captures::abandon_all() {
+  while (!active_.empty()) {
+    const std::shared_ptr<Capture> capture = active_.back();
+    close(capture);
+    graphs_.destroy(capture->graph);
+  }
+}
+
+void Captures::leave(Stream& stream) {
+  const std::shared_ptr<Capture> capture = stream.capture;
+  if (capture == nullptr) return;
+  if (capture->streams.front() != &stream) {
+    std::erase(capture->streams, &stream);
+    return;
+  }
+  close(capture);
+  graphs_.destroy(capture->graph);
+}
+
+void Captures::close(const std::shared_ptr<Capture>& capture) {
+  for (Stream* stream : std::exchange(capture->streams, {})) {
+    stream->capture = nullptr;
+    stream->frontier.clear();
+  }
+  std::erase(active_, capture);
+}
+
+/// Whether the first stream follows the last work of all the others.
+bool Captures::all_joined(const Capture& capture) {
+  std::unordered_set<cudaGraphNode_t> followed;
+  for (NodeList next = capture.streams.front()->frontier; !next.empty();) {
+    cudaGraphNode_t node = next.back();
+    next.pop_back();
+    if (!followed.insert(node).second) continue;
+    const NodeList& dependencies = graphs_.node(node).dependencies;
+    next.insert(next.end(), dependencies.begin(), dependencies.end());
+  }
+  return std::ranges::all_of(capture.streams, [&](const Stream* stream) {
+    return std::ranges::all_of(stream->frontier,
+                               [&](cudaGraphNode_t node) { return followed.contains(node); });
+  });
+}
+
+const NodeList& Captures::dependencies_of(Stream& stream) {
+  std::ranges::sort(stream.frontier);
+  stream.frontier.erase(std::ranges::unique(stream.frontier).begin(), stream.frontier.end());
+  return stream.frontier;
+}
+
+void Captures::add(Stream& stream, Work work) {
+  require_valid(*stream.capture);
+  stream.frontier = {graphs_.add_node(stream.capture->graph, dependencies_of(stream), std::move(work))};
+}
+
+void Captures::record(Event& event, Stream& stream) {
+  require_valid(*stream.capture);
+  event = {.flags = event.flags, .capture = stream.capture, .frontier = dependencies_of(stream)};
+}
+
+void Captures::wait(Stream& stream, const Event& event) {
+  if (event.capture == nullptr) {
+    if (event.nanoseconds) invalidate(*stream.capture, cudaErrorStreamCaptureIsolation);
+    return;
+  }
+  require(!event.capture->streams.empty());
+  require_valid(*event.capture);
+  if (stream.kind == StreamKind::Legacy) invalidate(*event.capture, cudaErrorStreamCaptureImplicit);
+  if (stream.capture == nullptr) {
+    stream.capture = event.capture;
+    stream.capture->streams.push_back(&stream);
+  }
+  if (stream.capture != event.capture) invalidate(*stream.capture, cudaErrorStreamCaptureMerge);
+  stream.frontier.insert(stream.frontier.end(), event.frontier.begin(), event.frontier.end());
+}
+
+void Captures::invalidate(Capture& capture, cudaError_t code) {
+  capture.invalidated = true;
+  throw ApiError{code};
+}
+
+void Captures::check_legacy_use() {
+  for (const std::shared_ptr<Capture>& capture : active_) {
+    for (const Stream* stream : capture->streams) {
+      if (stream->kind != StreamKind::NonBlocking) invalidate(*capture, cudaErrorStreamCaptureImplicit);
+    }
+  }
+}
+
+void Captures::check_unsafe_call() {
+  for (const std::shared_ptr<Capture>& capture : active_) {
+    if (thread_mode == cudaStreamCaptureModeRelaxed || capture->mode == cudaStreamCaptureModeRelaxed)
+      continue;
+    const bool both_global =
+        thread_mode == cudaStreamCaptureModeGlobal && capture->mode == cudaStreamCaptureModeGlobal;
+    if (both_global || capture->thread == std::this_thread::get_id())
+      invalidate(*capture, cudaErrorStreamCaptureUnsupported);
+  }
+}
+
+void Captures::check_idle() {
+  if (!active_.empty()) invalidate(*active_.front(), cudaErrorStreamCaptureUnsupported);
+}
+
+cudaStreamCaptureMode Captures::exchange_thread_mode(cudaStreamCaptureMode mode) {
+  return std::exchange(thread_mode, mode);
+}
+
+}  // namespace warpfuzz::runtime

@@ -1,0 +1,143 @@
+#include <cuda_runtime_api.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "cases/recorder.hpp"
+#include "device/control.hpp"
+#include "device/host_frames/call_stack.hpp"
+#include "support/errors.hpp"
+#include "warpfuzz/device.hpp"
+
+namespace warpfuzz {
+namespace {
+
+struct RowLayout {
+  size_t rows;
+  size_t row_bytes;
+  size_t pitch;
+};
+
+/// A matrix without padding is one long row.
+RowLayout layout_of(const MatrixShape& shape, size_t element_size) {
+  const size_t bytes = shape.size() * element_size;
+  if (shape.rows <= 1 || shape.stride == shape.cols) return {1, bytes, bytes};
+  return {static_cast<size_t>(shape.rows), shape.cols * element_size, shape.stride * element_size};
+}
+
+cudaError_t copy_rows(void* to, const void* from, const RowLayout& layout, cudaMemcpyKind kind) {
+  const size_t to_pitch = kind == cudaMemcpyHostToDevice ? layout.pitch : layout.row_bytes;
+  const size_t from_pitch = kind == cudaMemcpyHostToDevice ? layout.row_bytes : layout.pitch;
+  // cudaMemcpy2D refuses a pitch above the device's memPitch.
+  if (layout.rows > 1 && layout.pitch <= INT32_MAX) {
+    return cudaMemcpy2D(to, to_pitch, from, from_pitch, layout.row_bytes, layout.rows, kind);
+  }
+  cudaError_t status = cudaSuccess;
+  for (size_t row = 0; row < layout.rows && status == cudaSuccess; ++row) {
+    status = cudaMemcpy(static_cast<char*>(to) + row * to_pitch,
+                        static_cast<const char*>(from) + row * from_pitch, layout.row_bytes, kind);
+  }
+  return status;
+}
+
+std::vector<bool> find_unset(const char* data, const RowLayout& layout, detail::ElementType type) {
+  std::vector<bool> flags;
+  for (size_t row = 0; row < layout.rows; ++row) {
+    for (size_t offset = 0; offset < layout.row_bytes;) {
+      const std::optional<uint64_t> gap =
+          runtime::first_unset(data + row * layout.pitch + offset, layout.row_bytes - offset);
+      if (!gap) break;
+      // A struct may have padding, but never at its start.
+      if (type.is_number || *gap % type.size == 0) {
+        flags.resize(layout.rows * layout.row_bytes / type.size);
+        flags[(row * layout.row_bytes + offset + *gap) / type.size] = true;
+      }
+      offset += (*gap / type.size + 1) * type.size;
+    }
+  }
+  return flags;
+}
+
+}  // namespace
+
+void require_cuda(Case& c, int status, std::string_view what) {
+  if (status == cudaSuccess) return;
+  const bool explained = runtime::case_summary().device_failed;
+  if (!explained && status == cudaErrorMemoryAllocation) c.recorder().end(CaseStatus::Skipped);
+  const char* name = cudaGetErrorName(static_cast<cudaError_t>(status));
+  c.recorder().report(
+      {.kind = FindingKind::Crash,
+       .message = fmt::format("{} failed with {}", what, name),
+       .sites = {{.role = std::string(kFailedCallRole), .host_addresses = runtime::current_stack()}},
+       .label = fmt::format("{}: {}", what, name),
+       .host_side = true});
+  c.recorder().end(CaseStatus::Ran);
+}
+
+namespace detail {
+
+void UnsetElements::report_if_unset(size_t index) const {
+  if (index >= flags.size() || !flags[index]) return;
+  const auto cols = static_cast<size_t>(shape.cols);
+  const std::string element = shape.rows > 1 ? fmt::format("row {}, column {}", index / cols, index % cols)
+                                             : fmt::format("element {}", index);
+  owner->recorder().report(
+      {.kind = FindingKind::UninitializedRead,
+       .message = fmt::format("the property reads {} of '{}', which nothing has written", element, name),
+       .sites = {site_at("downloaded", place)},
+       .label = name});
+}
+
+void UnsetElements::report_any() const {
+  report_if_unset(static_cast<size_t>(std::find(flags.begin(), flags.end(), true) - flags.begin()));
+}
+
+DeviceRows::DeviceRows(Case& c, std::string_view name, const MatrixShape& shape, ElementType type)
+    : case_(&c), name_(name), shape_(shape), type_(type) {
+  if (shape.rows < 0 || shape.cols < 0 || (shape.rows > 1 && shape.stride < shape.cols)) {
+    throw Refusal(fmt::format("the device matrix '{}' cannot be {} x {} with a stride of {}", name,
+                              shape.rows, shape.cols, shape.stride));
+  }
+  if (shape.rows == 0 || shape.cols == 0) return;
+  if (Wide{shape.rows - 1} * shape.stride + shape.cols > INT64_MAX / type.size)
+    c.recorder().end(CaseStatus::Skipped);
+  require_cuda(c, cudaMalloc(&data_, shape.extent() * type.size), "cudaMalloc");
+  runtime::name_allocation(data_, name);
+}
+
+DeviceRows::DeviceRows(DeviceRows&& other) noexcept
+    : case_(other.case_),
+      name_(std::move(other.name_)),
+      shape_(other.shape_),
+      type_(other.type_),
+      data_(std::exchange(other.data_, nullptr)) {}
+
+DeviceRows::~DeviceRows() {
+  if (data_ != nullptr) cudaFree(data_);
+}
+
+void DeviceRows::upload(const void* packed, size_t count) {
+  if (count != shape_.size()) {
+    throw Refusal(
+        fmt::format("the property uploads {} elements to '{}', which holds {}", count, name_, shape_.size()));
+  }
+  if (count == 0) return;
+  if (type_.is_number) case_->digest(packed, count * type_.size);
+  require_cuda(*case_, copy_rows(data_, packed, layout_of(shape_, type_.size), cudaMemcpyHostToDevice),
+               "an upload");
+}
+
+UnsetElements DeviceRows::download(void* packed, Place place) const {
+  UnsetElements unset = {case_, name_, shape_, place};
+  if (shape_.size() == 0) return unset;
+  const RowLayout layout = layout_of(shape_, type_.size);
+  require_cuda(*case_, copy_rows(packed, data_, layout, cudaMemcpyDeviceToHost), "a download");
+  if (case_->recorder().settings().checks.has(FindingKind::UninitializedRead)) {
+    unset.flags = find_unset(static_cast<const char*>(data_), layout, type_);
+  }
+  return unset;
+}
+
+}  // namespace detail
+}  // namespace warpfuzz

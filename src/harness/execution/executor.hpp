@@ -1,0 +1,83 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <set>
+#include <string>
+#include <tuple>
+
+#include "cases/script.hpp"
+#include "harness/execution/gpu_worker.hpp"
+#include "harness/workers/channel.hpp"
+#include "harness/workers/shared_state.hpp"
+#include "model/coverage.hpp"
+#include "model/draw_counts.hpp"
+#include "model/line_coverage.hpp"
+#include "warpfuzz/property.hpp"
+
+namespace warpfuzz {
+
+/// Runs cases inside a worker or a stock libFuzzer binary, and sends their findings as they come. It
+/// configures the process's CUDA runtime, so there is only one.
+class Executor {
+ public:
+  using Send = std::function<void(MessageType type, std::string_view payload)>;
+
+  using Accepts = std::function<bool(const Finding& fault)>;
+
+  /// `accepts` says whether to go on past a fault. `coverage` may be null.
+  Executor(const Property& target, const DeviceModel& device, SharedState& shared, Send send_message,
+           Accepts accepts, Coverage* coverage);
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+
+  /// For the cases to come. What earlier ones have left on the device stays.
+  void set_target(const Property& target) { target_ = &target; }
+
+  /// The choices are left in the shared trace.
+  CaseReport run(const Script& script, const CaseRequest& request);
+
+  // Of the last case.
+  bool had_findings() const { return had_findings_; }
+  bool device_failed() const { return device_failed_; }
+
+  /// Tells the supervisor why the job cannot be done, and ends the process.
+  [[noreturn]] void refuse(const std::string& message) const;
+
+ private:
+  CaseReport run_once(const Script& script, const CaseRequest& request, DrawCounts* counts = nullptr);
+  bool is_sampled(const Script& script);
+  CaseStatus call_property(CaseRecorder& recorder, uint64_t budget);
+  RecorderSettings recorder_settings(const CaseRequest& request, DrawCounts* counts);
+  void set_up();
+  void require_repeatable(const CaseRequest& request);
+  void on_property_finding(Finding finding);
+  void on_device_work(bool running);
+  void note_launch(const KernelInfo& kernel);
+  void send(const Finding& finding);
+  void send_draws(const DrawCounts& counts);
+  bool has_leaked(CaseStatus status);
+
+  const Property* target_;
+  std::string_view device_;
+  SharedState& shared_;
+  Send send_message_;
+  Coverage* coverage_;
+  GpuWorker gpu_;
+
+  LineCoverage unsent_lines_;
+  DrawCounts unsent_draws_;
+  std::chrono::steady_clock::time_point next_draws_;
+  std::set<const Property*> set_up_targets_;
+  bool had_findings_ = false;
+  bool device_failed_ = false;
+  bool cut_short_ = false;
+  std::set<std::tuple<FindingKind, std::string, uint32_t>> reported_labels_;  ///< Each with its line.
+  std::set<const KernelInfo*> sent_kernels_;
+  uint64_t fresh_cases_ = 0;
+  uint64_t generated_cases_ = 0;
+  double baseline_share_ = 0;
+  std::chrono::steady_clock::time_point next_memory_check_;
+};
+
+}  // namespace warpfuzz

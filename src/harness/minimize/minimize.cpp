@@ -1,0 +1,237 @@
+#include "harness/minimize/minimize.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "harness/session/interrupt.hpp"
+#include "harness/session/jobs.hpp"
+#include "harness/triage/reduction.hpp"
+#include "reports/missing_barriers.hpp"
+#include "support/errors.hpp"
+#include "support/strings.hpp"
+
+namespace warpfuzz {
+namespace {
+
+// Shares of the time that is left.
+constexpr double kShareToStartCases = 0.5;
+constexpr double kShareToEndCases = 0.8;
+constexpr double kShareToShrink = 0.8;
+
+/// A group, with what has come of it.
+struct Bug {
+  const Property* target;
+  Group group;  ///< Its numbers are those of the pile's entries.
+  bool was_tried = false;
+  bool is_separate = false;  ///< From the other bugs. That is in doubt only for a suspect.
+  bool is_minimal = false;
+  std::optional<ReportedFinding> small;
+};
+
+/// What a race leads to depends on who wins it. So what comes after nothing but races, under every schedule,
+/// is not their doing.
+bool owes_nothing_to_races(const Finding& finding, const Outcome& outcome, const ReportedFinding& details) {
+  const auto is_harmless = [](const Finding& earlier) {
+    return is_race(earlier.kind) || earlier.kind == FindingKind::ManagedAccess;
+  };
+  return details.on_schedule && !details.on_schedule->matters &&
+         std::all_of(outcome.findings.data(), &finding, is_harmless);
+}
+
+class Minimizer {
+ public:
+  Minimizer(Session& session, const std::vector<std::string>& paths, const MinimizeSettings& settings)
+      : session_(session),
+        settings_(settings),
+        pile_(session, paths, settings.pile, [this] { require_time(0); }) {}
+
+  /// If the pile takes long to run, what is known by half time is shrunk before the rest gets a turn.
+  Leftovers run() {
+    size_t surveyed = 0;
+    do {
+      surveyed = pile_.surveyed();
+      survey();
+      regroup();
+      reduce_new_bugs();
+    } while (pile_.surveyed() > surveyed && seconds_left() > 0 && !was_interrupted());
+    for (Bug& bug : bugs_) publish(bug);
+    return {pile_.paths_with(Fate::Fixed),
+            pile_.paths_with(Fate::Passes),
+            pile_.paths_with(Fate::Stale),
+            pile_.paths_with(Fate::Skipped),
+            pile_.paths_with(Fate::Damaged),
+            pile_.paths_with(Fate::Waiting),
+            unfinished_};
+  }
+
+ private:
+  double seconds_left() const { return settings_.seconds - session_.seconds(); }
+
+  const Exemplar& exemplar_of(const Bug& bug) const {
+    return pile_.exemplar(*bug.target, bug.group.identity);
+  }
+
+  void require_time(double reserve) const {
+    if (seconds_left() <= reserve) throw OutOfTime{};
+  }
+
+  void survey() {
+    const double left = seconds_left();
+    const auto on_tick = [&] {
+      require_time(left * (1 - kShareToEndCases));
+      session_.console().show_progress([this] {
+        return fmt::format("{} of {} run", with_commas(pile_.surveyed()),
+                           counted(pile_.entries().size(), "case"));
+      });
+    };
+    pile_.survey([&] { return seconds_left() > left * (1 - kShareToStartCases); }, on_tick);
+  }
+
+  void regroup() {
+    std::map<std::string_view, std::vector<size_t>> failing;
+    for (size_t number = 0; number < pile_.entries().size(); ++number) {
+      const PileEntry& entry = pile_.entries()[number];
+      if (entry.fate == Fate::Fails) failing[entry.target->name].push_back(number);
+    }
+    const std::vector<Bug> known = std::exchange(bugs_, {});
+    for (const auto& [name, numbers] : failing) {
+      std::vector<const std::vector<Mark>*> marks;
+      for (const size_t number : numbers) marks.push_back(&pile_.entries()[number].marks);
+      for (Group& group : group_cases(marks)) add_bug(std::move(group), numbers, known);
+    }
+  }
+
+  void add_bug(Group group, const std::vector<size_t>& numbers, const std::vector<Bug>& known) {
+    for (size_t& number : group.cases) number = numbers[number];
+    const Property* target = pile_.entries()[numbers[0]].target;
+    const auto same = std::ranges::find_if(known, [&](const Bug& bug) {
+      return bug.target == target && bug.group.identity == group.identity &&
+             bug.group.standing == group.standing;
+    });
+    bugs_.push_back(same != known.end() ? *same : Bug{target, {}, false, group.standing == Standing::First});
+    bugs_.back().group = std::move(group);
+  }
+
+  /// The cheap ones come first, and leave the time that they do not need to the others.
+  void reduce_new_bugs() {
+    std::vector<Bug*> queue;
+    for (Bug& bug : bugs_) {
+      if (!bug.was_tried) queue.push_back(&bug);
+    }
+    std::ranges::stable_sort(queue, {}, [&](const Bug* bug) {
+      return std::pair(!bug->is_separate, exemplar_of(*bug).entry->cost);
+    });
+    std::atomic<size_t> done = 0;
+    const auto on_tick = [&] {
+      require_time(0);
+      session_.console().show_progress(
+          [&] { return fmt::format("{} of {} shrunk", done.load(), counted(queue.size(), "group")); });
+    };
+    share_work(queue.size(), settings_.pile.jobs, [&](const TakeWork& take) {
+      for (size_t number = 0; take(number); ++done) {
+        const size_t turns = (queue.size() - number + settings_.pile.jobs - 1) / settings_.pile.jobs;
+        Runner runner(session_.settings(), *queue[number]->target, on_tick);
+        try {
+          reduce(*queue[number], runner, kShareToShrink * seconds_left() / static_cast<double>(turns));
+        } catch (const Refusal& refusal) {
+          session_.add_error(runner.target().name, refusal.what());
+        }
+      }
+    });
+  }
+
+  /// Keeps the best case even if it is cut short. Shrinking a suspect is the search for a case in which it
+  /// fails alone.
+  void reduce(Bug& bug, Runner& runner, double seconds) {
+    bug.was_tried = true;
+    const Exemplar& start = exemplar_of(bug);
+    Reduction reduction(
+        session_, runner, start.example, start.finding(),
+        {std::min(seconds, session_.settings().shrink_seconds), settings_.pile.attempts, true});
+    reduction.allow_for(start.entry->rate);
+    std::exception_ptr failure;
+    try {
+      if (!bug.is_separate) reduction.shrink();
+      if (bug.is_separate || reduction.sighting().standing <= Standing::Later) reduction.finish();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    keep(bug, runner, reduction);
+    if (failure) std::rethrow_exception(failure);
+  }
+
+  void keep(Bug& bug, const Runner& runner, Reduction& reduction) {
+    const Sighting seen = reduction.sighting();
+    ReportedFinding details = reduction.details();
+    bug.is_separate = bug.is_separate || seen.standing == Standing::First ||
+                      owes_nothing_to_races(*seen.finding, reduction.best().outcome, details);
+    if (!bug.is_separate) return;
+    details.case_path = save_example(session_, runner, reduction.best(), *seen.finding, "findings");
+    bug.small = std::move(details);
+    bug.is_minimal = reduction.is_minimal();
+  }
+
+  /// The signatures in the bug's cases that have no group of their own. The other races of its missing
+  /// barrier go to the session instead.
+  std::vector<std::string> related_to(const Bug& bug) {
+    std::set<std::string> identities;
+    for (const size_t number : bug.group.cases) {
+      for (const Mark& mark : pile_.entries()[number].marks) identities.insert(mark.identity);
+    }
+    for (const Bug& other : bugs_) {
+      if (other.target == bug.target && other.is_separate) identities.erase(other.group.identity);
+    }
+    std::vector<std::string> signatures;
+    signatures.reserve(identities.size());
+    for (const std::string& identity : identities) {
+      const Exemplar& other = pile_.exemplar(*bug.target, identity);
+      if (lack_one_barrier(bug.small->finding, other.finding())) {
+        session_.claim(other.finding(), bug.target->name);
+      } else {
+        signatures.push_back(other.details().signature);
+      }
+    }
+    return signatures;
+  }
+
+  /// Two groups may turn out to lack one barrier.
+  void add_cases_to_twin(const Bug& bug) {
+    ReportedFinding* twin = session_.log().entry_of(bug.small->finding, bug.target->name);
+    if (twin == nullptr) return;
+    for (const size_t number : bug.group.cases) {
+      const std::string& path = pile_.entries()[number].path;
+      if (std::ranges::count(twin->cases, path) == 0) twin->cases.push_back(path);
+    }
+    twin->occurrences = twin->cases.size();
+  }
+
+  void publish(Bug& bug) {
+    if (!bug.is_separate) return;
+    if (!bug.small) bug.small = exemplar_of(bug).details();
+    ReportedFinding* entry = session_.claim(bug.small->finding, bug.target->name);
+    if (entry == nullptr) return add_cases_to_twin(bug);
+    entry->occurrences = bug.group.cases.size();
+    for (const size_t number : bug.group.cases) bug.small->cases.push_back(pile_.entries()[number].path);
+    if (!bug.is_minimal) unfinished_.push_back(bug.small->case_path);
+    bug.small->related = related_to(bug);
+    session_.publish(*entry, std::move(*bug.small));
+  }
+
+  Session& session_;
+  const MinimizeSettings& settings_;
+  Pile pile_;
+  std::vector<Bug> bugs_;
+  std::vector<std::string> unfinished_;
+};
+
+}  // namespace
+
+Leftovers minimize_paths(Session& session, const std::vector<std::string>& paths,
+                         const MinimizeSettings& settings) {
+  return Minimizer(session, paths, settings).run();
+}
+
+}  // namespace warpfuzz

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "harness/workers/runner.hpp"
+
+/// How `check` and `fuzz` treat a corpus. A case that only adds coverage may go stale, but a regression test
+/// that cannot do its job leaves open whether its bug is back.
+namespace warpfuzz {
+
+/// Whether `corpus add` named the file, or it was saved for a finding. It need not be a valid case.
+bool is_regression_test(const std::string& path);
+
+/// Adds the target's error for a regression test that did not run as it was saved.
+void flag_regression_test(Session& session, const std::string& target, const std::string& path);
+
+/// Names and counts a file that cannot be read as a case.
+void name_damaged_case(Session& session, const std::string& path, const std::string& reason);
+
+/// Replays the cases that the session's corpus has for the runner's target.
+void replay_corpus(Session& session, Runner& runner);
+
+/// Names the cases in a corpus folder that no target will load: those of a target that has gone, and those
+/// outside any target's folder. With `needs_all`, a regression test among them is the session's problem.
+void name_orphaned_cases(Session& session, const std::string& folder, bool needs_all);
+
+}  // namespace warpfuzz

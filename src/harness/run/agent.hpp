@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+/// warpfuzz inside a process under `run`. It configures the runtime when the stand-in libraries are loaded,
+/// and passes on findings, refusals and crashes.
+namespace warpfuzz::run {
+
+/// Ends the process, and makes `run` end with status 2.
+[[noreturn]] void refuse(const std::string& message);
+
+}  // namespace warpfuzz::run

@@ -1,0 +1,41 @@
+#include "harness/session/search_verdict.hpp"
+
+#include <algorithm>
+
+#include "cases/unchecked.hpp"
+#include "device/control.hpp"
+#include "device/modules/unlaunched_kernels.hpp"
+
+namespace warpfuzz {
+
+void judge_search(Session& session, const std::string& target) {
+  if (std::ranges::count(session.log().findings(), target, &ReportedFinding::target) > 0) return;
+  const Tally tally = session.tally_of(target);
+  // That no case ran to its end is an error of its own.
+  if (tally.completed() == 0) return;
+  const std::string reason = why_no_pass(tally.cases, tally.rejected, tally.skipped, tally.launches);
+  if (!reason.empty()) session.add_error(target, reason);
+}
+
+bool covers_program(const Targets& targets) {
+  return std::ranges::all_of(all_targets(), [&](const Property* target) {
+    return target->name.find('+') != std::string::npos || std::ranges::count(targets, target) > 0;
+  });
+}
+
+void name_unlaunched_kernels(Session& session, const Targets& targets) {
+  if (session.settings().execution.gpu) return;
+  const std::string& device = session.settings().device;
+  const DeviceModel& model =
+      device.empty() ? runtime::device_models().front() : runtime::device_model_named(device);
+  const LineCoverage launched = session.lines();
+  const bool is_whole = covers_program(targets);
+  LineCoverage unlaunched;
+  for (const runtime::FatBinary* binary : runtime::registry().binaries()) {
+    if (is_whole || runtime::is_in_use(*binary, launched))
+      unlaunched.merge(runtime::unlaunched_kernels(*binary, model.architecture(), launched));
+  }
+  session.set_unlaunched(std::move(unlaunched));
+}
+
+}  // namespace warpfuzz

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "harness/session/session.hpp"
+#include "harness/session/targets.hpp"
+
+/// What `check` and `fuzz` say of the work that they did not do. No job may be running.
+namespace warpfuzz {
+
+/// Adds an error to a target without findings if most of its cases went unchecked, or none launched a kernel.
+void judge_search(Session& session, const std::string& target);
+
+/// Whether the search is of all the program's correct targets.
+bool covers_program(const Targets& targets);
+
+/// Tells the session of the kernels that no case launched. A search of only some targets answers only for the
+/// compiled files of which it launched something.
+void name_unlaunched_kernels(Session& session, const Targets& targets);
+
+}  // namespace warpfuzz

@@ -1,0 +1,42 @@
+#include "harness/session/tally.hpp"
+
+#include <fmt/core.h>
+
+#include "support/strings.hpp"
+
+namespace warpfuzz {
+
+void Tally::count(CaseStatus status, uint64_t times) {
+  cases += times;
+  if (status == CaseStatus::Rejected) rejected += times;
+  if (status == CaseStatus::Skipped) skipped += times;
+  if (status == CaseStatus::Stale) stale += times;
+}
+
+Tally& Tally::operator+=(const Tally& other) {
+  for (const auto field : {&Tally::cases, &Tally::rejected, &Tally::skipped, &Tally::stale, &Tally::launches,
+                           &Tally::recycled_workers}) {
+    this->*field += other.*field;
+  }
+  seconds += other.seconds;
+  kernel_seconds += other.kernel_seconds;
+  copy_seconds += other.copy_seconds;
+  return *this;
+}
+
+std::string Tally::text() const {
+  std::vector<std::string> others;
+  if (rejected > 0) others.push_back(with_commas(rejected) + " rejected");
+  if (skipped > 0) others.push_back(with_commas(skipped) + " skipped");
+  if (stale > 0) others.push_back(with_commas(stale) + " stale");
+  return fmt::format("{}{}, {}{}", counted(cases, "case"),
+                     others.empty() ? "" : " (" + join(others, ", ") + ")", counted(launches, "launch", "es"),
+                     recycled_workers == 0 ? "" : ", " + counted(recycled_workers, "worker") + " recycled");
+}
+
+NamedCounts Tally::counts() const {
+  return {{"cases", cases}, {"rejected", rejected}, {"skipped", skipped},
+          {"stale", stale}, {"launches", launches}, {"recycled_workers", recycled_workers}};
+}
+
+}  // namespace warpfuzz

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "backend/backend.hpp"
+#include "cases/recorder.hpp"
+#include "cases/trace.hpp"
+#include "harness/workers/death_note.hpp"
+#include "harness/workers/features.hpp"
+#include "harness/workers/gpu_use.hpp"
+
+namespace warpfuzz {
+
+/// A worker's arguments are this word, its target, its device model and its parent's process id.
+inline constexpr std::string_view kWorkerArgument = "--warpfuzz-worker";
+inline constexpr int kChannelDescriptor = 3;
+inline constexpr int kSharedStateDescriptor = 4;
+
+inline constexpr std::string_view kUnrepeatableMessage =
+    "the property made different inputs from equal choices; its input must come from its draws alone, and "
+    "not from "
+    "a clock, an address, another random generator or an earlier case";
+
+/// What holds for every case that a command runs.
+struct ExecutionSettings {
+  CheckSet checks;
+  bool report_same_value_stores = false;
+  uint64_t memory_cap = BackendOptions{}.memory_cap;
+  uint64_t instruction_budget = CaseSettings{}.instruction_budget;
+  bool measure_coverage = false;  ///< A given case leaves its own coverage in `SharedState::seen`.
+  bool digest_downloads = false;  ///< A case leaves a line for each in `SharedState::downloads`.
+  std::optional<GpuUse> gpu;      ///< None on the emulator.
+};
+
+/// How to run one case.
+struct CaseRequest {
+  bool describe = false;
+  std::optional<Digest> expected;
+  uint64_t budget_factor = 1;
+  uint64_t budget_limit = UINT64_MAX;  ///< Lowers the instruction budget.
+};
+
+struct FuzzRequest {
+  uint32_t seed = 1;
+  uint64_t cases_to_report = UINT64_MAX;  ///< The worker counts it down, and reports the last one.
+};
+
+/// The most that cases have taken, of those that ran to their end.
+struct CaseCosts {
+  double seconds = 0;
+  uint64_t warp_instructions = 0;
+
+  void raise_to(const CaseCosts& other) {
+    *this = {std::max(seconds, other.seconds), std::max(warp_instructions, other.warp_instructions)};
+  }
+};
+
+struct CaseReport {
+  CaseStatus status = CaseStatus::Ran;
+  uint64_t launches = 0;
+  uint64_t warp_instructions = 0;
+  bool new_coverage = false;
+  /// A fault or a crash kept some of it from being checked. It counts as skipped unless it has a new finding.
+  bool cut_short = false;
+  bool retiring = false;  ///< The worker has leaked or lost its GPU, and runs no more cases.
+  // How long a GPU was busy with a case that was run to be described.
+  double kernel_seconds = 0;
+  double copy_seconds = 0;
+};
+
+/// The memory that a worker and its supervisor both map. It outlasts the worker. Plain members belong to
+/// whichever side's turn it is.
+struct SharedState {
+  ExecutionSettings settings;
+  CaseRequest request;
+  FuzzRequest fuzz;
+  CaseReport report;
+  DeathNote death;
+  CaseCosts dearest;  ///< While fuzzing.
+
+  std::atomic<uint64_t> cases_begun = 0;
+  std::atomic<bool> on_device = false;
+  std::atomic<bool> large_case = false;
+  std::atomic<bool> report_next_case = false;
+  std::atomic<uint64_t> baseline_bytes = 0;  ///< Resident memory that is no case's.
+
+  /// The cases that fuzzing has not reported one by one, by `CaseStatus`.
+  std::array<std::atomic<uint64_t>, 4> quiet_cases{};
+  std::atomic<uint64_t> quiet_launches = 0;
+
+  SeenCoverage seen;
+  Trace trace;
+  AppendBuffer<size_t{1} << 20> downloads;
+};
+
+}  // namespace warpfuzz

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "cases/literals/input_log.hpp"
+#include "cases/script.hpp"
+#include "harness/workers/channel.hpp"
+#include "harness/workers/process.hpp"
+#include "harness/workers/work_clock.hpp"
+#include "model/draw_counts.hpp"
+#include "model/line_coverage.hpp"
+#include "model/wrong_cells.hpp"
+#include "support/stopwatch.hpp"
+
+namespace warpfuzz {
+
+/// How a case went, whether or not its worker lived through it.
+struct Outcome {
+  CaseReport report;
+  std::vector<Finding> findings;
+  std::vector<Finding> tolerated;  ///< What is new to its worker.
+  bool was_slow = false;           ///< It was stopped at `Supervision::slow_seconds`, and has no verdict.
+  Choices choices;
+  Digest digest;
+  std::vector<std::string> notes;                 ///< If it was run to be described.
+  std::map<std::string, WrongCells> wrong_cells;  ///< Likewise, by the comparison's label.
+  std::vector<NamedInput> input_data;             ///< Likewise.
+  std::vector<FitEvent> fit_events;               ///< If its script held a user's files.
+  DrawCounts draws;                               ///< Of the cases that were sampled since the last outcome.
+  LineCoverage new_lines;                         ///< What its worker has learnt since the last outcome.
+  std::vector<Feature> features;                  ///< If coverage is measured.
+  std::vector<std::string> downloads;             ///< If they are digested: a hash and a name for each.
+};
+
+/// How to wait for a case.
+struct Supervision {
+  double timeout_seconds = 0;                   ///< Of host time in one case.
+  std::function<void()> on_tick;                ///< Called many times a second.
+  bool echo_output = false;                     ///< What the property prints goes to standard error.
+  std::function<bool(const Finding&)> accepts;  ///< Whether the user knows of a finding, or suppresses it.
+  double slow_seconds = std::numeric_limits<double>::infinity();  ///< Of host and device time together.
+};
+
+/// The supervisor's end of a worker: one target on one device model. It either runs given cases or fuzzes.
+/// Calls that wait throw a `Refusal` if the worker refuses, and `Interrupted`.
+class Worker {
+ public:
+  Worker(const std::string& program, const std::string& target, const std::string& device,
+         const ExecutionSettings& settings);
+
+  Outcome run(const Script& script, const CaseRequest& request, const Supervision& supervision);
+
+  /// Runs the encoded script `seed` if there is one, and then mutations, until a case has findings or new
+  /// coverage, or until `cases_to_report` or `report_next_case` calls for a report.
+  Outcome fuzz(std::string_view seed, const Supervision& supervision);
+
+  /// False once it has died, refused or retired.
+  bool is_usable() const { return usable_; }
+  SharedState& shared() const { return process_.shared(); }
+
+ private:
+  enum class Stop : uint8_t { None, Timeout, Memory, Slow };
+
+  /// `sent` has the literals that the trace may only name.
+  Outcome wait(const Supervision& supervision, const Choices& sent);
+  bool take_messages(Outcome& outcome, const Supervision& supervision);
+  bool poll_worker(const Supervision& supervision);
+  void read_output(bool echo);
+  void supervise(const Supervision& supervision);
+  void explain_death(Outcome& outcome, const Supervision& supervision);
+
+  WorkerProcess process_;
+  Channel channel_;
+  bool usable_ = true;
+  Stop stop_ = Stop::None;
+  std::string output_;  ///< The end of what it has printed lately.
+  Stopwatch since_tick_;
+  WorkClock clock_;
+  uint64_t timed_case_ = 0;
+  double host_seconds_ = 0;
+  double device_seconds_ = 0;
+};
+
+}  // namespace warpfuzz

@@ -1,5 +1,0 @@
-// Alone in its file, so that the linker leaves it out where -fsanitize=fuzzer brings libFuzzer's own main.
-
-#include "drivers/execution/libfuzzer_api.hpp"
-
-int main(int argc, char** argv) { return LLVMFuzzerRunDriver(&argc, &argv, LLVMFuzzerTestOneInput); }

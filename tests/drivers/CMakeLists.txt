@@ -1,1 +1,0 @@
-warpfuzz_add_test(drivers_test SOURCES campaign_test.cpp machine_test.cpp LIBRARIES warpfuzz_drivers)

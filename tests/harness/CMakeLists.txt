@@ -1,0 +1,1 @@
+warpfuzz_add_test(harness_test SOURCES campaign_test.cpp machine_test.cpp LIBRARIES warpfuzz_harness)
