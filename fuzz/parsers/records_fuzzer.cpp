@@ -25,7 +25,7 @@ void parse_records(std::string_view text) {
   check_record<RunRecord>(text);
   check_record<FindingRecord>(text);
   check_record<RetrialRecord>(text);
-  accepts([&] { signatures_from_json(text, "baseline"); });
+  accepts([&] { known_bugs_from_json(text, "baseline"); });
   accepts([&] { finding_to_json(finding_from_json(text)); });
   accepts([&] { reported_finding_to_json(reported_finding_from_json(text)); });
 }

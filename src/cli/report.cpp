@@ -79,7 +79,8 @@ int write_report(const ReportOptions& options, const std::string& program) {
   if (options.path != "-") require_writable(options.path);
   require_writable(options.json_path);
   Report report = make_report(records);
-  int status = kExitClean;
+  // A damaged record may be that of a finding.
+  int status = records.damaged.empty() ? kExitClean : kExitRefused;
   try {
     if (format.name == "markdown" || format.name == "html") write_input_files(report);
   } catch (const Refusal& refusal) {

@@ -24,7 +24,7 @@ int status(const StatusOptions& options, const std::string& program) {
   for (const std::string& file : found.damaged) console.warn("skipping " + file);
   console.print(status_to_text(found));
   if (!options.json_path.empty()) write_file_atomically(options.json_path, status_to_json(found));
-  return kExitClean;
+  return found.damaged.empty() ? kExitClean : kExitRefused;
 }
 
 }  // namespace

@@ -32,6 +32,10 @@ uint64_t LineCoverage::reached() const {
   return count;
 }
 
+uint64_t LineCoverage::unlaunched() const {
+  return std::ranges::count(kernels_, false, &Kernels::value_type::second);
+}
+
 // An entry is a path, a zero byte, a kernel's name or nothing, a zero byte, such as "12+13-", and a line end.
 std::string LineCoverage::encode() const {
   std::string bytes;

@@ -37,6 +37,8 @@ class LineCoverage {
   bool empty() const { return files_.empty() && kernels_.empty(); }
   uint64_t total() const;
   uint64_t reached() const;
+  /// Counts the kernels that were never launched.
+  uint64_t unlaunched() const;
 
   /// For passing between processes.
   std::string encode() const;

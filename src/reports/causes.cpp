@@ -36,11 +36,28 @@ bool is_symptom(const Finding& finding) {
   return finding.kind == FindingKind::WrongResult || finding.kind == FindingKind::Crash;
 }
 
+/// A product in too narrow a type and a warp mask that names too many lanes are mistakes of the line itself.
+/// Which of its callers shows them depends on the input alone.
+bool is_mistake_of_its_line(const Finding& finding) {
+  if (blamed_frame(finding) == nullptr) return false;
+  const bool waits = finding.kind == FindingKind::SyncMisuse || finding.kind == FindingKind::Hang;
+  return finding.kind == FindingKind::IndexOverflow ||
+         (waits && finding.sites[0].role.find(" with mask ") != std::string::npos);
+}
+
+bool share_a_faulty_line(const Finding& one, const Finding& other) {
+  if (one.kind != other.kind || !is_mistake_of_its_line(one) || !is_mistake_of_its_line(other)) return false;
+  const SourceFrame& a = *blamed_frame(one);
+  const SourceFrame& b = *blamed_frame(other);
+  return a.line != 0 && a.line == b.line && a.file == b.file &&
+         plain_function_name(one.kernel) == plain_function_name(other.kernel);
+}
+
 /// One missing barrier or wait makes many lines race.
 bool are_twins(const Finding& one, const Finding& other) {
   if (one.kind != other.kind || is_symptom(one)) return false;
   if (one.gap && other.gap) return lack_one_barrier(one, other);
-  return share_a_place(one, other) ||
+  return share_a_faulty_line(one, other) || share_a_place(one, other) ||
          (is_race(one.kind) && !one.memory.empty() && one.memory == other.memory);
 }
 
@@ -78,6 +95,12 @@ std::string sides_of(const Finding& finding) {
   for (const std::string& place : places) sides += "|" + place;
   return sides;
 }
+
+bool have_one_cause(const Finding& first, const Finding& other) {
+  return lack_one_barrier(first, other) || share_a_faulty_line(first, other);
+}
+
+bool may_explain_others(const Finding& finding) { return finding.gap || is_mistake_of_its_line(finding); }
 
 bool is_race(FindingKind kind) { return kind == FindingKind::DataRace || kind == FindingKind::StreamRace; }
 

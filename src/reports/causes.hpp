@@ -32,6 +32,12 @@ std::string identity_of(const Finding& finding, SourceLines& sources);
 /// Equal for the two sides of one race, whichever is blamed. Empty for other kinds of finding.
 std::string sides_of(const Finding& finding);
 
+/// Whether one fix would most likely cure both findings, although their signatures differ. Either they lack
+/// one barrier, or one kernel has reached one faulty line of a helper through two different calls.
+bool have_one_cause(const Finding& first, const Finding& other);
+/// Whether `have_one_cause` can hold with this finding as its first.
+bool may_explain_others(const Finding& finding);
+
 bool is_race(FindingKind kind);
 
 /// Whether it takes a timeout or a whole instruction budget to show.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "reports/causes.hpp"
 #include "reports/missing_barriers.hpp"
 
 namespace warpfuzz {
@@ -14,22 +15,22 @@ ReportedFinding* FindingLog::add(const Finding& finding, const std::string& targ
   }
   if (const auto position = positions_.find(key); position != positions_.end()) {
     ReportedFinding& entry = findings_[position->second];
-    entry.occurrences += std::ranges::count(entry.same_barrier, key.second) == 0 ? 1 : 0;
+    entry.occurrences += std::ranges::count(entry.same_cause, key.second) == 0 ? 1 : 0;
     return nullptr;
   }
   if (is_known(key, finding)) {
     ++known_[key];
     return nullptr;
   }
-  const auto twin = std::ranges::find_if(races_, [&](const Races::value_type& race) {
-    return race.first.first == target && lack_one_barrier(race.second, finding);
+  const auto twin = std::ranges::find_if(causes_, [&](const Findings::value_type& cause) {
+    return cause.first.first == target && have_one_cause(cause.second, finding);
   });
-  const bool is_new = twin == races_.end();
+  const bool is_new = twin == causes_.end();
   const size_t position = is_new ? findings_.size() : positions_.at(twin->first);
   positions_[key] = position;
-  if (finding.gap) races_[key] = finding;
+  if (may_explain_others(finding)) causes_[key] = finding;
   if (is_new) return &findings_.emplace_back(ReportedFinding{finding, key.second, target});
-  findings_[position].same_barrier.push_back(key.second);
+  findings_[position].same_cause.push_back(key.second);
   return nullptr;
 }
 
@@ -47,7 +48,7 @@ bool FindingLog::is_known(const Key& key, const Finding& finding) {
     return true;
   }
   known_races_.erase(key);
-  return std::ranges::any_of(known_races_, [&](const Races::value_type& race) {
+  return std::ranges::any_of(known_races_, [&](const Findings::value_type& race) {
     return race.first.first == key.first && is_another_view(race.second, finding);
   });
 }
@@ -62,7 +63,7 @@ size_t FindingLog::known_bugs() const {
     return kind_in_signature(known.first.second) != FindingKind::DataRace;
   });
   for (auto race = known_races_.begin(); race != known_races_.end(); ++race) {
-    const auto is_twin = [&](const Races::value_type& earlier) {
+    const auto is_twin = [&](const Findings::value_type& earlier) {
       return earlier.first.first == race->first.first && lack_one_barrier(earlier.second, race->second);
     };
     bugs += std::none_of(known_races_.begin(), race, is_twin) ? 1 : 0;

@@ -48,12 +48,13 @@ struct ReportedFinding {
   std::vector<NamedInput> input_data;  ///< In the order in which `replay --input` takes them.
   std::optional<Dependence> on_schedule;
   std::optional<Dependence> on_device;
-  std::string gpu;                        ///< The card that it was found on, which then stands for `device`.
-  std::string on_emulator;                ///< What the emulator says of a GPU's case.
-  std::string on_gpu;                     ///< What a GPU has since said of the emulator's case.
-  std::vector<std::string> cases;         ///< The paths of the cases that `minimize` has grouped under it.
-  std::vector<std::string> related;       ///< The signatures in those cases that go with it.
-  std::vector<std::string> same_barrier;  ///< Those of the other findings that its missing barrier explains.
+  std::string gpu;                   ///< The card that it was found on, which then stands for `device`.
+  std::string on_emulator;           ///< What the emulator says of a GPU's case.
+  std::string on_gpu;                ///< What a GPU has since said of the emulator's case.
+  std::vector<std::string> cases;    ///< The paths of the cases that `minimize` has grouped under it.
+  std::vector<std::string> related;  ///< The signatures in those cases that go with it.
+  std::vector<std::string>
+      same_cause;  ///< These signatures are of the other findings that its fix would cure.
 };
 
 /// The distinct findings of one command, in the order they came.
@@ -92,7 +93,7 @@ class FindingLog {
   SourceLines& sources() { return sources_; }
 
  private:
-  using Races = std::map<Key, Finding>;
+  using Findings = std::map<Key, Finding>;
 
   bool is_known(const Key& key, const Finding& finding);
 
@@ -103,8 +104,8 @@ class FindingLog {
   std::map<Key, size_t> positions_;
   std::set<Key> suppressed_;
   std::map<Key, uint64_t> known_;
-  Races races_;
-  Races known_races_;
+  Findings causes_;  ///< These are the logged findings that may explain later ones.
+  Findings known_races_;
   std::map<std::string, std::set<std::string>> tolerated_;
 };
 

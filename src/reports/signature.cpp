@@ -55,8 +55,9 @@ std::string path_text(std::string_view word, std::span<const SourceFrame* const>
   std::string text;
   for (const SourceFrame* frame : path) {
     const std::string line = line_in_signature(*frame, sources);
-    text += fmt::format("|{} {}{}{}", std::exchange(word, "from"), name_in_signature(frame->function),
-                        line.empty() ? "" : ": ", line);
+    const std::string name = name_in_signature(frame->function);
+    text += fmt::format("|{} {}{}{}", std::exchange(word, "from"), name,
+                        name.empty() || line.empty() ? "" : ": ", line);
   }
   return text;
 }

@@ -12,7 +12,7 @@ export WARPFUZZ_SYSTEM_ROOT="$sandbox/system root" CALLS=$sandbox/calls
 mkdir -p "$project" "$sandbox/bin" "$WARPFUZZ_SYSTEM_ROOT"
 cp -R "$original"/{ci,.ci,cmake} "$project"
 : >"$CALLS"
-for tool in bash cat chmod cp cut dirname env find flock grep ln mkdir mktemp mv realpath rm sed sh sort stat touch xargs; do
+for tool in awk bash cat chmod cp cut dirname env find flock grep ln mkdir mktemp mv realpath rm sed sh sort stat touch xargs; do
   ln -s "$(command -v "$tool")" "$sandbox/bin/$tool"
 done
 real_path=$PATH

@@ -158,7 +158,9 @@ TEST_F(Commands, CheckReplaysTheCorpusFirstAndSkipsDamagedFiles) {
   EXPECT_THAT(result.only_finding().at("case"), HasSubstr("warpfuzz-out/findings/"));
   EXPECT_THAT(result.err, HasSubstr("damaged.case:2: "));
   EXPECT_THAT(read_file(folder / "junit.xml"), HasSubstr(R"(<failure type="wrong-result")"));
-  EXPECT_EQ(run("check vector.twice+short --cases 0 --corpus warpfuzz-out/findings --no-corpus").status, 0);
+  const Result idle = run("check vector.twice+short --cases 0 --corpus warpfuzz-out/findings --no-corpus");
+  EXPECT_EQ(idle.status, 2);
+  EXPECT_THAT(idle.err, HasSubstr("no case was run"));
 }
 
 TEST_F(Commands, CheckNamesTheCasesThatNoTargetLoads) {

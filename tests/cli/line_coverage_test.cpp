@@ -41,15 +41,16 @@ TEST(LineCoverage, RangesSkipLinesWithoutCode) {
 TEST_F(Program, APassNamesTheLinesThatItNeverReached) {
   const Result result = run("check device.halve --seed 1 --cases 50");
   EXPECT_EQ(result.status, 0) << result.out;
-  EXPECT_EQ(result.count("lines_reached") + 1, result.count("lines"));
-  EXPECT_THAT(result.summary.at("unreached_lines"), testing::EndsWith("kernels.cu:26"));
-  EXPECT_THAT(result.out, HasSubstr("kernels.cu:26\n"));
+  EXPECT_EQ(result.count("lines_reached"), 3);
+  // Lines 5 to 21 are those of the file's other kernels.
+  EXPECT_THAT(result.summary.at("unreached_lines"), testing::EndsWith("kernels.cu:5-21,26"));
+  EXPECT_THAT(result.out, HasSubstr("kernels.cu:5-21,26\n"));
 }
 
 TEST_F(Program, FuzzingCountsTheLinesOfQuietCases) {
   const Result result = run("fuzz vector.twice --seed 1 --time 1s --jobs 1");
-  EXPECT_GT(result.count("lines"), 0);
-  EXPECT_EQ(result.count("lines_reached"), result.count("lines"));
+  EXPECT_EQ(result.count("lines_reached"), 1);
+  EXPECT_THAT(result.summary.at("unreached_lines"), HasSubstr("kernels.cu:7-"));
 }
 
 }  // namespace

@@ -106,7 +106,9 @@ TEST_P(Misbehaviour, CasesThatFaultLeaveNoBuffersBehind) {
   write_file_atomically(folder / "all.supp", "kind=*");
   const Result result = search("vector.column+index32 --suppressions all.supp");
   EXPECT_GT(result.count("suppressed"), 0);
-  EXPECT_EQ(result.count("skipped") + result.count("recycled_workers"), 0);
+  // A buffer that was left behind would end a later case before its launch.
+  EXPECT_EQ(result.count("launches"), result.count("cases"));
+  EXPECT_EQ(result.count("recycled_workers"), 0);
 }
 
 TEST_P(Misbehaviour, APropertyThatCannotBeTestedIsExit2AndOthersStillRun) {
@@ -168,15 +170,15 @@ TEST_F(Program, FuzzGoesOnAfterAFindingAndReportsEachBugOnce) {
   EXPECT_THAT(found, testing::UnorderedElementsAre("wrong-result: n = 500", "crash: n = 1"));
 }
 
-TEST_F(Program, ACaseWhoseGeneratorChangedIsNamedAsStaleAndNotRun) {
+TEST_F(Program, ACaseWhoseGeneratorChangedIsNamedAsStaleAndRunAnyway) {
   const Fields finding = run("check host.input+changing --seed 1").only_finding();
   const Result replayed = run_shell("SAMPLE_CHANGED=1 " + finding.at("replay"));
   EXPECT_EQ(replayed.status, 2);
   EXPECT_THAT(replayed.err, HasSubstr(finding.at("case") + " is stale"));
-  EXPECT_EQ(replayed.summary.at("findings"), "");
+  EXPECT_EQ(replayed.findings.at(0).at("signature"), finding.at("signature"));
   const Result checked =
       run("check host.input+changing --cases 1 --corpus warpfuzz-out/findings", "SAMPLE_CHANGED=1");
-  EXPECT_EQ(checked.status, 0);
+  EXPECT_EQ(checked.only_finding().at("input"), "n = 17");
   EXPECT_EQ(checked.count("stale"), 1);
 }
 

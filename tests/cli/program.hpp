@@ -47,6 +47,7 @@ class Program : public ::testing::Test {
 
   Result run_shell(const std::string& command);
 
+  pid_t start_shell(const std::string& command);
   Result finish(pid_t process);
 
   bool has_printed(const std::string& file, const std::string& text) const;
@@ -54,9 +55,6 @@ class Program : public ::testing::Test {
   static bool eventually(const std::function<bool()>& condition);
 
   ScratchFolder folder;
-
- private:
-  pid_t start_shell(const std::string& command);
 };
 
 }  // namespace warpfuzz

@@ -125,7 +125,7 @@ TEST_F(ReportCommand, FuzzingLeavesCoverageOverTimeAndASampleOfItsDraws) {
   EXPECT_THAT(target.draws.cases(), AllOf(Gt(0U), Lt(count_named(target.counts, "cases"))));
   EXPECT_LT(target.timeline.front().edges, target.timeline.back().edges);
   EXPECT_THAT(report("--format lcov").out,
-              AllOf(HasSubstr("tests/cli/kernels.cu\nDA:"), Not(HasSubstr("SF:/"))));
+              AllOf(HasSubstr("tests/cli/kernels.cu\n"), HasSubstr("\nDA:14,1\n"), Not(HasSubstr("SF:/"))));
 }
 
 TEST_F(ReportCommand, NamesWhatIsWrongWithItsInput) {

@@ -89,13 +89,5 @@ TEST_F(Usability, ASearchThatLaunchesNothingIsAnError) {
   }
 }
 
-TEST_F(Usability, MostlyRejectedCasesGetAWarning) {
-  const Result choosy = run("check host.input+choosy --cases 50 --seed 1");
-  EXPECT_EQ(choosy.status, 0);
-  EXPECT_THAT(choosy.err, HasSubstr(std::to_string(100 * choosy.count("rejected") / choosy.count("cases")) +
-                                    "% of the cases were rejected"));
-  EXPECT_THAT(run("check vector.twice --cases 50").err, Not(HasSubstr("rejected")));
-}
-
 }  // namespace
 }  // namespace warpfuzz

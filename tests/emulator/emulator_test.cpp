@@ -183,19 +183,36 @@ TEST_F(Emulator, ReportsTheRaceBeforeTheUnsetValueThatItCaused) {
   EXPECT_EQ(findings[1].kind, FindingKind::UninitializedRead);
 }
 
+constexpr const char* kCubKernel = "_ZN3cub4scanEPi";
+
 TEST_F(Emulator, LeavesSharedMemoryToTheToolkitsOwnKernels) {
+  std::vector<std::string> tolerances;
+  restart({.on_tolerated = [&](const Finding& finding) { tolerances.push_back(finding.label); }});
   const std::string sloppy = R"(.shared .b32 dummy, unset; st.shared.u32 [dummy], id;
       ld.shared.u32 r3, [unset]; setp.eq.u32 p, r3, 0; @p bra end; add.u32 r3, r3, 1; end:)";
-  const auto count = [&](const std::string& statements, const std::string& file) {
+  const auto count = [&](const std::string& statements, const std::string& file, const std::string& kernel) {
     findings.clear();
-    run(compile(statements, file), {{1}, {2}});
+    run(compile(statements, file, kernel), {{1}, {2}});
     return findings.size();
   };
-  const std::string cub = "/opt/cuda/include/cub/agent/agent.cuh";
-  EXPECT_EQ(count(sloppy, cub), 0U);
-  EXPECT_EQ(count(sloppy, "user.cu"), 2U);
-  EXPECT_EQ(count(".loc 2 7 1 " + sloppy, cub), 2U);
-  EXPECT_EQ(count("st.global.u32 [out], id;", cub), 1U);
+  EXPECT_EQ(count(sloppy, TOOLKIT_HEADER, kCubKernel), 0U);
+  EXPECT_EQ(count(sloppy, TOOLKIT_HEADER, "k"), 2U);
+  EXPECT_EQ(count(sloppy, "/project/include/cub/agent.cuh", kCubKernel), 2U);
+  EXPECT_EQ(count(".loc 2 7 1 " + sloppy, TOOLKIT_HEADER, kCubKernel), 2U);
+  EXPECT_EQ(count("st.global.u32 [out], id;", TOOLKIT_HEADER, kCubKernel), 1U);
+  EXPECT_THAT(tolerances, ::testing::ElementsAre("toolkit-shared-race", "toolkit-unset-branch"));
+}
+
+TEST_F(Emulator, AToleratedRaceMasksNoLaterOneAtItsInstruction) {
+  size_t tolerated = 0;
+  restart({.on_tolerated = [&](const Finding& /*finding*/) { ++tolerated; }});
+  run(compile(R"(.shared .b32 dummy; cvta.shared.u64 mine, dummy;
+                 again: st.u32 [mine], id; setp.ne.u64 p, mine, out; mov.u64 mine, out; @p bra again;)",
+              TOOLKIT_HEADER, kCubKernel),
+      {{1}, {2}});
+  EXPECT_EQ(tolerated, 1U);
+  ASSERT_EQ(findings.size(), 1U);
+  EXPECT_EQ(findings[0].kind, FindingKind::DataRace);
 }
 
 TEST_F(Emulator, ReportsStoresOfOneValueOnlyOnRequest) {

@@ -21,13 +21,17 @@ class Emulator : public ::testing::Test {
     out = backend->allocate(kWords * 4, {.api = "cudaMalloc"});
   }
 
-  KernelId compile(const std::string& statements, const std::string& file = "user.cu") {
-    const testing::PtxImage image(".file 1 \"" + file + R"(" .file 2 "user.cu" .target sm_80
-      .entry k(.param .u64 buffer) { .reg .b64 out, mine; .reg .b32 id, r<8>; .reg .pred p; .loc 1 1 1
+  KernelId compile(const std::string& statements, const std::string& file = "user.cu",
+                   const std::string& name = "k") {
+    const testing::PtxImage image(
+        ".file 1 \"" + file + R"(" .file 2 "user.cu" .target sm_80
+      .entry )" +
+        name + R"((.param .u64 buffer) { .reg .b64 out, mine; .reg .b32 id, r<8>; .reg .pred p; .loc 1 1 1
       ld.param.u64 out, [buffer]; mov.u32 r0, %ctaid.x; mov.u32 r1, %ntid.x; mov.u32 r2, %tid.x;
       mad.lo.u32 id, r0, r1, r2; mad.wide.u32 mine, id, 4, out;
-      )" + statements + "}");
-    return *backend->find_kernel(backend->load_module(image.wrapper()), "k");
+      )" +
+        statements + "}");
+    return *backend->find_kernel(backend->load_module(image.wrapper()), name);
   }
 
   LaunchResult run(KernelId kernel, LaunchShape shape, CaseSettings settings = {}) {

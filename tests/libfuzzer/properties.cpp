@@ -65,7 +65,10 @@ void keeps_state(Case& c) {
 WARPFUZZ_REGISTER {
   register_property({"library.state", keeps_state, {"h100", "v100"}});
   static int set_ups = 0;
-  const auto after_set_up = [](Case& c) { expect_equal(c, "set-ups", 1, set_ups); };
+  const auto after_set_up = [](Case& c) {
+    launch_twice(DeviceBuffer<int>(c, "x", std::vector{1}).data(), 1);
+    expect_equal(c, "set-ups", 1, set_ups);
+  };
   register_property({"library.set_up", after_set_up, {"h100"}, [] { ++set_ups; }});
 }
 

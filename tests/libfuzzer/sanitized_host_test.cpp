@@ -31,8 +31,10 @@ INSTANTIATE_TEST_SUITE_P(Searches, SanitizedHost,
 
 TEST_P(SanitizedHost, AnOverrunIsACrashAtItsLine) {
   const Fields finding = search("launcher.parts+overrun").only_finding();
-  EXPECT_EQ(finding.at("signature"),
-            "crash|sample::launch_in_parts|for (int part = 0; part < parts; ++part) blocks[part] = 1;");
+  EXPECT_THAT(
+      finding.at("signature"),
+      testing::StartsWith(
+          "crash|sample::launch_in_parts|for (int part = 0; part < parts; ++part) blocks[part] = 1;|from "));
   EXPECT_THAT(finding.at("message"),
               AllOf(HasSubstr("AddressSanitizer: heap-buffer-overflow"), Not(HasSubstr("Shadow"))));
   EXPECT_THAT(finding.at("input"), HasSubstr("parts = 5"));
@@ -40,8 +42,9 @@ TEST_P(SanitizedHost, AnOverrunIsACrashAtItsLine) {
 
 TEST_P(SanitizedHost, UndefinedBehaviourIsACrashAtItsLine) {
   const Fields finding = search("launcher.row+index32", "UBSAN_OPTIONS=print_stacktrace=1").only_finding();
-  EXPECT_EQ(finding.at("signature"),
-            "crash|sample::launch_on_last_row|const int offset = (rows - 1) * stride;");
+  EXPECT_THAT(
+      finding.at("signature"),
+      testing::StartsWith("crash|sample::launch_on_last_row|const int offset = (rows - 1) * stride;|from "));
   EXPECT_THAT(finding.at("message"), HasSubstr("runtime error: signed integer overflow"));
 }
 

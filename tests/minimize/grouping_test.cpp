@@ -44,21 +44,22 @@ TEST(Grouping, AnEchoAtTheSameLineFoundsNoGroupUnlessItComesAlone) {
 TEST(Grouping, WhatNeverComesFirstIsOnlyASuspect) {
   const Finding wrong = at(FindingKind::WrongResult, {9});
   EXPECT_EQ(groups_of({{race(1, 2), at(FindingKind::OutOfBounds, {5}), wrong}}),
-            "data-race|k:1 0; ?out-of-bounds|k:5 0; ?wrong-result|sums 0; ");
-  EXPECT_EQ(groups_of({{race(1, 2), wrong}, {wrong}}), "data-race|k:1 0; wrong-result|sums 1; ");
+            "data-race|k:1|with k:2 0; ?out-of-bounds|k:5 0; ?wrong-result|sums 0; ");
+  EXPECT_EQ(groups_of({{race(1, 2), wrong}, {wrong}}), "data-race|k:1|with k:2 0; wrong-result|sums 1; ");
 }
 
 TEST(Grouping, TwinRacesAreOneGroupWhicheverComesFirst) {
   const Finding one = race(1, 2, "'tile'");
   const Finding other = race(3, 4, "'tile'");
-  EXPECT_EQ(groups_of({{one, other}, {other, one}, {other}}), "data-race|k:3 0 1 2; ");
-  EXPECT_EQ(groups_of({{race(1, 2), race(3, 2)}, {race(3, 2), race(1, 2)}}), "data-race|k:1 0 1; ");
+  EXPECT_EQ(groups_of({{one, other}, {other, one}, {other}}), "data-race|k:3|with k:4 0 1 2; ");
+  EXPECT_EQ(groups_of({{race(1, 2), race(3, 2)}, {race(3, 2), race(1, 2)}}), "data-race|k:1|with k:2 0 1; ");
 }
 
 TEST(Grouping, RacesThatEachComeWithoutTheOtherAreTwoGroups) {
   const Finding one = race(1, 2, "'tile'");
   const Finding other = race(3, 2, "'tile'");
-  EXPECT_EQ(groups_of({{one, other}, {one}, {other}}), "data-race|k:1 0 1; data-race|k:3 0 2; ");
+  EXPECT_EQ(groups_of({{one, other}, {one}, {other}}),
+            "data-race|k:1|with k:2 0 1; data-race|k:3|with k:2 0 2; ");
 }
 
 TEST(Grouping, AHangThatTheBudgetEndedIsKnownByItsKernel) {

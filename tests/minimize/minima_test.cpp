@@ -43,8 +43,12 @@ class Minima : public PileTest {
 TEST_F(Minima, Index32IsThreeRowsByOneColumn) {
   add_case("dense.add_row_sum+index32", "in {\ncols = 2\nrows = 129\nstride = 33554433\n}");
   add_case("dense.add_row_sum+index32", "in {\ncols = 1\nrows = 5\nstride = 1073741825\n}");
-  for (const std::string& input : minima_of("dense.add_row_sum+index32", 200, 6))
-    EXPECT_THAT(input, HasSubstr("in is 3 x 1 with a stride of 1073741824"));
+  const std::vector<std::string> inputs = minima_of("dense.add_row_sum+index32", 200, 6);
+  const auto is_least = HasSubstr("in is 3 x 1 with a stride of 1073741824");
+  EXPECT_THAT(inputs.at(0), is_least);
+  // A start keeps its signature, and the kernel's unrolled loop needs eight rows.
+  EXPECT_THAT(inputs,
+              testing::Each(testing::AnyOf(is_least, HasSubstr("in is 8 x 1 with a stride of 536870912"))));
 }
 
 TEST_F(Minima, FullWarpMaskIsTwoNumbers) {

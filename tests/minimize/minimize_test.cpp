@@ -62,10 +62,11 @@ TEST_F(Minimize, EqualLinesOfOneKernelAreTwoBugs) {
 TEST_F(Minimize, WhatFollowsFromARaceGoesWithIt) {
   for (const char* schedule : {"0", "1", "2", "77"})
     add_case("two.reverse", std::string("hurried = true\nkey = 9\nschedule = ") + schedule);
-  EXPECT_EQ(run("replay pile").findings.size(), 3);
+  EXPECT_EQ(run("replay pile").findings.size(), 2);
   const Fields race = minimize().only_finding();
   EXPECT_EQ(race.at("kind") + " " + race.at("occurrences"), "data-race 4");
-  EXPECT_THAT(lines_of(race.at("related")), ElementsAre(StartsWith("data-race|"), "wrong-result|reversed"));
+  EXPECT_EQ(race.at("related"), "wrong-result|reversed");
+  EXPECT_THAT(lines_of(race.at("same_cause")), ElementsAre(StartsWith("data-race|")));
 }
 
 TEST_F(Minimize, AWrongResultThatFailsAloneNeitherJoinsTheRaceNorSlidesToIt) {
@@ -85,8 +86,9 @@ TEST_F(Minimize, BugsThatNeverComeAloneStayApartIfNoScheduleLinksThem) {
   add_case("three.exchange", "shift = 7");
   const Result result = minimize();
   EXPECT_THAT(each(result, "signature"),
-              UnorderedElementsAre(EndsWith("left[own] = own + 1;"), EndsWith("right[own] = own + 2;"),
-                                   StartsWith("out-of-bounds|")));
+              ElementsAre(HasSubstr("|left[own] = own + 1;"), StartsWith("out-of-bounds|")));
+  // One barrier would order both arrays.
+  EXPECT_THAT(result.findings.at(0).at("same_cause"), HasSubstr("|right[own] = own + 2;"));
 }
 
 TEST_F(Minimize, ARaceIsOneBugFromEitherSide) {

@@ -52,6 +52,7 @@ int touch_managed_memory() {
 }
 
 int refill_and_exit() {
+  fill(1, 1);
   void* pinned = nullptr;
   cudaMallocHost(&pinned, 4);
   cudaMemcpyAsync(allocate(1), pinned, 4, cudaMemcpyHostToDevice);
@@ -63,6 +64,7 @@ int refill_and_exit() {
 /// the first word of their page is pending. Returns how many ways failed.
 int use_files_beside_a_download(size_t first) {
   constexpr ssize_t kSize = 20'000;
+  fill(1, 1);
   void* pinned = nullptr;
   cudaMallocHost(&pinned, kSize + 4);
   char* const bytes = static_cast<char*>(pinned) + first;
@@ -110,7 +112,7 @@ int abort_on_error() {
 
 int free_after_main() {
   static int* data = allocate(1);
-  return std::atexit([] { cudaFree(data); });
+  return fill(1, 1) + std::atexit([] { cudaFree(data); });
 }
 
 int outlive_the_parent() {
@@ -167,7 +169,7 @@ int main(int argc, char** argv) {
       {"long", [] { return fill(100'000, 100'000); }},
       {"large", upload_64_mib},
       {"fail", [] { return fill(8, 8) + 7; }},
-      {"leak", [] { return allocate(1) == nullptr ? 1 : 0; }},
+      {"leak", [] { return allocate(1) == nullptr ? 1 : fill(1, 1); }},
       {"texture", [] { return static_cast<int>(cudaDestroyTextureObject(0)); }},
       {"driver-launch", [] { return call(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuLaunchKernel")); }},
       {"wait", [] { return fill(8, 9) + pause(); }},

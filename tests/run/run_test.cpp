@@ -110,9 +110,9 @@ TEST_F(RunCommand, ACrashHasItsLineThoughTheProgramsSignalStackIsSmall) {
               HasSubstr("read_device_memory_on_the_host"));
 }
 
-TEST_F(RunCommand, AChildsCrashCountsOnlyIfTheProgramFails) {
+TEST_F(RunCommand, AChildsCrashCountsWhateverTheProgramsStatus) {
   EXPECT_EQ(check_script(R"("$0" segfault; exit 3)").only_finding()["kind"], "crash");
-  EXPECT_EQ(check_script(R"("$0" segfault; exit 0)").status, 0);
+  EXPECT_EQ(check_script(R"("$0" segfault; exit 0)").only_finding()["kind"], "crash");
 }
 
 TEST_F(RunCommand, MergesTheFindingsOfChildProcesses) {
@@ -120,7 +120,7 @@ TEST_F(RunCommand, MergesTheFindingsOfChildProcesses) {
   EXPECT_EQ(result.status, 1);
   EXPECT_EQ(result.findings.size(), 2U) << result.err;
   EXPECT_EQ(result.count("processes"), 4U);
-  EXPECT_EQ(result.count("launches"), 3U);
+  EXPECT_EQ(result.count("launches"), 4U);
 }
 
 TEST_F(RunCommand, WaitsForAChildThatOutlivesTheProgram) {

@@ -83,11 +83,7 @@ class Campaign {
   bool has_its_answer() { return settings_.stop_at_first && session_.finding_count() > 0; }
 
   void flag_failed_tests(Lane& lane) {
-    const std::string& target = lane.target.name;
-    if (has_its_answer() ||
-        std::ranges::count(session_.log().findings(), target, &ReportedFinding::target) > 0)
-      return;
-    for (const std::string& path : lane.pool.failed_tests()) flag_regression_test(session_, target, path);
+    if (!has_its_answer()) flag_regression_tests(session_, lane.target.name, lane.pool.failed_tests());
   }
 
   void judge(const std::string& target) {

@@ -134,8 +134,11 @@ class Turn {
 
   void on_tick(SharedState& shared) {
     tally_.launches += shared.quiet_launches.exchange(0);
-    for (size_t status = 0; status < shared.quiet_cases.size(); ++status)
-      tally_.count(static_cast<CaseStatus>(status), shared.quiet_cases[status].exchange(0));
+    for (const bool are_fresh : {false, true}) {
+      auto& by_status = shared.quiet_cases[are_fresh ? 1 : 0];
+      for (size_t status = 0; status < by_status.size(); ++status)
+        tally_.count(static_cast<CaseStatus>(status), are_fresh, by_status[status].exchange(0));
+    }
     if (seconds() >= tallied_seconds_ + kSecondsBetweenTallies) hand_in_tally();
     if (is_over() || seconds() >= next_look_ || lane_.pool.has_news(news_cursor_))
       shared.report_next_case = true;
@@ -183,7 +186,7 @@ class Turn {
       hand_in_tally();
       context_.slow_cases.set_aside(lane_, outcome, slow_seconds);
     } else {
-      tally_.count(outcome.report.status);
+      tally_.count(outcome.report.status, outcome.report.is_fresh);
     }
     tally_.launches += outcome.report.launches;
     tally_.recycled_workers += outcome.report.retiring ? 1 : 0;

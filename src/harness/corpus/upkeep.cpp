@@ -75,6 +75,11 @@ class Upkeep {
  private:
   using Shelves = std::map<std::string, std::vector<ShelvedCase>>;
 
+  void name_lost_test(const std::string& path) {
+    if (has_regression_name(path))
+      session_.add_problem(fmt::format("the regression test {} was not merged", path));
+  }
+
   void shelve(const std::string& path, bool in_corpus) {
     try {
       shelve_case(path, load_case(path), in_corpus);
@@ -82,13 +87,15 @@ class Upkeep {
       session_.add_error(path, refusal.what());
     } catch (const Refusal& refusal) {
       session_.console().warn(fmt::format("skipping {}", refusal.what()));
+      if (!in_corpus) name_lost_test(path);
     }
   }
 
   void shelve_case(const std::string& path, const CaseFile& saved, bool in_corpus) {
     if (const std::string reason = why_homeless(saved); !reason.empty()) {
       session_.console().warn(fmt::format("{} is stale: {}", path, reason));
-      if (!in_corpus || !settings_.stale) return;
+      if (!in_corpus) return name_lost_test(path);
+      if (!settings_.stale) return;
       remove_case(path, total_);
       // It fails unless that was the last file of a target that has gone.
       rmdir((corpus_ / fs::path(saved.target).filename()).c_str());
@@ -117,8 +124,11 @@ class Upkeep {
     Changes changes;
     for (const ShelvedCase& shelved : shelf.cases()) {
       if (!shelved.in_corpus) {
-        if (shelved.needed || (shelved.is_regression && shelved.verdict != Verdict::Stale))
+        if (shelved.verdict == Verdict::Stale) {
+          name_lost_test(shelved.path);
+        } else if (shelved.needed || shelved.is_regression) {
           copy_in(shelved, changes);
+        }
       } else if (shelved.verdict == Verdict::Stale ? settings_.stale
                                                    : shelved.verdict == Verdict::Passes && !shelved.needed) {
         remove_case(shelved.path, changes);

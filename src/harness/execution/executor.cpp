@@ -87,9 +87,11 @@ Executor::Executor(const Property& target, const DeviceModel& device, SharedStat
 
 CaseReport Executor::run(const Script& script, const CaseRequest& request) {
   had_findings_ = false;
+  shared_.fresh_case = script.choices.empty();
   DrawCounts counts;
   if (is_sampled(script)) counts.add_cases(1);
   CaseReport report = run_once(script, request, counts.cases() > 0 ? &counts : nullptr);
+  report.is_fresh = script.choices.empty();
   if (counts.cases() > 0) send_draws(counts);
   const bool passed = report.status == CaseStatus::Ran && !had_findings_;
   // A second run would cost much, and would lose what the trace says of a user's files.

@@ -71,7 +71,7 @@ class FuzzLoop {
   void finish_case(const CaseReport& report) {
     const bool is_due = --shared_.fuzz.cases_to_report == 0 || shared_.report_next_case;
     if (!executor_.had_findings() && !report.new_coverage && !report.retiring && !is_due) {
-      ++shared_.quiet_cases[static_cast<size_t>(report.status)];
+      ++shared_.quiet_cases[report.is_fresh ? 1 : 0][static_cast<size_t>(report.status)];
       shared_.quiet_launches += report.launches;
       return;
     }

@@ -6,7 +6,6 @@
 #include <cstdio>
 #include <utility>
 
-#include "cases/unchecked.hpp"
 #include "device/control.hpp"
 #include "harness/libfuzzer/endings.hpp"
 #include "harness/libfuzzer/shortening.hpp"
@@ -91,9 +90,9 @@ void Fuzzer::judge_work() const {
   for (const auto& [target, tally] : tallies_) {
     fmt::print(stderr, "INFO: warpfuzz: {}: {}\n", target, tally.text());
     // Any bytes may be replayed, and a short search gives a target few cases, so those need launch nothing.
-    const bool needs_launch = !replays_ && tally.cases >= kCasesThatMustLaunch;
-    std::string reason =
-        why_no_pass(tally.cases, tally.rejected, tally.skipped, needs_launch ? tally.launches : 1);
+    Tally judged = tally;
+    if (replays_ || tally.cases < kCasesThatMustLaunch) judged.launches = 1;
+    std::string reason = judged.why_no_pass();
     if (replays_ && (tally.skipped > 0 || tally.completed() == 0))
       reason = "not every case could be replayed";
     if (!reason.empty()) reasons.push_back(fmt::format("{}: {}", target, reason));
@@ -106,7 +105,7 @@ void Fuzzer::count(const CaseReport& report) {
   const CaseStatus status =
       report.cut_short && report.status == CaseStatus::Ran ? CaseStatus::Skipped : report.status;
   Tally& tally = tallies_[target_->name];
-  tally.count(status);
+  tally.count(status, report.is_fresh);
   tally.launches += report.launches;
   unchecked_in_a_row_ = status == CaseStatus::Ran ? 0 : unchecked_in_a_row_ + 1;
   if (status == CaseStatus::Ran || invocation_.shortens()) return;

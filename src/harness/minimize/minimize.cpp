@@ -9,7 +9,7 @@
 #include "harness/session/interrupt.hpp"
 #include "harness/session/jobs.hpp"
 #include "harness/triage/reduction.hpp"
-#include "reports/missing_barriers.hpp"
+#include "reports/causes.hpp"
 #include "support/errors.hpp"
 #include "support/strings.hpp"
 
@@ -29,6 +29,7 @@ struct Bug {
   bool is_separate = false;  ///< From the other bugs. That is in doubt only for a suspect.
   bool is_minimal = false;
   std::optional<ReportedFinding> small;
+  Choices small_choices;
 };
 
 /// What a race leads to depends on who wins it. So what comes after nothing but races, under every schedule,
@@ -57,7 +58,7 @@ class Minimizer {
       regroup();
       reduce_new_bugs();
     } while (pile_.surveyed() > surveyed && seconds_left() > 0 && !was_interrupted());
-    for (Bug& bug : bugs_) publish(bug);
+    publish_all();
     return {pile_.paths_with(Fate::Fixed),
             pile_.paths_with(Fate::Passes),
             pile_.paths_with(Fate::Stale),
@@ -171,6 +172,7 @@ class Minimizer {
     if (!bug.is_separate) return;
     details.case_path = save_example(session_, runner, reduction.best(), *seen.finding, "findings");
     bug.small = std::move(details);
+    bug.small_choices = reduction.best().outcome.choices;
     bug.is_minimal = reduction.is_minimal();
   }
 
@@ -182,13 +184,13 @@ class Minimizer {
       for (const Mark& mark : pile_.entries()[number].marks) identities.insert(mark.identity);
     }
     for (const Bug& other : bugs_) {
-      if (other.target == bug.target && other.is_separate) identities.erase(other.group.identity);
+      if (other.target == bug.target) identities.erase(other.group.identity);
     }
     std::vector<std::string> signatures;
     signatures.reserve(identities.size());
     for (const std::string& identity : identities) {
       const Exemplar& other = pile_.exemplar(*bug.target, identity);
-      if (lack_one_barrier(bug.small->finding, other.finding())) {
+      if (have_one_cause(bug.small->finding, other.finding())) {
         session_.claim(other.finding(), bug.target->name);
       } else {
         signatures.push_back(other.details().signature);
@@ -197,7 +199,7 @@ class Minimizer {
     return signatures;
   }
 
-  /// Two groups may turn out to lack one barrier.
+  /// Two groups may turn out to have one cause.
   void add_cases_to_twin(const Bug& bug) {
     ReportedFinding* twin = session_.log().entry_of(bug.small->finding, bug.target->name);
     if (twin == nullptr) return;
@@ -208,9 +210,25 @@ class Minimizer {
     twin->occurrences = twin->cases.size();
   }
 
+  /// Of the groups that have one cause only the first is shown, so the one with the simplest case goes first.
+  void publish_all() {
+    std::erase_if(bugs_, [](const Bug& bug) { return !bug.is_separate; });
+    for (Bug& bug : bugs_) {
+      if (bug.small) continue;
+      bug.small = exemplar_of(bug).details();
+      bug.small_choices = exemplar_of(bug).example.outcome.choices;
+    }
+    for (auto bug = bugs_.begin(); bug != bugs_.end(); ++bug) {
+      for (auto later = bug + 1; later != bugs_.end(); ++later) {
+        if (later->target == bug->target && have_one_cause(later->small->finding, bug->small->finding) &&
+            is_simpler(later->small_choices, bug->small_choices))
+          std::swap(*bug, *later);
+      }
+      publish(*bug);
+    }
+  }
+
   void publish(Bug& bug) {
-    if (!bug.is_separate) return;
-    if (!bug.small) bug.small = exemplar_of(bug).details();
     ReportedFinding* entry = session_.claim(bug.small->finding, bug.target->name);
     if (entry == nullptr) return add_cases_to_twin(bug);
     entry->occurrences = bug.group.cases.size();

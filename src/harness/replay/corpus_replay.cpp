@@ -48,11 +48,13 @@ bool is_regression_test(const std::string& path) {
   return has_regression_name(path) || read_if_present(path).find("\nsignature ") != std::string::npos;
 }
 
-void flag_regression_test(Session& session, const std::string& target, const std::string& path) {
+void flag_regression_tests(Session& session, const std::string& target,
+                           const std::vector<std::string>& paths) {
+  if (paths.empty() || session.has_findings(target)) return;
   session.add_error(target,
                     fmt::format("the regression test {} did not run as it was saved; save it again with "
                                 "'corpus add', or remove it",
-                                path));
+                                paths.front()));
 }
 
 void name_damaged_case(Session& session, const std::string& path, const std::string& reason) {
@@ -63,14 +65,13 @@ void name_damaged_case(Session& session, const std::string& path, const std::str
 void replay_corpus(Session& session, Runner& runner) {
   const std::string& corpus = session.settings().corpus_folder;
   if (corpus.empty()) return;
-  for (const std::string& file : case_files_in(fs::path(corpus) / runner.target().name)) {
+  const std::string& target = runner.target().name;
+  std::vector<std::string> failed_tests;
+  for (const std::string& file : case_files_in(fs::path(corpus) / target)) {
     const std::string path = short_path(file);
-    const size_t findings = session.finding_count();
-    // A test that fails has done its job, whatever else has become of it.
-    if (!replay_file(session, runner, path) && session.finding_count() == findings &&
-        is_regression_test(path))
-      flag_regression_test(session, runner.target().name, path);
+    if (!replay_file(session, runner, path) && is_regression_test(path)) failed_tests.push_back(path);
   }
+  flag_regression_tests(session, target, failed_tests);
 }
 
 void name_orphaned_cases(Session& session, const std::string& folder, bool needs_all) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "harness/workers/runner.hpp"
 
@@ -11,8 +12,10 @@ namespace warpfuzz {
 /// Whether `corpus add` named the file, or it was saved for a finding. It need not be a valid case.
 bool is_regression_test(const std::string& path);
 
-/// Adds the target's error for a regression test that did not run as it was saved.
-void flag_regression_test(Session& session, const std::string& target, const std::string& path);
+/// Adds the target's error for regression tests that did not run as they were saved, unless it has failed
+/// anyway.
+void flag_regression_tests(Session& session, const std::string& target,
+                           const std::vector<std::string>& paths);
 
 /// Names and counts a file that cannot be read as a case.
 void name_damaged_case(Session& session, const std::string& path, const std::string& reason);

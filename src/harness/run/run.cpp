@@ -157,11 +157,14 @@ class Supervisor {
         stderr);
   }
 
+  bool has_seen_crash() const {
+    return std::ranges::count(outcome_.findings, FindingKind::Crash, &Finding::kind) > 0;
+  }
+
   /// The program may have died before it loaded CUDA, or without the stack to say so.
   void report_unseen_crash(int signal) {
-    const bool is_seen = std::ranges::count(outcome_.findings, FindingKind::Crash, &Finding::kind) > 0;
-    if (std::ranges::count(kCrashSignals, signal) > 0 && !is_seen && !exchange_.state().device_failed &&
-        outcome_.refusals.empty())
+    if (std::ranges::count(kCrashSignals, signal) > 0 && !has_seen_crash() &&
+        !exchange_.state().device_failed && outcome_.refusals.empty())
       report({crash_finding(job_.command.front(), signal)});
   }
 
@@ -197,7 +200,7 @@ class Supervisor {
           outcome_.program_status));
     }
     if (!log_.findings().empty()) return;
-    if (state.cut_short)
+    if (state.cut_short || has_seen_crash())
       add_refusal(
           "a fault that is known, suppressed or not looked for ended a kernel or a process, so the rest of "
           "that went unchecked");

@@ -2,18 +2,17 @@
 
 #include <algorithm>
 
-#include "cases/unchecked.hpp"
 #include "device/control.hpp"
 #include "device/modules/unlaunched_kernels.hpp"
 
 namespace warpfuzz {
 
 void judge_search(Session& session, const std::string& target) {
-  if (std::ranges::count(session.log().findings(), target, &ReportedFinding::target) > 0) return;
+  if (session.has_findings(target)) return;
   const Tally tally = session.tally_of(target);
   // That no case ran to its end is an error of its own.
   if (tally.completed() == 0) return;
-  const std::string reason = why_no_pass(tally.cases, tally.rejected, tally.skipped, tally.launches);
+  const std::string reason = tally.why_no_pass();
   if (!reason.empty()) session.add_error(target, reason);
 }
 

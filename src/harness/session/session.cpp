@@ -46,7 +46,7 @@ void Session::publish(ReportedFinding& entry, ReportedFinding details) {
   std::unique_lock lock(mutex_);
   details.target = entry.target;
   details.occurrences = entry.occurrences;
-  details.same_barrier = entry.same_barrier;
+  details.same_cause = entry.same_cause;
   entry = std::move(details);
   ++published_;
   records_.add_finding(entry);
@@ -58,6 +58,11 @@ void Session::publish(ReportedFinding& entry, ReportedFinding details) {
 size_t Session::finding_count() {
   const std::lock_guard lock(mutex_);
   return log_.findings().size();
+}
+
+bool Session::has_findings(const std::string& target) {
+  const std::lock_guard lock(mutex_);
+  return findings_of(target) > 0;
 }
 
 bool Session::has_met(const std::string& target, const std::string& signature) {
@@ -84,7 +89,7 @@ void Session::count(const std::string& target, const CaseReport& report) {
                  .recycled_workers = report.retiring ? 1U : 0U,
                  .kernel_seconds = report.kernel_seconds,
                  .copy_seconds = report.copy_seconds};
-  tally.count(report.status);
+  tally.count(report.status, report.is_fresh);
   add_tally(target, tally);
 }
 

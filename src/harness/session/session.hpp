@@ -64,6 +64,7 @@ class Session {
   /// Fills in a claimed entry, with the command that replays `details.case_path`, and records and prints it.
   void publish(ReportedFinding& entry, ReportedFinding details);
   size_t finding_count();
+  bool has_findings(const std::string& target);
   /// Whether `claim` has had such a finding, be it new, suppressed or in the baseline.
   bool has_met(const std::string& target, const std::string& signature);
   /// Whether a finding has been claimed but not yet published.

@@ -5,6 +5,11 @@
 namespace warpfuzz {
 
 void Session::observe(const std::string& target, const Outcome& outcome) {
+  if (outcome.was_killed) {
+    add_error(target,
+              "a worker was killed, most likely because the machine ran out of memory, so its case went "
+              "unchecked; lower --jobs or --memory-cap");
+  }
   if (!outcome.new_lines.empty()) add_lines(target, outcome.new_lines);
   for (const Finding& finding : outcome.tolerated) {
     const std::lock_guard lock(mutex_);
@@ -42,7 +47,7 @@ void Session::record_progress(const TargetResult& result) {
 
 void Session::finish_records(bool interrupted) {
   for (const TargetResult& result : results_) record_progress(result);
-  const std::string failure = records_.finish(interrupted, log_, unlaunched_);
+  const std::string failure = records_.finish(interrupted, log_, unlaunched_, problems_);
   if (!failure.empty()) add_problem(failure);
 }
 

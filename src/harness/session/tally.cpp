@@ -2,26 +2,41 @@
 
 #include <fmt/core.h>
 
+#include "cases/unchecked.hpp"
 #include "support/strings.hpp"
 
 namespace warpfuzz {
 
-void Tally::count(CaseStatus status, uint64_t times) {
+void Tally::count(CaseStatus status, bool is_fresh, uint64_t times) {
   cases += times;
   if (status == CaseStatus::Rejected) rejected += times;
   if (status == CaseStatus::Skipped) skipped += times;
   if (status == CaseStatus::Stale) stale += times;
+  if (!is_fresh) return;
+  fresh += times;
+  if (status == CaseStatus::Rejected) fresh_rejected += times;
+  if (status == CaseStatus::Skipped) fresh_skipped += times;
 }
 
 Tally& Tally::operator+=(const Tally& other) {
-  for (const auto field : {&Tally::cases, &Tally::rejected, &Tally::skipped, &Tally::stale, &Tally::launches,
-                           &Tally::recycled_workers}) {
+  for (const auto field :
+       {&Tally::cases, &Tally::rejected, &Tally::skipped, &Tally::stale, &Tally::fresh,
+        &Tally::fresh_rejected, &Tally::fresh_skipped, &Tally::launches, &Tally::recycled_workers}) {
     this->*field += other.*field;
   }
   seconds += other.seconds;
   kernel_seconds += other.kernel_seconds;
   copy_seconds += other.copy_seconds;
   return *this;
+}
+
+std::string Tally::why_no_pass() const {
+  // A short search has few fresh cases, most of which may be skipped by chance.
+  constexpr uint64_t kFewFreshCases = 10;
+  std::string reason = warpfuzz::why_no_pass(cases, rejected, skipped, launches);
+  if (!reason.empty() || fresh_rejected + fresh_skipped < kFewFreshCases) return reason;
+  reason = warpfuzz::why_no_pass(fresh, fresh_rejected, fresh_skipped, launches);
+  return reason.empty() ? "" : "leaving out mutations and saved cases, " + reason;
 }
 
 std::string Tally::text() const {

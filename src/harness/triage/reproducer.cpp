@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "reports/missing_barriers.hpp"
+#include "reports/causes.hpp"
 #include "reports/signature.hpp"
 #include "support/errors.hpp"
 
@@ -63,7 +63,7 @@ std::optional<Sighting> Reproducer::find(const Outcome& outcome) {
 
 bool Reproducer::shows_bug(const Outcome& outcome) {
   return find(outcome) || std::ranges::any_of(outcome.findings, [&](const Finding& finding) {
-           return lack_one_barrier(wanted_, finding);
+           return have_one_cause(wanted_, finding);
          });
 }
 

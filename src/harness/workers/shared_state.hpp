@@ -64,6 +64,7 @@ struct CaseReport {
   CaseStatus status = CaseStatus::Ran;
   uint64_t launches = 0;
   uint64_t warp_instructions = 0;
+  bool is_fresh = false;  ///< The generators drew it from a seed alone, and no mutation made it.
   bool new_coverage = false;
   /// A fault or a crash kept some of it from being checked. It counts as skipped unless it has a new finding.
   bool cut_short = false;
@@ -86,11 +87,12 @@ struct SharedState {
   std::atomic<uint64_t> cases_begun = 0;
   std::atomic<bool> on_device = false;
   std::atomic<bool> large_case = false;
+  std::atomic<bool> fresh_case = false;
   std::atomic<bool> report_next_case = false;
   std::atomic<uint64_t> baseline_bytes = 0;  ///< Resident memory that is no case's.
 
-  /// The cases that fuzzing has not reported one by one, by `CaseStatus`.
-  std::array<std::atomic<uint64_t>, 4> quiet_cases{};
+  /// The cases that fuzzing has not reported one by one, by whether they were fresh and by `CaseStatus`.
+  std::array<std::array<std::atomic<uint64_t>, 4>, 2> quiet_cases{};
   std::atomic<uint64_t> quiet_launches = 0;
 
   SeenCoverage seen;

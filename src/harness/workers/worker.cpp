@@ -189,10 +189,11 @@ void Worker::explain_death(Outcome& outcome, const Supervision& supervision) {
   if (note.out_of_stack) throw Refusal(std::string(runtime::kOutOfStack));
   outcome.was_slow = stop_ == Stop::Slow;
   outcome.report.cut_short = true;
+  outcome.report.is_fresh = state.fresh_case;
   const bool timed_out = stop_ == Stop::Timeout || note.launched_too_much;
-  // A kill that is not ours is the kernel's, for want of memory.
-  const bool was_stopped = stop_ == Stop::Memory || outcome.was_slow || note.over_memory_cap ||
-                           (!timed_out && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+  outcome.was_killed = stop_ == Stop::None && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
+  const bool was_stopped =
+      stop_ == Stop::Memory || outcome.was_slow || note.over_memory_cap || outcome.was_killed;
   if (!was_stopped && !note.is_explained &&
       state.settings.checks.has(timed_out ? FindingKind::Hang : FindingKind::Crash)) {
     outcome.findings.push_back(

@@ -24,6 +24,7 @@ struct Outcome {
   std::vector<Finding> findings;
   std::vector<Finding> tolerated;  ///< What is new to its worker.
   bool was_slow = false;           ///< It was stopped at `Supervision::slow_seconds`, and has no verdict.
+  bool was_killed = false;         ///< Someone other than the supervisor killed its worker.
   Choices choices;
   Digest digest;
   std::vector<std::string> notes;                 ///< If it was run to be described.

@@ -24,9 +24,20 @@ JsonFields summary_fields(const Report& report) {
 
           {"seed", runs.empty() ? 0 : runs.back().seed},
           {"interrupted", !runs.empty() && runs.back().interrupted},
+          {"errors", report.problems},
           {"runs", uint64_t{runs.size()}},
           {"fixed_signatures", fixed},
           {"damaged_records", report.records.damaged}};
+}
+
+std::vector<JsonFields> tolerated_fields(const Report& report) {
+  NamedCounts most;
+  for (const RunRecord& run : report.records.runs) {
+    for (const auto& [name, places] : run.tolerated) most[name] = std::max(most[name], places);
+  }
+  std::vector<JsonFields> fields;
+  for (const auto& [name, places] : most) fields.push_back({{"tolerance", name}, {"places", places}});
+  return fields;
 }
 
 /// lcov ends a function's name at a comma, and needs each name to be unique.
@@ -60,7 +71,10 @@ std::string report_to_json(Report& report) {
     append(fields, work_fields(total.counts, total.seconds, total.lines));
     if (!total.error.empty()) fields.emplace_back("error", total.error);
   }
-  JsonResults results = {"report", {}, summary_fields(report), {{"known", {}}, {"targets", targets}}};
+  JsonResults results = {"report",
+                         {},
+                         summary_fields(report),
+                         {{"known", {}}, {"tolerated", tolerated_fields(report)}, {"targets", targets}}};
   for (const BugEntry& entry : report.open) results.findings.push_back(entry.reported());
   append(results.fields, work_fields(report.counts, report.seconds, report.lines));
   return results_to_json(results);
@@ -75,6 +89,9 @@ std::string report_to_junit(Report& report) {
       if (entry.reported().target == name) test.add(entry.reported(), entry.sources);
     }
   }
+  for (const std::string& problem : report.problems) tests.push_back({"warpfuzz", 0, problem});
+  for (const std::string& reason : report.records.damaged)
+    tests.push_back({"warpfuzz", 0, "left out " + reason});
   const std::vector<RunRecord>& runs = report.records.runs;
   return runs.empty() ? tests_to_junit(tests, 0, "")
                       : tests_to_junit(tests, runs.back().started, runs.back().origin.host);

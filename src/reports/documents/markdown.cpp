@@ -120,6 +120,7 @@ std::string closing_part(const Report& report) {
       untested.push_back(
           fmt::format("{}: {}", markdown_code(target_title(name)), markdown_text(summary.total.error)));
   }
+  for (const std::string& problem : report.problems) untested.push_back(markdown_text(problem));
   for (const std::string& reason : report.records.damaged) damaged.push_back(markdown_code(reason));
   return list_part("Fixed", fixed) + list_part("Not fully tested", untested) +
          list_part("Damaged records, left out", damaged);
@@ -130,8 +131,8 @@ std::string closing_part(const Report& report) {
 std::string report_to_markdown(Report& report) {
   std::string text = fmt::format("# warpfuzz: {}\n\n{}{}.\n\n", bugs_tally(report), work_tally(report),
                                  report.lines.total() == 0 ? "" : " reached " + lines_tally(report.lines));
-  if (const std::vector<std::string> idle = unlaunched_kernels(report.lines); !idle.empty()) {
-    text += fmt::format("\nNever launched: {}.\n\n", counted(idle.size(), "kernel"));
+  if (const std::vector<std::string> idle = unlaunched_kernel_lines(report.lines); !idle.empty()) {
+    text += fmt::format("\nNever launched: {}.\n\n", counted(report.lines.unlaunched(), "kernel"));
     for (const std::string& kernel : idle) text += fmt::format("- {}\n", markdown_code(kernel));
   }
   for (BugEntry& entry : report.open) text += bug_part(entry);

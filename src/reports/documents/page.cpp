@@ -36,6 +36,8 @@ std::string warnings(const Report& report) {
     html += fmt::format("<li><b>{}</b> was not fully tested: {}</li>\n", markup_text(target_title(name)),
                         markup_text(summary.total.error));
   }
+  for (const std::string& problem : report.problems)
+    html += fmt::format("<li>{}</li>\n", markup_text(problem));
   for (const std::string& reason : report.records.damaged)
     html += fmt::format("<li>A damaged record was left out: {}</li>\n", markup_text(reason));
   return html.empty() ? "" : fmt::format("<ul class=\"warnings\">\n{}</ul>\n", html);

@@ -64,14 +64,14 @@ std::string file_part(const Report& report, const std::string& path, const LineC
 }
 
 std::string unlaunched_part(const Report& report) {
-  const std::vector<std::string> kernels = unlaunched_kernels(report.lines);
+  const std::vector<std::string> kernels = unlaunched_kernel_lines(report.lines);
   if (kernels.empty()) return "";
   std::string items;
   for (const std::string& kernel : kernels)
     items += fmt::format("<li><code>{}</code></li>\n", markup_text(kernel));
   return fmt::format(
       "<details class=\"note\"{}><summary>Never launched: {}</summary><ul>\n{}</ul></details>\n",
-      kernels.size() <= 10 ? " open" : "", counted(kernels.size(), "kernel"), items);
+      kernels.size() <= 10 ? " open" : "", counted(report.lines.unlaunched(), "kernel"), items);
 }
 
 }  // namespace

@@ -108,11 +108,15 @@ Report make_report(const Records& records) {
     report.targets[bug.reported.target].total.target = bug.reported.target;
   }
   const NamedTexts latest = latest_copies(records.runs);
+  std::map<std::string, const RunRecord*> last_runs;
   for (const RunRecord& run : records.runs) {
+    last_runs[run.origin.command] = &run;
     report.seconds += run.updated - run.started;
     for (const TargetRecord& target : run.targets) add_target(report, run, target, latest);
     add_coverage(run, run.unlaunched, latest, report.lines);
   }
+  for (const auto& [command, run] : last_runs)
+    report.problems.insert(report.problems.end(), run->problems.begin(), run->problems.end());
   for (const auto& [name, summary] : report.targets) report.lines.merge(summary.total.lines);
   for (const auto& [path, copy] : latest)
     report.covered_sources[path] = read_source_copy(records.folder, copy);

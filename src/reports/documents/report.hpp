@@ -47,7 +47,8 @@ struct Report {
   std::map<std::string, TargetSummary> targets;
   /// A file's lines are from the runs that saw the same text as the last run that reached it.
   LineCoverage lines;
-  NamedTexts covered_sources;  ///< That text, by path.
+  NamedTexts covered_sources;         ///< That text, by path.
+  std::vector<std::string> problems;  ///< These are the problems of each command's last run.
   NamedCounts counts;
   double seconds = 0;  ///< That the runs took, added up.
 };

@@ -160,7 +160,7 @@ Json driver_of(const Report& report) {
 
 Json invocation_of(const Report& report) {
   Json invocation;
-  invocation["executionSuccessful"] = true;
+  invocation["executionSuccessful"] = report.problems.empty() && report.records.damaged.empty();
   const auto notify = [&](const char* level, const std::string& text) {
     Json notification;
     notification["level"] = level;
@@ -172,7 +172,8 @@ Json invocation_of(const Report& report) {
     invocation["executionSuccessful"] = false;
     notify("error", fmt::format("{} was not fully tested: {}", target_title(name), summary.total.error));
   }
-  for (const std::string& reason : report.records.damaged) notify("warning", "left out " + reason);
+  for (const std::string& problem : report.problems) notify("error", problem);
+  for (const std::string& reason : report.records.damaged) notify("error", "left out " + reason);
   return invocation;
 }
 

@@ -18,6 +18,10 @@ std::string first_few(const std::vector<std::string>& items, std::string_view no
   return items.size() > kShown ? text + "\n  and " + counted(items.size() - kShown, noun_for_more) : text;
 }
 
+std::string source_text(const KernelSource& kernel) {
+  return kernel.line == 0 ? "" : fmt::format(" at {}:{}", short_path(kernel.file), kernel.line);
+}
+
 std::vector<std::string> unreached_ranges(const LineCoverage::Lines& lines) {
   std::vector<std::string> ranges;
   uint32_t first = 0;
@@ -58,18 +62,31 @@ std::vector<std::string> unreached_lines(const LineCoverage& coverage) {
 std::vector<std::string> unlaunched_kernels(const LineCoverage& coverage) {
   std::vector<std::string> names;
   for (const auto& [kernel, launched] : coverage.kernels()) {
-    if (launched) continue;
-    names.push_back(kernel_title(kernel.name) +
-                    (kernel.line == 0 ? "" : fmt::format(" at {}:{}", short_path(kernel.file), kernel.line)));
+    if (!launched) names.push_back(instance_name(kernel.name) + source_text(kernel));
   }
   return names;
 }
 
+std::vector<std::string> unlaunched_kernel_lines(const LineCoverage& coverage) {
+  std::map<KernelSource, std::vector<std::string_view>> instances;
+  for (const auto& [kernel, launched] : coverage.kernels()) {
+    if (!launched)
+      instances[{kernel.file, plain_function_name(kernel.name), kernel.line}].push_back(kernel.name);
+  }
+  std::vector<std::string> lines;
+  lines.reserve(instances.size());
+  for (const auto& [kernel, names] : instances) {
+    lines.push_back(names.size() == 1 ? kernel_title(names[0]) + source_text(kernel)
+                                      : fmt::format("{}<...>{} ({})", kernel.name, source_text(kernel),
+                                                    counted(names.size(), "instance")));
+  }
+  return lines;
+}
+
 std::string unlaunched_kernels_text(const LineCoverage& coverage) {
-  const std::vector<std::string> kernels = unlaunched_kernels(coverage);
-  if (kernels.empty()) return "";
-  return fmt::format("never launched {}{}", counted(kernels.size(), "kernel"),
-                     first_few(kernels, "more kernel"));
+  if (coverage.unlaunched() == 0) return "";
+  return fmt::format("never launched {}{}", counted(coverage.unlaunched(), "kernel"),
+                     first_few(unlaunched_kernel_lines(coverage), "more line"));
 }
 
 std::string coverage_to_text(const LineCoverage& coverage) {

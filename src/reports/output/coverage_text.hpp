@@ -19,6 +19,9 @@ std::vector<std::string> unreached_lines(const LineCoverage& coverage);
 /// Such as "fill_long at fill.cu:7", for each kernel that was never launched.
 std::vector<std::string> unlaunched_kernels(const LineCoverage& coverage);
 
+/// Lists the same kernels for a person. A template's instances share one line, such as
+/// "fill<...> at fill.cu:7 (3 instances)".
+std::vector<std::string> unlaunched_kernel_lines(const LineCoverage& coverage);
 /// Their count, and a line for each of the first few. Empty if there are none.
 std::string unlaunched_kernels_text(const LineCoverage& coverage);
 

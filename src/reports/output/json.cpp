@@ -129,7 +129,7 @@ Json encode(const ReportedFinding& reported) {
   if (reported.on_schedule) json["schedule_dependence"] = encode(*reported.on_schedule);
   if (reported.on_device) json["device_dependence"] = encode(*reported.on_device);
   set_unless_default(json, "related", reported.related);
-  set_unless_default(json, "same_barrier", reported.same_barrier);
+  set_unless_default(json, "same_cause", reported.same_cause);
   set_unless_default(json, "cases", reported.cases);
   return json;
 }
@@ -236,7 +236,7 @@ ReportedFinding decode_reported(const Json& json) {
   reported.on_gpu = json.value("on_gpu", "");
   reported.on_emulator = json.value("on_emulator", "");
   reported.related = json.value("related", std::vector<std::string>());
-  reported.same_barrier = json.value("same_barrier", std::vector<std::string>());
+  reported.same_cause = json.value("same_cause", std::vector<std::string>());
   reported.cases = json.value("cases", std::vector<std::string>());
   return reported;
 }
@@ -267,7 +267,7 @@ std::vector<KnownBug> known_bugs_from_json(std::string_view text, const std::str
         const std::string target = entry.value("target", "");
         bugs.push_back({target, entry.at("signature").get<std::string>(),
                         entry.contains("kind") ? decode_finding(entry) : Finding{}});
-        for (const Json& twin : entry.value("same_barrier", Json::array()))
+        for (const Json& twin : entry.value("same_cause", Json::array()))
           bugs.push_back({target, twin.get<std::string>()});
       }
     }

@@ -71,10 +71,11 @@ std::string group_text(const std::vector<std::string>& cases) {
   return fmt::format("{} and {}", cases[0], counted(cases.size() - 1, "other case"));
 }
 
-std::string barrier_text(const ReportedFinding& reported) {
-  if (reported.same_barrier.empty()) return "";
-  return fmt::format("the one that is missing here also explains {}",
-                     counted(reported.same_barrier.size(), "other finding"));
+std::string same_cause_text(const ReportedFinding& reported) {
+  if (reported.same_cause.empty()) return "";
+  return fmt::format("{} also explains {}, which --json lists",
+                     reported.finding.kind == FindingKind::DataRace ? "the missing barrier" : "this line",
+                     counted(reported.same_cause.size(), "other finding"));
 }
 
 /// Such as " (host-side)".
@@ -196,7 +197,7 @@ std::vector<Fact> facts_of(const ReportedFinding& reported) {
   add("depends", dependence_text("the schedule", reported.on_schedule) +
                      dependence_text("the device model", reported.on_device));
   add("from", group_text(reported.cases));
-  add("barrier", barrier_text(reported));
+  add("cause", same_cause_text(reported));
   add("related", join(reported.related, "\n"));
   if (reported.flaky) {
     add("flaky",

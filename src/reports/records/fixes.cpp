@@ -49,7 +49,8 @@ bool may_hide(const Finding& finding, const ReportedFinding& wanted, SourceLines
 bool shows_again(const Finding& finding, const ReportedFinding& wanted, SourceLines& sources) {
   const std::string signature = signature_of(finding, sources);
   return starts_signature(wanted.signature, signature) ||
-         std::ranges::count(wanted.same_barrier, signature) > 0 || lack_one_barrier(wanted.finding, finding);
+         (is_race(wanted.finding.kind) && std::ranges::count(wanted.same_cause, signature) > 0) ||
+         lack_one_barrier(wanted.finding, finding);
 }
 
 /// The cure for an invalid launch is often to leave it out.

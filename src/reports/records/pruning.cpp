@@ -43,7 +43,7 @@ std::vector<std::string> gist_of(const StoredFinding& sight) {
                reported.flaky ? "flaky" : "", sight.fixed ? "fixed" : "", sight.record.origin.command,
                sight.record.saved_case.id, sight.record.working_folder});
   gist.insert(gist.end(), reported.related.begin(), reported.related.end());
-  gist.insert(gist.end(), reported.same_barrier.begin(), reported.same_barrier.end());
+  gist.insert(gist.end(), reported.same_cause.begin(), reported.same_cause.end());
   return gist;
 }
 

@@ -139,16 +139,15 @@ bool is_confirmation(const StoredFinding& sight, const std::vector<StoredFinding
          });
 }
 
-/// The best sight may have only the start of the signature, or only some of a missing barrier's races.
+/// The best sight may know only some of the findings that have its cause.
 void gather_signatures(const Sights& sights, ReportedFinding& bug) {
   std::set<std::string> others;
   for (const StoredFinding* sight : sights) {
-    if (starts_signature(bug.signature, sight->reported.signature)) bug.signature = sight->reported.signature;
     others.insert(sight->reported.signature);
-    others.insert(sight->reported.same_barrier.begin(), sight->reported.same_barrier.end());
+    others.insert(sight->reported.same_cause.begin(), sight->reported.same_cause.end());
   }
   std::erase_if(others, [&](const std::string& other) { return starts_signature(other, bug.signature); });
-  if (bug.finding.kind == FindingKind::DataRace) bug.same_barrier.assign(others.begin(), others.end());
+  bug.same_cause.assign(others.begin(), others.end());
 }
 
 /// What has been seen fixed counts only if nothing else is left.
@@ -159,7 +158,16 @@ Bug merge_sights(Sights sights, const Records& records, const std::string& progr
   } else {
     std::erase_if(sights, [](const StoredFinding* sight) { return sight->fixed.has_value(); });
   }
-  const StoredFinding& best = **std::ranges::min_element(sights, is_better);
+  Sights candidates = sights;
+  // A record of version 0.1 knows less of the bug than one with the whole signature does.
+  std::erase_if(candidates, [&](const StoredFinding* sight) {
+    const std::string& signature = sight->reported.signature;
+    return std::ranges::any_of(sights, [&](const StoredFinding* other) {
+      return other->reported.signature.size() > signature.size() &&
+             starts_signature(signature, other->reported.signature);
+    });
+  });
+  const StoredFinding& best = **std::ranges::min_element(candidates, is_better);
   bug.reported = all_known_of(best, sights);
   gather_signatures(sights, bug.reported);
   bug.record = best.record;

@@ -160,6 +160,8 @@ std::string record_to_json(const RunRecord& record) {
   json["finished"] = record.finished;
   json["interrupted"] = record.interrupted;
   json["suppressed"] = record.suppressed;
+  json["tolerated"] = encode(record.tolerated);
+  json["errors"] = record.problems;
   json["targets"] = Json::array();
   for (const TargetRecord& target : record.targets) json["targets"].push_back(encode(target));
   add_coverage(record.unlaunched, json["unlaunched"]);
@@ -201,6 +203,8 @@ void record_from_json(std::string_view text, RunRecord& record) {
     record.finished = json.at("finished").get<bool>();
     record.interrupted = json.at("interrupted").get<bool>();
     record.suppressed = count_of(json.at("suppressed"));
+    record.tolerated = decode_counts(json.value("tolerated", Json::object()));
+    record.problems = json.value("errors", Texts());
     for (const Json& target : json.at("targets")) record.targets.push_back(decode_target(target));
     if (json.contains("unlaunched")) record.unlaunched = decode_coverage(json.at("unlaunched"));
     record.extra = decode_fields(json.at("extra"));

@@ -71,6 +71,8 @@ struct RunRecord {
   bool finished = false;  ///< Otherwise it still runs, or was killed.
   bool interrupted = false;
   uint64_t suppressed = 0;
+  NamedCounts tolerated;              ///< For each tolerance, this counts the places that it let through.
+  std::vector<std::string> problems;  ///< These say why work went unchecked, where no one target is to blame.
   std::vector<TargetRecord> targets;
   LineCoverage unlaunched;  ///< The kernels that no target launched, with their lines.
   NamedTexts sources;       ///< The name of each covered file's copy, by its path.

@@ -29,27 +29,44 @@ class Bugs {
   std::map<Key, Key> lesser_;
 };
 
-bool refines(const ReportedFinding& later, const ReportedFinding& earlier) {
-  return later.target == earlier.target && later.signature != earlier.signature &&
-         starts_signature(earlier.signature, later.signature) &&
-         have_same_callers(earlier.finding, later.finding);
+/// Line numbers tell two calls apart only if both findings were made with the same text of the file.
+bool come_through_other_lines(const StoredFinding& later, const StoredFinding& earlier) {
+  if (later.reported.finding.sites.empty() || earlier.reported.finding.sites.empty()) return false;
+  const std::vector<const SourceFrame*> now = call_path_of(later.reported.finding.sites[0]);
+  const std::vector<const SourceFrame*> then = call_path_of(earlier.reported.finding.sites[0]);
+  for (size_t depth = 0; depth < std::min(now.size(), then.size()); ++depth) {
+    const auto copy_now = later.record.sources.find(now[depth]->file);
+    const auto copy_then = earlier.record.sources.find(then[depth]->file);
+    if (copy_now != later.record.sources.end() && copy_then != earlier.record.sources.end() &&
+        copy_now->second == copy_then->second && now[depth]->line != then[depth]->line)
+      return true;
+  }
+  return false;
+}
+
+bool refines(const StoredFinding& later, const StoredFinding& earlier) {
+  const ReportedFinding& now = later.reported;
+  const ReportedFinding& then = earlier.reported;
+  return now.target == then.target && now.signature != then.signature &&
+         starts_signature(then.signature, now.signature) && have_same_callers(then.finding, now.finding) &&
+         !come_through_other_lines(later, earlier);
 }
 
 }  // namespace
 
 std::vector<Sights> group_sights(const Sights& oldest_first) {
   Bugs bugs;
-  std::map<Key, const ReportedFinding*> first_sights;
+  std::map<Key, const StoredFinding*> first_sights;
   for (const StoredFinding* sight : oldest_first) {
     const ReportedFinding& reported = sight->reported;
-    first_sights.try_emplace({reported.target, reported.signature}, &reported);
-    for (const std::string& twin : reported.same_barrier) bugs.join(reported, twin);
+    first_sights.try_emplace({reported.target, reported.signature}, sight);
+    for (const std::string& twin : reported.same_cause) bugs.join(reported, twin);
   }
   for (const auto& entry : first_sights) {
-    const ReportedFinding& first = *entry.second;
+    const StoredFinding& first = *entry.second;
     const auto refined = std::ranges::find_if(
-        oldest_first, [&](const StoredFinding* sight) { return refines(sight->reported, first); });
-    if (refined != oldest_first.end()) bugs.join(first, (*refined)->reported.signature);
+        oldest_first, [&](const StoredFinding* sight) { return refines(*sight, first); });
+    if (refined != oldest_first.end()) bugs.join(first.reported, (*refined)->reported.signature);
   }
   std::map<Key, Sights> by_name;
   for (const StoredFinding* sight : oldest_first)

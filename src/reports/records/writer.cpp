@@ -119,16 +119,19 @@ void RecordWriter::set_extra(JsonFields extra) {
   if (age_.seconds() >= next_save_) save_run();
 }
 
-std::string RecordWriter::finish(bool interrupted, const FindingLog& log, const LineCoverage& unlaunched) {
+std::string RecordWriter::finish(bool interrupted, const FindingLog& log, const LineCoverage& unlaunched,
+                                 const std::vector<std::string>& problems) {
   if (settings_.out_folder.empty()) return "";
   // A missing barrier may have shown more of its races since it was recorded.
   for (const ReportedFinding& reported : log.findings()) {
-    if (!reported.same_barrier.empty()) add_finding(reported);
+    if (!reported.same_cause.empty()) add_finding(reported);
   }
   const std::lock_guard lock(mutex_);
   run_.finished = true;
   run_.interrupted = interrupted;
   run_.suppressed = log.suppressed();
+  for (const auto& [name, places] : log.tolerated()) run_.tolerated[name] = places.size();
+  run_.problems = problems;
   run_.unlaunched = unlaunched;
   save_run();
   prune_records(settings_.out_folder);
