@@ -63,7 +63,7 @@ install(DIRECTORY src/include/warpfuzz DESTINATION include)
 # Findings quote the built-in targets' sources, and signatures are made from them.
 install(DIRECTORY corpus kernels properties DESTINATION share/warpfuzz PATTERN CMakeLists.txt EXCLUDE)
 install(DIRECTORY docs DESTINATION share/doc/warpfuzz)
-install(FILES README.md DESTINATION share/doc/warpfuzz)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/warpfuzz)
 include(Notices)
 
 set(CPACK_GENERATOR TGZ)

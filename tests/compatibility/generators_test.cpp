@@ -1,5 +1,5 @@
 // What each public generator makes of stored choices. A failure here means that users' cases would go stale;
-// docs/compatibility.md says what to do instead.
+// docs/internals/compatibility.md says what to do instead.
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <fmt/core.h>

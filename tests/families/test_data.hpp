@@ -10,7 +10,7 @@
 namespace families::test_data {
 
 constexpr const char* kWhySkipped =
-    "set WARPFUZZ_TEST_DATA to the folder of known answers that docs/families describes";
+    "set WARPFUZZ_TEST_DATA to the folder of known answers; see docs/internals/families";
 
 inline bool available() {
   const char* folder = std::getenv("WARPFUZZ_TEST_DATA");

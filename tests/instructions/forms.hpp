@@ -9,7 +9,7 @@
 
 #include "instructions/operands.hpp"
 
-/// The tables in forms/, and the kernels made from them. docs/instructions.md gives their notation.
+/// The tables in forms/, and the kernels made from them. docs/internals/instructions.md gives their notation.
 namespace warpfuzz::testing {
 
 inline constexpr uint32_t kThreadsPerBlock = 32;

@@ -1,4 +1,4 @@
-// Very many streams and allocations. Memory is measured here, and time in docs/runtime.md.
+// Very many streams and allocations. Memory is measured here, and time in docs/performance.md.
 #include <malloc.h>
 #include <sys/wait.h>
 #include <unistd.h>

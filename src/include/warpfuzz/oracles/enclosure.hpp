@@ -9,7 +9,7 @@
 
 #include "warpfuzz/compare.hpp"
 
-/// Tolerances from rounding-error bounds. docs/families/dense.md has the derivations. Link
+/// Tolerances from rounding-error bounds. docs/internals/families/dense.md has the derivations. Link
 /// `warpfuzz::oracle_eigen`.
 namespace warpfuzz::oracles {
 

@@ -7,7 +7,7 @@
 #include "warpfuzz/oracles/enclosure.hpp"
 #include "warpfuzz/sparse.hpp"
 
-/// Sparse products and transposes by Eigen. docs/families/sparse.md derives the tolerance. Link
+/// Sparse products and transposes by Eigen. docs/internals/families/sparse.md derives the tolerance. Link
 /// `warpfuzz::oracle_eigen`. A function throws `std::invalid_argument` for operands that are not valid.
 /// `T` is the type that the kernel computes in: `float` or `double`.
 namespace warpfuzz::oracles::sparse {
