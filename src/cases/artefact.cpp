@@ -17,14 +17,14 @@ constexpr std::string_view kArtefactHeading = "warpfuzz artefact ";
 constexpr uint64_t kArtefactVersion = 1;
 constexpr size_t kLongestHeading = 1024;
 
-/// What follows the heading's fixed words on its line. Empty if there is no such line.
+/// Returns the rest of the heading's line after its fixed words, or nothing if there is no heading.
 std::string_view heading_fields(std::string_view bytes) {
   const size_t end = bytes.substr(0, kLongestHeading).find('\n');
   if (!has_artefact_heading(bytes) || end == std::string_view::npos) return {};
   return bytes.substr(kArtefactHeading.size(), end - kArtefactHeading.size());
 }
 
-/// Zero if the word is no number.
+/// Takes the next word as a version, and returns zero if it is no number.
 uint64_t take_version(std::string_view& fields) {
   const std::string_view word = take_word(fields);
   uint64_t version = 0;

@@ -17,7 +17,7 @@ struct Artefact {
   Script script;
 };
 
-/// A target that a family's artefacts may name, with at least one device model.
+/// A target that an artefact may name. It has at least one device model.
 struct FamilyMember {
   std::string target;
   std::vector<std::string> devices;
@@ -31,11 +31,13 @@ bool has_artefact_heading(std::string_view bytes);
 /// Throws a `NewerFormat` if the bytes are an artefact of a later version.
 void refuse_newer_artefact(std::string_view bytes);
 
-/// Takes the heading at its word. Throws a `Refusal` if it is missing or damaged, or a `NewerFormat`.
+/// Reads an artefact, and trusts the target and device in its heading. Throws a `Refusal` if the heading is
+/// missing or damaged, and a `NewerFormat` if it is of a later version.
 Artefact read_artefact(std::string_view bytes);
 
-/// Any bytes decode; those without a sound heading are a bare script. Where they name no member of `family`,
-/// which must not be empty, or no model of that member, the script's seed chooses one.
+/// Makes an artefact of any bytes. Those without a valid heading are taken as a bare script. If they name no
+/// target of `family`, or no device model of that target, the script's seed chooses one. `family` must not be
+/// empty.
 Artefact decode_artefact(std::string_view bytes, std::span<const FamilyMember> family);
 
 }  // namespace warpfuzz

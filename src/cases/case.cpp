@@ -148,7 +148,8 @@ bool Collection::more() {
   const std::optional<bool> wanted = recorder.literals().wants_element(size_ == 0);
   recorder.enter_span(label_, false, size_++);
   in_element_ = true;
-  // A forced answer is recorded too, so that an element is the same at whatever position an edit puts it.
+  // "more" is recorded even where the size limits force its answer. An element then has the same choices at
+  // whatever position an edit puts it.
   Choice choice = whole(ChoiceType::Boolean, "more", size_ <= min_size_ ? 1 : 0, size_ <= max_size_ ? 1 : 0);
   if (wanted) choice.min = choice.max = *wanted ? choice.max : choice.min;
   if (recorder.draw_whole(choice, [&](Rng& rng) { return rng.chance(probability_); }) != 0) return true;

@@ -19,10 +19,10 @@ namespace {
 
 constexpr std::string_view kHeading = "warpfuzz case ";
 constexpr uint64_t kVersion = 1;
-/// Literal data makes a file large.
+/// The limit is high because a case file may hold a user's matrices.
 constexpr size_t kMaxFileBytes = size_t{4} << 30;
 
-/// No trace holds more.
+/// No trace has room for more choices than this.
 constexpr size_t kMaxChoices = size_t{1} << 20;
 
 template <typename T, typename... Base>
@@ -35,7 +35,7 @@ T parse_number(std::string_view text, Base... base) {
   return value;
 }
 
-/// Bytes that would not survive as they are become %XX.
+/// Writes a label for a case file. Bytes that would not read back as they are become %XX.
 std::string label_text(std::string_view label) {
   std::string text;
   for (size_t i = 0; i < label.size(); ++i) {
@@ -113,7 +113,8 @@ std::string choices_text(const Choices& choices) {
 
 class Parser {
  public:
-  /// Whether the line is a part of a matrix. Throws a `Refusal` that has the file and line already.
+  /// Takes the line if it is part of a matrix, and says whether it did. Its `Refusal` already names the file
+  /// and line.
   bool read_matrix_line(std::string_view line, size_t number, const std::string& file_name) {
     if (!matrix_ || is_ignored(line)) return false;
     if (matrix_->add(line, number)) return true;
@@ -190,7 +191,8 @@ class Parser {
   CaseFile saved_;
   Part part_ = Part::Heading;
   uint32_t depth_ = 0;
-  std::optional<MatrixLines> matrix_;  ///< Of the last choice, while they last.
+  /// It gathers the last choice's matrix, until a line without a bar comes.
+  std::optional<MatrixLines> matrix_;
 };
 
 }  // namespace

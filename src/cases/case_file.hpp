@@ -18,9 +18,9 @@ struct CaseFile {
   std::string target;
   std::string device;
   std::optional<Digest> digest;
-  std::string signature;              ///< Of the finding that it was saved for, if any.
-  std::vector<std::string> comments;  ///< Written, but not read back.
-  Choices choices;                    ///< When read back, they have values but no bounds.
+  std::string signature;              ///< The signature of the finding that the case was saved for, if any.
+  std::vector<std::string> comments;  ///< Comments are written to the file, but are not read back.
+  Choices choices;                    ///< Choices that were read from a file have values but no bounds.
 };
 
 /// Whether the first bytes of a file look like those of a case of any version.
@@ -36,7 +36,7 @@ CaseFile load_case(const std::string& path);
 /// path.
 std::string save_case(const CaseFile& saved, const std::string& folder, std::string_view prefix = "");
 
-/// The case files in a folder and its subfolders, sorted. None if it does not exist.
+/// Lists the case files in a folder and its subfolders, sorted. A missing folder has none.
 std::vector<std::string> case_files_in(const std::string& folder);
 
 }  // namespace warpfuzz

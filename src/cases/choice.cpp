@@ -50,7 +50,7 @@ class Decoder {
  public:
   explicit Decoder(std::string_view bytes) : bytes_(bytes) {}
 
-  /// False if the bytes hold no more.
+  /// Reads the next choice, and returns false if the bytes hold no more.
   bool read(Choice& choice) {
     const Unsigned type = number();
     choice.type = static_cast<ChoiceType>(type);

@@ -13,7 +13,7 @@ struct Digest {
   bool operator==(const Digest&) const = default;
 };
 
-/// Goes on from `hash`. Case files store the result, so it must never change.
+/// Extends `hash` by some bytes. Case files store the result, so this function must never change.
 uint64_t hash_bytes(uint64_t hash, const char* data, size_t size);
 
 }  // namespace warpfuzz

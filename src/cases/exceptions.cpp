@@ -16,7 +16,7 @@ Finding exception_finding(const std::string& what, std::vector<uintptr_t> thrown
   std::string type = demangle(std::string("_ZTI") + abi::__cxa_current_exception_type()->name());
   if (type.starts_with(kPrefix)) type.erase(0, kPrefix.size());
   const std::string text = what.empty() ? type : fmt::format("{}: {}", type, what);
-  // Numbers in the text change as the case shrinks.
+  // The label stops before the first number in the text, since numbers change as the case shrinks.
   std::vector<std::string> words;
   for (std::string_view rest = trim(text); !rest.empty() && words.size() < 6;) {
     const std::string_view word = take_word(rest);

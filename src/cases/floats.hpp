@@ -13,15 +13,15 @@ class FloatDomain {
  public:
   FloatDomain(const FloatOptions& options, bool single_precision);
 
-  /// `value` if it is in the domain, else a member that is like it.
+  /// Returns `value` if it is in the domain, and otherwise a similar value that is.
   double admit(double value) const;
 
-  // What follows still has to be admitted.
-  /// From a mixture of all the kinds below.
+  // The next three functions may return a value outside the domain, so pass their results to `admit`.
+  /// Draws from a mixture of distributions, which includes the two below.
   double sample(Rng& rng) const;
-  /// Zeros, NaN, infinities, subnormals, the extremes, and the neighbours of 1.
+  /// Draws a zero, NaN, an infinity, a subnormal, an extreme or a neighbour of 1.
   double special(Rng& rng) const;
-  /// With a uniform exponent.
+  /// Draws a value whose exponent is uniformly distributed.
   double any_scale(Rng& rng) const;
 
   int min_exponent() const;
@@ -37,10 +37,11 @@ class FloatDomain {
   double greatest_;
 };
 
-/// Uniform in (-1, 1).
+/// Draws uniformly from (-1, 1).
 double signed_unit(Rng& rng);
 
-/// Orders floats for shrinking: whole numbers by size, -0, the others by their digits, infinities, NaN.
+/// Ranks a float for shrinking. Whole numbers come first, by size; then -0; then the other finite values, by
+/// their digits; then the infinities and NaN.
 __uint128_t float_complexity(double value);
 
 /// Simpler values to try in place of `value`, the simplest first.

@@ -95,8 +95,8 @@ uint64_t CaseRecorder::draw_schedule() {
       draw_whole({.type = ChoiceType::Seed, .label = std::string(kScheduleLabel), .max = UINT32_MAX}, fresh));
 }
 
-/// The answer is its own upper bound, so that mutation never makes an ordinary case large. An ordinary case
-/// records nothing, and so stays as it is when its property learns of large ones.
+/// The recorded value is its own upper bound, so that mutation never makes an ordinary case large. An
+/// ordinary case records nothing, so it does not go stale when its property starts to call `large_bytes`.
 uint64_t CaseRecorder::draw_large_bytes() {
   if (large_bytes_) return *large_bytes_;
   constexpr int kMebibyteBits = 20;
@@ -120,7 +120,8 @@ void CaseRecorder::record(Choice& choice) {
                                    : digest(&bits, sizeof bits);
 }
 
-/// Seeds say nothing. A collection is counted by its size, and an alternative without a name by its drawer.
+/// Counts a draw for the statistics. Seeds are left out. A collection is counted by its size, and an
+/// alternative without a name is counted by the function that drew it.
 void CaseRecorder::count_choice(const Choice& choice) {
   if (choice.type == ChoiceType::Integer) count(choice.label, whole_class(choice.value));
   if (choice.type == ChoiceType::Real) count(choice.label, real_class(choice.real()));

@@ -22,26 +22,26 @@ class DrawCounts;
 struct WrongCells;
 
 enum class CaseStatus : uint8_t {
-  Ran,       ///< With or without findings.
-  Rejected,  ///< By a precondition.
-  Skipped,   ///< It needed too much memory or too many choices.
+  Ran,       ///< The case ran, with or without findings.
+  Rejected,  ///< A precondition ended it.
+  Skipped,   ///< It needed too much memory, time or choices, or was cut short.
   Stale,     ///< Its choices no longer make the input they once made.
 };
 
-/// Unwinds a property. It is no `std::exception`, so that a property's own handlers let it through.
+/// It is thrown to end a case. It is no `std::exception`, so that a property's own handlers let it through.
 struct CaseEnded {};
 
 struct RecorderSettings {
   std::string_view device;
   bool describe = false;
   CheckSet checks;
-  /// The case ends as stale if its digest differs once it has this many parts.
+  /// A saved case's digest. The case ends as stale if its own differs once it has as many parts.
   std::optional<Digest> expected;
   std::function<void(Finding)> on_finding;
   uint64_t large_bytes = 0;      ///< What a fresh case gets from `Case::large_bytes`.
   DrawCounts* counts = nullptr;  ///< Set if the case is one of the sample that statistics are taken from.
   uint64_t memory_cap = uint64_t{2} << 30;  ///< Literal data that would need more is not expanded.
-  std::function<void()> on_large;           ///< The case has asked for `Case::large_bytes`, and got some.
+  std::function<void()> on_large;           ///< It is called when `Case::large_bytes` gives more than zero.
 };
 
 /// The engine behind `Case`: answers draws from a script, and writes what was drawn to a trace.
@@ -50,8 +50,8 @@ class detail::CaseRecorder {
   /// Clears `trace`. Both it and `script` must outlive the recorder.
   CaseRecorder(const Script& script, Trace& trace, RecorderSettings settings);
 
-  /// Draws the whole number that `choice` describes: the script's answer, else `fresh(Rng&)`, else the
-  /// simplest.
+  /// Draws the whole number that `choice` describes. That is the script's answer if it has one, or else
+  /// `fresh(Rng&)` if it has a seed, or else the simplest value.
   template <typename Fresh>
   Wide draw_whole(Choice choice, const Fresh& fresh) {
     decide(choice, fresh);
@@ -61,14 +61,14 @@ class detail::CaseRecorder {
   size_t draw_named(std::string_view label, std::span<const std::string_view> names);
   double draw_real(std::string_view label, const FloatOptions& options, bool single_precision);
   std::string draw_bytes(std::string_view label, size_t min_size, size_t max_size);
-  /// The seed of the schedule: the first draw of every case.
+  /// Draws the seed of the schedule, which is the first draw of every case.
   uint64_t draw_schedule();
   uint64_t draw_large_bytes();
   LiteralSupply& literals() { return literals_; }
   /// Adds a choice that has been decided to the trace.
   void record(Choice& choice);
 
-  /// `index` numbers the span in the description.
+  /// Opens a span. `index` is the number that it gets in the description of the input.
   void enter_span(std::string_view label, bool quiet, std::optional<size_t> index = std::nullopt);
   void leave_span();
 
@@ -78,11 +78,12 @@ class detail::CaseRecorder {
   void digest(const void* data, size_t size);
 
   bool counting() const { return settings_.counts != nullptr; }
-  /// Counts under the labels of the open spans and then `label`. Only while `counting()`.
+  /// Counts a value for the statistics, under the labels of the open spans and then `label`. Call it only
+  /// while `counting()`.
   void count(std::string_view label, std::string_view value_class);
 
   const RecorderSettings& settings() const { return settings_; }
-  /// Passes a finding on, unless its kind is turned off or it follows from an output that nothing wrote.
+  /// Passes a finding on, unless its kind is turned off or it follows from reading an unwritten output.
   void report(Finding finding);
 
   /// Throws `CaseEnded`. The status holds even if the property swallows that.
@@ -92,8 +93,8 @@ class detail::CaseRecorder {
  private:
   struct OpenSpan {
     bool quiet;
-    std::string prefix;  ///< Of the notes within.
-    std::string path;    ///< Of the counts within.
+    std::string prefix;  ///< It starts each note within the span.
+    std::string path;    ///< It starts the label of each count within the span.
   };
 
   template <typename Fresh>
@@ -119,9 +120,9 @@ class detail::CaseRecorder {
 
 Site site_at(std::string role, Place place);
 
-/// The schedule's seed in recorded choices.
+/// Returns the schedule's seed from recorded choices.
 uint64_t schedule_of(const Choices& choices);
-/// Whether they got bytes from `Case::large_bytes`.
+/// Whether the choices are those of a case for which `Case::large_bytes` was not zero.
 bool is_large(const Choices& choices);
 
 }  // namespace warpfuzz

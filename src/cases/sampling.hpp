@@ -3,7 +3,7 @@
 #include "cases/choice.hpp"
 #include "warpfuzz/case.hpp"
 
-/// Stored cases hold seeds that these and `Rng` expand, so their output must never change.
+/// Stored cases hold seeds that these functions and `Rng` expand, so their output must never change.
 namespace warpfuzz {
 
 /// A fresh value in [min, max] that favours the ends, the middle, small values and powers of two with their

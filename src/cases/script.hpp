@@ -9,7 +9,7 @@
 
 namespace warpfuzz {
 
-/// What answers a property's draws. A draw that `choices` does not answer is made afresh from `seed`, or
+/// A script answers a property's draws. A draw that `choices` does not answer is made afresh from `seed`, or
 /// takes its simplest value if `seed` is zero.
 struct Script {
   uint64_t seed = 0;
@@ -27,7 +27,7 @@ class ScriptReader {
   /// `choices` must outlive the reader.
   explicit ScriptReader(const Choices& choices);
 
-  /// Null if there is no answer.
+  /// Uses up the answer to a draw of this label, and returns it. It returns null if there is none.
   const Choice* take(std::string_view label);
   /// The choice that `take` would use up.
   const Choice* peek(std::string_view label) const;
@@ -44,8 +44,9 @@ class ScriptReader {
   size_t unlink(std::string_view label, Sort sort);
 
   const Choices& choices_;
-  std::vector<size_t> next_unused_;   ///< For each choice, among its siblings.
-  std::vector<size_t> first_unused_;  ///< For each open span.
+  std::vector<size_t> next_unused_;  ///< For each choice, this has the position of its next unused sibling.
+  /// For each open span, this has the position of its first unused choice.
+  std::vector<size_t> first_unused_;
 };
 
 }  // namespace warpfuzz

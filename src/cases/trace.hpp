@@ -14,7 +14,7 @@ namespace warpfuzz {
 template <size_t kCapacity>
 class AppendBuffer {
  public:
-  /// False, and no change, if there is no room.
+  /// Returns false, and changes nothing, if there is no room.
   bool append(std::string_view bytes) {
     const size_t size = size_.load(std::memory_order_relaxed);
     if (size + bytes.size() > kCapacity) return false;
@@ -36,15 +36,15 @@ class AppendBuffer {
 /// The current case, written as it is drawn. It holds no pointers, so it can live in shared memory.
 struct Trace {
   static constexpr size_t kMaxChoiceBytes = size_t{1} << 20;
-  static constexpr size_t kMaxDepth = 1000;  ///< Of spans within spans.
+  static constexpr size_t kMaxDepth = 1000;  ///< Spans may nest this deep.
   static constexpr size_t kInputDataBytes = size_t{1} << 21;
 
   Digest digest;
-  AppendBuffer<kMaxChoiceBytes> choices;      ///< By `encode_choice`.
-  AppendBuffer<size_t{1} << 16> notes;        ///< A line each.
-  AppendBuffer<size_t{1} << 18> wrong_cells;  ///< By `encode_wrong_cells`.
-  AppendBuffer<kInputDataBytes> input_data;   ///< By `encode_named_input`.
-  AppendBuffer<kMaxChoiceBytes> fit_events;   ///< By `encode_fit_event`.
+  AppendBuffer<kMaxChoiceBytes> choices;      ///< `encode_choice` writes these.
+  AppendBuffer<size_t{1} << 16> notes;        ///< Each note is a line.
+  AppendBuffer<size_t{1} << 18> wrong_cells;  ///< `encode_wrong_cells` writes these.
+  AppendBuffer<kInputDataBytes> input_data;   ///< `encode_named_input` writes these.
+  AppendBuffer<kMaxChoiceBytes> fit_events;   ///< `encode_fit_event` writes these.
 };
 
 }  // namespace warpfuzz

@@ -5,8 +5,8 @@
 
 namespace warpfuzz {
 
-/// Why a search that found nothing in these cases is still no pass; empty if it is one. Every way of
-/// searching judges by this rule.
+/// Says why a search that found nothing in these cases still checked too little to pass. The result is empty
+/// if it passes. Every way of searching judges by this rule.
 std::string why_no_pass(uint64_t cases, uint64_t rejected, uint64_t skipped, uint64_t launches);
 
 }  // namespace warpfuzz

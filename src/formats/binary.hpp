@@ -21,7 +21,7 @@ void append_bytes(std::string& bytes, T value) {
   bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
 
-/// The caller has checked that the bytes are there.
+/// Reads a value at `offset`. The caller must have checked that the bytes are there.
 template <typename T>
 T value_at(std::string_view bytes, size_t offset) {
   T value;
@@ -29,7 +29,7 @@ T value_at(std::string_view bytes, size_t offset) {
   return value;
 }
 
-/// Reads values one after another. Past the end they are zeros.
+/// Reads values one after another. Past the end it gives zeros, and `failed` becomes true.
 class ByteReader {
  public:
   explicit ByteReader(std::string_view bytes) : bytes_(bytes) {}
@@ -60,7 +60,7 @@ class ByteReader {
   throw Refusal(fmt::format("{}: byte {}: {}", name, offset, mistake));
 }
 
-/// Holds a file's size against what its header claims, which is `contents`.
+/// Refuses a file whose size is not the one that its header claims. `contents` words that claim.
 inline void require_size(const std::string& name, size_t size, __uint128_t claimed,
                          std::string_view contents) {
   if (size == claimed) return;

@@ -21,20 +21,21 @@ Literal read_literal(std::string_view bytes, const std::string& name);
 /// A coordinate file gives a sparse matrix and an array file a dense one. Symmetric entries are mirrored and
 /// duplicates are summed. `first_line` is the number of the line that `text` starts on.
 Literal read_matrix_market(std::string_view text, const std::string& name, size_t first_line = 1);
-/// The same, but coordinates need no banner where they can be read in one way only.
+/// Reads the same, and also coordinates without a banner if they can mean only one matrix.
 Literal read_mtx_file(std::string_view text, const std::string& name);
 Literal read_hicsr(std::string_view bytes, const std::string& name);
 Literal read_npy(std::string_view bytes, const std::string& name);
-/// Unsigned numbers, decimal or after `0x`. In a `.hex` file with no `0x` they are all hexadecimal.
+/// Reads unsigned numbers, which are decimal unless they start with `0x`. In a `.hex` file with no `0x` they
+/// are all hexadecimal.
 Literal read_operands(std::string_view text, const std::string& name);
 
 /// Takes a sparse or a dense matrix.
 std::string write_matrix_market(const Literal& matrix);
 std::string write_hicsr(const Literal& sparse);
-/// False for integers that need a sign and all 64 bits too, which no NumPy type holds.
+/// Whether NumPy has a type for the values. It has none for integers that need a sign and all 64 bits too.
 bool fits_npy(const Literal& dense);
 std::string write_npy(const Literal& dense);
-/// In hexadecimal, a line each.
+/// Writes each number in hexadecimal on a line of its own.
 std::string write_operands(const Literal& numbers);
 
 struct LiteralFile {
@@ -42,9 +43,9 @@ struct LiteralFile {
   std::string bytes;
 };
 
-/// In the usual format for its kind.
+/// Writes the data in the usual format for its kind.
 LiteralFile write_literal(const Literal& data);
-/// Matrix Market or hexadecimal, which can be pasted into a page and read back.
+/// Writes Matrix Market or hexadecimal text, which can be pasted into a page and read back.
 std::string write_literal_as_text(const Literal& data);
 
 }  // namespace warpfuzz

@@ -10,25 +10,25 @@
 
 namespace warpfuzz {
 
-/// The most rows, and the most columns.
+/// A matrix has at most this many rows, and as many columns.
 inline constexpr int64_t kMaxExtent = INT32_MAX;
 
-/// The most values of one matrix, so that a case stays within what a message between processes can carry.
+/// A matrix has at most this many values, so that a case fits in a message between processes.
 inline constexpr size_t kMaxInputValues = size_t{1} << 26;
 
-/// What a reader says of a file with more than that.
+/// Returns a reader's message for a file with more values than that.
 std::string too_many_values(uint64_t count);
 
-/// One input of a case that was run to be described, whether it was given or generated.
+/// One input of a case, given or generated, as it is recorded for a report.
 struct NamedInput {
   std::string name;  ///< The generator's label. The numbers drawn under one label make one input.
   Literal data;
-  bool too_large = false;  ///< If so, `data` has its kind and shape but no content.
+  bool too_large = false;  ///< If this is set, `data` has its kind and shape but no content.
 };
 
 bool operator==(const Literal& a, const Literal& b);
 
-/// Of a matrix's `index`th value.
+/// Returns the row and column of a matrix's `index`th value.
 inline Literal::Position position_of(const Literal& matrix, size_t index) {
   if (matrix.kind == Literal::Kind::Sparse) return matrix.positions[index];
   const auto cols = static_cast<size_t>(matrix.cols);
@@ -46,14 +46,14 @@ inline constexpr std::string_view kTooWideSum = "the entries at one position add
 void trim_number(std::vector<uint32_t>& number);
 size_t bit_length_of(const std::vector<uint32_t>& number);
 
-/// The same matrix stored the other way. Zeros are left out of a sparse one.
+/// These convert a matrix from one storage to the other. A sparse result leaves out the zeros.
 Literal to_sparse(const Literal& dense);
 Literal to_dense(const Literal& sparse);
 
 /// Such as "a sparse 3 x 4 matrix with 2 entries", "a vector of 5 values" or "2 numbers".
 std::string summary_of(const Literal& data);
 
-/// In the fewest digits that read back as the same `double` or integer.
+/// Writes a value in the fewest digits that read back as the same `double` or integer.
 std::string value_text(const Literal& matrix, long double value);
 
 /// A compact form for other processes of this program. Any bytes decode to a valid literal or to none.

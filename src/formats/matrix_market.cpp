@@ -27,10 +27,12 @@ std::optional<T> parse_whole_word(std::string_view word) {
   return error == std::errc{} && end == word.data() + word.size() ? std::optional(value) : std::nullopt;
 }
 
-/// libstdc++ reads on past the end of "inf" or "nan" for this type, up to a zero byte, which a string has.
+/// It takes a `std::string` for its final zero byte: for `long double`, libstdc++ reads on past the end of
+/// "inf" or "nan" until it meets one.
 std::optional<long double> parse_wide(const std::string& word) { return parse_whole_word<long double>(word); }
 
-/// Takes Fortran's exponent letter too, and rounds what is too small for a `double`.
+/// Parses a real number. It accepts Fortran's exponent letter too, and rounds what is too small for a
+/// `double`.
 std::optional<double> parse_real(std::string_view word) {
   if (const std::optional<double> value = parse_whole_word<double>(word)) return value;
   std::string text = lower_case(word);
@@ -40,7 +42,7 @@ std::optional<double> parse_real(std::string_view word) {
   return parse_whole_word<double>(text).value_or(static_cast<double>(*wide));
 }
 
-/// Takes "3.0" and "1e3" too, which programs that hold everything as floats write.
+/// Parses an integer. It accepts "3.0" and "1e3" too, which programs that hold everything as floats write.
 std::optional<long double> parse_integer(std::string_view word) {
   if (const std::optional<int64_t> value = parse_whole_word<int64_t>(word)) return *value;
   const std::optional<long double> value = parse_wide(std::string(word));
@@ -78,8 +80,8 @@ class Reader {
     return read_matrix();
   }
 
-  /// Takes the text for a general coordinate file, unless another banner would fit it and give another
-  /// matrix.
+  /// Reads the text as a general coordinate file. It refuses one that another banner would also fit, and
+  /// would make another matrix of.
   Literal read_without_banner() {
     const TextLines start = lines_;
     has_banner_ = false;
@@ -117,7 +119,8 @@ class Reader {
     return std::move(matrix_);
   }
 
-  /// The first entry tells a pattern. Values are integers if all are written as such.
+  /// Infers the type of the values. The file is a pattern if its first entry has no value, and holds integers
+  /// if all values are written as such.
   void infer_field(TextLines ahead) {
     matrix_.element = Element::Integer;
     ahead.next_line(kCommentMarks);
@@ -267,7 +270,8 @@ class Reader {
     matrix_.values.push_back(mirrored(value));
   }
 
-  /// An array lists columns, and with a symmetry only their lower parts.
+  /// Rearranges an array file's values into rows. The file lists columns, and with a symmetry only their
+  /// lower parts.
   void unfold_columns() {
     const auto rows = static_cast<size_t>(matrix_.rows);
     const auto cols = static_cast<size_t>(matrix_.cols);

@@ -22,7 +22,7 @@ using Element = Literal::Element;
 constexpr size_t kVersionAt = 6;
 constexpr size_t kHeaderSizeAt = 8;
 constexpr size_t kAlignment = 64;
-/// As in NumPy 2.
+/// This is the limit of NumPy 2.
 constexpr size_t kMaxDimensions = 64;
 
 /// The Python dictionary that describes the array.
@@ -45,7 +45,7 @@ class Header {
 
   size_t end() const { return start_ + text_.size(); }
 
-  /// Such as "<f4".
+  /// Returns NumPy's name for the type, such as "<f4".
   std::string_view type_name() const {
     const std::string_view rest = value_of("descr");
     if (!rest.starts_with('\'') && !rest.starts_with('"'))
@@ -103,7 +103,7 @@ class Header {
     return text.substr(std::min(text.find_first_not_of(characters), text.size()));
   }
 
-  /// The header from the key's value on.
+  /// Returns the rest of the header, starting at the key's value.
   std::string_view value_of(std::string_view key) const {
     const size_t at = text_.find(key);
     const size_t colon = text_.find(':', at);
@@ -163,7 +163,8 @@ __uint128_t value_count(const std::vector<int64_t>& shape) {
   return count;
 }
 
-/// Rows and columns. Axes of size 1 are dropped from the left until two are left, which moves no value.
+/// Returns the rows and columns. Axes of size 1 are dropped from the left until two are left, which moves no
+/// value.
 std::vector<int64_t> matrix_shape(const NpyArray& array, const std::string& name) {
   std::vector<int64_t> shape = array.shape();
   while (shape.size() > 2) {

@@ -17,8 +17,8 @@ struct NpyType {
   size_t size;
 };
 
-/// The numbers of a .npy file, with any number of dimensions. They stay in the file's bytes, which must
-/// outlive it.
+/// The numbers of a .npy file, with any number of dimensions. The array reads them from the file's bytes,
+/// which must outlive it.
 class NpyArray {
  public:
   /// Throws a `Refusal` with the name and the byte of a mistake.

@@ -13,7 +13,7 @@ using Number = std::vector<uint32_t>;
 
 constexpr std::string_view kDecimalDigits = "0123456789";
 constexpr std::string_view kHexDigits = "0123456789abcdef";
-/// Reading decimal digits takes time quadratic in their number.
+/// Digits need a limit, since reading decimal ones takes time quadratic in their number.
 constexpr size_t kMaxDigits = 100'000;
 constexpr size_t kMaxNumbers = size_t{1} << 20;
 

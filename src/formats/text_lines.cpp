@@ -11,7 +11,8 @@ namespace {
 
 constexpr size_t kQuotedBytes = 40;
 
-/// Of the blank that starts `text`, or zero. What is pasted from a web page may have no-break spaces.
+/// Returns the length of the blank that starts `text`, or zero. No-break spaces count, since text that is
+/// pasted from a web page may have them.
 size_t blank_length(std::string_view text) {
   if (text.starts_with("\xc2\xa0")) return 2;
   return !text.empty() && (text[0] == ' ' || text[0] == '\t' || text[0] == '\f' || text[0] == '\v') ? 1 : 0;
@@ -21,7 +22,7 @@ void skip_blanks(std::string_view& text) {
   while (const size_t length = blank_length(text)) text.remove_prefix(length);
 }
 
-/// `ends` gets the text from each place on.
+/// Takes the start of `text`, up to the first place where `ends` is true of the rest.
 template <typename Ends>
 std::string_view take_until(std::string_view& text, const Ends& ends) {
   size_t size = 0;

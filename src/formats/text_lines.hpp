@@ -6,7 +6,7 @@
 
 namespace warpfuzz {
 
-/// What starts a comment in the text formats.
+/// Each of these characters starts a comment in the text formats.
 inline constexpr std::string_view kCommentMarks = "%#";
 
 /// Goes through a text file word by word and knows the line, for messages. A byte-order mark, blank lines and
@@ -35,7 +35,7 @@ class TextLines {
 
 std::string lower_case(std::string_view text);
 
-/// A word of a user's file for a message: in quotes, cut short, and with no byte that is not printable ASCII.
+/// Quotes a word of a user's file for a message. The result is cut short, and is all printable ASCII.
 std::string in_quotes(std::string_view word);
 
 }  // namespace warpfuzz

@@ -36,7 +36,7 @@ Operand parse_literal(Lexer& lexer) {
   return integer(digits_value(lexer, text, text[0] == '0' ? 8 : 10));
 }
 
-/// Zero if the next token is no binary operator.
+/// Returns the precedence of the next token, or zero if it is no binary operator.
 int precedence(const Lexer& lexer) {
   if (!lexer.at(Token::Kind::Punctuation)) return 0;
   if (lexer.at("*") || lexer.at("/") || lexer.at("%")) return 6;

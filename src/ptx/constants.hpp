@@ -7,12 +7,12 @@
 
 namespace warpfuzz::ptx {
 
-/// An integer expression or a floating-point literal.
+/// Parses an integer expression or a floating-point literal.
 Operand parse_constant(Lexer& lexer);
 uint64_t parse_integer(Lexer& lexer);
-/// A plain count, such as a line number, with no operators.
+/// Parses a plain count, such as a line number, with no operators.
 uint32_t parse_count(Lexer& lexer);
-/// An optional `+ N` or `- N`.
+/// Parses an optional `+ N` or `- N`.
 uint64_t parse_offset(Lexer& lexer);
 
 /// The bits of a constant when it is used as `type`.

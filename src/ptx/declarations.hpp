@@ -8,8 +8,8 @@
 /// Variables, which module scope and function bodies declare in the same way.
 namespace warpfuzz::ptx {
 
-/// Parses from the state space on. With `single`, a comma ends the declaration, as it does in a parameter
-/// list.
+/// Parses a declaration, starting at its state space. With `single`, a comma ends the declaration, as it does
+/// in a parameter list.
 std::vector<Variable> parse_variables(Lexer& lexer, Linkage linkage, bool single = false);
 
 }  // namespace warpfuzz::ptx

@@ -18,7 +18,8 @@ struct Wrapper {
   uint32_t magic;
   uint32_t version;
   const std::byte* image;
-  const std::byte* const* linked_images;  ///< Ends with null; only in `kLinkedWrapperVersion`.
+  /// Only `kLinkedWrapperVersion` has this list, which ends with null.
+  const std::byte* const* linked_images;
 };
 
 struct ImageHeader {
@@ -73,7 +74,7 @@ Header read_header(std::span<const std::byte> bytes) {
   return header;
 }
 
-/// The room grows with what comes out, so a header's claim alone costs no memory.
+/// Unpacks a zstd frame. The buffer grows with what comes out, so a header's claim alone costs no memory.
 std::string unpack_zstd(std::span<const std::byte> packed, uint64_t claimed) {
   constexpr uint64_t kUsualRatio = 16;
   const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
@@ -100,7 +101,7 @@ std::string unpack_lz4(std::span<const std::byte> packed, uint64_t claimed) {
   return text;
 }
 
-/// With zero bytes after it.
+/// Returns the entry's text, unpacked if need be. Zero bytes may follow it.
 std::string text_of(const Entry& entry) {
   const EntryHeader& header = entry.header;
   const bool is_packed = (header.flags & (kLz4Flag | kZstdFlag)) != 0;

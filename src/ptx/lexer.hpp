@@ -10,9 +10,9 @@ struct Token {
   enum class Kind : uint8_t {
     End,
     Word,       ///< A name or a mnemonic, inner dots included.
-    Directive,  ///< With its leading dot.
+    Directive,  ///< Its text includes the leading dot.
     Number,
-    String,  ///< Without its quotes.
+    String,  ///< Its text leaves out the quotes.
     Punctuation,
   };
 

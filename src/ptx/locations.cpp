@@ -17,8 +17,9 @@ uint32_t Locations::add(const Position& position, Location location) {
   return latest_at_[position] = locations_.size() - 1;
 }
 
-/// Within an inlined loop, nvcc may leave out where a line was inlined. The function's own code can share a
-/// line with a lambda, so in its file the column must agree too.
+/// Guesses where a line was inlined from an earlier `.loc` for it, since nvcc may leave that out within an
+/// inlined loop. The function's own code can share a line with a lambda, so in the function's own file the
+/// column must agree too.
 Location Locations::inlined_before(const Position& position) const {
   const auto [file, line, column] = position;
   const bool is_own_file = locations_.empty() || locations_.front().file == file;

@@ -14,7 +14,7 @@ class Locations {
  public:
   /// Parses what follows `.loc`.
   void parse(Lexer& lexer);
-  /// That of the next statement, as an index into what `take` gives.
+  /// Returns the next statement's location, as an index into the result of `take`.
   uint32_t current() const { return current_; }
   std::vector<Location> take() && { return std::move(locations_); }
 

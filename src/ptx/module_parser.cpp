@@ -59,7 +59,7 @@ void parse_target(Lexer& lexer, Module& module) {
   } while (lexer.accept(","));
 }
 
-/// Paths come with C escapes, bytes outside ASCII in octal.
+/// Undoes the C escapes in a path. nvcc writes bytes outside ASCII in octal.
 std::string unescaped(std::string_view text) {
   std::string plain;
   for (size_t i = 0; i < text.size(); ++i) {

@@ -17,7 +17,7 @@ class Scopes {
   void open();
   void close() { current_ = scopes_[current_].parent; }
 
-  /// A variable or a label, by its index in the body.
+  /// Declares a variable or a label. `index` is its place in the body's list of those.
   void declare(std::string_view name, Operand::Kind kind, size_t index);
   void declare_register(std::string_view name, Type type) { scopes_[current_].registers[name] = type; }
   /// `%r<20>` declares %r0 to %r19.

@@ -38,13 +38,13 @@ struct Variable {
 
 struct Operand {
   enum class Kind : uint8_t {
-    Register,  ///< `index` into `Body::registers`; `name` holds a selector such as "b0", if any.
-    Integer,   ///< `value`
+    Register,  ///< `index` points into `Body::registers`. `name` holds a selector such as "b0", if any.
+    Integer,   ///< The number is in `value`.
     Float32,   ///< The bits are in `value`.
     Float64,
-    Variable,  ///< `index` into `Body::variables`, plus `value`.
-    Label,     ///< `index` into `Body::labels`.
-    Symbol,    ///< `name` plus `value`: something at module scope, or a special register.
+    Variable,  ///< `index` points into `Body::variables`, and `value` is an offset.
+    Label,     ///< `index` points into `Body::labels`.
+    Symbol,    ///< `name` is something at module scope or a special register, and `value` is an offset.
     Sink,      ///< `_`
     List,      ///< `{a, b}` or `(a, b)`
     Pair,      ///< `a|b`
@@ -64,18 +64,20 @@ inline constexpr uint32_t kNone = ~uint32_t{0};
 struct Location {
   uint32_t file = 0;
   uint32_t line = 0;
-  std::string_view function_label;  ///< Into `Module::debug_strings`, for an inlined function.
+  /// For an inlined function, this label and the offset locate its name in `Module::debug_strings`.
+  std::string_view function_label;
   uint64_t function_offset = 0;
-  uint32_t inlined_at = kNone;  ///< Into `Body::locations`.
+  uint32_t inlined_at = kNone;  ///< The call's location, as an index into `Body::locations`.
 };
 
 struct Statement {
   std::string_view mnemonic;  ///< The opcode and its modifiers, such as "ld.global.u32".
   std::optional<Operand> guard;
   std::vector<Operand> operands;
-  uint32_t location = kNone;  ///< Into `Body::locations`.
+  uint32_t location = kNone;  ///< It is an index into `Body::locations`.
   uint32_t ptx_line = 0;
-  uint32_t used_bytes = ~0U;  ///< A bit for each byte of a vector load that nvcc did not add by widening it.
+  /// nvcc may widen a vector load. This has a bit for each byte that the source really asked for.
+  uint32_t used_bytes = ~0U;
 };
 
 struct Label {
@@ -84,15 +86,15 @@ struct Label {
 };
 
 struct Body {
-  std::vector<Type> registers;      ///< Only those that a statement names.
+  std::vector<Type> registers;      ///< It lists only the registers that a statement names.
   std::vector<Variable> variables;  ///< The results, the parameters, then what the body declares.
   std::vector<Label> labels;
   std::vector<Location> locations;
   std::vector<Statement> statements;
 };
 
-/// Modules reach tens of megabytes and a program runs few of their kernels, so a body stays text until
-/// needed.
+/// A kernel or a device function. Modules reach tens of megabytes and a program runs few of their kernels, so
+/// the body stays text until `parse_body` is called.
 struct Function {
   std::string_view name;
   Linkage linkage = Linkage::Internal;
@@ -101,7 +103,7 @@ struct Function {
   std::vector<Variable> parameters;
   uint32_t max_threads = 0;
   std::optional<Dim3> required_threads;
-  std::string_view body_text;  ///< Between the braces.
+  std::string_view body_text;  ///< It is the text between the braces.
   uint32_t body_line = 0;
 };
 
@@ -109,7 +111,7 @@ struct Module {
   std::unique_ptr<const std::string> text;
   int architecture = 0;  ///< Such as 80, for sm_80.
   std::vector<Variable> variables;
-  std::vector<Function> functions;  ///< Definitions only.
+  std::vector<Function> functions;  ///< Functions that are only declared are left out.
   std::map<std::string_view, std::string_view> aliases;
   std::map<uint32_t, std::string> files;
   std::string_view debug_strings;  ///< The text of the `.debug_str` section.

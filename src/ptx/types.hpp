@@ -22,7 +22,7 @@ enum class Space : uint8_t { Generic, Global, Const, Shared, Local, Param };
 std::optional<Type> type_named(std::string_view name);
 std::optional<Space> space_named(std::string_view name);
 
-/// Zero for a predicate.
+/// Returns the size in bytes, which is zero for a predicate.
 uint32_t size_of(Type type);
 
 constexpr bool is_signed(Type type) { return type >= Type::S8 && type <= Type::S64; }

@@ -48,7 +48,7 @@ BigInteger complement(BigInteger number) {
   return number;
 }
 
-/// Wraps around at the width of `a`.
+/// Returns a - b, wrapped around at the width of `a`.
 BigInteger subtract(BigInteger a, const BigInteger& b) {
   uint64_t borrow = 0;
   for (size_t i = 0; i < a.size(); ++i) {
@@ -91,7 +91,7 @@ void fill_from_seed(BigInteger& number, Pattern pattern, size_t width, Rng rng) 
   }
 }
 
-/// A number of significant bits: mostly all, or next to a word's edge.
+/// Draws how many bits are significant. Mostly that is all of them, or a count next to a word's edge.
 size_t draw_width(Case& c, size_t bits) {
   const auto max = static_cast<int64_t>(bits);
   return static_cast<size_t>(c.integer("bits", 1, max, [&](Rng& rng) {
@@ -119,7 +119,7 @@ BigInteger draw_number(Case& c, size_t bits) {
   return low_bits(number, bits);
 }
 
-/// Independent of `model` but for a run of words, which reaches the top if `to_the_top`.
+/// Draws a number that shares one run of words with `model`. The run reaches the top word if `to_the_top`.
 BigInteger draw_spliced(Case& c, size_t bits, const BigInteger& model, bool to_the_top) {
   BigInteger number = draw_number(c, bits);
   const size_t first = c.index("first word", number.size());
@@ -153,9 +153,9 @@ BigInteger draw_near_power_of_two(Case& c, size_t bits, bool below, bool full_wi
   return number;
 }
 
-/// What a generator promises beyond the width.
+/// What a generator promises of its numbers besides their width, such as that they are odd.
 struct Rule {
-  /// Leaves alone a number that keeps the rule, but for its count of words.
+  /// Makes a number keep the rule. One that already does changes at most in its count of words.
   std::function<BigInteger(BigInteger)> enforce = std::identity();
   std::string_view text;
 };

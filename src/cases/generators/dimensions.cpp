@@ -17,7 +17,7 @@ int64_t one_of(Rng& rng, const std::array<int64_t, kCount>& values) {
   return values[rng.below(kCount)];
 }
 
-/// May lie outside [min, max].
+/// Returns an interesting size, which may lie outside [min, max]; the draw clamps it.
 int64_t propose_dimension(Rng& rng, int64_t min, int64_t max, int64_t tile) {
   const uint64_t kind = rng.below(100);
   const int64_t nudge = rng.between(-1, 1);
@@ -39,7 +39,8 @@ int64_t sample_dimension(Rng& rng, int64_t min, int64_t max, int64_t tile) {
   return rng.between(min, max);
 }
 
-/// Puts the start of a late row at or next to an offset where 32 bits run out, in elements or in bytes.
+/// Returns a stride that puts a late row at or next to an offset where 32 bits run out, in elements or in
+/// bytes.
 int64_t huge_stride(Rng& rng, int64_t rows) {
   const int64_t boundary = int64_t{1} << one_of<8>(rng, {31, 31, 31, 32, 32, 30, 29, 28});
   const int64_t last_row = std::max<int64_t>(rows - 1, 1);
@@ -48,7 +49,7 @@ int64_t huge_stride(Rng& rng, int64_t rows) {
 }
 
 int64_t sample_stride(Rng& rng, int64_t rows, int64_t cols) {
-  // Each row of a huge stride touches memory of its own.
+  // With a huge stride each row touches a page of its own, so tall matrices get one less often.
   if (rng.chance(rows <= 16 ? 0.25 : 0.05)) return huge_stride(rng, rows);
   const uint64_t kind = rng.below(4);
   if (kind < 2) return cols;
@@ -75,8 +76,9 @@ void note_shape(Case& c, std::string_view label, const MatrixShape& shape) {
          is_power ? fmt::format(" (2^{})", std::countr_zero(stride)) : "");
 }
 
-/// A size that follows literal data may be over its limit, which is mostly there for speed. While files are
-/// fitted the others are not zero, lest they hide a size that they multiply.
+/// Adjusts a size's bounds for literal data. A size that follows the data may exceed `max`, which is mostly
+/// there for speed. While a user's files are being fitted, the other sizes are kept above zero, since a zero
+/// would hide any size that it multiplies.
 void adapt_to_literals(LiteralSupply& supply, std::string_view label, int64_t& min, int64_t& max) {
   const std::optional<int64_t> extent = supply.next_extent(label);
   if (!extent && supply.has_files() && min == 0 && max > 0) min = 1;

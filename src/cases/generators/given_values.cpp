@@ -16,7 +16,7 @@ namespace {
 using Kind = Literal::Kind;
 using Event = FitEvent::Type;
 
-/// What the host, the device and an oracle are likely to hold of each element, and of each sparse row.
+/// These estimate what the host, the device and an oracle together hold for each element and sparse row.
 constexpr uint64_t kBytesPerElement = 32;
 constexpr uint64_t kBytesPerRow = 16;
 
@@ -52,7 +52,8 @@ class Rounding {
   std::string first_;
 };
 
-/// A file's own size, if the property allows it. It may be over the limit, which is mostly there for speed.
+/// Returns the rows or columns of a given matrix, if the property allows that many. They may exceed `max`,
+/// which is mostly there for speed.
 uint32_t fitted_extent(LiteralSupply& supply, const Literal& matrix, bool is_rows,
                        std::optional<uint32_t> fixed, uint32_t min, uint32_t max) {
   const auto given = static_cast<uint32_t>(is_rows ? matrix.rows : matrix.cols);

@@ -10,12 +10,12 @@
 #include "warpfuzz/case.hpp"
 #include "warpfuzz/sparse.hpp"
 
-/// The built-in generators' side of literal data. Each `given_` function returns nothing if the case has no
-/// data for the draw. A file that does not suit the draw ends the case; other data is cropped, padded with
-/// zeros and clamped until it does.
+/// These let the built-in generators answer with literal data. Each `given_` function returns nothing if the
+/// case has no data for the draw. A user's file that does not suit the draw ends the case. Data from a saved
+/// or mutated case is instead cropped, padded with zeros and clamped until it suits.
 namespace warpfuzz {
 
-/// One call of a generator of bulk data.
+/// Supplies the given values for one call of `draw_floats` or `draw_integers`.
 class GivenArray {
  public:
   using Values = std::optional<std::vector<long double>>;
@@ -24,7 +24,7 @@ class GivenArray {
 
   Values given_floats(const FloatOptions& options, bool single_precision);
   Values given_integers(Wide min, Wide max);
-  /// For reports, whether the values were given or generated.
+  /// Records the array for reports, whether its values were given or generated.
   void record(Literal::Element element, const std::function<long double(size_t)>& value_at);
 
  private:
@@ -33,7 +33,8 @@ class GivenArray {
   LiteralSupply& supply_;
   std::string_view label_;
   size_t count_;
-  std::optional<LiteralSupply::Shape> shape_;  ///< If the values fill a matrix that has been drawn.
+  /// It is set if the values fill a matrix whose shape was drawn earlier.
+  std::optional<LiteralSupply::Shape> shape_;
 };
 
 /// `rows` and `cols` are set if the property has fixed them. `T` is `float` or `double`.
@@ -43,7 +44,7 @@ std::optional<CsrMatrix<T>> given_sparse_matrix(Case& c, std::string_view label,
 template <typename T>
 void record_sparse_matrix(Case& c, std::string_view label, const CsrMatrix<T>& matrix);
 
-/// With the words of `bits` bits.
+/// The result has as many words as `bits` bits need.
 std::optional<BigInteger> given_number(Case& c, std::string_view label, size_t bits);
 void record_number(Case& c, std::string_view label, const BigInteger& number);
 

@@ -17,10 +17,11 @@ namespace {
 struct Request {
   std::string_view label;
   SparseLimits limits;
-  std::optional<uint32_t> rows;  ///< Drawn if absent, like `cols`.
+  std::optional<uint32_t> rows;  ///< The rows and the columns are each drawn if they are absent.
   std::optional<uint32_t> cols;
   bool repeat_rows = false;  ///< Rows 2j and 2j + 1 are equal.
-  /// If the matrix is a right factor, the left one's columns: the row that each product uses.
+  /// For a right factor, these are the columns of the left one's entries. Each names a row that the product
+  /// uses.
   std::span<const uint32_t> used_rows;
 };
 
@@ -137,7 +138,7 @@ Drawn<T> draw_quietly(Case& c, const Request& request) {
   return drawn;
 }
 
-/// Every matrix comes from here.
+/// Makes a matrix from given data, or else draws one. All the public generators go through here.
 template <typename T>
 Drawn<T> draw(Case& c, const Request& request) {
   std::optional<CsrMatrix<T>> given =

@@ -11,7 +11,7 @@
 namespace warpfuzz {
 namespace {
 
-/// None of the three is zero.
+/// The shape and the number of entries that a pattern may fill. None of the three is zero.
 struct Room {
   uint64_t rows;
   uint64_t cols;
@@ -29,14 +29,15 @@ void add_run(Columns& columns, uint64_t first, uint64_t end, uint64_t step = 1) 
   for (uint64_t column = first; column < end; column += step) columns.push_back(column);
 }
 
-/// Sorted draws with repeats become distinct once each has its rank added.
+/// Picks `count` distinct columns at random. Sorted draws with repeats become distinct once each has its rank
+/// added.
 void scatter(Columns& columns, Rng& rng, uint64_t count, uint64_t cols) {
   for (uint64_t i = 0; i < count; ++i) columns.push_back(rng.below(cols - count + 1));
   std::sort(columns.begin(), columns.end());
   for (uint32_t i = 0; i < count; ++i) columns[i] += i;
 }
 
-/// In [0, count), each with a chance of about 1 / (its value + 1).
+/// Draws from [0, count), each value with a chance in proportion to about 1 / (value + 1).
 uint64_t zipf(Rng& rng, uint64_t count) { return rng.below(count >> rng.below(std::bit_width(count))); }
 
 /// Deals a drawn number of entries to the rows that `pick_row` names, and scatters each row's share.
@@ -80,7 +81,7 @@ RowMaker single_entries(Case& c, const Room& room) {
   };
 }
 
-/// The other rows have one entry each. The long row is as dense as the room that they leave allows.
+/// Makes one row as dense as the room allows, after each other row has got one entry.
 RowMaker one_dense_row(Case& c, const Room& room) {
   const uint64_t dense_row = c.integer("dense row", 0U, room.rows - 1);
   const uint64_t length = std::min(room.cols, room.entries - std::min(room.entries, room.rows) + 1);

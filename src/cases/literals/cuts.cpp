@@ -11,7 +11,7 @@ namespace {
 using Kind = Literal::Kind;
 
 constexpr int64_t kDropped = -1;
-/// The unlikely groups grow with its square.
+/// The number of unlikely groups grows with the square of this.
 constexpr size_t kMaxPairedAxes = 16;
 
 bool is_matrix(const Choice& choice) {
@@ -29,7 +29,8 @@ uint32_t& index_on(Measure measure, Literal::Position& position) {
   return measure == Measure::Rows ? position.row : position.col;
 }
 
-/// `new_index` must keep the order of what it does not drop.
+/// Returns the matrix with its rows or columns moved or dropped. `new_index` must keep the order of those
+/// that it does not drop.
 template <typename NewIndex>
 Literal renumbered(const Literal& matrix, Measure measure, int64_t length, const NewIndex& new_index) {
   Literal result = {matrix.kind, matrix.element, matrix.rows, matrix.cols};
@@ -45,7 +46,7 @@ Literal renumbered(const Literal& matrix, Measure measure, int64_t length, const
   return result;
 }
 
-/// Ascending and distinct.
+/// Lists the rows or columns that hold a value, ascending and distinct.
 std::vector<uint32_t> used_indices(const Literal& sparse, Measure measure) {
   std::vector<uint32_t> used;
   used.reserve(sparse.positions.size());

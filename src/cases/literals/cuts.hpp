@@ -5,44 +5,45 @@
 
 #include "cases/literals/held_literal.hpp"
 
-/// Ways to make a case's literal matrices smaller, for shrinking and mutation. Each takes time in proportion
-/// to the values that it passes over, whatever the shape. A matrix is named by its place among the case's
-/// matrices, which other edits seldom change; a cut of one that is not there does nothing.
+/// These functions make a case's literal matrices smaller, for shrinking and mutation. Each takes time in
+/// proportion to the stored values, whatever the shape. A matrix is named by its index among the case's
+/// matrices, which other edits seldom change. Cutting a matrix that does not exist does nothing.
 namespace warpfuzz {
 
 struct Axis {
   size_t matrix;
-  Measure measure;  ///< Rows or columns.
+  Measure measure;  ///< It is `Rows` or `Cols`.
 
   bool operator==(const Axis&) const = default;
 };
 
-/// Axes of one length, which are cut alike.
+/// Axes of equal length that are cut together, so that the matrices still fit each other.
 using AxisGroup = std::vector<Axis>;
 
 struct AxisGroups {
-  /// Each axis once: with the axis that it most likely shares, such as the inner one of a product, or alone.
+  /// Every axis is in one of these groups: with the axis that it most likely shares, such as the inner one of
+  /// a product, or else alone.
   std::vector<AxisGroup> likely;
-  /// All the axes of one length, where that is not a likely group: a square matrix stays square.
+  /// Each of these has all the axes of one length, unless that is a likely group. They keep a square square.
   std::vector<AxisGroup> equal;
-  /// The other pairs and single axes, for when that guess was wrong.
+  /// These are the other pairs and single axes, in case the likely groups are wrong.
   std::vector<AxisGroup> unlikely;
 };
 
-/// Null if there are not that many.
+/// Returns the case's matrix of that index, or null if it has too few.
 const Literal* matrix_in(const Choices& choices, size_t matrix);
 size_t matrix_count(const Choices& choices);
 void set_matrix(Choices& choices, size_t matrix, Literal data);
 
 AxisGroups axis_groups(const Choices& choices);
 int64_t length_of(const Choices& choices, const AxisGroup& group);
-/// One more than the greatest index below `end` that holds a value, or zero.
+/// Returns one more than the last row or column below `end` that holds a value, or zero if none does.
 int64_t used_end_before(const Choices& choices, const AxisGroup& group, int64_t end);
 
 /// Drops the rows or columns in [begin, end), and moves the later ones up.
 void remove_indices(Choices& choices, const AxisGroup& group, int64_t begin, int64_t end);
-/// Drops those that are empty in all the group's sparse matrices or, if `in_any`, in one of them: what meets
-/// an empty row in a product adds nothing to it.
+/// Drops the rows or columns that are empty in all of the group's sparse matrices. With `in_any` it drops
+/// those that are empty in any, since whatever meets an empty row in a product adds nothing to it.
 void compact(Choices& choices, const AxisGroup& group, bool in_any);
 /// Drops a run of a sparse matrix's entries, and keeps its shape.
 void remove_entries(Choices& choices, size_t matrix, size_t begin, size_t end);

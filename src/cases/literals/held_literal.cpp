@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::array<std::string_view, 3> kMeasureWords = {"rows of ", "columns of ", "size of "};
 
-/// Below 2^20, and in much the order of `float_complexity`, so that it can be summed.
+/// Ranks a value much as `float_complexity` does, but below 2^20, so that a matrix's ranks can be summed.
 uint64_t weight_of(double value) {
   constexpr double kSmall = 4096;
   const uint64_t sign = std::signbit(value) ? 1 : 0;

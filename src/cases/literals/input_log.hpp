@@ -7,7 +7,7 @@
 
 #include "formats/literals.hpp"
 
-/// What a case tells the supervisor about its inputs, in the form that its trace holds.
+/// A case tells the supervisor about its inputs through its trace. These functions encode and decode that.
 namespace warpfuzz {
 
 /// An input with more values than this is recorded without them.
@@ -20,7 +20,7 @@ struct FitEvent {
     Altered,     ///< Some values are not as given.
     OverALimit,  ///< It is larger than what the property draws.
     Generated,   ///< No file was left for an array, which can do without.
-    // The misfits, which end the case, in the order in which they are looked for.
+    // The rest are misfits, which end the case. They are listed in the order in which they are checked.
     Missing,
     WrongKind,
     WrongShape,
@@ -31,7 +31,7 @@ struct FitEvent {
 
   Type type = Type::Taken;
   uint32_t input = 0;  ///< The file's index, where the event is about one.
-  /// The room that the property had for it: elements if the shape is wrong, bits if it is too wide.
+  /// How much the property could have taken: elements for `WrongShape`, and bits for `TooWide`.
   uint64_t room = 0;
   std::string label;
   std::string text;
@@ -44,7 +44,7 @@ std::vector<FitEvent> decode_fit_events(std::string_view bytes);
 
 /// If `too_large`, only the kind and shape are kept.
 std::string encode_named_input(std::string_view name, const Literal& data, bool too_large);
-/// Joins the numbers of one name.
+/// Numbers that were recorded under one name become one input.
 std::vector<NamedInput> decode_named_inputs(std::string_view bytes);
 
 }  // namespace warpfuzz

@@ -56,7 +56,8 @@ const Literal* LiteralSupply::take(std::string_view label, Kind kind, bool optio
   return kind == Kind::Numbers ? keep(literal_of(choice)) : &literal_of(choice);
 }
 
-/// A label stays with its file. A single file of numbers serves every label in turn.
+/// Chooses the file for a draw. A label keeps the file that it first took, and a lone file of numbers serves
+/// every label in turn.
 std::optional<size_t> LiteralSupply::file_for(std::string_view label, Kind kind) const {
   const auto first = [&](const auto& suits) -> std::optional<size_t> {
     for (size_t i = 0; i < files_.size(); ++i) {
@@ -120,7 +121,7 @@ std::optional<int64_t> LiteralSupply::next_extent(std::string_view label) const 
   return answer != nullptr ? extent(*answer) : std::nullopt;
 }
 
-/// The latest of that size, and of that label if there is one.
+/// Takes the latest expected shape with `count` elements, preferring one that has this label.
 std::optional<LiteralSupply::Shape> LiteralSupply::take_shape(std::string_view label, size_t count) {
   auto best = shapes_.end();
   for (auto shape = shapes_.begin(); shape != shapes_.end(); ++shape) {
@@ -153,7 +154,7 @@ void LiteralSupply::leave_span() {
 }
 
 void LiteralSupply::record_input(std::string_view label, const Literal& data, bool too_large) {
-  // The rest of the room is for naming those that come later.
+  // Half of the buffer is kept free, so that later inputs can at least be named.
   const bool is_full = trace_.input_data.view().size() > Trace::kInputDataBytes / 2;
   if (too_large || is_full || !trace_.input_data.append(encode_named_input(label, data, false)))
     trace_.input_data.append(encode_named_input(label, data, true));

@@ -46,7 +46,7 @@ void add_entry(Literal& sparse, Rng& rng) {
   sparse.positions.insert(place, position);
 }
 
-/// Mostly short.
+/// Returns the beginning and the end of a random run, which is mostly short.
 std::pair<int64_t, int64_t> random_run(int64_t length, Rng& rng) {
   const int64_t begin = rng.between(0, std::max<int64_t>(length - 1, 0));
   return {begin, begin + 1 + (rng.between(0, length - begin) >> rng.below(6))};

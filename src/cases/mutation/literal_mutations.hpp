@@ -9,8 +9,8 @@ namespace warpfuzz {
 /// A matrix never grows in shape, so it stays within what its user gave.
 void vary_literal(Choices& choices, size_t position, Rng& rng);
 
-/// Cuts the literal matrices down to a random part that is quick to run and fits a trace. Of a right factor
-/// it keeps the rows that the left one still uses.
+/// Cuts the literal matrices down to a random part that is quick to run and fits in a trace. The right factor
+/// of a product keeps the rows that the left one still uses.
 void crop_literals(Choices& choices, Rng& rng);
 
 }  // namespace warpfuzz

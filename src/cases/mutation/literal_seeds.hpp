@@ -7,13 +7,13 @@
 
 namespace warpfuzz {
 
-/// The seeds that hold a user's data. They are worth varying whether or not they add coverage, and however
-/// slow they are, so a fuzzer keeps small parts of them to breed from.
+/// The seed cases that hold a user's data. They are worth mutating even if they add no coverage or are slow,
+/// so the fuzzer keeps small parts of them.
 class LiteralSeeds {
  public:
-  /// Ignores a case without literals.
+  /// Keeps parts of `seed`, unless it has no literals.
   void add(const Choices& seed, Rng& rng);
-  /// Null if there are none, and most of the time anyway.
+  /// Now and then returns a part to mutate, and otherwise null.
   const Choices* pick(Rng& rng) const;
 
  private:

@@ -12,7 +12,7 @@
 namespace warpfuzz {
 namespace {
 
-/// The positions of the choices that `fits`.
+/// Lists the positions of the choices for which `fits` is true.
 template <typename Fits>
 std::vector<size_t> positions_where(const Choices& choices, const Fits& fits) {
   std::vector<size_t> positions;
@@ -24,7 +24,8 @@ std::vector<size_t> positions_where(const Choices& choices, const Fits& fits) {
 
 std::string bytes_of(uint64_t word, size_t size) { return {reinterpret_cast<const char*>(&word), size}; }
 
-/// `bits` as an unsigned or else a signed number of `size` bytes, whichever the choice allows.
+/// Reads `bits` as an unsigned or else a signed number of `size` bytes, whichever is within the choice's
+/// bounds.
 std::optional<Wide> in_range(const Choice& choice, uint64_t bits, size_t size) {
   const Wide modulus = Wide{1} << 8 * size;
   for (const Wide value : {bits % modulus, bits % modulus - modulus}) {
@@ -41,7 +42,8 @@ Script Mutator::finish(Choices choices) {
   return {rng_.next() | 1, std::move(choices)};
 }
 
-/// Sizes and modes are drawn early, and would be drowned by the many choices of a long collection.
+/// Picks the position to edit. It favours the first few, since sizes and modes are drawn early and would
+/// otherwise be drowned by the many choices of a long collection.
 size_t Mutator::pick(const Choices& choices) {
   return rng_.below(rng_.chance(0.3) ? std::min<size_t>(choices.size(), 8) : choices.size());
 }
@@ -81,7 +83,7 @@ void Mutator::edit(Choices& choices) {
   if (choice.type == ChoiceType::Boolean) {
     choice.value = 1 - choice.value;
   } else if (choice.type == ChoiceType::Seed || choice.type == ChoiceType::Alternative || rng_.chance(0.5)) {
-    // The generator knows best which values are interesting.
+    // A hole is drawn afresh, by the generator that knows best which values are interesting.
     choice.type = ChoiceType::Hole;
   } else if (choice.type == ChoiceType::Integer) {
     edit_integer(choice, choices[pick(choices)]);
@@ -147,8 +149,8 @@ uint64_t Mutator::mutate_word(uint64_t word, size_t size) {
   return word;
 }
 
-/// If one operand of a comparison is the value of a choice, the other operand there is likely to turn the
-/// branch.
+/// Looks for a choice that equals one operand of a device comparison, and gives it the other operand. That is
+/// likely to make the branch go the other way.
 bool Mutator::satisfy(Choices& choices, const Comparison& comparison) {
   const size_t size = std::clamp<size_t>(comparison.bytes, 1, 8);
   const bool from_left = rng_.chance(0.5);

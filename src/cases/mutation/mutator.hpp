@@ -13,15 +13,15 @@ namespace warpfuzz {
 /// Changes bytes in place, as a byte-level fuzzer would, and keeps them within `max_size`.
 using ByteMutator = void (*)(std::string& bytes, size_t max_size);
 
-/// Makes new scripts from recorded choices. Whatever it does, the property's generators make a valid input of
-/// it.
+/// Makes new scripts from recorded choices. It need not keep them valid, since generators make a valid input
+/// of any script.
 class Mutator {
  public:
   Mutator(uint64_t seed, ByteMutator mutate_bytes) : rng_(seed), mutate_bytes_(mutate_bytes) {}
 
   /// `comparisons` are those that the device made when `parent` ran.
   Script mutate(const Choices& parent, std::span<const Comparison> comparisons);
-  /// `parent` with one span or value taken from `donor`, where it has the same label.
+  /// Returns `parent` with one span or value replaced by one of the same label from `donor`.
   Script cross(const Choices& parent, const Choices& donor);
 
  private:

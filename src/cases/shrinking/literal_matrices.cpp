@@ -11,7 +11,7 @@ namespace warpfuzz {
 namespace {
 
 using Sweep = std::function<bool(Choices&)>;
-/// Edits [begin, end) of something, and returns where the next piece ends.
+/// A cut edits the rows, columns or values in [begin, end), and returns where the next piece ends.
 using Cut = std::function<int64_t(Choices&, int64_t begin, int64_t end)>;
 
 constexpr int kLastLevelOfFirstRound = 4;
@@ -35,7 +35,8 @@ Sweep once(std::function<void(Choices&)> edit) {
   };
 }
 
-/// It goes from the end to the start, so that a piece that has gone moves none of those that are left.
+/// Makes a sweep that applies `cut` to one piece after another. It goes from the end to the start, so that
+/// removing a piece moves none of those that are still to come.
 Sweep in_pieces(int level, const std::function<int64_t(const Choices&)>& length_of, const Cut& cut) {
   return [=, end = int64_t{-1}, piece = int64_t{0}, has_probed = level > 1](Choices& choices) mutable {
     const int64_t length = length_of(choices);
@@ -58,7 +59,7 @@ std::function<int64_t(const Choices&)> count_of_values(size_t matrix) {
   };
 }
 
-/// Leaves alone the values that are simpler already.
+/// Sets the values in [begin, end) to `simple`, except those that are simpler already.
 void simplify_values(Choices& choices, size_t matrix, int64_t begin, int64_t end, double simple) {
   Literal data = *matrix_in(choices, matrix);
   const bool is_whole = std::abs(simple) < 0x1p64 && simple == std::trunc(simple);
@@ -115,7 +116,8 @@ bool LiteralShrinker::plan(const Choices& best) {
   return !sweeps_.empty();
 }
 
-/// Larger pieces after a gain, else smaller ones, and after the smallest the next stage.
+/// Chooses larger pieces after a success, and otherwise smaller ones. After the smallest comes the next
+/// stage.
 void LiteralShrinker::choose_level(const Choices& best) {
   if (stage_ != Stage::Start && fingerprint_of(best) != planned_for_) {
     level_ = std::max(level_ - 1, 1);
@@ -134,7 +136,8 @@ void LiteralShrinker::choose_level(const Choices& best) {
 void LiteralShrinker::plan_axis(const Choices& best, const AxisGroup& group) {
   longest_ = std::max(longest_, length_of(best, group));
   const Cut cut = [=](Choices& choices, int64_t begin, int64_t end) {
-    // All the pieces of one empty stretch make the same candidate, and there may be 2^31 of them.
+    // Empty rows or columns are skipped, since all their pieces make the same candidate and there may be
+    // 2^31.
     const int64_t next_end = std::min(begin, used_end_before(choices, group, end));
     remove_indices(choices, group, begin, end);
     return next_end;

@@ -16,17 +16,19 @@ namespace warpfuzz {
 /// after each gain.
 class LiteralShrinker {
  public:
-  /// `best` is the simplest failing case so far. None at the end of a round.
+  /// Returns the next candidate, or nothing at the end of a round. `best` is the simplest failing case so
+  /// far.
   std::optional<Script> next(const Choices& best);
 
-  /// The first round leaves out the smallest pieces, lest data that cannot shrink starve the other passes.
+  /// Whether another round has more to try. The first round leaves out the smallest pieces, so that data that
+  /// cannot shrink does not take all the time from the other passes.
   bool has_left_work() const { return has_left_work_; }
   void start_round();
 
  private:
   enum class Stage : uint8_t { Start, Structure, LooseStructure, Runs, SingleValues, Done };
 
-  /// Edits a copy of the best case into its next candidate. False once it has no more.
+  /// A sweep edits a copy of the best case into its next candidate. It returns false once it has no more.
   using Sweep = std::function<bool(Choices&)>;
 
   bool plan(const Choices& best);
@@ -36,11 +38,11 @@ class LiteralShrinker {
   void plan_values(const Choices& best);
 
   Stage stage_ = Stage::Start;
-  int level_ = 1;  ///< A sweep cuts what it goes over into 2^level pieces.
+  int level_ = 1;  ///< A sweep cuts its rows, columns or values into 2^level pieces.
   bool is_first_round_ = true;
   bool has_left_work_ = false;
-  int64_t longest_ = 0;       ///< Of what the planned sweeps go over.
-  uint64_t planned_for_ = 0;  ///< The fingerprint of the literals at that time.
+  int64_t longest_ = 0;       ///< The greatest length that a planned sweep cuts.
+  uint64_t planned_for_ = 0;  ///< The fingerprint that the literals had when the sweeps were planned.
   std::deque<Sweep> sweeps_;
 };
 

@@ -11,7 +11,7 @@ namespace {
 
 using Number = std::vector<uint32_t>;
 
-/// For each length of run.
+/// At most this many runs of each length are tried.
 constexpr size_t kMaxRuns = 32;
 
 bool is_number(const Choice& choice) {

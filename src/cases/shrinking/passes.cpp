@@ -48,7 +48,7 @@ Edit remove(size_t begin, size_t end) {
   return [=](Script& script) { erase(script.choices, begin, end); };
 }
 
-/// A few values between the simplest and the present one: the three simplest, halfway, and one step.
+/// Lists a few values between the simplest and the present one: the three simplest, halfway, and one step.
 std::vector<Wide> coarse_values(const Choice& choice) {
   std::vector<Wide> values;
   const Wide distance = distance_of(choice);
@@ -91,7 +91,8 @@ std::vector<Wide> fine_values(const Choice& choice) {
   return values;
 }
 
-/// A span that is missing takes its simplest values, and an element that is missing is gone.
+/// Removes runs of spans. The draws of a missing span take their simplest values, and a missing element of a
+/// collection is gone.
 void remove_spans(const Choices& choices, size_t position, Edits& edits) {
   if (choices[position].type != ChoiceType::Span) return;
   const std::vector<size_t> bounds = sibling_bounds(choices, position);
@@ -142,7 +143,7 @@ void lower_finely(const Choices& choices, size_t position, Edits& edits) {
   }
 }
 
-/// For a loop whose count was drawn before it: drops one turn's draws and lowers the count.
+/// Drops the draws of one turn of a loop, and lowers the count that was drawn before the loop.
 void remove_counted(const Choices& choices, size_t position, Edits& edits) {
   const std::vector<size_t> bounds = sibling_bounds(choices, position);
   for (size_t width = 1; width <= kNeighbours && width + 1 < bounds.size(); ++width) {
@@ -156,7 +157,7 @@ void remove_counted(const Choices& choices, size_t position, Edits& edits) {
   }
 }
 
-/// For failures that need two values to be equal.
+/// Lowers equal values together, for failures that need them to stay equal.
 void lower_equal_values(const Choices& choices, size_t position, Edits& edits) {
   const Choice& choice = choices[position];
   const auto is_equal = [value = choice.value](const Choice& other) {
@@ -172,8 +173,8 @@ void lower_equal_values(const Choices& choices, size_t position, Edits& edits) {
   }
 }
 
-/// What `second` might have to become if `first` is lowered to `value`, to keep a difference, a sum, a
-/// product, or the product with `first - 1` that is the offset of a last row.
+/// Lists what `second` might have to become if `first` is lowered to `value`. The candidates keep their
+/// difference, their sum, their product, or `(first - 1) * second`, which is the offset of a last row.
 std::vector<Wide> compensations(const Choice& first, Wide value, const Choice& second) {
   const Wide step = first.value - value;
   // A replay clamps to the bounds, which may themselves have moved.
@@ -188,7 +189,8 @@ std::vector<Wide> compensations(const Choice& first, Wide value, const Choice& s
   return values;
 }
 
-/// 129 rows of stride 2^24 become 3 only if the stride grows, and 65 rows may not fail at all.
+/// Lowers one value and moves a later one to make up for it. For example, 129 rows of stride 2^24 become 3
+/// only if the stride grows, and 65 rows may not fail at all.
 void trade_with_later(const Choices& choices, size_t position, Edits& edits) {
   const Choice& first = choices[position];
   if (!can_lower(first)) return;
@@ -202,7 +204,8 @@ void trade_with_later(const Choices& choices, size_t position, Edits& edits) {
   }
 }
 
-/// For failures that need lucky data: other data may fail at a smaller size.
+/// Lowers a value and changes later seeds. A failure that needs lucky data may show at a smaller size with
+/// other data.
 void lower_and_reseed(const Choices& choices, size_t position, Edits& edits) {
   const auto is_seed = [](const Choice& choice) { return choice.type == ChoiceType::Seed; };
   if (!can_lower(choices[position]) ||
@@ -219,8 +222,9 @@ void lower_and_reseed(const Choices& choices, size_t position, Edits& edits) {
   }
 }
 
-/// Gives some of the values from `begin` on a small or extreme value at random. An earlier seed that
-/// shrinking has left above zero is needed for its luck, as a schedule's may be, and gets another.
+/// Gives some of the values from `begin` on a small or extreme value at random. It may also change earlier
+/// seeds that shrinking could not make zero, such as a schedule's, since the failure evidently depends on
+/// them.
 void shake(Choices& choices, size_t begin, Rng& rng) {
   for (Choice& choice : std::span(choices).first(begin)) {
     if (choice.type == ChoiceType::Seed && choice.value != 0 && rng.chance(0.5))
@@ -238,8 +242,8 @@ void shake(Choices& choices, size_t begin, Rng& rng) {
   }
 }
 
-/// For a smaller failure that no edit of one or two values leads to: lowers a value or removes an element,
-/// and changes several others at random.
+/// Lowers a value or removes an element, and changes several others at random. That can reach a smaller
+/// failure to which no edit of one or two values leads.
 void simplify_and_shake(const Choices& choices, size_t position, Edits& edits) {
   constexpr uint64_t kShakes = 24;
   const Choice& choice = choices[position];

@@ -17,7 +17,8 @@ class Shrinker {
  public:
   explicit Shrinker(Choices failing);
 
-  /// None once every pass has gone over the best case without a gain. No candidate comes twice.
+  /// Returns the next candidate, or nothing once no pass can simplify the best case. No candidate comes
+  /// twice.
   std::optional<Script> next();
 
   /// Takes the choices that a failing candidate really made as the best case, if they are simpler.

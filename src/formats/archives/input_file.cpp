@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// An archive can hold itself.
+/// Nesting needs a limit, since an archive can hold itself.
 constexpr int kMaxNesting = 3;
 constexpr size_t kMostListedMembers = 12;
 constexpr std::array<std::string_view, 6> kDataExtensions = {".mtx", ".mm", ".npy", ".npz", ".hicsr", ".hex"};

@@ -16,8 +16,9 @@ struct ParsedInput {
   Literal data;
 };
 
-/// Reads what `read_literal` does, also if it is compressed or in an archive, and SciPy's sparse matrices.
-/// Throws a `Refusal` that starts with the name; if it is unclear which member is meant, that lists them.
+/// Reads the formats of `read_literal`, also when they are compressed or in an archive, and SciPy's sparse
+/// matrices. Throws a `Refusal` that starts with `name`. If it is unclear which member of an archive is
+/// meant, the refusal lists the members.
 ParsedInput read_input_file(std::string_view bytes, const std::string& name,
                             size_t max_unpacked_bytes = kMaxInputBytes);
 

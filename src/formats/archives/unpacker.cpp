@@ -19,7 +19,8 @@ constexpr size_t kBlockBytes = size_t{64} << 10;
 
 using ArchiveReader = std::unique_ptr<archive, decltype(&archive_read_free)>;
 
-/// libarchive gives names in the thread's locale, and none for a name that the C locale cannot spell.
+/// Switches the thread to UTF-8 while it lives. libarchive gives members' names in the thread's locale, and
+/// gives none for a name that the C locale cannot spell.
 class Utf8Locale {
  public:
   Utf8Locale() : utf8_(newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr)), previous_(uselocale(utf8_)) {}
@@ -41,7 +42,8 @@ class Utf8Locale {
                             cause == nullptr ? "" : ": " + printable(trim(cause))));
 }
 
-/// The filters are named one by one, since some of libarchive's others start programs.
+/// Opens a reader for the formats that we take. The filters are named one by one, since some of libarchive's
+/// others start programs.
 ArchiveReader open_reader(std::string_view bytes, const std::string& name) {
   ArchiveReader reader(archive_read_new(), archive_read_free);
   if (!reader) throw std::bad_alloc();
@@ -57,7 +59,8 @@ ArchiveReader open_reader(std::string_view bytes, const std::string& name) {
   return reader;
 }
 
-/// Null at the end. A warning is about a name or an attribute, and leaves the data readable.
+/// Returns the next entry, or null at the end. Warnings are ignored, since they are about a name or an
+/// attribute and leave the data readable.
 archive_entry* next_entry(archive* reader, const std::string& name) {
   archive_entry* entry = nullptr;
   const int status = archive_read_next_header(reader, &entry);

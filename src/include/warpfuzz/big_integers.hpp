@@ -14,13 +14,14 @@ namespace warpfuzz {
 /// the number in hexadecimal.
 using BigInteger = std::vector<uint32_t>;
 
-/// Below 2^bits, with any number of significant bits: small, all ones, a power of two, uniform, long runs of
-/// equal bits, or 32- or 64-bit limbs from the edges (0, 1, sign bit, all ones). Simplest: 0.
+/// Draws a number below 2^bits, with any number of significant bits. It may be small, all ones, a power of
+/// two or uniform, or have long runs of equal bits, or 32- or 64-bit limbs of 0, 1, the sign bit or all ones.
+/// It shrinks towards 0.
 BigInteger draw_big_integer(Case& c, std::string_view label, size_t bits);
 
-/// A second operand, below 2^bits: independent of `other`, or equal to it, next to it, its complement or
-/// negation, equal in its high part, or such that a sum carries or a difference borrows along a run of words.
-/// Simplest: 0.
+/// Draws a second operand below 2^bits. It may be independent of `other`, equal or next to it, its complement
+/// or negation, equal in its high part, or such that a sum carries or a difference borrows along a run of
+/// words. It shrinks towards 0.
 BigInteger draw_related_big_integer(Case& c, std::string_view label, size_t bits, const BigInteger& other);
 
 struct ModulusOptions {
@@ -28,14 +29,16 @@ struct ModulusOptions {
   bool full_width = false;  ///< The top bit is set.
 };
 
-/// Below 2^bits, and at least 3 if odd, else 1. `bits` is at least 2. Favours 2^k - small and 2^k + small.
+/// Draws a modulus below 2^bits, often just above or below a power of two. It is at least 3 if it must be
+/// odd, and otherwise at least 1. `bits` must be at least 2.
 BigInteger draw_modulus(Case& c, std::string_view label, size_t bits, const ModulusOptions& options = {});
 
-/// Below `modulus`, which is not zero, with as many words. Favours values just under it. Simplest: 0.
+/// Draws a number below `modulus`, often just below, with as many words. It shrinks towards 0. `modulus` must
+/// not be zero.
 BigInteger draw_residue(Case& c, std::string_view label, const BigInteger& modulus);
 
 namespace detail {
-/// Such as "0x1_ffffffff_00000000".
+/// Writes a number in hexadecimal, as in "0x1_ffffffff_00000000".
 std::string to_hex(const BigInteger& number);
 }  // namespace detail
 

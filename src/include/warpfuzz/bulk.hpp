@@ -11,8 +11,9 @@
 #include "warpfuzz/case.hpp"
 #include "warpfuzz/detail/halves.hpp"
 
-/// Bulk data is drawn as a pattern, a seed and a few overrides, so it shrinks in few steps whatever its size.
-/// Simplest: all zeros, then all ones. Each generator describes what it made.
+/// Bulk data is drawn as a pattern, a seed and a few overridden elements, so it shrinks in few steps whatever
+/// its size. The simplest data is all zeros, and then all ones. Each generator adds what it made to a
+/// finding's description of the input.
 namespace warpfuzz {
 namespace detail {
 
@@ -23,8 +24,9 @@ std::vector<uint16_t> draw_halves(Case& c, std::string_view label, size_t count,
 
 }  // namespace detail
 
-/// `T` is `float`, `double`, `__half` or `__nv_bfloat16`. Patterns: constant, ramp, small whole numbers,
-/// uniform in (-1, 1), one scale, all scales, cancelling pairs, sparse, and special values.
+/// Draws `count` values of `float`, `double`, `__half` or `__nv_bfloat16`. The patterns are a constant, a
+/// ramp, small whole numbers, uniform in (-1, 1), one scale, all scales, cancelling pairs, sparse, and
+/// special values.
 template <typename T>
 std::vector<T> draw_floats(Case& c, std::string_view label, size_t count, const FloatOptions& options = {}) {
   if constexpr (detail::kIsHalf<T>) {
@@ -39,8 +41,8 @@ std::vector<T> draw_floats(Case& c, std::string_view label, size_t count, const 
   }
 }
 
-/// `T` is `char` or one of `int8_t` to `uint64_t`. Patterns: constant, ramp, uniform, edge values, few
-/// distinct values, and sorted either way.
+/// Draws `count` values in [min, max], of `char` or one of `int8_t` to `uint64_t`. The patterns are a
+/// constant, a ramp, uniform, edge values, few distinct values, and sorted either way.
 template <typename T>
 std::vector<T> draw_integers(Case& c, std::string_view label, size_t count,
                              T min = std::numeric_limits<T>::min(), T max = std::numeric_limits<T>::max());

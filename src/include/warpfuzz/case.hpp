@@ -23,11 +23,11 @@ class Rng {
   explicit Rng(uint64_t seed) : state_(seed) {}
 
   uint64_t next();
-  /// In [0, bound).
+  /// Returns a number in [0, bound).
   uint64_t below(uint64_t bound);
-  /// In [min, max].
+  /// Returns a number in [min, max].
   int64_t between(int64_t min, int64_t max);
-  /// In [0, 1).
+  /// Returns a number in [0, 1).
   double unit();
   bool chance(double probability) { return unit() < probability; }
 
@@ -41,18 +41,18 @@ struct FloatOptions {
   bool infinities = true;
   bool subnormals = true;
   bool negative_zero = true;
-  bool negative = true;  ///< Values below zero.
+  bool negative = true;  ///< It allows values below zero.
   /// Bounds on the magnitude of finite values other than zero.
   double min_magnitude = 0;
   double max_magnitude = std::numeric_limits<double>::max();
 
-  /// No NaN or infinity, and no magnitude above `limit`.
+  /// Allows no NaN or infinity, and no magnitude above `limit`.
   static FloatOptions finite(double limit = std::numeric_limits<double>::max()) {
     return {false, false, true, true, true, 0, limit};
   }
 };
 
-/// A place in a property's source. As a default argument, it is the caller's.
+/// A place in a property's source. As a default argument, `Place::here()` is the place of the call.
 struct Place {
   const char* file;
   int line;
@@ -62,7 +62,7 @@ struct Place {
   }
 };
 
-/// One run of a property. Every input is drawn from it under a label, so that drivers can record, mutate and
+/// One run of a property. Every input is drawn from it under a label, so that warpfuzz can record, mutate and
 /// shrink the choices. A draw shrinks towards its simplest value; arrange for that to give the simplest
 /// input. Draws outside a quiet `Span` appear by their labels in a finding's description of the input.
 class Case {
@@ -71,7 +71,8 @@ class Case {
   Case(const Case&) = delete;
   Case& operator=(const Case&) = delete;
 
-  /// In [min, max], favouring the ends, small values and powers of two. Simplest: the nearest to zero.
+  /// Draws an integer in [min, max], favouring the ends, small values and powers of two. It shrinks towards
+  /// the value that is nearest to zero.
   template <typename A, typename B>
   std::common_type_t<A, B> integer(std::string_view label, A min, B max) {
     using T = std::common_type_t<A, B>;
@@ -83,8 +84,8 @@ class Case {
     }
   }
 
-  /// The same, with fresh values from `int64_t sample(Rng&)`, clamped to the range. Mutation and shrinking
-  /// still reach all of the range.
+  /// Draws an integer whose fresh values come from `int64_t sample(Rng&)`, clamped to the range. Mutation and
+  /// shrinking still reach all of the range.
   template <typename Sample>
   int64_t integer(std::string_view label, int64_t min, int64_t max, const Sample& sample) {
     const Sampler call = [](const void* self, Rng& rng) -> int64_t {
@@ -93,28 +94,29 @@ class Case {
     return draw_signed(label, min, max, call, &sample);
   }
 
-  /// Simplest: false.
+  /// Draws true with this probability. It shrinks towards false.
   bool boolean(std::string_view label, double probability = 0.5);
 
-  /// A `float` or `double`. Simplest: 0, then small whole numbers; infinities and NaN come last.
+  /// Draws a `float` or `double`. The simplest value is 0, then come small whole numbers, and infinities and
+  /// NaN come last.
   template <typename T = double>
   T real(std::string_view label, const FloatOptions& options = {}) {
     static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>);
     return static_cast<T>(draw_real(label, options, std::is_same_v<T, float>));
   }
 
-  /// For short strings. Draw bulk data with `draw_floats` or `draw_integers`.
+  /// Draws a short string of bytes. Draw bulk data with `draw_floats` or `draw_integers` instead.
   std::vector<uint8_t> bytes(std::string_view label, size_t min_size, size_t max_size);
 
-  /// For an `Rng`. Seeds have no order, so shrinking spends little on them.
+  /// Draws a seed for an `Rng`. Seeds have no useful order, so shrinking spends little on them.
   uint64_t seed(std::string_view label);
 
-  /// In [0, count), all equally likely. Simplest: 0.
+  /// Draws uniformly from [0, count). It shrinks towards 0.
   size_t index(std::string_view label, size_t count);
-  /// The index of one of `names`; the case file and the finding show the name. Simplest: the first.
+  /// Draws the index of one of `names`, and shrinks towards the first. Case files and findings show the name.
   size_t alternative(std::string_view label, std::initializer_list<std::string_view> names);
 
-  /// One of `values`: numbers, enumerators or strings. Simplest: the first.
+  /// Draws one of `values`, which are numbers, enumerators or strings. It shrinks towards the first.
   template <typename T>
   T pick(std::string_view label, std::initializer_list<T> values) {
     return pick_from(label, values.begin(), values.size());
@@ -130,7 +132,7 @@ class Case {
     if (!precondition) reject();
   }
 
-  /// Whether notes are kept. They are only when a failing case is run again for its report.
+  /// Whether notes are being kept. They are kept only when a failing case is run again for its report.
   bool describing() const;
   /// Adds a line to the description of the input: each part by `to_text`, joined. Guard parts that are costly
   /// to compute with `describing()`.
@@ -162,15 +164,15 @@ class Case {
   void fail(std::string_view label, std::string_view message, std::string_view expected = {},
             std::string_view actual = {}, Place place = Place::here());
 
-  /// Zero for an ordinary case. Under `--size large`, the bytes of device memory that the case may fill:
-  /// scale the bounds of sizes to it. It is recorded like a draw, so the case replays without the option and
-  /// may shrink to an ordinary one. Every call in a case gives the same answer.
+  /// Returns zero in an ordinary case. Under `--size large` it returns the bytes of device memory that the
+  /// case may fill, so scale the bounds of sizes to it. It is recorded like a draw, so the case replays
+  /// without the option and may shrink to an ordinary one. Every call in a case gives the same answer.
   uint64_t large_bytes();
 
   /// The name of the device model that the case runs on.
   std::string_view device() const;
 
-  /// For warpfuzz's own use.
+  /// This is for warpfuzz's own use.
   detail::CaseRecorder& recorder() const { return recorder_; }
 
  private:

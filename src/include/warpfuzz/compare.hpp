@@ -23,7 +23,7 @@ template <typename T>
 inline constexpr bool kIsSequence<T, std::void_t<decltype(std::declval<const T&>().size())>> =
     !std::is_convertible_v<T, std::string_view>;
 
-/// A single value stands for every element.
+/// Returns an element of a sequence. An operand that is a single value stands for every element.
 template <typename T>
 auto raw_element(const T& operand, [[maybe_unused]] size_t index) {
   if constexpr (kIsSequence<T>) {
@@ -72,10 +72,11 @@ bool same_value(const A& a, const B& b) {
 struct Mismatch {
   bool in_sequence;
   size_t size;
-  size_t cols;  ///< Zero if unknown.
+  size_t cols;  ///< The length of a row, or zero if it is unknown.
   size_t count = 0;
   size_t first = 0;
-  std::vector<std::pair<uint64_t, uint64_t>> runs = {};  ///< The start and the length of each.
+  /// Each run of wrong elements has a start and a length.
+  std::vector<std::pair<uint64_t, uint64_t>> runs = {};
 
   void add(size_t index);
 };
@@ -103,7 +104,7 @@ bool compare(Case& c, std::string_view label, const Expected& expected, const Ac
 
 }  // namespace detail
 
-/// Equal values. NaN equals NaN, and -0 equals 0.
+/// Expects equal values. NaN equals NaN, and -0 equals 0.
 template <typename Expected, typename Actual>
 bool expect_equal(Case& c, std::string_view label, const Expected& expected, const Actual& actual,
                   Place place = Place::here()) {
@@ -114,8 +115,9 @@ bool expect_equal(Case& c, std::string_view label, const Expected& expected, con
       [&](size_t i) { return to_text(element(expected, i)); }, place);
 }
 
-/// |expected - actual| <= bound, where `bound` is one number or one for each element. An infinity matches
-/// only itself. NaN matches only NaN, unless the bound is infinite. `expected` may be of a wider type.
+/// Expects |expected - actual| <= bound, where `bound` is one number or one for each element. An infinity
+/// matches only itself. NaN matches only NaN, unless the bound is infinite. `expected` may be of a wider
+/// type.
 template <typename Expected, typename Actual, typename Bound>
 bool expect_near(Case& c, std::string_view label, const Expected& expected, const Actual& actual,
                  const Bound& bound, Place place = Place::here()) {
@@ -139,8 +141,8 @@ struct Cell {
   int64_t col;
 };
 
-/// For a comparison of your own that calls `Case::fail` under `label`: the cells of a `rows` x `cols` matrix
-/// that the report draws as wrong. Cells outside it are ignored.
+/// Tells the report which cells of a `rows` x `cols` matrix to draw as wrong. It is for a comparison of your
+/// own that calls `Case::fail` under `label`. Cells outside the matrix are ignored.
 void note_wrong_cells(Case& c, std::string_view label, int64_t rows, int64_t cols,
                       const std::vector<Cell>& cells);
 

@@ -22,7 +22,7 @@ namespace detail {
 
 struct ElementType {
   size_t size;
-  bool is_number;  ///< Other types may hold padding or pointers, which are no part of the input.
+  bool is_number;  ///< Only numbers go into the digest, since other types may hold padding or pointers.
 };
 
 template <typename T>
@@ -34,7 +34,7 @@ struct UnsetElements {
   std::string name;
   MatrixShape shape;
   Place place;
-  std::vector<bool> flags;  ///< Empty if all were written.
+  std::vector<bool> flags;  ///< It has a flag for each element, or is empty if all were written.
 
   void report_if_unset(size_t index) const;
   void report_any() const;
@@ -99,7 +99,7 @@ class DeviceMatrix {
   static_assert(std::is_trivially_copyable_v<T>);
 
  public:
-  /// Nothing has written its elements.
+  /// Allocates a matrix whose elements are unwritten, as for a kernel's output.
   DeviceMatrix(Case& c, std::string_view name, const MatrixShape& shape)
       : rows_(c, name, shape, detail::kElementType<T>) {}
   DeviceMatrix(Case& c, std::string_view name, const MatrixShape& shape, const std::vector<T>& packed)
@@ -107,12 +107,12 @@ class DeviceMatrix {
     upload(packed);
   }
 
-  /// Null if there are no elements.
+  /// Returns the device pointer, which is null if there are no elements.
   T* data() const { return static_cast<T*>(rows_.data()); }
   const MatrixShape& shape() const { return rows_.shape(); }
   size_t size() const { return shape().size(); }
 
-  /// `packed` has `size()` elements.
+  /// Replaces the contents. `packed` must have `size()` elements.
   void upload(const std::vector<T>& packed) { rows_.upload(packed.data(), packed.size()); }
   /// Waits as `cudaMemcpy` does. Ends the case if a kernel has failed.
   Output<T> download(Place place = Place::here()) const { return Output<T>(rows_, place); }
@@ -125,14 +125,14 @@ class DeviceMatrix {
 template <typename T>
 class DeviceBuffer : public DeviceMatrix<T> {
  public:
-  /// Nothing has written its elements.
+  /// Allocates an array whose elements are unwritten, as for a kernel's output.
   DeviceBuffer(Case& c, std::string_view name, size_t count)
       : DeviceMatrix<T>(c, name, {1, static_cast<int64_t>(count), static_cast<int64_t>(count)}) {}
   DeviceBuffer(Case& c, std::string_view name, const std::vector<T>& values)
       : DeviceBuffer(c, name, values.size()) {
     this->upload(values);
   }
-  /// Without this, `{0}` would be a count and not a value.
+  /// Without this constructor, `{0}` would be a count and not a value.
   DeviceBuffer(Case& c, std::string_view name, std::initializer_list<T> values)
       : DeviceBuffer(c, name, std::vector<T>(values)) {}
 };

@@ -6,7 +6,8 @@
 
 #include "warpfuzz/in_process.hpp"
 
-/// For an existing GoogleTest suite. It links its own GoogleTest, and `warpfuzz::in_process`.
+/// This header is for an existing GoogleTest suite, which links its own GoogleTest and
+/// `warpfuzz::in_process`.
 namespace warpfuzz {
 namespace detail {
 
@@ -32,7 +33,8 @@ template <typename Body>
   return detail::assertion_of(check_launches(body, options));
 }
 
-/// When it ends, each finding made during its life fails the current test, at the finding's source line.
+/// When this object is destroyed, each finding made during its life fails the current test, at the finding's
+/// source line.
 class ExpectNoFindings {
  public:
   explicit ExpectNoFindings(const CheckOptions& options = {}, Place place = Place::here())

@@ -15,26 +15,26 @@
 namespace warpfuzz {
 
 struct CheckOptions {
-  uint64_t cases = 100;                       ///< For a property.
-  uint64_t seed = 1;                          ///< For a property. Equal seeds give equal cases.
-  double shrink_seconds = 30;                 ///< For a property.
-  uint64_t schedule = 0;                      ///< For a single run. Zero runs warps and blocks in order.
+  uint64_t cases = 100;        ///< A property runs this many fresh cases.
+  uint64_t seed = 1;           ///< Equal seeds give a property equal cases.
+  double shrink_seconds = 30;  ///< Shrinking a property's failure takes at most this long.
+  uint64_t schedule = 0;  ///< It seeds the schedule of a single run. Zero runs warps and blocks in order.
   uint64_t instruction_budget = 200'000'000;  ///< A launch of more warp instructions is an unproven `hang`.
 };
 
 /// One finding.
 struct Failure {
   std::string kind;  ///< Such as "out-of-bounds".
-  std::string file;  ///< Empty if it has no source line.
+  std::string file;  ///< It is empty if the finding has no source line.
   int line = 0;
-  std::string text;  ///< All that the commands would print.
+  std::string text;  ///< The whole finding, as the commands would print it.
 };
 
 struct [[nodiscard]] CheckResult {
   std::vector<Failure> failures;
   std::string error;  ///< Why the checking could not be done, such as unsupported PTX.
   uint64_t cases = 0;
-  uint64_t rejected = 0;  ///< They are not among `cases`.
+  uint64_t rejected = 0;  ///< Rejected cases are not counted in `cases`.
   uint64_t launches = 0;
 
   bool passed() const { return failures.empty() && error.empty(); }
@@ -59,14 +59,15 @@ class LaunchScope {
   std::unique_ptr<State> state_;
 };
 
-/// Runs `body` once. Its `Case` serves device buffers and comparisons, and gives the simplest draws. What it
-/// throws is passed on, unless there is a finding to explain it.
+/// Runs `body` once. Its `Case` serves device buffers and comparisons, and gives the simplest draws. An
+/// exception from `body` is passed on, unless there is a finding to explain it.
 CheckResult check_launches(const std::function<void(Case&)>& body, const CheckOptions& options = {});
 inline CheckResult check_launches(const std::function<void()>& body, const CheckOptions& options = {}) {
   return check_launches([&](Case& /*c*/) { body(); }, options);
 }
 
-/// Runs fresh cases, the simplest first, and shrinks the first that fails. What it throws is a `crash`.
+/// Runs fresh cases, the simplest first, and shrinks the first that fails. An exception from `property` is a
+/// `crash`.
 CheckResult check_property(const std::function<void(Case&)>& property, const CheckOptions& options = {});
 
 /// Starts afresh on a device model that `--device` accepts, and throws for any other. All device memory and

@@ -9,7 +9,8 @@
 namespace warpfuzz {
 
 struct Property {
-  /// `family.kernel`, or `family.kernel+defect` for a planted defect. Letters, digits, `_`, `-`, `.` and `+`.
+  /// The name is `family.kernel`, or `family.kernel+defect` for a planted defect. It may hold letters,
+  /// digits, `_`, `-`, `.` and `+`.
   std::string name;
   /// Draws an input, launches and compares. Its input must depend on its draws alone.
   std::function<void(Case&)> run;
@@ -17,7 +18,8 @@ struct Property {
   std::vector<std::string> devices = {};
   /// Runs once in each worker, at the start of its first case. It may call CUDA; what it allocates stays.
   std::function<void()> set_up = {};
-  /// Its kernels are known to hang on some inputs, so it goes to a GPU only with `--allow-hangs`.
+  /// Set this if the kernels are known to hang on some inputs. The target then goes to a GPU only with
+  /// `--allow-hangs`.
   bool may_hang = false;
 };
 
@@ -25,7 +27,8 @@ struct Property {
 void register_property(Property property);
 
 namespace detail {
-/// Keeps an exception for the command to report, since nothing could catch it before `main`.
+/// Runs a `WARPFUZZ_REGISTER` block. It keeps an exception for the command to report, since nothing could
+/// catch one before `main`.
 bool run_block(void (*block)()) noexcept;
 }  // namespace detail
 

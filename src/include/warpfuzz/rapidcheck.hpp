@@ -11,10 +11,11 @@
 #include "warpfuzz/detail/sample.hpp"
 #include "warpfuzz/in_process.hpp"
 
-/// For an existing RapidCheck suite. It links its own RapidCheck, and `warpfuzz::in_process`.
+/// This header is for an existing RapidCheck suite, which links its own RapidCheck and
+/// `warpfuzz::in_process`.
 namespace warpfuzz {
 
-/// A value that a counterexample shows in its generator's words.
+/// A value that a counterexample shows by its generator's description.
 template <typename T>
 struct Described {
   T value;
@@ -72,13 +73,15 @@ auto gen(Generator generator) {
                       [](auto&& described) { return std::move(described.value); });
 }
 
-/// The same as an `rc::Gen<Described<T>>`, for a `T` that is too large to print, or that RapidCheck cannot.
+/// Makes an `rc::Gen<Described<T>>` in the same way. It is for a `T` that is too large to print, or that
+/// RapidCheck cannot print.
 template <typename Generator>
 auto described_gen(Generator generator) {
   return detail::gen_of(std::move(generator), true);
 }
 
-/// Within a RapidCheck property: `check_launches` on a generated schedule. A finding fails the property.
+/// Calls `check_launches` on a generated schedule, from within a RapidCheck property. A finding fails the
+/// property.
 template <typename Body>
 void rc_check_launches(const Body& body, CheckOptions options = {}) {
   using rc::detail::CaseResult;

@@ -32,17 +32,18 @@ struct SparseLimits {
   uint32_t min_cols = 0;
   uint32_t max_cols = 1 << 27;  ///< Columns cost the generator nothing, so some matrices are very wide.
   uint32_t max_entries = 600;
-  uint64_t max_products = 2000;  ///< On the scalar multiplications in a product.
+  uint64_t max_products = 2000;  ///< It limits the scalar multiplications in a product.
   FloatOptions values = {};
 };
 
-/// Patterns: empty, diagonal, banded, block diagonal, single-entry rows, one dense row, uniform, power-law
-/// row lengths, columns a stride apart (which collide in hash tables), and cancelling pairs. Any of them may
-/// have empty rows, scattered or at the end. Simplest: the least shape, with no entries.
+/// Draws a sparse matrix. The patterns are empty, diagonal, banded, block diagonal, single-entry rows, one
+/// dense row, uniform, power-law row lengths, columns a stride apart (which collide in hash tables), and
+/// cancelling pairs. Any of them may have empty rows, scattered or at the end. The matrix shrinks towards the
+/// least shape, with no entries.
 template <typename T>
 CsrMatrix<T> draw_sparse_matrix(Case& c, std::string_view label, const SparseLimits& limits = {});
 
-/// The same for a known shape, which need not be within `limits`.
+/// Draws a sparse matrix of a known shape, which need not be within `limits`.
 template <typename T>
 CsrMatrix<T> draw_sparse_matrix(Case& c, std::string_view label, uint32_t rows, uint32_t cols,
                                 const SparseLimits& limits = {});
@@ -53,8 +54,9 @@ struct SparseFactors {
   CsrMatrix<T> right;  ///< It has `left.cols` rows.
 };
 
-/// The factors of a product. The limits on rows hold for both, and those on columns for the right one. If the
-/// left one has cancelling pairs, the right one repeats its rows, so that the product's entries cancel.
+/// Draws the factors of a product. The limits on rows hold for both, and those on columns for the right one.
+/// If the left one has cancelling pairs, the right one repeats its rows, so that the product's entries
+/// cancel.
 template <typename T>
 SparseFactors<T> draw_sparse_factors(Case& c, std::string_view left_label, std::string_view right_label,
                                      const SparseLimits& limits = {});
@@ -68,7 +70,7 @@ struct DeviceCsr {
         offsets(c, std::string(name) + ".offsets", matrix.offsets),
         columns(c, std::string(name) + ".columns", matrix.columns),
         values(c, std::string(name) + ".values", matrix.values) {}
-  /// Room for a result. Nothing has written its arrays.
+  /// Allocates room for a result, with its arrays unwritten.
   DeviceCsr(Case& c, std::string_view name, uint32_t row_count, uint32_t col_count, size_t entry_count)
       : rows(row_count),
         cols(col_count),

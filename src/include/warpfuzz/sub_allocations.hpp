@@ -2,14 +2,14 @@
 
 #include <cstddef>
 
-/// For pool allocators, whose one large allocation would hide every overrun. This header needs only C++11 and
-/// no library: in a program without warpfuzz, and on a GPU, each function returns its argument.
+/// This header is for pool allocators, whose one large allocation would hide every overrun. It needs only
+/// C++11 and no library. In a program without warpfuzz, and on a GPU, each function returns its argument.
 namespace warpfuzz {
 
 /// What a new sub-allocation holds.
 enum class Contents {
-  Unset,  ///< Nothing has written it, whatever the pool held there.
-  Kept,   ///< What the pool held there.
+  Unset,  ///< Its bytes count as unwritten, whatever the pool held there.
+  Kept,   ///< It keeps what the pool held there.
 };
 
 namespace detail {
@@ -35,7 +35,7 @@ T* release_sub_allocation(T* pointer) {
   return detail::release_part == nullptr ? pointer : static_cast<T*>(detail::release_part(pointer));
 }
 
-/// The pool's own pointer to the same byte, for its arithmetic and its tables.
+/// Returns the pool's own pointer to the same byte, for the pool's arithmetic and its tables.
 template <typename T>
 T* pool_pointer(T* pointer) {
   return detail::pointer_in_pool == nullptr ? pointer : static_cast<T*>(detail::pointer_in_pool(pointer));

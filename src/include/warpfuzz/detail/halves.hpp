@@ -2,7 +2,8 @@
 
 #include <type_traits>
 
-// CUDA's own headers for these are slow to compile, and may have their conversions switched off.
+// These types are only declared, since CUDA's own headers for them are slow to compile, and may have their
+// conversions switched off.
 struct __half;         // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
 struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
 
@@ -14,7 +15,7 @@ inline constexpr bool kIsHalf = std::is_same_v<T, __half> || std::is_same_v<T, _
 
 /// An IEEE format of 16 bits.
 struct HalfFormat {
-  int digits;  ///< With the hidden bit.
+  int digits;  ///< The bits of the significand, with the hidden one.
 
   constexpr int max_exponent() const { return (1 << (15 - digits)) - 1; }
   constexpr int min_exponent() const { return 1 - max_exponent(); }
@@ -37,7 +38,7 @@ struct HalfFormat {
 template <typename T>
 inline constexpr HalfFormat kHalfFormat = {std::is_same_v<T, __half> ? 11 : 8};
 
-/// A 16-bit float as a `float`, and anything else as it is.
+/// Converts a 16-bit float to `float`, and returns anything else as it is.
 template <typename T>
 auto plain_value(const T& value) {
   if constexpr (kIsHalf<T>) {

@@ -15,10 +15,11 @@ namespace warpfuzz::detail {
 class Sample {
  public:
   using Generator = std::function<void(Case&)>;
-  /// Gives the children one by one, then none. A copy goes on from the same place.
+  /// Each call gives the next simpler sample, until there are no more. A copy goes on from the same place.
   using Children = std::function<std::optional<Sample>()>;
 
-  /// None if the generator rejects it. Seed zero gives the simplest.
+  /// Runs the generator from a seed, and returns nothing if it rejects the case. Seed zero gives the simplest
+  /// sample.
   static std::optional<Sample> draw(const Generator& generator, uint64_t seed);
 
   /// Runs the generator on the choices, and returns its description of the input if that is wanted.

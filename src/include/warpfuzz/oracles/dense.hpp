@@ -10,7 +10,8 @@
 /// function throws `std::invalid_argument` for operands of the wrong size or range.
 namespace warpfuzz::oracles::dense {
 
-/// Packed row by row. `T` is the type that the kernel computes in; for a 16-bit float, that is `float`.
+/// A matrix that is packed row by row. `T` is the type that the kernel computes in; for a 16-bit float, that
+/// is taken to be `float`.
 struct Matrix {
   template <class T>
   Matrix(size_t row_count, size_t col_count, const std::vector<T>& packed)
@@ -31,22 +32,22 @@ enum class Operator { Sum, Min, Max, L0Norm, L1Norm, L2Norm, LInfNorm, LpNorm };
 
 struct Reduction {
   Operator op;
-  Real p = 1;  ///< For LpNorm: from 1/8 to 8, so that every power of a double is a `Real`.
+  Real p = 1;  ///< `LpNorm` takes a p from 1/8 to 8, so that every power of a double fits in a `Real`.
 };
 
-/// a x b, packed row by row. Each scalar product may be off by `term_error` beyond its rounding.
+/// Encloses a x b, packed row by row. Each scalar product may be off by `term_error` beyond its rounding.
 std::vector<Enclosure> product(const Matrix& a, const Matrix& b, ErrorBound term_error = {});
 
-/// alpha * (the sum of all rows) + beta * old, where `old` is one row and is ignored if beta is 0.
+/// Encloses alpha * (the sum of all rows) + beta * old, where `old` is one row and is ignored if beta is 0.
 std::vector<Enclosure> add_row_sum(Real alpha, const Matrix& matrix, Real beta, const Matrix& old);
 
 std::vector<Enclosure> reduce_rows(Reduction reduction, const Matrix& matrix);
 std::vector<Enclosure> reduce_columns(Reduction reduction, const Matrix& matrix);
 
-/// Of each row; packed like the matrix.
+/// Encloses the softmax of each row. The result is packed like the matrix.
 std::vector<Enclosure> softmax(const Matrix& matrix);
 
-/// For each row the first NaN, else the first maximum, else -1.
+/// Returns for each row the column of its first NaN, or else of its first maximum. An empty row gives -1.
 std::vector<int> arg_max(const Matrix& matrix);
 
 }  // namespace warpfuzz::oracles::dense

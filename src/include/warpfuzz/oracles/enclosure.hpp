@@ -25,7 +25,7 @@ struct ErrorBound {
 /// The floating-point type that a kernel computes in.
 struct Format {
   int digits;
-  Real unit_roundoff;  ///< Raised a little, to cover the oracle's own roundings.
+  Real unit_roundoff;  ///< It is raised a little, to cover the oracle's own roundings.
   Real largest;
   Real smallest_normal;
   Real smallest;
@@ -50,11 +50,11 @@ struct Format {
   ErrorBound ulps(int count) const { return {2 * count * unit_roundoff, count * smallest}; }
 };
 
-/// The results that a correct kernel may give: an interval of numbers, and each of NaN, +infinity and
-/// -infinity or not. The two zeros are one number.
+/// The results that a correct kernel may give: an interval of numbers, and perhaps NaN, +infinity or
+/// -infinity. The two zeros count as one number.
 class Enclosure {
  public:
-  /// Holds nothing.
+  /// Makes an enclosure that holds no value.
   Enclosure() = default;
   explicit Enclosure(Real value) { include(value); }
 
@@ -62,7 +62,7 @@ class Enclosure {
   void include(Real value);
   bool contains(Real value) const;
 
-  /// The images under `function`, which is monotonic on each side of zero.
+  /// Encloses the results of `function` on these values. It must be monotonic on each side of zero.
   Enclosure map(const std::function<Real(Real)>& function) const;
   /// Allows for an inexact operation, and so for overflow. Numbers beyond the format's range stay, since a
   /// fused operation can bring them back.
@@ -92,8 +92,8 @@ class Enclosure {
 
 namespace warpfuzz {
 
-/// A comparison that holds if each element of `actual` lies in its enclosure. A 16-bit float may have been
-/// rounded to its type besides.
+/// Expects each element of `actual` to lie in its enclosure. For 16-bit floats, the enclosures are widened by
+/// one rounding to that type.
 template <typename Actual>
 bool expect_within(Case& c, std::string_view label, const std::vector<oracles::Enclosure>& allowed,
                    const Actual& actual, Place place = Place::here()) {

@@ -28,7 +28,7 @@ Integer from_words(const Words& words) {
   return from_words(words.data(), words.size());
 }
 
-/// Exactly `count` words. Throws `std::out_of_range` if `value` is negative or needs more.
+/// Splits `value` into exactly `count` words. Throws `std::out_of_range` if it is negative or needs more.
 template <typename Word = uint32_t>
 std::vector<Word> to_words(const Integer& value, size_t count) {
   static_assert(std::is_unsigned_v<Word>);
@@ -37,7 +37,7 @@ std::vector<Word> to_words(const Integer& value, size_t count) {
   return words;
 }
 
-/// `value` mod 2^bits, never negative.
+/// Returns `value` mod 2^bits, which is never negative.
 Integer wrapped(const Integer& value, size_t bits);
 
 // These give a number in [0, m). They throw `std::invalid_argument` unless m is positive and each inverse

@@ -15,18 +15,18 @@ namespace warpfuzz::oracles::sparse {
 /// Atomic additions of floats in global memory flush subnormals, and so does code built with `-ftz=true`.
 enum class Subnormals : uint8_t { Kept, Flushed };
 
-/// a x, where only the stored entries of `a` take part.
+/// Encloses the product of `a` and the vector `x`. Only the stored entries of `a` take part.
 template <typename T>
 std::vector<Enclosure> product(const CsrMatrix<T>& a, const std::vector<T>& x,
                                Subnormals subnormals = Subnormals::Kept);
 
-/// a x b. It has an entry wherever two stored entries meet, whatever their values.
+/// Encloses a x b. The result has an entry wherever two stored entries meet, whatever their values.
 template <typename T>
 CsrMatrix<Enclosure> product(const CsrMatrix<T>& a, const CsrMatrix<T>& b,
                              Subnormals subnormals = Subnormals::Kept);
 
-/// The entries of a x b one by one, by row and then by column. The time is near linear in the inputs and the
-/// scalar products, and the memory in the inputs.
+/// Visits the entries of a x b, by row and then by column. The time is near linear in the inputs and the
+/// scalar products, and the memory is linear in the inputs.
 template <typename T>
 void visit_product(const CsrMatrix<T>& a, const CsrMatrix<T>& b,
                    const std::function<void(uint32_t row, uint32_t column, const Enclosure& value)>& visit,

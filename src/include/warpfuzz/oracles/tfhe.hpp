@@ -25,10 +25,10 @@ struct Digits {
 
 /// The defaults are the TFHE library's 80-bit set.
 struct Parameters {
-  size_t lwe_dimension = 500;  ///< n.
-  size_t ring_degree = 1024;   ///< N, a power of two.
-  Digits gadget = {2, 10};     ///< l and Bgbit.
-  Digits key_switch = {8, 2};  ///< t and basebit.
+  size_t lwe_dimension = 500;  ///< The TFHE library calls it n.
+  size_t ring_degree = 1024;   ///< The TFHE library calls it N. It is a power of two.
+  Digits gadget = {2, 10};     ///< The TFHE library calls these l and Bgbit.
+  Digits key_switch = {8, 2};  ///< The TFHE library calls these t and basebit.
   /// Standard deviations, as fractions of the torus. Noise is bell-shaped, and stays within 3.5 of them.
   double lwe_noise = 2.44e-5;
   double ring_noise = 7.18e-9;
@@ -53,7 +53,7 @@ SecretKey make_secret_key(const Parameters& parameters, uint64_t seed);
 CloudKey make_cloud_key(const Parameters& parameters, const SecretKey& secret, uint64_t seed);
 Words encrypt(const Parameters& parameters, const SecretKey& secret, bool bit, uint64_t seed);
 
-/// The body, less the product of the mask and the key.
+/// Returns the sample's body, less the product of its mask and the key.
 Torus phase(const Words& key, const Words& sample);
 bool decrypt(const SecretKey& secret, const Words& sample);
 /// Whether even the worst noise leaves every gate of every circuit right. Practical sets are only very likely
@@ -61,12 +61,12 @@ bool decrypt(const SecretKey& secret, const Words& sample);
 bool always_decrypts(const Parameters& parameters);
 
 Words negacyclic_product(const Words& a, const Words& b);
-/// A polynomial of signed digits for each level, the most significant first. It does not round.
+/// Returns a polynomial of signed digits for each level, the most significant first. It does not round.
 std::vector<int32_t> decompose(const Words& polynomial, Digits gadget);
 Words external_product(const Parameters& parameters, const Words& tgsw, const Words& ring_sample);
-/// A ring sample whose constant term is 1/8 with the sign of the sample's phase.
+/// Returns a ring sample whose constant term is 1/8, with the sign of the sample's phase.
 Words blind_rotate(const CloudKey& key, const Words& sample);
-/// The constant term, as an LWE sample under the ring key.
+/// Returns the constant term, as an LWE sample under the ring key.
 Words extract(const Words& ring_sample);
 Words key_switch(const CloudKey& key, const Words& extracted);
 
