@@ -18,6 +18,8 @@ warpfuzz_add_stand_in(warpfuzz_redirect libwarpfuzz-redirect.so "{ global: la_*;
   follow_exec.cpp)
 target_include_directories(warpfuzz_redirect PRIVATE "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(warpfuzz_redirect PRIVATE ${CMAKE_DL_LIBS})
+# Binding a symbol at its first call takes more stack than a child may have before its exec.
+target_link_options(warpfuzz_redirect PRIVATE LINKER:-z,now)
 # An auditor has a namespace of its own, in which a sanitizer's runtime cannot live.
 target_compile_options(warpfuzz_redirect PRIVATE -fno-sanitize=all)
 target_link_options(warpfuzz_redirect PRIVATE -fno-sanitize=all)

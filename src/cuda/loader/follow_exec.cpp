@@ -1,7 +1,8 @@
 // The auditor's other job. A child that is given an environment of its own would load NVIDIA's libraries, and
 // go unchecked. Every way in which the C library starts a program ends in one of three functions, and their
 // replacements here put the run's variables back. They may run after vfork, so they allocate on the stack
-// alone.
+// alone, and take little of that: GoogleTest starts a death test from a stack of one or two pages.
+
 #include <alloca.h>
 #include <fcntl.h>
 #include <link.h>
@@ -12,6 +13,7 @@
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <initializer_list>
 
 #include "cuda/loader/detour.hpp"
 #include "cuda/loader/rendezvous.hpp"
@@ -20,6 +22,7 @@ namespace warpfuzz::run {
 namespace {
 
 using Words = char* const*;
+using Parts = std::initializer_list<const char*>;
 
 constexpr const char* kAuditVariable = "LD_AUDIT";
 
@@ -41,12 +44,25 @@ const char* value_in(Words environment, const char* name) {
   return "";
 }
 
+/// The room that `join` needs for these parts.
+size_t size_of(Parts parts) {
+  size_t size = 1;
+  for (const char* part : parts) size += std::strlen(part);
+  return size;
+}
+
+char* join(void* room, Parts parts) {
+  char* end = static_cast<char*>(room);
+  for (const char* part : parts) end = stpcpy(end, part);
+  return static_cast<char*>(room);
+}
+
 /// Another `warpfuzz run` within this one has a folder of its own.
 bool names_a_run(const char* value) {
   if (std::strcmp(value, folder) == 0) return true;
-  char state[PATH_MAX];
-  std::snprintf(state, sizeof state, "%s%s", value, kStateFile);
-  return value[0] != '\0' && access(state, F_OK) == 0;
+  const Parts state = {value, kStateFile};
+  return value[0] != '\0' && size_of(state) <= PATH_MAX &&
+         access(join(alloca(size_of(state)), state), F_OK) == 0;
 }
 
 /// The loader drops auditors for a program that changes its user, and skips one that it cannot read.
@@ -56,10 +72,10 @@ void require_followable(int directory, const char* path, int flags) {
   const bool changes_user = ((file.st_mode & S_ISUID) != 0 && file.st_uid != getuid()) ||
                             ((file.st_mode & S_ISGID) != 0 && file.st_gid != getgid());
   if (!changes_user && access(auditor, R_OK) == 0) return;
-  char message[512];
-  std::snprintf(message, sizeof message, "%.300s cannot be followed, since it %s", path,
-                changes_user ? "is set-user-ID or set-group-ID" : "cannot read warpfuzz's libraries");
-  raise_alarm(folder, message);
+  const Parts message = {
+      path, " cannot be followed, since it ",
+      changes_user ? "is set-user-ID or set-group-ID" : "cannot read warpfuzz's libraries"};
+  raise_alarm(folder, join(alloca(size_of(message)), message));
 }
 
 template <typename Exec>
@@ -79,14 +95,10 @@ int with_run_variables(Words environment, Exec exec) {
         value_in(environment[i], kFolderVariable) == nullptr)
       *end++ = environment[i];
   }
-  char audit_entry[PATH_MAX];
-  char folder_entry[PATH_MAX + 32];
-  std::snprintf(audit_entry, sizeof audit_entry, "%s=%s:%s", kAuditVariable, has_auditor ? "" : auditor,
-                auditors);
-  std::snprintf(folder_entry, sizeof folder_entry, "%s=%s", kFolderVariable,
-                has_folder ? their_folder : folder);
-  end[0] = audit_entry;
-  end[1] = folder_entry;
+  const Parts audit_entry = {kAuditVariable, "=", has_auditor ? "" : auditor, ":", auditors};
+  const Parts folder_entry = {kFolderVariable, "=", has_folder ? their_folder : folder};
+  end[0] = join(alloca(size_of(audit_entry)), audit_entry);
+  end[1] = join(alloca(size_of(folder_entry)), folder_entry);
   end[2] = nullptr;
   return static_cast<int>(exec(entries));
 }
