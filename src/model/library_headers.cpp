@@ -1,5 +1,7 @@
 #include "model/library_headers.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -8,7 +10,6 @@
 #include <string>
 
 #include "model/function_names.hpp"
-#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -27,23 +28,28 @@ constexpr std::array kLandmarks = {"cuda_device_runtime_api.h",    // The toolki
                                    "bits/stl_algobase.h",             // libstdc++.
                                    "__config_site"};                  // libc++.
 
-/// A program that was built elsewhere names headers that are not here. These are the roots as nvcc, NVIDIA's
-/// installers and GCC spell them.
-constexpr std::array kAbsentRoots = {"*/bin/../targets/*/include/*", "*/bin/..*/include/*",
-                                     "/usr/local/cuda*/include/*", "*/targets/*-linux/include/*",
-                                     "*/include/c++/*"};
-
 bool is_present(const fs::path& path) {
   std::error_code ignored;
   return fs::exists(path, ignored);
 }
 
-bool lies_beneath_a_root(const std::string& file) {
-  if (file.starts_with("/usr/include/")) return true;
+/// Whether the file lies where the system's packages or NVIDIA's installer put headers. The whole path must
+/// match, so this holds for a program that was built elsewhere too, whose headers are not on this machine.
+bool is_installed(const fs::path& file) {
+  constexpr std::array kPatterns = {"/usr/include/*", "/usr/local/cuda/include/*",
+                                    "/usr/local/cuda/targets/*", "/usr/local/cuda-[0-9]*/include/*",
+                                    "/usr/local/cuda-[0-9]*/targets/*"};
+  return std::ranges::any_of(kPatterns, [&](const char* pattern) {
+    return fnmatch(pattern, file.c_str(), FNM_PATHNAME | FNM_LEADING_DIR) == 0;
+  });
+}
+
+bool lies_beneath_a_root(const fs::path& file) {
+  if (is_installed(file.lexically_normal())) return true;
   std::error_code absent;
   const fs::path real = fs::canonical(file, absent);
-  if (absent) return std::ranges::any_of(kAbsentRoots, [&](auto root) { return matches_glob(root, file); });
-  if (real.native().starts_with("/usr/include/")) return true;
+  if (absent) return false;
+  if (is_installed(real)) return true;
   for (fs::path folder = real.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
     if (std::ranges::any_of(kLandmarks, [&](auto landmark) { return is_present(folder / landmark); }))
       return true;
@@ -59,7 +65,7 @@ bool is_library_header(std::string_view file) {
   static auto* const answers = new std::map<std::string, bool, std::less<>>;
   const std::lock_guard lock(mutex);
   auto answer = answers->find(file);
-  if (answer == answers->end()) answer = answers->emplace(file, lies_beneath_a_root(std::string(file))).first;
+  if (answer == answers->end()) answer = answers->emplace(file, lies_beneath_a_root(file)).first;
   return answer->second;
 }
 

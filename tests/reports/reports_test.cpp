@@ -19,11 +19,11 @@ using testing::ThrowsMessage;
 
 Finding overrun(const std::string& file, uint32_t line, const std::string& type = "float") {
   const std::string kernel = "void dense::sum<" + type + ">(" + type + " const*, int)";
-  const Site read = {.role = "read",
-                     .stack = {{"__ldg(float const*)",
-                                "/cuda/bin/../targets/x86_64-linux/include/sm_32_intrinsics.hpp", 9, 30},
-                               {kernel, file, line, 30}},
-                     .thread = ThreadPosition{{2, 0, 0}, {5, 1, 0}}};
+  const Site read = {
+      .role = "read",
+      .stack = {{"__ldg(float const*)", "/usr/local/cuda/bin/../include/sm_32_intrinsics.hpp", 9, 30},
+                {kernel, file, line, 30}},
+      .thread = ThreadPosition{{2, 0, 0}, {5, 1, 0}}};
   return {.kind = FindingKind::OutOfBounds,
           .message = "read past the end",
           .kernel = kernel,
