@@ -65,6 +65,33 @@ bool looks_grouped(std::string_view word) {
   return word.size() > 4;
 }
 
+/// Whether the blank between two words such as "5;6" and "000" may group one number's digits. It is in doubt
+/// only in a line that has commas or semicolons too, or before a group that starts with a zero.
+bool looks_spaced(std::string_view before, std::string_view word) {
+  const size_t digits = std::min(word.find_first_not_of(kDecimalDigits), word.size());
+  const size_t leading = before.size() - (before.find_last_not_of(kDecimalDigits) + 1);
+  const auto has_separator = [](std::string_view text) {
+    return text.find_first_of(",;") != std::string_view::npos;
+  };
+  return digits == 3 && leading >= 1 && leading <= 3 &&
+         (word[0] == '0' || has_separator(before) || has_separator(word));
+}
+
+/// A spreadsheet writes a failed cell as text that would pass for a comment, and hide the rest of its line.
+void refuse_failed_cells(std::string_view text, const std::string& name) {
+  for (TextLines lines(text, name); lines.next_line("");) {
+    for (std::string_view word; !(word = lines.next_word()).empty();) {
+      const size_t mark = word.find_first_of(kCommentMarks);
+      if (mark == std::string_view::npos) continue;
+      for (const char* error : {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}) {
+        if (word.substr(mark).starts_with(error))
+          lines.refuse(fmt::format("{} is a spreadsheet's error, and no number", in_quotes(error)));
+      }
+      break;
+    }
+  }
+}
+
 bool has_hex_prefix(std::string_view text, const std::string& name) {
   for (TextLines lines(text, name); lines.next_line(kCommentMarks);) {
     for (std::string_view word; !(word = lines.next_word()).empty();) {
@@ -77,11 +104,16 @@ bool has_hex_prefix(std::string_view text, const std::string& name) {
 }  // namespace
 
 Literal read_operands(std::string_view text, const std::string& name) {
+  refuse_failed_cells(text, name);
   const bool bare_is_hex = format_extension(name) == ".hex" && !has_hex_prefix(text, name);
   Literal operands = {Literal::Kind::Numbers, Literal::Element::Integer};
   TextLines lines(text, name);
   while (lines.next_line(kCommentMarks)) {
-    for (std::string_view word; !(word = lines.next_word()).empty();) {
+    for (std::string_view word, before; !(word = lines.next_word()).empty(); before = word) {
+      if (!bare_is_hex && looks_spaced(before, word)) {
+        lines.refuse(fmt::format("{} may be one number or several; drop the blank, or put a comma before it",
+                                 in_quotes(fmt::format("{} {}", before, word))));
+      }
       if (looks_grouped(word)) {
         lines.refuse(fmt::format("{} may be one number or several; drop the commas, or put blanks after them",
                                  in_quotes(word)));

@@ -283,12 +283,16 @@ TEST(Operands, ReadsBothBases) {
   EXPECT_TRUE(read_literal("\xef\xbb\xbf# a\r\n00, 0XFF;0x1_00000000_00000001\r\n\r\n0xAB_FFFFFFFF # b",
                            "a") == expected);
   EXPECT_TRUE(read_literal("# not 0x\n0\nff\n10000000000000001\nabffffffff", "a.HEX") == expected);
+  EXPECT_TRUE(read_literal("6 100\n7, 000 # was #N/A", "a") == numbers({{6}, {100}, {7}, {}}));
   EXPECT_TRUE(read_literal("0x10 10", "a.hex") == numbers({{16}, {10}}));
 }
 
 TEST(Operands, RefusesWhatItWouldHaveToGuess) {
   EXPECT_THAT(refusal_of("1\nff", "a"), HasSubstr("a:2: 'ff' is not decimal; start a hexadecimal"));
   EXPECT_THAT(refusal_of("12,345", "a"), HasSubstr("a:1: '12,345' may be one number or several"));
+  EXPECT_THAT(refusal_of("5;6 100", "a"), HasSubstr("a:1: '5;6 100' may be one number or several"));
+  EXPECT_THAT(refusal_of("6 000", "a"), HasSubstr("a:1: '6 000' may be one number or several"));
+  EXPECT_THAT(refusal_of("1\n2,#DIV/0!,3", "a"), HasSubstr("a:2: '#DIV/0!' is a spreadsheet's error"));
   EXPECT_THAT(refusal_of("-1", "a"), HasSubstr("a:1: '-1' is negative"));
   EXPECT_THAT(refusal_of("1.5e9", "a"), HasSubstr("a:1: '1.5e9' is no decimal"));
   EXPECT_THAT(refusal_of("0x", "a"), HasSubstr("a:1: '0x' is no decimal"));
