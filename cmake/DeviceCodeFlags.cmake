@@ -57,6 +57,10 @@ function(_warpfuzz_compile_for_emulator target model wanted)
   if(NOT " ${device_flags} " MATCHES " (-G|--device-debug) ")
     target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>")
   endif()
+  # A function that ends by jumping to another leaves no frame, so its line would be missing from a finding.
+  set(keep_frames -fno-optimize-sibling-calls)
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:${keep_frames}>"
+                                           "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${keep_frames}>")
   # -g1 after -g would take the rest of the debugging information away.
   _warpfuzz_variable_of(host_flags ${model} CMAKE_CXX_FLAGS)
   if(NOT " ${host_flags} ${device_flags}" MATCHES " -g([ 1-3]|gdb|$)")

@@ -9,11 +9,12 @@ warpfuzz_add_property_binary(watched_suite OWN_MAIN SOURCES watched_suite.cpp LI
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS twins.cu)
 file(READ twins.cu twins)
 string(REPLACE "\n}\n" "\n}\n\n\n" twins "${twins}")
-file(CONFIGURE OUTPUT twins.cu CONTENT "@twins@" @ONLY)
+file(CONFIGURE OUTPUT moved/twins.cu CONTENT "@twins@" @ONLY)
 warpfuzz_add_property_binary(twins SOURCES twins.cu)
-warpfuzz_add_property_binary(moved_twins SOURCES "${CMAKE_CURRENT_BINARY_DIR}/twins.cu")
+warpfuzz_add_property_binary(moved_twins SOURCES "${CMAKE_CURRENT_BINARY_DIR}/moved/twins.cu")
+# A user's property binary gets these flags from warpfuzz_add_property_binary.
 foreach(target twins moved_twins)
-  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0,-g1>")
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-g1,-fno-optimize-sibling-calls>")
 endforeach()
 
 # These two link NVIDIA's runtime, as the programs that users give to `run` do.
