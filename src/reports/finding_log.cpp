@@ -7,6 +7,14 @@
 
 namespace warpfuzz {
 
+FindingLog::Findings::const_iterator FindingLog::cause_among(const Findings& causes,
+                                                             const std::string& target,
+                                                             const Finding& finding) {
+  return std::ranges::find_if(causes, [&](const Findings::value_type& cause) {
+    return cause.first.first == target && have_one_cause(cause.second, finding);
+  });
+}
+
 ReportedFinding* FindingLog::add(const Finding& finding, const std::string& target) {
   const Key key = {target, signature_of(finding, sources_)};
   if (suppressions_.match(finding)) {
@@ -19,12 +27,10 @@ ReportedFinding* FindingLog::add(const Finding& finding, const std::string& targ
     return nullptr;
   }
   if (is_known(key, finding)) {
-    ++known_[key];
+    if (known_[key]++ == 0) count_known(key, finding);
     return nullptr;
   }
-  const auto twin = std::ranges::find_if(causes_, [&](const Findings::value_type& cause) {
-    return cause.first.first == target && have_one_cause(cause.second, finding);
-  });
+  const auto twin = cause_among(causes_, target, finding);
   const bool is_new = twin == causes_.end();
   const size_t position = is_new ? findings_.size() : positions_.at(twin->first);
   positions_[key] = position;
@@ -58,17 +64,10 @@ ReportedFinding* FindingLog::entry_of(const Finding& finding, const std::string&
   return position == positions_.end() ? nullptr : &findings_[position->second];
 }
 
-size_t FindingLog::known_bugs() const {
-  size_t bugs = std::ranges::count_if(known_, [](const auto& known) {
-    return kind_in_signature(known.first.second) != FindingKind::DataRace;
-  });
-  for (auto race = known_races_.begin(); race != known_races_.end(); ++race) {
-    const auto is_twin = [&](const Findings::value_type& earlier) {
-      return earlier.first.first == race->first.first && lack_one_barrier(earlier.second, race->second);
-    };
-    bugs += std::none_of(known_races_.begin(), race, is_twin) ? 1 : 0;
-  }
-  return bugs;
+/// Known findings are grouped as new ones are, so a baseline counts as many bugs as the run that wrote it.
+void FindingLog::count_known(const Key& key, const Finding& finding) {
+  known_bugs_ += cause_among(known_causes_, key.first, finding) == known_causes_.end() ? 1 : 0;
+  if (may_explain_others(finding)) known_causes_[key] = finding;
 }
 
 }  // namespace warpfuzz

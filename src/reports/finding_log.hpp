@@ -84,7 +84,7 @@ class FindingLog {
   /// How often each bug of the baseline has come up, if at all.
   const std::map<Key, uint64_t>& known() const { return known_; }
   /// How many bugs those are, since one missing barrier has many signatures.
-  size_t known_bugs() const;
+  size_t known_bugs() const { return known_bugs_; }
   /// The signatures that each tolerance has let through.
   const std::map<std::string, std::set<std::string>>& tolerated() const { return tolerated_; }
   bool has_met(const Key& key) const {
@@ -95,7 +95,10 @@ class FindingLog {
  private:
   using Findings = std::map<Key, Finding>;
 
+  static Findings::const_iterator cause_among(const Findings& causes, const std::string& target,
+                                              const Finding& finding);
   bool is_known(const Key& key, const Finding& finding);
+  void count_known(const Key& key, const Finding& finding);
 
   Suppressions suppressions_;
   Baseline baseline_;
@@ -106,6 +109,8 @@ class FindingLog {
   std::map<Key, uint64_t> known_;
   Findings causes_;  ///< These are the logged findings that may explain later ones.
   Findings known_races_;
+  Findings known_causes_;
+  size_t known_bugs_ = 0;
   std::map<std::string, std::set<std::string>> tolerated_;
 };
 
