@@ -42,6 +42,8 @@ struct Options {
   /// Bytes that nothing wrote hold poison on either back end. On a GPU, such a copy then waits for all
   /// streams.
   std::function<void(std::string_view name, std::string_view bytes)> on_download;
+  /// If it is set, `on_tolerated` hears of each call that copies unset bytes from the emulator to the host.
+  bool counts_unset_downloads = false;
 };
 
 /// Starts afresh on a new device. Until the first call, findings and refusals go to `stderr`, and a refusal

@@ -116,6 +116,9 @@ void Device::execute(const Copy& copy, const Call& call, Lane lane, Waiting wait
   const Transfer ends = locate(memory_, copy, call);
   transfer(copy, ends, call, lane, host_waits(ends, waiting));
   const bool is_download = ends.from.space == Space::Device && ends.to.space != Space::Device;
+  if (is_download && options_.counts_unset_downloads && reporter_.wants(FindingKind::UninitializedRead) &&
+      has_unset_bytes(*backend_, copy.from, copy.extent))
+    reporter_.tolerate("unset-bytes-copied-out", FindingKind::UninitializedRead, call);
   if (!is_download || (!options_.on_download && tally().poison != Poison::Stored)) return;
   const Allocation& source = *backend_->find(copy.from.base);
   if (tally().poison == Poison::Stored && backend_->first_unset(source.base, source.size))

@@ -39,6 +39,14 @@ void Reporter::report(Finding finding) {
   if (wants(finding.kind) && first_time(place_of(finding))) deliver(std::move(finding));
 }
 
+void Reporter::tolerate(std::string_view tolerance, FindingKind kind, const Call& call) {
+  Finding finding = {
+      .kind = kind, .sites = {call.site(std::string(call.api))}, .label = std::string(tolerance)};
+  if (!options_.on_tolerated || !first_time(place_of(finding))) return;
+  resolve_host_frames(finding);
+  options_.on_tolerated(std::move(finding));
+}
+
 bool Reporter::accepts(Finding finding) {
   if (!options_.accepts) return false;
   const auto [answer, is_new] = answers_.try_emplace(place_of(finding), false);

@@ -48,6 +48,8 @@ class Reporter {
   void deliver(Finding finding);
   /// Delivers a finding unless its kind is turned off or this case has had it.
   void report(Finding finding);
+  /// Counts `call`, once a case, as a place that the tolerance of that name lets through.
+  void tolerate(std::string_view tolerance, FindingKind kind, const Call& call);
   /// Whether the user has accepted a kernel's fault. They are asked once for each place.
   bool accepts(Finding finding);
   /// Reports a fault in the arguments of `call`, which is blamed, and ends the call with `code`.

@@ -197,10 +197,11 @@ TEST_F(Commands, TheLaterOfDisableAndEnableHolds) {
   EXPECT_EQ(run("check vector.twice+short --seed 1 --disable wrong-result --enable wrong-result").status, 1);
 }
 
-TEST_F(Commands, ACaseThatADisabledFaultEndsIsSkippedAndNotPassed) {
+TEST_F(Commands, ACaseGoesOnPastADisabledFault) {
   const Result result = run("check vector.twice+overrun --seed 1 --cases 50 --disable out-of-bounds");
   EXPECT_EQ(result.status, 0) << result.out;
-  EXPECT_GT(result.count("skipped"), 0);
+  EXPECT_EQ(result.count("cases"), 50);
+  EXPECT_EQ(result.count("skipped"), 0);
 }
 
 TEST_F(Commands, CasesRangeOverDeviceModelsAndSetUpRunsOnce) {

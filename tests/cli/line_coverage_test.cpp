@@ -50,7 +50,7 @@ TEST_F(Program, APassNamesTheLinesThatItNeverReached) {
 TEST_F(Program, FuzzingCountsTheLinesOfQuietCases) {
   const Result result = run("fuzz vector.twice --seed 1 --time 1s --jobs 1");
   EXPECT_EQ(result.count("lines_reached"), 1);
-  EXPECT_THAT(result.summary.at("unreached_lines"), HasSubstr("kernels.cu:7-"));
+  EXPECT_THAT(result.summary.at("unreached_lines"), HasSubstr("kernels.cu:8-"));
 }
 
 }  // namespace

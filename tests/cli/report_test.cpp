@@ -136,7 +136,10 @@ TEST_F(ReportCommand, NamesWhatIsWrongWithItsInput) {
   EXPECT_THAT(refusal("-o warpfuzz-out"), HasSubstr("it is a folder"));
   EXPECT_THAT(refusal("a b"), HasSubstr("one folder"));
   write_file_atomically(folder / "warpfuzz-out/records/runs/x.json", "{");
-  EXPECT_THAT(report("--out warpfuzz-out").err, HasSubstr("skipping warpfuzz-out/records/runs/x.json"));
+  const Result damaged = run("report --out warpfuzz-out");
+  EXPECT_EQ(damaged.status, 2);
+  EXPECT_THAT(damaged.err, HasSubstr("skipping warpfuzz-out/records/runs/x.json"));
+  EXPECT_THAT(damaged.out, HasSubstr("vector.twice"));
   write_file_atomically(folder / "warpfuzz-out/records/runs/x.json",
                         R"({"format": "warpfuzz-run", "version": 2})");
   EXPECT_THAT(refusal(""), HasSubstr("x.json: the record has format version 2"));

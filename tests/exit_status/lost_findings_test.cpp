@@ -47,9 +47,10 @@ TEST_F(LostFindings, AFolderThatVanishesIsWrittenAgain) {
 TEST_F(LostFindings, OutputThatCannotBeWrittenIsNoPass) {
   write_file_atomically(folder / "file", "");
   EXPECT_EQ(run_script(R"("$0" check sound --cases 1)").status, 0);
-  for (const std::string ending : {">/dev/full", "--json /dev/full", "--junit /dev/full", "--out file/out"})
+  for (const std::string ending : {">/dev/full", "--json /dev/full", "--junit /dev/full"})
     EXPECT_THAT(complaint(run_script(R"("$0" check sound --cases 1 )" + ending)), HasSubstr("writ"))
         << ending;
+  EXPECT_THAT(complaint(run("check sound --cases 1 --out file/out")), HasSubstr("cannot create the folder"));
   EXPECT_THAT(complaint(run_script(R"("$0" report >/dev/full)")), HasSubstr("cannot write"));
 }
 

@@ -106,6 +106,23 @@ TEST_F(WholeProgram, ChecksOnlyTheChosenKernelsAndCountsTheOthers) {
   EXPECT_THAT(complaint(steps("good race", "--kernel put --kernel rice")), HasSubstr("--kernel 'rice'"));
 }
 
+TEST_F(WholeProgram, CountsTheBadAccessesThatItDropsInOtherKernels) {
+  const std::string options = "--kernel race --disable data-race";
+  EXPECT_EQ(steps("good race", options).summary.at("tolerated"), "");
+  const Result result = steps("overrun overrun race", options);
+  EXPECT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(result.err, HasSubstr("1 let through as excluded-kernel"));
+  EXPECT_THAT(result.summary.at("tolerated"), HasSubstr("excluded-kernel"));
+}
+
+TEST_F(WholeProgram, CountsTheCopiesOfUnsetBytesToTheHost) {
+  EXPECT_EQ(steps("download-set").summary.at("tolerated"), "");
+  const Result result = steps("download-unset");
+  EXPECT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(result.err, HasSubstr("1 let through as unset-bytes-copied-out"));
+  EXPECT_THAT(result.summary.at("tolerated"), HasSubstr("unset-bytes-copied-out"));
+}
+
 TEST_F(WholeProgram, ShowsProgressOnATerminal) {
   const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK);
   ASSERT_TRUE(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);

@@ -79,6 +79,14 @@ TEST_P(Search, NamesTheKernelsThatItNeverLaunched) {
               AllOf(HasSubstr("FNDA:1,put\n"), HasSubstr("FNDA:0,race\n"), HasSubstr("\nDA:6,1\nDA:8,0\n")));
 }
 
+TEST_P(Search, OfPlantedDefectsDoesNotAnswerForTheCorrectKernels) {
+  const std::string planted = "regression.key+overrun near.infinity+finite";
+  const Result result = search(planted, "fixed");
+  EXPECT_EQ(result.status, 0) << result.err;
+  EXPECT_EQ(result.summary.at("unlaunched_kernels"), "");
+  EXPECT_THAT(search("sound " + planted, "fixed").out, HasSubstr("never launched 9 kernels"));
+}
+
 TEST_F(ExitStatus, AStockBinaryThatSkipsOrRejectsMostFreshCasesIsNoPass) {
   const auto fuzz = [&](const std::string& target) {
     return run_shell("WARPFUZZ_TARGETS=" + target + " " + program("unchecked_properties_libfuzzer") +

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstdint>
 #include <functional>
@@ -38,6 +39,15 @@ void launch_with_little_stack(int* x) {
   if (taken != nullptr) launch::race_in_header(x);
 }
 
+/// The kernel writes only the first element of a new buffer, and `count` of them are copied out.
+void download_from_partly_written(size_t count) {
+  void* x = nullptr;
+  cudaMalloc(&x, launch::kElements * sizeof(int));
+  launch::put(static_cast<int*>(x), 0);
+  std::array<int, launch::kElements> copy{};
+  cudaMemcpy(copy.data(), x, count * sizeof(int), cudaMemcpyDeviceToHost);
+}
+
 void retry_for_ever(int* x) {
   do launch::put(x, 0);
   while (cudaDeviceSynchronize() != cudaSuccess);
@@ -54,6 +64,8 @@ int main(int argc, char** argv) {
       {"barrier", launch::lack_one_barrier},
       {"assert", [](int* /*x*/) { launch::fail_an_assertion(); }},
       {"count", launch::count_for_ever},
+      {"download-set", [](int* /*x*/) { download_from_partly_written(1); }},
+      {"download-unset", [](int* /*x*/) { download_from_partly_written(2); }},
       {"retry", retry_for_ever},
       {"crash", [](int* /*x*/) { std::raise(SIGSEGV); }},
       {"killed", die_inside_a_kernel},

@@ -79,7 +79,8 @@ TEST_F(StreamRace, InterleavedElementsRaceOnlyWhereTheyMeet) {
       kernels::fill_strided(wide + 1, 100, 4, 1, first);
       kernels::fill_strided(wide + start, 50, stride, 2, second);
       const bool meet = stride != 4 || start % 4 < 2;
-      EXPECT_EQ(new_kinds().size(), meet ? 1 : 0) << start << " by " << stride;
+      // An odd stride meets both of the earlier launches.
+      EXPECT_EQ(new_kinds().size(), meet ? 1 + stride % 2 : 0) << start << " by " << stride;
     }
   }
 }

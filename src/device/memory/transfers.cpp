@@ -81,6 +81,14 @@ void perform(Backend& backend, const Fill& fill, const Transfer& transfer) {
   });
 }
 
+bool has_unset_bytes(Backend& backend, const Pitched& from, Extent extent) {
+  bool found = false;
+  for_each_run(from, from, extent, [&](uint64_t offset, uint64_t, uint64_t size) {
+    found = found || backend.first_unset(from.base + offset, size).has_value();
+  });
+  return found;
+}
+
 std::string contents_of(Backend& backend, const Pitched& from, Extent extent) {
   std::string bytes;
   for_each_run(from, from, extent, [&](uint64_t offset, uint64_t, uint64_t size) {

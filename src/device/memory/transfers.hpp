@@ -20,6 +20,8 @@ Transfer locate(Memory& memory, const Fill& fill, const Call& call);
 // These cost time for each row and none for the gaps between rows.
 void perform(Backend& backend, const Copy& copy, const Transfer& transfer);
 void perform(Backend& backend, const Fill& fill, const Transfer& transfer);
+/// Whether nothing has written some byte in the rows of a source in device memory.
+bool has_unset_bytes(Backend& backend, const Pitched& from, Extent extent);
 /// The rows of a source in device memory, packed, with a GPU's poison for bytes that nothing wrote.
 std::string contents_of(Backend& backend, const Pitched& from, Extent extent);
 // These add the rows that the transfer touches outside pageable memory.

@@ -176,7 +176,8 @@ runtime::Options runtime_options(const Settings& settings) {
                               .on_device_work = on_device_work,
                               .on_launch = on_launch,
                               .on_device_lost = end_soon,
-                              .on_unload = name_unlaunched_kernels};
+                              .on_unload = name_unlaunched_kernels,
+                              .counts_unset_downloads = !settings.gpu};
   options.on_first_call = [] {
     agent->run.member();
     ++shared().cuda_processes;

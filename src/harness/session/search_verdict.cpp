@@ -18,7 +18,7 @@ void judge_search(Session& session, const std::string& target) {
 
 bool covers_program(const Targets& targets) {
   return std::ranges::all_of(all_targets(), [&](const Property* target) {
-    return target->name.find('+') != std::string::npos || std::ranges::count(targets, target) > 0;
+    return is_planted(*target) || std::ranges::count(targets, target) > 0;
   });
 }
 
@@ -29,9 +29,13 @@ void name_unlaunched_kernels(Session& session, const Targets& targets) {
       device.empty() ? runtime::device_models().front() : runtime::device_model_named(device);
   const LineCoverage launched = session.lines();
   const bool is_whole = covers_program(targets);
+  LineCoverage by_correct_targets;
+  for (const TargetResult& result : session.results()) {
+    if (!is_planted(target_named(result.target))) by_correct_targets.merge(result.lines);
+  }
   LineCoverage unlaunched;
   for (const runtime::FatBinary* binary : runtime::registry().binaries()) {
-    if (is_whole || runtime::is_in_use(*binary, launched))
+    if (is_whole || runtime::is_in_use(*binary, by_correct_targets))
       unlaunched.merge(runtime::unlaunched_kernels(*binary, model.architecture(), launched));
   }
   session.set_unlaunched(std::move(unlaunched));

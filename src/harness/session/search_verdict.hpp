@@ -15,7 +15,8 @@ void judge_search(Session& session, const std::string& target);
 bool covers_program(const Targets& targets);
 
 /// Tells the session of the kernels that no case launched. A search of only some targets answers only for the
-/// compiled files of which it launched something.
+/// compiled files from which a correct target launched something. A planted defect is not run for coverage,
+/// and may borrow one correct kernel of many.
 void name_unlaunched_kernels(Session& session, const Targets& targets);
 
 }  // namespace warpfuzz

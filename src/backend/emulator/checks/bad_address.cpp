@@ -105,8 +105,11 @@ std::string describe_fault(FindingKind kind, const Owner& owner, const MemoryUse
 /// A fault that has been met before has been accepted, and an address that poison made is the effect of one.
 bool is_new_fault(const Warp& warp, const Instruction& in, FindingKind kind) {
   const Launch& launch = *warp.launch;
-  return launch.steered_by_poison != &in &&
-         launch.machine.reporter.is_new(launch, kind, place_of(in, warp.frame));
+  if (launch.steered_by_poison == &in) return false;
+  const Place place = place_of(in, warp.frame);
+  // A kind that is on for the run is off only in a kernel that is merely executed.
+  if (!launch.checks.has(kind)) launch.machine.reporter.tolerate(launch, "excluded-kernel", kind, place, in);
+  return launch.machine.reporter.is_new(launch, kind, place);
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ void Reporter::flush() {
 
 void Reporter::tolerate(const Launch& launch, std::string_view tolerance, FindingKind kind,
                         const Place& place, const Instruction& in) {
-  if (!launch.checks.has(kind) || !options_.on_tolerated ||
+  if (!options_.checks.has(kind) || !options_.on_tolerated ||
       !tolerated_.insert(key_of(launch, kind, place)).second)
     return;
   Finding finding = {.kind = kind, .sites = {{.stack = source_stack(in)}}, .label = std::string(tolerance)};
