@@ -139,7 +139,7 @@ TEST_F(ReportCommand, NamesWhatIsWrongWithItsInput) {
   const Result damaged = run("report --out warpfuzz-out");
   EXPECT_EQ(damaged.status, 2);
   EXPECT_THAT(damaged.err, HasSubstr("skipping warpfuzz-out/records/runs/x.json"));
-  EXPECT_THAT(damaged.out, HasSubstr("vector.twice"));
+  EXPECT_THAT(damaged.out, HasSubstr("1 case and 1 launch in 1 run"));
   write_file_atomically(folder / "warpfuzz-out/records/runs/x.json",
                         R"({"format": "warpfuzz-run", "version": 2})");
   EXPECT_THAT(refusal(""), HasSubstr("x.json: the record has format version 2"));
