@@ -23,6 +23,7 @@ find_package(LibFuzzer REQUIRED)
 warpfuzz_find_module(zstd libzstd REQUIRED)
 warpfuzz_find_module(lz4 liblz4 REQUIRED)
 warpfuzz_find_module(dw libdw REQUIRED)
+warpfuzz_find_module(elf libelf REQUIRED)
 
 # A parent project may do without these. It then has no oracles, or its programs unpack no input files.
 set(need QUIET)

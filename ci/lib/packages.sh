@@ -19,6 +19,7 @@ build libzstd-dev        has_header zstd.h
 build liblz4-dev         has_header lz4.h
 build libarchive-dev     has_header archive.h
 build libdw-dev          has_header elfutils/libdwfl.h
+build libelf-dev         has_header gelf.h
 build libgtest-dev       has_header gtest/gtest.h
 build libgmock-dev       has_header gmock/gmock.h
 build $(libfuzzer_package) has_libfuzzer

@@ -1,6 +1,3 @@
-#include <sstream>
-
-#include "cuda/loader/elf_sections.hpp"
 #include "harness.hpp"
 #include "model/draw_counts.hpp"
 #include "model/line_coverage.hpp"
@@ -35,14 +32,11 @@ void parse_messages(std::string_view bytes) {
   require(LineCoverage::decode(lines.encode()).files() == lines.files(), "line coverage reads back");
   decode_wrong_cells(bytes);
   DrawCounts().merge_encoded(bytes);
-  std::istringstream library{std::string(bytes)};
-  registers_kernels_privately(library);
 }
 
 }  // namespace
 
-/// What warpfuzz writes for itself: the records under `--out`, baselines, and messages between processes. The
-/// section table of a shared library is too small a format for a fuzzer of its own.
+/// What warpfuzz writes for itself: the records under `--out`, baselines, and messages between processes.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view text = text_of(data, size);
   if (text.starts_with('{')) {

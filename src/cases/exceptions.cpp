@@ -6,10 +6,13 @@
 #include <algorithm>
 #include <cctype>
 
+#include "support/errors.hpp"
 #include "support/strings.hpp"
 
 namespace warpfuzz {
+namespace {
 
+/// Call this while the exception is being handled.
 Finding exception_finding(const std::string& what, std::vector<uintptr_t> thrown_at) {
   // A type's name is mangled as in the symbol of its typeinfo.
   constexpr std::string_view kPrefix = "typeinfo for ";
@@ -29,6 +32,24 @@ Finding exception_finding(const std::string& what, std::vector<uintptr_t> thrown
           .sites = {{.role = std::string(kThrownRole), .host_addresses = std::move(thrown_at)}},
           .label = join(words, " "),
           .host_side = true};
+}
+
+}  // namespace
+
+ExceptionOutcome outcome_of(const std::exception_ptr& exception, std::vector<uintptr_t> thrown_at) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const MemoryCapExceeded&) {
+    return {.skips_case = true};
+  } catch (const std::bad_alloc&) {
+    return {.skips_case = true};
+  } catch (const Refusal& refusal) {
+    return {.refusal = refusal.what()};
+  } catch (const std::exception& error) {
+    return {.crash = exception_finding(error.what(), std::move(thrown_at))};
+  } catch (...) {
+    return {.crash = exception_finding("", std::move(thrown_at))};
+  }
 }
 
 }  // namespace warpfuzz

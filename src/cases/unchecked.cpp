@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "support/strings.hpp"
 
 namespace warpfuzz {
@@ -18,6 +20,14 @@ std::string why_no_pass(uint64_t cases, uint64_t rejected, uint64_t skipped, uin
                              "known, suppressed or disabled fault cuts it short");
   }
   return launches == 0 ? "no case launched a kernel, so nothing was checked" : "";
+}
+
+std::string why_give_up(uint64_t unchecked, uint64_t wanted) {
+  constexpr uint64_t kUncheckedPerCase = 10;
+  constexpr uint64_t kLeastUnchecked = 1000;
+  return unchecked > std::max(kLeastUnchecked, kUncheckedPerCase * wanted)
+             ? "gave up: nearly every case was rejected or skipped"
+             : "";
 }
 
 }  // namespace warpfuzz

@@ -24,7 +24,7 @@
 namespace warpfuzz {
 namespace {
 
-/// Short enough to type.
+/// Returns a seed that is short enough to type.
 uint64_t fresh_seed() {
   const auto now = static_cast<uint64_t>(std::chrono::system_clock::now().time_since_epoch().count());
   return scramble(scramble(now) + static_cast<uint64_t>(getpid())) % 1'000'000'000;

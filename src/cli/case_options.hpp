@@ -10,7 +10,7 @@
 
 namespace warpfuzz {
 
-/// The options of the commands that run a property's cases.
+/// `CaseOptions` holds the options of the commands that run a property's cases.
 struct CaseOptions {
   CommonOptions common;
   double timeout_seconds = 20;
@@ -20,15 +20,16 @@ struct CaseOptions {
   bool no_corpus = false;
 
   void declare(OptionList& options);
-  /// The same, with the targets, the corpus and shrinking: for commands that search for failures.
+  /// Declares those options and the targets, the corpus and shrinking, for commands that search for failures.
   void declare_for_search(OptionList& options);
-  /// The same, with `--target` as the patterns: for commands that take case files and artefacts.
+  /// Declares the options with `--target` as the patterns, for commands that take case files and artefacts.
   void declare_for_saved_cases(OptionList& options);
 
   /// Adds `--shrink-time`. `shown_default` is for the help.
   void declare_shrink_time(OptionList& options, std::string_view shown_default);
 
-  /// Those that the patterns select and that support the pinned device model; the others are named.
+  /// Returns the targets that the patterns select and that support the pinned device model. It names the
+  /// others.
   Targets targets() const;
   /// Also makes Ctrl-C end the session cleanly.
   Session start_session(const std::string& program, uint64_t jobs) const;

@@ -16,11 +16,11 @@ inline constexpr int kExitRefused = 2;
 /// as the user typed it.
 using Action = std::function<int(const std::string& program)>;
 
-/// A row of the table in main.cpp.
+/// `Command` is a row of the table in main.cpp.
 struct Command {
   std::string_view name;
   std::string_view summary;
-  std::string_view example;  ///< The arguments after the command's name.
+  std::string_view example;  ///< These arguments follow the command's name.
   Action (*declare)(OptionList& options);
 };
 

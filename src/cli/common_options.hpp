@@ -15,20 +15,21 @@ namespace warpfuzz {
 
 inline constexpr std::string_view kDefaultOutFolder = "warpfuzz-out";
 
-/// The options of every command that runs device code.
+/// `CommonOptions` holds the options of every command that runs device code.
 struct CommonOptions {
-  std::string command;  ///< Its name, under which the run is recorded.
+  std::string command;  ///< The run is recorded under this name of the command.
   std::string out_folder = std::string(kDefaultOutFolder);
   std::optional<uint64_t> seed;
-  std::string device;  ///< A model's own name, or empty.
+  std::string device;  ///< This is the pinned model's own name, or is empty.
   std::string json_path;
   Suppressions suppressions;
   Baseline baseline;
-  ExecutionSettings execution;  ///< Without the memory cap; see `execution_for`.
+  ExecutionSettings execution;  ///< These settings lack the memory cap, which `execution_for` adds.
   std::optional<uint64_t> memory_cap;
   std::optional<uint64_t> jobs;
   GpuOptions gpu;
-  /// The options given that decide what is found, which a command that reproduces a finding must repeat.
+  /// This holds the options given that decide what is found, which a command that reproduces a finding must
+  /// repeat.
   std::vector<std::string> replay_words;
 
   /// This object must outlive the parsing.
@@ -37,9 +38,11 @@ struct CommonOptions {
   /// Adds `--jobs`, for a command that works in parallel.
   void declare_jobs(OptionList& options);
 
-  /// `--jobs`, or else one for each GPU, or on the emulator what this machine's limits allow.
+  /// Returns `--jobs` if it was given. The default is one job for each GPU, or on the emulator what this
+  /// machine's limits allow.
   uint64_t job_count() const;
-  /// With the memory cap that was given, or else one that lets `workers` fit this machine.
+  /// Returns the settings with the memory cap that was given, or else with one that lets `workers` fit this
+  /// machine.
   ExecutionSettings execution_for(uint64_t workers) const;
 };
 

@@ -15,7 +15,7 @@ namespace warpfuzz {
 namespace {
 
 struct CorpusOptions : CaseOptions {
-  std::vector<std::string> words;  ///< The action, then its operands.
+  std::vector<std::string> words;  ///< This holds the action, then its operands.
   std::string target;
   UpkeepSettings upkeep;
 };

@@ -28,7 +28,7 @@ void print_each(Console& console, std::string_view verdict, const std::vector<st
 }
 
 /// A GPU misses much, so a case that passes there need not be fixed.
-void print_leftovers(Console& console, const Leftovers& left, bool on_gpu) {
+void print_ungrouped(Console& console, const UngroupedCases& left, bool on_gpu) {
   print_each(console, on_gpu ? "not reproduced" : "fixed", left.fixed);
   print_each(console, "stale", left.stale);
   print_each(console, "skipped", left.skipped);
@@ -44,7 +44,8 @@ void print_leftovers(Console& console, const Leftovers& left, bool on_gpu) {
   }
 }
 
-/// One that is missing among others is only listed, like a damaged case.
+/// Refuses if none of the paths exists. A path that is missing among others is only listed, like a damaged
+/// case.
 void require_any(const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
     std::error_code unknown;
@@ -61,8 +62,8 @@ int minimize(const MinimizeOptions& options, const std::string& program) {
   const MinimizeSettings settings = {{family_of(options.patterns), jobs, options.attempts.value_or(attempts)},
                                      options.seconds};
   Session session = options.start_session(program, jobs);
-  const Leftovers left = minimize_paths(session, options.paths, settings);
-  print_leftovers(session.console(), left, on_gpu);
+  const UngroupedCases left = minimize_paths(session, options.paths, settings);
+  print_ungrouped(session.console(), left, on_gpu);
   const int status = options.finish_session(session, "minimize",
                                             {{on_gpu ? "not_reproduced_cases" : "fixed_cases", left.fixed},
                                              {"passing_cases", left.passing},

@@ -30,7 +30,8 @@ void apply_named(const std::string& name, const OptionList::Apply& apply, const 
   }
 }
 
-/// Names the first of the words that CLI11 has passed over and that looks like an option. Empty if none does.
+/// Names the first of the words that CLI11 has passed over and that looks like an option. The result is empty
+/// if none does.
 std::string unknown_option(const CLI::App& app, const std::string& see_help) {
   std::vector<std::string> names;
   for (const CLI::Option* option : app.get_options()) {

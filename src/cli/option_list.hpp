@@ -7,7 +7,7 @@
 
 namespace warpfuzz {
 
-/// A command's options, as data. It keeps CLI11, which is slow to compile, to one file.
+/// `OptionList` holds a command's options as data. It keeps CLI11, which is slow to compile, to one file.
 class OptionList {
  public:
   /// Takes an option's value. It may throw a `Refusal`, which is prefixed with the option's name.
@@ -23,7 +23,7 @@ class OptionList {
   void value(std::string name, std::string value_name, std::string help, std::string& into);
   /// Leaves the option that was declared last out of the help and the suggestions.
   void hide_last() { options_.back().hidden = true; }
-  /// The words that are no options, and all after `--`.
+  /// Declares the words that are no options, and all those after `--`.
   void operands(const std::string& name, std::string help, std::vector<std::string>& into,
                 bool required = false);
 
@@ -34,7 +34,7 @@ class OptionList {
  private:
   struct Option {
     std::string name;
-    std::string value_name;  ///< Empty for a flag.
+    std::string value_name;  ///< A flag has no value, and leaves this empty.
     std::string help;
     Apply apply;
     bool required = false;

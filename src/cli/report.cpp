@@ -19,7 +19,8 @@ namespace {
 
 struct Format {
   std::string_view name;
-  std::string_view extension;  ///< Of a file that takes this format if none is named.
+  /// An output file with this extension takes the format if none is named.
+  std::string_view extension;
   std::string (*write)(Report&);
 };
 

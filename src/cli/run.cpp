@@ -24,7 +24,7 @@ namespace {
 /// A whole program's launches are far larger than a generated case's.
 constexpr uint64_t kInstructionBudget = 20'000'000'000;
 constexpr double kKernelTimeout = 60;
-/// CUDA promises it, and a program that was not written for warpfuzz may rely on it.
+/// CUDA promises this alignment, and a program that was not written for warpfuzz may rely on it.
 constexpr uint32_t kAlignment = 256;
 
 struct ProgramOptions {

@@ -10,7 +10,7 @@ struct StarterFile {
   std::string text;
 };
 
-/// The files of the folder `starter`, which the build puts in the program.
+/// Returns the files of the folder `starter`, which the build puts in the program.
 std::vector<StarterFile> starter_files();
 
 }  // namespace warpfuzz

@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <string_view>
 
-/// Each throws a `Refusal` that says what was expected.
+/// Each of these parsers throws a `Refusal` that says what was expected.
 namespace warpfuzz {
 
-/// A whole number in [min, max], in digits or such as 2e8.
+/// Reads a whole number in [min, max], which is written in digits or as in 2e8.
 uint64_t parse_count(std::string_view text, uint64_t min, uint64_t max);
 
 /// Seconds, from such as "90", "500ms", "1.5s", "10m", "12h", "1d" or "1h30m".

@@ -7,8 +7,8 @@
 
 namespace warpfuzz {
 
-/// The limits and attributes of a card. A model never changes what an instruction does. Defaults are an
-/// H100's.
+/// `DeviceModel` holds the limits and attributes of a card. A model never changes what an instruction does.
+/// Defaults are an H100's.
 struct DeviceModel {
   std::string_view name = "h100";
   std::string_view product = "NVIDIA H100 80GB HBM3";
@@ -27,7 +27,7 @@ struct DeviceModel {
   uint64_t global_bytes = uint64_t{80} << 30;
   bool concurrent_managed_access = true;
 
-  /// Such as 90, for sm_90.
+  /// Gives text such as 90, for sm_90.
   int architecture() const { return major * 10 + minor; }
 };
 

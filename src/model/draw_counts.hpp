@@ -7,7 +7,8 @@
 
 namespace warpfuzz {
 
-/// What the generators made in a sample of the cases: for each label, how often each class of value came.
+/// `DrawCounts` holds what the generators made in a sample of the cases: for each label, how often each class
+/// of value came.
 class DrawCounts {
  public:
   using Classes = std::map<std::string, uint64_t, std::less<>>;
@@ -25,7 +26,7 @@ class DrawCounts {
   uint64_t cases() const { return cases_; }
   const Labels& labels() const { return labels_; }
 
-  /// For passing between processes.
+  /// Encodes the counts for passing between processes.
   std::string encode() const;
   /// Adds what `encode` wrote, as far as it is well formed.
   void merge_encoded(std::string_view bytes);
@@ -35,9 +36,10 @@ class DrawCounts {
   Labels labels_;
 };
 
-/// The number itself up to 8, and then a range that ends at a power of two, such as "9..16" or "-32..-17".
+/// Returns the number itself up to 8, and then a range that ends at a power of two, such as "9..16" or
+/// "-32..-17".
 std::string whole_class(__int128_t value);
-/// Such as "NaN", "-0", "inf" or "1..1e3".
+/// Gives text such as "NaN", "-0", "inf" or "1..1e3".
 std::string real_class(double value);
 
 }  // namespace warpfuzz

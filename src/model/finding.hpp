@@ -29,11 +29,11 @@ enum class FindingKind : uint8_t {
 };
 inline constexpr size_t kFindingKindCount = static_cast<size_t>(FindingKind::Leak) + 1;
 
-/// The name that users see, such as "out-of-bounds".
+/// Returns the name that users see, such as "out-of-bounds".
 std::string_view name_of(FindingKind kind);
 std::optional<FindingKind> finding_kind_named(std::string_view name);
 
-/// Which kinds are looked for: by default, all but leaks.
+/// `CheckSet` says which kinds are looked for: by default, all but leaks.
 class CheckSet {
  public:
   CheckSet() { set(FindingKind::Leak, false); }
@@ -70,31 +70,39 @@ struct ThreadPosition {
 };
 
 struct SourceFrame {
-  std::string function;   ///< Demangled, with template arguments and parameters where the symbol has them.
-  std::string file;       ///< As the compiler recorded it; empty without line information.
-  uint32_t line = 0;      ///< Zero without line information.
-  uint32_t ptx_line = 0;  ///< Zero in host code.
+  /// The name is demangled, with template arguments and parameters where the symbol has them.
+  std::string function;
+  /// The path is as the compiler recorded it, and is empty without line information.
+  std::string file;
+  uint32_t line = 0;      ///< This is zero without line information.
+  uint32_t ptx_line = 0;  ///< This is zero in host code.
 };
 
-/// One place that takes part in a finding: an access, a waiting group of lanes, an allocation.
+/// `Site` is one place that takes part in a finding: an access, a waiting group of lanes, an allocation.
 struct Site {
-  std::string role;                ///< Such as "write", "earlier read" or "lanes 0-3 wait in shfl.sync".
-  std::vector<SourceFrame> stack;  ///< Innermost first, inlined frames included.
+  /// A role is text such as "write", "earlier read" or "lanes 0-3 wait in shfl.sync".
+  std::string role;
+  /// The innermost frame is the first, and inlined frames are included.
+  std::vector<SourceFrame> stack;
   std::optional<ThreadPosition> thread;
-  std::vector<uintptr_t> host_addresses;  ///< Return addresses, which the runtime turns into `stack`.
+  /// This holds return addresses, which the runtime turns into `stack`.
+  std::vector<uintptr_t> host_addresses;
 };
 
-/// The roles of the sites that say where memory came from and went, which is no part of the mistake.
+/// These are the roles of the sites that say where memory came from and went, which is no part of the
+/// mistake.
 inline constexpr std::string_view kAllocatedRole = "allocated";
 inline constexpr std::string_view kFreedRole = "freed";
-/// The role of the host's launch of a kernel that holds no code of the user's.
+/// This is the role of the host's launch of a kernel that holds no code of the user's.
 inline constexpr std::string_view kLaunchRole = "launch";
-/// The roles of the only site of a `crash` that its label names: an exception, and a failed CUDA call.
+/// These are the roles of the only site of a `crash` that its label names: an exception, and a failed CUDA
+/// call.
 inline constexpr std::string_view kThrownRole = "thrown";
 inline constexpr std::string_view kFailedCallRole = "failed call";
 
-/// Where a barrier would have to stand to order the two accesses of a data race: between two lines of the
-/// innermost function that both pass through. They are PTX lines in a build without line information.
+/// `BarrierGap` says where a barrier would have to stand to order the two accesses of a data race: between
+/// two lines of the innermost function that both pass through. They are PTX lines in a build without line
+/// information.
 struct BarrierGap {
   std::string function;
   uint32_t first_line = 0;
@@ -105,27 +113,28 @@ struct BarrierGap {
   bool in_collective = false;
 };
 
-/// What went wrong, as data. It holds no absolute address, so a replay gives an equal finding.
+/// `Finding` is what went wrong, as data. It holds no absolute address, so a replay gives an equal finding.
 struct Finding {
   FindingKind kind = FindingKind::Crash;
   std::string message;
-  std::string kernel;  ///< Demangled; empty if no kernel took part.
+  std::string kernel;  ///< The name is demangled, and is empty if no kernel took part.
   std::optional<LaunchShape> launch;
   std::vector<Site> sites;  ///< The first is the one to blame.
   std::string label;  ///< Tells findings without a source line apart: a comparison's label, an API name.
   std::string expected;
   std::string actual;
   bool host_side = false;
-  bool unproven = false;  ///< A hang inferred from the instruction budget.
-  /// The allocation or variable that an access reached, such as "the shared variable 'tile'". Races on the
-  /// same one are taken for one mistake.
+  bool unproven = false;  ///< The hang is only inferred from the instruction budget.
+  /// This is the allocation or variable that an access reached, such as "the shared variable 'tile'". Races
+  /// on the same one are taken for one mistake.
   std::string memory;
   std::optional<BarrierGap> gap;
   /// It would have ended its kernel, but the user has accepted it, and so the bad access alone was dropped.
   bool survived = false;
 };
 
-/// The innermost frame outside the CUDA toolkit's and the system's headers, else the innermost, else null.
+/// Returns the innermost frame outside the CUDA toolkit's and the system's headers, else the innermost, else
+/// null.
 const SourceFrame* blamed_frame(const Site& site);
 
 /// Returns `symbol` itself if it is not a mangled C++ name.

@@ -18,8 +18,8 @@ class NewerFormat : public Refusal {
 /// "case".
 void require_known_version(std::string_view noun, uint64_t version, uint64_t newest);
 
-/// Whether `line` is a heading such as "warpfuzz case 1", for that noun. Throws as above if it is one, but of
-/// no version up to `newest`.
+/// Says whether `line` is a heading such as "warpfuzz case 1", for that noun. Throws as above if it is one,
+/// but of no version up to `newest`.
 bool is_format_heading(std::string_view line, std::string_view noun, uint64_t newest);
 
 }  // namespace warpfuzz

@@ -14,7 +14,8 @@ bool skip(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
-/// The length of the bracketed group that starts `text`. Within round brackets, `<` and `>` may be operators.
+/// Returns the length of the bracketed group that starts `text`. Within round brackets, `<` and `>` may be
+/// operators.
 size_t group_length(std::string_view text) {
   int angles = 0;
   int others = 0;
@@ -29,7 +30,8 @@ size_t group_length(std::string_view text) {
   return text.size();
 }
 
-/// The length of the operator's name that starts `text`, such as "operator<<" or "operator bool"; else zero.
+/// Returns the length of the operator's name that starts `text`, such as "operator<<" or "operator bool";
+/// else zero.
 size_t operator_length(std::string_view text) {
   constexpr std::string_view kWord = "operator";
   if (!skip(text, kWord) || text.empty() || is_name_character(text[0])) return 0;

@@ -33,8 +33,9 @@ bool is_present(const fs::path& path) {
   return fs::exists(path, ignored);
 }
 
-/// Whether the file lies where the system's packages or NVIDIA's installer put headers. The whole path must
-/// match, so this holds for a program that was built elsewhere too, whose headers are not on this machine.
+/// Says whether the file lies where the system's packages or NVIDIA's installer put headers. The whole path
+/// must match, so this holds for a program that was built elsewhere too, whose headers are not on this
+/// machine.
 bool is_installed(const fs::path& file) {
   constexpr std::array kPatterns = {"/usr/include/*", "/usr/local/cuda/include/*",
                                     "/usr/local/cuda/targets/*", "/usr/local/cuda-[0-9]*/include/*",

@@ -10,7 +10,8 @@
 
 namespace warpfuzz {
 
-/// The `crash` of a process that a signal has ended, without its stack. `who` is such as "the host".
+/// Returns the `crash` of a process that a signal has ended, without its stack. `who` is text such as "the
+/// host".
 inline Finding signal_finding(std::string_view who, int signal) {
   const char* abbreviation = sigabbrev_np(signal);
   const std::string name =

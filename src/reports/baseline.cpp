@@ -17,7 +17,7 @@ namespace {
 
 constexpr uint64_t kBaselineVersion = 1;
 
-/// False for a comment, a blank line and the heading.
+/// Returns false for a comment, a blank line and the heading.
 bool holds_signature(std::string_view line) {
   if (line.empty() || line.starts_with('#') || is_format_heading(line, "baseline", kBaselineVersion))
     return false;

@@ -8,14 +8,14 @@
 
 namespace warpfuzz {
 
-/// One bug in the JSON of a run or a report.
+/// `KnownBug` is one bug in the JSON of a run or a report.
 struct KnownBug {
   std::string target;  ///< If it is empty, the bug is known in every target.
   std::string signature;
   Finding finding;  ///< It is empty for an entry of `known`.
 };
 
-/// The bugs that are known already.
+/// `Baseline` holds the bugs that are known already.
 class Baseline {
  public:
   /// Adds those of a file: the JSON of an earlier run or report, or the start of a signature on each line.
@@ -31,7 +31,8 @@ class Baseline {
  private:
   struct Entry {
     KnownBug bug;
-    std::string taken;  ///< The signature that it stands for, if its own is only the start of that.
+    /// This is the signature that it stands for, if its own is only the start of that.
+    std::string taken;
   };
 
   std::vector<std::string> prefixes_;

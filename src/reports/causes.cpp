@@ -12,7 +12,7 @@
 namespace warpfuzz {
 namespace {
 
-/// The lines that take part, each with the calls that led there.
+/// Returns the lines that take part, each with the calls that led there.
 std::set<std::string> places_of(const Finding& finding) {
   std::set<std::string> places;
   for (const Site& site : finding.sites) {

@@ -11,7 +11,7 @@ namespace {
 
 using Cases = std::span<const std::vector<Mark>* const>;
 using Name = std::string_view;
-/// The findings of one case that are views of one mistake, in the order they came.
+/// `Cluster` holds the findings of one case that are views of one mistake, in the order they came.
 using Cluster = std::vector<Name>;
 
 /// Gives the identities of a race that was seen from either side one name.
@@ -55,7 +55,7 @@ std::vector<Cluster> clusters_of(Cases cases, const Aliases& aliases, Standing s
   return clusters;
 }
 
-/// The name that is in the most clusters, and of those the one that leads the most.
+/// Returns the name that is in the most clusters, and of those the one that leads the most.
 Name commonest_in(const std::vector<Cluster>& clusters) {
   std::map<Name, std::pair<size_t, size_t>> counts;
   for (const Cluster& cluster : clusters) {
@@ -91,7 +91,7 @@ std::vector<Mark> marks_of(std::span<const Finding> findings, SourceLines& sourc
   return marks;
 }
 
-/// A greedy cover: twins make one group, unless each also comes without the other.
+/// Finds a greedy cover, in which twins make one group unless each also comes without the other.
 std::vector<Group> group_cases(Cases cases) {
   const Aliases aliases(cases);
   std::vector<Group> groups;

@@ -9,7 +9,7 @@
 
 namespace warpfuzz {
 
-/// What grouping needs to know of one finding of a case.
+/// A `Mark` holds what grouping needs to know of one finding of a case.
 struct Mark {
   std::string identity;
   std::string sides;
@@ -18,11 +18,11 @@ struct Mark {
 
 std::vector<Mark> marks_of(std::span<const Finding> findings, SourceLines& sources);
 
-/// The cases that show one bug. They are numbered as they were given.
+/// `Group` holds the cases that show one bug. They are numbered as they were given.
 struct Group {
   std::string identity;
-  /// The best that it has in any case. Anything but `First` makes the group a suspect: it may be no more than
-  /// the effect of another.
+  /// This is the best standing that the bug has in any case. Anything but `First` makes the group a suspect:
+  /// it may be no more than the effect of another.
   Standing standing = Standing::First;
   std::vector<size_t> cases;
 };

@@ -6,12 +6,12 @@
 /// signatures, and are still one bug.
 namespace warpfuzz {
 
-/// Whether the first is a data race, and the barrier that orders it would most likely cure the other too:
-/// another race, or a read that came before the store and so found nothing.
+/// Says whether the first is a data race, and the barrier that orders it would most likely cure the other
+/// too: another race, or a read that came before the store and so found nothing.
 bool lack_one_barrier(const Finding& race, const Finding& other);
 
-/// The same, but only within one kernel, and on one allocation or variable. That is sure enough to let a
-/// known race stand for the other.
+/// Says whether both lack one barrier within one kernel, and on one allocation or variable. That is sure
+/// enough to let a known race stand for the other.
 bool is_another_view(const Finding& race, const Finding& other);
 
 }  // namespace warpfuzz

@@ -13,8 +13,8 @@
 namespace warpfuzz {
 namespace {
 
-/// How many lines of its function, above it, read as the frame's line does. The function starts at the
-/// nearest line that has its name before a bracket.
+/// Returns how many lines of its function, above it, read as the frame's line does. The function starts at
+/// the nearest line that has its name before a bracket.
 size_t repeats_above(const SourceFrame& frame, const std::string& text, SourceLines& sources) {
   constexpr uint32_t kLongestFunction = 500;
   const std::string head = written_name(frame.function) + "(";

@@ -15,10 +15,11 @@ enum class Likeness : uint8_t {
   Certain,
 };
 
-/// Whether two findings with one blamed line are in the same kernel, and reach it through the same functions.
+/// Says whether two findings with one blamed line are in the same kernel, and reach it through the same
+/// functions.
 bool have_same_callers(const Finding& stored, const Finding& now);
 
-/// For two findings with one blamed line.
+/// Says how sure it is that two findings with one blamed line are the same bug.
 Likeness likeness_of(const Finding& stored, const Finding& now, SourceLines& sources);
 
 }  // namespace warpfuzz

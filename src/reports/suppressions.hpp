@@ -8,14 +8,14 @@
 
 namespace warpfuzz {
 
-/// The name of every kind of finding.
+/// Returns the name of every kind of finding.
 std::vector<std::string> finding_kind_names();
 
-/// Findings that the user has accepted. A rule is a line of `kind=GLOB`, `kernel=GLOB` and `file=GLOB`
-/// fields, all of which must match. Double quotes hold blanks, and `#` starts a comment.
+/// `Suppressions` holds findings that the user has accepted. A rule is a line of `kind=GLOB`, `kernel=GLOB`
+/// and `file=GLOB` fields, all of which must match. Double quotes hold blanks, and `#` starts a comment.
 class Suppressions {
  public:
-  /// Both throw a `Refusal` with the file and line of the first mistake.
+  /// `load` and `parse` throw a `Refusal` with the file and line of the first mistake.
   static Suppressions load(const std::string& path);
   static Suppressions parse(std::string_view text, const std::string& file_name);
 

@@ -12,7 +12,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "support/drafts.hpp"
+#include "support/atomic_write.hpp"
 #include "support/errors.hpp"
 
 namespace warpfuzz {
@@ -85,7 +85,7 @@ void write_file_atomically(const std::string& path, std::string_view content) {
     return;
   }
   make_folder(fs::path(path).parent_path());
-  if (const int error = write_through_draft(path, content)) refuse("write", path, error);
+  if (const int error = write_atomically(path, content)) refuse("write", path, error);
 }
 
 std::string short_path(const std::string& path) {

@@ -8,7 +8,7 @@ namespace warpfuzz {
 /// Throws a `Refusal` that names the file if it cannot be read or is over `max_bytes`.
 std::string read_file(const std::string& path, size_t max_bytes = size_t{64} << 20);
 
-/// Empty if it is no regular file, cannot be read or is over `max_bytes`.
+/// The result is empty if it is no regular file, cannot be read or is over `max_bytes`.
 std::string read_if_present(const std::string& path, size_t max_bytes = size_t{256} << 20);
 
 /// Creates the folders that are missing. Throws a `Refusal` that names the cause.
@@ -19,7 +19,7 @@ void make_folder(const std::string& path);
 /// cause.
 void write_file_atomically(const std::string& path, std::string_view content);
 
-/// Without `..` steps, and relative to the working folder if it lies within it.
+/// Returns the path without `..` steps, and relative to the working folder if it lies within that.
 std::string short_path(const std::string& path);
 
 }  // namespace warpfuzz

@@ -21,8 +21,8 @@ fs::path this_program() {
   return fs::read_symlink("/proc/self/exe", ignored);
 }
 
-/// Empty unless this program is the installed `warpfuzz`. Users' programs have sources and a corpus of their
-/// own.
+/// The result is empty unless this program is the installed `warpfuzz`. Users' programs have sources and a
+/// corpus of their own.
 fs::path installed_data() {
   const fs::path program = this_program();
   if (program.filename() != "warpfuzz" || program.parent_path().filename() != "bin") return {};
@@ -48,7 +48,7 @@ std::string default_corpus() {
 }
 
 std::string installed_source(std::string recorded) {
-  // Never destroyed, since findings may come during `exit`.
+  // The path is never destroyed, since findings may come during `exit`.
   static const auto* const data = new fs::path(installed_data());
   if (data->empty()) return recorded;
   // The copies lie as they did in the checkout, so the longest tail of the path that exists is the file.

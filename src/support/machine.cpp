@@ -15,7 +15,7 @@ namespace {
 
 constexpr uint64_t kGibibyte = uint64_t{1} << 30;
 
-/// Zero for a missing word, "max" and "-1", which all mean no limit.
+/// Returns zero for a missing word, "max" and "-1", which all mean no limit.
 uint64_t number_at(std::string_view text, int index) {
   std::string_view word = take_word(text);
   for (; index > 0; --index) word = take_word(text);

@@ -10,7 +10,7 @@
 namespace warpfuzz {
 
 struct ProcessStatus {
-  char state = 0;  ///< Such as 'R' for runnable. It is zero if the process has gone.
+  char state = 0;  ///< The state is a letter such as 'R' for runnable, or zero if the process has gone.
   pid_t parent = 0;
 };
 

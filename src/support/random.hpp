@@ -4,21 +4,22 @@
 
 namespace warpfuzz {
 
-/// SplitMix64's finaliser: a bijection in which every input bit reaches every output bit.
+/// This is SplitMix64's finaliser: a bijection in which every input bit reaches every output bit.
 constexpr uint64_t scramble(uint64_t x) {
   x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
   x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
   return x ^ (x >> 31);
 }
 
-/// SplitMix64. Stored cases hold seeds, so the sequence must not depend on the standard library in use.
+/// `Random` is SplitMix64. Stored cases hold seeds, so the sequence must not depend on the standard library
+/// in use.
 class Random {
  public:
   explicit constexpr Random(uint64_t seed) : state_(seed) {}
 
   constexpr uint64_t next() { return scramble(state_ += 0x9e3779b97f4a7c15); }
 
-  /// A value in [0, bound).
+  /// Returns a value in [0, bound).
   constexpr uint64_t below(uint64_t bound) {
     return static_cast<uint64_t>((static_cast<__uint128_t>(next()) * bound) >> 64);
   }

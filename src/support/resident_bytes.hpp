@@ -6,7 +6,7 @@
 
 namespace warpfuzz {
 
-/// The memory that a process holds now. Zero if it has gone.
+/// Returns the memory that a process holds now. Returns zero if it has gone.
 uint64_t resident_bytes(pid_t process);
 
 }  // namespace warpfuzz

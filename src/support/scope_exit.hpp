@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace warpfuzz::runtime {
+namespace warpfuzz {
 
 template <class Action>
 class ScopeExit {
@@ -16,4 +16,4 @@ class ScopeExit {
   Action action_;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz

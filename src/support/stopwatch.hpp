@@ -4,7 +4,7 @@
 
 namespace warpfuzz {
 
-/// Wall time since it was made.
+/// A `Stopwatch` measures the wall time since it was made.
 class Stopwatch {
  public:
   double seconds() const {

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view kBlanks = " \t\r\n\f\v";
 
-/// The length of the printable UTF-8 character that starts `text`, or zero.
+/// Returns the length of the printable UTF-8 character that starts `text`, or zero.
 size_t printable_length(std::string_view text) {
   const auto first = static_cast<uint8_t>(text[0]);
   if (first < 0x80) return first >= 0x20 && first != 0x7f ? 1 : 0;

@@ -9,7 +9,7 @@
 namespace warpfuzz {
 namespace {
 
-/// In lower case, without leading dashes, and with one kind of separator.
+/// Returns the word in lower case, without leading dashes, and with one kind of separator.
 std::string plain(std::string_view word) {
   std::string text(word.substr(std::min(word.find_first_not_of('-'), word.size())));
   for (char& c : text) c = c == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(c)));

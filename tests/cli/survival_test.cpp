@@ -6,7 +6,7 @@
 
 #include "cli/campaign_fixture.hpp"
 #include "reports/records/reader.hpp"
-#include "support/drafts.hpp"
+#include "support/atomic_write.hpp"
 #include "support/strings.hpp"
 
 namespace warpfuzz {
@@ -117,8 +117,8 @@ TEST_F(Survival, AWriteThatFailsHalfWayLeavesTheOldFileAndNothingElse) {
     const rlimit limit = {100, 100};
     setrlimit(RLIMIT_FSIZE, &limit);
     const std::string text(1000, 'x');
-    _exit(write_through_draft(folder / "files/old", text) == EFBIG &&
-                  write_through_draft(folder / "files/new", text) == EFBIG
+    _exit(write_atomically(folder / "files/old", text) == EFBIG &&
+                  write_atomically(folder / "files/new", text) == EFBIG
               ? 0
               : 1);
   };
@@ -126,7 +126,7 @@ TEST_F(Survival, AWriteThatFailsHalfWayLeavesTheOldFileAndNothingElse) {
   EXPECT_EQ(files_in("files", ""), (Files{{"old", "whole"}}));
 }
 
-TEST_F(Survival, ACampaignSweepsAwayOldDraftsButNotThoseOfOthersAtWork) {
+TEST_F(Survival, ACampaignSweepsAwayOldTemporaryFilesButNotThoseOfOthersAtWork) {
   for (const char* name : {".draft-old", ".draft-new"})
     write_file_atomically(folder / "warpfuzz-out/corpus/x/" + name, "half");
   std::filesystem::last_write_time(folder / "warpfuzz-out/corpus/x/.draft-old",

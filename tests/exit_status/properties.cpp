@@ -46,6 +46,8 @@ WARPFUZZ_PROPERTY("unchecked.cases+rejected", c) {
   launch::put(buffer(c).data(), 0);
 }
 
+WARPFUZZ_PROPERTY("unchecked.cases+all", c) { c.reject(); }
+
 WARPFUZZ_PROPERTY("unchecked.cases+killed", c) {
   launch::put(buffer(c).data(), 0);
   if (c.index("n", 8) == 3) std::raise(SIGKILL);

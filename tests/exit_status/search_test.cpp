@@ -87,6 +87,14 @@ TEST_P(Search, OfPlantedDefectsDoesNotAnswerForTheCorrectKernels) {
   EXPECT_THAT(search("sound " + planted, "fixed").out, HasSubstr("never launched 9 kernels"));
 }
 
+TEST_F(ExitStatus, ACheckThatRejectsEveryCaseGivesUp) {
+  for (const auto& [wanted, rejected] : {std::pair{"1", 1001}, {"200", 2001}}) {
+    const Result result = run(std::string("check unchecked.cases+all --cases ") + wanted);
+    EXPECT_THAT(complaint(result), HasSubstr("gave up"));
+    EXPECT_EQ(result.count("rejected"), rejected);
+  }
+}
+
 TEST_F(ExitStatus, AStockBinaryThatSkipsOrRejectsMostFreshCasesIsNoPass) {
   const auto fuzz = [&](const std::string& target) {
     return run_shell("WARPFUZZ_TARGETS=" + target + " " + program("unchecked_properties_libfuzzer") +

@@ -19,23 +19,23 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-/// Plays a campaign of one job, and returns the seconds that each lane had. `rate` gives a lane's gain for
-/// each second at a time.
-std::vector<double> play(size_t lanes, double total, const std::function<double(size_t, double)>& rate) {
-  TimeShares shares(std::vector<Stake>(lanes), 1, total);
-  std::vector<double> seconds(lanes);
+/// Plays a campaign of one job, and returns the seconds that each search had. `rate` gives a search's gain
+/// for each second at a time.
+std::vector<double> play(size_t searches, double total, const std::function<double(size_t, double)>& rate) {
+  TimeShares shares(std::vector<SearchWeight>(searches), 1, total);
+  std::vector<double> seconds(searches);
   double now = 0;
-  while (const std::optional<Grant> grant = shares.next_turn(now)) {
-    seconds[grant->lane] += grant->seconds;
-    shares.end_turn(*grant, {{rate(grant->lane, now) * grant->seconds, grant->seconds}});
-    now += grant->seconds;
+  while (const std::optional<TimeSlice> slice = shares.next_turn(now)) {
+    seconds[slice->search] += slice->seconds;
+    shares.end_turn(*slice, {{rate(slice->search, now) * slice->seconds, slice->seconds}});
+    now += slice->seconds;
   }
   return seconds;
 }
 
 TEST(TimeShares, FollowTheYieldAndStarveNobody) {
-  const std::vector<double> seconds = play(3, 36000, [](size_t lane, double) {
-    return lane == 2 ? 0 : lane == 1 ? 1 : 2;
+  const std::vector<double> seconds = play(3, 36000, [](size_t search, double) {
+    return search == 2 ? 0 : search == 1 ? 1 : 2;
   });
   EXPECT_THAT(seconds, ElementsAre(DoubleNear(21000, 300), DoubleNear(12000, 300), DoubleNear(3000, 300)));
 }
@@ -45,12 +45,12 @@ TEST(TimeShares, AreEqualWhenNothingIsFound) {
 }
 
 TEST(TimeShares, LeaveATargetOnceItStalls) {
-  const auto early_or_steady = [](size_t lane, double now) { return lane == 1 ? 1 : now < 60 ? 100 : 0; };
+  const auto early_or_steady = [](size_t search, double now) { return search == 1 ? 1 : now < 60 ? 100 : 0; };
   EXPECT_GT(play(2, 36000, early_or_steady)[1], 0.8 * 36000);
 }
 
 TEST(TimeShares, MatterInAShortCampaignTooAndFillItsTime) {
-  const std::vector<double> seconds = play(2, 30, [](size_t lane, double) { return lane; });
+  const std::vector<double> seconds = play(2, 30, [](size_t search, double) { return search; });
   EXPECT_GT(seconds[1], 3 * seconds[0]);
   EXPECT_NEAR(seconds[0] + seconds[1], 30, 0.2);
 }
@@ -67,19 +67,19 @@ TEST(TimeShares, GiveATargetNoMoreForHavingMoreDeviceModels) {
   EXPECT_EQ(shares.next_turn(3)->seconds, 1.5);
 }
 
-TEST(TimeShares, GiveEveryLaneOneTurnEvenAfterTheTimeIsUp) {
-  TimeShares shares(std::vector<Stake>(3), 1, 10);
+TEST(TimeShares, GiveEverySearchOneTurnEvenAfterTheTimeIsUp) {
+  TimeShares shares(std::vector<SearchWeight>(3), 1, 10);
   shares.drop(1);
-  EXPECT_EQ(shares.next_turn(99)->lane, 0);
-  EXPECT_EQ(shares.next_turn(99)->lane, 2);
+  EXPECT_EQ(shares.next_turn(99)->search, 0);
+  EXPECT_EQ(shares.next_turn(99)->search, 2);
   EXPECT_FALSE(shares.next_turn(99));
 }
 
 TEST(TimeShares, KeepEveryJobBusyAndWarmingUpRare) {
-  TimeShares shares(std::vector<Stake>(1), 8, 1000);
+  TimeShares shares(std::vector<SearchWeight>(1), 8, 1000);
   for (int job = 0; job < 8; ++job) EXPECT_EQ(shares.next_turn(0)->seconds, 300);
-  TimeShares two(std::vector<Stake>(2), 1, 1000);
-  for (int lane = 0; lane < 2; ++lane)
+  TimeShares two(std::vector<SearchWeight>(2), 1, 1000);
+  for (int search = 0; search < 2; ++search)
     two.end_turn(*two.next_turn(0), {.yield = {0, 3}, .warm_up_seconds = 2});
   EXPECT_EQ(two.next_turn(6)->seconds, 20);
 }

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "minimize/pile.hpp"
+#include "minimize/fixture.hpp"
 
 // The planted defects, each from several failing starts, one at a time.
 namespace warpfuzz {
@@ -27,7 +27,7 @@ class Minima : public PileTest {
   /// The inputs that the first `starts` failing cases of each group shrink to, out of `cases` random ones.
   std::vector<std::string> minima_of(const std::string& target, uint64_t cases, size_t starts) {
     add_random(target, cases);
-    const Result all = minimize("pile");
+    const Result all = minimize("cases");
     EXPECT_THAT(all.findings.size(), testing::AnyOf(1, 2)) << all.out << all.err;
     std::vector<std::string> inputs = each(all, "input");
     for (const std::string& group : each(all, "cases")) {

@@ -1,7 +1,7 @@
 #include <csignal>
 #include <filesystem>
 
-#include "minimize/pile.hpp"
+#include "minimize/fixture.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -16,7 +16,7 @@ using testing::UnorderedElementsAre;
 class Minimize : public PileTest {
  protected:
   Result minimize(const std::string& options = "", const std::string& environment = "") {
-    return run("minimize pile --attempts 2 " + options, environment);
+    return run("minimize cases --attempts 2 " + options, environment);
   }
 };
 
@@ -42,7 +42,7 @@ TEST_F(Minimize, TwoBugsInOneKernelStayApartAndEachShrinks) {
 TEST_F(Minimize, SignaturesSurviveABuildInWhichTheLinesHaveMoved) {
   for (const char* target : {"two.overruns", "two.equal_lines", "two.reverse"}) add_random(target, 20);
   const Result before = minimize();
-  const Result after = run_shell(shell_quote(MOVED_PROPERTIES) + " minimize pile --attempts 2");
+  const Result after = run_shell(shell_quote(MOVED_PROPERTIES) + " minimize cases --attempts 2");
   ASSERT_EQ(before.findings.size(), 6) << before.out;
   EXPECT_EQ(each(after, "signature"), each(before, "signature"));
   EXPECT_EQ(each(after, "cases"), each(before, "cases"));
@@ -62,7 +62,7 @@ TEST_F(Minimize, EqualLinesOfOneKernelAreTwoBugs) {
 TEST_F(Minimize, WhatFollowsFromARaceGoesWithIt) {
   for (const char* schedule : {"0", "1", "2", "77"})
     add_case("two.reverse", std::string("hurried = true\nkey = 9\nschedule = ") + schedule);
-  EXPECT_EQ(run("replay pile").findings.size(), 2);
+  EXPECT_EQ(run("replay cases").findings.size(), 2);
   const Fields race = minimize().only_finding();
   EXPECT_EQ(race.at("kind") + " " + race.at("occurrences"), "data-race 4");
   EXPECT_EQ(race.at("related"), "wrong-result|reversed");
@@ -94,7 +94,7 @@ TEST_F(Minimize, BugsThatNeverComeAloneStayApartIfNoScheduleLinksThem) {
 TEST_F(Minimize, ARaceIsOneBugFromEitherSide) {
   add_case("streams.either_side", "writes%20first = true");
   add_case("streams.either_side", "writes%20first = false");
-  EXPECT_EQ(run("replay pile").findings.size(), 2);
+  EXPECT_EQ(run("replay cases").findings.size(), 2);
   EXPECT_EQ(minimize().only_finding().at("occurrences"), "2");
 }
 
@@ -132,11 +132,11 @@ TEST_F(Minimize, ASearchSaysWhatMattersToo) {
 TEST_F(Minimize, SurvivesCrashesHangsAndDamagedFilesAndKeepsTheOriginals) {
   for (const char* trouble : {"1", "2", "3", "2", "3"})
     add_case("host.trouble", std::string("n = 18\ntrouble = ") + trouble);
-  const std::string homeless = add_case("gone.target", "");
-  write_file_atomically(folder / "pile/cut.case", "warpfuzz case 1\ntarget host.trouble\nchoices {\n");
-  write_file_atomically(folder / "pile/crash-bare", "12345678");
-  write_file_atomically(folder / "pile/notes.txt", "no case");
-  const std::string original = read_file(folder / "pile/1.case");
+  const std::string orphaned = add_case("gone.target", "");
+  write_file_atomically(folder / "cases/cut.case", "warpfuzz case 1\ntarget host.trouble\nchoices {\n");
+  write_file_atomically(folder / "cases/crash-bare", "12345678");
+  write_file_atomically(folder / "cases/notes.txt", "no case");
+  const std::string original = read_file(folder / "cases/1.case");
   const Result result = minimize("missing --timeout 300ms");
   EXPECT_EQ(result.status, 2);
   EXPECT_THAT(each(result, "input"),
@@ -144,20 +144,20 @@ TEST_F(Minimize, SurvivesCrashesHangsAndDamagedFilesAndKeepsTheOriginals) {
                                    "trouble = hang\nn = 17"));
   EXPECT_THAT(each(result, "occurrences"), UnorderedElementsAre("1", "2", "2"));
   EXPECT_THAT(lines_of(result.summary.at("damaged_cases")),
-              UnorderedElementsAre(homeless, "pile/cut.case", "pile/crash-bare", "missing"));
+              UnorderedElementsAre(orphaned, "cases/cut.case", "cases/crash-bare", "missing"));
   EXPECT_THAT(result.err,
-              AllOf(HasSubstr("pile/cut.case:3: the file ends"), HasSubstr("no target 'gone.target'"),
-                    HasSubstr("pile/crash-bare: the artefact names no target")));
-  EXPECT_EQ(read_file(folder / "pile/1.case"), original);
+              AllOf(HasSubstr("cases/cut.case:3: the file ends"), HasSubstr("no target 'gone.target'"),
+                    HasSubstr("cases/crash-bare: the artefact names no target")));
+  EXPECT_EQ(read_file(folder / "cases/1.case"), original);
 }
 
 TEST_F(Minimize, ListsWhatIsFixedAndWhatIsStale) {
   add_case("host.trouble", "n = 50\ntrouble = 1");
   const std::string small = minimize().only_finding().at("case");
-  const Result fixed = run("minimize pile " + small + " ./" + small, "BUGGY_FIXED=1");
+  const Result fixed = run("minimize cases " + small + " ./" + small, "BUGGY_FIXED=1");
   EXPECT_EQ(fixed.status, 0);
   EXPECT_EQ(fixed.summary.at("fixed_cases"), small);
-  EXPECT_EQ(fixed.summary.at("passing_cases"), "pile/1.case");
+  EXPECT_EQ(fixed.summary.at("passing_cases"), "cases/1.case");
   EXPECT_THAT(fixed.out, HasSubstr("fixed   " + small));
   const Result blind = run("minimize --disable wrong-result " + small);
   EXPECT_EQ(blind.summary.at("passing_cases"), small);
@@ -203,7 +203,7 @@ TEST_F(Minimize, ASuppressedCaseIsNeitherReportedNorFixed) {
 
 TEST_F(Minimize, AFlakyFailureIsRetriedShrunkAndRated) {
   add_case("host.flaky", "n = 98765", "signature wrong-result|luck holds");
-  const Result result = run("minimize pile --attempts 12");
+  const Result result = run("minimize cases --attempts 12");
   const Fields finding = result.only_finding();
   EXPECT_EQ(finding.at("input"), "n = 1234");
   EXPECT_EQ(finding.at("flaky"), R"({"attempts":12,"failures":3})");
@@ -221,7 +221,7 @@ TEST_F(Minimize, EndsWhenTimeIsUpThoughACaseHangs) {
 TEST_F(Minimize, CtrlCReportsWhatIsKnown) {
   const std::string fails = add_case("host.trouble", "n = 50\ntrouble = 1");
   add_case("host.trouble", "n = 50\ntrouble = 3");
-  const pid_t supervisor = start("minimize pile --timeout 1h --jobs 1");
+  const pid_t supervisor = start("minimize cases --timeout 1h --jobs 1");
   EXPECT_TRUE(eventually([&] { return std::filesystem::exists(folder / "hanging"); }));
   kill(-supervisor, SIGINT);
   const Result result = finish(supervisor);
@@ -232,9 +232,9 @@ TEST_F(Minimize, CtrlCReportsWhatIsKnown) {
 
 TEST_F(Minimize, BareScriptsRunUnderTheTargetThatIsGiven) {
   const Choices choices = {{.label = "trouble", .value = 1}, {.label = "n", .value = 60}};
-  write_file_atomically(folder / "pile/crash-1", encode_script({.choices = choices}));
+  write_file_atomically(folder / "cases/crash-1", encode_script({.choices = choices}));
   EXPECT_EQ(minimize("--target host.trouble").only_finding().at("input"), "trouble = wrong result\nn = 17");
-  const Fields replayed = run("replay pile --target host.trouble").only_finding();
+  const Fields replayed = run("replay cases --target host.trouble").only_finding();
   EXPECT_EQ(run_shell(replayed.at("replay")).only_finding().at("input"), "trouble = wrong result\nn = 60");
 }
 

@@ -139,7 +139,7 @@ TEST_F(RecordsTest, OnlyARaceNeedsTheSameValueStoresToBeReportedAgain) {
 
 TEST(Scrutinies, ACaseFileIsPresumedToNeedTheBackEndThatSeesItsKind) {
   const auto is_tested = [](FindingKind kind, bool on_gpu) {
-    return could_show(kind, presumed_scrutiny(kind, {on_gpu}), {on_gpu});
+    return could_show(kind, presumed_configuration(kind, {on_gpu}), {on_gpu});
   };
   for (const bool on_gpu : {false, true}) {
     EXPECT_TRUE(is_tested(FindingKind::WrongResult, on_gpu));

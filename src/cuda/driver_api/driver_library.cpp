@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 
+#include "cuda/loader/closed_libraries.hpp"
 #include "device/context.hpp"
 #include "device/model/attributes.hpp"
 
@@ -19,13 +20,6 @@ namespace {
 enum Result : int { Success = 0, InvalidValue = 1, InvalidDevice = 101 };
 
 constexpr size_t kMaxDepth = 256;
-
-bool is_closed_library(std::string_view file) {
-  constexpr std::array<std::string_view, 13> kPrefixes = {
-      "libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver", "libcusparse", "libcutensor",
-      "libcufile", "libnccl",  "libnpp",   "libnvjpeg", "libnvinfer",  "libnvblas"};
-  return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return file.starts_with(prefix); });
-}
 
 struct Frame {
   std::string_view file;

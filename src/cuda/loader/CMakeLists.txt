@@ -1,5 +1,5 @@
-add_library(warpfuzz_linkage STATIC elf_sections.cpp linkage.cpp)
-target_link_libraries(warpfuzz_linkage PUBLIC warpfuzz_model)
+add_library(warpfuzz_linkage STATIC elf_file.cpp linkage.cpp)
+target_link_libraries(warpfuzz_linkage PUBLIC warpfuzz_model PRIVATE PkgConfig::elf)
 
 # warpfuzz_add_stand_in(TARGET FILE_NAME VERSION_SCRIPT source...)
 # The stand-in libraries have a folder of their own, which only `warpfuzz run` shows to the dynamic loader.

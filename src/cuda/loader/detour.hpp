@@ -11,14 +11,14 @@
 /// The auditor includes this, so it uses the C library alone.
 namespace warpfuzz::run {
 
-/// A function of the program's own C library, and not of the auditor's or of a library that wraps it.
+/// Returns a function of the program's own C library, and not of the auditor's or of a library that wraps it.
 inline void* c_library_function(const char* name) {
   void* library = dlmopen(LM_ID_BASE, LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
   return library == nullptr ? nullptr : dlsym(library, name);
 }
 
 /// Writes a jump to `replacement` over the start of `function`. Unlike a symbol that takes its place, that
-/// also catches the C library's own calls. False if the system does not allow it.
+/// also catches the C library's own calls. Returns false if the system does not allow it.
 template <typename Function>
 bool detour(void* function, Function* replacement) {
   struct [[gnu::packed]] {

@@ -1,7 +1,8 @@
-// The auditor's other job. A child that is given an environment of its own would load NVIDIA's libraries, and
-// go unchecked. Every way in which the C library starts a program ends in one of three functions, and their
-// replacements here put the run's variables back. They may run after vfork, so they allocate on the stack
-// alone, and take little of that: GoogleTest starts a death test from a stack of one or two pages.
+// The auditor also follows a program's children. A child that is given an environment of its own would load
+// NVIDIA's libraries, and go unchecked. Every way in which the C library starts a program ends in one of
+// three functions, and their replacements here put the run's variables back. They may run after vfork, so
+// they allocate on the stack alone, and take little of that: GoogleTest starts a death test from a stack of
+// one or two pages.
 
 #include <alloca.h>
 #include <fcntl.h>
@@ -31,7 +32,7 @@ char folder[PATH_MAX];
 /// It is the program's own, so that a failure sets the program's `errno`.
 long (*system_call)(long number, ...) = nullptr;
 
-/// Null if the entry is another variable's.
+/// Returns null if the entry is another variable's.
 const char* value_in(const char* entry, const char* name) {
   const size_t length = std::strlen(name);
   return std::strncmp(entry, name, length) == 0 && entry[length] == '=' ? entry + length + 1 : nullptr;
@@ -44,7 +45,7 @@ const char* value_in(Words environment, const char* name) {
   return "";
 }
 
-/// The room that `join` needs for these parts.
+/// Returns the room that `join` needs for these parts.
 size_t size_of(Parts parts) {
   size_t size = 1;
   for (const char* part : parts) size += std::strlen(part);
@@ -130,7 +131,7 @@ void follow_children() {
   if (system_call == nullptr || !detour(c_library_function("execve"), follow_execve))
     return raise_alarm(folder,
                        "the children of a process cannot be followed, since its C library cannot be patched");
-  // Older C libraries lack the first.
+  // Older C libraries lack `execveat`, so these two may fail.
   detour(c_library_function("execveat"), follow_execveat);
   detour(c_library_function("fexecve"), follow_fexecve);
 }

@@ -3,11 +3,8 @@
 #include <fmt/core.h>
 #include <link.h>
 
-#include <algorithm>
-#include <array>
-#include <fstream>
-
-#include "cuda/loader/elf_sections.hpp"
+#include "cuda/loader/closed_libraries.hpp"
+#include "cuda/loader/elf_file.hpp"
 #include "support/errors.hpp"
 
 extern "C" void** __cudaRegisterFatBinary(void* wrapper);  // NOLINT(bugprone-reserved-identifier)
@@ -18,17 +15,12 @@ extern "C" [[gnu::weak]] void warpfuzz_registers_kernels();
 namespace warpfuzz {
 namespace {
 
-bool is_nvidia_library(std::string_view path) {
-  constexpr std::array<std::string_view, 10> kPrefixes = {
-      "libcublas",   "libcudnn",    "libcufft", "libcurand", "libcusolver",
-      "libcusparse", "libcutensor", "libnccl",  "libnpp",    "libnv"};
-  const std::string_view file = path.substr(path.rfind('/') + 1);
-  return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return file.starts_with(prefix); });
-}
-
+/// A library with a runtime of its own has kernels, but asks no other file to register them.
 bool has_private_runtime(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  return registers_kernels_privately(file);
+  const ElfFile file(path);
+  const std::optional<std::string_view> symbols = file.section(".dynstr");
+  return file.section(".nvFatBinSegment") && symbols &&
+         symbols->find("__cudaRegisterFatBinary") == std::string_view::npos;
 }
 
 int add_library_path(dl_phdr_info* library, size_t /*size*/, void* paths) {
@@ -55,7 +47,7 @@ std::vector<std::string> private_runtime_warnings() {
   dl_iterate_phdr(add_library_path, &paths);
   std::vector<std::string> warnings;
   for (const std::string& path : paths) {
-    if (is_nvidia_library(path) || !has_private_runtime(path)) continue;
+    if (is_closed_library(path) || !has_private_runtime(path)) continue;
     warnings.push_back(
         fmt::format("{} holds its own copy of NVIDIA's CUDA runtime, so its kernels are not checked and its "
                     "results may be "

@@ -8,8 +8,8 @@ namespace warpfuzz {
 /// Throws a `Refusal` if the program's CUDA calls go to NVIDIA's runtime, where nothing would check them.
 void require_own_runtime();
 
-/// One for each loaded shared library, other than NVIDIA's, whose kernels go to a runtime of its own. Linking
-/// one does no harm until it is called.
+/// Returns a warning for each loaded shared library, other than NVIDIA's, whose kernels go to a runtime of
+/// its own. Linking such a library does no harm until it is called.
 std::vector<std::string> private_runtime_warnings();
 
 }  // namespace warpfuzz

@@ -1,6 +1,6 @@
-// An auditor for the dynamic loader (LD_AUDIT). It answers every request for NVIDIA's runtime or driver with
-// the stand-in in its own folder, before any RPATH is searched, and even if the request is a full path. It is
-// loaded into every process under `warpfuzz run`, so it uses the C library alone.
+// This is an auditor for the dynamic loader (LD_AUDIT). It answers every request for NVIDIA's runtime or
+// driver with the stand-in in its own folder, before any RPATH is searched, and even if the request is a full
+// path. It is loaded into every process under `warpfuzz run`, so it uses the C library alone.
 #include <dlfcn.h>
 #include <link.h>
 

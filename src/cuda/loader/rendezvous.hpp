@@ -6,7 +6,8 @@
 
 #include <cstring>
 
-/// How a process under `warpfuzz run` finds it. The auditor includes this, so it uses the C library alone.
+/// This file says how a process under `warpfuzz run` finds the run. The auditor includes it, so it uses the C
+/// library alone.
 namespace warpfuzz::run {
 
 /// It names the run's folder. Scripts and test runners close the descriptors that they inherit.

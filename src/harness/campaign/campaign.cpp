@@ -8,15 +8,15 @@
 #include <filesystem>
 #include <thread>
 
-#include "harness/campaign/lane.hpp"
 #include "harness/campaign/liveness.hpp"
 #include "harness/campaign/progress.hpp"
 #include "harness/campaign/resume.hpp"
+#include "harness/campaign/turn.hpp"
 #include "harness/replay/corpus_replay.hpp"
 #include "harness/session/interrupt.hpp"
 #include "harness/session/jobs.hpp"
 #include "harness/session/search_verdict.hpp"
-#include "support/drafts.hpp"
+#include "support/atomic_write.hpp"
 #include "support/strings.hpp"
 
 namespace warpfuzz {
@@ -25,7 +25,7 @@ namespace {
 constexpr std::chrono::milliseconds kBetweenUpdates(500);
 /// Work that is under way when the time is up gets this much longer.
 constexpr double kSecondsToFinish = 3;
-/// For the cases of all targets that could not be saved.
+/// The cases that could not be saved may take this much memory, over all targets.
 constexpr uint64_t kUnsavedBytes = uint64_t{32} << 20;
 
 /// A thread for each job takes turns, while the calling thread shows and records the progress.
@@ -35,8 +35,8 @@ class Campaign {
       : session_(session),
         targets_(targets),
         settings_(settings),
-        shares_(make_lanes(), settings.jobs, settings.seconds),
-        jobs_on_lane_(lanes_.size()),
+        shares_(make_searches(), settings.jobs, settings.seconds),
+        jobs_on_search_(searches_.size()),
         jobs_left_(settings.jobs),
         slow_cases_(session, settings.seconds, [this] { require_time(); }) {}
 
@@ -46,7 +46,7 @@ class Campaign {
     for (std::jthread& job : jobs) job = std::jthread([this] { run_job(); });
     while (!wait_for_jobs()) show_progress(record_progress());
     slow_cases_.finish(!must_stop());
-    for (Lane& lane : lanes_) flag_failed_tests(lane);
+    for (TargetSearch& search : searches_) flag_failed_tests(search);
     for (const TargetProgress& progress : record_progress()) {
       judge(progress.target);
       session_.print_result(progress.target, ", corpus of " + with_commas(progress.search.corpus));
@@ -54,8 +54,8 @@ class Campaign {
   }
 
  private:
-  std::vector<Stake> make_lanes() {
-    std::vector<Stake> stakes;
+  std::vector<SearchWeight> make_searches() {
+    std::vector<SearchWeight> weights;
     for (const Property* target : targets_) {
       const std::vector<std::string> devices = devices_of(*target, session_.settings().device);
       const auto parts = static_cast<double>(devices.size());
@@ -65,11 +65,11 @@ class Campaign {
       for (const std::string& device : devices) {
         const PoolSettings pool = {settings_.resume, settings_.disk_cap / targets_.size(),
                                    kUnsavedBytes / targets_.size() / devices.size(), device == devices[0]};
-        lanes_.emplace_back(session_, *target, device, pool, earlier_findings_.back());
-        stakes.push_back({{earlier.gain / parts, earlier.seconds / parts}, 1 / parts});
+        searches_.emplace_back(session_, *target, device, pool, earlier_findings_.back());
+        weights.push_back({{earlier.gain / parts, earlier.seconds / parts}, 1 / parts});
       }
     }
-    return stakes;
+    return weights;
   }
 
   bool must_stop() { return was_interrupted() || has_its_answer(); }
@@ -82,8 +82,8 @@ class Campaign {
   /// With `--stop-at-first`, one finding answers for the whole campaign.
   bool has_its_answer() { return settings_.stop_at_first && session_.finding_count() > 0; }
 
-  void flag_failed_tests(Lane& lane) {
-    if (!has_its_answer()) flag_regression_tests(session_, lane.target.name, lane.pool.failed_tests());
+  void flag_failed_tests(TargetSearch& search) {
+    if (!has_its_answer()) flag_regression_tests(session_, search.target.name, search.pool.failed_tests());
   }
 
   void judge(const std::string& target) {
@@ -98,69 +98,64 @@ class Campaign {
   void run_job() {
     const TurnContext context = {session_, slow_cases_, [this] { return must_stop(); },
                                  [this] { require_time(); }};
-    while (const std::optional<Grant> grant = begin_turn()) {
-      Lane& lane = lanes_[grant->lane];
-      try {
-        end_turn(*grant, take_turn(context, lane, *grant));
-      } catch (const Interrupted&) {
-        end_turn(*grant, std::nullopt);
-      } catch (const OutOfTime&) {
-        end_turn(*grant, std::nullopt);
-      } catch (const std::exception& error) {
-        drop(lane.target, error.what());
-        end_turn(*grant, std::nullopt);
-      }
+    while (const std::optional<TimeSlice> slice = begin_turn()) {
+      TargetSearch& search = searches_[slice->search];
+      std::optional<TurnResult> result;
+      run_until_stopped([&] {
+        if (!session_.attempt(search.target.name, [&] { result = take_turn(context, search, *slice); }))
+          drop(search.target);
+      });
+      end_turn(*slice, result);
     }
     const std::lock_guard lock(mutex_);
     --jobs_left_;
     job_ended_.notify_one();
   }
 
-  std::optional<Grant> begin_turn() {
+  std::optional<TimeSlice> begin_turn() {
     if (must_stop() || is_out_of_time()) return std::nullopt;
     const std::lock_guard lock(mutex_);
-    const std::optional<Grant> grant = shares_.next_turn(age_.seconds());
-    if (grant) ++jobs_on_lane_[grant->lane];
-    return grant;
+    const std::optional<TimeSlice> slice = shares_.next_turn(age_.seconds());
+    if (slice) ++jobs_on_search_[slice->search];
+    return slice;
   }
 
-  void end_turn(const Grant& grant, const std::optional<TurnResult>& result) {
+  void end_turn(const TimeSlice& slice, const std::optional<TurnResult>& result) {
     const std::lock_guard lock(mutex_);
-    --jobs_on_lane_[grant.lane];
-    if (result) shares_.end_turn(grant, *result);
+    --jobs_on_search_[slice.search];
+    if (result) shares_.end_turn(slice, *result);
   }
 
-  void drop(const Property& target, const std::string& reason) {
-    session_.add_error(target.name, reason);
+  void drop(const Property& target) {
     const std::lock_guard lock(mutex_);
-    for (size_t lane = 0; lane < lanes_.size(); ++lane) {
-      if (&lanes_[lane].target == &target) shares_.drop(lane);
+    for (size_t search = 0; search < searches_.size(); ++search) {
+      if (&searches_[search].target == &target) shares_.drop(search);
     }
   }
 
-  /// Whether all have ended.
+  /// Says whether all have ended.
   bool wait_for_jobs() {
     std::unique_lock lock(mutex_);
     return job_ended_.wait_for(lock, kBetweenUpdates, [this] { return jobs_left_ == 0; });
   }
 
-  /// The lanes of a target share its files, and mostly its cases and edges.
+  /// The searches of a target share its files, and mostly its cases and edges.
   std::map<const Property*, SearchState> search_states() {
     std::map<const Property*, SearchState> states;
-    for (Lane& lane : lanes_) {
-      const PoolSize size = lane.pool.size();
-      SearchState& state = states[&lane.target];
+    for (TargetSearch& search : searches_) {
+      const PoolSize size = search.pool.size();
+      SearchState& state = states[&search.target];
       state = {std::max(state.edges, size.edges), std::max(state.corpus, size.cases),
                std::max(state.disk_bytes, size.disk_bytes)};
     }
     const std::lock_guard lock(mutex_);
     const std::vector<double> shares = shares_.shares();
-    for (size_t lane = 0; lane < lanes_.size(); ++lane) {
-      SearchState& state = states[&lanes_[lane].target];
-      state.jobs += jobs_on_lane_[lane];
-      state.share += shares[lane];
-      state.yield.gain += shares_.yield_of(lane).gain;
-      state.yield.seconds += shares_.yield_of(lane).seconds;
+    for (size_t search = 0; search < searches_.size(); ++search) {
+      SearchState& state = states[&searches_[search].target];
+      state.jobs += jobs_on_search_[search];
+      state.share += shares[search];
+      state.yield.gain += shares_.yield_of(search).gain;
+      state.yield.seconds += shares_.yield_of(search).seconds;
     }
     return states;
   }
@@ -199,11 +194,11 @@ class Campaign {
   const CampaignSettings& settings_;
   Stopwatch age_;
   std::deque<EarlierFindings> earlier_findings_;
-  std::deque<Lane> lanes_;
+  std::deque<TargetSearch> searches_;
 
   std::mutex mutex_;
   TimeShares shares_;
-  std::vector<uint64_t> jobs_on_lane_;
+  std::vector<uint64_t> jobs_on_search_;
   uint64_t jobs_left_;
   std::condition_variable job_ended_;
   SlowCases slow_cases_;
@@ -216,7 +211,7 @@ void run_campaign(Session& session, const Targets& targets, const CampaignSettin
   extra.insert(extra.end(), {{"planned_seconds", settings.seconds}, {"jobs", settings.jobs}});
   session.records().set_extra(std::move(extra));
   for (const Property* target : targets) session.add_tally(target->name, {});
-  remove_abandoned_drafts(session.settings().out_folder);
+  remove_abandoned_temporaries(session.settings().out_folder);
   if (settings.resume) {
     name_orphaned_cases(session, session.settings().corpus_folder, covers_program(targets));
     name_orphaned_cases(session, std::filesystem::path(session.settings().out_folder) / kPassingCases, false);

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "harness/replay/gpu_replay.hpp"
-#include "harness/replay/staleness.hpp"
+#include "harness/replay/verdict.hpp"
 #include "harness/triage/triage.hpp"
 
 namespace warpfuzz {
@@ -39,7 +39,7 @@ std::vector<LoadedCase> EarlierFindings::load_new(FolderWatch& watch) {
   for (const std::string& path : watch.new_files()) {
     try {
       LoadedCase loaded = {path, load_case(path)};
-      if (const std::string reason = why_homeless(loaded.saved); !reason.empty())
+      if (const std::string reason = why_unrunnable(loaded.saved); !reason.empty())
         throw Refusal(fmt::format("{}, which is stale: {}", path, reason));
       loaded.saved.device = own_device(loaded.saved);
       cases.push_back(std::move(loaded));

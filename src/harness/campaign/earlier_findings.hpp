@@ -9,8 +9,9 @@
 
 namespace warpfuzz {
 
-/// The failing cases of one target that other runs have left under `--out`, or are leaving now. Replaying
-/// them makes a bug that is still there a finding of this run, without shrinking or saving it again.
+/// `EarlierFindings` holds the failing cases of one target that other runs have left under `--out`, or are
+/// leaving now. Replaying them makes a bug that is still there a finding of this run, without shrinking or
+/// saving it again.
 class EarlierFindings {
  public:
   /// Without `resume`, it passes over those that are there already.
@@ -32,7 +33,7 @@ class EarlierFindings {
   std::mutex mutex_;
   bool has_looked_ = false;
   FolderWatch findings_;
-  std::set<std::string> shrunk_;  ///< Signatures.
+  std::set<std::string> shrunk_;  ///< These are the signatures that have a shrunk case.
 };
 
 }  // namespace warpfuzz

@@ -18,27 +18,28 @@ class FolderWatch {
 
   const std::string& folder() const { return folder_; }
 
-  /// Those that it has not given before, the smallest first. A folder that cannot be listed is the
-  /// target's error, and is tried again next time: a file server may be back by then.
+  /// Returns the files that it has not returned before, the smallest first. A folder that cannot be listed is
+  /// the target's error, and is tried again next time: a file server may be back by then.
   std::vector<std::string> new_files();
   /// Counts a file that the caller has written, so that it is not given as new.
   void add_own(const std::string& path);
 
-  /// Of the files at the last look and those added since, in whole blocks.
+  /// Returns the size, in whole blocks, of the files that were there at the last look or have been added
+  /// since.
   uint64_t disk_bytes() const { return disk_bytes_; }
 
  private:
   Session& session_;
   std::string target_;
   std::string folder_;
-  std::unordered_map<size_t, uint64_t> sizes_;  ///< By a hash of the path.
+  std::unordered_map<size_t, uint64_t> sizes_;  ///< The key is a hash of the file's path.
   uint64_t disk_bytes_ = 0;
 };
 
-/// The path of a folder within `--out`.
+/// Returns the path of a folder within `--out`.
 std::string under_out(const Session& session, std::string_view folder);
 
-/// What a file of this size takes on a usual file system.
+/// Returns what a file of this size takes on a usual file system.
 inline uint64_t in_whole_blocks(uint64_t bytes) { return (bytes + 4095) / 4096 * 4096; }
 
 }  // namespace warpfuzz

@@ -16,23 +16,23 @@ bool is_host_hang(const Finding& finding) { return finding.kind == FindingKind::
 double KnownHangs::timeout_seconds(double full_seconds) {
   const std::lock_guard lock(mutex_);
   if (!host_hangs_) return full_seconds;
-  return std::min(std::max(kMargin * dearest_.seconds, kLeastSeconds), full_seconds);
+  return std::min(std::max(kMargin * peak_costs_.seconds, kLeastSeconds), full_seconds);
 }
 
 uint64_t KnownHangs::budget_limit() {
   const std::lock_guard lock(mutex_);
   return endless_kernels_.empty() ? UINT64_MAX
-                                  : std::max(kMargin * dearest_.warp_instructions, kLeastInstructions);
+                                  : std::max(kMargin * peak_costs_.warp_instructions, kLeastInstructions);
 }
 
-double KnownHangs::dearest_seconds() {
+double KnownHangs::longest_seconds() {
   const std::lock_guard lock(mutex_);
-  return dearest_.seconds;
+  return peak_costs_.seconds;
 }
 
-void KnownHangs::note_costs(const CaseCosts& dearest) {
+void KnownHangs::note_costs(const CaseCosts& peak_costs) {
   const std::lock_guard lock(mutex_);
-  dearest_.raise_to(dearest);
+  peak_costs_.raise_to(peak_costs);
 }
 
 void KnownHangs::learn(const std::vector<Finding>& findings) {

@@ -10,15 +10,16 @@
 namespace warpfuzz {
 
 /// A hang that only a limit ends takes seconds to show, and a search may meet it in every tenth case. So once
-/// one is known, cases get only a few times what the dearest complete one has needed. Any thread may call it.
+/// one is known, cases get only a few times what the costliest complete one has needed. Any thread may call
+/// it.
 class KnownHangs {
  public:
-  /// Of host time for a case, and of warp instructions for a launch.
+  /// These return today's limits: the host time for a case, and the warp instructions for a launch.
   double timeout_seconds(double full_seconds);
   uint64_t budget_limit();
 
-  double dearest_seconds();
-  void note_costs(const CaseCosts& dearest);
+  double longest_seconds();
+  void note_costs(const CaseCosts& peak_costs);
   /// Call it with findings that had the full limits.
   void learn(const std::vector<Finding>& findings);
   /// Takes out the hangs that a lowered limit may have made, or that it would take ten budgets to confirm
@@ -27,7 +28,7 @@ class KnownHangs {
 
  private:
   std::mutex mutex_;
-  CaseCosts dearest_;
+  CaseCosts peak_costs_;
   bool host_hangs_ = false;
   std::set<std::string> endless_kernels_;  ///< They have outrun even the larger instruction budget.
 };

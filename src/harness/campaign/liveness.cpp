@@ -14,7 +14,8 @@
 namespace warpfuzz {
 namespace {
 
-/// Where a process id has one meaning: one boot of one machine, and one container on it. Empty if unknown.
+/// Names the space in which a process id has one meaning: one boot of one machine, and one container on it.
+/// The result is empty if that is unknown.
 std::string process_space() {
   try {
     return fmt::format("{} {}", trim(read_file("/proc/sys/kernel/random/boot_id")),

@@ -18,7 +18,8 @@ std::string_view name_of(RunState state);
 /// for this long, counts as killed.
 inline constexpr double kLongestSilenceSeconds = 120;
 
-/// The fields of a run's `extra` that tell this process from every other, on any machine and at any time.
+/// Returns the fields of a run's `extra` that tell this process from every other, on any machine and at any
+/// time.
 JsonFields own_identity();
 
 /// `now` is in seconds since 1970.

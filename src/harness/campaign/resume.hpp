@@ -8,8 +8,8 @@
 
 namespace warpfuzz {
 
-/// What each target yielded in the latest campaign under `out_folder` that gave it a turn, if that was one of
-/// the last few. Damaged records are named. Throws a `NewerFormat` if one is of a later version.
+/// Returns what each target yielded in the latest campaign under `out_folder` that gave it a turn, if that
+/// was one of the last few. Damaged records are named. Throws a `NewerFormat` if one is of a later version.
 std::map<std::string, Yield> latest_yields(const std::string& out_folder, const Targets& targets);
 
 }  // namespace warpfuzz

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "harness/replay/corpus_replay.hpp"
-#include "harness/replay/staleness.hpp"
+#include "harness/replay/verdict.hpp"
 #include "harness/workers/gpu_rules.hpp"
 
 namespace warpfuzz {
@@ -111,7 +111,7 @@ std::optional<Seed> SeedPool::read_untried(SeedId id, const std::string& path) {
         session_.console().warn(fmt::format("skipping {}: {}", path, kWithheldReason));
       return std::nullopt;
     }
-    const std::string reason = why_homeless(seed.saved);
+    const std::string reason = why_unrunnable(seed.saved);
     if (!reason.empty() && settings_.names_bad_files)
       session_.console().warn(fmt::format("{} is stale: {}", path, reason));
     if (!reason.empty() && is_test) note_failed_test(path);
@@ -218,7 +218,7 @@ bool SeedPool::has_room(uint64_t bytes, const Novelty& novelty) {
   return false;
 }
 
-/// Empty if it cannot be written. That is the target's error, but no reason to stop the search.
+/// The result is empty if it cannot be written. That is the target's error, but no reason to stop the search.
 std::string SeedPool::save(const CaseFile& found, FolderWatch& watch) {
   try {
     std::string path = save_case(found, watch.folder());

@@ -15,10 +15,10 @@
 namespace warpfuzz {
 
 struct PoolSettings {
-  bool resume = true;           ///< Also use the cases that were under `--out` before the campaign.
-  uint64_t disk_cap = 0;        ///< For the target's cases under `--out`.
-  uint64_t unsaved_cap = 0;     ///< Bytes of memory for cases that could not be saved.
-  bool names_bad_files = true;  ///< Only one of a target's pools should.
+  bool resume = true;           ///< The pool also uses the cases that were under `--out` before the campaign.
+  uint64_t disk_cap = 0;        ///< The target's cases under `--out` may take this many bytes.
+  uint64_t unsaved_cap = 0;     ///< Cases that could not be saved may take this many bytes of memory.
+  bool names_bad_files = true;  ///< Only one of a target's pools names the bad files.
 };
 
 using SeedId = size_t;
@@ -39,13 +39,13 @@ enum class SeedWorth : uint8_t {
 };
 
 struct PoolSize {
-  uint64_t cases = 0;  ///< Kept ones.
+  uint64_t cases = 0;  ///< This counts the cases that are kept.
   uint64_t edges = 0;
   uint64_t disk_bytes = 0;
 };
 
-/// The corpus and coverage of one target on one device model. Cases stay on disk, and are read when a worker
-/// is to run them. It never changes or removes a file. Any thread may call it.
+/// `SeedPool` holds the corpus and coverage of one target on one device model. Cases stay on disk, and are
+/// read when a worker is to run them. It never changes or removes a file. Any thread may call it.
 class SeedPool {
  public:
   SeedPool(Session& session, const Property& target, std::string device, const PoolSettings& settings);
@@ -59,25 +59,27 @@ class SeedPool {
   /// They come before all other files.
   bool has_untried_regression_tests();
   void note_failed_test(const std::string& path);
-  /// The regression tests that have not run as they were saved, or not at all.
+  /// Returns the regression tests that have not run as they were saved, or not at all.
   std::vector<std::string> failed_tests();
 
-  /// A file that has not been run, for the caller to `settle`. Files that cannot be used are named.
+  /// Returns a file that has not been run, for the caller to `settle`. Files that cannot be used are named.
   std::optional<Seed> take_untried();
   void settle(SeedId id, SeedWorth worth);
 
-  /// All the kept cases, for a new worker. `cursor` is set for `news`.
+  /// Returns all the kept cases, for a new worker, and sets `cursor` for `news`.
   std::vector<SeedId> kept(size_t& cursor);
-  /// Those kept since then that a running worker should have too. Another job's finds of mere hit counts wait
-  /// for its next turn: they are many and dear, and running them all would cost each job more with every job.
+  /// Returns the cases that have been kept since `cursor` was set, and that a running worker should have too.
+  /// Another job's finds of mere hit counts wait for its next turn: they are many and costly, and running
+  /// them all would cost each job more with every job.
   std::vector<SeedId> news(size_t& cursor);
-  /// None if it is no longer kept.
+  /// Returns nothing if it is no longer kept.
   std::optional<Seed> load_kept(SeedId id);
   bool has_news(size_t cursor);
 
   /// Gives the pool a worker's coverage and the worker the pool's. Returns what was new to the pool.
   Novelty exchange_coverage(SeenCoverage& workers, uint64_t generation);
-  /// Keeps a case that added coverage, and saves it if there is room. None if there is none in memory either.
+  /// Keeps a case that added coverage, and saves it if there is room. Returns nothing if there is none in
+  /// memory either.
   std::optional<SeedId> add(const CaseFile& found, bool has_findings, const Novelty& novelty);
 
   PoolSize size();
@@ -85,7 +87,7 @@ class SeedPool {
  private:
   struct Entry {
     std::string path;
-    std::string unsaved;  ///< The text, if there is no file.
+    std::string unsaved;  ///< This is the case's text, if it has no file.
     SeedWorth worth = SeedWorth::Untried;
     bool is_news = true;
   };
@@ -113,7 +115,8 @@ class SeedPool {
   size_t regression_tests_ = 0;  ///< They are the first entries.
   std::vector<std::string> failed_tests_;
   uint64_t generation_ = 0;
-  std::vector<std::string> on_disk_;  ///< Some kept cases under `--out` that were there at the last look.
+  /// This holds some kept cases under `--out` that were there at the last look.
+  std::vector<std::string> on_disk_;
   // Both only grow, so some of their cases may since have become unusable.
   std::vector<SeedId> kept_;
   std::vector<SeedId> news_;
@@ -122,7 +125,7 @@ class SeedPool {
   SeenCoverage seen_{};
 };
 
-/// The folders under `--out` that campaigns keep cases in, with a subfolder for each target.
+/// Campaigns keep cases in these folders under `--out`, with a subfolder for each target.
 inline constexpr std::string_view kPassingCases = "corpus";
 inline constexpr std::string_view kFailingCases = "failing-corpus";
 

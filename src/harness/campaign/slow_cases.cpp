@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "harness/campaign/lane.hpp"
+#include "harness/campaign/turn.hpp"
 #include "harness/session/interrupt.hpp"
 #include "harness/session/jobs.hpp"
 #include "harness/triage/triage.hpp"
@@ -33,28 +33,28 @@ SlowCases::SlowCases(Session& session, double campaign_seconds, std::function<vo
       require_time_(std::move(require_time)),
       judge_([this] { judge_all(); }) {}
 
-double SlowCases::limit_for(Lane& lane) {
+double SlowCases::limit_for(TargetSearch& search) {
   // A card has a watchdog of its own, and no room for another worker.
   if (session_.settings().execution.gpu) return Supervision{}.slow_seconds;
-  const double usual = std::max(kSlowFactor * lane.hangs.dearest_seconds(), kLeastLimit);
+  const double usual = std::max(kSlowFactor * search.hangs.longest_seconds(), kLeastLimit);
   const std::lock_guard lock(mutex_);
-  const Account& account = accounts_[&lane.target];
+  const Account& account = accounts_[&search.target];
   return account.set_aside == 0 || account.patience > 1 ? first_limit_ * account.patience
                                                         : std::min(usual, first_limit_);
 }
 
-void SlowCases::set_aside(Lane& lane, const Outcome& outcome, double seconds) {
-  const std::string& target = lane.target.name;
+void SlowCases::set_aside(TargetSearch& search, const Outcome& outcome, double seconds) {
+  const std::string& target = search.target.name;
   const uint64_t completed = session_.tally_of(target).completed();
-  Waiting slow = {&lane, outcome.choices};
+  Waiting slow = {&search, outcome.choices};
   std::unique_lock lock(mutex_);
-  Account& account = accounts_[&lane.target];
+  Account& account = accounts_[&search.target];
   const bool is_kept = ++account.set_aside <= kKeptForATarget;
   account.patience = account.set_aside > std::max<uint64_t>(completed, 1) ? 2 * account.patience : 1;
-  const auto queued = std::ranges::count(waiting_, &lane, &Waiting::lane);
+  const auto queued = std::ranges::count(waiting_, &search, &Waiting::search);
   lock.unlock();
   if (is_kept) {
-    slow.path = save_case({.target = target, .device = lane.device, .choices = slow.choices},
+    slow.path = save_case({.target = target, .device = search.device, .choices = slow.choices},
                           std::filesystem::path(session_.settings().out_folder) / "slow" / target);
     session_.console().warn(fmt::format("{}: a slow case was set aside after {}, and is saved as {}", target,
                                         duration_text(seconds), slow.path));
@@ -68,7 +68,7 @@ void SlowCases::set_aside(Lane& lane, const Outcome& outcome, double seconds) {
 
 void SlowCases::finish(bool waits) {
   stop(waits);
-  for (const Waiting& waiting : waiting_) give_up(waiting);
+  for (const Waiting& waiting : waiting_) abandon(waiting);
 }
 
 void SlowCases::stop(bool waits) {
@@ -89,15 +89,15 @@ void SlowCases::judge_all() {
 }
 
 /// The caller holds the lock.
-bool SlowCases::is_wanted(const Lane& lane) {
-  if (accounts_[&lane.target].judged == 0) return waits_;
+bool SlowCases::is_wanted(const TargetSearch& search) {
+  if (accounts_[&search.target].judged == 0) return waits_;
   return !is_ending_ && judging_seconds_ < kShareForJudging * session_.seconds();
 }
 
 bool SlowCases::take(Waiting& next) {
   for (std::unique_lock lock(mutex_);; changed_.wait_for(lock, std::chrono::seconds(1))) {
     const auto found =
-        std::ranges::find_if(waiting_, [&](const Waiting& slow) { return is_wanted(*slow.lane); });
+        std::ranges::find_if(waiting_, [&](const Waiting& slow) { return is_wanted(*slow.search); });
     if (found != waiting_.end()) {
       next = std::move(*found);
       waiting_.erase(found);
@@ -108,32 +108,30 @@ bool SlowCases::take(Waiting& next) {
 }
 
 void SlowCases::judge(const Waiting& waiting) {
-  Lane& lane = *waiting.lane;
+  TargetSearch& search = *waiting.search;
   bool has_verdict = false;
-  Runner runner(session_.settings(), lane.target, [&] {
+  Runner runner(session_.settings(), search.target, [&] {
     require_time_();
     const std::lock_guard lock(mutex_);
-    if (is_ending_ && !has_verdict && !is_wanted(lane)) throw OutOfTime{};
+    if (is_ending_ && !has_verdict && !is_wanted(search)) throw OutOfTime{};
   });
-  try {
-    const Outcome outcome = runner.run({.choices = waiting.choices}, lane.device);
+  const auto run = [&] {
+    const Outcome outcome = runner.run({.choices = waiting.choices}, search.device);
     has_verdict = true;
     std::unique_lock lock(mutex_);
-    ++accounts_[&lane.target].judged;
+    ++accounts_[&search.target].judged;
     lock.unlock();
-    lane.hangs.learn(outcome.findings);
-    session_.count(lane.target.name, outcome.report);
-    session_.observe(lane.target.name, outcome);
-    Triage(session_, runner, outcome, lane.device).finish();
-  } catch (const std::exception& error) {
-    session_.add_error(lane.target.name, error.what());
-  } catch (...) {
-    if (!has_verdict) give_up(waiting);
-  }
+    search.hangs.learn(outcome.findings);
+    session_.count(search.target.name, outcome.report);
+    session_.observe(search.target.name, outcome);
+    Triage(session_, runner, outcome, search.device).finish();
+  };
+  if (!run_until_stopped([&] { session_.attempt(search.target.name, run); }) && !has_verdict)
+    abandon(waiting);
 }
 
-void SlowCases::give_up(const Waiting& waiting) {
-  const Property& target = waiting.lane->target;
+void SlowCases::abandon(const Waiting& waiting) {
+  const Property& target = waiting.search->target;
   session_.count(target.name, {CaseStatus::Skipped});
   std::unique_lock lock(mutex_);
   if (accounts_[&target].judged > 0 || (!waits_ && !was_interrupted())) return;

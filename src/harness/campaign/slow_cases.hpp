@@ -11,10 +11,10 @@
 
 namespace warpfuzz {
 
-struct Lane;
+struct TargetSearch;
 
-/// The cases that would stall a search. Each may still be a hang, so a thread of their own runs them again
-/// with the full limits, beside the search. Any thread may call it.
+/// `SlowCases` holds the cases that would stall a search. Each may still be a hang, so a thread of their own
+/// runs them again with the full limits, beside the search. Any thread may call it.
 class SlowCases {
  public:
   /// `require_time` throws `OutOfTime` once the campaign must end.
@@ -24,18 +24,19 @@ class SlowCases {
   SlowCases& operator=(const SlowCases&) = delete;
   ~SlowCases() { stop(false); }
 
-  /// How long a case of the lane may take before it is set aside.
-  double limit_for(Lane& lane);
-  /// Names and saves the first few of a target.
-  void set_aside(Lane& lane, const Outcome& outcome, double seconds);
+  /// Returns how long a case of the search may take before it is set aside.
+  double limit_for(TargetSearch& search);
+  /// Queues a slow case, and names and saves the first few of each target.
+  void set_aside(TargetSearch& search, const Outcome& outcome, double seconds);
 
-  /// For when the search has ended. With `waits`, a target's first verdict may take the time that is left. A
-  /// case that has none counts as skipped, and is its target's error if no slow case of the target has one.
+  /// Call this when the search has ended. With `waits`, a target's first verdict may take the time that is
+  /// left. A case that has no verdict counts as skipped, and is its target's error if no slow case of the
+  /// target has one.
   void finish(bool waits);
 
  private:
   struct Waiting {
-    Lane* lane;
+    TargetSearch* search;
     Choices choices;
     std::string path;
   };
@@ -48,9 +49,9 @@ class SlowCases {
   void stop(bool waits);
   void judge_all();
   bool take(Waiting& next);
-  bool is_wanted(const Lane& lane);
+  bool is_wanted(const TargetSearch& search);
   void judge(const Waiting& waiting);
-  void give_up(const Waiting& waiting);
+  void abandon(const Waiting& waiting);
 
   Session& session_;
   double first_limit_;

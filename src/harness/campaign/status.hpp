@@ -12,16 +12,17 @@ namespace warpfuzz {
 struct CampaignStatus {
   RunRecord run;
   RunState state = RunState::Running;
-  double silent_seconds = 0;  ///< Since it last wrote its record.
+  double silent_seconds = 0;  ///< The campaign last wrote its record this long ago.
 };
 
-/// What the records under one `--out` say of its campaigns.
+/// `Status` holds what the records under one `--out` say of its campaigns.
 struct Status {
-  /// Those that are running, the latest, and those that ran beside it or just before, oldest first.
+  /// These are the running campaigns, the latest one, and those that ran beside it or just before, oldest
+  /// first.
   std::vector<CampaignStatus> campaigns;
   size_t earlier_campaigns = 0;
-  std::vector<TargetProgress> targets;    ///< Of `campaigns` together.
-  std::vector<ReportedFinding> findings;  ///< Every bug that is not known to be fixed.
+  std::vector<TargetProgress> targets;    ///< Each row adds up the work of all `campaigns` on one target.
+  std::vector<ReportedFinding> findings;  ///< This holds every bug that is not known to be fixed.
   std::vector<std::string> damaged;
 };
 

@@ -12,16 +12,16 @@ constexpr double kFirstTurnSeconds = 3;
 constexpr double kLongestTurnSeconds = 300;
 constexpr double kShortestTurnSeconds = 0.2;
 constexpr double kWarmUpsPerTurn = 10;
-/// Even a short campaign gives a lane this many turns on average, so that yields can make a difference.
+/// Even a short campaign gives a search this many turns on average, so that yields can make a difference.
 constexpr double kLeastTurns = 3;
 
 double rate_of(const Yield& yield) { return yield.seconds > 0 ? yield.gain / yield.seconds : 0; }
 
 }  // namespace
 
-TimeShares::TimeShares(const std::vector<Stake>& lanes, uint64_t jobs, double total_seconds)
+TimeShares::TimeShares(const std::vector<SearchWeight>& searches, uint64_t jobs, double total_seconds)
     : jobs_(static_cast<double>(jobs)), total_seconds_(total_seconds) {
-  for (const Stake& stake : lanes) accounts_.push_back({stake});
+  for (const SearchWeight& weight : searches) accounts_.push_back({weight});
 }
 
 std::vector<double> TimeShares::shares() const {
@@ -41,7 +41,7 @@ std::vector<double> TimeShares::shares() const {
   return shares;
 }
 
-std::optional<Grant> TimeShares::next_turn(double elapsed_seconds) {
+std::optional<TimeSlice> TimeShares::next_turn(double elapsed_seconds) {
   const auto next = std::ranges::max_element(accounts_, {}, [](const Account& account) {
     return std::tuple(account.part > 0, account.turns == 0, account.turns == 0 ? 0 : account.credit);
   });
@@ -50,7 +50,7 @@ std::optional<Grant> TimeShares::next_turn(double elapsed_seconds) {
   const double seconds = turn_seconds(*next, elapsed_seconds);
   // Paying in advance sends the other jobs elsewhere.
   charge(*next, seconds);
-  return Grant{static_cast<size_t>(next - accounts_.begin()), next->turns++, seconds};
+  return TimeSlice{static_cast<size_t>(next - accounts_.begin()), next->turns++, seconds};
 }
 
 double TimeShares::turn_seconds(const Account& account, double elapsed_seconds) const {
@@ -75,9 +75,9 @@ double TimeShares::turn_seconds(const Account& account, double elapsed_seconds) 
   return std::max(std::min(wanted, (total_seconds_ - elapsed_seconds) * part_of_rest), shortest);
 }
 
-void TimeShares::end_turn(const Grant& grant, const TurnResult& result) {
-  Account& account = accounts_[grant.lane];
-  charge(account, result.yield.seconds - grant.seconds);
+void TimeShares::end_turn(const TimeSlice& slice, const TurnResult& result) {
+  Account& account = accounts_[slice.search];
+  charge(account, result.yield.seconds - slice.seconds);
   account.yield = {account.yield.gain / 2 + result.yield.gain,
                    account.yield.seconds / 2 + result.yield.seconds};
   account.warm_up_seconds = result.warm_up_seconds;
@@ -85,7 +85,8 @@ void TimeShares::end_turn(const Grant& grant, const TurnResult& result) {
 
 void TimeShares::charge(Account& account, double seconds) {
   const std::vector<double> parts = shares();
-  for (size_t lane = 0; lane < accounts_.size(); ++lane) accounts_[lane].credit += parts[lane] * seconds;
+  for (size_t search = 0; search < accounts_.size(); ++search)
+    accounts_[search].credit += parts[search] * seconds;
   account.credit -= seconds;
 }
 

@@ -7,9 +7,11 @@
 #include <rapidcheck/gen/Transform.h>
 #include <rapidcheck/shrinkable/Create.h>
 
+#include <climits>
 #include <memory>
 #include <utility>
 
+#include "cases/unchecked.hpp"
 #include "harness/replay/corpus_replay.hpp"
 #include "harness/session/interrupt.hpp"
 #include "harness/session/search_verdict.hpp"
@@ -20,25 +22,25 @@
 namespace warpfuzz {
 namespace {
 
-using Verdict = rc::detail::CaseResult::Type;
+using TrialResult = rc::detail::CaseResult::Type;
 
 /// RapidCheck may ask for a value more than once, and a case must run only once.
 struct Trial {
   Script script;
-  std::optional<Verdict> verdict;
+  std::optional<TrialResult> result;
 };
 using TrialPointer = std::shared_ptr<Trial>;
 
-/// One RapidCheck run. It happens in the supervisor and sends each case to a worker, so it outlives crashes
-/// and hangs. RapidCheck's shrinking accepts any failure, so a candidate counts as failing only if triage
-/// accepts it.
+/// `RapidCheckRun` is one RapidCheck run. It happens in the supervisor and sends each case to a worker, so it
+/// outlives crashes and hangs. RapidCheck's shrinking accepts any failure, so a candidate counts as failing
+/// only if triage accepts it.
 class RapidCheckRun {
  public:
-  RapidCheckRun(Session& session, Runner& runner, std::string device)
-      : session_(session), runner_(runner), device_(std::move(device)) {}
+  RapidCheckRun(Session& session, Runner& runner, std::string device, uint64_t cases)
+      : session_(session), runner_(runner), device_(std::move(device)), cases_(cases) {}
 
-  /// Whether there was no new finding.
-  bool passes(uint64_t cases) {
+  /// Says whether there was no new finding.
+  bool passes() {
     const rc::Gen<TrialPointer> trials = [this](rc::Random random, int /*size*/) {
       // The simplest case comes first.
       return shrinkable_of({.seed = std::exchange(is_first_, false) ? 0 : random.next() | 1});
@@ -47,19 +49,18 @@ class RapidCheckRun {
         rc::gen::map(trials, [this](const TrialPointer& trial) { return describe(*trial); });
     rc::detail::TestParams parameters;
     parameters.seed = session_.seed_for(runner_.target().name + " " + device_);
-    parameters.maxSuccess = static_cast<int>(cases);
-    parameters.maxDiscardRatio = cases < 100 ? 100 : 10;
+    parameters.maxSuccess = static_cast<int>(cases_);
+    // `judge` gives up by the rule that all searches share.
+    parameters.maxDiscardRatio = INT_MAX / parameters.maxSuccess;
     rc::detail::TestListenerAdapter listener;
-    const rc::detail::TestResult result = rc::detail::checkProperty(property, {}, parameters, listener, {});
+    rc::detail::checkProperty(property, {}, parameters, listener, {});
     if (failure_) std::rethrow_exception(failure_);
-    if (result.is<rc::detail::GaveUpResult>())
-      throw Refusal("gave up: nearly every case was rejected or skipped");
     if (triage_) triage_->finish();
     return !triage_;
   }
 
  private:
-  /// The children of a failing trial: the shrinker's edits of the best case so far.
+  /// `Edits` holds the children of a failing trial: the shrinker's edits of the best case so far.
   struct Edits {
     RapidCheckRun* run;
 
@@ -78,28 +79,32 @@ class RapidCheckRun {
 
   rc::detail::CaseDescription describe(Trial& trial) {
     try {
-      if (!trial.verdict) trial.verdict = judge(trial.script);
+      if (!trial.result) trial.result = judge(trial.script);
     } catch (...) {
       failure_ = std::current_exception();
-      trial.verdict = Verdict::Failure;
+      trial.result = TrialResult::Failure;
     }
-    return {.result = {*trial.verdict}, .example = [] { return rc::detail::Example(); }};
+    return {.result = {*trial.result}, .example = [] { return rc::detail::Example(); }};
   }
 
-  Verdict judge(const Script& script) {
-    if (triage_) return triage_->try_candidate(script) ? Verdict::Failure : Verdict::Success;
+  TrialResult judge(const Script& script) {
+    if (triage_) return triage_->try_candidate(script) ? TrialResult::Failure : TrialResult::Success;
     const Outcome outcome = runner_.run(script, device_);
     session_.count(runner_.target().name, outcome.report);
     session_.observe(runner_.target().name, outcome);
     if (!outcome.findings.empty() && triage_.emplace(session_, runner_, outcome, device_).has_new_findings())
-      return Verdict::Failure;
+      return TrialResult::Failure;
     triage_.reset();
-    return outcome.report.status == CaseStatus::Ran ? Verdict::Success : Verdict::Discard;
+    if (outcome.report.status == CaseStatus::Ran) return TrialResult::Success;
+    if (const std::string reason = why_give_up(++unchecked_, cases_); !reason.empty()) throw Refusal(reason);
+    return TrialResult::Discard;
   }
 
   Session& session_;
   Runner& runner_;
   std::string device_;
+  uint64_t cases_;
+  uint64_t unchecked_ = 0;
   bool is_first_ = true;
   std::optional<Triage> triage_;
   std::exception_ptr failure_;
@@ -120,7 +125,7 @@ void check_target(Session& session, const Property& target, uint64_t cases) {
   if (session.settings().execution.gpu) devices.resize(1);
   for (size_t i = 0; i < devices.size(); ++i) {
     const uint64_t share = (cases + devices.size() - 1 - i) / devices.size();
-    if (share > 0 && !RapidCheckRun(session, runner, devices[i]).passes(share)) break;
+    if (share > 0 && !RapidCheckRun(session, runner, devices[i], share).passes()) break;
   }
   session.add_lines(target.name, runner.lines());
   judge_search(session, target.name);

@@ -7,7 +7,7 @@
 
 namespace warpfuzz {
 
-/// For each target: replays its corpus, then has RapidCheck run `cases` fresh ones, up to the first new
+/// Replays each target's corpus, and then has RapidCheck run `cases` fresh cases of it, up to the first new
 /// failure.
 void check_targets(Session& session, const Targets& targets, uint64_t cases);
 

@@ -33,12 +33,12 @@ class Cover {
 
   /// A cheap early choice is often covered by a later one.
   void drop_needless() {
-    std::vector<std::pair<uint64_t, size_t>> dearest_first;
+    std::vector<std::pair<uint64_t, size_t>> costliest_first;
     for (size_t i = 0; i < candidates_.size(); ++i) {
-      if (chosen_[i] && !candidates_[i].pinned) dearest_first.emplace_back(candidates_[i].cost, i);
+      if (chosen_[i] && !candidates_[i].pinned) costliest_first.emplace_back(candidates_[i].cost, i);
     }
-    std::ranges::sort(dearest_first, std::greater<>());
-    for (const auto& [cost, i] : dearest_first) {
+    std::ranges::sort(costliest_first, std::greater<>());
+    for (const auto& [cost, i] : costliest_first) {
       if (count_held_by(i, 1) == 0) set_chosen(i, false);
     }
   }
@@ -49,7 +49,7 @@ class Cover {
   using Offer = std::pair<double, size_t>;
   static constexpr double kUseless = std::numeric_limits<double>::infinity();
 
-  /// How many of a candidate's features exactly that many chosen candidates have.
+  /// Returns how many of a candidate's features exactly that many chosen candidates have.
   double count_held_by(size_t i, int holders) {
     return static_cast<double>(std::ranges::count_if(
         candidates_[i].features, [&](uint32_t feature) { return holders_[feature] == holders; }));

@@ -7,8 +7,8 @@
 namespace warpfuzz {
 
 struct CoverCandidate {
-  std::vector<uint32_t> features;  ///< Without repeats.
-  uint64_t cost = 1;               ///< Above zero.
+  std::vector<uint32_t> features;  ///< No feature is listed twice.
+  uint64_t cost = 1;               ///< The cost must be above zero.
   bool pinned = false;             ///< It is chosen whatever it covers.
 };
 

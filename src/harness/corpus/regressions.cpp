@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "harness/replay/replay.hpp"
-#include "harness/replay/staleness.hpp"
+#include "harness/replay/verdict.hpp"
 #include "harness/session/interrupt.hpp"
 #include "harness/session/targets.hpp"
 #include "harness/workers/gpu_rules.hpp"
@@ -29,7 +29,8 @@ Targets homes_of(const CaseFile& saved, const std::string& only_target) {
   return homes;
 }
 
-/// The one that the case was saved for, if it is among them. Empty if the case passed.
+/// Returns the signature that the case was saved for if a finding has it, and otherwise that of the first
+/// finding. The result is empty if the case passed.
 std::string signature_among(const std::vector<Finding>& findings, const std::string& wanted) {
   SourceLines sources;
   for (const Finding& finding : findings) {
@@ -43,15 +44,16 @@ void add_test(Session& session, const LoadedCase& loaded, const Property& home) 
   CaseFile saved = loaded.saved;
   saved.target = home.name;
   saved.device = session.device_for(loaded.saved);
-  if (const std::string reason = why_homeless(saved); !reason.empty()) throw Refusal(reason);
+  if (const std::string reason = why_unrunnable(saved); !reason.empty()) throw Refusal(reason);
   if (is_withheld(session.settings().execution, saved)) throw Refusal(std::string(kWithheldReason));
   Runner runner(session.settings(), home, [] {});
-  const Outcome outcome = runner.run({.seed = loaded.seed, .choices = saved.choices}, saved.device,
-                                     {.request = {.describe = true, .expected = saved.digest}});
+  Outcome outcome = runner.run({.seed = loaded.seed, .choices = saved.choices}, saved.device,
+                               {.request = {.describe = true, .expected = saved.digest}});
+  const Verdict verdict = judge_saved_case(saved, outcome);
   session.count(home.name, outcome.report);
-  if (is_stale(saved, outcome)) throw Refusal(fmt::format("it is stale: {}", kChangedInput));
-  if (outcome.findings.empty() && outcome.report.status != CaseStatus::Ran)
-    throw Refusal("it was rejected or skipped, so it would test nothing");
+  if (verdict == Verdict::Stale || (verdict != Verdict::Passes && outcome.findings.empty()))
+    throw Refusal("it " + why_unchecked(verdict));
+
   CaseFile test = runner.case_of(outcome, saved.device);
   test.signature = signature_among(outcome.findings, saved.signature);
   if (test.signature.empty() && !saved.signature.empty())

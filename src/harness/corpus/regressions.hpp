@@ -7,7 +7,7 @@
 
 namespace warpfuzz {
 
-/// Whether `add_regression_tests` gave the file its name.
+/// Says whether `add_regression_tests` gave the file its name.
 bool has_regression_name(const std::string& path);
 
 /// Runs each case in these files and folders, and files it in the session's corpus as a regression test. A

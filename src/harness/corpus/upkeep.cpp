@@ -8,8 +8,8 @@
 #include <map>
 
 #include "harness/corpus/regressions.hpp"
-#include "harness/corpus/shelf.hpp"
-#include "harness/replay/staleness.hpp"
+#include "harness/corpus/target_corpus.hpp"
+#include "harness/replay/verdict.hpp"
 #include "harness/session/interrupt.hpp"
 #include "harness/session/jobs.hpp"
 #include "harness/session/targets.hpp"
@@ -25,7 +25,7 @@ namespace {
 namespace fs = std::filesystem;
 
 struct Changes {
-  uint64_t kept = 0;  ///< In the corpus at the end, the added ones too.
+  uint64_t kept = 0;  ///< This counts the cases that the corpus has at the end, the added ones too.
   uint64_t bytes = 0;
   uint64_t added = 0;
   uint64_t removed = 0;
@@ -49,40 +49,44 @@ class Upkeep {
   Upkeep(Session& session, const UpkeepSettings& settings, bool prunes)
       : session_(session), settings_(settings), prunes_(prunes), corpus_(session.settings().corpus_folder) {}
 
-  void offer(const std::string& path) { shelve(short_path(path), false); }
+  void offer(const std::string& path) { add_file(short_path(path), false); }
 
   void take_stock(const std::string& folder) {
-    for (const std::string& path : case_files_in(folder)) shelve(short_path(path), true);
+    for (const std::string& path : case_files_in(folder)) add_file(short_path(path), true);
   }
 
-  /// Of the targets that have been offered cases. Their own come first, so that they win a tie.
+  /// Reads the corpus of each target that has been offered cases. The corpus's own cases come first, so that
+  /// they win a tie.
   void take_stock_of_offered() {
-    for (auto& [target, cases] : shelves_) {
+    for (auto& [target, cases] : cases_by_target_) {
       take_stock(corpus_ / target);
-      std::ranges::stable_partition(cases, &ShelvedCase::in_corpus);
+      std::ranges::stable_partition(cases, &CorpusCase::in_corpus);
     }
   }
 
   void run() {
-    share_work(shelves_.size(), settings_.jobs, [this](const TakeWork& take) {
-      for (size_t number = 0; take(number);)
-        tend_or_name_error(*std::next(shelves_.begin(), static_cast<ptrdiff_t>(number)));
+    share_work(cases_by_target_.size(), settings_.jobs, [this](const TakeWork& take) {
+      for (size_t number = 0; take(number);) {
+        auto& offered = *std::next(cases_by_target_.begin(), static_cast<ptrdiff_t>(number));
+        session_.attempt(offered.first,
+                         [&] { tend(target_named(offered.first), std::move(offered.second)); });
+      }
     });
     if (was_interrupted()) session_.add_error(corpus_, "interrupted");
     session_.console().print(changes_text(total_, session_.lines()));
   }
 
  private:
-  using Shelves = std::map<std::string, std::vector<ShelvedCase>>;
+  using CasesByTarget = std::map<std::string, std::vector<CorpusCase>>;
 
   void name_lost_test(const std::string& path) {
     if (has_regression_name(path))
       session_.add_problem(fmt::format("the regression test {} was not merged", path));
   }
 
-  void shelve(const std::string& path, bool in_corpus) {
+  void add_file(const std::string& path, bool in_corpus) {
     try {
-      shelve_case(path, load_case(path), in_corpus);
+      add_case(path, load_case(path), in_corpus);
     } catch (const NewerFormat& refusal) {
       session_.add_error(path, refusal.what());
     } catch (const Refusal& refusal) {
@@ -91,8 +95,8 @@ class Upkeep {
     }
   }
 
-  void shelve_case(const std::string& path, const CaseFile& saved, bool in_corpus) {
-    if (const std::string reason = why_homeless(saved); !reason.empty()) {
+  void add_case(const std::string& path, const CaseFile& saved, bool in_corpus) {
+    if (const std::string reason = why_unrunnable(saved); !reason.empty()) {
       session_.console().warn(fmt::format("{} is stale: {}", path, reason));
       if (!in_corpus) return name_lost_test(path);
       if (!settings_.stale) return;
@@ -105,49 +109,40 @@ class Upkeep {
     if (in_corpus && path_within(path, corpus_ / saved.target).empty())
       throw Refusal(fmt::format("{}: it belongs in the folder {} of the corpus", path, saved.target));
     const bool is_regression = has_regression_name(path) || (in_corpus && !saved.signature.empty());
-    shelves_[saved.target].push_back({path, own_device(saved), in_corpus, is_regression});
-  }
-
-  void tend_or_name_error(Shelves::value_type& shelf) {
-    try {
-      tend(target_named(shelf.first), std::move(shelf.second));
-    } catch (const std::exception& error) {
-      session_.add_error(shelf.first, error.what());
-    }
+    cases_by_target_[saved.target].push_back({path, own_device(saved), in_corpus, is_regression});
   }
 
   /// No file changes until every case of the target has been judged.
-  void tend(const Property& target, std::vector<ShelvedCase> cases) {
-    Shelf shelf(session_, target, std::move(cases));
-    shelf.judge(settings_.edges_only);
-    shelf.choose(!prunes_ || settings_.stale);
+  void tend(const Property& target, std::vector<CorpusCase> cases) {
+    TargetCorpus corpus(session_, target, std::move(cases));
+    corpus.judge(settings_.edges_only);
+    corpus.choose(!prunes_ || settings_.stale);
     Changes changes;
-    for (const ShelvedCase& shelved : shelf.cases()) {
-      if (!shelved.in_corpus) {
-        if (shelved.verdict == Verdict::Stale) {
-          name_lost_test(shelved.path);
-        } else if (shelved.needed || shelved.is_regression) {
-          copy_in(shelved, changes);
+    for (const CorpusCase& entry : corpus.cases()) {
+      if (!entry.in_corpus) {
+        if (entry.verdict == Verdict::Stale) {
+          name_lost_test(entry.path);
+        } else if (entry.needed || entry.is_regression) {
+          copy_in(entry, changes);
         }
-      } else if (shelved.verdict == Verdict::Stale ? settings_.stale
-                                                   : shelved.verdict == Verdict::Passes && !shelved.needed) {
-        remove_case(shelved.path, changes);
+      } else if (entry.verdict == Verdict::Stale ? settings_.stale : entry.is_clean && !entry.needed) {
+        remove_case(entry.path, changes);
       } else {
-        changes.keep(shelved.path);
+        changes.keep(entry.path);
       }
     }
-    session_.add_lines(target.name, shelf.lines());
-    session_.console().print(fmt::format("{:<34} {}", target.name, changes_text(changes, shelf.lines())));
+    session_.add_lines(target.name, corpus.lines());
+    session_.console().print(fmt::format("{:<34} {}", target.name, changes_text(changes, corpus.lines())));
     const std::lock_guard lock(mutex_);
     for (const auto field : {&Changes::kept, &Changes::bytes, &Changes::added, &Changes::removed})
       total_.*field += changes.*field;
   }
 
   /// A file keeps its text, and its name unless another case has that.
-  void copy_in(const ShelvedCase& shelved, Changes& changes) {
-    const std::string text = read_file(shelved.path);
-    const fs::path folder = corpus_ / case_from_text(text, shelved.path).target;
-    fs::path name = fs::path(shelved.path).filename().replace_extension(kCaseExtension);
+  void copy_in(const CorpusCase& entry, Changes& changes) {
+    const std::string text = read_file(entry.path);
+    const fs::path folder = corpus_ / case_from_text(text, entry.path).target;
+    fs::path name = fs::path(entry.path).filename().replace_extension(kCaseExtension);
     for (; fs::exists(folder / name); name = name.stem().concat("+").concat(kCaseExtension)) {
       if (read_file(folder / name) == text) return;
     }
@@ -173,7 +168,7 @@ class Upkeep {
   UpkeepSettings settings_;
   bool prunes_;
   fs::path corpus_;
-  Shelves shelves_;
+  CasesByTarget cases_by_target_;
   std::mutex mutex_;
   Changes total_;
 };

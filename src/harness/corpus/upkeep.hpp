@@ -6,8 +6,8 @@
 
 #include "harness/session/session.hpp"
 
-/// Both work on the session's corpus, print what they did, and need a session that measures coverage. A case
-/// that they cannot judge is named and left where it is.
+/// Merging and pruning both work on the session's corpus, print what they did, and need a session that
+/// measures coverage. A case that they cannot judge is named and left where it is.
 namespace warpfuzz {
 
 struct UpkeepSettings {

@@ -8,7 +8,7 @@
 namespace warpfuzz {
 namespace {
 
-constexpr uint64_t kCostOfAnEmptyCase = 1000;  ///< In warp instructions.
+constexpr uint64_t kCostOfAnEmptyCase = 1000;  ///< Costs are counted in warp instructions.
 
 size_t hash_of(std::string_view input) { return std::hash<std::string_view>{}(input); }
 

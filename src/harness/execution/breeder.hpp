@@ -26,7 +26,7 @@ class Breeder {
 
   /// A case that was cut short leaves no coverage, since its descendants would mostly be cut short too.
   CaseReport run(std::string_view input);
-  /// Whether the last case ran to its end.
+  /// Says whether the last case ran to its end.
   bool was_complete() const { return was_complete_; }
 
   /// `donor` may be empty.
@@ -35,7 +35,8 @@ class Breeder {
   LiteralSeeds& literal_seeds() { return literal_seeds_; }
 
  private:
-  /// What an input did when it ran. The input itself says too little: it may be no more than a seed.
+  /// `Memory` is what an input did when it ran. The input itself says too little: it may be no more than a
+  /// seed.
   struct Memory {
     std::string choices;
     std::vector<Comparison> comparisons;

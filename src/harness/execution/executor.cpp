@@ -18,7 +18,6 @@
 #include "model/draw_counts.hpp"
 #include "reports/output/json.hpp"
 #include "reports/signature.hpp"
-#include "support/errors.hpp"
 #include "support/resident_bytes.hpp"
 
 namespace warpfuzz {
@@ -29,7 +28,7 @@ constexpr uint64_t kBudgetsPerCase = 20;
 
 constexpr uint64_t kLeastLeak = uint64_t{48} << 20;
 
-/// Of the modelled device's memory, touched or not.
+/// Returns the fraction of the modelled device's memory that is allocated, touched or not.
 double share_allocated() {
   size_t free = 1;
   size_t total = 1;
@@ -165,16 +164,11 @@ CaseStatus Executor::call_property(CaseRecorder& recorder, uint64_t budget) {
     return recorder.status();
   } catch (const CaseEnded&) {
     if (recorder.status() != CaseStatus::Ran) return recorder.status();
-  } catch (const MemoryCapExceeded&) {
-    return CaseStatus::Skipped;
-  } catch (const std::bad_alloc&) {
-    return CaseStatus::Skipped;
-  } catch (const Refusal& refusal) {
-    if (!runtime::case_summary().explains_host_failures()) refuse(refusal.what());
-  } catch (const std::exception& error) {
-    recorder.report(exception_finding(error.what(), thrown_at));
   } catch (...) {
-    recorder.report(exception_finding("", thrown_at));
+    ExceptionOutcome outcome = outcome_of(std::current_exception(), std::move(thrown_at));
+    if (outcome.skips_case) return CaseStatus::Skipped;
+    if (outcome.refusal && !runtime::case_summary().explains_host_failures()) refuse(*outcome.refusal);
+    if (outcome.crash) recorder.report(std::move(*outcome.crash));
   }
   cut_short_ = true;
   return recorder.status();
@@ -221,7 +215,7 @@ void Executor::on_device_work(bool running) {
   const runtime::CaseSummary summary = runtime::case_summary();
   if (!running || summary.warp_instructions / kBudgetsPerCase <= shared_.settings.instruction_budget) return;
   // Ends the case as a timeout would.
-  shared_.death.launched_too_much = true;
+  shared_.crash.launched_too_much = true;
   std::raise(kTimeoutSignal);
 }
 

@@ -31,13 +31,13 @@ class Executor {
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
 
-  /// For the cases to come. What earlier ones have left on the device stays.
+  /// Chooses the target of the cases to come. What earlier cases have left on the device stays.
   void set_target(const Property& target) { target_ = &target; }
 
   /// The choices are left in the shared trace.
   CaseReport run(const Script& script, const CaseRequest& request);
 
-  // Of the last case.
+  // These two describe the last case.
   bool had_findings() const { return had_findings_; }
   bool device_failed() const { return device_failed_; }
 
@@ -72,7 +72,8 @@ class Executor {
   bool had_findings_ = false;
   bool device_failed_ = false;
   bool cut_short_ = false;
-  std::set<std::tuple<FindingKind, std::string, uint32_t>> reported_labels_;  ///< Each with its line.
+  /// Each entry is a finding's kind, label and line.
+  std::set<std::tuple<FindingKind, std::string, uint32_t>> reported_labels_;
   std::set<const KernelInfo*> sent_kernels_;
   uint64_t fresh_cases_ = 0;
   uint64_t generated_cases_ = 0;

@@ -32,7 +32,7 @@ class FuzzLoop {
     // libFuzzer starts with inputs of its own, and gives up if they cover nothing. By now it has registered
     // its handlers for an exit and for a sanitizer's report, which would write an artefact.
     coverage_.edges[0] = 1;
-    leave_note_on_exit();
+    record_exit_calls();
     if (__sanitizer_set_death_callback != nullptr) __sanitizer_set_death_callback(nullptr);
   }
 
@@ -62,7 +62,7 @@ class FuzzLoop {
     const Stopwatch stopwatch;
     CaseReport report = breeder_.run(input);
     if (breeder_.was_complete()) {
-      shared_.dearest.raise_to({stopwatch.seconds(), report.warp_instructions});
+      shared_.peak_costs.raise_to({stopwatch.seconds(), report.warp_instructions});
       report.new_coverage = add_coverage(coverage_, shared_.seen);
     }
     finish_case(report);
@@ -86,7 +86,7 @@ class FuzzLoop {
   Coverage& coverage_;
   SharedState& shared_;
   Channel& channel_;
-  std::string seed_;  ///< The supervisor's choice of the next case, if it has made one.
+  std::string seed_;  ///< This is the supervisor's choice of the next case, if it has made one.
   Breeder breeder_;
 };
 

@@ -17,7 +17,7 @@ std::optional<gpu::Options> GpuWorker::options(std::function<void(const Finding&
       .on_hang =
           [&shared, send = std::move(send)](const Finding& finding) {
             send(finding);
-            shared.death.is_explained = true;
+            shared.crash.is_explained = true;
             _exit(1);
           },
       .on_wait = [&shared](bool waiting) { shared.on_device.store(waiting, std::memory_order_relaxed); }};

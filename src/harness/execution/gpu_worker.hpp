@@ -8,12 +8,12 @@
 
 namespace warpfuzz {
 
-/// What a worker does beyond the ordinary when its back end is a GPU. On the emulator it does nothing.
+/// `GpuWorker` does the extra work of a worker whose back end is a GPU. On the emulator it does nothing.
 class GpuWorker {
  public:
   explicit GpuWorker(SharedState& shared) : shared_(shared) {}
 
-  /// For the runtime. After a hang has been sent, the process ends.
+  /// Returns the GPU's options for the runtime. After a hang has gone to `send`, the process ends.
   std::optional<gpu::Options> options(std::function<void(const Finding&)> send) const;
   /// Once the runtime is configured, so that a card that cannot be used is no case's fault.
   void open();
@@ -22,9 +22,9 @@ class GpuWorker {
   /// The case has turned out to be large, and gets more time and memory.
   void allow_large_case();
 
-  /// What a fresh case may fill; zero without `--size large`.
+  /// Returns how many bytes a fresh case may fill, which is zero without `--size large`.
   uint64_t large_bytes() const;
-  /// The host memory that the driver and its compiler may come to take.
+  /// Returns the host memory that the driver and its compiler may come to take.
   uint64_t driver_bytes() const;
 
  private:

@@ -20,8 +20,6 @@ namespace warpfuzz {
 namespace {
 
 SharedState& attach(const std::string& parent) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  // The parent may have died before that took hold.
   if (std::to_string(getppid()) != parent) throw Refusal("only warpfuzz itself can start a worker");
   prctl(PR_SET_NAME, "warpfuzz-worker");
   void* memory =
@@ -73,7 +71,7 @@ void serve(const Property& target, const DeviceModel& device, SharedState& share
 void serve_if_worker(const std::vector<std::string>& arguments) {
   if (arguments.size() != 5 || arguments[1] != kWorkerArgument) return;
   SharedState& shared = attach(arguments[4]);
-  leave_note_on_death(shared.death);
+  record_crashes_in(shared.crash);
   serve(target_named(arguments[2]), model_or_variant_named(arguments[3]), shared);
   _exit(0);
 }

@@ -14,7 +14,6 @@
 #include "reports/causes.hpp"
 #include "reports/output/text.hpp"
 #include "reports/signature.hpp"
-#include "support/errors.hpp"
 #include "support/strings.hpp"
 #include "warpfuzz/in_process.hpp"
 
@@ -54,20 +53,10 @@ void judge_exception(Run& run) {
   Observed& observed = run.observed;
   if (!run.played.thrown || observed.device_failed || observed.over_memory_cap || !observed.refusal.empty())
     return;
-  try {
-    std::rethrow_exception(run.played.thrown);
-  } catch (const std::bad_alloc&) {
-    run.played.status = CaseStatus::Skipped;
-  } catch (const MemoryCapExceeded&) {
-    run.played.status = CaseStatus::Skipped;
-  } catch (const Refusal& refusal) {
-    observed.refusal = refusal.what();
-  } catch (const std::exception& error) {
-    observed.findings.push_back(exception_finding(error.what(), run.played.thrown_at));
-  } catch (...) {
-    observed.findings.push_back(exception_finding("", run.played.thrown_at));
-  }
-  for (Finding& finding : observed.findings) runtime::resolve_host_frames(finding);
+  ExceptionOutcome outcome = outcome_of(run.played.thrown, run.played.thrown_at);
+  if (outcome.skips_case) run.played.status = CaseStatus::Skipped;
+  observed.refusal = outcome.refusal.value_or("");
+  if (outcome.crash) runtime::resolve_host_frames(observed.findings.emplace_back(std::move(*outcome.crash)));
 }
 
 void count(const Run& run, CheckResult& checked) {
@@ -106,13 +95,12 @@ class PropertyCheck {
   PropertyCheck(const Body& property, const CheckOptions& options) : property_(property), options_(options) {}
 
   CheckResult check() {
-    constexpr uint64_t kAttemptsPerCase = 10;
-    constexpr uint64_t kLeastAttempts = 1000;
     CheckResult checked;
     Rng seeds(options_.seed);
-    const uint64_t attempts = std::max(kLeastAttempts, kAttemptsPerCase * options_.cases);
     uint64_t attempt = 0;
-    for (; attempt < attempts && checked.cases < options_.cases; ++attempt) {
+    for (; checked.cases < options_.cases; ++attempt) {
+      checked.error = why_give_up(attempt - checked.cases, options_.cases);
+      if (!checked.passed()) return checked;
       Run fresh = run({.seed = attempt == 0 ? 0 : seeds.next() | 1});
       count(fresh, checked);
       if (!fresh.observed.findings.empty()) checked.failures = failures_of(shrink(std::move(fresh)));
@@ -120,7 +108,6 @@ class PropertyCheck {
     }
     checked.error =
         why_no_pass(attempt, checked.rejected, attempt - checked.cases - checked.rejected, checked.launches);
-    if (checked.cases < options_.cases) checked.error = "gave up: nearly every case was rejected or skipped";
     return checked;
   }
 

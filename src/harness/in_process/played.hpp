@@ -13,7 +13,7 @@ struct Played {
   CaseStatus status = CaseStatus::Ran;
   Choices choices;
   std::vector<std::string> notes;
-  std::exception_ptr thrown;  ///< By the body, unless that only ended the case.
+  std::exception_ptr thrown;  ///< This is what the body threw, unless that only ended the case.
   std::vector<uintptr_t> thrown_at;
 };
 

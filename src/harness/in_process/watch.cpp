@@ -16,10 +16,10 @@
 namespace warpfuzz::in_process {
 namespace {
 
-/// Guarded by the runtime's lock, under which findings come. Never destroyed, since static destructors make
-/// CUDA calls.
+/// The runtime's lock guards this state, since findings come under that lock. It is never destroyed, since
+/// static destructors make CUDA calls.
 struct Process {
-  std::vector<Watch*> watches;  ///< The innermost last.
+  std::vector<Watch*> watches;  ///< The innermost watch is the last.
   std::string_view device;
   bool has_unwatched_finding = false;
 };
@@ -50,7 +50,8 @@ void fail_for_unwatched_findings(int status, void* /*argument*/) {
   std::_Exit(1);
 }
 
-/// Before the program's own static objects, which may allocate, and whose destructors may launch kernels.
+/// This runs before the program's own static objects, which may allocate, and whose destructors may launch
+/// kernels.
 [[gnu::constructor(101)]] void configure_default() {
   Watch::configure(runtime::device_models().front());
   on_exit(fail_for_unwatched_findings, nullptr);

@@ -8,7 +8,7 @@
 
 namespace warpfuzz::in_process {
 
-/// What the runtime had to say during a watch.
+/// `Observed` is what the runtime had to say during a watch.
 struct Observed {
   std::vector<Finding> findings;
   std::string refusal;
@@ -17,7 +17,7 @@ struct Observed {
   bool over_memory_cap = false;
 };
 
-/// One case of the process's runtime. A watch within another interrupts the outer one's case.
+/// `Watch` is one case of the process's runtime. A watch within another interrupts the outer one's case.
 class Watch {
  public:
   explicit Watch(const CaseSettings& settings);

@@ -19,7 +19,8 @@
 
 extern "C" [[gnu::weak]] void __sanitizer_print_stack_trace();
 
-/// What libFuzzer registers with the sanitizers, fuzzer::Fuzzer::StaticDeathCallback. It is no public name.
+/// This is the callback that libFuzzer registers with the sanitizers, fuzzer::Fuzzer::StaticDeathCallback. It
+/// is no public name.
 [[gnu::weak]] void save_current_input() asm("_ZN6fuzzer6Fuzzer19StaticDeathCallbackEv");
 
 namespace warpfuzz::libfuzzer {

@@ -16,7 +16,7 @@
 namespace warpfuzz::libfuzzer {
 namespace {
 
-/// Never destroyed, since libFuzzer reads its counters until the process ends.
+/// The fuzzer is never destroyed, since libFuzzer reads its counters until the process ends.
 Fuzzer* fuzzer = nullptr;
 
 using FilesByDevice = std::map<std::string, std::vector<std::string>>;

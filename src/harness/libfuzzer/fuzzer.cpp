@@ -6,23 +6,26 @@
 #include <cstdio>
 #include <utility>
 
+#include "cases/unchecked.hpp"
 #include "device/control.hpp"
 #include "harness/libfuzzer/endings.hpp"
 #include "harness/libfuzzer/shortening.hpp"
 #include "harness/session/console.hpp"
 #include "reports/output/json.hpp"
 #include "reports/signature.hpp"
+#include "support/child_process.hpp"
 #include "support/errors.hpp"
 #include "support/strings.hpp"
 
 namespace warpfuzz::libfuzzer {
 namespace {
 
-/// Well under libFuzzer's default -rss_limit_mb, so that a large case is skipped and is no crash.
+/// The cap is well under libFuzzer's default -rss_limit_mb, so that a large case is skipped and is no crash.
 constexpr uint64_t kMemoryCap = uint64_t{1} << 30;
-/// The budget of a worker's second try, since here there is only one.
+/// A case gets the budget of a worker's second try, since a stock binary makes only one.
 constexpr uint64_t kBudgetFactor = 10;
-constexpr uint64_t kMaxUncheckedInARow = 10'000;
+/// A stock binary has no set number of cases, so it gives up as a search for this many would.
+constexpr uint64_t kCasesOfASearch = 1000;
 constexpr uint64_t kCasesThatMustLaunch = 20;
 
 Suppressions chosen_suppressions() {
@@ -66,7 +69,7 @@ void Fuzzer::run(std::string_view bytes) {
 }
 
 void Fuzzer::on_timeout_signal() {
-  if (!state_.death.launched_too_much) end_as_refusal("the limit on CPU time has been reached");
+  if (!state_.crash.launched_too_much) end_as_refusal("the limit on CPU time has been reached");
   fail({.kind = FindingKind::Hang,
         .message = "host code kept launching kernels",
         .label = "host code",
@@ -112,8 +115,8 @@ void Fuzzer::count(const CaseReport& report) {
   if (replays_) {
     Console().warn(fmt::format("the case of {} was {}, so nothing was checked", target_->name,
                                status == CaseStatus::Rejected ? "rejected" : "skipped"));
-  } else if (unchecked_in_a_row_ > kMaxUncheckedInARow) {
-    throw Refusal("gave up: nearly every case was rejected or skipped");
+  } else if (const std::string reason = why_give_up(unchecked_in_a_row_, kCasesOfASearch); !reason.empty()) {
+    throw Refusal(reason);
   }
 }
 

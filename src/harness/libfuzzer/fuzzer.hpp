@@ -25,10 +25,10 @@ class Fuzzer {
 
   /// A finding ends the process.
   void run(std::string_view bytes);
-  /// For when libFuzzer has found nothing. It prints the counts, and ends the process with status 2 if they
-  /// make no pass.
+  /// Call this when libFuzzer has found nothing. It prints the counts, and ends the process with status 2 if
+  /// they make no pass.
   void judge_work() const;
-  /// The executor raises it in a case that goes on launching kernels.
+  /// Reports a hang. The executor raises `kTimeoutSignal` in a case that goes on launching kernels.
   [[noreturn]] void on_timeout_signal();
 
  private:
@@ -48,19 +48,20 @@ class Fuzzer {
   Selection selection_;
   std::string device_;
   bool replays_;
-  Targets targets_;  ///< Those of a search.
+  Targets targets_;  ///< A search chooses among these targets.
   Suppressions suppressions_;
-  std::string token_to_keep_;  ///< Under -minimize_crash.
+  std::string token_to_keep_;  ///< Under -minimize_crash, a shorter input must have this token.
   SourceLines sources_;
   Coverage coverage_;
   SharedState state_;
   std::optional<Executor> executor_;
   std::map<std::string, Breeder> breeders_;
 
-  const Property* target_ = nullptr;  ///< Of the current case; null before the first.
-  std::optional<Script> wanted_;      ///< A parent that must run before it can be mutated.
+  /// This is the current case's target, and is null before the first case.
+  const Property* target_ = nullptr;
+  std::optional<Script> wanted_;  ///< This is a parent that must run before it can be mutated.
   bool declines_next_input_ = false;
-  bool met_another_bug_ = false;  ///< In the current case.
+  bool met_another_bug_ = false;  ///< The current case has had a finding with another token.
   uint64_t unchecked_in_a_row_ = 0;
   std::map<std::string, Tally> tallies_;
 };

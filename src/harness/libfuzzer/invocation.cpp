@@ -1,20 +1,22 @@
 #include "harness/libfuzzer/invocation.hpp"
 
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/wait.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
-#include <cstdio>
+#include <cstring>
 #include <filesystem>
 #include <system_error>
 
 #include "cases/trace.hpp"
 #include "reports/output/sanitizer_text.hpp"
+#include "support/child_process.hpp"
 #include "support/errors.hpp"
+#include "support/files.hpp"
+#include "support/scope_exit.hpp"
 #include "support/strings.hpp"
 
 namespace warpfuzz::libfuzzer {
@@ -54,25 +56,18 @@ std::vector<std::string> Invocation::arguments() const {
 }
 
 int Invocation::run_on(const std::vector<std::string>& files) const {
-  std::vector<std::string> words = Invocation{program, flags, files}.arguments();
-  const std::string self = own_path();
-  pid_t child = 0;
-  const int error = posix_spawn(&child, self.c_str(), nullptr, nullptr, pointers_to(words).data(), environ);
-  if (error != 0)
-    throw Refusal(fmt::format("cannot start {}: {}", self, std::system_category().message(error)));
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  return shell_status(ChildProcess({own_path(), Invocation{program, flags, files}.arguments()}).wait());
 }
 
 std::string Invocation::token_of_file() const {
-  const std::string command = shell_quote(own_path()) + " " + shell_quote(paths.at(0)) + " 2>&1";
-  // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted.
-  FILE* pipe = popen(command.c_str(), "r");
-  if (pipe == nullptr) throw Refusal("cannot run " + command);
-  std::string output;
-  for (int c = std::fgetc(pipe); c != EOF; c = std::fgetc(pipe)) output += static_cast<char>(c);
-  pclose(pipe);
+  const int file = memfd_create("output", MFD_CLOEXEC);
+  if (file < 0) throw Refusal(fmt::format("cannot make a temporary file: {}", std::strerror(errno)));
+  const ScopeExit close_file([&] { close(file); });
+  ChildProcess({.file = own_path(),
+                .arguments = {program, paths.at(0)},
+                .descriptors = {{STDOUT_FILENO, file}, {STDERR_FILENO, file}}})
+      .wait();
+  const std::string output = read_file(fmt::format("/proc/self/fd/{}", file), SIZE_MAX);
   for (const std::string_view line : split_lines(output)) {
     if (line.starts_with(kDedupMark)) return std::string(line.substr(kDedupMark.size()));
   }

@@ -1,4 +1,5 @@
-// Alone in its file, so that the linker leaves it out where -fsanitize=fuzzer brings libFuzzer's own main.
+// `main` is alone in its file, so that the linker leaves it out where -fsanitize=fuzzer brings libFuzzer's
+// own.
 
 #include "harness/execution/libfuzzer_api.hpp"
 

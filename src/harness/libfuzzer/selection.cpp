@@ -9,6 +9,7 @@
 
 #include "device/control.hpp"
 #include "harness/session/console.hpp"
+#include "support/child_process.hpp"
 #include "support/errors.hpp"
 #include "support/strings.hpp"
 
@@ -23,7 +24,7 @@ std::vector<std::string> patterns_in(std::string text) {
   return patterns;
 }
 
-/// None unless the bytes are a sound case file, or an artefact with a sound heading.
+/// Returns nothing unless the bytes are a sound case file, or an artefact with a sound heading.
 std::optional<Artefact> named_artefact(std::string_view bytes) {
   try {
     if (has_artefact_heading(bytes)) return read_artefact(bytes);
@@ -54,11 +55,6 @@ bool runs_on(const std::string& target, const std::string& device) {
 }
 
 }  // namespace
-
-std::string environment_variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 Selection::Selection()
     : family_(family_of(patterns_in(environment_variable("WARPFUZZ_TARGETS")))),

@@ -10,7 +10,6 @@
 #include "harness/session/jobs.hpp"
 #include "harness/triage/reduction.hpp"
 #include "reports/causes.hpp"
-#include "support/errors.hpp"
 #include "support/strings.hpp"
 
 namespace warpfuzz {
@@ -24,9 +23,10 @@ constexpr double kShareToShrink = 0.8;
 /// A group, with what has come of it.
 struct Bug {
   const Property* target;
-  Group group;  ///< Its numbers are those of the pile's entries.
+  Group group;  ///< Its numbers are those of the case set's entries.
   bool was_tried = false;
-  bool is_separate = false;  ///< From the other bugs. That is in doubt only for a suspect.
+  /// The bug is no mere effect of another. That is in doubt only for a suspect.
+  bool is_separate = false;
   bool is_minimal = false;
   std::optional<ReportedFinding> small;
   Choices small_choices;
@@ -47,32 +47,44 @@ class Minimizer {
   Minimizer(Session& session, const std::vector<std::string>& paths, const MinimizeSettings& settings)
       : session_(session),
         settings_(settings),
-        pile_(session, paths, settings.pile, [this] { require_time(0); }) {}
+        cases_(session, paths, settings.cases, [this] { require_time(0); }) {}
 
-  /// If the pile takes long to run, what is known by half time is shrunk before the rest gets a turn.
-  Leftovers run() {
+  /// If the case set takes long to run, what is known by half time is shrunk before the rest gets a turn.
+  UngroupedCases run() {
     size_t surveyed = 0;
     do {
-      surveyed = pile_.surveyed();
+      surveyed = cases_.surveyed();
       survey();
       regroup();
       reduce_new_bugs();
-    } while (pile_.surveyed() > surveyed && seconds_left() > 0 && !was_interrupted());
+    } while (cases_.surveyed() > surveyed && seconds_left() > 0 && !was_interrupted());
     publish_all();
-    return {pile_.paths_with(Fate::Fixed),
-            pile_.paths_with(Fate::Passes),
-            pile_.paths_with(Fate::Stale),
-            pile_.paths_with(Fate::Skipped),
-            pile_.paths_with(Fate::Damaged),
-            pile_.paths_with(Fate::Waiting),
-            unfinished_};
+    return ungrouped_cases();
   }
 
  private:
   double seconds_left() const { return settings_.seconds - session_.seconds(); }
 
   const Exemplar& exemplar_of(const Bug& bug) const {
-    return pile_.exemplar(*bug.target, bug.group.identity);
+    return cases_.exemplar(*bug.target, bug.group.identity);
+  }
+
+  UngroupedCases ungrouped_cases() const {
+    UngroupedCases left = {.unfinished = unfinished_};
+    for (const CaseEntry& entry : cases_.entries()) {
+      switch (entry.verdict) {
+        case Verdict::NotRun: left.not_run.push_back(entry.path); break;
+        case Verdict::Damaged: left.damaged.push_back(entry.path); break;
+        case Verdict::Stale: left.stale.push_back(entry.path); break;
+        case Verdict::Skipped:
+        case Verdict::Rejected: left.skipped.push_back(entry.path); break;
+        case Verdict::Passes:
+          (entry.was_saved_for_a_bug ? left.fixed : left.passing).push_back(entry.path);
+          break;
+        case Verdict::Fails: break;
+      }
+    }
+    return left;
   }
 
   void require_time(double reserve) const {
@@ -84,30 +96,30 @@ class Minimizer {
     const auto on_tick = [&] {
       require_time(left * (1 - kShareToEndCases));
       session_.console().show_progress([this] {
-        return fmt::format("{} of {} run", with_commas(pile_.surveyed()),
-                           counted(pile_.entries().size(), "case"));
+        return fmt::format("{} of {} run", with_commas(cases_.surveyed()),
+                           counted(cases_.entries().size(), "case"));
       });
     };
-    pile_.survey([&] { return seconds_left() > left * (1 - kShareToStartCases); }, on_tick);
+    cases_.survey([&] { return seconds_left() > left * (1 - kShareToStartCases); }, on_tick);
   }
 
   void regroup() {
     std::map<std::string_view, std::vector<size_t>> failing;
-    for (size_t number = 0; number < pile_.entries().size(); ++number) {
-      const PileEntry& entry = pile_.entries()[number];
-      if (entry.fate == Fate::Fails) failing[entry.target->name].push_back(number);
+    for (size_t number = 0; number < cases_.entries().size(); ++number) {
+      const CaseEntry& entry = cases_.entries()[number];
+      if (!entry.marks.empty()) failing[entry.target->name].push_back(number);
     }
     const std::vector<Bug> known = std::exchange(bugs_, {});
     for (const auto& [name, numbers] : failing) {
       std::vector<const std::vector<Mark>*> marks;
-      for (const size_t number : numbers) marks.push_back(&pile_.entries()[number].marks);
+      for (const size_t number : numbers) marks.push_back(&cases_.entries()[number].marks);
       for (Group& group : group_cases(marks)) add_bug(std::move(group), numbers, known);
     }
   }
 
   void add_bug(Group group, const std::vector<size_t>& numbers, const std::vector<Bug>& known) {
     for (size_t& number : group.cases) number = numbers[number];
-    const Property* target = pile_.entries()[numbers[0]].target;
+    const Property* target = cases_.entries()[numbers[0]].target;
     const auto same = std::ranges::find_if(known, [&](const Bug& bug) {
       return bug.target == target && bug.group.identity == group.identity &&
              bug.group.standing == group.standing;
@@ -131,15 +143,12 @@ class Minimizer {
       session_.console().show_progress(
           [&] { return fmt::format("{} of {} shrunk", done.load(), counted(queue.size(), "group")); });
     };
-    share_work(queue.size(), settings_.pile.jobs, [&](const TakeWork& take) {
+    share_work(queue.size(), settings_.cases.jobs, [&](const TakeWork& take) {
       for (size_t number = 0; take(number); ++done) {
-        const size_t turns = (queue.size() - number + settings_.pile.jobs - 1) / settings_.pile.jobs;
+        const size_t turns = (queue.size() - number + settings_.cases.jobs - 1) / settings_.cases.jobs;
         Runner runner(session_.settings(), *queue[number]->target, on_tick);
-        try {
-          reduce(*queue[number], runner, kShareToShrink * seconds_left() / static_cast<double>(turns));
-        } catch (const Refusal& refusal) {
-          session_.add_error(runner.target().name, refusal.what());
-        }
+        const double seconds = kShareToShrink * seconds_left() / static_cast<double>(turns);
+        session_.attempt(runner.target().name, [&] { reduce(*queue[number], runner, seconds); });
       }
     });
   }
@@ -151,7 +160,7 @@ class Minimizer {
     const Exemplar& start = exemplar_of(bug);
     Reduction reduction(
         session_, runner, start.example, start.finding(),
-        {std::min(seconds, session_.settings().shrink_seconds), settings_.pile.attempts, true});
+        {std::min(seconds, session_.settings().shrink_seconds), settings_.cases.attempts, true});
     reduction.allow_for(start.entry->rate);
     std::exception_ptr failure;
     try {
@@ -176,12 +185,12 @@ class Minimizer {
     bug.is_minimal = reduction.is_minimal();
   }
 
-  /// The signatures in the bug's cases that have no group of their own. The other races of its missing
-  /// barrier go to the session instead.
+  /// Returns the signatures in the bug's cases that have no group of their own. The other races of its
+  /// missing barrier go to the session instead.
   std::vector<std::string> related_to(const Bug& bug) {
     std::set<std::string> identities;
     for (const size_t number : bug.group.cases) {
-      for (const Mark& mark : pile_.entries()[number].marks) identities.insert(mark.identity);
+      for (const Mark& mark : cases_.entries()[number].marks) identities.insert(mark.identity);
     }
     for (const Bug& other : bugs_) {
       if (other.target == bug.target) identities.erase(other.group.identity);
@@ -189,7 +198,7 @@ class Minimizer {
     std::vector<std::string> signatures;
     signatures.reserve(identities.size());
     for (const std::string& identity : identities) {
-      const Exemplar& other = pile_.exemplar(*bug.target, identity);
+      const Exemplar& other = cases_.exemplar(*bug.target, identity);
       if (have_one_cause(bug.small->finding, other.finding())) {
         session_.claim(other.finding(), bug.target->name);
       } else {
@@ -204,7 +213,7 @@ class Minimizer {
     ReportedFinding* twin = session_.log().entry_of(bug.small->finding, bug.target->name);
     if (twin == nullptr) return;
     for (const size_t number : bug.group.cases) {
-      const std::string& path = pile_.entries()[number].path;
+      const std::string& path = cases_.entries()[number].path;
       if (std::ranges::count(twin->cases, path) == 0) twin->cases.push_back(path);
     }
     twin->occurrences = twin->cases.size();
@@ -232,7 +241,7 @@ class Minimizer {
     ReportedFinding* entry = session_.claim(bug.small->finding, bug.target->name);
     if (entry == nullptr) return add_cases_to_twin(bug);
     entry->occurrences = bug.group.cases.size();
-    for (const size_t number : bug.group.cases) bug.small->cases.push_back(pile_.entries()[number].path);
+    for (const size_t number : bug.group.cases) bug.small->cases.push_back(cases_.entries()[number].path);
     if (!bug.is_minimal) unfinished_.push_back(bug.small->case_path);
     bug.small->related = related_to(bug);
     session_.publish(*entry, std::move(*bug.small));
@@ -240,15 +249,15 @@ class Minimizer {
 
   Session& session_;
   const MinimizeSettings& settings_;
-  Pile pile_;
+  CaseSet cases_;
   std::vector<Bug> bugs_;
   std::vector<std::string> unfinished_;
 };
 
 }  // namespace
 
-Leftovers minimize_paths(Session& session, const std::vector<std::string>& paths,
-                         const MinimizeSettings& settings) {
+UngroupedCases minimize_paths(Session& session, const std::vector<std::string>& paths,
+                              const MinimizeSettings& settings) {
   return Minimizer(session, paths, settings).run();
 }
 

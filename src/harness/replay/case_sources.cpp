@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "harness/replay/staleness.hpp"
+#include "harness/replay/verdict.hpp"
 #include "harness/session/targets.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
@@ -17,11 +17,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// How libFuzzer names the inputs that it saves.
+/// libFuzzer starts the names of the inputs that it saves with these.
 constexpr std::array kArtefactPrefixes = {"crash-", "timeout-",   "oom-",
                                           "leak-",  "slow-unit-", "minimized-from-"};
 
-/// Empty unless it is a regular file, since a pipe can be read only once.
+/// The result is empty unless it is a regular file, since a pipe can be read only once.
 std::string head_of(const fs::path& path) {
   std::error_code ignored;
   if (!fs::is_regular_file(path, ignored)) return "";

@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// False if the case did not run as it was saved.
+/// Returns false if the case did not run as it was saved.
 bool replay_file(Session& session, Runner& runner, const std::string& path) {
   LoadedCase loaded;
   try {
@@ -76,17 +76,17 @@ void replay_corpus(Session& session, Runner& runner) {
 
 void name_orphaned_cases(Session& session, const std::string& folder, bool needs_all) {
   const Targets targets = all_targets();
-  std::set<std::string> homeless;
+  std::set<std::string> orphaned;
   std::vector<std::string> loose;
   std::error_code missing;
   for (const auto& entry : fs::directory_iterator(folder, missing)) {
     if (!entry.is_directory(missing)) {
       if (entry.path().extension() == kCaseExtension) loose.push_back(entry.path());
     } else if (std::ranges::count(targets, entry.path().filename().string(), &Property::name) == 0) {
-      homeless.insert(short_path(entry.path()));
+      orphaned.insert(short_path(entry.path()));
     }
   }
-  for (const std::string& path : homeless) {
+  for (const std::string& path : orphaned) {
     try {
       const std::vector<std::string> cases = case_files_in(path);
       name_orphans(session, cases, needs_all,

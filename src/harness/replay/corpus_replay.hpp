@@ -5,11 +5,11 @@
 
 #include "harness/workers/runner.hpp"
 
-/// How `check` and `fuzz` treat a corpus. A case that only adds coverage may go stale, but a regression test
-/// that cannot do its job leaves open whether its bug is back.
+/// This file says how `check` and `fuzz` treat a corpus. A case that only adds coverage may go stale, but a
+/// regression test that cannot do its job leaves open whether its bug is back.
 namespace warpfuzz {
 
-/// Whether `corpus add` named the file, or it was saved for a finding. It need not be a valid case.
+/// Says whether `corpus add` named the file, or it was saved for a finding. It need not be a valid case.
 bool is_regression_test(const std::string& path);
 
 /// Adds the target's error for regression tests that did not run as they were saved, unless it has failed

@@ -5,10 +5,10 @@
 #include "harness/replay/case_sources.hpp"
 #include "harness/workers/runner.hpp"
 
-/// What is special about running saved cases on a GPU.
+/// This file holds what is special about running saved cases on a GPU.
 namespace warpfuzz {
 
-/// Whether a saved case must be kept from the GPU. If so, it is named.
+/// Says whether a saved case must be kept from the GPU. If so, it is named.
 bool withhold(Session& session, const LoadedCase& loaded);
 
 /// A GPU guards one end of each allocation. If a case that once failed has just passed there, this runs it

@@ -15,14 +15,15 @@ class InputFiles {
   /// file and line of a mistake.
   explicit InputFiles(const std::vector<std::string>& arguments);
 
-  /// Of the type `Input`.
+  /// Returns the files as choices of the type `Input`.
   const Choices& choices() const { return choices_; }
 
-  /// Why the case did not run on all the files. Empty if it did.
+  /// Says why the case did not run on all the files. The result is empty if it did.
   std::string complaint(const Outcome& outcome) const;
-  /// A line for each draw that was given data or could have been.
+  /// Returns a line for each draw that was given data or could have been.
   std::vector<std::string> uses(const Outcome& outcome) const;
-  /// What was not as given, and for a failing case what is over the property's own limits.
+  /// Returns a warning for whatever was not used as given, and for a failing case one for whatever is over
+  /// the property's own limits.
   std::vector<std::string> warnings(const Outcome& outcome) const;
 
  private:

@@ -29,7 +29,7 @@ auto progress_of(const Outcome& outcome) {
                     misfit != nullptr && misfit->type == Event::TooWide ? misfit->room : 0);
 }
 
-/// The positions of the last `count` draws that `suit`, in order.
+/// Returns the positions of the last `count` draws that `suit`, in order.
 template <typename Suits>
 std::vector<size_t> latest(const Choices& draws, size_t count, const Suits& suits) {
   std::vector<size_t> positions;
@@ -63,8 +63,9 @@ bool may_be(const Choice& draw, Measure measure) {
   return measure == Measure::Rows ? !has("col") && !has("width") : !has("row") && !has("height");
 }
 
-/// One draw for the rows or the columns, then two for both, and only then one for all the elements, which
-/// would fit any product of sizes but lose the shape. Rows are mostly drawn before columns.
+/// The candidates set one draw to the rows or the columns, then two draws to both, and only then one draw to
+/// the number of elements, which would fit any product of sizes but lose the shape. Rows are mostly drawn
+/// before columns.
 Candidates size_candidates(const Choices& draws, const FitEvent& misfit, const Literal& matrix) {
   const std::vector<size_t> sizes =
       latest(draws, kSizeDraws, [](const Choice& draw) { return draw.type == ChoiceType::Integer; });
@@ -92,7 +93,7 @@ bool is_mode(const Choice& draw) {
   return draw.is_whole() && draw.type != ChoiceType::Seed && draw.label != "more";
 }
 
-/// A step up in any one draw.
+/// Each candidate raises one draw by a step.
 Candidates width_candidates(const Choices& draws) {
   Candidates candidates;
   for (const size_t i : latest(draws, kModeDraws, is_mode)) {
@@ -104,7 +105,7 @@ Candidates width_candidates(const Choices& draws) {
   return candidates;
 }
 
-/// Another value for any one draw that has few, such as the type.
+/// Each candidate gives another value to one draw that has few, such as the type.
 Candidates mode_candidates(const Choices& draws) {
   const auto has_few = [](const Choice& draw) { return is_mode(draw) && draw.max - draw.min < kFewValues; };
   Candidates candidates;
@@ -175,7 +176,7 @@ InputFit::Candidates InputFit::candidates_for(const Outcome& outcome) {
                 mode_candidates(outcome.choices));
 }
 
-/// The last resorts: values are rounded, and a row is taken for a vector.
+/// Takes the last resorts, which round the values and take a row for a vector.
 bool InputFit::relax(const FitEvent& misfit) {
   if (misfit.type == Event::WrongValues) return std::exchange(exact_, false);
   if (misfit.type != Event::WrongShape || seed_ != 0) return false;

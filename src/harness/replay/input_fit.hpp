@@ -19,9 +19,9 @@ class InputFit {
   /// `files` are choices of the type `Input`.
   InputFit(Choices files, Run run) : files_(std::move(files)), run_(std::move(run)) {}
 
-  /// The outcome of the run that the files fit, or else of the one that came furthest. Draws that the files
-  /// leave open come from `seed`. With no seed they are the simplest that change no value, if there are any.
-  /// Begin with no seed: random sizes may fit by chance, and later runs keep the sizes of the first.
+  /// Returns the outcome of the run that the files fit, or else of the one that came furthest. Draws that the
+  /// files leave open come from `seed`. With no seed they are the simplest that change no value, if there are
+  /// any. Begin with no seed: random sizes may fit by chance, and later runs keep the sizes of the first.
   Outcome run(uint64_t seed);
 
  private:
@@ -34,13 +34,14 @@ class InputFit {
 
   Choices files_;
   Run run_;
-  Choices sizes_;  ///< The draws that follow the files' shapes, within their spans, once a run has fitted.
+  /// This holds the draws that follow the files' shapes, within their spans, once a run has fitted.
+  Choices sizes_;
   uint64_t seed_ = 0;
   bool exact_ = false;
   size_t attempts_ = 0;
 };
 
-/// Null if the files fitted as far as the case went.
+/// Returns null if the files fitted as far as the case went.
 const FitEvent* misfit_of(const Outcome& outcome);
 
 }  // namespace warpfuzz

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "harness/replay/gpu_replay.hpp"
-#include "harness/replay/staleness.hpp"
+#include "harness/replay/verdict.hpp"
 #include "harness/session/targets.hpp"
 #include "harness/triage/triage.hpp"
 #include "support/errors.hpp"
@@ -37,8 +37,8 @@ void replay_target(Session& session, const Property& target, const std::vector<L
   session.add_lines(target.name, runner.lines());
 }
 
-/// As `load_paths`, but it refuses only if nothing is left to run. Otherwise it names the bad files and adds
-/// them to `damaged`.
+/// Loads cases as `load_paths` does, but refuses only if nothing is left to run. Otherwise it names the bad
+/// files and adds them to `damaged`.
 std::vector<LoadedCase> load_readable(Session& session, const std::vector<std::string>& paths,
                                       const Family& family, std::vector<std::string>& damaged) {
   std::vector<LoadedCase> cases;
@@ -93,16 +93,12 @@ CaseStatus replay_case(Session& session, Runner& runner, const LoadedCase& loade
                                {.request = {.describe = true, .expected = saved.digest},
                                 .fresh_worker = loaded.is_artefact || !saved.signature.empty(),
                                 .echo_output = echo_output});
-  if (is_stale(saved, outcome)) {
-    session.console().warn(fmt::format("{} is stale: {}", loaded.path, kChangedInput));
+  name_if_unchecked(session, loaded.path, judge_saved_case(saved, outcome));
+  if (outcome.report.status == CaseStatus::Stale) {
     session.observe(runner.target().name, outcome);
     session.count(runner.target().name, {CaseStatus::Stale});
     return replay_stale(session, runner, loaded, device);
   }
-  if (outcome.report.status == CaseStatus::Skipped)
-    session.console().warn(fmt::format("{} was skipped: {}", loaded.path, kSkippedReason));
-  if (outcome.report.status == CaseStatus::Rejected)
-    session.console().warn(fmt::format("{} was rejected by a precondition", loaded.path));
   if (session.settings().execution.gpu) {
     const double seconds = stopwatch.seconds();
     if (!saved.signature.empty()) outcome = or_at_other_end(runner, device, std::move(outcome));

@@ -8,7 +8,8 @@
 
 namespace warpfuzz {
 
-/// The cases in these files and folders. Throws a `Refusal` if one cannot be read or has no target here.
+/// Returns the cases in these files and folders. Throws a `Refusal` if one cannot be read or has no target
+/// here.
 std::vector<LoadedCase> load_paths(const std::vector<std::string>& paths);
 
 /// Names and counts a case as stale if no model is pinned and the target no longer lists the case's own.

@@ -2,8 +2,8 @@
 
 #include <string>
 
-/// warpfuzz inside a process under `run`. It configures the runtime when the stand-in libraries are loaded,
-/// and passes on findings, refusals and crashes.
+/// The agent is warpfuzz's part inside a process under `run`. It configures the runtime when the stand-in
+/// libraries are loaded, and passes on findings, refusals and crashes.
 namespace warpfuzz::run {
 
 /// Ends the process, and makes `run` end with status 2.

@@ -10,7 +10,7 @@
 
 namespace warpfuzz::run {
 
-/// The signals that a program brings on itself. The others are somebody's wish to stop it.
+/// A program brings these signals on itself. The others are somebody's wish to stop it.
 inline constexpr std::array kCrashSignals = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS};
 
 inline Finding crash_finding(std::string_view program, int signal) {

@@ -15,7 +15,7 @@
 #include "harness/workers/gpu_use.hpp"
 #include "model/line_coverage.hpp"
 
-/// What passes between `warpfuzz run` and the processes under it.
+/// This file holds what passes between `warpfuzz run` and the processes under it.
 namespace warpfuzz::run {
 
 struct Settings {
@@ -26,14 +26,14 @@ struct Settings {
   bool report_same_value_stores = false;
   uint64_t memory_cap = 0;
   CaseSettings launches;
-  std::array<char, 4096> kernel_globs{};  ///< One on each line. With none, every kernel is checked.
+  std::array<char, 4096> kernel_globs{};  ///< Each line is a glob. With none, every kernel is checked.
   bool may_accept = false;  ///< There are suppressions or a baseline, so a fault is worth a question.
   std::optional<GpuUse> gpu;
-  std::array<char, PATH_MAX> driver_path{};  ///< NVIDIA's, with `gpu`.
+  std::array<char, PATH_MAX> driver_path{};  ///< With `gpu`, this is the path of NVIDIA's driver.
 };
 
-/// A process that has called CUDA. It gives up its place when it ends in good order, so a place that is still
-/// taken afterwards is that of a process that was killed.
+/// `Member` is a process that has called CUDA. It gives up its place when it ends in good order, so a place
+/// that is still taken afterwards is that of a process that was killed.
 struct Member {
   enum class Answer : uint8_t { None, No, Yes };
 
@@ -42,7 +42,7 @@ struct Member {
   std::atomic<Answer> answer = Answer::None;
   pid_t process = 0;
   std::array<char, 32> name{};
-  std::array<char, 128> kernel{};  ///< The last that it launched.
+  std::array<char, 128> kernel{};  ///< This is the last kernel that the process launched.
   std::atomic<uint64_t> finished_blocks = 0;
   std::atomic<uint64_t> blocks = 0;  ///< It is zero until the launch has run for about a second.
 };
@@ -53,7 +53,7 @@ struct SharedState {
   std::atomic<uint64_t> cuda_processes = 0;
   std::atomic<uint64_t> launches = 0;
   std::atomic<uint64_t> unchecked_launches = 0;
-  std::atomic<uint64_t> matched_globs = 0;  ///< A bit for each of `kernel_globs`.
+  std::atomic<uint64_t> matched_globs = 0;  ///< This holds a bit for each of `kernel_globs`.
   std::atomic<uint64_t> sent_events = 0;    ///< It counts those that could not be written too.
   std::atomic<bool> device_failed = false;  ///< In some process, a finding explains what the host did next.
   std::atomic<bool> cut_short = false;      ///< A fault ended a kernel or a process.
@@ -62,10 +62,11 @@ struct SharedState {
 
 enum class EventKind : char {
   Finding = 'F',
-  Refusal = 'R',   ///< It travels as the message of a finding.
-  Question = 'Q',  ///< Whether the user has accepted this fault. The member waits for its answer.
+  Refusal = 'R',  ///< It travels as the message of a finding.
+  /// A member asks whether the user has accepted this fault, and waits for the answer.
+  Question = 'Q',
   Tolerated = 'T',
-  DeathTest = 'D',  ///< A crash that GoogleTest has asked for.
+  DeathTest = 'D',  ///< This is a crash that GoogleTest has asked for.
 };
 
 struct Event {
@@ -74,7 +75,7 @@ struct Event {
   size_t member = 0;  ///< It is set for a question.
 };
 
-/// The side of `warpfuzz run`: a private temporary folder, which goes with this object.
+/// An `Exchange` is the run's side of the channel: a private temporary folder, which goes with this object.
 class Exchange {
  public:
   explicit Exchange(const Settings& settings);
@@ -84,13 +85,13 @@ class Exchange {
 
   const std::string& folder() const { return folder_; }
   SharedState& state() const { return *state_; }
-  /// Those that have come since the last call. An alarm comes as a refusal.
+  /// Returns the events that have come since the last call. An alarm comes as a refusal.
   std::vector<Event> take_events();
-  /// All that have been sent.
+  /// Returns all the lines that have been sent.
   LineCoverage lines() const;
-  /// Whether a process that has joined is still alive.
+  /// Says whether a process that has joined is still alive.
   bool has_members() const;
-  /// Whether the folder is still there, and every event that was sent has been taken.
+  /// Says whether the folder is still there, and every event that was sent has been taken.
   bool is_intact() const;
 
  private:
@@ -105,12 +106,13 @@ class Exchange {
   uint64_t events_read_ = 0;
 };
 
-/// The side of a process under test, which is a member until it ends. Throws a `Refusal` if the exchange is
-/// gone.
+/// Maps the shared state into a process under test, which is a member until it ends. Throws a `Refusal` if
+/// the exchange is gone.
 SharedState& join_exchange(const std::string& folder);
-/// NVIDIA's driver under a name that the auditor lets through.
+/// Returns NVIDIA's driver under a name that the auditor lets through.
 std::string real_driver_in(const std::string& folder);
-/// One write, so that the events of several processes do not mix. False if it failed.
+/// Sends an event in one write, so that the events of several processes do not mix. Returns false if that
+/// failed.
 bool send_event(const std::string& folder, const Event& event);
 bool send_lines(const std::string& folder, const LineCoverage& lines);
 

@@ -8,16 +8,16 @@
 
 namespace warpfuzz::run {
 
-/// A process's end of the exchange.
+/// `Membership` is a process's end of the exchange.
 class Membership {
  public:
-  /// Null if the process is not under `warpfuzz run`. If it is but cannot reach the run, it raises the alarm
-  /// and ends. Call it once; the result is never destroyed.
+  /// Returns null if the process is not under `warpfuzz run`. If it is but cannot reach the run, it raises
+  /// the alarm and ends. Call it once; the result is never destroyed.
   static Membership* join();
 
   const std::string& folder() const { return folder_; }
   SharedState& shared() const { return shared_; }
-  /// False in a child that is only forked, such as a death test's, unless it goes on to use CUDA.
+  /// Returns false in a child that is only forked, such as a death test's, unless it goes on to use CUDA.
   bool is_watched() const { return process_ == getpid(); }
 
   /// This process's place, which it takes if it has none. Throws a `Refusal` if there is no room.

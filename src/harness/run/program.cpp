@@ -1,14 +1,10 @@
 #include "harness/run/program.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
-#include <cerrno>
-#include <cstring>
 #include <filesystem>
 
 #include "cuda/loader/rendezvous.hpp"
@@ -16,7 +12,6 @@
 #include "support/errors.hpp"
 #include "support/installation.hpp"
 #include "support/process_status.hpp"
-#include "support/strings.hpp"
 
 namespace warpfuzz::run {
 namespace {
@@ -61,54 +56,30 @@ size_t kill_children() {
   return killed;
 }
 
-/// Returns only if it fails.
-void become(std::vector<std::string> command, const std::string& auditor,
-            const std::string& exchange_folder) {
-  const char* others = std::getenv("LD_AUDIT");
-  const bool keep = others != nullptr && others[0] != '\0' && others != auditor;
-  setenv("LD_AUDIT", (keep ? auditor + ":" + others : auditor).c_str(), 1);
-  setenv(kFolderVariable, exchange_folder.c_str(), 1);
-
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  execvp(command[0].c_str(), pointers_to(command).data());
+std::map<std::string, std::string> variables_for(const std::string& exchange_folder) {
+  const std::string auditor = auditor_path();
+  const std::string others = environment_variable("LD_AUDIT");
+  return {{"LD_AUDIT", others.empty() || others == auditor ? auditor : auditor + ":" + others},
+          {kFolderVariable, exchange_folder}};
 }
 
 }  // namespace
 
-Program::Program(const std::vector<std::string>& command, const std::string& exchange_folder) {
-  const std::string auditor = auditor_path();
-  std::array<int, 2> failure{};
-  if (pipe2(failure.data(), O_CLOEXEC) != 0)
-    throw Refusal(fmt::format("cannot make a pipe: {}", std::strerror(errno)));
-  // If it were ignored, as a parent may have left it, the program's status would be lost.
+Program::AwaitedSignals::AwaitedSignals() {
+  // If SIGCHLD were ignored, as a parent may have left it, the program's status would be lost.
   std::signal(SIGCHLD, SIG_DFL);
   const sigset_t signals = awaited_signals();
-  sigprocmask(SIG_BLOCK, &signals, &earlier_mask_);
+  sigprocmask(SIG_BLOCK, &signals, &earlier_mask);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  id_ = fork();
-  int error = errno;
-  if (id_ == 0) {
-    sigprocmask(SIG_SETMASK, &earlier_mask_, nullptr);
-    become(command, auditor, exchange_folder);
-    error = errno;
-    _exit(write(failure[1], &error, sizeof(error)) > 0 ? 127 : 126);
-  }
-  close(failure[1]);
-  const bool failed = id_ < 0 || read(failure[0], &error, sizeof(error)) > 0;
-  close(failure[0]);
-  if (!failed) return;
-  if (id_ > 0) waitpid(id_, nullptr, 0);
-  sigprocmask(SIG_SETMASK, &earlier_mask_, nullptr);
-  throw Refusal(fmt::format("cannot run {}: {}", command.front(), std::strerror(error)));
 }
 
-Program::~Program() {
-  if (!status_) {
-    kill(id_, SIGKILL);
-    waitpid(id_, nullptr, 0);
-  }
-  sigprocmask(SIG_SETMASK, &earlier_mask_, nullptr);
-}
+Program::AwaitedSignals::~AwaitedSignals() { sigprocmask(SIG_SETMASK, &earlier_mask, nullptr); }
+
+Program::Program(const std::vector<std::string>& command, const std::string& exchange_folder)
+    : child_({.file = command.front(),
+              .arguments = command,
+              .variables = variables_for(exchange_folder),
+              .blocked_signals = signals_.earlier_mask}) {}
 
 void Program::wait_briefly() {
   const sigset_t signals = awaited_signals();
@@ -118,15 +89,20 @@ void Program::wait_briefly() {
   if (signal > 0 && signal != SIGCHLD) {
     interrupted_ = true;
     // A terminal signals the whole process group.
-    if (!status_ && info.si_code != SI_KERNEL) kill(id_, signal);
+    if (info.si_code != SI_KERNEL) child_.signal(signal);
   }
   reap();
 }
 
+/// Adopted descendants must be reaped too, but the program's own status is left for `child_` to take.
 void Program::reap() {
-  int status = 0;
-  for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
-    if (child == id_) status_ = status;
+  for (siginfo_t ended{}; waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid != 0;
+       ended = {}) {
+    if (ended.si_pid == id() && !status_) {
+      status_ = child_.wait();
+    } else {
+      waitpid(ended.si_pid, nullptr, 0);
+    }
   }
 }
 
@@ -137,7 +113,7 @@ Program::Leftovers Program::leftovers() const {
 
 /// The children of those that die become this process's own, and die in the next round.
 void Program::kill_all() {
-  if (!status_) kill(id_, SIGKILL);
+  child_.signal(SIGKILL);
   while (kill_children() > 0 || !status_) wait_briefly();
 }
 

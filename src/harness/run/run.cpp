@@ -21,7 +21,7 @@ namespace {
 constexpr double kSecondsForLeftovers = 5;
 constexpr double kSecondsBeforeProgress = 2;
 
-/// Such as "my_test in kernel sum, with 12 of 4,096 blocks done".
+/// Gives text such as "my_test in kernel sum, with 12 of 4,096 blocks done".
 std::string whereabouts_of(const Member& member) {
   if (!member.is_in_kernel) return member.name.data();
   const uint64_t blocks = member.blocks;
@@ -45,7 +45,7 @@ class Supervisor {
     wait_for_leftovers();
     take_events();
     const int status = *program_.status();
-    outcome_.program_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    outcome_.program_status = shell_status(status);
     if (WIFSIGNALED(status)) report_unseen_crash(WTERMSIG(status));
     count_work();
     if (outcome_.interrupted) add_refusal("interrupted");

@@ -18,7 +18,7 @@ struct Job {
 };
 
 struct Outcome {
-  int program_status = 0;  ///< As a shell gives it.
+  int program_status = 0;  ///< The status is as a shell gives it.
   bool interrupted = false;
   bool left_daemons = false;
   uint64_t launches = 0;
@@ -26,8 +26,8 @@ struct Outcome {
   uint64_t cuda_processes = 0;
   uint64_t death_tests = 0;
   LineCoverage lines;
-  std::vector<Finding> findings;      ///< All that came, the accepted ones too.
-  std::vector<std::string> refusals;  ///< Why some of the work was not checked.
+  std::vector<Finding> findings;      ///< These are all the findings that came, the accepted ones too.
+  std::vector<std::string> refusals;  ///< This says why some of the work was not checked.
 };
 
 /// Runs a program and its children under the checkers. Findings go to `log`, and to `records` and standard

@@ -19,10 +19,10 @@ class Console {
   void print(std::string_view text);
   void warn(std::string_view text);
 
-  /// On a terminal, lines that are rewritten; otherwise a line every few seconds. `text` is called only when
-  /// it is due.
+  /// Shows lines that are rewritten on a terminal, and elsewhere a line every few seconds. `text` is called
+  /// only when it is due.
   void show_progress(const std::function<std::string()>& text);
-  /// How many lines of progress fit: zero unless it goes to a terminal.
+  /// Returns how many lines of progress fit, which is zero unless they go to a terminal.
   size_t progress_rows() const;
 
  private:

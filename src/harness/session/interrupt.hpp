@@ -14,7 +14,7 @@ bool was_interrupted();
 /// The programs that this one starts are not affected.
 void survive_failed_writes();
 
-/// Whether a signal is ignored, as `nohup` leaves SIGHUP.
+/// Says whether a signal is ignored, as `nohup` leaves SIGHUP.
 bool is_ignored(int signal);
 
 }  // namespace warpfuzz

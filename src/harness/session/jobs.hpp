@@ -8,7 +8,10 @@ namespace warpfuzz {
 /// Unwinds work that has run past its command's `--time`.
 struct OutOfTime {};
 
-/// Takes the number of the next piece of work. False when there is none left.
+/// Runs `work`, and returns false if `Interrupted` or `OutOfTime` has ended it.
+bool run_until_stopped(const std::function<void()>& work);
+
+/// A `TakeWork` takes the number of the next piece of work, and returns false when there is none left.
 using TakeWork = std::function<bool(size_t& number)>;
 
 /// Deals the numbers below `count`, in order, to at most `jobs` threads that each run `job`. `Interrupted`

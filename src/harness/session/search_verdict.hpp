@@ -5,13 +5,14 @@
 #include "harness/session/session.hpp"
 #include "harness/session/targets.hpp"
 
-/// What `check` and `fuzz` say of the work that they did not do. No job may be running.
+/// This file holds what `check` and `fuzz` say of the work that they did not do. No job may be running when
+/// it is called.
 namespace warpfuzz {
 
 /// Adds an error to a target without findings if most of its cases went unchecked, or none launched a kernel.
 void judge_search(Session& session, const std::string& target);
 
-/// Whether the search is of all the program's correct targets.
+/// Says whether the search is of all the program's correct targets.
 bool covers_program(const Targets& targets);
 
 /// Tells the session of the kernels that no case launched. A search of only some targets answers only for the

@@ -7,7 +7,6 @@
 
 #include "harness/session/interrupt.hpp"
 #include "reports/output/text.hpp"
-#include "support/errors.hpp"
 #include "support/random.hpp"
 #include "support/strings.hpp"
 
@@ -149,6 +148,16 @@ void Session::add_problem(const std::string& message) {
   problems_.push_back(message);
 }
 
+bool Session::attempt(const std::string& target, const std::function<void()>& work) {
+  try {
+    work();
+    return true;
+  } catch (const std::exception& error) {
+    add_error(target, error.what());
+    return false;
+  }
+}
+
 void Session::require_tested(const std::string& target) {
   std::unique_lock lock(mutex_);
   const Tally tally = result_of(target).tally;
@@ -173,10 +182,7 @@ void Session::test_target(const std::string& target, const std::function<void()>
   if (was_interrupted()) return;
   const Stopwatch stopwatch;
   try {
-    work();
-    require_tested(target);
-  } catch (const Refusal& refusal) {
-    add_error(target, refusal.what());
+    if (attempt(target, work)) require_tested(target);
   } catch (const Interrupted&) {
     add_error(target, "interrupted");
   }

@@ -17,16 +17,16 @@
 namespace warpfuzz {
 
 struct SessionSettings {
-  std::string program;  ///< As the user typed it.
+  std::string program;  ///< The program's name is as the user typed it.
   ExecutionSettings execution;
   uint64_t seed = 0;
-  std::string device;  ///< The pinned model, if any.
+  std::string device;  ///< This is the pinned model, if there is one.
   std::string out_folder;
-  std::string corpus_folder;  ///< Empty for none.
+  std::string corpus_folder;  ///< This is empty if there is no corpus.
   double timeout_seconds = 0;
   double shrink_seconds = 0;
-  std::vector<std::string> replay_options;  ///< The user's options that a replay needs too.
-  std::string command;                      ///< For the records, of which none are written without it.
+  std::vector<std::string> replay_options;  ///< This holds the user's options that a replay needs too.
+  std::string command;                      ///< The records name this command. Without it, none are written.
   NamedTexts versions;
   /// The session sets it to its own `accepts`.
   std::function<bool(const Finding&, const std::string& target)> accepts;
@@ -35,11 +35,12 @@ struct SessionSettings {
 struct TargetResult {
   std::string target;
   Tally tally;
-  std::string error;  ///< Why it could not be tested, if so.
+  std::string error;  ///< This says why it could not be tested, if so.
   LineCoverage lines;
 };
 
-/// What one command has found and counted, and where it tells the user. Any thread may call it.
+/// A `Session` holds what one command has found and counted, and tells the user of it. Any thread may call
+/// it.
 class Session {
  public:
   Session(SessionSettings settings, Suppressions suppressions, Baseline baseline = {});
@@ -48,26 +49,26 @@ class Session {
   Console& console() { return console_; }
   RecordWriter& records() { return records_; }
   double seconds() const { return age_.seconds(); }
-  /// The model that a saved case runs on: the pinned one, or else its own.
+  /// Returns the model that a saved case runs on: the pinned one, or else its own.
   const std::string& device_for(const CaseFile& saved) const {
     return settings_.device.empty() ? saved.device : settings_.device;
   }
 
-  /// A seed that depends on `--seed` and `purpose` alone, so a target does the same whichever others are
-  /// selected.
+  /// Returns a seed that depends on `--seed` and `purpose` alone, so a target does the same whichever others
+  /// are selected.
   uint64_t seed_for(std::string_view purpose) const;
 
-  /// Whether the finding is suppressed, or known from the baseline. It counts nothing.
+  /// Says whether the finding is suppressed, or known from the baseline. It counts nothing.
   bool accepts(const Finding& finding, const std::string& target);
-  /// The log's entry if the finding is new, for `publish` to complete. Otherwise null.
+  /// Returns the log's entry if the finding is new, for `publish` to complete, and otherwise null.
   ReportedFinding* claim(const Finding& finding, const std::string& target);
   /// Fills in a claimed entry, with the command that replays `details.case_path`, and records and prints it.
   void publish(ReportedFinding& entry, ReportedFinding details);
   size_t finding_count();
   bool has_findings(const std::string& target);
-  /// Whether `claim` has had such a finding, be it new, suppressed or in the baseline.
+  /// Says whether `claim` has had such a finding, be it new, suppressed or in the baseline.
   bool has_met(const std::string& target, const std::string& signature);
-  /// Whether a finding has been claimed but not yet published.
+  /// Says whether a finding has been claimed but not yet published.
   bool is_shrinking();
 
   void count(const std::string& target, const CaseReport& report);
@@ -83,7 +84,7 @@ class Session {
                    const Outcome& outcome, uint32_t runs = 1);
   /// Adds to a list that `--json` writes under that name.
   void add_to_list(const std::string& name, std::string item);
-  /// Of all the targets, with the kernels that none launched.
+  /// Returns the coverage of all the targets, with the kernels that none launched.
   LineCoverage lines();
   void set_unlaunched(LineCoverage kernels) { unlaunched_ = std::move(kernels); }
   /// From now on, shrinking one finding takes no more than half of the time that is left of these seconds.
@@ -93,15 +94,18 @@ class Session {
   void add_problem(const std::string& message);
   /// Keeps and prints the first reason why a target cannot be tested.
   void add_error(const std::string& target, const std::string& message);
+  /// Runs `work`, and keeps any `std::exception` from it as the target's error. Returns false in that case.
+  /// `Interrupted` and `OutOfTime` pass through, since they stop more than one target.
+  bool attempt(const std::string& target, const std::function<void()>& work);
   /// Adds an error if cases were run but none to its end.
   void require_tested(const std::string& target);
-  /// One line with the target's verdict and counts.
+  /// Prints one line with the target's verdict and counts.
   void print_result(const std::string& target, std::string_view detail = "");
   /// Times `work`, keeps a `Refusal` from it as the target's error, and prints the result. Does nothing once
   /// the user has interrupted.
   void test_target(const std::string& target, const std::function<void()>& work);
 
-  // For when all work has ended.
+  // The rest may be called only when all work has ended.
   void finish_records(bool interrupted);
   FindingLog& log() { return log_; }
   const std::map<std::string, std::vector<std::string>>& lists() const { return lists_; }

@@ -1,4 +1,4 @@
-// The part of `Session` that feeds the records under --out.
+// This is the part of `Session` that feeds the records under --out.
 
 #include "harness/session/session.hpp"
 

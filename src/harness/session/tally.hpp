@@ -8,9 +8,10 @@
 
 namespace warpfuzz {
 
-/// The work that has been done on a target.
+/// `Tally` holds the work that has been done on a target.
 struct Tally {
-  uint64_t cases = 0;  ///< All that were run, but not those tried while shrinking.
+  /// This counts all the cases that were run, but not those tried while shrinking.
+  uint64_t cases = 0;
   uint64_t rejected = 0;
   uint64_t skipped = 0;
   uint64_t stale = 0;
@@ -21,19 +22,19 @@ struct Tally {
   uint64_t launches = 0;
   uint64_t recycled_workers = 0;
   double seconds = 0;
-  // On a GPU, of the saved cases that were replayed.
+  // A GPU spent these times on the saved cases that were replayed.
   double kernel_seconds = 0;
   double copy_seconds = 0;
 
   void count(CaseStatus status, bool is_fresh, uint64_t times = 1);
   Tally& operator+=(const Tally& other);
-  /// The cases that ran to their end.
+  /// Counts the cases that ran to their end.
   uint64_t completed() const { return cases - rejected - skipped - stale; }
   /// Says why a search that found nothing in these cases is still no pass. It is empty if the search is one.
   std::string why_no_pass() const;
-  /// Such as "1,200 cases (3 rejected), 2,400 launches".
+  /// Gives text such as "1,200 cases (3 rejected), 2,400 launches".
   std::string text() const;
-  /// Those of `kTallyNames`.
+  /// Returns the counts that `kTallyNames` lists.
   NamedCounts counts() const;
 };
 

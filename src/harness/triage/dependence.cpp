@@ -15,7 +15,7 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-/// None if the case cannot be judged there: it does not fit, or the model cannot run its kernels.
+/// Returns nothing if the case cannot be judged there: it does not fit, or the model cannot run its kernels.
 std::optional<bool> fails(Reproducer& reproducer, const Script& script, const std::string& device) {
   try {
     const Outcome outcome = reproducer.run(script, device);

@@ -4,13 +4,13 @@
 
 #include "harness/triage/reproducer.hpp"
 
-/// What a failure depends on besides its input. Each function runs the example's choices with one thing
-/// changed, and gives nothing if there was nothing to try.
+/// These functions find what a failure depends on besides its input. Each runs the example's choices with one
+/// thing changed, and returns nothing if there was nothing to try.
 namespace warpfuzz {
 
 enum class Breadth : uint8_t {
-  Quick,  ///< 8 schedules; the oldest and the newest model.
-  Full,   ///< 16 schedules; every model.
+  Quick,  ///< This tries 8 schedules, and the oldest and the newest model.
+  Full,   ///< This tries 16 schedules, and every model.
 };
 
 std::optional<Dependence> dependence_on_schedule(Reproducer& reproducer, const Example& example,

@@ -19,7 +19,7 @@ bool is_bad_address(FindingKind kind) {
          kind == FindingKind::Misaligned || kind == FindingKind::IllegalAddress;
 }
 
-/// The finding that best explains one on the GPU: the bad address behind a fault, and else the first.
+/// Returns the finding that best explains one on the GPU: the bad address behind a fault, and else the first.
 const Finding* counterpart(const Finding& on_gpu, const std::vector<Finding>& findings) {
   const auto alike = std::ranges::find_if(findings, [&](const Finding& finding) {
     if (is_bad_address(on_gpu.kind)) return is_bad_address(finding.kind);

@@ -14,7 +14,7 @@
 namespace warpfuzz {
 namespace {
 
-/// About a tenth of a second.
+/// The emulator runs this many instructions in about a tenth of a second.
 constexpr uint64_t kInstructionsOfACheapCase = 5'000'000;
 
 }  // namespace

@@ -8,7 +8,7 @@
 
 namespace warpfuzz {
 
-/// How much work a finding gets.
+/// `Effort` says how much work a finding gets.
 struct Effort {
   double shrink_seconds = 0;
   uint32_t confirming_runs = 3;
@@ -24,10 +24,10 @@ class Reduction {
   Reduction(Session& session, Runner& runner, Example start, const Finding& wanted, const Effort& effort);
 
   // A driver may do the shrinking step by step.
-  /// None once the case is minimal or the time is up.
+  /// Returns nothing once the case is minimal or the time is up.
   std::optional<Script> next_candidate();
-  /// Whether the candidate is the new best case: it has the finding, with no more before it than in the best
-  /// case, and it is simpler or has less before it.
+  /// Says whether the candidate is the new best case: it has the finding, with no more before it than in the
+  /// best case, and it is simpler or has less before it.
   bool try_candidate(const Script& candidate);
 
   void shrink();
@@ -36,14 +36,14 @@ class Reduction {
   void finish();
   /// Only runs the best case in fresh workers, for its description and its rate.
   void confirm();
-  /// For a start that is known to fail only so often.
+  /// Allows for a starting case that is known to fail only at this rate.
   void allow_for(const Recurrence& rate) { reproducer_.allow_for(rate); }
 
   const Example& best() const { return best_; }
-  /// Whether shrinking has come to its end.
+  /// Says whether shrinking has come to its end.
   bool is_minimal() const { return is_minimal_; }
   Sighting sighting() { return *reproducer_.find(best_.outcome); }
-  /// All but the path of the case.
+  /// Returns what a report says of the finding, but for the path of the case.
   ReportedFinding details();
 
  private:

@@ -9,13 +9,13 @@
 
 namespace warpfuzz {
 
-/// A case that has run, and the device model that it ran on.
+/// `Example` is a case that has run, and the device model that it ran on.
 struct Example {
   Outcome outcome;
   std::string device;
 };
 
-/// A finding in an outcome.
+/// `Sighting` is a finding in an outcome.
 struct Sighting {
   const Finding* finding;
   Standing standing;
@@ -24,7 +24,7 @@ struct Sighting {
 /// Has the session count the findings that the user has accepted, and takes them out. Says if there were any.
 bool count_accepted(Session& session, const std::string& target, Outcome& outcome);
 
-/// What a report says of one finding of an outcome, but for the path of the case.
+/// Returns what a report says of one finding of an outcome, but for the path of the case.
 ReportedFinding details_of(const Finding& finding, const Outcome& outcome, const std::string& device);
 
 /// Runs cases in search of one finding.
@@ -35,10 +35,10 @@ class Reproducer {
   Session& session() const { return session_; }
   Runner& runner() const { return runner_; }
 
-  /// Where the finding stands best in the outcome, if it is there.
+  /// Returns where the finding stands best in the outcome, if it is there.
   std::optional<Sighting> find(const Outcome& outcome);
 
-  /// Whether the outcome has that bug, if only as another race of its missing barrier.
+  /// Says whether the outcome has that bug, if only as another race of its missing barrier.
   bool shows_bug(const Outcome& outcome);
   /// Takes out the other findings that the user has accepted.
   void remove_accepted(Outcome& outcome);

@@ -19,9 +19,9 @@ class Triage {
   bool has_new_findings() const { return !claims_.empty(); }
 
   // A driver may do the first finding's shrinking step by step. Neither throws.
-  /// None once the case is minimal or `--shrink-time` has passed.
+  /// Returns nothing once the case is minimal or `--shrink-time` has passed.
   std::optional<Script> next_candidate();
-  /// Whether the candidate is simpler and has the same finding.
+  /// Says whether the candidate is simpler and has the same finding.
   bool try_candidate(const Script& candidate);
 
   /// Does all that is left. If the user interrupts or a worker refuses, it publishes what it has and then

@@ -8,18 +8,19 @@
 namespace warpfuzz {
 
 enum class MessageType : uint32_t {
-  // To a worker.
-  RunCase,  ///< An encoded script.
-  Fuzz,     ///< Start, or go on after `CaseDone`. It may hold an encoded script to run first.
-  Answer,   ///< To a `Question`. It is empty for no.
-  // To the supervisor.
-  Finding,    ///< As JSON.
-  Question,   ///< Whether the user has accepted this fault, as JSON. The worker waits.
-  Tolerated,  ///< What a tolerance has let through, as JSON.
-  Lines,      ///< An encoded `LineCoverage`: what is new to this worker, and a described case's kernels.
-  Draws,      ///< Encoded `DrawCounts` of one case.
+  // These go to a worker.
+  RunCase,  ///< The payload is an encoded script.
+  Fuzz,     ///< The worker starts or goes on fuzzing. An encoded script in the payload runs first.
+  Answer,   ///< This answers a `Question`, and is empty for no.
+  // These go to the supervisor.
+  Finding,    ///< The payload is a finding as JSON.
+  Question,   ///< The worker waits to hear whether the user has accepted this fault, as JSON.
+  Tolerated,  ///< The payload is what a tolerance has let through, as JSON.
+  /// The payload is an encoded `LineCoverage` of what is new to the worker, with a described case's kernels.
+  Lines,
+  Draws,  ///< The payload is the encoded `DrawCounts` of one case.
   CaseDone,
-  Refusal,  ///< The message.
+  Refusal,  ///< The payload is the reason.
 };
 
 struct Message {
@@ -27,7 +28,7 @@ struct Message {
   std::string payload;
 };
 
-/// Messages over a stream socket, which it does not own.
+/// A `Channel` passes messages over a stream socket, which it does not own.
 class Channel {
  public:
   explicit Channel(int socket) : socket_(socket) {}
@@ -37,12 +38,12 @@ class Channel {
   /// Keeps a message back until the next `send`, which spares the other side a wake-up.
   void send_later(MessageType type, std::string_view payload);
 
-  /// Blocks. None if the other side has gone.
+  /// Waits for a message. Returns nothing if the other side has gone.
   std::optional<Message> receive();
 
-  /// Reads once, blocking if nothing has arrived. False if the other side has gone.
+  /// Reads once, blocking if nothing has arrived. Returns false if the other side has gone.
   bool fill();
-  /// A message that has arrived whole.
+  /// Returns a message that has arrived whole.
   std::optional<Message> take();
 
  private:

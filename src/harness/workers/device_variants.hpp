@@ -9,9 +9,9 @@
 
 namespace warpfuzz {
 
-/// A limit or attribute in which device models differ.
+/// `DeviceTrait` is a limit or attribute in which device models differ.
 struct DeviceTrait {
-  std::string_view name;  ///< As in `cudaDeviceProp`.
+  std::string_view name;  ///< The name is that of the member of `cudaDeviceProp`.
   std::string (*text)(const DeviceModel& model);
   void (*copy)(const DeviceModel& from, DeviceModel& to);
 };

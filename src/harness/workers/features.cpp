@@ -9,7 +9,7 @@
 namespace warpfuzz {
 namespace {
 
-/// libFuzzer's ranges of hit counts: 1, 2, 3, 4-7, 8-15, 16-31, 32-127, and more.
+/// The ranges of hit counts are libFuzzer's: 1, 2, 3, 4-7, 8-15, 16-31, 32-127, and more.
 uint8_t range_bit(uint8_t count) {
   const int range = count < 4     ? count - 1
                     : count < 64  ? static_cast<int>(std::bit_width(count))

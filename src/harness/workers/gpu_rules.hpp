@@ -6,10 +6,10 @@
 #include "harness/workers/shared_state.hpp"
 #include "warpfuzz/property.hpp"
 
-/// What the supervisor sends to a GPU, and what it allows a worker there.
+/// These rules say what the supervisor sends to a GPU, and what it allows a worker there.
 namespace warpfuzz {
 
-// Whether it is known to hang, and the user has not allowed that on a GPU.
+// These say whether something is known to hang, while the user has not allowed that on a GPU.
 bool is_withheld(const ExecutionSettings& settings, const Property& target);
 bool is_withheld(const ExecutionSettings& settings, const CaseFile& saved);
 bool is_withheld(const ExecutionSettings& settings, const Finding& finding);
@@ -17,14 +17,15 @@ bool is_withheld(const ExecutionSettings& settings, const Finding& finding);
 inline constexpr std::string_view kWithheldReason =
     "it may hang a GPU, and goes to one only with --allow-hangs";
 
-/// The settings of a new worker. Threads take the GPUs in turn and keep them, so a job shrinks a failure on
-/// the card that found it. Throws a `Refusal` if the target is withheld.
+/// Returns the settings of a new worker. Threads take the GPUs in turn and keep them, so a job shrinks a
+/// failure on the card that found it. Throws a `Refusal` if the target is withheld.
 ExecutionSettings settings_for_worker(ExecutionSettings settings, const std::string& target);
 
-/// The limits of the case that a worker is running.
+/// `CaseLimits` holds the limits of the case that a worker is running.
 struct CaseLimits {
   double host_seconds;
-  double device_seconds;  ///< For a driver that never returns; the worker's own watchdog sees to kernels.
+  /// This limit is for a driver that never returns; the worker's own watchdog sees to kernels.
+  double device_seconds;
   uint64_t memory_cap;
 };
 CaseLimits limits_of_case(const SharedState& state, double timeout_seconds);

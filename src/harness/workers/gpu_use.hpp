@@ -7,7 +7,7 @@
 
 namespace warpfuzz {
 
-/// How a command uses the machine's GPUs. It is plain data, for shared memory.
+/// `GpuUse` says how a command uses the machine's GPUs. It is plain data, for shared memory.
 struct GpuUse {
   gpu::Settings settings;
   bool allow_hangs = false;
@@ -15,8 +15,8 @@ struct GpuUse {
   uint32_t cards = 1;
   uint32_t jobs_per_card = 1;
   uint64_t large_memory_cap = 0;         ///< Takes the place of the memory cap in a large case.
-  std::array<char, 96> card_name{};      ///< Of the first card.
-  std::array<char, 32> nearest_model{};  ///< The emulator's that is most like it.
+  std::array<char, 96> card_name{};      ///< This names the first card.
+  std::array<char, 32> nearest_model{};  ///< This names the device model that is most like that card.
 };
 
 /// A large case gets this many times the host's and the kernels' time.

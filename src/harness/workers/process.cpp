@@ -2,10 +2,8 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -14,7 +12,6 @@
 
 #include "harness/workers/sanitizers.hpp"
 #include "support/errors.hpp"
-#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -25,30 +22,12 @@ void require(bool succeeded, int error) {
 
 void require(bool succeeded) { require(succeeded, errno); }
 
-/// Returns zero or an `errno`.
-int spawn_self(pid_t& id, std::vector<std::string>& arguments, int socket, int output, int memory) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, socket, kChannelDescriptor);
-  posix_spawn_file_actions_adddup2(&actions, memory, kSharedStateDescriptor);
-  // Ctrl-C and a hang-up go to the whole process group, and are the supervisor's to act on.
-  sigset_t blocked;
-  sigemptyset(&blocked);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&blocked, signal);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &blocked);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-
-  std::vector<std::string> environment = environment_for_worker();
-  const int error = posix_spawn(&id, "/proc/self/exe", &actions, &attributes, pointers_to(arguments).data(),
-                                pointers_to(environment).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  return error;
+/// Ctrl-C and a hang-up go to the whole process group, and are the supervisor's to act on.
+sigset_t supervisors_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&signals, signal);
+  return signals;
 }
 
 }  // namespace
@@ -79,34 +58,20 @@ WorkerProcess::WorkerProcess(std::vector<std::string> arguments) {
   void* memory = mmap(nullptr, sizeof(SharedState), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
   require(memory != MAP_FAILED);
   // Without parentheses the large arrays stay as the kernel zeroed them, and cost no pages.
-  shared_ = new (memory) SharedState;
+  shared_.reset(new (memory) SharedState);
 
-  const int error = spawn_self(id_, arguments, their_socket.get(), their_output.get(), file.get());
-  if (error != 0) munmap(memory, sizeof(SharedState));
-  require(error == 0, error);
+  const Descriptor no_input(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  child_.emplace(ChildCommand{.file = "/proc/self/exe",
+                              .arguments = std::move(arguments),
+                              .variables = sanitizer_options(),
+                              .descriptors = {{STDIN_FILENO, no_input.get()},
+                                              {STDOUT_FILENO, their_output.get()},
+                                              {STDERR_FILENO, their_output.get()},
+                                              {kChannelDescriptor, their_socket.get()},
+                                              {kSharedStateDescriptor, file.get()}},
+                              .blocked_signals = supervisors_signals()});
 }
 
-WorkerProcess::~WorkerProcess() {
-  end();
-  munmap(shared_, sizeof(SharedState));
-}
-
-void WorkerProcess::signal(int number) const {
-  if (!status_) kill(id_, number);
-}
-
-bool WorkerProcess::has_ended() {
-  int status = 0;
-  if (!status_ && waitpid(id_, &status, WNOHANG) != 0) status_ = status;
-  return status_.has_value();
-}
-
-int WorkerProcess::end() {
-  signal(SIGKILL);
-  for (int status = 0; !status_;) {
-    if (waitpid(id_, &status, 0) >= 0 || errno != EINTR) status_ = status;
-  }
-  return *status_;
-}
+void WorkerProcess::Unmap::operator()(SharedState* state) const { munmap(state, sizeof(SharedState)); }
 
 }  // namespace warpfuzz

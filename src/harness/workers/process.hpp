@@ -1,12 +1,12 @@
 #pragma once
 
-#include <sys/types.h>
-
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "harness/workers/shared_state.hpp"
+#include "support/child_process.hpp"
 
 namespace warpfuzz {
 
@@ -24,32 +24,26 @@ class Descriptor {
   int descriptor_;
 };
 
-/// This program, started again with a socket, a pipe for its output, and shared memory. It is killed with
-/// this object, and when the thread that made it ends.
+/// A worker's process is this program, started again with a socket, a pipe for its output, and shared memory.
 class WorkerProcess {
  public:
-  /// `arguments` start with the program's name. Throws a `Refusal` if the system has no room for it.
+  /// `arguments` start with the program's name. Throws a `Refusal` if the system has no room for a worker.
   explicit WorkerProcess(std::vector<std::string> arguments);
-  WorkerProcess(const WorkerProcess&) = delete;
-  WorkerProcess& operator=(const WorkerProcess&) = delete;
-  ~WorkerProcess();
 
-  pid_t id() const { return id_; }
+  ChildProcess& child() { return *child_; }
   int socket() const { return socket_->get(); }
   int output() const { return output_->get(); }
   SharedState& shared() const { return *shared_; }
 
-  void signal(int number) const;
-  bool has_ended();
-  /// Kills the process unless it has ended, and returns its status as `waitpid` gives it.
-  int end();
-
  private:
-  pid_t id_ = 0;
-  std::optional<int> status_;
+  struct Unmap {
+    void operator()(SharedState* state) const;
+  };
+
   std::optional<Descriptor> socket_;
   std::optional<Descriptor> output_;
-  SharedState* shared_ = nullptr;
+  std::unique_ptr<SharedState, Unmap> shared_;
+  std::optional<ChildProcess> child_;
 };
 
 }  // namespace warpfuzz

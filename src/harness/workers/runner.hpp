@@ -29,15 +29,15 @@ class Runner {
 
   /// A case with a launch over the instruction budget is run again at ten times the budget.
   Outcome run(const Script& script, const std::string& device, const RunOptions& options = {});
-  /// That second run.
+  /// Runs a case at ten times the instruction budget.
   Outcome retry_with_larger_budget(const Choices& choices, const std::string& device, double slow_seconds);
 
-  /// Whether the last case was its worker's first.
+  /// Says whether the last case was its worker's first.
   bool was_fresh() const { return cases_in_worker_ == 1; }
   const Property& target() const { return target_; }
-  /// Of all the cases that it has run.
+  /// Returns the coverage of all the cases that it has run.
   const LineCoverage& lines() const { return lines_; }
-  /// The outcome as a case file of this target.
+  /// Returns the outcome as a case file of this target.
   CaseFile case_of(const Outcome& outcome, const std::string& device) const;
 
  private:

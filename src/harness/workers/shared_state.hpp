@@ -10,7 +10,7 @@
 #include "backend/backend.hpp"
 #include "cases/recorder.hpp"
 #include "cases/trace.hpp"
-#include "harness/workers/death_note.hpp"
+#include "harness/workers/crash_record.hpp"
 #include "harness/workers/features.hpp"
 #include "harness/workers/gpu_use.hpp"
 
@@ -26,7 +26,7 @@ inline constexpr std::string_view kUnrepeatableMessage =
     "not from "
     "a clock, an address, another random generator or an earlier case";
 
-/// What holds for every case that a command runs.
+/// `ExecutionSettings` applies to every case that a command runs.
 struct ExecutionSettings {
   CheckSet checks;
   bool report_same_value_stores = false;
@@ -34,23 +34,24 @@ struct ExecutionSettings {
   uint64_t instruction_budget = CaseSettings{}.instruction_budget;
   bool measure_coverage = false;  ///< A given case leaves its own coverage in `SharedState::seen`.
   bool digest_downloads = false;  ///< A case leaves a line for each in `SharedState::downloads`.
-  std::optional<GpuUse> gpu;      ///< None on the emulator.
+  std::optional<GpuUse> gpu;      ///< This is empty on the emulator.
 };
 
-/// How to run one case.
+/// `CaseRequest` says how to run one case.
 struct CaseRequest {
   bool describe = false;
   std::optional<Digest> expected;
   uint64_t budget_factor = 1;
-  uint64_t budget_limit = UINT64_MAX;  ///< Lowers the instruction budget.
+  uint64_t budget_limit = UINT64_MAX;  ///< This lowers the instruction budget.
 };
 
 struct FuzzRequest {
   uint32_t seed = 1;
-  uint64_t cases_to_report = UINT64_MAX;  ///< The worker counts it down, and reports the last one.
+  /// The worker counts this down with each case, and reports the last one.
+  uint64_t cases_to_report = UINT64_MAX;
 };
 
-/// The most that cases have taken, of those that ran to their end.
+/// `CaseCosts` holds the most that cases have taken, of those that ran to their end.
 struct CaseCosts {
   double seconds = 0;
   uint64_t warp_instructions = 0;
@@ -64,34 +65,36 @@ struct CaseReport {
   CaseStatus status = CaseStatus::Ran;
   uint64_t launches = 0;
   uint64_t warp_instructions = 0;
-  bool is_fresh = false;  ///< The generators drew it from a seed alone, and no mutation made it.
+  bool is_fresh = false;  ///< The generators drew the case from a seed alone, and no mutation made it.
   bool new_coverage = false;
-  /// A fault or a crash kept some of it from being checked. It counts as skipped unless it has a new finding.
+  /// A fault or a crash kept some of the case from being checked. It counts as skipped unless it has a new
+  /// finding.
   bool cut_short = false;
   bool retiring = false;  ///< The worker has leaked or lost its GPU, and runs no more cases.
-  // How long a GPU was busy with a case that was run to be described.
+  // A GPU was busy this long with a case that was run to be described.
   double kernel_seconds = 0;
   double copy_seconds = 0;
 };
 
-/// The memory that a worker and its supervisor both map. It outlasts the worker. Plain members belong to
-/// whichever side's turn it is.
+/// `SharedState` is the memory that a worker and its supervisor both map. It outlasts the worker. Plain
+/// members belong to whichever side's turn it is.
 struct SharedState {
   ExecutionSettings settings;
   CaseRequest request;
   FuzzRequest fuzz;
   CaseReport report;
-  DeathNote death;
-  CaseCosts dearest;  ///< While fuzzing.
+  CrashRecord crash;
+  CaseCosts peak_costs;  ///< The worker raises these while it fuzzes.
 
   std::atomic<uint64_t> cases_begun = 0;
   std::atomic<bool> on_device = false;
   std::atomic<bool> large_case = false;
   std::atomic<bool> fresh_case = false;
   std::atomic<bool> report_next_case = false;
-  std::atomic<uint64_t> baseline_bytes = 0;  ///< Resident memory that is no case's.
+  std::atomic<uint64_t> baseline_bytes = 0;  ///< This is resident memory that is no case's.
 
-  /// The cases that fuzzing has not reported one by one, by whether they were fresh and by `CaseStatus`.
+  /// This counts the cases that fuzzing has not reported one by one, by whether they were fresh and by
+  /// `CaseStatus`.
   std::array<std::array<std::atomic<uint64_t>, 4>, 2> quiet_cases{};
   std::atomic<uint64_t> quiet_launches = 0;
 

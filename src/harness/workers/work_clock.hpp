@@ -14,7 +14,7 @@ class WorkClock {
 
   /// Forgets the time so far.
   void restart();
-  /// How many of the `elapsed` seconds since the last call count. Call it many times a second.
+  /// Returns how many of the `elapsed` seconds since the last call count. Call it many times a second.
   double lap(double elapsed);
 
  private:

@@ -23,8 +23,8 @@ namespace warpfuzz {
 namespace {
 
 constexpr int kTickMilliseconds = 10;
-constexpr double kSecondsToLeaveNote = 2;
-/// Enough for what AddressSanitizer prints after its verdict.
+constexpr double kSecondsToRecordCrash = 2;
+/// This is enough for what AddressSanitizer prints after its verdict.
 constexpr size_t kKeptOutput = 8192;
 
 Finding exit_finding(int status) {
@@ -34,21 +34,21 @@ Finding exit_finding(int status) {
           .host_side = true};
 }
 
-Finding crash_finding(const DeathNote& note, int status, std::string_view output) {
-  const int signal = note.signal != 0 ? note.signal : WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+Finding crash_finding(const CrashRecord& record, int status, std::string_view output) {
+  const int signal = record.signal != 0 ? record.signal : WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   Finding finding = signal != 0 ? signal_finding("the host", signal) : exit_finding(WEXITSTATUS(status));
-  finding.message += last_words(output);
-  finding.sites = {{.role = "host code", .stack = stack_of(note)}};
+  finding.message += crash_output(output);
+  finding.sites = {{.role = "host code", .stack = stack_of(record)}};
   return finding;
 }
 
-Finding timeout_finding(const DeathNote& note, double seconds) {
+Finding timeout_finding(const CrashRecord& record, double seconds) {
   // Where a loop is stopped is chance, so that place is not the one to blame.
   return {.kind = FindingKind::Hang,
-          .message = note.launched_too_much
+          .message = record.launched_too_much
                          ? "host code kept launching kernels, far past the --instruction-budget"
                          : fmt::format("host code ran past the --timeout of {:g} s", seconds),
-          .sites = {{.role = "host code"}, {.role = "stopped", .stack = stack_of(note)}},
+          .sites = {{.role = "host code"}, {.role = "stopped", .stack = stack_of(record)}},
           .label = "host code",
           .host_side = true};
 }
@@ -59,7 +59,7 @@ Worker::Worker(const std::string& program, const std::string& target, const std:
                const ExecutionSettings& settings)
     : process_({program, std::string(kWorkerArgument), target, device, std::to_string(getpid())}),
       channel_(process_.socket()),
-      clock_(process_.id()) {
+      clock_(process_.child().id()) {
   shared().settings = settings_for_worker(settings, target);
 }
 
@@ -105,7 +105,7 @@ Outcome Worker::wait(const Supervision& supervision, const Choices& sent) {
   return outcome;
 }
 
-/// False once the worker has gone and all that it sent has been read.
+/// Returns false once the worker has gone and all that it sent has been read.
 bool Worker::poll_worker(const Supervision& supervision) {
   if (was_interrupted()) throw Interrupted{};
   std::array<pollfd, 2> sources = {{{process_.socket(), POLLIN}, {process_.output(), POLLIN}}};
@@ -113,10 +113,10 @@ bool Worker::poll_worker(const Supervision& supervision) {
   if (sources[1].revents != 0) read_output(supervision.echo_output);
   if (sources[0].revents != 0) return channel_.fill();
   // A child of the worker may keep the socket open.
-  return !process_.has_ended() || poll(sources.data(), 1, 0) > 0;
+  return !process_.child().poll() || poll(sources.data(), 1, 0) > 0;
 }
 
-/// True once the case is done.
+/// Returns true once the case is done.
 bool Worker::take_messages(Outcome& outcome, const Supervision& supervision) {
   while (const std::optional<Message> message = channel_.take()) {
     if (message->type == MessageType::CaseDone) return true;
@@ -164,41 +164,41 @@ void Worker::supervise(const Supervision& supervision) {
   const uint64_t cap = limits.memory_cap;
   // Between cases the worker looks at its own memory.
   if (stop_ == Stop::None && current > 0 && is_long_case &&
-      resident_bytes(process_.id()) > state.baseline_bytes + cap + cap / 4) {
+      resident_bytes(process_.child().id()) > state.baseline_bytes + cap + cap / 4) {
     stop_ = Stop::Memory;
-    process_.signal(SIGKILL);
+    process_.child().signal(SIGKILL);
   } else if (stop_ == Stop::None && (host_seconds_ > limit || device_seconds_ > limits.device_seconds)) {
     host_seconds_ = limit;
     stop_ = Stop::Timeout;
-    process_.signal(kTimeoutSignal);
+    process_.child().signal(kTimeoutSignal);
   } else if (stop_ == Stop::None && current > 0 &&
              host_seconds_ + device_seconds_ > supervision.slow_seconds) {
     stop_ = Stop::Slow;
-    process_.signal(SIGKILL);
-  } else if (host_seconds_ > limit + kSecondsToLeaveNote) {
-    process_.signal(SIGKILL);
+    process_.child().signal(SIGKILL);
+  } else if (host_seconds_ > limit + kSecondsToRecordCrash) {
+    process_.child().signal(SIGKILL);
   }
   supervision.on_tick();
 }
 
 void Worker::explain_death(Outcome& outcome, const Supervision& supervision) {
-  const int status = process_.end();
+  const int status = process_.child().kill_and_wait();
   const SharedState& state = shared();
-  if (state.cases_begun == 0) throw Refusal("a worker died before its first case" + last_words(output_));
-  const DeathNote& note = state.death;
-  if (note.out_of_stack) throw Refusal(std::string(runtime::kOutOfStack));
+  if (state.cases_begun == 0) throw Refusal("a worker died before its first case" + crash_output(output_));
+  const CrashRecord& record = state.crash;
+  if (record.out_of_stack) throw Refusal(std::string(runtime::kOutOfStack));
   outcome.was_slow = stop_ == Stop::Slow;
   outcome.report.cut_short = true;
   outcome.report.is_fresh = state.fresh_case;
-  const bool timed_out = stop_ == Stop::Timeout || note.launched_too_much;
+  const bool timed_out = stop_ == Stop::Timeout || record.launched_too_much;
   outcome.was_killed = stop_ == Stop::None && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
   const bool was_stopped =
-      stop_ == Stop::Memory || outcome.was_slow || note.over_memory_cap || outcome.was_killed;
-  if (!was_stopped && !note.is_explained &&
+      stop_ == Stop::Memory || outcome.was_slow || record.over_memory_cap || outcome.was_killed;
+  if (!was_stopped && !record.is_explained &&
       state.settings.checks.has(timed_out ? FindingKind::Hang : FindingKind::Crash)) {
     outcome.findings.push_back(
-        timed_out ? timeout_finding(note, limits_of_case(state, supervision.timeout_seconds).host_seconds)
-                  : crash_finding(note, status, output_));
+        timed_out ? timeout_finding(record, limits_of_case(state, supervision.timeout_seconds).host_seconds)
+                  : crash_finding(record, status, output_));
   }
   if (was_stopped) outcome.report.status = CaseStatus::Skipped;
 }

@@ -18,36 +18,39 @@
 
 namespace warpfuzz {
 
-/// How a case went, whether or not its worker lived through it.
+/// `Outcome` says how a case went, whether or not its worker lived through it.
 struct Outcome {
   CaseReport report;
   std::vector<Finding> findings;
-  std::vector<Finding> tolerated;  ///< What is new to its worker.
+  std::vector<Finding> tolerated;  ///< This holds what is new to its worker.
   bool was_slow = false;           ///< It was stopped at `Supervision::slow_seconds`, and has no verdict.
   bool was_killed = false;         ///< Someone other than the supervisor killed its worker.
   Choices choices;
   Digest digest;
-  std::vector<std::string> notes;                 ///< If it was run to be described.
-  std::map<std::string, WrongCells> wrong_cells;  ///< Likewise, by the comparison's label.
-  std::vector<NamedInput> input_data;             ///< Likewise.
-  std::vector<FitEvent> fit_events;               ///< If its script held a user's files.
-  DrawCounts draws;                               ///< Of the cases that were sampled since the last outcome.
-  LineCoverage new_lines;                         ///< What its worker has learnt since the last outcome.
-  std::vector<Feature> features;                  ///< If coverage is measured.
-  std::vector<std::string> downloads;             ///< If they are digested: a hash and a name for each.
+  std::vector<std::string> notes;  ///< Only a case that was run to be described has notes.
+  /// A described case has these, by the comparison's label.
+  std::map<std::string, WrongCells> wrong_cells;
+  std::vector<NamedInput> input_data;  ///< A described case has these too.
+  std::vector<FitEvent> fit_events;    ///< A script that held a user's files has these.
+  DrawCounts draws;                    ///< These count the cases that were sampled since the last outcome.
+  LineCoverage new_lines;              ///< This holds what its worker has learnt since the last outcome.
+  std::vector<Feature> features;       ///< These are set if coverage is measured.
+  std::vector<std::string> downloads;  ///< Each digested download has its hash and its name.
 };
 
-/// How to wait for a case.
+/// `Supervision` says how to wait for a case.
 struct Supervision {
-  double timeout_seconds = 0;                   ///< Of host time in one case.
-  std::function<void()> on_tick;                ///< Called many times a second.
-  bool echo_output = false;                     ///< What the property prints goes to standard error.
-  std::function<bool(const Finding&)> accepts;  ///< Whether the user knows of a finding, or suppresses it.
-  double slow_seconds = std::numeric_limits<double>::infinity();  ///< Of host and device time together.
+  double timeout_seconds = 0;     ///< One case may take this much host time.
+  std::function<void()> on_tick;  ///< This is called many times a second.
+  bool echo_output = false;       ///< What the property prints goes to standard error.
+  /// This says whether the user knows of a finding, or suppresses it.
+  std::function<bool(const Finding&)> accepts;
+  /// A case is stopped as slow after this much host and device time together.
+  double slow_seconds = std::numeric_limits<double>::infinity();
 };
 
-/// The supervisor's end of a worker: one target on one device model. It either runs given cases or fuzzes.
-/// Calls that wait throw a `Refusal` if the worker refuses, and `Interrupted`.
+/// `Worker` is the supervisor's end of a worker: one target on one device model. It either runs given cases
+/// or fuzzes. Calls that wait throw a `Refusal` if the worker refuses, and `Interrupted`.
 class Worker {
  public:
   Worker(const std::string& program, const std::string& target, const std::string& device,
@@ -59,7 +62,7 @@ class Worker {
   /// coverage, or until `cases_to_report` or `report_next_case` calls for a report.
   Outcome fuzz(std::string_view seed, const Supervision& supervision);
 
-  /// False once it has died, refused or retired.
+  /// Returns false once it has died, refused or retired.
   bool is_usable() const { return usable_; }
   SharedState& shared() const { return process_.shared(); }
 

@@ -4,7 +4,8 @@
 
 #include "reports/documents/report.hpp"
 
-/// The formats of `report`. Whatever the records hold, the result is UTF-8 and their text stays text.
+/// These are the formats of `report`. Whatever the records hold, the result is UTF-8 and their text stays
+/// text.
 namespace warpfuzz {
 
 std::string report_to_markdown(Report& report);
@@ -13,7 +14,7 @@ std::string report_to_html(Report& report);
 std::string report_to_json(Report& report);
 std::string report_to_sarif(Report& report);
 std::string report_to_junit(Report& report);
-/// Empty if no line is known.
+/// The result is empty if no line is known.
 std::string report_to_lcov(Report& report);
 
 }  // namespace warpfuzz

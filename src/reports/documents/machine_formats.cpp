@@ -1,4 +1,4 @@
-// The formats that hold counts and verdicts for other programs.
+// These formats hold counts and verdicts for other programs.
 
 #include <fmt/core.h>
 

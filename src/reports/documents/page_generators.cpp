@@ -18,9 +18,10 @@ struct Share {
   uint64_t times;
 };
 
-/// What one label's draws came to.
+/// `Distribution` is what one label's draws came to.
 struct Distribution {
-  std::vector<Share> shares;  ///< In the order of their numbers, then the others from the commonest down.
+  /// Numbers come in their order, and then the other values from the commonest down.
+  std::vector<Share> shares;
   bool has_numbers = false;
   uint64_t total = 0;
   uint64_t most = 0;
@@ -40,7 +41,7 @@ std::string_view range_end(std::string_view name) {
   return name.substr(name.rfind("..") == std::string_view::npos ? 0 : name.rfind("..") + 2);
 }
 
-/// Where a number or a range starts; NaN for a name.
+/// Returns where a number or a range starts; NaN for a name.
 double number_of(std::string_view name) {
   const std::string start(range_start(name));
   char* end = nullptr;

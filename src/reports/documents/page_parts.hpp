@@ -6,11 +6,11 @@
 
 #include "reports/documents/report.hpp"
 
-/// The pieces of the HTML page. Each takes plain text and returns markup. The page is whole without its
-/// script, which only filters and colours.
+/// These are the pieces of the HTML page. Each takes plain text and returns markup. The page is whole without
+/// its script, which only filters and colours.
 namespace warpfuzz {
 
-/// page.css and page.js.
+/// These return the texts of page.css and page.js.
 std::string_view page_style();
 std::string_view page_script();
 
@@ -19,9 +19,9 @@ std::string coverage_section(const Report& report);
 std::string timelines_section(const Report& report);
 std::string generators_section(const Report& report);
 
-/// A line of a listing. `classes` says how it is marked.
+/// Returns a line of a listing. `classes` says how it is marked.
 std::string source_line(uint32_t number, std::string_view text, std::string_view classes);
-/// A bar with the share of the lines that were reached, and the numbers.
+/// Returns a bar with the share of the lines that were reached, and the numbers.
 std::string coverage_bar(uint64_t reached, uint64_t total);
 
 /// Both give a `<figure>`, or nothing if there are no cells.

@@ -10,14 +10,14 @@
 namespace warpfuzz {
 namespace {
 
-constexpr uint64_t kMostDots = 96;  ///< Along each side.
+constexpr uint64_t kMostDots = 96;  ///< A picture has at most this many dots along each side.
 constexpr uint64_t kWrapLength = 32;
-constexpr uint64_t kLargestDot = 22;  ///< In pixels.
+constexpr uint64_t kLargestDot = 22;  ///< A dot is at most this many pixels wide.
 constexpr uint64_t kLongestSide = 300;
 constexpr uint64_t kSmallestRuledDot = 5;
 
-/// A matrix of any size as at most `kMostDots` by `kMostDots` dots. A dot is on if any of its cells is
-/// marked.
+/// `Picture` is a matrix of any size as at most `kMostDots` by `kMostDots` dots. A dot is on if any of its
+/// cells is marked.
 class Picture {
  public:
   /// Neither is zero.

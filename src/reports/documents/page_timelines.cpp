@@ -12,7 +12,7 @@ namespace warpfuzz {
 namespace {
 
 constexpr size_t kRunsDrawn = 6;
-// The plotting area within a picture of 340 by 150.
+// These bound the plotting area within a picture of 340 by 150.
 constexpr double kLeft = 46;
 constexpr double kRight = 318;
 constexpr double kTop = 12;
@@ -30,7 +30,7 @@ constexpr std::array kTicks = {
 
 using Measure = uint64_t CoveragePoint::*;
 
-/// One measure of one target, with a line for each run.
+/// `Chart` is one measure of one target, with a line for each run.
 class Chart {
  public:
   /// The scale goes up to `full` at least.

@@ -10,19 +10,19 @@
 
 namespace warpfuzz {
 
-/// One of a bug's inputs as a file that `replay --input` takes.
+/// `InputFile` is one of a bug's inputs as a file that `replay --input` takes.
 struct InputFile {
   const NamedInput* input;
-  std::string name;  ///< Safe as a file's name. Empty if the input was too large to keep.
+  std::string name;  ///< This is safe as a file's name. It is empty if the input was too large to keep.
   std::string bytes;
-  std::string path;  ///< Empty unless it has been written.
+  std::string path;  ///< This is empty unless the file has been written.
 };
 
 /// A bug with what the documents show beside it.
 struct BugEntry {
   const Bug* bug;
-  std::string id;       ///< Its kind and a hash of its target and signature.
-  SourceLines sources;  ///< As they were when it was seen.
+  std::string id;       ///< The id is the bug's kind and a hash of its target and signature.
+  SourceLines sources;  ///< The sources are as they were when the bug was seen.
   std::string case_text;
   std::vector<InputFile> files;
 
@@ -35,11 +35,12 @@ struct Timeline {
 };
 
 struct TargetSummary {
-  TargetRecord total;               ///< Over all runs, with the error of the last.
-  std::vector<Timeline> timelines;  ///< Of the runs that searched, oldest first.
+  TargetRecord total;  ///< This adds up all runs, and has the error of the last.
+  /// Each run that searched has a timeline, and the oldest is the first.
+  std::vector<Timeline> timelines;
 };
 
-/// What every format is written from. It points into the records, which must outlive it.
+/// Every format is written from a `Report`. It points into the records, which must outlive it.
 struct Report {
   const Records& records;
   std::vector<BugEntry> open;
@@ -47,10 +48,10 @@ struct Report {
   std::map<std::string, TargetSummary> targets;
   /// A file's lines are from the runs that saw the same text as the last run that reached it.
   LineCoverage lines;
-  NamedTexts covered_sources;         ///< That text, by path.
+  NamedTexts covered_sources;         ///< This holds the latest text of each covered file, by its path.
   std::vector<std::string> problems;  ///< These are the problems of each command's last run.
   NamedCounts counts;
-  double seconds = 0;  ///< That the runs took, added up.
+  double seconds = 0;  ///< This adds up the time that the runs took.
 };
 
 Report make_report(const Records& records);
@@ -59,11 +60,11 @@ Report make_report(const Records& records);
 /// cannot.
 void write_input_files(Report& report);
 
-/// Such as "2 open findings, 1 fixed".
+/// Gives text such as "2 open findings, 1 fixed".
 std::string bugs_tally(const Report& report);
-/// Such as "12,000 cases, 24,000 launches in 3 runs".
+/// Gives text such as "12,000 cases, 24,000 launches in 3 runs".
 std::string work_tally(const Report& report);
-/// Such as "3 times in 2 runs, last on 2025-01-31 23:59 UTC".
+/// Gives text such as "3 times in 2 runs, last on 2025-01-31 23:59 UTC".
 std::string sightings_text(const Bug& bug);
 std::string versions_text(const NamedTexts& versions);
 /// Findings of `run` have no target.

@@ -12,30 +12,31 @@
 
 namespace warpfuzz {
 
-/// One line without a line end, for passing between processes. Host addresses mean nothing there and are left
-/// out.
+/// Returns one line without a line end, for passing between processes. Host addresses mean nothing there and
+/// are left out.
 std::string finding_to_json(const Finding& finding);
 /// Throws a `Refusal` if `text` is no finding.
 Finding finding_from_json(std::string_view text);
 
-/// Each of `findings`, with the races of its missing barrier, and of `known`. Throws a `Refusal` that names
-/// the file, also if it is of a later version.
+/// Reads each bug under `findings`, with the races of its missing barrier, and each under `known`. Throws a
+/// `Refusal` that names the file, also if it is of a later version.
 std::vector<KnownBug> known_bugs_from_json(std::string_view text, const std::string& file_name);
 
-/// An entry of `findings` in what `--json` writes, on one line. The reader throws a `Refusal` if `text` is
-/// none.
+/// These write and read an entry of `findings` in what `--json` writes, on one line. The reader throws a
+/// `Refusal` if `text` is no such entry.
 std::string reported_finding_to_json(const ReportedFinding& reported);
 ReportedFinding reported_finding_from_json(std::string_view text);
 
-/// What `--json` writes, for any command.
+/// `JsonResults` holds what `--json` writes, for any command.
 struct JsonResults {
   std::string command;
   std::vector<ReportedFinding> findings;
   JsonFields fields;
-  std::vector<std::pair<std::string, std::vector<JsonFields>>> lists;  ///< Of objects, by their names.
+  /// Each list of objects comes with its name.
+  std::vector<std::pair<std::string, std::vector<JsonFields>>> lists;
 };
 
-/// With the log's findings, `suppressed`, `known` and `tolerated`.
+/// Returns results that hold the log's findings, `suppressed`, `known` and `tolerated`.
 JsonResults results_of(std::string command, const FindingLog& log);
 std::string results_to_json(const JsonResults& results);
 

@@ -7,7 +7,8 @@
 #include <variant>
 #include <vector>
 
-/// The members of a flat JSON object, for code that should not have to compile the JSON library.
+/// These types hold the members of a flat JSON object, for code that should not have to compile the JSON
+/// library.
 namespace warpfuzz {
 
 using JsonValue = std::variant<bool, uint64_t, double, std::string, std::vector<std::string>>;
@@ -15,7 +16,8 @@ using JsonFields = std::vector<std::pair<std::string, JsonValue>>;
 
 void append(JsonFields& fields, const JsonFields& more);
 
-/// Zero or empty if there is no such field, or it has another type. A number is held to the range of a count.
+/// These return zero or an empty value if there is no such field, or it has another type. A number is held to
+/// the range of a count.
 double number_named(const JsonFields& fields, std::string_view name);
 std::string text_named(const JsonFields& fields, std::string_view name);
 

@@ -7,7 +7,7 @@
 #include "reports/output/json_fields.hpp"
 #include "support/errors.hpp"
 
-/// What the files that include nlohmann/json share. `Json` is one of that library's types.
+/// The files that include nlohmann/json share these helpers. `Json` is one of that library's types.
 namespace warpfuzz {
 
 template <typename Json>
@@ -18,7 +18,7 @@ Json fields_to_json(const JsonFields& fields) {
   return json;
 }
 
-/// On one line unless an `indent` is given. Bytes that are not UTF-8 are replaced.
+/// Writes the value on one line unless an `indent` is given. Bytes that are not UTF-8 are replaced.
 template <typename Json>
 std::string dump_json(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);

@@ -29,7 +29,7 @@ std::string extent_text(const Dim3& size) {
                                     : fmt::format("({}, {}, {})", size.x, size.y, size.z);
 }
 
-/// "a::b::" of "void a::b::kernel<int>(int*)".
+/// Returns "a::b::" for "void a::b::kernel<int>(int*)".
 std::string namespace_of(const std::string& kernel) {
   const std::string name = plain_function_name(kernel);
   const size_t last = name.rfind("::");
@@ -78,7 +78,7 @@ std::string same_cause_text(const ReportedFinding& reported) {
                      counted(reported.same_cause.size(), "other finding"));
 }
 
-/// Such as " (host-side)".
+/// Gives text such as " (host-side)".
 std::string qualifiers_text(const Finding& finding) {
   return std::string(finding.host_side ? " (host-side)" : "") + (finding.unproven ? " (unproven)" : "");
 }

@@ -9,37 +9,37 @@
 
 namespace warpfuzz {
 
-/// Whether a file descriptor is a terminal that takes colour, and `NO_COLOR` is not set.
+/// Says whether a file descriptor is a terminal that takes colour, and `NO_COLOR` is not set.
 bool wants_colour(int file_descriptor);
 
-// The words that every format uses. They are not yet made printable.
+// These functions give the words that every format uses, which are not yet made printable.
 
-/// Such as "hang (host-side)".
+/// Gives text such as "hang (host-side)".
 std::string kind_text(const Finding& finding);
 
 struct SiteText {
   std::string role;
-  std::string thread;                  ///< Such as "thread 1 of block 0".
-  const SourceFrame* frame = nullptr;  ///< The one to blame, if any.
-  std::string place;                   ///< Of that frame, such as "sum.cu:12 in add".
+  std::string thread;                  ///< This is text such as "thread 1 of block 0".
+  const SourceFrame* frame = nullptr;  ///< This is the frame to blame, if there is one.
+  std::string place;                   ///< This names that frame, as in "sum.cu:12 in add".
   std::vector<std::string> callers;
 };
 
-/// The first few that have a place or a thread.
+/// Describes the first few sites that have a place or a thread.
 std::vector<SiteText> site_texts(const Finding& finding);
 
 struct Fact {
   std::string_view name;
-  std::string value;  ///< One line or several.
+  std::string value;  ///< The value may have several lines.
 };
 
-/// What is known beyond the message and the sites.
+/// Returns what is known beyond the message and the sites.
 std::vector<Fact> facts_of(const ReportedFinding& reported);
 
-/// The finding for a person to read: several lines, each with its line end.
+/// Returns the finding for a person to read: several lines, each with its line end.
 std::string finding_to_text(const ReportedFinding& reported, SourceLines& sources, bool colour);
 
-/// Such as "no findings" or "2 findings, 1 suppressed".
+/// Gives text such as "no findings" or "2 findings, 1 suppressed".
 std::string findings_tally(const FindingLog& log);
 
 }  // namespace warpfuzz

@@ -18,17 +18,18 @@ using Words = std::vector<std::string>;
 
 constexpr uint32_t kRunsToClearFlaky = 10;
 
-Scrutiny scrutiny_of(const std::string& gpu, const Words& options, const CheckSet& checks = {}) {
+CheckConfiguration configuration_of(const std::string& gpu, const Words& options,
+                                    const CheckSet& checks = {}) {
   return {!gpu.empty(), checks, std::ranges::count(options, "--report-same-value-stores") > 0};
 }
 
-bool is_retrial_of(const Retrial& retrial, const RetrialContext& context, const StoredFinding& sight) {
-  const ReportedFinding& reported = sight.reported;
+bool is_retrial_of(const Retrial& retrial, const RetrialContext& context, const StoredFinding& stored) {
+  const ReportedFinding& reported = stored.reported;
   if (!retrial.program_command.empty())
     return retrial.program_command == reported.replay_command &&
-           context.working_folder == sight.record.working_folder;
+           context.working_folder == stored.record.working_folder;
   if (retrial.target != reported.target) return false;
-  if (context.case_id == sight.record.saved_case.id) return retrial.device == reported.device;
+  if (context.case_id == stored.record.saved_case.id) return retrial.device == reported.device;
   return retrial.saved_signature == reported.signature && retrial.device_is_its_own;
 }
 
@@ -64,15 +65,15 @@ bool ran_its_kernel(const Retrial& retrial, const Finding& finding) {
 
 }  // namespace
 
-bool could_show(FindingKind kind, const Scrutiny& then, const Scrutiny& now) {
+bool could_show(FindingKind kind, const CheckConfiguration& then, const CheckConfiguration& now) {
   const bool lets_it_through =
       kind == FindingKind::DataRace && then.report_same_value_stores && !now.report_same_value_stores;
   return now.checks.has(kind) && now.on_gpu == then.on_gpu && !lets_it_through;
 }
 
-Scrutiny presumed_scrutiny(FindingKind kind, const Scrutiny& now) {
-  // Not a bad address: a GPU's guards miss one that stays within an allocation's alignment or lands in a
-  // neighbour.
+CheckConfiguration presumed_configuration(FindingKind kind, const CheckConfiguration& now) {
+  // A bad address is not among these: a GPU's guards miss one that stays within an allocation's alignment or
+  // lands in a neighbour.
   constexpr std::array kSeenOnBoth = {FindingKind::WrongResult,  FindingKind::Misaligned,
                                       FindingKind::Hang,         FindingKind::InvalidLaunch,
                                       FindingKind::DeviceAssert, FindingKind::Crash};
@@ -80,13 +81,13 @@ Scrutiny presumed_scrutiny(FindingKind kind, const Scrutiny& now) {
               std::ranges::count(kSeenOnBoth, kind) > 0 ? now.on_gpu : kind == FindingKind::IllegalAddress};
 }
 
-bool shows_fixed(const Retrial& retrial, const RetrialContext& context, const StoredFinding& sight,
+bool shows_fixed(const Retrial& retrial, const RetrialContext& context, const StoredFinding& stored,
                  SourceLines& sources) {
-  const ReportedFinding& reported = sight.reported;
+  const ReportedFinding& reported = stored.reported;
   const FindingKind kind = reported.finding.kind;
-  const Scrutiny then = scrutiny_of(reported.gpu, sight.record.replay_options);
-  const Scrutiny now = scrutiny_of(retrial.gpu, context.replay_options, retrial.checks);
-  if (!is_retrial_of(retrial, context, sight) || !could_show(kind, then, now)) return false;
+  const CheckConfiguration then = configuration_of(reported.gpu, stored.record.replay_options);
+  const CheckConfiguration now = configuration_of(retrial.gpu, context.replay_options, retrial.checks);
+  if (!is_retrial_of(retrial, context, stored) || !could_show(kind, then, now)) return false;
   if (reported.flaky && retrial.runs < kRunsToClearFlaky) return false;
   if (!ran_its_kernel(retrial, reported.finding)) return false;
   return std::ranges::none_of(retrial.findings, [&](const Finding& finding) {
@@ -94,10 +95,10 @@ bool shows_fixed(const Retrial& retrial, const RetrialContext& context, const St
   });
 }
 
-std::string gpu_verdict(const Retrial& retrial, const RetrialContext& context, const StoredFinding& sight) {
-  const ReportedFinding& reported = sight.reported;
+std::string gpu_verdict(const Retrial& retrial, const RetrialContext& context, const StoredFinding& stored) {
+  const ReportedFinding& reported = stored.reported;
   const bool is_its_case =
-      context.case_id == sight.record.saved_case.id || retrial.saved_signature == reported.signature;
+      context.case_id == stored.record.saved_case.id || retrial.saved_signature == reported.signature;
   if (retrial.gpu.empty() || !reported.gpu.empty() || retrial.target != reported.target || !is_its_case)
     return "";
   if (retrial.findings.empty()) return "not reproduced on " + retrial.gpu;

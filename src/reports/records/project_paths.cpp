@@ -22,7 +22,7 @@ bool is_repository(const fs::path& folder) {
   }
 }
 
-/// Empty if there is none.
+/// The result is empty if there is none.
 fs::path project_around(fs::path folder) {
   fs::path outermost_build;
   std::error_code ignored;

@@ -34,14 +34,14 @@ Names old_runs_in(const fs::path& out) {
   return old;
 }
 
-/// Equal for two sights that tell a report the same.
-std::vector<std::string> gist_of(const StoredFinding& sight) {
-  const ReportedFinding& reported = sight.reported;
-  std::vector<std::string> gist = sight.record.replay_options;
+/// The result is equal for two records that tell a report the same.
+std::vector<std::string> gist_of(const StoredFinding& stored) {
+  const ReportedFinding& reported = stored.reported;
+  std::vector<std::string> gist = stored.record.replay_options;
   gist.insert(gist.end(),
               {reported.target, reported.signature, reported.replay_command, reported.gpu, reported.on_gpu,
-               reported.flaky ? "flaky" : "", sight.fixed ? "fixed" : "", sight.record.origin.command,
-               sight.record.saved_case.id, sight.record.working_folder});
+               reported.flaky ? "flaky" : "", stored.fixed ? "fixed" : "", stored.record.origin.command,
+               stored.record.saved_case.id, stored.record.working_folder});
   gist.insert(gist.end(), reported.related.begin(), reported.related.end());
   gist.insert(gist.end(), reported.same_cause.begin(), reported.same_cause.end());
   return gist;
@@ -53,7 +53,7 @@ class Pruner {
   explicit Pruner(const std::string& out_folder)
       : out_(out_folder),
         runs_(read_runs(out_folder, damaged_)),
-        sights_(read_findings(out_folder, damaged_)),
+        findings_(read_findings(out_folder, damaged_)),
         retrials_(read_retrials(out_folder, damaged_)) {}
 
   void prune(const Names& old_runs) {
@@ -77,26 +77,27 @@ class Pruner {
     return is_old(path) && fs::remove(path, ignored);
   }
 
-  /// A run's sights go together or not at all, since one of them may explain another.
+  /// A run's records go together or not at all, since one of them may explain another.
   void remove_repeated_sights() {
     Names kept_runs;
     for (const RunRecord& run : runs_) kept_runs.insert(run.origin.run);
     std::map<std::vector<std::string>, std::string> latest_runs;
-    for (const StoredFinding& sight : sights_) latest_runs[gist_of(sight)] = sight.record.origin.run;
+    for (const StoredFinding& stored : findings_) latest_runs[gist_of(stored)] = stored.record.origin.run;
     for (const auto& [gist, run] : latest_runs) kept_runs.insert(run);
-    std::erase_if(sights_, [&](const StoredFinding& sight) {
-      return !kept_runs.contains(sight.record.origin.run) &&
-             remove(path_of(kFindingRecords, sight.record.name));
+    std::erase_if(findings_, [&](const StoredFinding& stored) {
+      return !kept_runs.contains(stored.record.origin.run) &&
+             remove(path_of(kFindingRecords, stored.record.name));
     });
   }
 
   void remove_spent_retrials() const {
-    Names sights;
-    for (const StoredFinding& sight : sights_) sights.insert(sight.record.name);
+    Names stored_findings;
+    for (const StoredFinding& stored : findings_) stored_findings.insert(stored.record.name);
     for (const RetrialRecord& retrials : retrials_) {
       Names named(retrials.fixed.begin(), retrials.fixed.end());
       for (const auto& [name, verdict] : retrials.on_gpu) named.insert(name);
-      if (std::ranges::none_of(named, [&](const std::string& name) { return sights.contains(name); }))
+      if (std::ranges::none_of(named,
+                               [&](const std::string& name) { return stored_findings.contains(name); }))
         remove(path_of(kRetrialRecords, retrials.origin.run));
     }
   }
@@ -106,9 +107,9 @@ class Pruner {
     for (const RunRecord& run : runs_) {
       for (const auto& [path, copy] : run.sources) named.insert(copy);
     }
-    for (const StoredFinding& sight : sights_) {
-      named.insert(sight.record.saved_case.id);
-      for (const auto& [path, copy] : sight.record.sources) named.insert(copy);
+    for (const StoredFinding& stored : findings_) {
+      named.insert(stored.record.saved_case.id);
+      for (const auto& [path, copy] : stored.record.sources) named.insert(copy);
     }
     for (const std::string_view folder : {kSourceCopies, kCaseCopies}) {
       std::error_code error;
@@ -122,7 +123,7 @@ class Pruner {
   fs::path out_;
   std::vector<std::string> damaged_;
   std::vector<RunRecord> runs_;
-  std::vector<StoredFinding> sights_;
+  std::vector<StoredFinding> findings_;
   std::vector<RetrialRecord> retrials_;
 };
 

@@ -9,8 +9,8 @@
 #include <tuple>
 
 #include "reports/output/json.hpp"
+#include "reports/records/bug_groups.hpp"
 #include "reports/records/project_paths.hpp"
-#include "reports/records/sights.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
 
@@ -45,25 +45,26 @@ void read_each(const fs::path& folder, std::vector<std::string>& damaged, const 
 /// A solid case beats a flaky one, and a small one a large one. Then `minimize` knows best, and then the
 /// latest.
 bool is_better(const StoredFinding* a, const StoredFinding* b) {
-  const auto rank = [](const StoredFinding* sight) {
-    const FindingRecord& record = sight->record;
-    return std::tuple(record.saved_case.id.empty(), sight->reported.flaky.has_value(), record.saved_case.size,
-                      record.saved_case.magnitude, record.origin.command != "minimize", -record.time);
+  const auto rank = [](const StoredFinding* stored) {
+    const FindingRecord& record = stored->record;
+    return std::tuple(record.saved_case.id.empty(), stored->reported.flaky.has_value(),
+                      record.saved_case.size, record.saved_case.magnitude,
+                      record.origin.command != "minimize", -record.time);
   };
   return rank(a) < rank(b);
 }
 
 /// One command may have learnt of a case what another did not, such as whether the schedule matters.
-ReportedFinding all_known_of(const StoredFinding& best, const Sights& sights) {
+ReportedFinding all_known_of(const StoredFinding& best, const StoredFindings& stored_findings) {
   std::string json = "{}";
-  for (const StoredFinding* sight : sights) {
-    const std::string& id = sight->record.saved_case.id;
-    if (!id.empty() && id == best.record.saved_case.id && sight->reported.gpu == best.reported.gpu)
-      json = overlay_json(json, sight->record.finding);
+  for (const StoredFinding* stored : stored_findings) {
+    const std::string& id = stored->record.saved_case.id;
+    if (!id.empty() && id == best.record.saved_case.id && stored->reported.gpu == best.reported.gpu)
+      json = overlay_json(json, stored->record.finding);
   }
   ReportedFinding merged = reported_finding_from_json(overlay_json(json, best.record.finding));
   merged.flaky = best.reported.flaky;
-  for (const StoredFinding* sight : sights) keep_stronger(merged.on_gpu, sight->reported.on_gpu);
+  for (const StoredFinding* stored : stored_findings) keep_stronger(merged.on_gpu, stored->reported.on_gpu);
   return merged;
 }
 
@@ -101,80 +102,83 @@ std::string replay_command_of(const Bug& bug, const std::string& program) {
 }
 
 /// A finding's record is written once, so its run's record has the later count.
-uint64_t occurrences_of(const StoredFinding& sight, const std::vector<RunRecord>& runs) {
+uint64_t occurrences_of(const StoredFinding& stored, const std::vector<RunRecord>& runs) {
   for (const RunRecord& run : runs) {
-    if (run.origin.run != sight.record.origin.run) continue;
-    const auto target = std::ranges::find(run.targets, sight.reported.target, &TargetRecord::target);
+    if (run.origin.run != stored.record.origin.run) continue;
+    const auto target = std::ranges::find(run.targets, stored.reported.target, &TargetRecord::target);
     if (target != run.targets.end())
-      return std::max(sight.reported.occurrences, count_named(target->occurrences, sight.reported.signature));
+      return std::max(stored.reported.occurrences,
+                      count_named(target->occurrences, stored.reported.signature));
   }
-  return sight.reported.occurrences;
+  return stored.reported.occurrences;
 }
 
 /// `minimize` names the findings that are only other views of a bug. One of those still counts if a later run
 /// saw it without that bug.
-bool is_explained(const StoredFinding& sight, const std::vector<StoredFinding>& all) {
+bool is_explained(const StoredFinding& stored, const std::vector<StoredFinding>& all) {
   const auto run_saw = [&](const ReportedFinding& bug) {
     return std::ranges::any_of(all, [&](const StoredFinding& other) {
-      return other.record.origin.run == sight.record.origin.run && other.reported.target == bug.target &&
+      return other.record.origin.run == stored.record.origin.run && other.reported.target == bug.target &&
              other.reported.signature == bug.signature;
     });
   };
-  return sight.record.origin.command != "minimize" &&
+  return stored.record.origin.command != "minimize" &&
          std::ranges::any_of(all, [&](const StoredFinding& cause) {
            const ReportedFinding& bug = cause.reported;
-           return bug.target == sight.reported.target && bug.signature != sight.reported.signature &&
-                  std::ranges::count(bug.related, sight.reported.signature) > 0 &&
-                  (sight.record.time <= cause.record.time || run_saw(bug));
+           return bug.target == stored.reported.target && bug.signature != stored.reported.signature &&
+                  std::ranges::count(bug.related, stored.reported.signature) > 0 &&
+                  (stored.record.time <= cause.record.time || run_saw(bug));
          });
 }
 
 /// A GPU's failure on a case of the emulator's is that bug's confirmation, whatever its kind.
-bool is_confirmation(const StoredFinding& sight, const std::vector<StoredFinding>& all) {
-  const std::string& id = sight.record.saved_case.id;
-  return !sight.reported.gpu.empty() && !id.empty() &&
+bool is_confirmation(const StoredFinding& stored, const std::vector<StoredFinding>& all) {
+  const std::string& id = stored.record.saved_case.id;
+  return !stored.reported.gpu.empty() && !id.empty() &&
          std::ranges::any_of(all, [&](const StoredFinding& emulated) {
            return emulated.record.saved_case.id == id && !emulated.reported.on_gpu.empty() &&
-                  sight.record.time <= emulated.fixed.value_or(sight.record.time);
+                  stored.record.time <= emulated.fixed.value_or(stored.record.time);
          });
 }
 
-/// The best sight may know only some of the findings that have its cause.
-void gather_signatures(const Sights& sights, ReportedFinding& bug) {
+/// The best record may know only some of the findings that have its cause.
+void gather_signatures(const StoredFindings& stored_findings, ReportedFinding& bug) {
   std::set<std::string> others;
-  for (const StoredFinding* sight : sights) {
-    others.insert(sight->reported.signature);
-    others.insert(sight->reported.same_cause.begin(), sight->reported.same_cause.end());
+  for (const StoredFinding* stored : stored_findings) {
+    others.insert(stored->reported.signature);
+    others.insert(stored->reported.same_cause.begin(), stored->reported.same_cause.end());
   }
   std::erase_if(others, [&](const std::string& other) { return starts_signature(other, bug.signature); });
   bug.same_cause.assign(others.begin(), others.end());
 }
 
 /// What has been seen fixed counts only if nothing else is left.
-Bug merge_sights(Sights sights, const Records& records, const std::string& program) {
+Bug merge_records(StoredFindings stored_findings, const Records& records, const std::string& program) {
   Bug bug;
-  if (std::ranges::all_of(sights, [](const StoredFinding* sight) { return sight->fixed.has_value(); })) {
-    bug.fixed = sights.back()->fixed;
+  if (std::ranges::all_of(stored_findings,
+                          [](const StoredFinding* stored) { return stored->fixed.has_value(); })) {
+    bug.fixed = stored_findings.back()->fixed;
   } else {
-    std::erase_if(sights, [](const StoredFinding* sight) { return sight->fixed.has_value(); });
+    std::erase_if(stored_findings, [](const StoredFinding* stored) { return stored->fixed.has_value(); });
   }
-  Sights candidates = sights;
+  StoredFindings candidates = stored_findings;
   // A record of version 0.1 knows less of the bug than one with the whole signature does.
-  std::erase_if(candidates, [&](const StoredFinding* sight) {
-    const std::string& signature = sight->reported.signature;
-    return std::ranges::any_of(sights, [&](const StoredFinding* other) {
+  std::erase_if(candidates, [&](const StoredFinding* stored) {
+    const std::string& signature = stored->reported.signature;
+    return std::ranges::any_of(stored_findings, [&](const StoredFinding* other) {
       return other->reported.signature.size() > signature.size() &&
              starts_signature(signature, other->reported.signature);
     });
   });
   const StoredFinding& best = **std::ranges::min_element(candidates, is_better);
-  bug.reported = all_known_of(best, sights);
-  gather_signatures(sights, bug.reported);
+  bug.reported = all_known_of(best, stored_findings);
+  gather_signatures(stored_findings, bug.reported);
   bug.record = best.record;
-  bug.last_seen = sights.back()->record.time;
-  bug.runs = sights.size();
+  bug.last_seen = stored_findings.back()->record.time;
+  bug.runs = stored_findings.size();
   bug.reported.occurrences = 0;
-  for (const StoredFinding* sight : sights) bug.reported.occurrences += occurrences_of(*sight, records.runs);
+  for (const StoredFinding* stored : stored_findings)
+    bug.reported.occurrences += occurrences_of(*stored, records.runs);
   bug.reported.case_path = case_path_of(records.folder, best.record.saved_case);
   bug.reported.replay_command = replay_command_of(bug, program);
   return bug;
@@ -244,29 +248,30 @@ std::vector<StoredFinding> read_findings(const std::string& out_folder, std::vec
   std::multimap<double, StoredFinding> by_time;
   read_each(fs::path(out_folder) / kFindingRecords, damaged,
             [&](const std::string& name, const std::string& text) {
-              StoredFinding sight = {.record = {.name = name}};
-              record_from_json(text, sight.record);
-              sight.reported = reported_finding_from_json(sight.record.finding);
-              sight.reported.on_gpu = on_gpu[name];
-              if (fixed.contains(name)) sight.fixed = fixed[name];
-              const double time = sight.record.time;
-              by_time.emplace(time, std::move(sight));
+              StoredFinding stored = {.record = {.name = name}};
+              record_from_json(text, stored.record);
+              stored.reported = reported_finding_from_json(stored.record.finding);
+              stored.reported.on_gpu = on_gpu[name];
+              if (fixed.contains(name)) stored.fixed = fixed[name];
+              const double time = stored.record.time;
+              by_time.emplace(time, std::move(stored));
             });
-  std::vector<StoredFinding> sights;
-  for (auto& [time, sight] : by_time) sights.push_back(std::move(sight));
-  return sights;
+  std::vector<StoredFinding> stored_findings;
+  for (auto& [time, stored] : by_time) stored_findings.push_back(std::move(stored));
+  return stored_findings;
 }
 
 Records read_records(const std::string& out_folder, const std::string& program) {
   Records records = {.folder = out_folder};
   records.runs = read_runs(out_folder, records.damaged);
-  const std::vector<StoredFinding> sights = read_findings(out_folder, records.damaged);
-  Sights standing;
-  for (const StoredFinding& sight : sights) {
-    if (!is_explained(sight, sights) && !is_confirmation(sight, sights)) standing.push_back(&sight);
+  const std::vector<StoredFinding> stored_findings = read_findings(out_folder, records.damaged);
+  StoredFindings standing;
+  for (const StoredFinding& stored : stored_findings) {
+    if (!is_explained(stored, stored_findings) && !is_confirmation(stored, stored_findings))
+      standing.push_back(&stored);
   }
-  for (const Sights& group : group_sights(standing))
-    records.bugs.push_back(merge_sights(group, records, program));
+  for (const StoredFindings& group : group_by_bug(standing))
+    records.bugs.push_back(merge_records(group, records, program));
   return records;
 }
 

@@ -12,27 +12,28 @@ namespace warpfuzz {
 
 struct StoredFinding {
   FindingRecord record;
-  ReportedFinding reported;     ///< Without a case path, and without a replay command unless it has no case.
+  /// This has no case path, and has a replay command only if there is no case.
+  ReportedFinding reported;
   std::optional<double> fixed;  ///< When a run saw that it no longer fails.
 };
 
-/// All the sights of one bug in one target.
+/// `Bug` holds all the records of one bug in one target.
 struct Bug {
-  /// The sight with the smallest case, with the occurrences of all. Its case path and replay command hold in
-  /// the working folder.
+  /// This holds the record with the smallest case, with the occurrences of all. Its case path and replay
+  /// command hold in the working folder.
   ReportedFinding reported;
-  FindingRecord record;  ///< Of that sight.
+  FindingRecord record;  ///< This is the record with the smallest case.
 
   double last_seen = 0;
   uint64_t runs = 0;
-  std::optional<double> fixed;  ///< Set if every sight has since been seen fixed.
+  std::optional<double> fixed;  ///< This is set if every record has since been seen fixed.
 };
 
 struct Records {
   std::string folder;
-  std::vector<Bug> bugs;             ///< By target and signature.
-  std::vector<RunRecord> runs;       ///< By their start.
-  std::vector<std::string> damaged;  ///< Each file that was skipped, with the reason.
+  std::vector<Bug> bugs;             ///< The bugs are sorted by target and signature.
+  std::vector<RunRecord> runs;       ///< The runs are sorted by their start.
+  std::vector<std::string> damaged;  ///< This holds each file that was skipped, with the reason.
 };
 
 /// Reads and merges what commands have left under `out_folder`, which may be missing, and which they may be
@@ -40,7 +41,7 @@ struct Records {
 /// `NewerFormat` if a record is of a later version.
 Records read_records(const std::string& out_folder, const std::string& program);
 
-/// Parts of the same, oldest first. Each adds to `damaged`.
+/// These read one kind of record each, oldest first, and add the files that they skip to `damaged`.
 std::vector<RunRecord> read_runs(const std::string& out_folder, std::vector<std::string>& damaged);
 std::vector<StoredFinding> read_findings(const std::string& out_folder, std::vector<std::string>& damaged);
 std::vector<RetrialRecord> read_retrials(const std::string& out_folder, std::vector<std::string>& damaged);
@@ -50,12 +51,13 @@ std::vector<RetrialRecord> read_retrials(const std::string& out_folder, std::vec
 void visit_latest_runs(const std::string& out_folder, std::string_view command,
                        std::vector<std::string>& damaged, const std::function<bool(const RunRecord&)>& visit);
 
-/// The paths of the records in a folder, which may be missing, sorted.
+/// Returns the paths of the records in a folder, which may be missing, sorted.
 std::vector<std::string> record_files(const std::string& folder);
 
-/// The text that a source file had, by the name of its copy. Empty if that is missing or damaged.
+/// Returns the text that a source file had, by the name of its copy. The result is empty if that is missing
+/// or damaged.
 std::string read_source_copy(const std::string& out_folder, const std::string& name);
-/// Likewise for the case file.
+/// Returns the text of a kept case. The result is empty if that is missing or damaged.
 std::string read_kept_case(const std::string& out_folder, const CaseReference& reference);
 
 }  // namespace warpfuzz

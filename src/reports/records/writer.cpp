@@ -82,16 +82,16 @@ void RecordWriter::add_retrial(const Retrial& retrial) {
   const std::lock_guard lock(mutex_);
   RetrialContext context = {"", working_folder_, settings_.replay_options};
   bool has_news = false;
-  for (StoredFinding& sight : earlier_findings()) {
-    if (sight.fixed || sight.record.origin.run == run_id() || sight.reported.target != retrial.target)
+  for (StoredFinding& stored : earlier_findings()) {
+    if (stored.fixed || stored.record.origin.run == run_id() || stored.reported.target != retrial.target)
       continue;
     if (context.case_id.empty()) context.case_id = describe_case(read_if_present(retrial.case_path)).id;
-    if (shows_fixed(retrial, context, sight, source_lines_)) {
-      sight.fixed = time_now();
-      retrials_.fixed.push_back(sight.record.name);
+    if (shows_fixed(retrial, context, stored, source_lines_)) {
+      stored.fixed = time_now();
+      retrials_.fixed.push_back(stored.record.name);
       has_news = true;
-    } else if (const std::string verdict = gpu_verdict(retrial, context, sight); !verdict.empty()) {
-      keep_stronger(retrials_.on_gpu[sight.record.name], verdict);
+    } else if (const std::string verdict = gpu_verdict(retrial, context, stored); !verdict.empty()) {
+      keep_stronger(retrials_.on_gpu[stored.record.name], verdict);
       has_news = true;
     }
   }

@@ -17,7 +17,7 @@ namespace warpfuzz {
 struct RecordSettings {
   std::string out_folder;  ///< If it is empty, nothing is written.
   std::string command;
-  std::string program;  ///< As the user typed it.
+  std::string program;  ///< The program's name is as the user typed it.
   std::vector<std::string> replay_options;
   uint64_t seed = 0;
   NamedTexts versions;
@@ -50,7 +50,7 @@ class RecordWriter {
  private:
   struct Source {
     std::string path;
-    std::string copy;  ///< Empty if the file is missing.
+    std::string copy;  ///< This is empty if the file is missing.
   };
 
   std::vector<StoredFinding>& earlier_findings();
@@ -70,13 +70,14 @@ class RecordWriter {
   std::mutex mutex_;
   RunRecord run_;
   double next_save_ = 0;
-  std::map<std::string, Source> sources_;  ///< By the recorded path.
+  std::map<std::string, Source> sources_;  ///< The key is the recorded path.
   std::optional<std::vector<StoredFinding>> earlier_findings_;
   SourceLines source_lines_;
   RetrialRecord retrials_;
-  NamedTexts files_;  ///< All that the run's records need, by their paths within the folder.
+  /// This holds every file that the run's records need, by its path within the folder.
+  NamedTexts files_;
   std::set<std::string> queued_;
-  std::string failure_;  ///< Why the last file that could not be written was not.
+  std::string failure_;  ///< This says why the last failed write failed.
 };
 
 }  // namespace warpfuzz

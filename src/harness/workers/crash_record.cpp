@@ -1,4 +1,4 @@
-#include "harness/workers/death_note.hpp"
+#include "harness/workers/crash_record.hpp"
 
 #include <execinfo.h>
 #include <link.h>
@@ -50,7 +50,7 @@ std::vector<Module> loaded_modules() {
 
 /// Signal handlers have no other way to their state.
 struct HandlerState {
-  DeathNote* note = nullptr;
+  CrashRecord* record = nullptr;
   pid_t process = 0;
   std::vector<Module> modules;
   bool has_written = false;
@@ -60,39 +60,39 @@ struct HandlerState {
 HandlerState* handler_state = nullptr;
 
 /// The frames before the first one in the C library are the handler's own.
-void write_stack(DeathNote& note, const std::vector<Module>& modules) {
+void write_stack(CrashRecord& record, const std::vector<Module>& modules) {
   std::array<void*, 48> addresses{};
   const int count = backtrace(addresses.data(), addresses.size());
   bool past_handler = false;
-  for (int i = 0; i < count && note.frame_count < note.frames.size(); ++i) {
+  for (int i = 0; i < count && record.frame_count < record.frames.size(); ++i) {
     const auto address = reinterpret_cast<uintptr_t>(addresses[i]);
     const auto module =
         std::ranges::find_if(modules, [&](const Module& m) { return address >= m.begin && address < m.end; });
     if (module == modules.end()) continue;
     if (past_handler && !module->is_system) {
       // The interrupted instruction is the one address that is no return address.
-      const bool is_exact = note.signal != 0 && note.signal != SIGABRT && note.frame_count == 0;
-      note.frames[note.frame_count] = {static_cast<uint32_t>(module - modules.begin()),
-                                       address - module->bias + (is_exact ? 1 : 0)};
-      ++note.frame_count;
+      const bool is_exact = record.signal != 0 && record.signal != SIGABRT && record.frame_count == 0;
+      record.frames[record.frame_count] = {static_cast<uint32_t>(module - modules.begin()),
+                                           address - module->bias + (is_exact ? 1 : 0)};
+      ++record.frame_count;
     }
     past_handler = past_handler || module->is_system;
   }
 }
 
-void write_note(int signal, bool out_of_stack = false) {
+void write_record(int signal, bool out_of_stack = false) {
   // A child that the property forked shares the memory, but is not the worker.
   if (getpid() != handler_state->process) return;
   // A sanitizer that reports the first signal then aborts.
   if (std::exchange(handler_state->has_written, true)) return;
   const runtime::CaseSummary summary = runtime::case_summary();
-  *handler_state->note = {signal, summary.explains_host_failures(), summary.over_memory_cap,
-                          handler_state->note->launched_too_much, out_of_stack};
-  write_stack(*handler_state->note, handler_state->modules);
+  *handler_state->record = {signal, summary.explains_host_failures(), summary.over_memory_cap,
+                            handler_state->record->launched_too_much, out_of_stack};
+  write_stack(*handler_state->record, handler_state->modules);
 }
 
 void on_fatal_signal(int signal, siginfo_t* info, void* context) {
-  write_note(signal, runtime::is_own_stack_overflow(*info));
+  write_record(signal, runtime::is_own_stack_overflow(*info));
   const struct sigaction& previous = handler_state->previous[signal];
   if ((previous.sa_flags & SA_SIGINFO) != 0) previous.sa_sigaction(signal, info, context);
   // Dying of the signal would write a core file for every failing case.
@@ -100,15 +100,15 @@ void on_fatal_signal(int signal, siginfo_t* info, void* context) {
 }
 
 void on_exit_call(int status, void* /*argument*/) {
-  write_note(0);
+  write_record(0);
   std::fflush(stdout);
   _exit(status);
 }
 
 }  // namespace
 
-void leave_note_on_death(DeathNote& note) {
-  handler_state = new HandlerState{&note, getpid(), loaded_modules()};
+void record_crashes_in(CrashRecord& record) {
+  handler_state = new HandlerState{&record, getpid(), loaded_modules()};
   // The first call loads the unwinder, which a handler must not do.
   void* address = nullptr;
   backtrace(&address, 1);
@@ -118,16 +118,16 @@ void leave_note_on_death(DeathNote& note) {
   action.sa_sigaction = on_fatal_signal;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   for (const int signal : kFatalSignals) sigaction(signal, &action, &handler_state->previous[signal]);
-  leave_note_on_exit();
+  record_exit_calls();
 }
 
-void leave_note_on_exit() { on_exit(on_exit_call, nullptr); }
+void record_exit_calls() { on_exit(on_exit_call, nullptr); }
 
-std::vector<SourceFrame> stack_of(const DeathNote& note) {
+std::vector<SourceFrame> stack_of(const CrashRecord& record) {
   const std::vector<Module> modules = loaded_modules();
   std::vector<uintptr_t> addresses;
-  for (size_t i = 0; i < std::min<size_t>(note.frame_count, note.frames.size()); ++i) {
-    const DeathNote::Frame& frame = note.frames[i];
+  for (size_t i = 0; i < std::min<size_t>(record.frame_count, record.frames.size()); ++i) {
+    const CrashRecord::Frame& frame = record.frames[i];
     if (frame.module < modules.size()) addresses.push_back(modules[frame.module].bias + frame.offset);
   }
   // One frame says all about a runaway recursion.

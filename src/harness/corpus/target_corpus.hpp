@@ -1,36 +1,31 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
 #include "harness/corpus/cover.hpp"
+#include "harness/replay/verdict.hpp"
 #include "harness/workers/runner.hpp"
 
 namespace warpfuzz {
 
-enum class Verdict : uint8_t {
-  Passes,
-  Fails,
-  Stale,
-  Unknown,  ///< It could not be run to its end.
-};
-
-struct ShelvedCase {
+struct CorpusCase {
   std::string path;
   std::string device;
-  bool in_corpus = false;      ///< Or else it is offered to the corpus.
+  bool in_corpus = false;      ///< A case that is not in the corpus is being offered to it.
   bool is_regression = false;  ///< Its coverage does not decide whether it is kept.
-  Verdict verdict = Verdict::Unknown;
-  LineCoverage new_lines;  ///< What the cases before it had not reached.
-  bool needed = false;     ///< For the coverage.
+  Verdict verdict = Verdict::NotRun;
+  LineCoverage new_lines;  ///< These are the lines that no earlier case had reached.
+  bool needed = false;     ///< The coverage needs this case.
+  /// The case ran without findings until it ended or was rejected, so only its coverage can be of use.
+  bool is_clean = false;
 };
 
 /// The saved cases of one target, and what running them shows. It changes no file. Calls throw a `Refusal` or
 /// `Interrupted`.
-class Shelf {
+class TargetCorpus {
  public:
-  Shelf(Session& session, const Property& target, std::vector<ShelvedCase> cases);
+  TargetCorpus(Session& session, const Property& target, std::vector<CorpusCase> cases);
 
   /// Runs each case. Stale and skipped ones are named, and findings are published. The session must measure
   /// coverage.
@@ -39,20 +34,20 @@ class Shelf {
   /// and with `keep_corpus` so are all those in the corpus.
   void choose(bool keep_corpus);
 
-  const std::vector<ShelvedCase>& cases() const { return cases_; }
-  /// Of the cases that are needed.
+  const std::vector<CorpusCase>& cases() const { return cases_; }
+  /// Returns the lines that the needed cases reach.
   const LineCoverage& lines() const { return lines_; }
 
  private:
   void judge_case(Runner& runner, size_t position, bool edges_only);
-  void publish(const ShelvedCase& shelved, const Outcome& outcome);
+  void publish(const CorpusCase& entry, const Outcome& outcome);
   void keep_lines();
   Runner make_runner();
 
   Session& session_;
   const Property& target_;
-  std::vector<ShelvedCase> cases_;
-  std::vector<CoverCandidate> candidates_;  ///< One for each case.
+  std::vector<CorpusCase> cases_;
+  std::vector<CoverCandidate> candidates_;  ///< Each case has its candidate at the same position.
   LineCoverage lines_;
 };
 

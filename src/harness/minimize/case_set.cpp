@@ -1,4 +1,4 @@
-#include "harness/minimize/pile.hpp"
+#include "harness/minimize/case_set.hpp"
 
 #include <algorithm>
 #include <array>
@@ -9,7 +9,6 @@
 
 #include "harness/replay/gpu_replay.hpp"
 #include "harness/replay/replay.hpp"
-#include "harness/replay/staleness.hpp"
 #include "harness/session/jobs.hpp"
 #include "harness/session/targets.hpp"
 #include "reports/signature.hpp"
@@ -18,7 +17,7 @@
 namespace warpfuzz {
 namespace {
 
-/// In warp instructions.
+/// Costs are counted in warp instructions.
 constexpr uint64_t kCostOfAChoice = 1000;
 constexpr uint64_t kCostOfAFlakyCase = uint64_t{1} << 40;
 /// A slow case that passes gets fewer attempts.
@@ -30,20 +29,15 @@ bool has_passed(const Outcome& outcome) {
 
 bool once_failed(const LoadedCase& loaded) { return loaded.is_artefact || !loaded.saved.signature.empty(); }
 
-/// Whether this run would see the kind of finding that the case was saved for.
+/// Says whether this run would see the kind of finding that the case was saved for.
 bool is_tested(const CaseFile& saved, const ExecutionSettings& settings) {
   const std::optional<FindingKind> kind = kind_in_signature(saved.signature);
-  const Scrutiny now = {settings.gpu.has_value(), settings.checks, settings.report_same_value_stores};
-  return !kind || could_show(*kind, presumed_scrutiny(*kind, now), now);
+  const CheckConfiguration now = {settings.gpu.has_value(), settings.checks,
+                                  settings.report_same_value_stores};
+  return !kind || could_show(*kind, presumed_configuration(*kind, now), now);
 }
 
-Fate fate_of_quiet(const Outcome& outcome, bool is_cured) {
-  if (outcome.report.status == CaseStatus::Stale) return Fate::Stale;
-  if (outcome.report.status != CaseStatus::Ran) return Fate::Skipped;
-  return is_cured ? Fate::Fixed : Fate::Passes;
-}
-
-auto rank_of(const PileEntry& entry, size_t position) {
+auto rank_of(const CaseEntry& entry, size_t position) {
   return std::tuple(entry.marks[position].relation.standing, entry.cost, &entry);
 }
 
@@ -56,8 +50,8 @@ ReportedFinding Exemplar::details() const {
   return details;
 }
 
-Pile::Pile(Session& session, const std::vector<std::string>& paths, PileSettings settings,
-           const std::function<void()>& on_tick)
+CaseSet::CaseSet(Session& session, const std::vector<std::string>& paths, CaseSetSettings settings,
+                 const std::function<void()>& on_tick)
     : session_(session), settings_(std::move(settings)) {
   list_files(paths);
   share_work(entries_.size(), settings_.jobs, [&](const TakeWork& take) {
@@ -66,7 +60,7 @@ Pile::Pile(Session& session, const std::vector<std::string>& paths, PileSettings
 }
 
 /// A file that is given twice counts once.
-void Pile::list_files(const std::vector<std::string>& paths) {
+void CaseSet::list_files(const std::vector<std::string>& paths) {
   std::set<std::filesystem::path> listed;
   for (const std::string& path : paths) {
     try {
@@ -77,89 +71,85 @@ void Pile::list_files(const std::vector<std::string>& paths) {
       }
     } catch (const Refusal& refusal) {
       session_.console().warn(refusal.what());
-      entries_.push_back({path, Fate::Damaged});
+      entries_.push_back({path, Verdict::Damaged});
     }
   }
 }
 
-void Pile::read(PileEntry& entry) {
-  if (entry.fate != Fate::Waiting) return;
+void CaseSet::read(CaseEntry& entry) {
+  if (entry.verdict != Verdict::NotRun) return;
   try {
     const LoadedCase loaded = load_runnable(entry.path, settings_.family);
     entry.target = &target_named(loaded.saved.target);
     entry.device = session_.device_for(loaded.saved);
-    if (has_lost_its_model(session_, *entry.target, loaded)) entry.fate = Fate::Stale;
+    if (has_lost_its_model(session_, *entry.target, loaded)) entry.verdict = Verdict::Stale;
     std::error_code error;
     const uintmax_t size = std::filesystem::file_size(entry.path, error);
     entry.cost = error ? 0 : size;
   } catch (const Refusal& refusal) {
     session_.console().warn(refusal.what());
-    entry.fate = Fate::Damaged;
+    entry.verdict = Verdict::Damaged;
   }
 }
 
 /// If time runs out, every target has had its share, smallest files first. Turns grow eightfold, since each
 /// starts workers.
-std::vector<PileEntry*> Pile::waiting_in_turns() {
-  std::vector<PileEntry*> waiting;
-  for (PileEntry& entry : entries_) {
-    if (entry.fate == Fate::Waiting && entry.target != nullptr) waiting.push_back(&entry);
+std::vector<CaseEntry*> CaseSet::waiting_in_turns() {
+  std::vector<CaseEntry*> waiting;
+  for (CaseEntry& entry : entries_) {
+    if (entry.verdict == Verdict::NotRun && entry.target != nullptr) waiting.push_back(&entry);
   }
-  std::ranges::stable_sort(waiting, {}, &PileEntry::cost);
-  using Lane = std::pair<std::string_view, std::string_view>;
-  std::map<Lane, size_t> dealt;
-  std::multimap<std::pair<size_t, Lane>, PileEntry*> turns;
-  for (PileEntry* entry : waiting) {
-    const Lane lane = {entry->target->name, entry->device};
-    turns.emplace(std::pair(std::bit_width(dealt[lane]++ / 2) / 3, lane), entry);
+  std::ranges::stable_sort(waiting, {}, &CaseEntry::cost);
+  using WorkerKind = std::pair<std::string_view, std::string_view>;
+  std::map<WorkerKind, size_t> dealt;
+  std::multimap<std::pair<size_t, WorkerKind>, CaseEntry*> turns;
+  for (CaseEntry* entry : waiting) {
+    const WorkerKind kind = {entry->target->name, entry->device};
+    turns.emplace(std::pair(std::bit_width(dealt[kind]++ / 2) / 3, kind), entry);
   }
   std::ranges::transform(turns, waiting.begin(), [](const auto& turn) { return turn.second; });
   return waiting;
 }
 
-void Pile::survey(const std::function<bool()>& may_start, const std::function<void()>& on_tick) {
-  const std::vector<PileEntry*> waiting = waiting_in_turns();
+void CaseSet::survey(const std::function<bool()>& may_start, const std::function<void()>& on_tick) {
+  const std::vector<CaseEntry*> waiting = waiting_in_turns();
   share_work(waiting.size(), settings_.jobs, [&](const TakeWork& take) {
     std::optional<Runner> runner;
     SourceLines sources;
     for (size_t number = 0; may_start() && take(number); ++surveyed_) {
-      PileEntry& entry = *waiting[number];
+      CaseEntry& entry = *waiting[number];
       if (!runner || &runner->target() != entry.target)
         runner.emplace(session_.settings(), *entry.target, on_tick);
-      try {
-        judge(entry, *runner, sources);
-      } catch (const Refusal& refusal) {
-        session_.add_error(entry.target->name, refusal.what());
-        entry.fate = Fate::Skipped;
-      }
+      if (!session_.attempt(entry.target->name, [&] { judge(entry, *runner, sources); }))
+        entry.verdict = Verdict::Skipped;
     }
   });
 }
 
-void Pile::judge(PileEntry& entry, Runner& runner, SourceLines& sources) {
+void CaseSet::judge(CaseEntry& entry, Runner& runner, SourceLines& sources) {
   const Stopwatch stopwatch;
   const LoadedCase loaded = load_runnable(entry.path, settings_.family);
   const CaseFile& saved = loaded.saved;
   if (withhold(session_, loaded)) {
-    entry.fate = Fate::Skipped;
+    entry.verdict = Verdict::Skipped;
     return;
   }
   Outcome outcome = run_until_it_fails(runner, entry, loaded, sources);
   const std::string& target = entry.target->name;
-  if (is_stale(saved, outcome)) outcome = {.report = {CaseStatus::Stale}};
+  const Verdict verdict = judge_saved_case(saved, outcome);
+  if (verdict == Verdict::Stale) outcome = {.report = {CaseStatus::Stale}};
   session_.count(target, outcome.report);
   session_.observe(target, outcome);
   session_.note_replay(entry.path, saved, entry.device, outcome, entry.rate.attempts);
   session_.add_tally(target, {.seconds = stopwatch.seconds()});
-  const bool had_accepted = count_accepted(session_, target, outcome);
-  if (!outcome.findings.empty()) return record(entry, outcome, sources);
-  const bool is_cured = once_failed(loaded) && is_tested(saved, session_.settings().execution);
-  const bool is_whole = outcome.report.status == CaseStatus::Ran;
-  entry.fate = had_accepted && is_whole ? Fate::Suppressed : fate_of_quiet(outcome, is_cured);
+  count_accepted(session_, target, outcome);
+  entry.verdict = verdict;
+  entry.was_saved_for_a_bug = once_failed(loaded) && is_tested(saved, session_.settings().execution);
+  if (!outcome.findings.empty()) record(entry, outcome, sources);
 }
 
-Outcome Pile::run_until_it_fails(Runner& runner, PileEntry& entry, const LoadedCase& loaded,
-                                 SourceLines& sources) {
+Outcome CaseSet::run_until_it_fails(Runner& runner, CaseEntry& entry, const LoadedCase& loaded,
+                                    SourceLines& sources) {
   const Stopwatch stopwatch;
   const Script script = {.seed = loaded.seed, .choices = loaded.saved.choices};
   Outcome outcome = run_first(runner, script, entry, loaded.saved, sources);
@@ -179,8 +169,8 @@ Outcome Pile::run_until_it_fails(Runner& runner, PileEntry& entry, const LoadedC
 
 /// A hang takes the whole timeout, or eleven budgets, to show. Once one has, more cases of that hang get the
 /// hasty limits.
-Outcome Pile::run_first(Runner& runner, const Script& script, const PileEntry& entry, const CaseFile& saved,
-                        SourceLines& sources) {
+Outcome CaseSet::run_first(Runner& runner, const Script& script, const CaseEntry& entry,
+                           const CaseFile& saved, SourceLines& sources) {
   std::unique_lock lock(mutex_);
   const bool hasty = hanging_.contains(entry.target) &&
                      (saved.signature.empty() || kind_in_signature(saved.signature) == FindingKind::Hang);
@@ -197,8 +187,8 @@ Outcome Pile::run_first(Runner& runner, const Script& script, const PileEntry& e
   return outcome;
 }
 
-void Pile::record(PileEntry& entry, const Outcome& outcome, SourceLines& sources) {
-  entry.fate = Fate::Fails;
+void CaseSet::record(CaseEntry& entry, const Outcome& outcome, SourceLines& sources) {
+  entry.verdict = Verdict::Fails;
   entry.marks = marks_of(outcome.findings, sources);
   entry.cost += outcome.report.warp_instructions + kCostOfAChoice * outcome.choices.size() +
                 (is_solid(entry.rate) ? 0 : kCostOfAFlakyCase);
@@ -209,14 +199,6 @@ void Pile::record(PileEntry& entry, const Outcome& outcome, SourceLines& sources
     if (best.entry == nullptr || rank_of(entry, i) < rank_of(*best.entry, best.position))
       best = {&entry, {outcome, entry.device}, i};
   }
-}
-
-std::vector<std::string> Pile::paths_with(Fate fate) const {
-  std::vector<std::string> paths;
-  for (const PileEntry& entry : entries_) {
-    if (entry.fate == fate) paths.push_back(entry.path);
-  }
-  return paths;
 }
 
 }  // namespace warpfuzz

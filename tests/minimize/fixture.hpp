@@ -9,20 +9,20 @@
 
 namespace warpfuzz {
 
-/// A folder with a pile of cases in "pile".
+/// This fixture has a folder "cases" for the cases to minimize.
 class PileTest : public Program {
  protected:
   /// Artefacts of fresh random cases, whether or not they fail.
   void add_random(const std::string& target, uint64_t count, const std::string& device = "h100") {
     for (uint64_t seed = 1; seed <= count; ++seed)
-      write_file_atomically(folder / ("pile/crash-" + target + std::to_string(seed)),
+      write_file_atomically(folder / ("cases/crash-" + target + std::to_string(seed)),
                             encode_artefact({target, device, {.seed = seed}}));
   }
 
   /// Returns its path. `choices` are lines such as "n = 3".
   std::string add_case(const std::string& target, const std::string& choices,
                        const std::string& fields = "") {
-    std::string path = "pile/" + std::to_string(++written_) + ".case";
+    std::string path = "cases/" + std::to_string(++written_) + ".case";
     write_file_atomically(folder / path, "warpfuzz case 1\ntarget " + target + "\n" + fields +
                                              "\nchoices {\n" + choices + "\n}\n");
     return path;

@@ -1,4 +1,4 @@
-#include "reports/records/sights.hpp"
+#include "reports/records/bug_groups.hpp"
 
 #include <algorithm>
 #include <map>
@@ -10,7 +10,7 @@ namespace {
 
 using Key = FindingLog::Key;
 
-/// Disjoint sets, each named by its least key.
+/// `Bugs` holds disjoint sets, each named by its least key.
 class Bugs {
  public:
   Key name_of(Key key) const {
@@ -19,9 +19,9 @@ class Bugs {
     return key;
   }
 
-  void join(const ReportedFinding& sight, const std::string& signature) {
-    const Key one = name_of({sight.target, sight.signature});
-    const Key other = name_of({sight.target, signature});
+  void join(const ReportedFinding& stored, const std::string& signature) {
+    const Key one = name_of({stored.target, stored.signature});
+    const Key other = name_of({stored.target, signature});
     if (one != other) lesser_[std::max(one, other)] = std::min(one, other);
   }
 
@@ -54,24 +54,24 @@ bool refines(const StoredFinding& later, const StoredFinding& earlier) {
 
 }  // namespace
 
-std::vector<Sights> group_sights(const Sights& oldest_first) {
+std::vector<StoredFindings> group_by_bug(const StoredFindings& oldest_first) {
   Bugs bugs;
-  std::map<Key, const StoredFinding*> first_sights;
-  for (const StoredFinding* sight : oldest_first) {
-    const ReportedFinding& reported = sight->reported;
-    first_sights.try_emplace({reported.target, reported.signature}, sight);
+  std::map<Key, const StoredFinding*> first_records;
+  for (const StoredFinding* stored : oldest_first) {
+    const ReportedFinding& reported = stored->reported;
+    first_records.try_emplace({reported.target, reported.signature}, stored);
     for (const std::string& twin : reported.same_cause) bugs.join(reported, twin);
   }
-  for (const auto& entry : first_sights) {
+  for (const auto& entry : first_records) {
     const StoredFinding& first = *entry.second;
     const auto refined = std::ranges::find_if(
-        oldest_first, [&](const StoredFinding* sight) { return refines(*sight, first); });
+        oldest_first, [&](const StoredFinding* stored) { return refines(*stored, first); });
     if (refined != oldest_first.end()) bugs.join(first.reported, (*refined)->reported.signature);
   }
-  std::map<Key, Sights> by_name;
-  for (const StoredFinding* sight : oldest_first)
-    by_name[bugs.name_of({sight->reported.target, sight->reported.signature})].push_back(sight);
-  std::vector<Sights> groups;
+  std::map<Key, StoredFindings> by_name;
+  for (const StoredFinding* stored : oldest_first)
+    by_name[bugs.name_of({stored->reported.target, stored->reported.signature})].push_back(stored);
+  std::vector<StoredFindings> groups;
   groups.reserve(by_name.size());
   for (auto& [name, group] : by_name) groups.push_back(std::move(group));
   return groups;

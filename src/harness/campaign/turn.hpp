@@ -12,10 +12,11 @@
 
 namespace warpfuzz {
 
-/// What lasts of the fuzzing of one target on one device model. Several jobs may take turns on it at once.
-struct Lane {
-  Lane(Session& session, const Property& property, const std::string& model, const PoolSettings& settings,
-       EarlierFindings& findings)
+/// A `TargetSearch` is the fuzzing of one target on one device model, and holds what outlasts a turn. Several
+/// jobs may take turns on it at once.
+struct TargetSearch {
+  TargetSearch(Session& session, const Property& property, const std::string& model,
+               const PoolSettings& settings, EarlierFindings& findings)
       : target(property), device(model), pool(session, property, model, settings), earlier(findings) {}
 
   const Property& target;
@@ -26,7 +27,7 @@ struct Lane {
   std::atomic<bool> tried_simplest = false;
 };
 
-/// What the turns of one campaign share.
+/// `TurnContext` holds what the turns of one campaign share.
 struct TurnContext {
   Session& session;
   SlowCases& slow_cases;
@@ -36,6 +37,6 @@ struct TurnContext {
 
 /// Fuzzes for the seconds granted, and triages each new finding. Throws a `Refusal`, `Interrupted` or
 /// `OutOfTime`.
-TurnResult take_turn(const TurnContext& context, Lane& lane, const Grant& grant);
+TurnResult take_turn(const TurnContext& context, TargetSearch& search, const TimeSlice& slice);
 
 }  // namespace warpfuzz

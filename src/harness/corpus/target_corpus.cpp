@@ -1,4 +1,4 @@
-#include "harness/corpus/shelf.hpp"
+#include "harness/corpus/target_corpus.hpp"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,6 @@
 
 #include "device/control.hpp"
 #include "harness/replay/gpu_replay.hpp"
-#include "harness/replay/staleness.hpp"
 #include "harness/session/targets.hpp"
 #include "harness/triage/triage.hpp"
 #include "support/strings.hpp"
@@ -35,13 +34,13 @@ std::vector<Feature> features_on(const std::string& device, std::vector<Feature>
 
 }  // namespace
 
-Shelf::Shelf(Session& session, const Property& target, std::vector<ShelvedCase> cases)
+TargetCorpus::TargetCorpus(Session& session, const Property& target, std::vector<CorpusCase> cases)
     : session_(session), target_(target), cases_(std::move(cases)), candidates_(cases_.size()) {
   // A worker keeps one model.
-  std::ranges::stable_sort(cases_, {}, &ShelvedCase::device);
+  std::ranges::stable_sort(cases_, {}, &CorpusCase::device);
 }
 
-Runner Shelf::make_runner() {
+Runner TargetCorpus::make_runner() {
   return {session_.settings(), target_, [this] {
             session_.console().show_progress([&] {
               return fmt::format("{}: {} run", target_.name, counted(session_.total().cases, "case"));
@@ -49,53 +48,49 @@ Runner Shelf::make_runner() {
           }};
 }
 
-void Shelf::judge(bool edges_only) {
+void TargetCorpus::judge(bool edges_only) {
   Runner runner = make_runner();
   for (size_t position = 0; position < cases_.size(); ++position) judge_case(runner, position, edges_only);
 }
 
-void Shelf::judge_case(Runner& runner, size_t position, bool edges_only) {
-  ShelvedCase& shelved = cases_[position];
-  const CaseFile saved = load_case(shelved.path);
-  if (withhold(session_, {shelved.path, saved})) return;
+void TargetCorpus::judge_case(Runner& runner, size_t position, bool edges_only) {
+  CorpusCase& entry = cases_[position];
+  const CaseFile saved = load_case(entry.path);
+  if (withhold(session_, {entry.path, saved})) return;
   const auto run = [&] {
-    return runner.run({.choices = saved.choices}, shelved.device, {.request = {.expected = saved.digest}});
+    return runner.run({.choices = saved.choices}, entry.device, {.request = {.expected = saved.digest}});
   };
   Outcome outcome = run();
-  shelved.new_lines = outcome.new_lines;
+  entry.new_lines = outcome.new_lines;
   // A worker's first case also covers what is done once, which any other would do in its place.
   if (runner.was_fresh() && outcome.findings.empty() && outcome.report.status == CaseStatus::Ran)
     outcome = run();
-  if (is_stale(saved, outcome)) {
-    outcome.report.status = CaseStatus::Stale;
-    shelved.verdict = Verdict::Stale;
-    session_.console().warn(fmt::format("{} is stale: {}", shelved.path, kChangedInput));
-  } else if (!outcome.findings.empty()) {
-    shelved.verdict = Verdict::Fails;
-    publish(shelved, outcome);
-  } else if (outcome.report.status == CaseStatus::Skipped) {
-    session_.console().warn(fmt::format("{} was skipped: {}", shelved.path, kSkippedReason));
+  entry.verdict = judge_saved_case(saved, outcome);
+  entry.is_clean =
+      entry.verdict == Verdict::Passes || (entry.verdict == Verdict::Rejected && outcome.findings.empty());
+  if (entry.verdict != Verdict::Stale && !outcome.findings.empty()) {
+    publish(entry, outcome);
+  } else if (!entry.is_clean) {
+    name_if_unchecked(session_, entry.path, entry.verdict);
   } else {
-    shelved.verdict = Verdict::Passes;
     candidates_[position] = {
-        features_on(shelved.device, std::move(outcome.features), edges_only),
+        features_on(entry.device, std::move(outcome.features), edges_only),
         case_to_text(saved).size() + outcome.report.warp_instructions / kInstructionsPerByte};
   }
   session_.count(target_.name, outcome.report);
 }
 
 /// The regression test of a planted defect is meant to fail.
-void Shelf::publish(const ShelvedCase& shelved, const Outcome& outcome) {
-  if (shelved.is_regression && is_planted(target_)) return;
+void TargetCorpus::publish(const CorpusCase& entry, const Outcome& outcome) {
+  if (entry.is_regression && is_planted(target_)) return;
   Runner runner = make_runner();
-  Triage(session_, runner, outcome, shelved.device, shelved.path).finish();
+  Triage(session_, runner, outcome, entry.device, entry.path).finish();
 }
 
-void Shelf::choose(bool keep_corpus) {
+void TargetCorpus::choose(bool keep_corpus) {
   for (size_t i = 0; i < cases_.size(); ++i) {
-    const ShelvedCase& shelved = cases_[i];
-    candidates_[i].pinned =
-        shelved.verdict == Verdict::Passes && (shelved.is_regression || (keep_corpus && shelved.in_corpus));
+    const CorpusCase& entry = cases_[i];
+    candidates_[i].pinned = entry.is_clean && (entry.is_regression || (keep_corpus && entry.in_corpus));
   }
   const std::vector<bool> chosen = choose_cover(candidates_);
   Runner runner = make_runner();
@@ -108,12 +103,12 @@ void Shelf::choose(bool keep_corpus) {
 }
 
 /// Edges are told apart by a hash, and a predicated line has no edge at all, so the cover may miss a line.
-void Shelf::keep_lines() {
-  for (ShelvedCase& shelved : cases_) {
-    if (shelved.verdict != Verdict::Passes || shelved.new_lines.empty()) continue;
+void TargetCorpus::keep_lines() {
+  for (CorpusCase& entry : cases_) {
+    if (!entry.is_clean || entry.new_lines.empty()) continue;
     const uint64_t before = lines_.reached();
-    lines_.merge(shelved.new_lines);
-    shelved.needed = shelved.needed || lines_.reached() > before;
+    lines_.merge(entry.new_lines);
+    entry.needed = entry.needed || lines_.reached() > before;
   }
 }
 
