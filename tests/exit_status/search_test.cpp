@@ -105,6 +105,14 @@ TEST_F(ExitStatus, AStockBinaryThatSkipsOrRejectsMostFreshCasesIsNoPass) {
     EXPECT_THAT(complaint(fuzz("unchecked.cases+" + how)), HasSubstr("were " + how));
 }
 
+TEST_F(ExitStatus, NoCommandPassesASavedCaseWhoseWorkerIsKilled) {
+  write_file_atomically(folder / "saved/unchecked.cases+killed/three.case",
+                        "warpfuzz case 1\ntarget unchecked.cases+killed\nchoices {\nn = 3\n}\n");
+  for (const char* command : {"replay saved", "minimize saved", "corpus merge saved --corpus merged",
+                              "corpus prune --corpus saved"})
+    EXPECT_THAT(complaint(run(command)), HasSubstr("a worker was killed")) << command;
+}
+
 TEST_F(ExitStatus, AMergeThatLeavesOutARegressionTestIsNoPass) {
   add_regression_test();
   EXPECT_THAT(complaint(run("corpus merge corpus --corpus merged", "EDIT='fixed, other input'")),

@@ -61,6 +61,7 @@ void EarlierFindings::finish_shrinking(Runner& runner, const LoadedCase& origina
   const std::string& device = session_.device_for(original.saved);
   const Outcome outcome = runner.run({.choices = original.saved.choices}, device, {.fresh_worker = true});
   session_.count(target_.name, outcome.report);
+  session_.observe(target_.name, outcome);
   Triage(session_, runner, outcome, device).finish();
 }
 

@@ -65,6 +65,7 @@ void TargetCorpus::judge_case(Runner& runner, size_t position, bool edges_only) 
   // A worker's first case also covers what is done once, which any other would do in its place.
   if (runner.was_fresh() && outcome.findings.empty() && outcome.report.status == CaseStatus::Ran)
     outcome = run();
+  session_.flag_killed_worker(target_.name, outcome);
   entry.verdict = judge_saved_case(saved, outcome);
   entry.is_clean =
       entry.verdict == Verdict::Passes || (entry.verdict == Verdict::Rejected && outcome.findings.empty());

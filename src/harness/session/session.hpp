@@ -76,7 +76,9 @@ class Session {
   Tally total();
   Tally tally_of(const std::string& target);
   void add_lines(const std::string& target, const LineCoverage& lines);
-  /// Adds the outcome's new lines, its counts of draws and what was tolerated.
+  /// Adds the target's error if something other than warpfuzz killed the case's worker.
+  void flag_killed_worker(const std::string& target, const Outcome& outcome);
+  /// Flags a killed worker, and adds the outcome's new lines, its counts of draws and what was tolerated.
   void observe(const std::string& target, const Outcome& outcome);
   /// Tells the records what a saved case gave in `runs` runs, so that they mark what it no longer shows as
   /// fixed.

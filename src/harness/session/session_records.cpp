@@ -4,12 +4,15 @@
 
 namespace warpfuzz {
 
+void Session::flag_killed_worker(const std::string& target, const Outcome& outcome) {
+  if (!outcome.was_killed) return;
+  add_error(target,
+            "a worker was killed, most likely because the machine ran out of memory, so its case went "
+            "unchecked; lower --jobs or --memory-cap");
+}
+
 void Session::observe(const std::string& target, const Outcome& outcome) {
-  if (outcome.was_killed) {
-    add_error(target,
-              "a worker was killed, most likely because the machine ran out of memory, so its case went "
-              "unchecked; lower --jobs or --memory-cap");
-  }
+  flag_killed_worker(target, outcome);
   if (!outcome.new_lines.empty()) add_lines(target, outcome.new_lines);
   for (const Finding& finding : outcome.tolerated) {
     const std::lock_guard lock(mutex_);

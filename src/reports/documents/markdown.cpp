@@ -132,8 +132,9 @@ std::string report_to_markdown(Report& report) {
   std::string text = fmt::format("# warpfuzz: {}\n\n{}{}.\n\n", bugs_tally(report), work_tally(report),
                                  report.lines.total() == 0 ? "" : " reached " + lines_tally(report.lines));
   if (const std::vector<std::string> idle = unlaunched_kernel_lines(report.lines); !idle.empty()) {
-    text += fmt::format("\nNever launched: {}.\n\n", counted(report.lines.unlaunched(), "kernel"));
+    text += fmt::format("Never launched: {}.\n\n", counted(report.lines.unlaunched(), "kernel"));
     for (const std::string& kernel : idle) text += fmt::format("- {}\n", markdown_code(kernel));
+    text += "\n";
   }
   for (BugEntry& entry : report.open) text += bug_part(entry);
   text += closing_part(report);
