@@ -4,6 +4,7 @@
 
 #include "backend/emulator/emulator.hpp"
 #include "harness.hpp"
+#include "support/operations.hpp"
 #include "support/ptx_image.hpp"
 
 using namespace warpfuzz;
@@ -25,7 +26,7 @@ class Bench {
                                         .on_line = [](std::string_view, uint32_t, bool) {}});
     backend_->begin_case({.schedule_seed = schedule_seed, .instruction_budget = 500});
     for (DeviceAddress& buffer : buffers_) buffer = backend_->allocate(kBufferBytes, {.api = "cudaMalloc"});
-    backend_->fill(buffers_[0], std::byte{1}, kBufferBytes);
+    testing::fill(*backend_, buffers_[0], std::byte{1}, kBufferBytes);
     backend_->map_host(buffers_[2] = kPinnedAddress, pinned_.data(), kBufferBytes,
                        {.kind = MemoryKind::Pinned});
     backend_->release(buffers_[3], {});
@@ -33,7 +34,7 @@ class Bench {
 
   void run(const testing::PtxImage& image, std::string_view kernel_name) {
     const std::optional<KernelId> kernel =
-        backend_->find_kernel(backend_->load_module(image.wrapper()), kernel_name);
+        backend_->find_kernel(backend_->load_module(image.wrapper(), 0), kernel_name);
     if (!kernel) return;
     const KernelInfo& info = backend_->kernel_info(*kernel);
     const Dim3 block = info.required_block.value_or(Dim3{kThreads});
@@ -42,11 +43,11 @@ class Bench {
         info.static_shared_bytes > DeviceModel().shared_bytes_per_block_opt_in) {
       return;
     }
-    backend_->launch({.kernel = *kernel,
-                      .shape = {.grid = {3}, .block = block, .dynamic_shared_bytes = 256},
-                      .parameters = arguments_for(info),
-                      .max_resident_blocks = 2,
-                      .wants_footprint = true});
+    testing::launch(*backend_, {.kernel = *kernel,
+                                .shape = {.grid = {3}, .block = block, .dynamic_shared_bytes = 256},
+                                .parameters = arguments_for(info),
+                                .max_resident_blocks = 2,
+                                .wants_footprint = true});
   }
 
  private:

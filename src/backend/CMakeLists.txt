@@ -1,4 +1,4 @@
-add_library(warpfuzz_backend STATIC backend.cpp)
+add_library(warpfuzz_backend STATIC allocation.cpp)
 target_link_libraries(warpfuzz_backend PUBLIC warpfuzz_model)
 
 add_subdirectory(emulator)

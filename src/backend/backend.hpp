@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <optional>
 #include <span>
@@ -9,38 +7,14 @@
 #include <string_view>
 #include <vector>
 
+#include "backend/request.hpp"
+#include "backend/sub_allocations.hpp"
 #include "model/coverage.hpp"
 #include "model/device_model.hpp"
-#include "model/finding.hpp"
 
 namespace warpfuzz {
 
-using DeviceAddress = uint64_t;
 enum class ModuleId : uint32_t {};
-enum class KernelId : uint32_t {};
-
-enum class MemoryKind : uint8_t { Device, Pinned, Managed, Variable, DeviceHeap };
-
-/// How findings speak of an allocation.
-struct AllocationOrigin {
-  MemoryKind kind = MemoryKind::Device;
-  std::string_view api;                   ///< A literal such as "cudaMalloc".
-  std::string name;                       ///< A variable's or buffer's name, if it has one.
-  std::vector<uintptr_t> host_addresses;  ///< The call's return addresses, innermost first.
-};
-
-struct Allocation {
-  DeviceAddress base = 0;
-  uint64_t size = 0;
-  AllocationOrigin origin;
-  bool freed = false;
-  std::vector<uintptr_t> freed_at;  ///< Return addresses, as in `origin`.
-};
-
-/// Such as "the 400-byte allocation 'matrix' from cudaMalloc".
-std::string describe(const Allocation& allocation);
-/// Adds the places where `allocation` was made and freed to the finding's sites.
-void add_allocation_sites(const Allocation& allocation, Finding& finding);
 
 struct KernelParameter {
   uint32_t offset = 0;
@@ -59,66 +33,9 @@ struct KernelInfo {
   SourceFrame location;
 };
 
-/// A launch that the runtime has already held against the device model's limits.
-struct LaunchRequest {
-  KernelId kernel{};
-  LaunchShape shape;
-  std::span<const std::byte> parameters;  ///< Laid out as `KernelInfo::parameters` says.
-  uint64_t max_resident_blocks = 1;       ///< On the whole device.
-  bool cooperative = false;
-  bool wants_footprint = false;
-  /// The footprint may give plain stores as masks, since their values will not be compared range by range.
-  bool masks_stores = false;
-  /// If not, the kernel is merely executed: it gives no finding, and its bad accesses are dropped.
-  bool checked = true;
-};
-
-enum class AccessKind : uint8_t { Read, Write, AtomicRead, AtomicWrite };
-
-/// Bytes of global memory that a launch accessed. Volatile accesses count as atomic.
-struct TouchedRange {
-  DeviceAddress begin = 0;
-  DeviceAddress end = 0;
-  AccessKind kind = AccessKind::Read;
-  uint32_t site = 0;  ///< One instruction that did so, for `Backend::access_stack`.
-  /// With a `gap`, the range is stripes: `width` bytes that were accessed, then `gap` that were not, and so
-  /// on until a last whole stripe. With a `mask`, each of its bits says whether `width` bytes were accessed,
-  /// and the range may reach past its allocation. Memory that the host can reach
-  /// comes in neither way.
-  uint8_t width = 0;
-  uint8_t gap = 0;
-  uint64_t mask = 0;
-
-  static constexpr uint64_t kMaskBits = 64;
-};
-
-/// Every status but the first two comes after a finding, and leaves a real context unusable.
-enum class LaunchStatus : uint8_t {
-  Completed,
-  Abandoned,  ///< A fault that the user has accepted ended the kernel. Later launches can still be checked.
-  IllegalAddress,
-  MisalignedAddress,
-  Assert,
-  Trap,
-  Hang,
-};
-
-/// How far the value of a dropped load has spread. It is followed as unset bytes are, but gives no finding.
-enum class Poison : uint8_t {
-  None,
-  Stored,   ///< It lies in device memory, as unset bytes.
-  Escaped,  ///< It decided a branch or an address, or reached the host, so any result may be its effect.
-};
-
-struct LaunchResult {
-  LaunchStatus status = LaunchStatus::Completed;
-  uint64_t warp_instructions = 0;
-  Poison poison = Poison::None;
-  std::vector<TouchedRange> footprint;
-};
-
 struct BackendOptions {
   DeviceModel model;
+  int devices = 1;  ///< How many cards of that model the emulator stands for.
   CheckSet checks;
   bool report_same_value_stores = false;
   uint64_t memory_cap = uint64_t{2} << 30;  ///< On touched device memory and the state that goes with it.
@@ -139,57 +56,150 @@ struct BackendOptions {
 struct CaseSettings {
   uint64_t schedule_seed = 0;                 ///< Zero is the plainest schedule: everything in order.
   uint64_t instruction_budget = 200'000'000;  ///< Warp instructions for each launch.
+  bool measures_time = false;  ///< Whether a GPU measures `DeviceTime`, which slows small operations.
 };
 
-/// What lies beneath the CUDA runtime: the emulator or a GPU. Calls are synchronous and not thread-safe;
-/// streams are the runtime's business. Any call may throw `Refusal` or `MemoryCapExceeded`, and the back end
-/// stays usable.
+/// What sets one back end apart from the other.
+struct Capabilities {
+  DeviceModel model;
+  int devices = 1;
+  std::span<const int> attributes;  ///< A real card's own values, by `CUdevice_attribute`.
+  uint64_t capacity = 0;            ///< The bytes that each device can allocate.
+  /// Launches give footprints, without which races between streams cannot be judged.
+  bool sees_accesses = false;
+  /// Work goes on after `submit` has returned, so it must be told what it follows, and be waited for.
+  bool runs_unattended = false;
+};
+
+/// How long a card was busy. Work that overlaps counts once.
+struct DeviceTime {
+  double kernel_seconds = 0;
+  double copy_seconds = 0;  ///< Memsets included.
+};
+
+/// A card's context has ended, after a finding. Every later call that needs it throws this too.
+struct DeviceLost {
+  int error;  ///< A `CUresult`.
+};
+
+/// A card will not take a launch that its limits allow.
+struct LaunchRejected {
+  int error;  ///< A `CUresult`.
+  std::string reason;
+};
+
+/// These have the numbers of `cudaLimit` and `CUlimit`.
+enum class Limit : uint8_t {
+  StackSize = 0,
+  PrintfFifoSize = 1,
+  MallocHeapSize = 2,
+  PendingLaunchCount = 4,
+  MaxL2FetchGranularity = 5,
+  PersistingL2CacheSize = 6,
+};
+
+enum class Resume : uint8_t {
+  IfWoken,  ///< Only if memory that the kernel polls has changed.
+  Anyway,   ///< Also if it has not been proven stuck, since its wait may have a bound.
+};
+
+/// What lies beneath the device core: the emulator or a GPU. It is not thread-safe. Any call may throw
+/// `Refusal` or `MemoryCapExceeded`, and the back end stays usable. It may also throw `DeviceLost`.
+///
+/// A GPU only starts an operation in `submit`. The emulator executes it there, unless a kernel waits for
+/// something outside itself and is suspended. A function that is not pure has the meaning of a back end that
+/// lacks the feature.
 class Backend {
  public:
   virtual ~Backend() = default;
 
+  virtual const Capabilities& capabilities() const = 0;
+
   /// Live allocations and module variables carry over; the addresses of freed ones may now be used again.
   virtual void begin_case(const CaseSettings& settings) = 0;
+  /// Waits for all work, and makes the checks that need an idle device.
+  virtual DeviceTime end_case() { return {}; }
+
+  /// Starts an operation that follows the earlier ones of its queue, and `after`. None of those may be
+  /// suspended. It may throw `LaunchRejected`.
+  virtual OperationResult submit(Ticket ticket, const Request& request, std::span<const Ticket> after) = 0;
+  /// Lets a suspended kernel run on. It gives nothing if the kernel had no reason to.
+  virtual std::optional<OperationResult> resume(Ticket /*kernel*/, Resume /*when*/) { return std::nullopt; }
+  /// Ends the first of some stuck kernels with a `hang` that names them all. The finding ends with
+  /// `context`'s message and sites.
+  virtual OperationResult report_deadlock(std::span<const Ticket> /*kernels*/, const Finding& /*context*/) {
+    return {};
+  }
+  /// Forgets every suspended kernel.
+  virtual void cancel_suspended() {}
+  /// Whether operations that are not suspended have ended.
+  virtual bool have_ended(std::span<const Ticket> /*tickets*/) { return true; }
+  virtual void wait(std::span<const Ticket> /*tickets*/) {}
+  virtual double seconds_between(const Timestamp& start, const Timestamp& end) = 0;
 
   /// Memory that nothing has written, aligned to 256 bytes at least. Holding sizes to the model is up to the
   /// caller.
   virtual DeviceAddress allocate(uint64_t size, AllocationOrigin origin) = 0;
+  /// Managed memory of a driver's, or none if the caller is to supply it. Pass either to `map_host` next.
+  virtual std::optional<DeviceAddress> allocate_managed(uint64_t /*size*/, bool /*attached_to_host*/) {
+    return std::nullopt;
+  }
   /// Lets kernels reach host memory at the host address `base`. The back end itself goes through `backing`,
   /// which may be a second mapping of the same bytes. Records of freed host memory that overlap it are
   /// dropped.
   virtual void map_host(DeviceAddress base, std::byte* backing, uint64_t size, AllocationOrigin origin) = 0;
   /// `base` must be that of a live allocation or host mapping.
   virtual void release(DeviceAddress base, std::vector<uintptr_t> host_addresses) = 0;
+  /// Makes an allocation count as freed, but keeps its address for `restore`. It must still be released.
+  virtual void discard(DeviceAddress /*base*/, const std::vector<uintptr_t>& /*host_addresses*/) {}
+  /// Makes a discarded allocation live again, with nothing written.
+  virtual void restore(DeviceAddress /*base*/) {}
   /// The allocation, live or freed, that a pointer came from. A device pointer finds it even from far outside
   /// its bounds; a host pointer only from inside. The result is valid until the next call that allocates.
   virtual Allocation* find(DeviceAddress address) = 0;
   /// Whether `address` can only be a device pointer, even if `find` knows nothing of it.
   virtual bool is_device_address(DeviceAddress address) const = 0;
   /// Bytes that count against the memory cap now.
-  virtual uint64_t touched_bytes() const = 0;
+  virtual uint64_t touched_bytes() const { return 0; }
+  virtual SubAllocationTable* sub_allocations() { return nullptr; }
 
-  // Each range must lie within one live allocation or host mapping.
+  // These are in no queue, and are complete when they return. Each range must lie within one live allocation
+  // or host mapping.
   virtual void write(DeviceAddress to, std::span<const std::byte> from) = 0;
   virtual void read(std::span<std::byte> to, DeviceAddress from) = 0;
-  virtual void copy(DeviceAddress to, DeviceAddress from, uint64_t size) = 0;
-  virtual void fill(DeviceAddress to, std::byte value, uint64_t size) = 0;
   /// The offset from `from` of the first byte that nothing has written.
-  virtual std::optional<uint64_t> first_unset(DeviceAddress from, uint64_t size) = 0;
+  virtual std::optional<uint64_t> first_unset(DeviceAddress /*from*/, uint64_t /*size*/) {
+    return std::nullopt;
+  }
 
   /// `wrapper` is the argument of `__cudaRegisterFatBinary`; it is not used after the call.
-  virtual ModuleId load_module(const void* wrapper) = 0;
-  /// Gives a `__managed__` variable its mapped host memory and writes its initial value. Call it before any
-  /// other use of the module.
-  virtual void bind_variable(ModuleId module, std::string_view symbol, DeviceAddress address) = 0;
+  virtual ModuleId load_module(const void* wrapper, int device) = 0;
+  /// As `allocate_managed`, for a `__managed__` variable.
+  virtual std::optional<DeviceAddress> find_managed_variable(ModuleId /*module*/,
+                                                             std::string_view /*symbol*/) {
+    return std::nullopt;
+  }
+  /// Gives a `__managed__` variable its mapped host memory, and its initial value unless another device's
+  /// module has. Call it before any other use of the module.
+  virtual void bind_variable(ModuleId module, std::string_view symbol, DeviceAddress address,
+                             bool is_first) = 0;
   /// Returns the module's variables to their initial values, as `cudaDeviceReset` does.
   virtual void reset_module(ModuleId module) = 0;
   virtual std::optional<DeviceAddress> find_variable(ModuleId module, std::string_view symbol) = 0;
   virtual std::optional<KernelId> find_kernel(ModuleId module, std::string_view symbol) = 0;
   virtual const KernelInfo& kernel_info(KernelId kernel) = 0;
   virtual std::vector<SourceFrame> access_stack(KernelId kernel, uint32_t site) = 0;
+  // Only machine code tells these.
+  virtual std::optional<int> registers_of(KernelId /*kernel*/) { return std::nullopt; }
+  virtual std::optional<int> blocks_per_multiprocessor(KernelId /*kernel*/, int /*threads*/,
+                                                       uint64_t /*dynamic_shared_bytes*/) {
+    return std::nullopt;
+  }
 
-  virtual void set_device_heap_bytes(uint64_t size) = 0;
-  virtual LaunchResult launch(const LaunchRequest& request) = 0;
+  /// False if the device does not take the value now.
+  virtual bool set_limit(int device, Limit limit, uint64_t value) = 0;
+  /// Lets the limits be set again, as `cudaDeviceReset` does.
+  virtual void reset_limits(int device) = 0;
 };
 
 }  // namespace warpfuzz

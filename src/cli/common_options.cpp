@@ -48,6 +48,10 @@ void CommonOptions::declare(OptionList& options) {
                 [this](const std::string& text) { seed = parse_count(text, 0, UINT64_MAX); });
   repeated("--device", "MODEL", "Pin the device model",
            [this](const std::string& text) { device = runtime::device_model_named(text).name; });
+  repeated("--gpus", "N", "How many devices the emulator models (default: 1)",
+           [this](const std::string& text) {
+             execution.gpus = static_cast<int>(parse_count(text, 1, kMaxDevices));
+           });
   repeated("--suppressions", "FILE", "Leave out the findings that match its rules",
            [this](const std::string& path) { suppressions.add(Suppressions::load(path)); });
   repeated("--baseline", "FILE", "Known bugs, which do not fail the run: an earlier --json, or signatures",

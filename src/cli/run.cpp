@@ -49,6 +49,7 @@ run::Settings settings_of(const ProgramOptions& options) {
   const CommonOptions& common = options.common;
   const ExecutionSettings execution = common.execution_for(1);
   run::Settings settings = {.checks = execution.checks,
+                            .gpus = execution.gpus,
                             .report_same_value_stores = execution.report_same_value_stores,
                             .memory_cap = execution.memory_cap,
                             .launches = {common.seed.value_or(0), execution.instruction_budget},

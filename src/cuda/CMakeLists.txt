@@ -1,3 +1,4 @@
+add_subdirectory(attributes)
 add_subdirectory(runtime_api)
 add_subdirectory(loader)
 add_subdirectory(driver_api)
@@ -17,7 +18,7 @@ foreach(major 12 13)
     set(library warpfuzz_runtime)
   endif()
   add_library(${library} STATIC
-    $<TARGET_OBJECTS:warpfuzz_device> $<TARGET_OBJECTS:warpfuzz_cuda_api>
+    $<TARGET_OBJECTS:warpfuzz_device> $<TARGET_OBJECTS:warpfuzz_cuda_attributes> $<TARGET_OBJECTS:warpfuzz_cuda_api>
     $<TARGET_OBJECTS:warpfuzz_cuda_abi${major}> $<TARGET_OBJECTS:warpfuzz_cuda_refusals${major}>)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME warpfuzz_runtime_cuda${major})
   target_link_libraries(${library} PUBLIC ${runtime_libraries})

@@ -1,4 +1,4 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(warpfuzz_device OBJECT ${sources})
 target_link_libraries(warpfuzz_device
-  PUBLIC warpfuzz_emulator warpfuzz_gpu Threads::Threads PkgConfig::dw PRIVATE warpfuzz_cuda_headers)
+  PUBLIC warpfuzz_emulator warpfuzz_gpu Threads::Threads PkgConfig::dw)

@@ -5,47 +5,67 @@
 #include <thread>
 #include <unordered_map>
 
-#include "device/device.hpp"
+#include "device/calling_thread.hpp"
 #include "device/host_frames/call_stack.hpp"
 #include "device/memory/graph_memory.hpp"
 #include "device/memory/pools.hpp"
 #include "device/modules/modules.hpp"
-#include "device/refusal.hpp"
+#include "device/platform.hpp"
 #include "device/streams/graph.hpp"
 #include "device/streams/streams.hpp"
 
 namespace warpfuzz::runtime {
 
-/// Settings that a program can read back, and that change nothing else.
-struct Preferences {
-  unsigned device_flags = cudaDeviceMapHost;
-  cudaFuncCache cache = cudaFuncCachePreferNone;
-  std::map<int, size_t> limits = {{cudaLimitStackSize, 1024},
-                                  {cudaLimitPrintfFifoSize, 8650752},
-                                  {cudaLimitMallocHeapSize, size_t{8} << 20},
-                                  {cudaLimitDevRuntimePendingLaunchCount, 2048},
-                                  {cudaLimitMaxL2FetchGranularity, 64},
-                                  {cudaLimitPersistingL2CacheSize, 0}};
+/// What a program has set for a device, and can read back.
+struct DeviceSettings {
+  /// The flags `cudaDeviceMapHost` and `cudaDeviceSyncMemops`.
+  static constexpr unsigned kMapHost = 0x08;
+  static constexpr unsigned kSyncMemops = 0x80;
+
+  unsigned flags = kMapHost;
+  int cache_preference = 0;
+  std::map<Limit, size_t> limits = {{Limit::StackSize, 1024},
+                                    {Limit::PrintfFifoSize, 8650752},
+                                    {Limit::MallocHeapSize, size_t{8} << 20},
+                                    {Limit::PendingLaunchCount, 2048},
+                                    {Limit::MaxL2FetchGranularity, 64},
+                                    {Limit::PersistingL2CacheSize, 0}};
 };
 
-/// All that a program has on the device.
+/// All that a program has on the devices.
 struct Context {
   explicit Context(const Options& options)
-      : device(options), modules(device), graph_memory(device), streams(device, graphs) {}
+      : platform(options),
+        modules(platform),
+        pools(platform.backend(), platform.memory()),
+        graph_memory(platform),
+        streams(platform, graphs),
+        settings(platform.devices()) {}
 
-  /// The CUDA call in progress.
+  /// The CUDA call in progress. Ask for it before any wait, during which other threads make theirs.
   Call call() {
     if (stack == nullptr) stack = stacks.current();
     return {api, stack};
   }
+  /// The calling thread's current device.
+  int device() const { return calling_thread().device < platform.devices() ? calling_thread().device : 0; }
+  void require_device(int ordinal) const {
+    require(ordinal >= 0 && ordinal < platform.devices(), Error::InvalidDevice);
+  }
+  Stream& stream(StreamHandle handle) { return streams.stream(handle, device()); }
 
-  Device device;
+  /// Frees memory as `cudaFree` does, or with `pinned` as `cudaFreeHost`.
+  void free(DeviceAddress base, bool pinned);
+  /// Destroys all that the program has on a device. As on a GPU, that does not cure a sticky error.
+  void reset(int ordinal);
+
+  Platform platform;
   Modules modules;
+  Pools pools;
   GraphMemory graph_memory;
   Graphs graphs;
   Streams streams;
-  Pools pools;
-  Preferences preferences;
+  std::vector<DeviceSettings> settings;
   CallStackCache stacks;
   std::string_view api;
   std::shared_ptr<const CallStack> stack;
@@ -69,16 +89,23 @@ class Body {
   void (*invoke_)(const void*, Context&);
 };
 
-/// Runs the body of an API function under the runtime's lock, and turns what it throws into the thread's last
-/// error. After a kernel has failed, it returns that error instead.
-cudaError_t device_call(std::string_view api, Body body);
-/// The same for a function that still works after a kernel has failed.
-cudaError_t query_call(std::string_view api, Body body);
-/// For a function that frees something. After a kernel has failed it returns that error, but still does its
-/// work, since a later case uses the same device.
-cudaError_t cleanup_call(std::string_view api, Body body);
+/// What an API function does once a kernel has failed, and the error is sticky.
+enum class AfterFault : uint8_t {
+  Works,
+  Fails,         ///< It also does so if the kernel fails while the call is in progress.
+  FailsLater,    ///< It launches kernels, whose faults only later calls tell of.
+  WorksAndFails  ///< It frees something, and must do so since a later case uses the same devices.
+};
 
-cudaError_t last_error(bool clear);
+/// Runs the body of an API function under the core's lock, and turns what it throws into the thread's last
+/// error.
+Error enter_core(std::string_view api, AfterFault after_fault, Body body);
+/// For work that belongs to no call: what it throws fails the device, or has been reported and is dropped.
+void run_guarded(const std::function<void()>& work);
+/// For a function that warpfuzz does not implement.
+Error refuse_unimplemented(std::string_view api);
+
+Error last_error(bool clear);
 
 void unload(FatBinary& binary);
 

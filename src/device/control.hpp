@@ -10,8 +10,8 @@
 #include "backend/backend.hpp"
 #include "backend/gpu/gpu.hpp"
 
-/// How a driver steers the CUDA runtime that the code under test calls. The CUDA API has no context argument,
-/// so there is one runtime in a process.
+/// How a harness steers the device core that the code under test calls. The CUDA API has no context argument,
+/// so there is one core in a process.
 namespace warpfuzz::runtime {
 
 struct FatBinary;
@@ -23,7 +23,7 @@ std::span<const DeviceModel> device_models();
 const DeviceModel& device_model_named(std::string_view name);
 
 struct Options {
-  /// `on_finding` gets the runtime's own findings too, with host frames resolved, on any thread but one at a
+  /// `on_finding` gets the core's own findings too, with host frames resolved, on any thread but one at a
   /// time. Without `on_printf`, device output goes to `stdout`.
   BackendOptions backend;
   /// Unsupported PTX or API. It should not return; if it does, CUDA calls fail for the rest of the case.
@@ -50,8 +50,9 @@ struct Options {
 /// ends the process. Throws a `Refusal` if the program already holds memory or streams of that first device.
 void configure(Options options);
 
-/// The model that `configure` was given. It takes no lock.
+// These give what `configure` was given, and take no lock.
 const DeviceModel& configured_model();
+int configured_devices();
 /// A refusal from a place that has no error code to return.
 [[noreturn]] void refuse_and_exit(const std::string& message);
 
@@ -62,9 +63,9 @@ struct CaseSummary {
   bool device_failed = false;    ///< A finding made CUDA calls fail, which explains what the host did next.
   bool over_memory_cap = false;  ///< CUDA calls failed from then on, so the case must be skipped.
   bool abandoned_a_launch =
-      false;                    ///< An accepted fault ended it, so the rest of that kernel went unchecked.
-  bool poisoned = false;        ///< An accepted fault has spoilt what the host can see of the results.
-  gpu::DeviceTime device_time;  ///< From `end_case`, on a GPU that has been told to measure it.
+      false;               ///< An accepted fault ended it, so the rest of that kernel went unchecked.
+  bool poisoned = false;   ///< An accepted fault has spoilt what the host can see of the results.
+  DeviceTime device_time;  ///< From `end_case`, on a GPU that has been told to measure it.
 
   /// Whether a wrong result or a crash on the host would only be an effect of that.
   bool explains_host_failures() const { return device_failed || over_memory_cap || poisoned; }
@@ -77,8 +78,8 @@ CaseSummary case_summary();
 /// Waits for all streams, which may still give findings.
 CaseSummary end_case();
 
-/// Opens the card now rather than at the first CUDA call. Null on the emulator, and after a refusal.
-gpu::Gpu* open_gpu();
+/// Opens the back end now rather than at the first CUDA call. It gives null after a refusal.
+const Capabilities* open_backend();
 /// Waits for the card and checks its canaries, as `end_case` does, but the case goes on.
 void sweep_gpu();
 

@@ -40,9 +40,9 @@ void Reporter::report(Finding finding) {
 }
 
 void Reporter::tolerate(std::string_view tolerance, FindingKind kind, const Call& call) {
-  Finding finding = {
-      .kind = kind, .sites = {call.site(std::string(call.api))}, .label = std::string(tolerance)};
-  if (!options_.on_tolerated || !first_time(place_of(finding))) return;
+  if (!options_.on_tolerated || !wants(kind)) return;
+  Finding finding{.kind = kind, .sites = {call.site(std::string(call.api))}, .label = std::string(tolerance)};
+  if (!tolerated_.insert(place_of(finding) + std::hash<std::string_view>{}(tolerance)).second) return;
   resolve_host_frames(finding);
   options_.on_tolerated(std::move(finding));
 }
@@ -57,7 +57,7 @@ bool Reporter::accepts(Finding finding) {
   return answer->second;
 }
 
-void Reporter::reject(const Call& call, Finding finding, cudaError_t code) {
+void Reporter::reject(const Call& call, Finding finding, Error code) {
   if (wants(finding.kind)) tally().device_failed = true;
   finding.label = finding.kernel.empty() ? std::string(call.api) : finding.kernel;
   finding.sites.insert(finding.sites.begin(), call.site(std::string(call.api)));

@@ -7,7 +7,7 @@
 #include <unordered_set>
 
 #include "backend/backend.hpp"
-#include "device/api_error.hpp"
+#include "device/error.hpp"
 #include "device/host_frames/call_stack.hpp"
 
 namespace warpfuzz::runtime {
@@ -48,18 +48,19 @@ class Reporter {
   void deliver(Finding finding);
   /// Delivers a finding unless its kind is turned off or this case has had it.
   void report(Finding finding);
-  /// Counts `call`, once a case, as a place that the tolerance of that name lets through.
+  /// Counts what the tolerance of that name lets through at `call`, once for each place.
   void tolerate(std::string_view tolerance, FindingKind kind, const Call& call);
   /// Whether the user has accepted a kernel's fault. They are asked once for each place.
   bool accepts(Finding finding);
   /// Reports a fault in the arguments of `call`, which is blamed, and ends the call with `code`.
-  [[noreturn]] void reject(const Call& call, Finding finding, cudaError_t code = cudaErrorInvalidValue);
+  [[noreturn]] void reject(const Call& call, Finding finding, Error code = Error::InvalidValue);
 
  private:
   CheckSet checks_;
   const BackendOptions& options_;
   std::unordered_map<uint64_t, bool> answers_;
   std::unordered_set<uint64_t> seen_;
+  std::unordered_set<uint64_t> tolerated_;
 };
 
 }  // namespace warpfuzz::runtime

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <driver_types.h>
-
 #include <functional>
 #include <memory>
 #include <variant>
@@ -9,37 +7,19 @@
 
 #include "backend/backend.hpp"
 #include "device/reporter.hpp"
+#include "device/streams/clock.hpp"
 
 namespace warpfuzz::runtime {
 
-/// Rows of `width` bytes.
-struct Extent {
-  uint64_t width = 0;
-  uint64_t height = 1;
-  uint64_t depth = 1;
+/// These have the numbers of `cudaMemcpyKind`.
+enum class CopyKind : uint8_t { HostToHost, HostToDevice, DeviceToHost, DeviceToDevice, Default };
 
-  bool empty() const { return width == 0 || height == 0 || depth == 0; }
+/// A copy whose pointers are as the program gave them, and have yet to be checked.
+struct Copy : CopyRequest {
+  CopyKind kind = CopyKind::Default;
 };
 
-struct Pitched {
-  DeviceAddress base = 0;
-  uint64_t row_pitch = 0;
-  uint64_t slice_pitch = 0;
-};
-
-struct Copy {
-  Pitched to;
-  Pitched from;
-  Extent extent;
-  cudaMemcpyKind kind = cudaMemcpyDefault;
-};
-
-struct Fill {
-  Pitched to;
-  Extent extent;
-  uint32_t value = 0;
-  uint32_t element_bytes = 1;
-};
+using Fill = FillRequest;
 
 /// A launch that the device model accepts.
 struct Launch {
@@ -49,31 +29,49 @@ struct Launch {
   std::vector<std::byte> parameters;
   uint64_t max_resident_blocks = 1;
   bool cooperative = false;
+  int device = 0;
 };
 
 struct HostFunction {
   std::function<void()> run;
 };
 
+/// The record of an event, which notes when its stream gets there.
+struct EventRecord {
+  std::shared_ptr<Timestamp> time;
+};
+
+struct GraphAllocation;
+
 /// The start or end of a stream-ordered allocation. It conflicts with every use of the memory.
 struct PoolEvent {
   DeviceAddress base = 0;
   uint64_t size = 0;
   bool frees = false;
-  std::shared_ptr<void> lease;  ///< In a graph: keeps the memory for later launches.
+  std::shared_ptr<GraphAllocation> of_graph;  ///< It keeps the address for the graph's later launches.
 };
 
 class ExecutableGraph;
 struct GraphLaunch {
-  std::shared_ptr<const ExecutableGraph> graph;
+  std::shared_ptr<ExecutableGraph> graph;
 };
 
-using Action = std::variant<std::monostate, Copy, Fill, Launch, HostFunction, PoolEvent, GraphLaunch>;
+using Action =
+    std::variant<std::monostate, Copy, Fill, Launch, HostFunction, EventRecord, PoolEvent, GraphLaunch>;
 
 /// Something to do in a stream, now or whenever its graph is launched.
 struct Work {
   Action action;
   Call call;
+};
+
+/// The place of the next operation of a stream or of a graph's branch. Starting one adds it to `clock`.
+struct StreamPosition {
+  QueueId queue;
+  Clock& clock;
+  std::string_view description;  ///< A literal such as "a non-blocking stream".
+  int device = 0;
+  bool is_legacy = false;
 };
 
 }  // namespace warpfuzz::runtime

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "backend/emulator/emulator.hpp"
+#include "support/operations.hpp"
 #include "support/ptx_image.hpp"
 #include "support/random.hpp"
 
@@ -91,11 +92,12 @@ Observed observe(const std::vector<WarpAccess>& steps, bool is_shared, uint64_t 
     observed.raced |= finding.kind == FindingKind::DataRace;
   }});
   const std::array buffers = {backend->allocate(uint64_t{kWords} * 4, {}), backend->allocate(1024, {})};
-  backend->fill(buffers[0], std::byte{0}, uint64_t{kWords} * 4);
+  testing::fill(*backend, buffers[0], std::byte{0}, uint64_t{kWords} * 4);
   const testing::PtxImage image(ptx_of(steps, is_shared));
-  const KernelId kernel = *backend->find_kernel(backend->load_module(image.wrapper()), "k");
+  const KernelId kernel = *backend->find_kernel(backend->load_module(image.wrapper(), 0), "k");
   backend->begin_case({.schedule_seed = schedule});
-  const LaunchResult result = backend->launch(
+  const OperationResult result = testing::launch(
+      *backend,
       {kernel, {{kBlocks}, {kWarpsPerBlock * 32}}, std::as_bytes(std::span(buffers)), kBlocks, false, true});
   EXPECT_EQ(result.status, LaunchStatus::Completed);
   for (const TouchedRange& range : result.footprint) {

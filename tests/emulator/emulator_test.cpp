@@ -9,6 +9,7 @@
 #include "backend/emulator/instructions/device_printf.hpp"
 #include "emulator/fixture.hpp"
 #include "support/errors.hpp"
+#include "support/operations.hpp"
 
 namespace warpfuzz::emulator {
 namespace {
@@ -23,10 +24,10 @@ TEST_F(Emulator, BacksOnlyTheMemoryThatIsTouched) {
   const uint64_t before = backend->touched_bytes();
   const DeviceAddress huge = backend->allocate(64 * kGiB, {});
   const DeviceAddress copy = backend->allocate(kGiB, {});
-  backend->fill(huge + 5, std::byte{7}, 32 * kGiB);
+  testing::fill(*backend, huge + 5, std::byte{7}, 32 * kGiB);
   const std::array<std::byte, 2> two = {std::byte{1}, std::byte{2}};
   backend->write(huge + kGiB - 1, two);
-  backend->copy(copy, huge + 40 * kGiB, kGiB);
+  warpfuzz::testing::copy(*backend, copy, huge + 40 * kGiB, kGiB);
   std::array<std::byte, 4> around{};
   backend->read(around, huge + kGiB - 2);
   EXPECT_THAT(around, ElementsAre(std::byte{7}, std::byte{1}, std::byte{2}, std::byte{7}));
@@ -39,9 +40,9 @@ TEST_F(Emulator, BacksOnlyTheMemoryThatIsTouched) {
 
 TEST_F(Emulator, CopiesLeaveUnsetBytesUnset) {
   const DeviceAddress fresh = backend->allocate(100, {});
-  backend->fill(fresh, std::byte{1}, 37);
-  backend->fill(out, std::byte{0}, 200);
-  backend->copy(out + 3, fresh, 100);
+  testing::fill(*backend, fresh, std::byte{1}, 37);
+  testing::fill(*backend, out, std::byte{0}, 200);
+  warpfuzz::testing::copy(*backend, out + 3, fresh, 100);
   EXPECT_EQ(backend->first_unset(out, 200), 40U);
   EXPECT_EQ(backend->first_unset(out + 103, 97), std::nullopt);
 }
@@ -114,7 +115,7 @@ TEST_F(Emulator, RefusesAGuardedUnknownInstructionOnlyIfSomeLaneTakesIt) {
 }
 
 TEST_F(Emulator, AnExhaustedBudgetIsAnUnprovenHang) {
-  const LaunchResult result =
+  const OperationResult result =
       run(compile("again: add.u64 mine, mine, 1; bra again;"), {{1}, {1}}, {.instruction_budget = 100'000});
   EXPECT_EQ(result.status, LaunchStatus::Hang);
   ASSERT_EQ(findings.size(), 1U);
@@ -224,7 +225,7 @@ TEST_F(Emulator, ReportsStoresOfOneValueOnlyOnRequest) {
 }
 
 TEST_F(Emulator, GivesTheBytesThatALaunchTouched) {
-  const LaunchResult result =
+  const OperationResult result =
       run(compile("ld.global.u32 r3, [mine+400]; st.global.u8 [mine], r3; red.global.or.b32 [out+800], 1;"),
           {{1}, {2}});
   const auto range = [&](uint64_t begin, uint64_t end, AccessKind kind) {

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "backend/emulator/emulator.hpp"
+#include "support/operations.hpp"
 #include "support/ptx_image.hpp"
 
 namespace warpfuzz::emulator {
@@ -31,13 +32,13 @@ class Emulator : public ::testing::Test {
       mad.lo.u32 id, r0, r1, r2; mad.wide.u32 mine, id, 4, out;
       )" +
         statements + "}");
-    return *backend->find_kernel(backend->load_module(image.wrapper()), name);
+    return *backend->find_kernel(backend->load_module(image.wrapper(), 0), name);
   }
 
-  LaunchResult run(KernelId kernel, LaunchShape shape, CaseSettings settings = {}) {
+  OperationResult run(KernelId kernel, LaunchShape shape, CaseSettings settings = {}) {
     backend->begin_case(settings);
-    backend->fill(out, std::byte{0}, kWords * 4);
-    return backend->launch({kernel, shape, std::as_bytes(std::span(&out, 1)), 100, false, true});
+    testing::fill(*backend, out, std::byte{0}, kWords * 4);
+    return testing::launch(*backend, {kernel, shape, std::as_bytes(std::span(&out, 1)), 100, false, true});
   }
 
   std::vector<uint32_t> words(size_t count) {

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "emulator/fixture.hpp"
+#include "support/operations.hpp"
 
 namespace warpfuzz::emulator {
 namespace {
@@ -17,11 +18,11 @@ class LargeData : public Emulator {
   static constexpr uint64_t kBytes = 4 * uint64_t{kThreads};
 
   /// Each thread has four bytes at `mine`. Unpacked, their history would take 8 to 24 times as much.
-  LaunchResult run_within_six_times_the_data(const std::string& statements) {
+  OperationResult run_within_six_times_the_data(const std::string& statements) {
     findings.clear();
     restart({.memory_cap = 6 * kBytes});
     out = backend->allocate(kBytes, {});
-    backend->fill(out, std::byte{0}, kBytes);
+    testing::fill(*backend, out, std::byte{0}, kBytes);
     return run(compile(statements), {{kThreads / 256}, {256}});
   }
 
@@ -67,14 +68,14 @@ TEST_F(LargeData, ALoadIsConfirmedAfterItsPageWasPacked) {
 }
 
 TEST_F(LargeData, OneFieldOfAnArrayIsOneRangeOfTheFootprint) {
-  const LaunchResult result = run_within_six_times_the_data(kUpdateOneByte);
+  const OperationResult result = run_within_six_times_the_data(kUpdateOneByte);
   EXPECT_THAT(result.footprint,
               ElementsAre(FieldsAre(out, out + kBytes - 3, AccessKind::Read, 0, 1, 3, 0),
                           FieldsAre(out + 1, out + kBytes - 2, AccessKind::Write, 1, 1, 3, 0)));
 }
 
 TEST_F(LargeData, ScatteredElementsShareTheRangesOfTheFootprint) {
-  const LaunchResult result = run_within_six_times_the_data(
+  const OperationResult result = run_within_six_times_the_data(
       "mul.lo.u32 r3, id, id; mul.lo.u32 r3, r3, 0x9e3779b1; setp.lt.s32 p, r3, 0; @p red.global.add.u32 "
       "[mine], "
       "1;");

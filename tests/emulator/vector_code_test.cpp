@@ -3,6 +3,7 @@
 
 #include "backend/emulator/instructions/float_formats.hpp"
 #include "emulator/fixture.hpp"
+#include "support/operations.hpp"
 #include "support/random.hpp"
 
 namespace warpfuzz::emulator {
@@ -44,7 +45,7 @@ class TwoWays : public Emulator {
       for (uint32_t& word : operands)
         word = static_cast<int32_t>(random.next()) >> (random.below(2) * random.below(32));
       backend->write(out, std::as_bytes(std::span(operands)));
-      backend->launch({kernel, {{1}, {kWords / 2}}, std::as_bytes(std::span(&out, 1))});
+      testing::launch(*backend, {kernel, {{1}, {kWords / 2}}, std::as_bytes(std::span(&out, 1))});
       const std::vector<uint32_t> results = words(kWords);
       for (size_t i = 0; i < kWords; i += 2)
         ASSERT_EQ(results[i], results[i + 1]) << one << " of " << operands[i] << ", " << operands[i + 1];

@@ -1,4 +1,4 @@
-add_library(emulated_driver MODULE emulated_card.cpp emulated_driver.cpp "${PROJECT_SOURCE_DIR}/src/device/model/attributes.cpp")
+add_library(emulated_driver MODULE emulated_card.cpp emulated_driver.cpp $<TARGET_OBJECTS:warpfuzz_cuda_attributes>)
 target_include_directories(emulated_driver PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(emulated_driver PRIVATE warpfuzz_emulator warpfuzz_cuda_headers)
 # A process that loads it has an emulator and CUDA functions of its own.

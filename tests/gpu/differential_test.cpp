@@ -11,6 +11,7 @@
 #include "gpu/cards.hpp"
 #include "instructions/emulated.hpp"
 #include "instructions/recording.hpp"
+#include "support/operations.hpp"
 #include "support/ptx_image.hpp"
 #include "support/strings.hpp"
 
@@ -24,7 +25,8 @@ struct Subject {
 
 std::string test_name(const ::testing::TestParamInfo<Subject>& info) {
   std::string name = info.param.name;
-  std::ranges::replace_if(name, [](char c) { return c == '.' || c == '-'; }, '_');
+  std::ranges::replace_if(
+      name, [](char c) { return c == '.' || c == '-'; }, '_');
   return name;
 }
 
@@ -42,7 +44,7 @@ std::vector<Subject> hardware_subjects(const std::filesystem::path& folder) {
 
 std::filesystem::path forms_folder() { return source_folder() / "tests/instructions/forms"; }
 
-std::vector<uint64_t> run_form(gpu::Gpu& card, KernelId kernel, const Form& form) {
+std::vector<uint64_t> run_form(Backend& card, KernelId kernel, const Form& form) {
   const std::vector<uint64_t> inputs = input_words(form);
   std::vector<uint64_t> results(form.results.size() * form.cases());
   card.begin_case({});
@@ -50,11 +52,10 @@ std::vector<uint64_t> run_form(gpu::Gpu& card, KernelId kernel, const Form& form
                               card.allocate(8 * results.size() + 8, {}),
                               card.allocate(form.cases() * kScratchBytesPerThread, {})};
   if (!inputs.empty()) card.write(buffers[0], std::as_bytes(std::span(inputs)));
-  card.fill(buffers[1], std::byte{0}, 8 * results.size());
-  card.enter({1, 1}, {});
-  card.launch({.kernel = kernel,
-               .shape = {{static_cast<uint32_t>(form.cases() / kThreadsPerBlock)}, {kThreadsPerBlock}},
-               .parameters = std::as_bytes(std::span(buffers))});
+  fill(card, buffers[1], std::byte{0}, 8 * results.size());
+  launch(card, {.kernel = kernel,
+                .shape = {{static_cast<uint32_t>(form.cases() / kThreadsPerBlock)}, {kThreadsPerBlock}},
+                .parameters = std::as_bytes(std::span(buffers))});
   card.read(std::as_writable_bytes(std::span(results)), buffers[1]);
   for (const DeviceAddress buffer : buffers) card.release(buffer, {});
   card.end_case();
@@ -72,13 +73,13 @@ class InstructionForms : public ::testing::TestWithParam<Subject> {};
 TEST_P(InstructionForms, GiveTheSameOnBoth) {
   const auto& [driver, table] = GetParam();
   if (const std::string reason = why_unavailable_in_process(driver); !reason.empty()) GTEST_SKIP() << reason;
-  const std::unique_ptr<gpu::Gpu> card =
+  const std::unique_ptr<Backend> card =
       gpu::make_gpu({.on_finding = [](const Finding& finding) { ADD_FAILURE() << finding.message; }},
                     {.driver_file = file_of(driver)});
-  if (card->card().model().architecture() != 90) GTEST_SKIP() << "the emulator computes as sm_90 does";
+  if (card->capabilities().model.architecture() != 90) GTEST_SKIP() << "the emulator computes as sm_90 does";
   const std::vector<Form> forms = read_forms(forms_folder() / (table + ".txt"));
   ASSERT_FALSE(forms.empty());
-  const ModuleId module = card->load_module(PtxImage(module_text(forms)).wrapper());
+  const ModuleId module = card->load_module(PtxImage(module_text(forms)).wrapper(), 0);
   for (size_t index = 0; index < forms.size(); ++index) {
     const Form& form = forms[index];
     const std::vector<uint64_t> results =

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backend/emulator/emulator.hpp"
+#include "support/operations.hpp"
 
 namespace warpfuzz::testing {
 namespace {
@@ -33,6 +34,7 @@ CUresult error_for(LaunchStatus status) {
     case LaunchStatus::Assert: return CUDA_ERROR_ASSERT;
     case LaunchStatus::Abandoned:
     case LaunchStatus::Trap: return CUDA_ERROR_LAUNCH_FAILED;
+    case LaunchStatus::Suspended:
     case LaunchStatus::Hang: break;
   }
   stall();
@@ -68,7 +70,7 @@ void EmulatedCard::run_kernel(const LaunchRequest& request) {
   if (stalled != nullptr && emulator_->kernel_info(request.kernel).name.find(stalled) != std::string::npos)
     stall();
   emulator_->begin_case({});
-  const LaunchResult result = emulator_->launch(request);
+  const OperationResult result = launch(*emulator_, request);
   milliseconds_ += static_cast<double>(result.warp_instructions) * 1e-6;
   error_ = error_for(result.status);
 }

@@ -9,7 +9,7 @@
 #include <cstring>
 #include <vector>
 
-#include "device/model/attributes.hpp"
+#include "cuda/attributes/attributes.hpp"
 #include "gpu/emulated_card.hpp"
 #include "support/errors.hpp"
 #include "support/ptx_image.hpp"
@@ -82,7 +82,7 @@ warpfuzz::ModuleId load(const void* code) {
   uint32_t magic = 0;
   std::memcpy(&magic, code, sizeof magic);
   if (magic != kImageMagic && magic != CUlinkState_st::kMagic)
-    return card().emulator().load_module(PtxImage(static_cast<const char*>(code)).wrapper());
+    return card().emulator().load_module(PtxImage(static_cast<const char*>(code)).wrapper(), 0);
   std::vector<const void*> units;
   if (magic == CUlinkState_st::kMagic) {
     for (const PtxImage& unit : static_cast<const CUlinkState_st*>(code)->units)
@@ -95,7 +95,7 @@ warpfuzz::ModuleId load(const void* code) {
     const void* image;
     const void* units;
   } wrapper = {0x466243b1, 2, code, static_cast<const void*>(units.data())};
-  return card().emulator().load_module(&wrapper);
+  return card().emulator().load_module(&wrapper, 0);
 }
 
 int resident_blocks(int threads) { return std::min(32, 65536 / kRegisters / ((threads + 31) / 32 * 32)); }
@@ -111,8 +111,9 @@ CUresult launch(CUfunction function, const warpfuzz::LaunchShape& shape, CUstrea
   std::vector<std::byte> parameters(info.parameter_bytes);
   for (const warpfuzz::KernelParameter& parameter : info.parameters)
     std::memcpy(&parameters[parameter.offset], *arguments++, parameter.size);
-  return card().submit(
-      stream, [=, id = function->id] { card().run_kernel({id, shape, parameters, resident, cooperative}); });
+  return card().submit(stream, [=, id = function->id] {
+    card().run_kernel({id, shape, parameters, resident, cooperative});
+  });
 }
 
 }  // namespace
@@ -132,7 +133,7 @@ CUresult cuDeviceGetName(char* name, int size, CUdevice) {
 }
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice) {
   if (attribute == CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) return answer(value, 1);
-  const std::optional<int> known = warpfuzz::runtime::device_attribute(card().model(), attribute);
+  const std::optional<int> known = warpfuzz::runtime::device_attribute(card().model(), 0, attribute);
   return known ? answer(value, *known) : CUDA_ERROR_INVALID_VALUE;
 }
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) { return answer(bytes, EmulatedCard::kTotalBytes); }
@@ -146,7 +147,8 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
 }
 CUresult cuCtxSetCurrent(CUcontext) { return CUDA_SUCCESS; }
 CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
-  if (limit == CU_LIMIT_MALLOC_HEAP_SIZE) card().emulator().set_device_heap_bytes(value);
+  if (!card().emulator().set_limit(0, static_cast<warpfuzz::Limit>(limit), value))
+    return CUDA_ERROR_INVALID_VALUE;
   return card().error();
 }
 
@@ -260,6 +262,12 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
   return card().submit(stream, [time = event->milliseconds] { *time = card().now(); });
 }
 CUresult cuEventSynchronize(CUevent event) { return card().run(event->stream, event->position); }
+/// The work is done just after the first query for it.
+CUresult cuEventQuery(CUevent event) {
+  const bool was_done = event->stream->done >= event->position;
+  const CUresult result = cuEventSynchronize(event);
+  return was_done || result != CUDA_SUCCESS ? result : CUDA_ERROR_NOT_READY;
+}
 CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
   return answer(milliseconds, *end->milliseconds - *start->milliseconds);
 }

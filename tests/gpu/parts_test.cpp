@@ -18,6 +18,7 @@
 #include "ptx/parser.hpp"
 #include "reports/scratch_folder.hpp"
 #include "support/files.hpp"
+#include "support/operations.hpp"
 #include "support/ptx_image.hpp"
 #include "support/strings.hpp"
 
@@ -121,11 +122,11 @@ class Counts : public ::testing::TestWithParam<Driver> {
   gpu::Options options() const { return {.driver_file = file_of(GetParam())}; }
 
   static void launch_branches(Backend& backend) {
-    const ModuleId module = backend.load_module(PtxImage(kBranches).wrapper());
+    const ModuleId module = backend.load_module(PtxImage(kBranches).wrapper(), 0);
     const uint32_t limit = 96;
-    backend.launch({.kernel = backend.find_kernel(module, "branches").value(),
-                    .shape = {{3}, {128}},
-                    .parameters = std::as_bytes(std::span(&limit, 1))});
+    launch(backend, {.kernel = backend.find_kernel(module, "branches").value(),
+                     .shape = {{3}, {128}},
+                     .parameters = std::as_bytes(std::span(&limit, 1))});
   }
 
   /// Of two cases, so that counts which the first left behind would show.
@@ -157,8 +158,7 @@ TEST_P(Counts, OfEveryKindOfBranchMatchTheEmulators) {
                                   ADD_FAILURE() << finding.message;
                                 }}));
   const auto counted = std::make_unique<Coverage>();
-  const std::unique_ptr<gpu::Gpu> card = gpu::make_gpu({.coverage = counted.get()}, options());
-  card->enter({1, 1}, {});
+  const std::unique_ptr<Backend> card = gpu::make_gpu({.coverage = counted.get()}, options());
   launch_branches(*card);
   card->end_case();
   EXPECT_EQ(sorted_counts(*emulated), (std::vector{1, 3, 3, 3, 6, 6, 9, 27, 36}));

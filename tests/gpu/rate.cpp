@@ -10,6 +10,7 @@
 #include <chrono>
 #include <numeric>
 
+#include "backend/gpu/card.hpp"
 #include "backend/gpu/jit.hpp"
 #include "device/control.hpp"
 #include "device/modules/registry.hpp"

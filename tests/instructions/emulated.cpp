@@ -3,6 +3,7 @@
 #include <array>
 
 #include "backend/emulator/emulator.hpp"
+#include "support/operations.hpp"
 #include "support/ptx_image.hpp"
 
 namespace warpfuzz::testing {
@@ -23,13 +24,13 @@ Emulated emulate(const Form& form, const std::string& ptx, uint32_t threads_per_
        .on_printf = [](std::string_view) {}});
   backend->begin_case({});
   const ModuleId module =
-      backend->load_module(PtxImage(ptx.empty() ? module_text({&form, 1}) : ptx).wrapper());
+      backend->load_module(PtxImage(ptx.empty() ? module_text({&form, 1}) : ptx).wrapper(), 0);
   const std::array buffers = {upload(*backend, input_words(form)), upload(*backend, outcome.results),
                               backend->allocate(form.cases() * kScratchBytesPerThread, {})};
-  const LaunchResult launched = backend->launch(
-      {.kernel = backend->find_kernel(module, kernel_name(0)).value(),
-       .shape = {{static_cast<uint32_t>(form.cases() / kThreadsPerBlock)}, {threads_per_block}},
-       .parameters = std::as_bytes(std::span(buffers))});
+  const OperationResult launched = launch(
+      *backend, {.kernel = backend->find_kernel(module, kernel_name(0)).value(),
+                 .shape = {{static_cast<uint32_t>(form.cases() / kThreadsPerBlock)}, {threads_per_block}},
+                 .parameters = std::as_bytes(std::span(buffers))});
   outcome.status = launched.status;
   backend->read(std::as_writable_bytes(std::span(outcome.results)), buffers[1]);
   return outcome;

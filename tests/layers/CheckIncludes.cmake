@@ -1,5 +1,6 @@
 # Usage: cmake -DROOT=FOLDER -P CheckIncludes.cmake
-# Fails unless every folder includes only its own headers and those of the layers that are listed for it.
+# Fails unless every folder includes only its own headers and those of the layers that are listed for it, no CUDA header
+# is included beneath src/cuda but by the GPU's back end, and the emulator names its checkers in its two headers alone.
 cmake_minimum_required(VERSION 3.22)
 
 # "warpfuzz" is the public headers, and "kernels" any family's.
@@ -40,6 +41,9 @@ endforeach()
 file(GLOB_RECURSE files RELATIVE "${ROOT}" ${patterns})
 list(SORT files)
 
+set(cuda_header "^(cuda[a-z_0-9]*|driver_types|vector_types|builtin_types|cublas.*|cusparse.*|nvrtc)\\.h$")
+set(knows_no_cuda "^src/(support|model|ptx|device|backend/(emulator/|[^/]*$))")
+
 set(mistakes 0)
 foreach(file IN LISTS files)
   layer_of(own "${file}")
@@ -47,14 +51,21 @@ foreach(file IN LISTS files)
     message("src/${own} is in no layer")
     math(EXPR mistakes "${mistakes} + 1")
   endif()
-  file(STRINGS "${ROOT}/${file}" lines REGEX "^ *# *include *[\"<][^\">]*/")
+  file(STRINGS "${ROOT}/${file}" lines REGEX "^ *# *include *[\"<]")
   foreach(line IN LISTS lines)
     string(REGEX REPLACE "^[^\"<]*.([^\">]*).*" "\\1" path "${line}")
     layer_of(used "${path}")
-    if(DEFINED may_include_${used} AND NOT used STREQUAL own AND NOT used IN_LIST may_include_${own})
+    if(path MATCHES "/" AND DEFINED may_include_${used} AND NOT used STREQUAL own AND NOT used IN_LIST may_include_${own})
       message("${file} includes ${used}/, which ${own} must not depend on")
-      math(EXPR mistakes "${mistakes} + 1")
+    elseif(path MATCHES "${cuda_header}" AND file MATCHES "${knows_no_cuda}")
+      message("${file} includes the CUDA header ${path}")
+    elseif(path MATCHES "^backend/emulator/checks/" AND NOT path MATCHES "/(hooks|state)\\.hpp$"
+           AND NOT file MATCHES "^src/backend/emulator/checks/")
+      message("${file} names the checker ${path}; go through hooks.hpp or state.hpp")
+    else()
+      continue()
     endif()
+    math(EXPR mistakes "${mistakes} + 1")
   endforeach()
 endforeach()
 

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "backend/emulator/emulator.hpp"
+#include "support/operations.hpp"
 #include "support/ptx_image.hpp"
 
 namespace warpfuzz::testing {
@@ -52,7 +53,7 @@ Bench::~Bench() {
 LaunchStatus Bench::run(const std::string& statements, LaunchShape shape, const std::string& declarations) {
   findings.clear();
   backend_->begin_case({.instruction_budget = instruction_budget});
-  backend_->fill(out_, std::byte{0}, kBytes);
+  fill(*backend_, out_, std::byte{0}, kBytes);
   const DeviceAddress freed = backend_->allocate(kBytes, {.api = "cudaMalloc"});
   backend_->map_host(address_of(pages_), pages_, kBytes / 2, {.kind = MemoryKind::Pinned});
   backend_->release(freed, {});
@@ -60,8 +61,8 @@ LaunchStatus Bench::run(const std::string& statements, LaunchShape shape, const 
   const std::array<DeviceAddress, 8> pointers = {out_, address_of(pages_) + page_bytes(), freed,
                                                  address_of(pages_), address_of(host_.data())};
   const PtxImage image(".target sm_90\n" + declarations + kKernelStart + statements + "}");
-  const KernelId kernel = backend_->find_kernel(backend_->load_module(image.wrapper()), "k").value();
-  return backend_->launch({kernel, shape, std::as_bytes(std::span(pointers)), 2112, false, true}).status;
+  const KernelId kernel = backend_->find_kernel(backend_->load_module(image.wrapper(), 0), "k").value();
+  return launch(*backend_, {kernel, shape, std::as_bytes(std::span(pointers)), 2112, false, true}).status;
 }
 
 bool Bench::is_whole() {

@@ -24,8 +24,11 @@ class KernelLimit : public ::testing::Test, protected ResourceCaps, protected Be
   void TearDown() override { EXPECT_TRUE(is_whole()); }
 
   void expect_refusal(const std::string& statements, const std::string& declarations, const char* words) {
-    EXPECT_THAT([&] { run(statements, {{1}, {32}}, declarations); },
-                ThrowsMessage<Refusal>(HasSubstr(words)));
+    EXPECT_THAT(
+        [&] {
+          run(statements, {{1}, {32}}, declarations);
+        },
+        ThrowsMessage<Refusal>(HasSubstr(words)));
   }
   void expect_memory_cap(const std::string& statements, LaunchShape shape) {
     instruction_budget = 200'000'000;
@@ -86,7 +89,7 @@ TEST_F(KernelLimit, ParametersAreLimitedAsInCuda) {
   const auto find_kernel_with = [](const std::string& parameters) {
     const PtxImage image(".target sm_90\n.entry k(" + parameters + ") { ret; }");
     const std::unique_ptr<Backend> backend = emulator::make_emulator({});
-    return backend->find_kernel(backend->load_module(image.wrapper()), "k").has_value();
+    return backend->find_kernel(backend->load_module(image.wrapper(), 0), "k").has_value();
   };
   EXPECT_TRUE(find_kernel_with(".param .b8 a[32764]"));
   for (const char* parameters :

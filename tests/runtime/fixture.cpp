@@ -4,12 +4,15 @@
 
 RuntimeTest::~RuntimeTest() { warpfuzz::runtime::configure({}); }
 
-void RuntimeTest::use_device(std::string_view model, warpfuzz::CheckSet checks) {
+void RuntimeTest::use_device(std::string_view model, warpfuzz::CheckSet checks, int gpus) {
   warpfuzz::runtime::configure(
-      {.backend = {.model = warpfuzz::runtime::device_model_named(model),
-                   .checks = checks,
-                   .on_finding = [this](warpfuzz::Finding finding) { unread_.push_back(std::move(finding)); },
-                   .on_printf = [this](std::string_view text) { output += text; }},
+      {.backend = {
+           .model = warpfuzz::runtime::device_model_named(model),
+           .devices = gpus,
+           .checks = checks,
+           .on_finding = [this](warpfuzz::Finding finding) { unread_.push_back(std::move(finding)); },
+           .on_tolerated = [this](const warpfuzz::Finding& finding) { tolerated.push_back(finding.label); },
+           .on_printf = [this](std::string_view text) { output += text; }},
        .on_refusal = [this](const std::string& message) { refusals.push_back(message); }});
 }
 

@@ -21,7 +21,7 @@ class RuntimeTest : public testing::Test {
   RuntimeTest() { use_device("h100"); }
   ~RuntimeTest() override;
 
-  void use_device(std::string_view model, warpfuzz::CheckSet checks = {});
+  void use_device(std::string_view model, warpfuzz::CheckSet checks = {}, int gpus = 1);
   /// Those of the findings since the last call, which stay in `findings` until the next.
   Kinds new_kinds();
 
@@ -30,6 +30,8 @@ class RuntimeTest : public testing::Test {
   static int* pinned_ints(size_t count = kCount);
   static int* managed_ints(size_t count = kCount, unsigned flags = cudaMemAttachGlobal);
   static Values download(const int* data, size_t count = kCount);
+  /// A load that the compiler keeps, always by the same instruction.
+  static int load(const int* address) { return *static_cast<const volatile int*>(address); }
   static cudaStream_t new_stream(unsigned flags = cudaStreamNonBlocking);
   /// Recorded in `stream`.
   static cudaEvent_t event_after(cudaStream_t stream);
@@ -38,6 +40,7 @@ class RuntimeTest : public testing::Test {
 
   std::vector<warpfuzz::Finding> findings;
   std::vector<std::string> refusals;
+  std::vector<std::string> tolerated;
   std::string output;
 
  private:

@@ -5,14 +5,16 @@
 #include <csignal>
 #include <cstdio>
 
-#include "device/checks/faults.hpp"
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <array>
+#include <thread>
+#include "device/checks/syscall_trap.hpp"
 #include "runtime/fixture.hpp"
 
 namespace {
 
 using testing::HasSubstr;
-
-int load(const int* address) { return *static_cast<const volatile int*>(address); }
 
 class HostAccess : public RuntimeTest {
  protected:
@@ -26,6 +28,20 @@ class HostAccess : public RuntimeTest {
   int* device = device_ints(4096);
   int* pinned = pinned_ints(4096);
   cudaStream_t stream = new_stream();
+};
+
+/// For what needs a page closed that holds other bytes too.
+class SharedPage : public HostAccess {
+ protected:
+  void SetUp() override {
+    const bool can_trap = warpfuzz::runtime::trap_system_calls(0, 0);
+    warpfuzz::runtime::stop_trapping();
+    if (!can_trap) GTEST_SKIP() << "this system cannot trap system calls";
+  }
+
+  static void poll(const int* flag) {
+    while (load(flag) == 0) std::this_thread::yield();
+  }
 };
 
 TEST_F(HostAccess, RefillingAPendingSource) {
@@ -72,13 +88,14 @@ TEST_F(HostAccess, LaterWorkInTheStreamMayOverwriteTheSource) {
   upload(pinned);
   kernels::fill(pinned, kCount, 9, stream);
   upload(pinned);
-  cudaLaunchHostFunc(stream, [](void* data) { ++*static_cast<int*>(data); }, pinned);
+  cudaLaunchHostFunc(
+      stream, [](void* data) { ++*static_cast<int*>(data); }, pinned);
   cudaStreamSynchronize(stream);
   EXPECT_EQ(load(pinned), 10);
   EXPECT_EQ(new_kinds(), Kinds{});
 }
 
-TEST_F(HostAccess, ReadingAPendingDestination) {
+TEST_F(SharedPage, ReadingAPendingDestination) {
   kernels::fill(device, kCount, 8, stream);
   fetch(pinned);
   cudaStreamSynchronize(stream);
@@ -93,7 +110,7 @@ TEST_F(HostAccess, ReadingAPendingDestination) {
   EXPECT_EQ(findings[0].sites.at(1).role, "pending write by cudaMemcpyAsync");
 }
 
-TEST_F(HostAccess, TwoSlotsOfOnePageAreToldApart) {
+TEST_F(SharedPage, TwoSlotsOfOnePageAreToldApart) {
   fetch(pinned);
   cudaEvent_t first_slot_ready = event_after(stream);
   fetch(pinned + kCount);
@@ -101,7 +118,7 @@ TEST_F(HostAccess, TwoSlotsOfOnePageAreToldApart) {
   for (int i = 0; i < kCount; ++i) pinned[i] = load(pinned + i) + 1;
   EXPECT_EQ(new_kinds(), Kinds{});
   load(pinned + kCount);
-  EXPECT_EQ(new_kinds(), warpfuzz::runtime::kCanSingleStep ? Kinds{"stream-race"} : Kinds{});
+  EXPECT_EQ(new_kinds(), Kinds{"stream-race"});
 }
 
 TEST_F(HostAccess, ASystemCallCanUseTheSlotNextToAPendingOne) {
@@ -122,14 +139,125 @@ TEST_F(HostAccess, RegisteredMemoryIsCompared) {
   EXPECT_EQ(new_kinds(), Kinds{"stream-race"});
 }
 
-TEST_F(HostAccess, TheHostMayPollAKernelsFlag) {
+TEST_F(SharedPage, TheHostMayPollAKernelsFlag) {
+  for (const int value : {42, 43}) {
+    pinned[1] = 0;
+    kernels::publish(pinned, pinned + 1, value, stream);
+    poll(pinned + 1);
+    EXPECT_EQ(load(pinned), value);
+  }
+  cudaDeviceSynchronize();
+  EXPECT_EQ(new_kinds(), Kinds{});
+  EXPECT_THAT(tolerated, testing::IsEmpty());
+}
+
+TEST_F(SharedPage, AFlagExcusesNoHostThatIgnoresIt) {
   kernels::publish(pinned, pinned + 1, 42, stream);
-  EXPECT_EQ(load(pinned + 1), 1);
-  EXPECT_EQ(load(pinned), 42);
+  load(pinned);
+  EXPECT_EQ(new_kinds(), Kinds{"stream-race"});
+}
+
+TEST_F(SharedPage, OneReadOfAnAtomicSumIsNoPoll) {
+  int* sum = managed_ints(1);
+  *sum = 0;
+  for (int i = 0; i < 100; ++i) kernels::add_atomically(sum, stream);
+  cudaStreamSynchronize(stream);
+  EXPECT_EQ(load(sum), 100);
+  EXPECT_EQ(new_kinds(), Kinds{});
+  for (int i = 0; i < 100; ++i) kernels::add_atomically(sum, stream);
+  EXPECT_EQ(load(sum), 100);
+  std::fprintf(stderr, "%s", " ");
+  cudaStreamSynchronize(stream);
+  ASSERT_EQ(new_kinds(), Kinds{"stream-race"});
+  EXPECT_THAT(findings[0].message, HasSubstr("it reads once"));
+  EXPECT_EQ(load(sum), 200);
+}
+
+TEST_F(SharedPage, ProgressMayBeReadBetweenQueries) {
+  int* progress = managed_ints(1);
+  *progress = 0;
+  kernels::add_atomically(progress, stream);
+  load(progress);
+  while (cudaStreamQuery(stream) == cudaErrorNotReady) continue;
   EXPECT_EQ(new_kinds(), Kinds{});
 }
 
-TEST_F(HostAccess, WithConcurrentAccessOnlyAKernelsOwnBytesRace) {
+TEST_F(SharedPage, AnotherThreadMayPollUnseenAndThatIsCounted) {
+  fetch(pinned + 1024, 8192);
+  kernels::publish(pinned, pinned + 1, 42, stream);
+  std::thread([&] {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    poll(pinned + 1);
+    EXPECT_EQ(load(pinned) + load(pinned + 2048), 42);
+  }).join();
+  cudaDeviceSynchronize();
+  EXPECT_EQ(new_kinds(), Kinds{});
+  EXPECT_THAT(tolerated, testing::Contains("host-may-poll"));
+}
+
+TEST_F(HostAccess, NothingThatAProgramDoesBesideAPendingSlotFails) {
+  int* beside = pinned + kCount;
+  const auto write_with_signals_blocked = [&] {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    *beside = 1;
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  };
+  const auto write_under_a_late_handler = [&] {
+    const auto before = std::signal(SIGSEGV, [](int) { _exit(9); });
+    *beside = 2;
+    std::signal(SIGSEGV, before);
+  };
+  const auto pass_through_a_socket = [&] {
+    std::array<int, 2> ends = {};
+    ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()), 0);
+    iovec part = {beside, kBytes};
+    const msghdr message = {.msg_iov = &part, .msg_iovlen = 1};
+    EXPECT_EQ(sendmsg(ends[0], &message, 0), kBytes);
+    EXPECT_EQ(read(ends[1], beside, kBytes), kBytes);
+    for (const int end : ends) close(end);
+  };
+  const auto fill_from_a_file = [&, file = std::shared_ptr<FILE>(std::fopen("/dev/zero", "r"), std::fclose)] {
+    EXPECT_EQ(syscall(SYS_read, fileno(file.get()), beside, kBytes), kBytes);
+  };
+  const auto write_in_a_thread = [&] { std::thread(write_with_signals_blocked).join(); };
+  for (const auto& action :
+       std::vector<std::function<void()>>{write_with_signals_blocked, write_under_a_late_handler,
+                                          pass_through_a_socket, fill_from_a_file, write_in_a_thread}) {
+    fetch(pinned);
+    action();
+    cudaStreamSynchronize(stream);
+  }
+  EXPECT_EQ(new_kinds(), Kinds{});
+  EXPECT_THAT(tolerated, testing::Contains("unwatched-host-memory"));
+}
+
+TEST_F(HostAccess, AHandlerThatBlocksSignalsMayMakeSystemCalls) {
+  static volatile sig_atomic_t has_run = 0;
+  struct sigaction handler = {};
+  struct sigaction before = {};
+  handler.sa_handler = [](int) { has_run = getppid() > 0 ? 1 : 2; };
+  sigfillset(&handler.sa_mask);
+  sigaction(SIGALRM, &handler, &before);
+  ualarm(20'000, 0);
+  fetch(pinned);
+  while (has_run == 0) continue;
+  sigaction(SIGALRM, &before, nullptr);
+  cudaStreamSynchronize(stream);
+  EXPECT_EQ(new_kinds(), Kinds{});
+}
+
+TEST_F(HostAccess, AWholePageIsWatchedWhateverTheProgramDoes) {
+  fetch(pinned, 4096 * sizeof(int));
+  std::thread([&] { load(pinned + 2000); }).join();
+  EXPECT_EQ(new_kinds(), Kinds{"stream-race"});
+}
+
+TEST_F(SharedPage, WithConcurrentAccessOnlyAKernelsOwnBytesRace) {
   int* managed = managed_ints();
   kernels::fill(managed, 8, 1);
   load(managed_ints());

@@ -171,7 +171,9 @@ TEST_F(HostFunction, EveryKindOfSynchronisationRunsIt) {
     return done.load();
   };
   EXPECT_TRUE(has_run_after([&] { cudaStreamSynchronize(compute); }));
-  EXPECT_TRUE(has_run_after([&] { cudaStreamQuery(compute); }));
+  EXPECT_TRUE(has_run_after([&] {
+    while (cudaStreamQuery(compute) == cudaErrorNotReady) continue;
+  }));
   EXPECT_TRUE(has_run_after([&] { cudaEventSynchronize(event_after(compute)); }));
   EXPECT_TRUE(has_run_after([&] { cudaFree(result); }));
   EXPECT_TRUE(has_run_after([&] { warpfuzz::runtime::begin_case({}); }));
@@ -195,6 +197,23 @@ TEST_F(HostFunction, MayWaitForTheThreadThatEnqueuedIt) {
   gate.release();
   cudaStreamSynchronize(compute);
   EXPECT_TRUE(done);
+}
+
+TEST_F(HostFunction, AGateHoldsBackTheWorkBehindIt) {
+  std::binary_semaphore gate(0);
+  Values pageable(kCount, 3);
+  enqueue(compute, [&] {
+    gate.acquire();
+    source[0] = 4;
+  });
+  cudaMemcpyAsync(slot, pageable.data(), kBytes, cudaMemcpyHostToDevice, compute);
+  cudaMemcpyAsync(slot, source, sizeof(int), cudaMemcpyHostToDevice, compute);
+  pageable[1] = 9;
+  for (int i = 0; i < 10; ++i) EXPECT_EQ(cudaStreamQuery(compute), cudaErrorNotReady);
+  gate.release();
+  cudaStreamSynchronize(compute);
+  EXPECT_EQ(download(slot, 2), (Values{4, 3}));
+  EXPECT_EQ(new_kinds(), Kinds{});
 }
 
 TEST_F(HostFunction, MayNeedALockThatIsHeldWhileLaterWorkIsEnqueued) {

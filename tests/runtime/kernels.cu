@@ -45,6 +45,33 @@ __global__ void consume_value(int* to, const int* data, volatile int* flag) {
   *to = *data;
 }
 
+__global__ void alternate(volatile int* wanted, volatile int* given, int lead, int turns) {
+  for (int turn = 1; turn <= turns; ++turn) {
+    while (*wanted < turn - lead) continue;
+    *given = turn;
+  }
+}
+
+__global__ void poll_with_bound(int* seen, volatile int* flag, int tries) {
+  int value = 0;
+  for (int i = 0; i < tries && value == 0; ++i) value = *flag;
+  *seen = value;
+}
+
+__global__ void consume_value_early(int* to, const int* data, volatile int* flag) {
+  *to = *data;
+  while (*flag == 0) continue;
+}
+
+__global__ void wait_for_flag(int* flag) {
+  if (threadIdx.x == 0) {
+    while (atomicAdd(flag, 0) == 0) continue;
+  }
+  __syncthreads();
+}
+
+__global__ void allocate_and_free() { free(malloc(16)); }
+
 __global__ void print_value(int value) { printf("value %d\n", value); }
 
 __global__ void trap_at_once() { __trap(); }
@@ -90,6 +117,19 @@ void publish(int* data, int* flag, int value, cudaStream_t stream) {
 void consume(int* to, const int* data, int* flag, cudaStream_t stream) {
   consume_value<<<1, 1, 0, stream>>>(to, data, flag);
 }
+void take_turns(int* wanted, int* given, int lead, int turns, cudaStream_t stream) {
+  alternate<<<1, 1, 0, stream>>>(wanted, given, lead, turns);
+}
+void poll_briefly(int* seen, int* flag, int tries, cudaStream_t stream) {
+  poll_with_bound<<<1, 1, 0, stream>>>(seen, flag, tries);
+}
+void consume_early(int* to, const int* data, int* flag, cudaStream_t stream) {
+  consume_value_early<<<1, 1, 0, stream>>>(to, data, flag);
+}
+void wait_in_blocks(int* flag, unsigned blocks, unsigned threads, cudaStream_t stream) {
+  wait_for_flag<<<blocks, threads, 0, stream>>>(flag);
+}
+void use_heap() { allocate_and_free<<<1, 1>>>(); }
 void print(int value) { print_value<<<1, 1>>>(value); }
 void trap() { trap_at_once<<<1, 1>>>(); }
 void step_variables() { add_step<<<1, 1>>>(); }

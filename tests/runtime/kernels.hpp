@@ -19,6 +19,16 @@ void add_atomically(int* counter, cudaStream_t stream);
 void publish(int* data, int* flag, int value, cudaStream_t stream);
 /// Waits for the flag, and copies the value.
 void consume(int* to, const int* data, int* flag, cudaStream_t stream);
+/// For each turn from 1 on, waits until `*wanted` has reached the turn less `lead`, and stores the turn in
+/// `*given`.
+void take_turns(int* wanted, int* given, int lead, int turns, cudaStream_t stream);
+/// Polls the flag at most `tries` times, and stores what it saw last.
+void poll_briefly(int* seen, int* flag, int tries, cudaStream_t stream);
+/// The same as `consume`, but it reads the value before it waits.
+void consume_early(int* to, const int* data, int* flag, cudaStream_t stream);
+/// Every block waits for the flag.
+void wait_in_blocks(int* flag, unsigned blocks, unsigned threads, cudaStream_t stream);
+void use_heap();
 void print(int value);
 void trap();
 /// The same in a kernel that seems to come from a system header.

@@ -7,62 +7,61 @@
 #include <random>
 #include <set>
 
-#include "device/streams/timelines.hpp"
+#include "device/streams/pending_work.hpp"
 #include "runtime/fixture.hpp"
 
 namespace {
 
+using warpfuzz::QueueId;
+using warpfuzz::Ticket;
 using warpfuzz::runtime::Clock;
-using warpfuzz::runtime::Moment;
-using warpfuzz::runtime::TimelineId;
-using warpfuzz::runtime::Timelines;
+using warpfuzz::runtime::PendingWork;
 using Scale = RuntimeTest;
 
 /// A clock beside the plain table that it stands for.
 struct Twins {
   void join(const Twins& other) {
     clock.join(other.clock);
-    for (const auto& [timeline, tick] : other.ticks) ticks[timeline] = std::max(ticks[timeline], tick);
+    for (const auto& [queue, tick] : other.ticks) ticks[queue] = std::max(ticks[queue], tick);
   }
 
-  std::vector<Moment> pending(const Timelines& timelines) const {
-    std::vector<Moment> moments;
-    for (const auto& [timeline, tick] : ticks) {
-      if (timelines.is_pending({timeline, tick})) moments.push_back({timeline, tick});
+  std::vector<Ticket> pending(const PendingWork& queues) const {
+    std::vector<Ticket> tickets;
+    for (const auto& [queue, tick] : ticks) {
+      if (queues.contains({queue, tick})) tickets.push_back({queue, tick});
     }
-    return moments;
+    return tickets;
   }
 
   Clock clock;
-  std::map<TimelineId, uint64_t> ticks;
+  std::map<QueueId, uint64_t> ticks;
 };
 
 TEST(Clocks, AgreeWithPlainTablesOnRandomWork) {
   for (const size_t width : {2, 7, 60}) {
     std::mt19937_64 random(width);
-    Timelines timelines;
+    PendingWork queues;
     std::vector<Twins> streams(width);
     std::vector<Twins> events(width);
     for (int step = 0; step < 5000; ++step) {
       const size_t index = random() % width;
-      const TimelineId timeline = index * index + 1;
+      const QueueId queue = index * index + 1;
       Twins& stream = streams[index];
       const uint64_t choice = random() % 100;
       if (choice < 35) {
-        stream.ticks[timeline] = timelines.advance(timeline, stream.clock).tick;
+        stream.ticks[queue] = queues.advance(queue, stream.clock).tick;
       } else if (choice < 60) {
         events[random() % width] = stream;
       } else if (choice < 98) {
         stream.join(events[random() % width]);
       } else {
-        timelines.complete(timelines.pending_in(stream.clock));
-        ASSERT_TRUE(stream.pending(timelines).empty());
+        queues.complete(queues.covered_by(stream.clock));
+        ASSERT_TRUE(stream.pending(queues).empty());
       }
-      timelines.clear_if_complete(stream.clock);
-      ASSERT_TRUE(timelines.pending_in(stream.clock) == stream.pending(timelines))
-          << width << ", step " << step;
-      for (const Moment moment : stream.pending(timelines))
-        ASSERT_EQ(stream.clock.tick_of(moment.timeline), moment.tick);
+      queues.clear_if_complete(stream.clock);
+      ASSERT_TRUE(queues.covered_by(stream.clock) == stream.pending(queues)) << width << ", step " << step;
+      for (const Ticket ticket : stream.pending(queues))
+        ASSERT_EQ(stream.clock.tick_of(ticket.queue), ticket.tick);
     }
   }
 }

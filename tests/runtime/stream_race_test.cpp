@@ -121,8 +121,6 @@ TEST_F(StreamRace, EveryKindOfSynchronisationOrders) {
   int value = 0;
   EXPECT_FALSE(races(first, second, [&] { cudaStreamWaitEvent(second, event_after(first)); }));
   EXPECT_FALSE(races(first, second, [&] { cudaStreamSynchronize(first); }));
-  EXPECT_FALSE(races(first, second, [&] { cudaStreamQuery(first); }));
-  EXPECT_FALSE(races(first, second, [&] { cudaEventQuery(event_after(first)); }));
   EXPECT_FALSE(races(first, second, [&] { cudaFree(device_ints()); }));
   EXPECT_FALSE(races(first, second, [&] { std::thread(cudaDeviceSynchronize).join(); }));
   EXPECT_FALSE(

@@ -3,28 +3,75 @@
 #include <fmt/core.h>
 
 #include <cassert>
+#include <cstring>
 #include <deque>
 #include <map>
-#include <typeinfo>
 
-#include "backend/emulator/execution/launch.hpp"
+#include "backend/emulator/checks/hooks.hpp"
+#include "backend/emulator/execution/running_launch.hpp"
 #include "backend/emulator/memory/sub_allocations.hpp"
+#include "backend/emulator/program/reached_lines.hpp"
 #include "ptx/fat_binary.hpp"
 #include "support/errors.hpp"
 
 namespace warpfuzz::emulator {
 namespace {
 
+/// Time on the emulator is a repeatable count of the work that has been done.
+constexpr uint64_t kNanosecondsPerOperation = 2000;
+constexpr uint64_t kNanosecondsPerWarpInstruction = 10;
+
+std::vector<std::byte> repeated(const FillRequest& fill, uint64_t size) {
+  std::vector<std::byte> bytes(size);
+  for (uint64_t i = 0; i < size; ++i)
+    bytes[i] = static_cast<std::byte>(fill.value >> (i % fill.element_bytes * 8));
+  return bytes;
+}
+
 class Emulator final : public Backend {
  public:
-  explicit Emulator(BackendOptions options) : machine_(std::move(options)) {}
+  explicit Emulator(BackendOptions options)
+      : machine_(std::move(options)),
+        capabilities_{.model = machine_.options.model,
+                      .devices = machine_.options.devices,
+                      .capacity = machine_.options.model.global_bytes,
+                      .sees_accesses = true},
+        sub_allocations_(machine_.memory) {}
+
+  const Capabilities& capabilities() const override { return capabilities_; }
 
   void begin_case(const CaseSettings& settings) override {
+    cancel_suspended();
     machine_.settings = settings;
     machine_.launches_in_case = 0;
     machine_.clock = 0;
-    machine_.reporter.begin_case();
+    hooks::on_case_begun(machine_);
     machine_.memory.forget_freed();
+  }
+
+  OperationResult submit(Ticket ticket, const Request& request, std::span<const Ticket> /*after*/) override {
+    if (std::holds_alternative<TimestampRequest>(request)) return {.time = {nanoseconds_}};
+    nanoseconds_ += kNanosecondsPerOperation;
+    if (const auto* launch = std::get_if<LaunchRequest>(&request)) return start(ticket, *launch);
+    if (const auto* copy = std::get_if<CopyRequest>(&request)) perform(*copy);
+    if (const auto* fill = std::get_if<FillRequest>(&request)) perform(*fill);
+    return {};
+  }
+  std::optional<OperationResult> resume(Ticket kernel, Resume when) override {
+    auto launch = suspended_.extract(kernel.tick);
+    std::optional<OperationResult> result = launch.mapped()->resume(when);
+    if (result) nanoseconds_ += result->warp_instructions * kNanosecondsPerWarpInstruction;
+    if (!result || result->status == LaunchStatus::Suspended) suspended_.insert(std::move(launch));
+    return result;
+  }
+  OperationResult report_deadlock(std::span<const Ticket> kernels, const Finding& context) override {
+    std::vector<const Launch*> others;
+    for (const Ticket other : kernels.subspan(1)) others.push_back(&suspended_.at(other.tick)->launch());
+    return suspended_.extract(kernels.front().tick).mapped()->report_deadlock(others, context);
+  }
+  void cancel_suspended() override { suspended_.clear(); }
+  double seconds_between(const Timestamp& start, const Timestamp& end) override {
+    return (static_cast<double>(end.nanoseconds) - static_cast<double>(start.nanoseconds)) / 1e9;
   }
 
   DeviceAddress allocate(uint64_t size, AllocationOrigin origin) override {
@@ -34,14 +81,19 @@ class Emulator final : public Backend {
     machine_.memory.map_host(base, backing, size, std::move(origin));
   }
   void release(DeviceAddress base, std::vector<uintptr_t> host_addresses) override {
-    machine_.memory.release(base, std::move(host_addresses));
+    machine_.memory.release(base, host_addresses);
   }
+  void discard(DeviceAddress base, const std::vector<uintptr_t>& host_addresses) override {
+    machine_.memory.discard(base, host_addresses);
+  }
+  void restore(DeviceAddress base) override { machine_.memory.restore(base); }
   Allocation* find(DeviceAddress address) override {
     GlobalMemory::Entry* entry = machine_.memory.find(address);
     return entry == nullptr ? nullptr : &entry->allocation;
   }
   bool is_device_address(DeviceAddress address) const override { return window_of(address) >= kSharedWindow; }
   uint64_t touched_bytes() const override { return machine_.memory.meter().used(); }
+  SubAllocationTable* sub_allocations() override { return &sub_allocations_; }
 
   void write(DeviceAddress to, std::span<const std::byte> from) override {
     if (!from.empty()) object(to, from.size()).write(in_pool(to), from);
@@ -49,23 +101,17 @@ class Emulator final : public Backend {
   void read(std::span<std::byte> to, DeviceAddress from) override {
     if (!to.empty()) object(from, to.size()).read(in_pool(from), to);
   }
-  void copy(DeviceAddress to, DeviceAddress from, uint64_t size) override {
-    if (size != 0) object(to, size).copy_from(object(from, size), in_pool(to), in_pool(from), size);
-  }
-  void fill(DeviceAddress to, std::byte value, uint64_t size) override {
-    if (size != 0) object(to, size).fill(in_pool(to), value, size);
-  }
   std::optional<uint64_t> first_unset(DeviceAddress from, uint64_t size) override {
     return size == 0 ? std::nullopt : object(from, size).first_unset(in_pool(from), size);
   }
 
-  ModuleId load_module(const void* wrapper) override {
+  ModuleId load_module(const void* wrapper, int device) override {
     modules_.emplace_back(ptx::extract_registered_ptx(wrapper, machine_.options.model.architecture()),
-                          machine_.memory);
+                          machine_.memory, device);
     return static_cast<ModuleId>(modules_.size() - 1);
   }
-  void bind_variable(ModuleId id, std::string_view name, DeviceAddress address) override {
-    if (LinkedModule::Symbol* symbol = variable(id, name)) module(id).bind(*symbol, address);
+  void bind_variable(ModuleId id, std::string_view name, DeviceAddress address, bool is_first) override {
+    if (LinkedModule::Symbol* symbol = variable(id, name)) module(id).bind(*symbol, address, is_first);
   }
   void reset_module(ModuleId id) override { module(id).reset_variables(); }
   std::optional<DeviceAddress> find_variable(ModuleId id, std::string_view name) override {
@@ -89,20 +135,60 @@ class Emulator final : public Backend {
     return source_stack(kernel(id).memory_sites.at(site));
   }
 
-  void set_device_heap_bytes(uint64_t size) override { machine_.memory.set_heap_bytes(size); }
-  LaunchResult launch(const LaunchRequest& request) override {
-    assert(request.parameters.size() >= kernel(request.kernel).info.parameter_bytes);
-    assert(request.shape.grid.volume() != 0 &&
-           request.shape.block.volume() - 1 < uint64_t{kWarpSize} * kWarpSize);
-    ++machine_.launches_in_case;
-    machine_.memory.review_registered_memory();
-    return run_launch(machine_, kernel(request.kernel), request);
+  bool set_limit(int device, Limit limit, uint64_t value) override {
+    GlobalMemory::Heap& heap = machine_.memory.heap(device);
+    if (limit != Limit::MallocHeapSize || value == heap.bytes) return true;
+    if (!heap.was_used) heap.bytes = value;
+    return !heap.was_used;
+  }
+  void reset_limits(int device) override {
+    GlobalMemory::Heap& heap = machine_.memory.heap(device);
+    heap = {.used = heap.used};
   }
 
-  SubAllocations sub_allocations() { return SubAllocations(machine_.memory); }
-
  private:
-  DeviceAddress in_pool(DeviceAddress address) { return sub_allocations().in_pool(address); }
+  OperationResult start(Ticket ticket, const LaunchRequest& request) {
+    Kernel& code = kernel(request.kernel);
+    assert(request.parameters.size() >= code.info.parameter_bytes);
+    assert(request.shape.grid.volume() != 0 &&
+           request.shape.block.volume() - 1 < uint64_t{kWarpSize} * kWarpSize);
+    machine_.memory.review_registered_memory();
+    watch_lines(code, machine_.options);
+    auto launch = std::make_unique<RunningLaunch>(machine_, code, request);
+    OperationResult result = launch->run();
+    nanoseconds_ += result.warp_instructions * kNanosecondsPerWarpInstruction;
+    if (result.status == LaunchStatus::Suspended) suspended_[ticket.tick] = std::move(launch);
+    return result;
+  }
+
+  void perform(const CopyRequest& copy) {
+    const Pitched& to = copy.to;
+    const Pitched& from = copy.from;
+    for_each_run(to, from, copy.extent, [&](uint64_t to_offset, uint64_t from_offset, uint64_t size) {
+      const DeviceAddress target = to.base + to_offset;
+      const DeviceAddress source = from.base + from_offset;
+      if (to.host != nullptr && from.host != nullptr) {
+        std::memmove(to.host + to_offset, from.host + from_offset, size);
+      } else if (to.host != nullptr) {
+        read({to.host + to_offset, size}, source);
+      } else if (from.host != nullptr) {
+        write(target, {from.host + from_offset, size});
+      } else {
+        object(target, size).copy_from(object(source, size), in_pool(target), in_pool(source), size);
+      }
+    });
+  }
+
+  void perform(const FillRequest& fill) {
+    for_each_run(fill.to, fill.to, fill.extent, [&](uint64_t offset, uint64_t, uint64_t size) {
+      const DeviceAddress target = fill.to.base + offset;
+      if (fill.element_bytes != 1 && fill.value != 0) return write(target, repeated(fill, size));
+      object(target, size)
+          .fill(in_pool(target), static_cast<std::byte>(fill.value), size, machine_.memory.is_in_use());
+    });
+  }
+
+  DeviceAddress in_pool(DeviceAddress address) { return sub_allocations_.in_pool(address); }
   LinkedModule& module(ModuleId id) { return modules_.at(static_cast<size_t>(id)); }
   Kernel& kernel(KernelId id) { return *kernels_.at(static_cast<size_t>(id)); }
 
@@ -119,20 +205,19 @@ class Emulator final : public Backend {
   }
 
   Machine machine_;
+  Capabilities capabilities_;
+  SubAllocations sub_allocations_;
+  uint64_t nanoseconds_ = 0;
   std::deque<LinkedModule> modules_;
   std::vector<std::unique_ptr<Kernel>> kernels_;
   std::map<const LinkedModule::Symbol*, KernelId> kernel_ids_;
+  std::map<uint64_t, std::unique_ptr<RunningLaunch>> suspended_;  ///< The keys are their ticks.
 };
 
 }  // namespace
 
 std::unique_ptr<Backend> make_emulator(BackendOptions options) {
   return std::make_unique<Emulator>(std::move(options));
-}
-
-std::optional<SubAllocations> sub_allocations_of(Backend& backend) {
-  if (typeid(backend) != typeid(Emulator)) return std::nullopt;
-  return static_cast<Emulator&>(backend).sub_allocations();
 }
 
 }  // namespace warpfuzz::emulator

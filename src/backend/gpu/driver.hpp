@@ -48,7 +48,7 @@ struct DriverFunction<CUresult(Parameters...)> {
   EACH(cuMemsetD2D16Async) EACH(cuMemsetD2D32Async) \
   EACH(cuStreamCreate) EACH(cuStreamSynchronize) EACH(cuStreamWaitEvent) EACH(cuStreamWriteValue32) \
   EACH(cuEventCreate) EACH(cuEventDestroy) EACH(cuEventRecord) EACH(cuEventSynchronize) \
-  EACH(cuEventElapsedTime) \
+  EACH(cuEventQuery) EACH(cuEventElapsedTime) \
   EACH(cuLinkCreate) EACH(cuLinkAddData) EACH(cuLinkComplete) EACH(cuLinkDestroy) \
   EACH(cuModuleLoadDataEx) EACH(cuModuleUnload) EACH(cuModuleGetFunction) EACH(cuModuleGetGlobal) \
   EACH(cuFuncGetAttribute) EACH(cuFuncSetAttribute) EACH(cuOccupancyMaxActiveBlocksPerMultiprocessor) \

@@ -6,6 +6,7 @@
 #include <array>
 #include <limits>
 
+#include "backend/gpu/card.hpp"
 #include "backend/gpu/device_timer.hpp"
 #include "backend/gpu/guarded_memory.hpp"
 #include "backend/gpu/modules.hpp"
@@ -42,24 +43,27 @@ bool rejects_launch(CUresult result) {
          result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
 }
 
-class RealGpu final : public Gpu {
+class RealGpu final : public Backend {
  public:
   RealGpu(BackendOptions backend, Options options)
       : backend_(std::move(backend)),
         options_(std::move(options)),
         card_(options_.settings.ordinal),
-        capacity_(card_.open()),
-        pool_(card_, capacity_),
-        memory_(pool_, sweeper_, queues_, capacity_, options_.settings.alignment,
+        capabilities_{.capacity = card_.open(), .runs_unattended = true},
+        pool_(card_, capabilities_.capacity),
+        memory_(pool_, sweeper_, queues_, capabilities_.capacity, options_.settings.alignment,
                 [this](Finding finding) { report_damage(std::move(finding)); }),
         modules_(card_.model().architecture(), options_.settings.machine_code, backend_.coverage),
-        watchdog_(queues_, options_.settings.kernel_timeout, options_.on_hang) {}
+        watchdog_(queues_, options_.settings.kernel_timeout, options_.on_hang) {
+    capabilities_.model = card_.model();
+    capabilities_.attributes = card_.attributes();
+  }
 
-  const Card& card() const override { return card_; }
-  uint64_t capacity() const override { return capacity_; }
+  const Capabilities& capabilities() const override { return capabilities_; }
 
   void begin_case(const CaseSettings& settings) override {
     kernels_of_case_.clear();
+    timer_.set_on(settings.measures_time);
     if (!lost_)
       on_card([&] { memory_.begin_case(settings.schedule_seed % 2 == 0 ? Side::End : Side::Start); });
   }
@@ -72,17 +76,27 @@ class RealGpu final : public Gpu {
       return timer_.take();
     });
   }
-  void set_timing(bool on) override { timer_.set_on(on); }
-  void set_kernel_timeout(double seconds) override { watchdog_.set_timeout(seconds); }
+
+  OperationResult submit(Ticket ticket, const Request& request, std::span<const Ticket> after) override {
+    return on_card([&] {
+      queues_.enter(ticket, after);
+      return std::visit([this](const auto& what) { return this->start(what); }, request);
+    });
+  }
+  bool have_ended(std::span<const Ticket> tickets) override {
+    return on_card([&] { return queues_.have_ended(tickets); });
+  }
+  void wait(std::span<const Ticket> tickets) override {
+    on_card([&] { queues_.wait(tickets); });
+  }
+  double seconds_between(const Timestamp& start, const Timestamp& end) override {
+    return on_card([&] { return gpu::seconds_between(start.event, end.event); });
+  }
 
   DeviceAddress allocate(uint64_t size, AllocationOrigin origin) override {
     return on_card([&] { return memory_.allocate(size, std::move(origin)); });
   }
-  void require_managed_memory(std::string_view what) const override {
-    if (options_.settings.managed_memory) return;
-    throw Refusal(fmt::format("the program uses {}, which --no-managed-memory rules out", what));
-  }
-  DeviceAddress allocate_managed(uint64_t size, bool attached_to_host) override {
+  std::optional<DeviceAddress> allocate_managed(uint64_t size, bool attached_to_host) override {
     require_managed_memory("cudaMallocManaged");
     CUdeviceptr base = 0;
     on_card([&] {
@@ -112,29 +126,25 @@ class RealGpu final : public Gpu {
   bool is_device_address(DeviceAddress address) const override {
     return const_cast<RealGpu*>(this)->find_on_device(address) != nullptr;
   }
-  uint64_t touched_bytes() const override { return 0; }
 
   void write(DeviceAddress to, std::span<const std::byte> from) override {
-    at_once([&] { copy_rows({to}, {device_pointer(from.data())}, from.size(), 1); });
+    copy_at_once({{to}, {device_pointer(from.data())}, {from.size()}});
   }
   void read(std::span<std::byte> to, DeviceAddress from) override {
-    at_once([&] { copy_rows({device_pointer(to.data())}, {from}, to.size(), 1); });
-  }
-  void copy(DeviceAddress to, DeviceAddress from, uint64_t size) override {
-    at_once([&] { copy_rows({to}, {from}, size, 1); });
-  }
-  void fill(DeviceAddress to, std::byte value, uint64_t size) override {
-    at_once([&] { fill_rows({to}, static_cast<uint32_t>(value), 1, size, 1); });
-  }
-  std::optional<uint64_t> first_unset(DeviceAddress /*from*/, uint64_t /*size*/) override {
-    return std::nullopt;
+    copy_at_once({{device_pointer(to.data())}, {from}, {to.size()}});
   }
 
-  ModuleId load_module(const void* wrapper) override {
+  ModuleId load_module(const void* wrapper, int /*device*/) override {
     return on_card([&] { return modules_.load(wrapper); });
   }
-  /// The driver has given the variable its managed memory, which `find_variable` tells.
-  void bind_variable(ModuleId module, std::string_view /*symbol*/, DeviceAddress /*address*/) override {
+  std::optional<DeviceAddress> find_managed_variable(ModuleId module, std::string_view symbol) override {
+    require_managed_memory(fmt::format("the __managed__ variable '{}'", demangle(std::string(symbol))));
+    const std::optional<DeviceAddress> address = find_variable(module, symbol);
+    if (!address) throw Refusal(fmt::format("the GPU's module has no variable {}", symbol));
+    return address;
+  }
+  void bind_variable(ModuleId module, std::string_view /*symbol*/, DeviceAddress /*address*/,
+                     bool /*is_first*/) override {
     modules_.keep(module);
   }
   void reset_module(ModuleId module) override {
@@ -150,14 +160,15 @@ class RealGpu final : public Gpu {
   std::vector<SourceFrame> access_stack(KernelId kernel, uint32_t /*site*/) override {
     return {modules_.info(kernel).location};
   }
-  int registers_of(KernelId kernel) override {
+  std::optional<int> registers_of(KernelId kernel) override {
     int count = 0;
     on_card([&] {
       driver().cuFuncGetAttribute(&count, CU_FUNC_ATTRIBUTE_NUM_REGS, modules_.function(kernel, 0));
     });
     return count;
   }
-  int blocks_per_multiprocessor(KernelId kernel, int threads, uint64_t dynamic_shared_bytes) override {
+  std::optional<int> blocks_per_multiprocessor(KernelId kernel, int threads,
+                                               uint64_t dynamic_shared_bytes) override {
     int blocks = 0;
     on_card([&] {
       driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(
@@ -166,9 +177,8 @@ class RealGpu final : public Gpu {
     return blocks;
   }
 
-  void set_device_heap_bytes(uint64_t size) override { set_limit(CU_LIMIT_MALLOC_HEAP_SIZE, size); }
   /// The driver refuses some limits after a launch even if they stay as they are, and each case may set them.
-  bool set_limit(int limit, uint64_t value) override {
+  bool set_limit(int /*device*/, Limit limit, uint64_t value) override {
     if (lost_ || (limits_.contains(limit) && limits_[limit] == value)) return true;
     const auto set = [&] { return driver().cuCtxSetLimit.attempt(static_cast<CUlimit>(limit), value); };
     if (on_card(set) != CUDA_SUCCESS) return false;
@@ -176,48 +186,11 @@ class RealGpu final : public Gpu {
     return true;
   }
 
-  void enter(Point point, std::span<const Point> after) override {
-    on_card([&] { queues_.enter(point, after); });
-  }
-  void copy_rows(const Rows& to, const Rows& from, uint64_t width, uint64_t height) override {
-    // The driver has read pageable memory by the time the call returns.
-    CUstream stream = queues_.stream(to.on_device && from.pageable);
-    on_card([&] {
-      timer_.time(DeviceTimer::Work::Copy, stream, [&] { start_copy(stream, to, from, width, height); });
-    });
-  }
-  void fill_rows(const Rows& to, uint32_t value, uint32_t element_bytes, uint64_t width,
-                 uint64_t height) override {
-    CUstream stream = queues_.stream();
-    on_card([&] {
-      timer_.time(DeviceTimer::Work::Copy, stream,
-                  [&] { start_fill(stream, to, value, element_bytes, width, height); });
-    });
-  }
-  LaunchResult launch(const LaunchRequest& request) override {
-    on_card([&] {
-      CUfunction function = modules_.function(request.kernel, request.shape.dynamic_shared_bytes);
-      memory_.before_launch(request.parameters);
-      timer_.time(DeviceTimer::Work::Kernel, queues_.stream(), [&] { start_kernel(function, request); });
-      queues_.launched(modules_.info(request.kernel), request.shape);
-    });
-    modules_.count_launch(request.kernel);
-    std::erase(kernels_of_case_, request.kernel);
-    kernels_of_case_.push_back(request.kernel);
-    return {};
-  }
-  Stamp stamp() override {
-    return on_card([&] { return queues_.stamp(); });
-  }
-  double seconds_between(const Stamp& start, const Stamp& end) override {
-    return on_card([&] { return gpu::seconds_between(start, end); });
-  }
-  void wait(std::span<const Point> points) override {
-    on_card([&] { queues_.wait(points); });
-  }
+  /// The context outlives a reset, so a heap that has been used keeps its size.
+  void reset_limits(int device) override { set_limit(device, Limit::MallocHeapSize, uint64_t{8} << 20); }
 
  private:
-  /// For `at_once`. The runtime's queues start at 1.
+  /// For `copy_at_once`. The core's queues start at 1.
   static constexpr uint64_t kOwnQueue = 0;
 
   struct Waiting {
@@ -301,13 +274,43 @@ class RealGpu final : public Gpu {
     driver().cuMemHostUnregister(reinterpret_cast<void*>(base));
   }
 
-  /// For the calls of `Backend` that are complete when they return.
-  template <class Work>
-  void at_once(const Work& work) {
-    on_card([&] { queues_.drain(); });
-    enter({kOwnQueue, 1}, {});
-    work();
-    on_card([&] { queues_.drain(); });
+  void require_managed_memory(std::string_view what) const {
+    if (options_.settings.managed_memory) return;
+    throw Refusal(fmt::format("the program uses {}, which --no-managed-memory rules out", what));
+  }
+
+  void copy_at_once(const CopyRequest& copy) {
+    on_card([&] {
+      queues_.drain();
+      queues_.enter({kOwnQueue, 1}, {});
+      start_transfer(queues_.stream(), copy);
+      queues_.drain();
+    });
+  }
+
+  OperationResult start(const CopyRequest& copy) {
+    // The driver has read pageable memory by the time the call returns.
+    CUstream stream = queues_.stream(copy.to.host == nullptr && copy.from.is_pageable);
+    timer_.time(DeviceTimer::Work::Copy, stream, [&] { start_transfer(stream, copy); });
+    return {};
+  }
+  OperationResult start(const FillRequest& fill) {
+    CUstream stream = queues_.stream();
+    timer_.time(DeviceTimer::Work::Copy, stream, [&] { start_transfer(stream, fill); });
+    return {};
+  }
+  OperationResult start(const TimestampRequest& /*request*/) { return {.time = {.event = queues_.stamp()}}; }
+  OperationResult start(const LaunchRequest& request) {
+    if (options_.timeout_factor)
+      watchdog_.set_timeout(options_.settings.kernel_timeout * options_.timeout_factor());
+    CUfunction function = modules_.function(request.kernel, request.shape.dynamic_shared_bytes);
+    memory_.before_launch(request.parameters);
+    timer_.time(DeviceTimer::Work::Kernel, queues_.stream(), [&] { start_kernel(function, request); });
+    queues_.launched(modules_.info(request.kernel), request.shape);
+    modules_.count_launch(request.kernel);
+    std::erase(kernels_of_case_, request.kernel);
+    kernels_of_case_.push_back(request.kernel);
+    return {};
   }
 
   void start_kernel(CUfunction function, const LaunchRequest& request) {
@@ -330,7 +333,7 @@ class RealGpu final : public Gpu {
   BackendOptions backend_;
   Options options_;
   Card card_;
-  uint64_t capacity_;
+  Capabilities capabilities_;
   RegionPool pool_;
   Sweeper sweeper_;
   Queues queues_;
@@ -338,7 +341,7 @@ class RealGpu final : public Gpu {
   Modules modules_;
   DeviceTimer timer_;
   std::map<DeviceAddress, Allocation> host_;
-  std::map<int, uint64_t> limits_;
+  std::map<Limit, uint64_t> limits_;
   std::vector<KernelId> kernels_of_case_;  ///< Each once, the latest last.
   std::vector<void*> arguments_;
   std::optional<int> lost_;
@@ -347,7 +350,8 @@ class RealGpu final : public Gpu {
 
 }  // namespace
 
-std::unique_ptr<Gpu> make_gpu(BackendOptions backend, Options options) {
+std::unique_ptr<Backend> make_gpu(BackendOptions backend, Options options) {
+  if (backend.devices != 1) throw Refusal("only the emulator models several devices; a GPU is one card");
   load_driver(options.driver_file);
   return std::make_unique<RealGpu>(std::move(backend), std::move(options));
 }

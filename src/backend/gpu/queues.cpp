@@ -48,17 +48,17 @@ Queues::Stream Queues::take_stream() {
   return stream;
 }
 
-void Queues::enter(Point point, std::span<const Point> after) {
-  if (owed_ != point.queue) pay_owed_wait();
-  auto entry = active_.find(point.queue);
+void Queues::enter(Ticket ticket, std::span<const Ticket> after) {
+  if (owed_ != ticket.queue) pay_owed_wait();
+  auto entry = active_.find(ticket.queue);
   if (entry == active_.end()) {
     const Stream stream = take_stream();
     const std::lock_guard lock(mutex_);
-    entry = active_.emplace(point.queue, Queue{.stream = stream, .done = point.tick - 1}).first;
+    entry = active_.emplace(ticket.queue, Queue{.stream = stream, .done = ticket.tick - 1}).first;
   }
   current_ = &entry->second;
-  current_->last = point.tick;
-  for (const Point earlier : after) {
+  current_->last = ticket.tick;
+  for (const Ticket earlier : after) {
     const auto other = pending(earlier);
     if (other == active_.end() || other == entry || current_->followed[earlier.queue] >= earlier.tick)
       continue;
@@ -90,9 +90,9 @@ Stamp Queues::stamp() {
   return mark_after(*current_, current_->last).stamp;
 }
 
-Queues::Active::iterator Queues::pending(Point point) {
-  const auto entry = active_.find(point.queue);
-  return entry != active_.end() && entry->second.done < point.tick ? entry : active_.end();
+Queues::Active::iterator Queues::pending(Ticket ticket) {
+  const auto entry = active_.find(ticket.queue);
+  return entry != active_.end() && entry->second.done < ticket.tick ? entry : active_.end();
 }
 
 /// A program can wait for the middle of a stream only through an event, which has left a mark there.
@@ -103,17 +103,28 @@ const Queues::Mark& Queues::mark_after(Queue& queue, uint64_t tick) {
   return queue.marks.emplace_back(Mark{queue.last, record_stamp(queue.stream.handle)});
 }
 
-void Queues::wait(std::span<const Point> points) {
-  for (const Point point : points) {
-    const auto entry = pending(point);
+bool Queues::have_ended(std::span<const Ticket> tickets) {
+  return std::ranges::all_of(tickets, [&](Ticket ticket) {
+    const auto entry = pending(ticket);
+    if (entry == active_.end()) return true;
+    const CUresult result =
+        driver().cuEventQuery.attempt(event_of(mark_after(entry->second, ticket.tick).stamp));
+    if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY) throw DriverError("cuEventQuery", result);
+    return result == CUDA_SUCCESS;
+  });
+}
+
+void Queues::wait(std::span<const Ticket> tickets) {
+  for (const Ticket ticket : tickets) {
+    const auto entry = pending(ticket);
     if (entry == active_.end()) continue;
     Queue& queue = entry->second;
     if (queue.all_private) {
       owe_wait(entry);
-    } else if (point.tick >= queue.last) {
+    } else if (ticket.tick >= queue.last) {
       finish(entry);
     } else {
-      const Mark& mark = mark_after(queue, point.tick);
+      const Mark& mark = mark_after(queue, ticket.tick);
       driver().cuEventSynchronize(event_of(mark.stamp));
       queue.done = mark.tick;
       while (!queue.marks.empty() && queue.marks.front().tick <= queue.done) queue.marks.pop_front();

@@ -18,24 +18,28 @@ struct Launched {
   uint32_t serial = 0;
 };
 
+/// An event of the driver's.
+using Stamp = std::shared_ptr<void>;
+
 /// Records an event in `stream`.
 Stamp record_stamp(CUstream stream);
 double seconds_between(const Stamp& start, const Stamp& end);
 
-/// Gives each queue that has pending work a stream of the driver's, and turns the order that the runtime asks
+/// Gives each queue that has pending work a stream of the driver's, and turns the order that the core asks
 /// for into waits for events. Each stream writes to host memory which kernel it has finished, which can still
 /// be read after a fault and during a hang.
 class Queues {
  public:
-  /// As `Gpu::enter`.
-  void enter(Point point, std::span<const Point> after);
+  /// The next operation is `ticket`. It follows the earlier ones of its queue, and `after`.
+  void enter(Ticket ticket, std::span<const Ticket> after);
   /// For the next operation. `is_private` promises that the host can neither see nor disturb it.
   CUstream stream(bool is_private = false);
   /// Call it just after the launch.
   void launched(const KernelInfo& kernel, const LaunchShape& shape);
   Stamp stamp();
 
-  void wait(std::span<const Point> points);
+  bool have_ended(std::span<const Ticket> tickets);
+  void wait(std::span<const Ticket> tickets);
   void drain();
   bool is_idle();
 
@@ -64,7 +68,7 @@ class Queues {
   using Active = std::map<uint64_t, Queue>;
 
   Stream take_stream();
-  Active::iterator pending(Point point);
+  Active::iterator pending(Ticket ticket);
   static const Mark& mark_after(Queue& queue, uint64_t tick);
   void finish(Active::iterator entry);
   void owe_wait(Active::iterator entry);

@@ -8,8 +8,8 @@
 #include <array>
 
 #include "cuda/loader/closed_libraries.hpp"
+#include "cuda/attributes/attributes.hpp"
 #include "device/context.hpp"
-#include "device/model/attributes.hpp"
 
 using namespace warpfuzz;
 using namespace warpfuzz::driver_api;
@@ -39,16 +39,18 @@ std::optional<Frame> entry_into(bool (*matches)(std::string_view file)) {
   return entry;
 }
 
+bool is_device(int ordinal) { return ordinal >= 0 && ordinal < runtime::configured_devices(); }
+
 template <class T>
 Result answer(T* result, T value, int device = 0) {
-  if (device != 0) return InvalidDevice;
+  if (!is_device(device)) return InvalidDevice;
   if (result == nullptr) return InvalidValue;
   *result = value;
   return Success;
 }
 
 Result answer_text(char* text, int size, std::string_view value, int device) {
-  if (device != 0) return InvalidDevice;
+  if (!is_device(device)) return InvalidDevice;
   if (text == nullptr || size <= 0) return InvalidValue;
   text[value.copy(text, static_cast<size_t>(size) - 1)] = '\0';
   return Success;
@@ -94,26 +96,28 @@ extern "C" {
 
 Result cuInit(unsigned flags) { return flags == 0 ? Success : InvalidValue; }
 Result cuDriverGetVersion(int* version) { return answer(version, runtime::kDriverVersion); }
-Result cuDeviceGetCount(int* count) { return answer(count, 1); }
-Result cuDeviceGet(int* device, int ordinal) { return answer(device, 0, ordinal); }
-Result cuCtxGetDevice(int* device) { return answer(device, 0); }
+Result cuDeviceGetCount(int* count) { return answer(count, runtime::configured_devices()); }
+Result cuDeviceGet(int* device, int ordinal) { return answer(device, ordinal, ordinal); }
+Result cuCtxGetDevice(int* device) { return answer(device, runtime::calling_thread().device); }
 Result cuDeviceGetName(char* name, int size, int device) {
   return answer_text(name, size, runtime::configured_model().product, device);
 }
 Result cuDeviceGetPCIBusId(char* id, int size, int device) {
-  return answer_text(id, size, runtime::kPciBusId, device);
+  return answer_text(id, size, runtime::pci_bus_id(device + 1), device);
 }
 Result cuDeviceTotalMem_v2(uint64_t* bytes, int device) {
   return answer(bytes, runtime::configured_model().global_bytes, device);
 }
-Result cuDeviceCanAccessPeer(int* can, int device, int peer) { return answer(can, 0, device | peer); }
+Result cuDeviceCanAccessPeer(int* can, int device, int peer) {
+  return is_device(peer) ? answer(can, device != peer ? 1 : 0, device) : InvalidDevice;
+}
 
 Result cuCtxGetCurrent(const void** context) {
   return answer<const void*>(context, &runtime::configured_model());
 }
 
 Result cuDeviceGetAttribute(int* value, int attribute, int device) {
-  const std::optional<int> known = runtime::device_attribute(runtime::configured_model(), attribute);
+  const std::optional<int> known = runtime::device_attribute(runtime::configured_model(), device, attribute);
   return known ? answer(value, *known, device) : InvalidValue;
 }
 
@@ -124,15 +128,16 @@ Result cuDeviceComputeCapability(int* major, int* minor, int device) {
 
 Result cuDeviceGetUuid(char* uuid, int device) {
   const Result result = answer(uuid, '\0', device);
-  if (result == Success) runtime::write_device_uuid(runtime::configured_model(), uuid);
+  if (result == Success) runtime::write_device_uuid(runtime::configured_model(), device, uuid);
   return result;
 }
 
 Result cuDeviceGetUuid_v2(char* uuid, int device) { return cuDeviceGetUuid(uuid, device); }
 
 Result cuMemGetInfo_v2(uint64_t* free_bytes, uint64_t* total_bytes) {
-  runtime::query_call(
-      __func__, [&](runtime::Context& context) { answer(free_bytes, context.device.memory().free_bytes()); });
+  runtime::enter_core(__func__, runtime::AfterFault::Works, [&](runtime::Context& context) {
+    answer(free_bytes, context.platform.memory().free_bytes(context.device()));
+  });
   answer(total_bytes, runtime::configured_model().global_bytes);
   return Success;
 }

@@ -29,7 +29,7 @@ foreach(major 12 13)
     # The wrappers of the C library are left without a version, so that they stand for any.
     "libcudart.so.${major} { global: cuda*; __cuda*; local: _Z*; warpfuzz*; };" $<TARGET_OBJECTS:warpfuzz_file_io>
     $<TARGET_OBJECTS:warpfuzz_cuda_api> $<TARGET_OBJECTS:warpfuzz_cuda_abi${major}>
-    $<TARGET_OBJECTS:warpfuzz_cuda_refusals${major}>)
+    $<TARGET_OBJECTS:warpfuzz_cuda_attributes> $<TARGET_OBJECTS:warpfuzz_cuda_refusals${major}>)
   set_target_properties(warpfuzz_cudart${major} PROPERTIES LINKER_LANGUAGE CXX)
   target_link_libraries(warpfuzz_cudart${major} PRIVATE warpfuzz_agent fmt::fmt ${CMAKE_DL_LIBS})
 endforeach()

@@ -26,7 +26,7 @@ endif()
 list(REMOVE_ITEM names ${implemented})
 list(REMOVE_DUPLICATES names)
 
-set(source "#include \"device/refusal.hpp\"\n\n")
+set(source "#include \"cuda/runtime_api/refusal.hpp\"\n\n")
 foreach(name IN LISTS names)
   string(REGEX MATCH "^_*[A-Za-z0-9]+" documented_name "${name}")
   string(APPEND source "WARPFUZZ_REFUSE(${name}, \"${documented_name}\")\n")

@@ -5,12 +5,15 @@
 namespace warpfuzz::runtime::api {
 namespace {
 
+static_assert(kAttachToHost == cudaMemAttachHost);
+
 constexpr size_t kPitchStep = 512;
 
 void allocate_device(Context& context, void** pointer, size_t size) {
   required(pointer) = nullptr;
   context.streams.captures().check_unsafe_call();
-  *pointer = pointer_to(context.device.memory().allocate(size, context.call()));
+  *pointer = pointer_to(context.platform.memory().allocate(size, context.device(),
+                                                           memory_of(context.device()), context.call()));
 }
 
 size_t allocate_pitched(Context& context, void** pointer, cudaExtent extent) {
@@ -26,29 +29,22 @@ void allocate_host(Context& context, void** pointer, size_t size, MemoryKind kin
   required(pointer) = nullptr;
   context.streams.captures().check_unsafe_call();
   if (size == 0) return;
-  HostBlock& block = context.device.memory().allocate_host(size, kind, flags, context.call());
-  context.device.managed().attach(block, {.to_host = flags == cudaMemAttachHost});
+  HostBlock& block =
+      context.platform.memory().allocate_host(size, kind, flags, context.device(), context.call());
+  context.platform.checkers().managed().attach(block, {.to_host = flags == cudaMemAttachHost});
   *pointer = pointer_to(block.base());
 }
 
-/// Freeing waits for the whole device, as it does on a GPU.
 cudaError_t free_now(std::string_view api, void* pointer, bool pinned) {
   return cleanup_call(api, [&](Context& context) {
-    if (nothing_to_free(context, pointer)) return;
-    const Call call = context.call();
-    context.streams.captures().check_unsafe_call();
-    context.streams.synchronize_all(call);
-    context.device.memory().check_free(address_of(pointer), pinned, call);
-    if (!context.graph_memory.defer_free(address_of(pointer), call))
-      context.device.release(address_of(pointer), call);
-    context.pools.remove(address_of(pointer));
+    if (!nothing_to_free(context, pointer)) context.free(address_of(pointer), pinned);
   });
 }
 
 HostBlock& live_host_block(Context& context, const void* pointer) {
-  const Space space = context.device.memory().space_of(address_of(pointer));
+  const Space space = context.platform.memory().space_of(address_of(pointer));
   require(space == Space::Pinned || space == Space::Managed);
-  return *context.device.memory().host_block(address_of(pointer));
+  return *context.platform.memory().host_block(address_of(pointer));
 }
 
 void require_managed(Context& context, const void* pointer, size_t size) {
@@ -59,14 +55,14 @@ void require_managed(Context& context, const void* pointer, size_t size) {
 }  // namespace
 
 bool nothing_to_free(Context& context, const void* pointer) {
-  const bool failed = context.device.sticky_error() != cudaSuccess;
-  return pointer == nullptr || (failed && !context.device.memory().can_free(address_of(pointer)));
+  const bool failed = context.platform.has_failed();
+  return pointer == nullptr || (failed && !context.platform.memory().can_free(address_of(pointer)));
 }
 
 cudaError_t prefetch(const void* pointer, size_t size, cudaStream_t stream) {
   return device_call("cudaMemPrefetchAsync", [&](Context& context) {
     require_managed(context, pointer, size);
-    require(context.device.model().concurrent_managed_access, cudaErrorInvalidDevice);
+    require(context.platform.model().concurrent_managed_access, cudaErrorInvalidDevice);
     submit(context, stream, std::monostate());
   });
 }
@@ -119,18 +115,18 @@ cudaError_t cudaFreeHost(void* pointer) { return free_now(__func__, pointer, tru
 
 cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
   return device_call(__func__, [&](Context& context) {
-    context.device.memory().register_host(pointer, size, flags, context.call());
+    context.platform.memory().register_host(pointer, size, flags, context.device(), context.call());
   });
 }
 
 cudaError_t cudaHostUnregister(void* pointer) {
   return cleanup_call(__func__, [&](Context& context) {
     const Call call = context.call();
-    context.streams.synchronize_all(call);
-    const HostBlock* block = context.device.memory().host_block(address_of(pointer));
+    context.streams.synchronize_devices(kEveryDevice, call);
+    const HostBlock* block = context.platform.memory().host_block(address_of(pointer));
     require(block != nullptr, cudaErrorHostMemoryNotRegistered);
     require(block->is_registered() && block->base() == address_of(pointer));
-    context.device.release(block->base(), call);
+    context.platform.release(block->base(), call);
   });
 }
 
@@ -150,14 +146,14 @@ cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
 
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t handle, void* pointer, size_t size, unsigned flags) {
   return device_call(__func__, [&](Context& context) {
-    const Stream& stream = context.streams.stream(handle);
+    const Stream& stream = context.stream(handle);
     HostBlock& block = live_host_block(context, pointer);
     require(block.kind() == MemoryKind::Managed && block.base() == address_of(pointer) &&
             (size == 0 || size == block.size()));
     const bool single = flags == cudaMemAttachSingle && stream.kind != StreamKind::Legacy;
     require(single || flags == cudaMemAttachGlobal || flags == cudaMemAttachHost);
-    context.device.managed().attach(
-        block, {flags == cudaMemAttachHost, single ? std::optional(stream.timeline) : std::nullopt});
+    context.platform.checkers().managed().attach(
+        block, {flags == cudaMemAttachHost, single ? std::optional(stream.queue) : std::nullopt});
   });
 }
 
@@ -165,10 +161,12 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
   return device_call(__func__, [&](Context& context) {
     constexpr std::array kTypes = {cudaMemoryTypeUnregistered, cudaMemoryTypeHost, cudaMemoryTypeManaged,
                                    cudaMemoryTypeDevice};
-    const Space space = context.device.memory().space_of(address_of(pointer));
+    const Space space = context.platform.memory().space_of(address_of(pointer));
     // Field by field, since CUDA 12's structure is shorter than CUDA 13's.
     required(attributes).type = kTypes.at(static_cast<size_t>(space));
-    attributes->device = space == Space::Pageable ? cudaInvalidDeviceId : 0;
+    attributes->device = space == Space::Pageable
+                             ? cudaInvalidDeviceId
+                             : context.platform.memory().device_of(address_of(pointer)).value_or(0);
     attributes->devicePointer = space == Space::Pageable ? nullptr : const_cast<void*>(pointer);
     attributes->hostPointer = space == Space::Device ? nullptr : const_cast<void*>(pointer);
   });
@@ -176,8 +174,8 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
 
 cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
   return device_call(__func__, [&](Context& context) {
-    set_if_wanted(free_bytes, context.device.memory().free_bytes());
-    set_if_wanted(total_bytes, context.device.model().global_bytes);
+    set_if_wanted(free_bytes, context.platform.memory().free_bytes(context.device()));
+    set_if_wanted(total_bytes, context.platform.model().global_bytes);
   });
 }
 

@@ -4,6 +4,7 @@
 
 #include <tuple>
 
+#include "cuda/runtime_api/refusal.hpp"
 #include "device/calling_thread.hpp"
 #include "device/context.hpp"
 
@@ -14,21 +15,44 @@ namespace warpfuzz::runtime::api {
 /// 12 or 13.
 int cuda_major();
 
-inline void require_device(int device) { require(device == 0, cudaErrorInvalidDevice); }
+using runtime::require;
+[[noreturn]] inline void fail(cudaError_t code) { throw ApiError{static_cast<Error>(code)}; }
+inline void require(bool condition, cudaError_t code) {
+  if (!condition) fail(code);
+}
+
+// These run the body of a function. They differ in what they do after a kernel's fault, as `AfterFault` says.
+inline cudaError_t device_call(std::string_view api, Body body) {
+  return static_cast<cudaError_t>(enter_core(api, AfterFault::Fails, body));
+}
+inline cudaError_t launch_call(std::string_view api, Body body) {
+  return static_cast<cudaError_t>(enter_core(api, AfterFault::FailsLater, body));
+}
+inline cudaError_t query_call(std::string_view api, Body body) {
+  return static_cast<cudaError_t>(enter_core(api, AfterFault::Works, body));
+}
+inline cudaError_t cleanup_call(std::string_view api, Body body) {
+  return static_cast<cudaError_t>(enter_core(api, AfterFault::WorksAndFails, body));
+}
+
+inline DeviceSettings& settings_of(Context& context) { return context.settings[context.device()]; }
 
 inline void set_if_wanted(auto* result, auto value) {
   if (result != nullptr) *result = value;
 }
 
-inline void submit(Context& context, cudaStream_t stream, Action action,
-                   Waiting waiting = Waiting::AsAsyncCall) {
-  context.streams.submit(context.streams.stream(stream), {std::move(action), context.call()}, waiting);
+inline void submit(Context& context, cudaStream_t stream, Action action) {
+  context.streams.submit(context.stream(stream), {std::move(action), context.call()});
 }
+
+/// Reports a call that mixes the streams or events of two devices, and ends it.
+[[noreturn]] void reject_other_device(Context& context, std::string message);
 
 /// True for null. After a failure also for what is not live, since its allocation may have failed too.
 bool nothing_to_free(Context& context, const void* pointer);
 
-bool is_pool_of_the_device(const cudaMemPoolProps& properties);
+/// Fails unless they ask for the ordinary memory of a device.
+int device_of(Context& context, const cudaMemPoolProps& properties);
 
 // These check their arguments, and serve streams and graph nodes alike.
 PoolEvent make_free(Context& context, const void* pointer, bool in_graph);

@@ -4,6 +4,8 @@
 namespace warpfuzz::runtime::api {
 namespace {
 
+static_assert(static_cast<int>(CopyKind::Default) == cudaMemcpyDefault);
+
 void require_kind(cudaMemcpyKind kind) {
   require(static_cast<unsigned>(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
 }
@@ -13,16 +15,19 @@ Copy make_copy_2d(void* to, size_t to_pitch, const void* from, size_t from_pitch
   require_kind(kind);
   const bool rows_fit = extent.empty() || (extent.width <= to_pitch && extent.width <= from_pitch);
   require(rows_fit, extent.height == 1 ? cudaErrorInvalidValue : cudaErrorInvalidPitchValue);
-  return {{address_of(to), to_pitch}, {address_of(from), from_pitch}, extent, kind};
+  return {{{address_of(to), to_pitch}, {address_of(from), from_pitch}, extent}, static_cast<CopyKind>(kind)};
 }
 
-Copy make_peer_copy(void* to, int to_device, const void* from, int from_device, size_t size) {
-  require_device(to_device | from_device);
+Copy make_peer_copy(Context& context, void* to, int to_device, const void* from, int from_device,
+                    size_t size) {
+  context.require_device(to_device);
+  context.require_device(from_device);
   return make_copy(to, from, size, cudaMemcpyDeviceToDevice);
 }
 
-Copy make_peer_copy(const cudaMemcpy3DPeerParms& peers) {
-  require_device(peers.dstDevice | peers.srcDevice);
+Copy make_peer_copy(Context& context, const cudaMemcpy3DPeerParms& peers) {
+  context.require_device(peers.dstDevice);
+  context.require_device(peers.srcDevice);
   return make_copy({peers.srcArray, peers.srcPos, peers.srcPtr, peers.dstArray, peers.dstPos, peers.dstPtr,
                     peers.extent, cudaMemcpyDeviceToDevice});
 }
@@ -39,15 +44,18 @@ Fill make_fill(Pitched to, int value, Extent extent) {
 }
 
 void* address_in_symbol(Context& context, const void* symbol, size_t offset) {
-  return pointer_to(context.modules.variable(symbol).base + offset);
+  return pointer_to(context.modules.variable(symbol, context.device()).base + offset);
 }
 
 /// `make` gives the copy or memset. A call without a stream is one of the synchronous forms.
 template <class Make>
 cudaError_t transfer(std::string_view api, std::optional<cudaStream_t> stream, Make make) {
   return device_call(api, [&](Context& context) {
-    submit(context, stream.value_or(nullptr), make(context),
-           stream ? Waiting::AsAsyncCall : Waiting::AsSyncCall);
+    if (stream) return submit(context, *stream, make(context));
+    const bool syncs_memops = calling_thread().completes_transfers ||
+                              (settings_of(context).flags & DeviceSettings::kSyncMemops) != 0;
+    context.streams.submit_synchronous(context.stream(nullptr), {make(context), context.call()},
+                                       syncs_memops);
   });
 }
 
@@ -69,8 +77,9 @@ Copy make_copy(const cudaMemcpy3DParms& parameters) {
             cudaErrorInvalidPitchValue);
     require(extent.height <= side.ysize || extent.depth <= 1, cudaErrorInvalidPitchValue);
   }
-  return {pitched_at(parameters.dstPtr, parameters.dstPos), pitched_at(parameters.srcPtr, parameters.srcPos),
-          extent, parameters.kind};
+  return {{pitched_at(parameters.dstPtr, parameters.dstPos), pitched_at(parameters.srcPtr, parameters.srcPos),
+           extent},
+          static_cast<CopyKind>(parameters.kind)};
 }
 
 Copy copy_to_symbol(Context& context, const void* symbol, const void* from, size_t size, size_t offset,
@@ -147,22 +156,26 @@ cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t size,
 }
 
 cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device, size_t size) {
-  return transfer(__func__, kSynchronous,
-                  [&](Context&) { return make_peer_copy(to, to_device, from, from_device, size); });
+  return transfer(__func__, kSynchronous, [&](Context& context) {
+    return make_peer_copy(context, to, to_device, from, from_device, size);
+  });
 }
 
 cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device, size_t size,
                                 cudaStream_t stream) {
-  return transfer(__func__, stream,
-                  [&](Context&) { return make_peer_copy(to, to_device, from, from_device, size); });
+  return transfer(__func__, stream, [&](Context& context) {
+    return make_peer_copy(context, to, to_device, from, from_device, size);
+  });
 }
 
 cudaError_t cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms* parameters) {
-  return transfer(__func__, kSynchronous, [&](Context&) { return make_peer_copy(required(parameters)); });
+  return transfer(__func__, kSynchronous,
+                  [&](Context& context) { return make_peer_copy(context, required(parameters)); });
 }
 
 cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms* parameters, cudaStream_t stream) {
-  return transfer(__func__, stream, [&](Context&) { return make_peer_copy(required(parameters)); });
+  return transfer(__func__, stream,
+                  [&](Context& context) { return make_peer_copy(context, required(parameters)); });
 }
 
 cudaError_t cudaMemset(void* to, int value, size_t size) {
@@ -175,14 +188,16 @@ cudaError_t cudaMemsetAsync(void* to, int value, size_t size, cudaStream_t strea
 }
 
 cudaError_t cudaMemset2D(void* to, size_t pitch, int value, size_t width, size_t height) {
-  return transfer(__func__, kSynchronous,
-                  [&](Context&) { return make_fill({address_of(to), pitch}, value, {width, height}); });
+  return transfer(__func__, kSynchronous, [&](Context&) {
+    return make_fill({address_of(to), pitch}, value, {width, height});
+  });
 }
 
 cudaError_t cudaMemset2DAsync(void* to, size_t pitch, int value, size_t width, size_t height,
                               cudaStream_t stream) {
-  return transfer(__func__, stream,
-                  [&](Context&) { return make_fill({address_of(to), pitch}, value, {width, height}); });
+  return transfer(__func__, stream, [&](Context&) {
+    return make_fill({address_of(to), pitch}, value, {width, height});
+  });
 }
 
 cudaError_t cudaMemset3D(cudaPitchedPtr to, int value, cudaExtent extent) {
@@ -203,8 +218,9 @@ cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {
 }
 
 cudaError_t cudaGetSymbolSize(size_t* size, const void* symbol) {
-  return device_call(__func__,
-                     [&](Context& context) { required(size) = context.modules.variable(symbol).size; });
+  return device_call(__func__, [&](Context& context) {
+    required(size) = context.modules.variable(symbol, context.device()).size;
+  });
 }
 
 }  // extern "C"

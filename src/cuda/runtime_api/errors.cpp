@@ -21,12 +21,32 @@ const ErrorText& text_of(cudaError_t error) {
   return found == std::end(kErrorTexts) ? kUnknown : *found;
 }
 
+// The core knows no CUDA header, and so repeats these numbers.
+#define WARPFUZZ_SAME(name) (static_cast<int>(Error::name) == cudaError##name)
+static_assert(WARPFUZZ_SAME(InvalidValue) && WARPFUZZ_SAME(MemoryAllocation) &&
+              WARPFUZZ_SAME(CudartUnloading) && WARPFUZZ_SAME(InvalidConfiguration) &&
+              WARPFUZZ_SAME(InvalidSymbol) && WARPFUZZ_SAME(InvalidDevice) &&
+              WARPFUZZ_SAME(InvalidResourceHandle) && WARPFUZZ_SAME(IllegalState) &&
+              WARPFUZZ_SAME(NotReady) && WARPFUZZ_SAME(IllegalAddress) && WARPFUZZ_SAME(LaunchTimeout) &&
+              WARPFUZZ_SAME(Assert) && WARPFUZZ_SAME(HostMemoryAlreadyRegistered) &&
+              WARPFUZZ_SAME(MisalignedAddress) && WARPFUZZ_SAME(LaunchFailure) &&
+              WARPFUZZ_SAME(CooperativeLaunchTooLarge) && WARPFUZZ_SAME(NotPermitted) &&
+              WARPFUZZ_SAME(NotSupported) && WARPFUZZ_SAME(StreamCaptureUnsupported) &&
+              WARPFUZZ_SAME(StreamCaptureInvalidated) && WARPFUZZ_SAME(StreamCaptureMerge) &&
+              WARPFUZZ_SAME(StreamCaptureUnmatched) && WARPFUZZ_SAME(StreamCaptureUnjoined) &&
+              WARPFUZZ_SAME(StreamCaptureIsolation) && WARPFUZZ_SAME(StreamCaptureImplicit) &&
+              WARPFUZZ_SAME(CapturedEvent) && WARPFUZZ_SAME(StreamCaptureWrongThread) &&
+              WARPFUZZ_SAME(Unknown));
+#undef WARPFUZZ_SAME
+
 }  // namespace
+
+cudaError_t refuse_call(std::string_view api) { return static_cast<cudaError_t>(refuse_unimplemented(api)); }
 
 extern "C" {
 
-cudaError_t cudaGetLastError() { return last_error(true); }
-cudaError_t cudaPeekAtLastError() { return last_error(false); }
+cudaError_t cudaGetLastError() { return static_cast<cudaError_t>(last_error(true)); }
+cudaError_t cudaPeekAtLastError() { return static_cast<cudaError_t>(last_error(false)); }
 const char* cudaGetErrorName(cudaError_t error) { return text_of(error).name; }
 const char* cudaGetErrorString(cudaError_t error) { return text_of(error).description; }
 

@@ -114,7 +114,7 @@ cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t handle, cudaKernelNodeP
     Node& node = context.graphs.node(handle);
     Launch& launch = required(std::get_if<Launch>(&node.work.action));
     node.arguments.clear();
-    for (const KernelParameter& parameter : context.device.backend().kernel_info(launch.kernel).parameters)
+    for (const KernelParameter& parameter : context.platform.backend().kernel_info(launch.kernel).parameters)
       node.arguments.push_back(launch.parameters.data() + parameter.offset);
     const auto& [grid, block, shared_bytes] = launch.shape;
     required(parameters) = {.func = const_cast<void*>(launch.host_stub),
@@ -219,10 +219,17 @@ cudaError_t cudaGraphAddMemAllocNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                      cudaMemAllocNodeParams* parameters) {
   return add_node(__func__, {node, graph, dependencies, count}, [&](Context& context) {
     const uint64_t size = required(parameters).bytesize;
-    require(size != 0 && is_pool_of_the_device(parameters->poolProps));
-    const DeviceAddress base = context.device.memory().allocate(size, context.call());
-    parameters->dptr = pointer_to(base);
-    return PoolEvent{base, size, false, context.graph_memory.lease(base)};
+    require(size != 0 && (parameters->accessDescs != nullptr || parameters->accessDescCount == 0));
+    const int device = device_of(context, parameters->poolProps);
+    AccessMask access = granted_to(device);
+    for (const cudaMemAccessDesc& grant : std::span(parameters->accessDescs, parameters->accessDescCount)) {
+      context.require_device(grant.location.id);
+      if (grant.flags != cudaMemAccessFlagsProtNone) access |= granted_to(grant.location.id);
+    }
+    const std::shared_ptr<GraphAllocation> memory =
+        context.graph_memory.allocate(size, device, access, context.call());
+    parameters->dptr = pointer_to(memory->base);
+    return PoolEvent{memory->base, size, false, memory};
   });
 }
 
@@ -240,6 +247,7 @@ cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* node, cudaGraph_t graph,
 cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                        const cudaGraphNode_t* dependencies, size_t count, cudaGraph_t child) {
   return add_node(__func__, {node, graph, dependencies, count}, [&](Context& context) {
+    require(!context.graphs.graph(child).owns_memory(), cudaErrorNotSupported);
     return GraphLaunch{std::make_shared<ExecutableGraph>(context.graphs.graph(child))};
   });
 }

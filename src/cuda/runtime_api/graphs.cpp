@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include <array>
 #include "cuda/runtime_api/api.hpp"
 
 namespace warpfuzz::runtime::api {
@@ -40,6 +41,14 @@ std::string dot_text(const Graph& graph, Backend& backend) {
   return text + "}\n";
 }
 
+/// The other flags concern speed, or launches from the device, whose functions are refused in a kernel.
+cudaGraphExec_t instantiate(Context& context, cudaGraph_t graph, unsigned long long flags) {
+  cudaGraphExec_t executable = context.graphs.instantiate(graph);
+  context.graphs.executable(executable)->frees_on_launch =
+      (flags & cudaGraphInstantiateFlagAutoFreeOnLaunch) != 0;
+  return executable;
+}
+
 cudaError_t list_nodes(std::string_view api, cudaGraph_t graph, bool roots_only, cudaGraphNode_t* nodes,
                        size_t* count) {
   return device_call(api, [&](Context& context) {
@@ -69,6 +78,7 @@ cudaError_t remove_dependencies(cudaGraph_t graph, const cudaGraphNode_t* from, 
   return device_call("cudaGraphRemoveDependencies", [&](Context& context) {
     for (size_t i = 0; i < count; ++i) {
       NodeList& dependencies = dependencies_at(context.graphs.graph(graph), from, to, i);
+      require(!context.graphs.graph(graph).owns_memory(), cudaErrorNotSupported);
       require(std::erase(dependencies, from[i]) != 0);
     }
   });
@@ -134,9 +144,9 @@ cudaError_t cudaGraphGetRootNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, siz
   return list_nodes(__func__, graph, true, nodes, count);
 }
 
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long) {
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long flags) {
   return device_call(__func__,
-                     [&](Context& context) { required(executable) = context.graphs.instantiate(graph); });
+                     [&](Context& context) { required(executable) = instantiate(context, graph, flags); });
 }
 
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph,
@@ -149,7 +159,7 @@ cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* executable, cudaGrap
   return device_call(__func__, [&](Context& context) {
     required(parameters).errNode_out = nullptr;
     parameters->result_out = cudaGraphInstantiateError;
-    required(executable) = context.graphs.instantiate(graph);
+    required(executable) = instantiate(context, graph, parameters->flags);
     parameters->result_out = cudaGraphInstantiateSuccess;
   });
 }
@@ -157,7 +167,7 @@ cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* executable, cudaGrap
 /// It writes the nodes and edges, whatever details the flags ask for.
 cudaError_t cudaGraphDebugDotPrint(cudaGraph_t graph, const char* path, unsigned) {
   return device_call(__func__, [&](Context& context) {
-    const std::string text = dot_text(context.graphs.graph(graph), context.device.backend());
+    const std::string text = dot_text(context.graphs.graph(graph), context.platform.backend());
     std::FILE* file = std::fopen(&required(path), "w");
     require(file != nullptr, cudaErrorOperatingSystem);
     const bool written = std::fputs(text.c_str(), file) >= 0;
@@ -170,7 +180,7 @@ cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
-  return device_call(__func__, [&](Context& context) {
+  return launch_call(__func__, [&](Context& context) {
     submit(context, stream, GraphLaunch{context.graphs.executable(executable)});
   });
 }
@@ -178,7 +188,10 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
 cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
                                 cudaGraphExecUpdateResultInfo* outcome) {
   return device_call(__func__, [&](Context& context) {
-    required(outcome) = {.result = context.graphs.update(executable, graph)};
+    constexpr std::array kResults = {cudaGraphExecUpdateSuccess, cudaGraphExecUpdateErrorTopologyChanged,
+                                     cudaGraphExecUpdateErrorNodeTypeChanged};
+    required(outcome) = {.result =
+                             kResults.at(static_cast<size_t>(context.graphs.update(executable, graph)))};
     require(outcome->result == cudaGraphExecUpdateSuccess, cudaErrorGraphExecUpdateFailure);
   });
 }

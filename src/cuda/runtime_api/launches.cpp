@@ -1,6 +1,7 @@
 #include <array>
 #include <cstring>
 
+#include <fmt/core.h>
 #include "cuda/runtime_api/api.hpp"
 #include "device/modules/registry.hpp"
 
@@ -26,13 +27,13 @@ thread_local constinit ConfigurationStack configurations = {};
 
 Dim3 to_dim3(dim3 size) { return {size.x, size.y, size.z}; }
 
-cudaError_t not_a_kernel(const void* host_stub) {
-  return cuda_major() == 12 || host_stub == nullptr ? cudaErrorInvalidDeviceFunction
-                                                    : cudaErrorInvalidResourceHandle;
+Error not_a_kernel(const void* host_stub) {
+  return static_cast<Error>(cuda_major() == 12 || host_stub == nullptr ? cudaErrorInvalidDeviceFunction
+                                                                       : cudaErrorInvalidResourceHandle);
 }
 
 Kernel& kernel_of(Context& context, const void* host_stub) {
-  Kernel* kernel = context.modules.kernel(host_stub);
+  Kernel* kernel = context.modules.kernel(host_stub, context.device());
   require(kernel != nullptr, not_a_kernel(host_stub));
   return *kernel;
 }
@@ -40,27 +41,30 @@ Kernel& kernel_of(Context& context, const void* host_stub) {
 [[noreturn]] void reject_launch(Context& context, const Kernel* kernel, const LaunchShape& shape,
                                 LaunchProblem problem) {
   // CUDA 13 no longer tells a bad configuration from other bad values.
-  if (problem.code == cudaErrorInvalidConfiguration && cuda_major() >= 13)
-    problem.code = cudaErrorInvalidValue;
+  if (problem.code == Error::InvalidConfiguration && cuda_major() >= 13) problem.code = Error::InvalidValue;
   Finding finding{.kind = FindingKind::InvalidLaunch, .message = std::move(problem.message), .launch = shape};
   if (kernel != nullptr) {
     finding.kernel = kernel->info->name;
     finding.sites.push_back({.role = "kernel", .stack = {kernel->info->location}});
   }
-  context.device.reporter().reject({"launch", context.call().stack}, std::move(finding), problem.code);
+  context.platform.reporter().reject({"launch", context.call().stack}, std::move(finding), problem.code);
 }
 
 cudaError_t launch(const void* host_stub, const Configuration& configuration, void** arguments,
                    bool cooperative) {
-  return query_call("launch", [&](Context& context) {
+  return launch_call("launch", [&](Context& context) {
     if (auto site = context.launch_sites.extract(std::this_thread::get_id()))
       context.stack = std::move(site.mapped());
-    require(context.device.sticky_error() == cudaSuccess, context.device.sticky_error());
     const auto& [grid, block, shared_bytes, stream] = configuration;
     Launch work = make_launch(context, host_stub, grid, block, arguments, shared_bytes, cooperative);
-    if (context.streams.find(stream) == nullptr) {
-      reject_launch(context, context.modules.kernel(host_stub), work.shape,
-                    {"the stream has been destroyed, or was never created", cudaErrorInvalidResourceHandle});
+    const Stream* target = context.streams.find(stream, work.device);
+    if (target == nullptr || target->device != work.device) {
+      const std::string problem =
+          target == nullptr ? "the stream has been destroyed, or was never created"
+                            : fmt::format("the stream belongs to device {}, but the current device is {}",
+                                          target->device, work.device);
+      reject_launch(context, &kernel_of(context, host_stub), work.shape,
+                    {problem, Error::InvalidResourceHandle});
     }
     submit(context, stream, std::move(work));
   });
@@ -77,10 +81,11 @@ bool is_supported(const cudaLaunchAttribute& attribute) {
 
 int resident_blocks(Context& context, const Kernel& kernel, int threads, size_t shared_bytes) {
   require(threads > 0);
-  const uint32_t blocks = blocks_per_multiprocessor(context.device.model(), kernel, threads, shared_bytes);
-  gpu::Gpu* gpu = context.device.gpu();
-  return gpu != nullptr && blocks != 0 ? gpu->blocks_per_multiprocessor(kernel.id, threads, shared_bytes)
-                                       : static_cast<int>(blocks);
+  const uint32_t blocks = blocks_per_multiprocessor(context.platform.model(), kernel, threads, shared_bytes);
+  if (blocks == 0) return 0;
+  return context.platform.backend()
+      .blocks_per_multiprocessor(kernel.id, threads, shared_bytes)
+      .value_or(blocks);
 }
 
 }  // namespace
@@ -88,8 +93,8 @@ int resident_blocks(Context& context, const Kernel& kernel, int threads, size_t 
 Launch make_launch(Context& context, const void* host_stub, dim3 grid, dim3 block, void** arguments,
                    size_t shared_bytes, bool cooperative) {
   const LaunchShape shape = {to_dim3(grid), to_dim3(block), shared_bytes};
-  const DeviceModel& model = context.device.model();
-  const Kernel* kernel = context.modules.kernel(host_stub);
+  const DeviceModel& model = context.platform.model();
+  const Kernel* kernel = context.modules.kernel(host_stub, context.device());
   if (kernel == nullptr)
     reject_launch(context, kernel, shape, {"the function is not a kernel", not_a_kernel(host_stub)});
   if (auto problem = find_launch_problem(model, *kernel, shape, cooperative))
@@ -102,7 +107,8 @@ Launch make_launch(Context& context, const void* host_stub, dim3 grid, dim3 bloc
   }
   const uint64_t resident = uint64_t{model.multiprocessors} *
                             blocks_per_multiprocessor(model, *kernel, shape.block.volume(), shared_bytes);
-  return {kernel->id, host_stub, shape, std::move(parameters), std::max<uint64_t>(resident, 1), cooperative};
+  return {kernel->id,  host_stub,       shape, std::move(parameters), std::max<uint64_t>(resident, 1),
+          cooperative, context.device()};
 }
 
 extern "C" {
@@ -119,7 +125,7 @@ unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
 
 cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes, cudaStream_t* stream) {
   if (configurations.size == 0)
-    return query_call("launch", [](Context&) { throw ApiError{cudaErrorMissingConfiguration}; });
+    return query_call("launch", [](Context&) { fail(cudaErrorMissingConfiguration); });
   const Configuration& top = configurations.entries[--configurations.size % configurations.entries.size()];
   std::tie(*grid, *block, *shared_bytes, *stream) =
       std::tie(top.grid, top.block, top.shared_bytes, top.stream);
@@ -155,8 +161,7 @@ cudaError_t cudaLaunchCooperativeKernel(const void* host_stub, dim3 grid, dim3 b
 }
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* host_stub, void** arguments) {
-  if (config == nullptr)
-    return device_call(__func__, [](Context&) { throw ApiError{cudaErrorInvalidValue}; });
+  if (config == nullptr) return device_call(__func__, [](Context&) { fail(cudaErrorInvalidValue); });
   bool cooperative = false;
   for (const cudaLaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
     if (!is_supported(attribute)) return refuse_call("cudaLaunchKernelExC with a cluster or a launch event");
@@ -168,14 +173,13 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* ho
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* host_stub) {
   return device_call(__func__, [&](Context& context) {
-    const DeviceModel& model = context.device.model();
+    const DeviceModel& model = context.platform.model();
     const Kernel& kernel = kernel_of(context, host_stub);
-    gpu::Gpu* gpu = context.device.gpu();
     required(attributes) = {
         .sharedSizeBytes = kernel.info->static_shared_bytes,
         .localSizeBytes = kernel.info->local_bytes,
         .maxThreadsPerBlock = static_cast<int>(max_threads_per_block(model, kernel)),
-        .numRegs = gpu != nullptr ? gpu->registers_of(kernel.id) : kRegistersPerThread,
+        .numRegs = context.platform.backend().registers_of(kernel.id).value_or(kRegistersPerThread),
         .ptxVersion = kernel.info->ptx_architecture,
         .binaryVersion = model.architecture(),
         .maxDynamicSharedSizeBytes = static_cast<int>(max_dynamic_shared_bytes(model, kernel)),
@@ -212,7 +216,7 @@ cudaError_t cudaFuncSetAttribute(const void* host_stub, cudaFuncAttribute attrib
     }
     require(attribute == cudaFuncAttributeMaxDynamicSharedMemorySize && value >= 0);
     require(int64_t{value} + kernel.info->static_shared_bytes <=
-            context.device.model().shared_bytes_per_block_opt_in);
+            context.platform.model().shared_bytes_per_block_opt_in);
     kernel.dynamic_shared_limit = value;
   });
 }
@@ -229,7 +233,7 @@ cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared_bytes, cons
   return device_call(__func__, [&](Context& context) {
     const Kernel& kernel = kernel_of(context, host_stub);
     require(blocks > 0 && resident_blocks(context, kernel, threads, 0) >= blocks);
-    required(shared_bytes) = available_dynamic_shared_bytes(context.device.model(), kernel, blocks);
+    required(shared_bytes) = available_dynamic_shared_bytes(context.platform.model(), kernel, blocks);
   });
 }
 

@@ -4,20 +4,22 @@
 namespace warpfuzz::runtime::api {
 namespace {
 
-/// Without `pool`, from the device's current one.
+/// Without `pool`, from the current one of the stream's device.
 cudaError_t allocate_in_stream(std::string_view api, void** pointer, size_t size,
                                std::optional<cudaMemPool_t> pool, cudaStream_t handle) {
   return device_call(api, [&](Context& context) {
     required(pointer) = nullptr;
-    const bool captured = context.streams.stream(handle).capture != nullptr;
-    cudaMemPool_t source = pool.value_or(context.pools.current);
-    context.pools.require_live(source);
+    const Stream& stream = context.stream(handle);
+    cudaMemPool_t source = pool.value_or(context.pools.current_of(stream.device));
+    const Pools::Pool& from = context.pools.at(source);
     if (size == 0) return;
-    const DeviceAddress base = context.device.memory().allocate(size, context.call());
-    if (!captured) context.pools.add(source, base, size);
-    submit(context, handle,
-           PoolEvent{base, size, false, captured ? context.graph_memory.lease(base) : nullptr});
-    *pointer = pointer_to(base);
+    PoolEvent event = {.size = size};
+    if (stream.capture != nullptr)
+      event.of_graph = context.graph_memory.allocate(size, from.device, from.access, context.call());
+    event.base = event.of_graph != nullptr ? event.of_graph->base
+                                           : context.pools.allocate(source, size, context.call());
+    submit(context, handle, event);
+    *pointer = pointer_to(event.base);
   });
 }
 
@@ -40,18 +42,22 @@ uint64_t bytes_of(const Pools::Pool& pool, cudaMemPoolAttr attribute) {
 
 }  // namespace
 
-bool is_pool_of_the_device(const cudaMemPoolProps& properties) {
-  return properties.allocType == cudaMemAllocationTypePinned &&
-         properties.location.type == cudaMemLocationTypeDevice && properties.location.id == 0;
+int device_of(Context& context, const cudaMemPoolProps& properties) {
+  require(properties.allocType == cudaMemAllocationTypePinned &&
+          properties.location.type == cudaMemLocationTypeDevice && properties.location.id >= 0 &&
+          properties.location.id < context.platform.devices());
+  return properties.location.id;
 }
 
 PoolEvent make_free(Context& context, const void* pointer, bool in_graph) {
   const DeviceAddress base = address_of(pointer);
-  const uint64_t size = context.device.memory().check_free(base, false, context.call());
-  require(context.device.memory().space_of(base) == Space::Device, cudaErrorNotSupported);
-  std::shared_ptr<void> lease = context.graph_memory.defer_free(base, context.call());
-  require(lease != nullptr || !in_graph);
-  return {base, size, true, std::move(lease)};
+  // A graph's memory comes and goes with its launches, so it is judged when the free is executed.
+  if (std::shared_ptr<GraphAllocation> of_graph = context.graph_memory.find(base))
+    return {base, of_graph->size, true, of_graph};
+  const uint64_t size = context.platform.memory().check_free(base, false, context.call());
+  require(context.platform.memory().space_of(base) == Space::Device, cudaErrorNotSupported);
+  require(!in_graph);
+  return {base, size, true};
 }
 
 extern "C" {
@@ -67,33 +73,32 @@ cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t size, cudaMemPool_t p
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
   return cleanup_call(__func__, [&](Context& context) {
     if (nothing_to_free(context, pointer)) return;
-    const Call call = context.call();
-    const PoolEvent event = make_free(context, pointer, context.streams.stream(handle).capture != nullptr);
-    submit(context, handle, event);
-    if (event.lease == nullptr) context.device.release(event.base, call);
+    const bool is_captured = context.stream(handle).capture != nullptr;
+    const PoolEvent event = make_free(context, pointer, is_captured);
+    if (event.of_graph != nullptr && !is_captured) event.of_graph->is_allocated = false;
     context.pools.remove(event.base);
+    submit(context, handle, event);
   });
 }
 
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
-  return device_call(__func__, [&](Context&) {
-    require_device(device);
-    required(pool) = Pools::default_handle();
+  return device_call(__func__, [&](Context& context) {
+    context.require_device(device);
+    required(pool) = context.pools.default_of(device);
   });
 }
 
 cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {
   return device_call(__func__, [&](Context& context) {
-    require_device(device);
-    required(pool) = context.pools.current;
+    context.require_device(device);
+    required(pool) = context.pools.current_of(device);
   });
 }
 
 cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool) {
   return device_call(__func__, [&](Context& context) {
-    require_device(device);
-    context.pools.require_live(pool);
-    context.pools.current = pool;
+    context.require_device(device);
+    context.pools.set_current(device, pool);
   });
 }
 
@@ -103,9 +108,8 @@ cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* prope
     return refuse_call("cudaMemPoolCreate for managed memory, or memory outside the device");
   }
   return device_call(__func__, [&](Context& context) {
-    require(is_pool_of_the_device(required(properties)));
-    required(pool) = static_cast<cudaMemPool_t>(new_handle());
-    context.pools.create(*pool);
+    require(pool != nullptr);
+    *pool = context.pools.create(device_of(context, required(properties)));
   });
 }
 
@@ -113,16 +117,26 @@ cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
   return device_call(__func__, [&](Context& context) { context.pools.destroy(pool); });
 }
 
-/// The one device can always read and write its pools.
 cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* grants, size_t count) {
   return device_call(__func__, [&](Context& context) {
-    context.pools.require_live(pool);
+    context.pools.at(pool);
     require(grants != nullptr || count == 0);
     for (const cudaMemAccessDesc& grant : std::span(grants, count)) {
-      require_device(grant.location.id);
+      context.require_device(grant.location.id);
       require(grant.location.type == cudaMemLocationTypeDevice &&
-              grant.flags == cudaMemAccessFlagsProtReadWrite);
+              (grant.flags == cudaMemAccessFlagsProtReadWrite || grant.flags == cudaMemAccessFlagsProtNone));
+      context.pools.set_access(pool, grant.location.id, grant.flags == cudaMemAccessFlagsProtReadWrite);
     }
+  });
+}
+
+cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags* flags, cudaMemPool_t pool, cudaMemLocation* location) {
+  return device_call(__func__, [&](Context& context) {
+    require(required(location).type == cudaMemLocationTypeDevice);
+    context.require_device(location->id);
+    required(flags) = (context.pools.at(pool).access & granted_to(location->id)) != 0
+                          ? cudaMemAccessFlagsProtReadWrite
+                          : cudaMemAccessFlagsProtNone;
   });
 }
 

@@ -46,7 +46,7 @@ char __cudaInitModule(void** handle) {
   FatBinary& binary = binary_of(handle);
   const bool in_host_function = std::exchange(calling_thread().in_host_function, false);
   const cudaError_t error = query_call(__func__, [&](Context& context) {
-    context.modules.load(binary);
+    context.modules.load(binary, context.device());
     binary.used_by_host = true;
   });
   calling_thread().in_host_function = in_host_function;

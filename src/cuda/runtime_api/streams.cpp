@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <fmt/core.h>
+#include <bit>
 #include "cuda/runtime_api/api.hpp"
 
 namespace warpfuzz::runtime::api {
@@ -7,6 +9,12 @@ namespace {
 
 constexpr int kLeastPriority = 0;
 constexpr int kGreatestPriority = -5;
+
+CaptureMode capture_mode(cudaStreamCaptureMode mode) {
+  static_assert(static_cast<int>(CaptureMode::Relaxed) == cudaStreamCaptureModeRelaxed);
+  require(static_cast<unsigned>(mode) <= cudaStreamCaptureModeRelaxed);
+  return static_cast<CaptureMode>(mode);
+}
 
 cudaStreamCaptureStatus capture_status(const Stream& stream) {
   if (stream.capture == nullptr) return cudaStreamCaptureStatusNone;
@@ -19,7 +27,7 @@ cudaError_t get_capture_info(cudaStream_t stream, cudaStreamCaptureStatus* statu
                              cudaGraph_t* graph, const cudaGraphNode_t** dependencies, const void** edge_data,
                              size_t* count) {
   return device_call("cudaStreamGetCaptureInfo", [&](Context& context) {
-    Stream& asked = context.streams.stream(stream);
+    Stream& asked = context.stream(stream);
     required(status) = capture_status(asked);
     if (asked.capture == nullptr) return;
     set_if_wanted(id, address_of(asked.capture->graph));
@@ -34,7 +42,7 @@ cudaError_t get_capture_info(cudaStream_t stream, cudaStreamCaptureStatus* statu
 cudaError_t update_capture_dependencies(cudaStream_t stream, const cudaGraphNode_t* dependencies,
                                         size_t count, unsigned flags) {
   return device_call("cudaStreamUpdateCaptureDependencies", [&](Context& context) {
-    Stream& capturing = context.streams.stream(stream);
+    Stream& capturing = context.stream(stream);
     require(capturing.capture != nullptr, cudaErrorIllegalState);
     NodeList frontier(dependencies, dependencies + count);
     if (flags == cudaStreamAddCaptureDependencies)
@@ -56,7 +64,7 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, i
   return device_call(__func__, [&](Context& context) {
     require(stream != nullptr && flags <= cudaStreamNonBlocking);
     *stream = context.streams.create(
-        flags == cudaStreamNonBlocking ? StreamKind::NonBlocking : StreamKind::Blocking,
+        flags == cudaStreamNonBlocking ? StreamKind::NonBlocking : StreamKind::Blocking, context.device(),
         std::clamp(priority, kGreatestPriority, kLeastPriority));
   });
 }
@@ -74,33 +82,29 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 
 cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
   return device_call(__func__,
-                     [&](Context& context) { required(priority) = context.streams.stream(stream).priority; });
+                     [&](Context& context) { required(priority) = context.stream(stream).priority; });
 }
 
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
   return device_call(__func__, [&](Context& context) {
-    required(flags) = context.streams.stream(stream).kind == StreamKind::NonBlocking ? cudaStreamNonBlocking
-                                                                                     : cudaStreamDefault;
+    required(flags) =
+        context.stream(stream).kind == StreamKind::NonBlocking ? cudaStreamNonBlocking : cudaStreamDefault;
   });
 }
 
 cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
-  return device_call(__func__,
-                     [&](Context& context) { required(id) = context.streams.stream(stream).timeline; });
+  return device_call(__func__, [&](Context& context) { required(id) = context.stream(stream).queue; });
 }
 
 cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
-  return device_call(__func__, [&](Context& context) {
-    context.streams.stream(stream);
-    required(device) = 0;
-  });
+  return device_call(__func__, [&](Context& context) { required(device) = context.stream(stream).device; });
 }
 
 cudaError_t cudaStreamSetAttribute(cudaStream_t handle, cudaStreamAttrID attribute,
                                    const cudaStreamAttrValue* value) {
   return device_call(__func__, [&](Context& context) {
-    Stream& stream = context.streams.stream(handle);
-    stream.attributes[attribute] = required(value);
+    Stream& stream = context.stream(handle);
+    stream.attributes[attribute] = std::bit_cast<StreamAttribute>(required(value));
     if (attribute == cudaLaunchAttributePriority)
       stream.priority = std::clamp(value->priority, kGreatestPriority, kLeastPriority);
   });
@@ -109,33 +113,34 @@ cudaError_t cudaStreamSetAttribute(cudaStream_t handle, cudaStreamAttrID attribu
 cudaError_t cudaStreamGetAttribute(cudaStream_t handle, cudaStreamAttrID attribute,
                                    cudaStreamAttrValue* value) {
   return device_call(__func__, [&](Context& context) {
-    Stream& stream = context.streams.stream(handle);
-    const auto [entry, is_unset] = stream.attributes.try_emplace(attribute);
-    if (is_unset && attribute == cudaLaunchAttributeSynchronizationPolicy)
-      entry->second.syncPolicy = cudaSyncPolicyAuto;
-    if (attribute == cudaLaunchAttributePriority) entry->second.priority = stream.priority;
-    required(value) = entry->second;
+    Stream& stream = context.stream(handle);
+    const auto entry = stream.attributes.find(attribute);
+    const bool is_set = entry != stream.attributes.end();
+    required(value) = std::bit_cast<cudaStreamAttrValue>(is_set ? entry->second : StreamAttribute());
+    if (!is_set && attribute == cudaLaunchAttributeSynchronizationPolicy)
+      value->syncPolicy = cudaSyncPolicyAuto;
+    if (attribute == cudaLaunchAttributePriority) value->priority = stream.priority;
   });
 }
 
 cudaError_t cudaStreamCopyAttributes(cudaStream_t to, cudaStream_t from) {
   return device_call(__func__, [&](Context& context) {
-    const Stream& source = context.streams.stream(from);
-    context.streams.stream(to).attributes = source.attributes;
-    context.streams.stream(to).priority = source.priority;
+    const Stream& source = context.stream(from);
+    context.stream(to).attributes = source.attributes;
+    context.stream(to).priority = source.priority;
   });
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return device_call(__func__, [&](Context& context) {
-    context.streams.synchronize(context.streams.stream(stream), context.call());
-    context.device.flush_output();
+    context.streams.synchronize(context.stream(stream), context.call());
+    context.platform.flush_output();
   });
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
   return device_call(__func__, [&](Context& context) {
-    context.streams.synchronize(context.streams.stream(stream), context.call());
+    require(context.streams.query(context.stream(stream), context.call()), Error::NotReady);
   });
 }
 
@@ -143,7 +148,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
   if (flags == cudaEventWaitExternal) return refuse_call("cudaStreamWaitEvent with cudaEventWaitExternal");
   return device_call(__func__, [&](Context& context) {
     require(flags == 0);
-    context.streams.wait(context.streams.stream(stream), context.streams.event(event));
+    context.streams.wait(context.stream(stream), context.streams.event(event));
   });
 }
 
@@ -158,6 +163,8 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t call
                                   unsigned flags) {
   return device_call(__func__, [&](Context& context) {
     require(callback != nullptr && flags == 0);
+    if (const std::shared_ptr<Capture> capture = context.stream(stream).capture)
+      Captures::invalidate(*capture, Error::StreamCaptureUnsupported);
     submit(context, stream, HostFunction{[=] { callback(stream, cudaSuccess, data); }});
   });
 }
@@ -168,7 +175,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
   return device_call(__func__, [&](Context& context) {
     require(event != nullptr &&
             flags <= (cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess));
-    *event = context.streams.create_event(flags);
+    *event = context.streams.create_event(flags, context.device());
   });
 }
 
@@ -178,7 +185,14 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return device_call(__func__, [&](Context& context) {
-    context.streams.record(context.streams.event(event), context.streams.stream(stream));
+    Event& recorded = context.streams.event(event);
+    Stream& in = context.stream(stream);
+    if (recorded.device != in.device) {
+      reject_other_device(context,
+                          fmt::format("cudaEventRecord gets an event of device {} and a stream of device {}",
+                                      recorded.device, in.device));
+    }
+    context.streams.record(recorded, in, context.call());
   });
 }
 
@@ -190,54 +204,58 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, uns
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return device_call(__func__, [&](Context& context) {
     context.streams.synchronize(context.streams.event(event), context.call());
-    context.device.flush_output();
+    context.platform.flush_output();
   });
 }
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
   return device_call(__func__, [&](Context& context) {
-    context.streams.synchronize(context.streams.event(event), context.call());
+    require(context.streams.query(context.streams.event(event), context.call()), Error::NotReady);
   });
 }
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   return device_call(__func__, [&](Context& context) {
-    const auto completed_at = [&](cudaEvent_t handle) {
-      const Event& event = context.streams.event(handle);
-      require(event.nanoseconds && (event.flags & cudaEventDisableTiming) == 0,
+    const Call call = context.call();
+    Event& first = context.streams.event(start);
+    Event& last = context.streams.event(end);
+    require(milliseconds != nullptr);
+    for (const Event* event : {&first, &last})
+      require(event->time != nullptr && (event->flags & cudaEventDisableTiming) == 0,
               cudaErrorInvalidResourceHandle);
-      context.streams.synchronize(event, context.call());
-      return static_cast<double>(*event.nanoseconds);
-    };
-    required(milliseconds) = static_cast<float>((completed_at(end) - completed_at(start)) / 1e6);
-    if (gpu::Gpu* gpu = context.device.gpu()) {
-      *milliseconds = static_cast<float>(
-          1e3 * gpu->seconds_between(context.streams.event(start).stamp, context.streams.event(end).stamp));
+    if (first.device != last.device) {
+      reject_other_device(context, fmt::format("cudaEventElapsedTime gets events of devices {} and {}",
+                                               first.device, last.device));
     }
+    require(context.streams.query(last, call) && context.streams.query(first, call), Error::NotReady);
+    *milliseconds =
+        static_cast<float>(1e3 * context.platform.backend().seconds_between(*first.time, *last.time));
   });
 }
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
   return device_call(__func__, [&](Context& context) {
-    context.streams.captures().begin(context.streams.stream(stream), mode);
+    context.streams.captures().begin(context.stream(stream), capture_mode(mode));
   });
 }
 
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
   return device_call(__func__, [&](Context& context) {
     set_if_wanted(graph, nullptr);
-    set_if_wanted(graph, context.streams.captures().end(context.streams.stream(stream)));
+    set_if_wanted(graph, context.streams.captures().end(context.stream(stream)));
   });
 }
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
-  return device_call(
-      __func__, [&](Context& context) { required(status) = capture_status(context.streams.stream(stream)); });
+  return device_call(__func__,
+                     [&](Context& context) { required(status) = capture_status(context.stream(stream)); });
 }
 
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
-  return query_call(__func__,
-                    [&](Context&) { required(mode) = Captures::exchange_thread_mode(required(mode)); });
+  return query_call(__func__, [&](Context&) {
+    required(mode) =
+        static_cast<cudaStreamCaptureMode>(Captures::exchange_thread_mode(capture_mode(required(mode))));
+  });
 }
 
 }  // extern "C"

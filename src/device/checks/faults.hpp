@@ -9,25 +9,22 @@ namespace warpfuzz::runtime {
 /// The program touched a closed page.
 struct HostFault {
   uintptr_t address = 0;
+  uintptr_t instruction = 0;
   bool is_write = false;  ///< False too where the processor does not say.
   CallStack stack;        ///< Empty in a first look, which only decides whether a finding is due.
 };
 
 enum class FaultVerdict : uint8_t {
-  Foreign,  ///< Not the runtime's page: the earlier handler gets the signal.
+  Foreign,  ///< Not the core's page: the earlier handler gets the signal.
   Finding,  ///< Only after a first look: ask again, with the stack.
   Opened,   ///< The page is open now.
   Step,     ///< The page is open for one instruction; `close_after_step` follows.
 };
 
-#if defined(__x86_64__)
-inline constexpr bool kCanSingleStep = true;
-#else
-inline constexpr bool kCanSingleStep = false;
-#endif
-
-/// Puts the runtime's handlers in front of those that are installed now, unless they are there already.
+/// Puts the core's handlers in front of those that are installed now, unless they are there already.
 void catch_faults();
+/// The same for the handler of trapped system calls.
+void catch_trapped_calls();
 
 // The context answers these.
 FaultVerdict judge_fault(const HostFault& fault);

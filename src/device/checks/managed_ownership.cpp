@@ -15,12 +15,12 @@ void ManagedOwnership::attach(HostBlock& block, Attachment attachment) {
 }
 
 void ManagedOwnership::launched(const SharedOperation& launch) {
-  if (!enabled_ || !last_launches_.insert_or_assign(launch->moment.timeline, launch).second) return;
+  if (!enabled_ || !last_launches_.insert_or_assign(launch->ticket.queue, launch).second) return;
   for (auto& [base, state] : blocks_) update(state);
 }
 
 void ManagedOwnership::synchronized() {
-  const auto completed = [this](const auto& entry) { return !timelines_.is_pending(entry.second->moment); };
+  const auto completed = [this](const auto& entry) { return !pending_.contains(entry.second->ticket); };
   if (std::erase_if(last_launches_, completed) == 0) return;
   for (auto& [base, state] : blocks_) update(state);
 }

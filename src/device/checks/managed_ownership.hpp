@@ -15,11 +15,11 @@ class ManagedOwnership {
  public:
   struct Attachment {
     bool to_host = false;
-    std::optional<TimelineId> stream;  ///< Only this stream's kernels take the block.
+    std::optional<QueueId> stream;  ///< Only this stream's kernels take the block.
   };
 
-  ManagedOwnership(Backend& backend, Reporter& reporter, const Timelines& timelines, bool enabled)
-      : backend_(backend), reporter_(reporter), timelines_(timelines), enabled_(enabled) {}
+  ManagedOwnership(Backend& backend, Reporter& reporter, const PendingWork& pending, bool enabled)
+      : backend_(backend), reporter_(reporter), pending_(pending), enabled_(enabled) {}
 
   /// Whether this checker decides if the block's pages are open.
   bool governs(const HostBlock& block) const { return enabled_ && block.kind() == MemoryKind::Managed; }
@@ -44,10 +44,10 @@ class ManagedOwnership {
 
   Backend& backend_;
   Reporter& reporter_;
-  const Timelines& timelines_;
+  const PendingWork& pending_;
   bool enabled_;
   std::map<DeviceAddress, State> blocks_;
-  std::map<TimelineId, SharedOperation> last_launches_;  ///< Those that are pending.
+  std::map<QueueId, SharedOperation> last_launches_;  ///< Those that are pending.
 };
 
 }  // namespace warpfuzz::runtime

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <unordered_set>
 #include "support/random.hpp"
 
 namespace warpfuzz::runtime {
@@ -33,13 +34,14 @@ uint64_t place_of(const Access& access) {
 }  // namespace
 
 bool StreamRaces::hashes(const Clock& clock, Values values) const {
-  return compares_values_ && (values == Values::Remember ||
-                              (values == Values::Compare && !timelines_.surely_covers_pending(clock)));
+  return compares_values_ &&
+         (values == Values::Remember || (values == Values::Compare && !pending_.is_surely_covered_by(clock)));
 }
 
-void StreamRaces::record(const SharedOperation& operation, const Clock& clock,
-                         std::span<const TouchedRange> ranges, Values values) {
-  const bool may_race = !timelines_.surely_covers_pending(clock);
+void StreamRaces::record(const SharedOperation& operation, std::span<const TouchedRange> ranges,
+                         Values values) {
+  const Clock& clock = operation->clock;
+  const bool may_race = !pending_.is_surely_covered_by(clock);
   if (may_race || backlog_.size() > kMaxBacklog) index_backlog();
   const bool needs_hashes = hashes(clock, values);
   // A large footprint is not copied again and again as the list grows.
@@ -50,8 +52,8 @@ void StreamRaces::record(const SharedOperation& operation, const Clock& clock,
         {range.begin, range.end, {{operation, range.kind, range.site}, stored, Stripes(range)}});
   }
   if (!may_race) return;
-  std::optional<Signallers> exempt;
-  for (const Record& record : backlog_) check(record, clock, exempt);
+  const Clock signalled = receive_signals(*operation);
+  for (const Record& record : backlog_) check(record, signalled);
   for (const Record& record : backlog_) index(record, &clock);
   backlog_.clear();
 }
@@ -64,6 +66,7 @@ void StreamRaces::forget(DeviceAddress begin, DeviceAddress end) {
 }
 
 void StreamRaces::clear() {
+  flags_.clear();
   segments_.clear();
   backlog_.clear();
   next_sweep_ = 0;
@@ -93,21 +96,30 @@ uint64_t StreamRaces::hash_of_bytes(DeviceAddress begin, uint64_t size) {
   return scramble(std::hash<std::string_view>{}(bytes) + begin) | 1;
 }
 
-/// A kernel that loads a flag which another one stored atomically may have waited for it, and so for all that
-/// came before it in its stream.
-StreamRaces::Signallers StreamRaces::signallers() const {
-  Signallers latest;
+Clock StreamRaces::receive_signals(const Operation& operation) {
+  std::unordered_set<DeviceAddress> updated;
   for (const Record& record : backlog_) {
-    if (record.entry.access.kind != AccessKind::AtomicRead) continue;
+    if (record.entry.access.kind == AccessKind::AtomicWrite) updated.insert(record.begin);
+  }
+  Clock signalled;
+  bool has_waited = false;
+  for (const Record& record : backlog_) {
+    const Access& own = record.entry.access;
+    if (!is_atomic(own.kind) && operation.kind != Operation::Kind::Transfer) continue;
     for (auto at = first_overlap(record.begin); at != segments_.end() && at->first < record.end; ++at) {
       for (const Entry& entry : at->second.entries) {
-        if (entry.access.kind != AccessKind::AtomicWrite || !first_in_common(record, *at, entry)) continue;
-        const Moment moment = entry.access.operation->moment;
-        latest[moment.timeline] = std::max(latest[moment.timeline], moment.tick);
+        const Operation& sender = *entry.access.operation;
+        if (!FlagOrder::is_signal(own, entry.access) || operation.clock.covers(sender.ticket) ||
+            !first_in_common(record, *at, entry))
+          continue;
+        flags_.add_sender(sender, signalled);
+        // Two kernels that merely add to one counter should not order the rest of their streams.
+        has_waited |= operation.was_suspended || !updated.contains(record.begin);
       }
     }
   }
-  return latest;
+  if (has_waited) flags_.pass_on(operation, signalled);
+  return signalled;
 }
 
 std::optional<DeviceAddress> StreamRaces::first_in_common(const Record& record,
@@ -117,20 +129,19 @@ std::optional<DeviceAddress> StreamRaces::first_in_common(const Record& record,
                                               std::min(segment.second.end, record.end));
 }
 
-void StreamRaces::check(const Record& record, const Clock& clock, std::optional<Signallers>& exempt) {
+void StreamRaces::check(const Record& record, const Clock& signalled) {
   const Entry& later = record.entry;
+  const Operation& own = *later.access.operation;
   for (auto at = first_overlap(record.begin); at != segments_.end() && at->first < record.end; ++at) {
     for (const Entry& earlier : at->second.entries) {
       if (!conflict(later.access.kind, earlier.access.kind)) continue;
       if (later.stored != 0 && later.stored == earlier.stored) continue;
-      const Operation* operation = earlier.access.operation.get();
-      if (clock.covers(operation->moment) || !timelines_.is_pending(operation->moment)) continue;
+      const Operation& other = *earlier.access.operation;
+      if (own.clock.covers(other.ticket) || !pending_.contains(other.ticket)) continue;
+      if (own.kind == Operation::Kind::HostFree && other.kind == Operation::Kind::Allocation) continue;
+      if (signalled.covers(other.ticket) || FlagOrder::is_exchange(later.access, earlier.access)) continue;
       const std::optional<DeviceAddress> address = first_in_common(record, *at, earlier);
-      if (!address) continue;
-      if (!exempt) exempt = signallers();
-      const auto signal = exempt->find(operation->moment.timeline);
-      if (signal == exempt->end() || signal->second < operation->moment.tick)
-        report(later.access, earlier.access, *address);
+      if (address && !flags_.orders(other, own)) report(later.access, earlier.access, *address);
     }
   }
 }
@@ -179,10 +190,10 @@ void StreamRaces::index(const Record& record, const Clock* clock) {
 void StreamRaces::append(std::vector<Entry>& history, const Entry& entry, const Clock* clock) const {
   const auto supersedes = [&](const Entry& old) {
     return subsumes(entry.access.kind, old.access.kind) &&
-           (clock == nullptr || clock->covers(old.access.operation->moment));
+           (clock == nullptr || clock->covers(old.access.operation->ticket));
   };
   const auto is_replaced = [&](const Entry& old) {
-    return !timelines_.is_pending(old.access.operation->moment) ||
+    return !pending_.contains(old.access.operation->ticket) ||
            (supersedes(old) && entry.stripes.covers(old.stripes));
   };
   if (history.size() <= kShortHistory || is_replaced(history.back())) std::erase_if(history, is_replaced);
@@ -198,15 +209,15 @@ void StreamRaces::append(std::vector<Entry>& history, const Entry& entry, const 
   history.push_back(entry);
 }
 
-/// Drops what is complete or has been repeated on its timeline, and then the oldest.
+/// Drops what is complete or has been repeated on its queue, and then the oldest.
 void StreamRaces::shorten(std::vector<Entry>& history) const {
-  std::map<std::pair<TimelineId, AccessKind>, std::vector<Stripes>> seen;
+  std::map<std::pair<QueueId, AccessKind>, std::vector<Stripes>> seen;
   std::vector<Entry> kept;
   for (auto entry = history.rbegin(); entry != history.rend() && kept.size() < kKeptHistory; ++entry) {
-    const Moment moment = entry->access.operation->moment;
-    std::vector<Stripes>& later = seen[{moment.timeline, entry->access.kind}];
+    const Ticket ticket = entry->access.operation->ticket;
+    std::vector<Stripes>& later = seen[{ticket.queue, entry->access.kind}];
     const auto repeats_it = [&](const Stripes& stripes) { return stripes.covers(entry->stripes); };
-    if (!timelines_.is_pending(moment) || std::ranges::any_of(later, repeats_it)) continue;
+    if (!pending_.contains(ticket) || std::ranges::any_of(later, repeats_it)) continue;
     later.push_back(entry->stripes);
     kept.push_back(*entry);
   }
@@ -215,7 +226,7 @@ void StreamRaces::shorten(std::vector<Entry>& history) const {
 
 void StreamRaces::index_backlog() {
   for (const Record& record : backlog_) {
-    if (timelines_.is_pending(record.entry.access.operation->moment)) index(record, nullptr);
+    if (pending_.contains(record.entry.access.operation->ticket)) index(record, nullptr);
   }
   backlog_.clear();
 }
@@ -223,7 +234,7 @@ void StreamRaces::index_backlog() {
 void StreamRaces::sweep() {
   std::erase_if(segments_, [this](const auto& segment) {
     return std::ranges::none_of(segment.second.entries, [this](const Entry& entry) {
-      return timelines_.is_pending(entry.access.operation->moment);
+      return pending_.contains(entry.access.operation->ticket);
     });
   });
   next_sweep_ = 2 * segments_.size();

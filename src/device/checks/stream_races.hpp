@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "device/checks/flag_order.hpp"
 #include "device/checks/operation.hpp"
 #include "device/checks/stripes.hpp"
 
@@ -12,10 +13,11 @@ namespace warpfuzz::runtime {
 /// Finds conflicting accesses of two pending operations of which neither happens before the other.
 class StreamRaces {
  public:
-  StreamRaces(Backend& backend, Reporter& reporter, const Timelines& timelines, bool report_same_value_stores)
+  StreamRaces(Backend& backend, Reporter& reporter, const PendingWork& pending, bool report_same_value_stores)
       : backend_(backend),
         reporter_(reporter),
-        timelines_(timelines),
+        pending_(pending),
+        flags_(pending),
         compares_values_(!report_same_value_stores) {}
 
   /// Two stores of the same bytes are let through, but hashing them takes time.
@@ -27,9 +29,8 @@ class StreamRaces {
 
   /// Whether `record` would look at the values that such an operation stores.
   bool hashes(const Clock& clock, Values values) const;
-  /// Call it just after the operation has executed. `clock` covers all that happens before it.
-  void record(const SharedOperation& operation, const Clock& clock, std::span<const TouchedRange> ranges,
-              Values values);
+  /// Call it just after the operation has executed, and when a kernel is first suspended.
+  void record(const SharedOperation& operation, std::span<const TouchedRange> ranges, Values values);
   /// The bytes have been freed, maybe in a stream. Their addresses may come back as another allocation's.
   void forget(DeviceAddress begin, DeviceAddress end);
   /// Call it when nothing is pending.
@@ -54,16 +55,14 @@ class StreamRaces {
   };
   using Segments = std::map<DeviceAddress, Segment>;
 
-  /// The last tick of each timeline that an operation may have waited for. Worked out at its first conflict.
-  using Signallers = std::map<TimelineId, decltype(Moment::tick)>;
-
   uint64_t hash_of_store(const TouchedRange& range);
   uint64_t hash_of_bytes(DeviceAddress begin, uint64_t size);
-  Signallers signallers() const;
+  /// What the operation in `backlog_` may have waited for.
+  Clock receive_signals(const Operation& operation);
   static std::optional<DeviceAddress> first_in_common(const Record& record,
                                                       const Segments::value_type& segment,
                                                       const Entry& entry);
-  void check(const Record& record, const Clock& clock, std::optional<Signallers>& exempt);
+  void check(const Record& record, const Clock& signalled);
   void report(const Access& later, const Access& earlier, DeviceAddress address);
 
   Segments::const_iterator first_overlap(DeviceAddress begin) const;
@@ -77,7 +76,8 @@ class StreamRaces {
 
   Backend& backend_;
   Reporter& reporter_;
-  const Timelines& timelines_;
+  const PendingWork& pending_;
+  FlagOrder flags_;
   bool compares_values_;
   Segments segments_;
   /// Operations that follow everything pending cannot race, so they are indexed only when one comes that may.

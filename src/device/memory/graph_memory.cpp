@@ -2,20 +2,22 @@
 
 namespace warpfuzz::runtime {
 
-std::shared_ptr<void> GraphMemory::lease(DeviceAddress base) {
-  std::shared_ptr<void> lease(pointer_to(base), [this](void* memory) {
-    const auto held = held_.extract(address_of(memory));
-    if (held && held.mapped().freed_by) device_.release(held.key(), *held.mapped().freed_by);
-  });
-  held_[base] = {.lease = lease};
-  return lease;
+std::shared_ptr<GraphAllocation> GraphMemory::allocate(uint64_t size, int device, AccessMask access,
+                                                       const Call& call) {
+  const DeviceAddress base = platform_.memory().allocate(size, device, access, call);
+  const auto let_go = [this, call](GraphAllocation* last) {
+    const std::unique_ptr<GraphAllocation> owned(last);
+    held_.erase(last->base);
+    if (!last->is_allocated) platform_.release(last->base, call);
+  };
+  std::shared_ptr<GraphAllocation> allocation(new GraphAllocation{base, size}, let_go);
+  held_[base] = allocation;
+  return allocation;
 }
 
-std::shared_ptr<void> GraphMemory::defer_free(DeviceAddress base, const Call& call) {
+std::shared_ptr<GraphAllocation> GraphMemory::find(DeviceAddress base) const {
   const auto found = held_.find(base);
-  if (found == held_.end()) return nullptr;
-  found->second.freed_by = call;
-  return found->second.lease.lock();
+  return found == held_.end() ? nullptr : found->second.lock();
 }
 
 }  // namespace warpfuzz::runtime

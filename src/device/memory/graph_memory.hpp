@@ -3,29 +3,32 @@
 #include <memory>
 #include <unordered_map>
 
-#include "device/device.hpp"
+#include "device/platform.hpp"
 
 namespace warpfuzz::runtime {
 
-/// Stream-ordered allocations that were captured. Every launch of the graph gives the same address, so the
-/// memory is made at capture and stays for as long as a graph refers to it, however often it is freed.
+/// The memory of an allocation node. Every launch of the graph gives the same address, so that is chosen when
+/// the node is made, and is kept for as long as any work refers to it.
+struct GraphAllocation {
+  DeviceAddress base = 0;
+  uint64_t size = 0;
+  /// Whether the work that has been enqueued so far leaves it allocated.
+  bool is_allocated = false;
+};
+
 class GraphMemory {
  public:
-  explicit GraphMemory(Device& device) : device_(device) {}
+  explicit GraphMemory(Platform& platform) : platform_(platform) {}
 
-  /// The memory stays while the result or a copy of it does.
-  std::shared_ptr<void> lease(DeviceAddress base);
-  /// If a graph holds `base`, notes that it is to be released after the last one, and returns its lease.
-  std::shared_ptr<void> defer_free(DeviceAddress base, const Call& call);
+  /// When the last copy of the result goes, memory that is not allocated is released. Otherwise it stays as
+  /// an ordinary allocation.
+  std::shared_ptr<GraphAllocation> allocate(uint64_t size, int device, AccessMask access, const Call& call);
+  /// Null unless a graph refers to the allocation at `base`.
+  std::shared_ptr<GraphAllocation> find(DeviceAddress base) const;
 
  private:
-  struct Held {
-    std::weak_ptr<void> lease;
-    std::optional<Call> freed_by;
-  };
-
-  Device& device_;
-  std::unordered_map<DeviceAddress, Held> held_;
+  Platform& platform_;
+  std::unordered_map<DeviceAddress, std::weak_ptr<GraphAllocation>> held_;
 };
 
 }  // namespace warpfuzz::runtime

@@ -13,59 +13,60 @@ int64_t offset_in(const Allocation& allocation, DeviceAddress address) {
   return static_cast<int64_t>(address - allocation.base);
 }
 
+/// Memory that is in no host block is the device's.
+Space space_of_block(const HostBlock* block) {
+  if (block == nullptr) return Space::Device;
+  return block->kind() == MemoryKind::Managed ? Space::Managed : Space::Pinned;
+}
+
 }  // namespace
 
-DeviceAddress Memory::allocate(uint64_t size, const Call& call) {
+DeviceAddress Memory::allocate(uint64_t size, int device, AccessMask access, const Call& call) {
   if (size == 0) return 0;
-  require(size <= free_bytes(), cudaErrorMemoryAllocation);
-  const DeviceAddress base = backend_.allocate(size, {.api = call.api, .host_addresses = *call.stack});
-  live_.emplace(base, Live{next_serial_++, size});
-  device_bytes_ += size;
+  require(size <= free_bytes(device), Error::MemoryAllocation);
+  const DeviceAddress base = backend_.allocate(
+      size, {.api = call.api, .host_addresses = *call.stack, .device = device, .access = access});
+  live_.emplace(base, Live{next_serial_++, size, device});
+  used_bytes_[device] += size;
   return base;
 }
 
-HostBlock& Memory::allocate_host(uint64_t size, MemoryKind kind, unsigned flags, const Call& call) {
-  std::unique_ptr<HostBlock> block =
-      gpu_ != nullptr && kind == MemoryKind::Managed
-          ? HostBlock::borrow(pointer_to(gpu_->allocate_managed(size, flags == cudaMemAttachHost)), size,
-                              flags, kind)
-          : HostBlock::allocate(arena_, size, kind, flags);
-  require(block != nullptr, cudaErrorMemoryAllocation);
-  return adopt(std::move(block), {.kind = kind, .api = call.api, .host_addresses = *call.stack});
+HostBlock& Memory::allocate_host(uint64_t size, MemoryKind kind, unsigned flags, int device,
+                                 const Call& call) {
+  const std::optional<DeviceAddress> drivers =
+      kind == MemoryKind::Managed ? backend_.allocate_managed(size, flags == kAttachToHost) : std::nullopt;
+  return adopt(drivers ? HostBlock::borrow(pointer_to(*drivers), size, flags, kind)
+                       : HostBlock::allocate(arena_, size, kind, flags),
+               {.kind = kind, .api = call.api, .host_addresses = *call.stack, .device = device});
 }
 
 HostBlock& Memory::allocate_variable(ModuleId module, std::string_view symbol, uint64_t size) {
   constexpr MemoryKind kKind = MemoryKind::Managed;
-  const std::string name = demangle(std::string(symbol));
-  std::unique_ptr<HostBlock> block;
-  if (gpu_ == nullptr) {
-    block = HostBlock::allocate(arena_, size, kKind, 0);
-  } else {
-    gpu_->require_managed_memory(fmt::format("the __managed__ variable '{}'", name));
-    if (const auto address = gpu_->find_variable(module, symbol))
-      block = HostBlock::borrow(pointer_to(*address), size, 0, kKind);
-  }
-  require(block != nullptr, cudaErrorMemoryAllocation);
-  HostBlock& home = adopt(std::move(block), {.kind = kKind, .api = "__managed__", .name = name});
+  const std::optional<DeviceAddress> drivers = backend_.find_managed_variable(module, symbol);
+  HostBlock& home = adopt(drivers ? HostBlock::borrow(pointer_to(*drivers), size, 0, kKind)
+                                  : HostBlock::allocate(arena_, size, kKind, 0),
+                          {.kind = kKind, .api = "__managed__", .name = demangle(std::string(symbol))});
   live_.erase(home.base());
   return home;
 }
 
-void Memory::register_host(void* memory, uint64_t size, unsigned flags, const Call& call) {
+void Memory::register_host(void* memory, uint64_t size, unsigned flags, int device, const Call& call) {
   require(memory != nullptr && size != 0 && !backend_.is_device_address(address_of(memory)));
   const auto after = host_blocks_.lower_bound(address_of(memory) + size);
   if (after != host_blocks_.begin() && std::prev(after)->second->mapped_end() > address_of(memory)) {
-    throw ApiError{std::prev(after)->second->is_registered() ? cudaErrorHostMemoryAlreadyRegistered
-                                                             : cudaErrorInvalidValue};
+    throw ApiError{std::prev(after)->second->is_registered() ? Error::HostMemoryAlreadyRegistered
+                                                             : Error::InvalidValue};
   }
   adopt(HostBlock::borrow(memory, size, flags),
-        {.kind = MemoryKind::Pinned, .api = call.api, .host_addresses = *call.stack});
+        {.kind = MemoryKind::Pinned, .api = call.api, .host_addresses = *call.stack, .device = device});
 }
 
 HostBlock& Memory::adopt(std::unique_ptr<HostBlock> block, AllocationOrigin origin) {
+  require(block != nullptr, Error::MemoryAllocation);
   const DeviceAddress base = block->base();
+  const int device = origin.device;
   backend_.map_host(base, block->backing(base), block->size(), std::move(origin));
-  live_.emplace(base, Live{next_serial_++, 0});
+  live_.emplace(base, Live{next_serial_++, 0, device});
   return *(host_blocks_[base] = std::move(block));
 }
 
@@ -95,7 +96,7 @@ uint64_t Memory::check_free(DeviceAddress base, bool pinned, const Call& call) {
 void Memory::release(DeviceAddress base, const Call& call) {
   const auto live = live_.extract(base);
   if (live.empty()) return;
-  device_bytes_ -= live.mapped().device_bytes;
+  used_bytes_[live.mapped().device] -= live.mapped().device_bytes;
   backend_.release(base, *call.stack);
   HostBlock* block = host_block(base);
   if (block == nullptr) return;
@@ -111,14 +112,15 @@ void Memory::release(DeviceAddress base, const Call& call) {
   }
 }
 
-std::vector<DeviceAddress> Memory::reset() {
-  std::vector<DeviceAddress> bases = live_since(0);
+std::vector<DeviceAddress> Memory::reset(int device) {
+  std::vector<DeviceAddress> bases = live_since(0, device);
   released_by_reset_.insert(bases.begin(), bases.end());
   return bases;
 }
 
-Location Memory::locate(DeviceAddress address, uint64_t size, bool may_be_pageable, std::string_view verb,
-                        const Call& call) {
+Space Memory::locate(Pitched& side, uint64_t size, bool may_be_pageable, std::string_view verb,
+                     const Call& call) {
+  const DeviceAddress address = side.base;
   const Allocation* allocation = allocation_of(address);
   const auto access = [&](std::string_view where) {
     return fmt::format("{} {} bytes {}", verb, size, where);
@@ -133,7 +135,9 @@ Location Memory::locate(DeviceAddress address, uint64_t size, bool may_be_pageab
       reject(call, FindingKind::OutOfBounds, access("through a host pointer where it needs a device pointer"),
              nullptr);
     }
-    return {Space::Pageable, address, static_cast<std::byte*>(pointer_to(address))};
+    side.host = static_cast<std::byte*>(pointer_to(address));
+    side.is_pageable = true;
+    return Space::Pageable;
   }
   const uint64_t offset = address - allocation->base;
   if (allocation->freed || offset > allocation->size || size > allocation->size - offset) {
@@ -144,18 +148,26 @@ Location Memory::locate(DeviceAddress address, uint64_t size, bool may_be_pageab
            allocation);
   }
   const HostBlock* block = host_block(address);
-  if (block == nullptr) return {Space::Device, address};
-  return {block->kind() == MemoryKind::Managed ? Space::Managed : Space::Pinned, address,
-          block->backing(address)};
+  if (block != nullptr) side.host = block->backing(address);
+  return space_of_block(block);
 }
 
 Space Memory::space_of(DeviceAddress address) {
   const Allocation* allocation = allocation_of(address);
   if (allocation == nullptr || allocation->freed || address - allocation->base >= allocation->size)
     return Space::Pageable;
+  return space_of_block(host_block(address));
+}
+
+Space Memory::origin_of(DeviceAddress address) {
   const HostBlock* block = host_block(address);
-  if (block == nullptr) return Space::Device;
-  return block->kind() == MemoryKind::Managed ? Space::Managed : Space::Pinned;
+  const bool is_ours = block != nullptr || address < page_size() || backend_.is_device_address(address);
+  return is_ours ? space_of_block(block) : Space::Pageable;
+}
+
+std::optional<int> Memory::device_of(DeviceAddress address) {
+  const Allocation* allocation = allocation_of(address);
+  return allocation == nullptr ? std::nullopt : std::optional(allocation->origin.device);
 }
 
 HostBlock* Memory::host_block(DeviceAddress address) const {
@@ -185,10 +197,11 @@ void Memory::report_use_after_free(HostBlock& block, const HostFault& fault) {
   reporter_.report(std::move(finding));
 }
 
-void Memory::report_leaks() {
+void Memory::report_leaks(std::optional<int> device) {
   if (!reporter_.wants(FindingKind::Leak)) return;
-  for (const DeviceAddress base : live_since(first_serial_of_case_)) {
+  for (const DeviceAddress base : live_since(first_serial_of_case_, device)) {
     const Allocation& allocation = *backend_.find(base);
+    if (allocation.freed) continue;
     Finding finding{.kind = FindingKind::Leak,
                     .message = fmt::format("{} is never freed", describe(allocation)),
                     .label = std::string(allocation.origin.api)};
@@ -205,10 +218,10 @@ void Memory::begin_case() {
 }
 
 /// In the order in which they were made.
-std::vector<DeviceAddress> Memory::live_since(uint64_t serial) const {
+std::vector<DeviceAddress> Memory::live_since(uint64_t serial, std::optional<int> device) const {
   std::vector<DeviceAddress> bases;
   for (const auto& [base, live] : live_) {
-    if (live.serial >= serial) bases.push_back(base);
+    if (live.serial >= serial && device.value_or(live.device) == live.device) bases.push_back(base);
   }
   std::ranges::sort(bases, {}, [this](DeviceAddress base) { return live_.at(base).serial; });
   return bases;

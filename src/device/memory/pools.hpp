@@ -1,67 +1,60 @@
 #pragma once
 
-#include <driver_types.h>
-
-#include <algorithm>
 #include <map>
 #include <memory>
 #include <unordered_map>
 
-#include "backend/backend.hpp"
-#include "device/api_error.hpp"
+#include "device/handles.hpp"
+#include "device/memory/memory.hpp"
 
 namespace warpfuzz::runtime {
 
-/// What a program can read back of its memory pools. Their memory is ordinary device memory, and no pool
-/// keeps any in reserve.
+/// The pools that stream-ordered memory comes from. Their memory is ordinary device memory but for who may
+/// reach it, and no pool keeps any in reserve.
 class Pools {
  public:
   struct Pool {
-    std::map<cudaMemPoolAttr, int> may_reuse;  ///< The policies that have been set. All start as allowed.
+    int device = 0;
+    AccessMask access = granted_to(device);
+    bool is_default = false;
+    std::map<int, int> may_reuse;  ///< The policies that have been set. All start as allowed.
     uint64_t release_threshold = 0;
     uint64_t used_bytes = 0;
     uint64_t most_used_bytes = 0;
   };
 
-  /// It is no handle that `new_handle` gives.
-  static cudaMemPool_t default_handle() { return reinterpret_cast<cudaMemPool_t>(uintptr_t{0x10}); }
+  Pools(Backend& backend, Memory& memory);
 
-  void create(cudaMemPool_t handle) { pools_[handle] = std::make_shared<Pool>(); }
-
-  void require_live(cudaMemPool_t handle) const { require(pools_.contains(handle)); }
-
-  Pool& at(cudaMemPool_t handle) {
-    require_live(handle);
-    return *pools_.at(handle);
-  }
-
-  void add(cudaMemPool_t handle, DeviceAddress base, uint64_t size) {
-    Pool& pool = at(handle);
-    shares_[base] = {pools_.at(handle), size};
-    pool.used_bytes += size;
-    pool.most_used_bytes = std::max(pool.most_used_bytes, pool.used_bytes);
-  }
-
-  /// `base` need not have come from a pool.
-  void remove(DeviceAddress base) {
-    if (const auto share = shares_.extract(base)) share.mapped().pool->used_bytes -= share.mapped().size;
-  }
-
+  PoolHandle create(int device);
   /// Its allocations may outlive it.
-  void destroy(cudaMemPool_t handle) {
-    require(handle != default_handle() && pools_.erase(handle) == 1);
-    if (current == handle) current = default_handle();
-  }
+  void destroy(PoolHandle handle);
+  Pool& at(PoolHandle handle);
+  PoolHandle default_of(int device) const { return devices_[device].default_pool; }
+  /// The pool that `cudaMallocAsync` takes from.
+  PoolHandle current_of(int device) const { return devices_[device].current_pool; }
+  void set_current(int device, PoolHandle handle);
+  /// It holds for the pool's live allocations too.
+  void set_access(PoolHandle handle, int device, bool may_access);
+  void reset(int device);
 
-  cudaMemPool_t current = default_handle();  ///< What `cudaMallocAsync` takes from.
+  DeviceAddress allocate(PoolHandle handle, uint64_t size, const Call& call);
+  /// Takes an allocation out of its pool's statistics. False if it came from no pool.
+  bool remove(DeviceAddress base);
 
  private:
+  struct OfDevice {
+    PoolHandle default_pool = nullptr;
+    PoolHandle current_pool = nullptr;
+  };
   struct Share {
     std::shared_ptr<Pool> pool;
     uint64_t size;
   };
 
-  std::map<cudaMemPool_t, std::shared_ptr<Pool>> pools_ = {{default_handle(), std::make_shared<Pool>()}};
+  Backend& backend_;
+  Memory& memory_;
+  std::vector<OfDevice> devices_;
+  std::map<PoolHandle, std::shared_ptr<Pool>> pools_;
   std::unordered_map<DeviceAddress, Share> shares_;
 };
 

@@ -4,15 +4,12 @@
 
 #include <utility>
 
-#include "backend/emulator/memory/sub_allocations.hpp"
 #include "device/calling_thread.hpp"
 #include "device/context.hpp"
 #include "include/warpfuzz/sub_allocations.hpp"
 
 namespace warpfuzz::runtime {
 namespace {
-
-using emulator::SubAllocations;
 
 /// Returns what `body(context, parts, address)` makes of the address. These are no CUDA calls: they work in a
 /// host function and after a fault, and leave the thread's last error alone.
@@ -21,32 +18,32 @@ void* translate(std::string_view api, const void* pointer, const Function& body)
   DeviceAddress address = address_of(pointer);
   const CallingThread before = calling_thread();
   calling_thread().in_host_function = false;
-  query_call(api, [&](Context& context) {
-    Backend& backend = context.device.backend();
-    std::optional<SubAllocations> parts = emulator::sub_allocations_of(backend);
-    if (parts && backend.is_device_address(address)) body(context, *parts, address);
+  enter_core(api, AfterFault::Works, [&](Context& context) {
+    Backend& backend = context.platform.backend();
+    SubAllocationTable* parts = backend.sub_allocations();
+    if (parts != nullptr && backend.is_device_address(address)) body(context, *parts, address);
   });
   calling_thread() = before;
   return pointer_to(address);
 }
 
 /// A graph that is being captured may use the part whenever it is launched.
-void end_part(Context& context, SubAllocations& parts, DeviceAddress base) {
+void end_part(Context& context, SubAllocationTable& parts, DeviceAddress base) {
   if (context.streams.captures().is_capturing()) return parts.retain(base);
-  context.device.backend().release(base, *context.call().stack);
+  context.platform.backend().release(base, *context.call().stack);
 }
 
 [[noreturn]] void reject(Context& context, FindingKind kind, std::string_view problem,
                          const Allocation& part) {
   Finding finding{.kind = kind, .message = fmt::format("{} {}", context.api, problem)};
   add_allocation_sites(part, finding);
-  context.device.reporter().reject(context.call(), std::move(finding));
+  context.platform.reporter().reject(context.call(), std::move(finding));
 }
 
-void release(Context& context, SubAllocations& parts, DeviceAddress& address) {
+void release(Context& context, SubAllocationTable& parts, DeviceAddress& address) {
   const DeviceAddress given = std::exchange(address, parts.in_parent(address));
   if (given == address) return;
-  const Allocation& part = *context.device.backend().find(given);
+  const Allocation& part = *context.platform.backend().find(given);
   if (given != part.base) {
     reject(context, FindingKind::OutOfBounds,
            fmt::format("gets a pointer to byte {} of {}, not to its start",
@@ -62,8 +59,8 @@ void release(Context& context, SubAllocations& parts, DeviceAddress& address) {
 }  // namespace
 
 void move_to_pools(Backend& backend, std::span<TouchedRange> ranges) {
-  const std::optional<SubAllocations> parts = emulator::sub_allocations_of(backend);
-  if (!parts) return;
+  const SubAllocationTable* parts = backend.sub_allocations();
+  if (parts == nullptr) return;
   for (TouchedRange& range : ranges) {
     const uint64_t size = range.end - range.begin;
     range.begin = parts->in_pool(range.begin);
@@ -78,9 +75,10 @@ namespace warpfuzz::detail {
 using namespace runtime;
 
 void* mark_part(const void* pointer, size_t bytes, const char* name, Contents contents) {
-  const auto mark = [&](Context& context, SubAllocations& parts, DeviceAddress& address) {
+  const auto mark = [&](Context& context, SubAllocationTable& parts, DeviceAddress& address) {
     const Call call = context.call();
-    context.device.memory().locate(address, bytes, false, "marks", call);
+    Pitched marked = {address};
+    context.platform.memory().locate(marked, bytes, false, "marks", call);
     for (const DeviceAddress older : parts.overlapping(address, bytes)) end_part(context, parts, older);
     // Captured work has not run yet, and may still need what the bytes hold.
     if (contents == Contents::Unset && !context.streams.captures().is_capturing())
@@ -95,7 +93,7 @@ void* mark_part(const void* pointer, size_t bytes, const char* name, Contents co
 void* release_part(const void* pointer) { return translate("release_sub_allocation", pointer, release); }
 
 void* pointer_in_pool(const void* pointer) {
-  return translate("pool_pointer", pointer, [](Context&, SubAllocations& parts, DeviceAddress& address) {
+  return translate("pool_pointer", pointer, [](Context&, SubAllocationTable& parts, DeviceAddress& address) {
     address = parts.in_parent(address);
   });
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include "backend/gpu/settings.hpp"
 
 namespace warpfuzz::runtime {
 namespace {
@@ -14,71 +15,79 @@ uint64_t span_of(const Pitched& pitched, Extent extent) {
   return static_cast<uint64_t>(clamp(clamp(rows) + clamp(slices) + extent.width));
 }
 
-/// Calls `visit(offset in a, offset in b, size)` for each row, or for each slice if neither side has gaps.
-template <class Visit>
-void for_each_run(const Pitched& a, const Pitched& b, Extent extent, Visit visit) {
-  if (a.row_pitch == extent.width && b.row_pitch == extent.width)
-    extent = {extent.width * extent.height, 1, extent.depth};
-  for (uint64_t z = 0; z < extent.depth; ++z) {
-    for (uint64_t y = 0; y < extent.height; ++y) {
-      visit(z * a.slice_pitch + y * a.row_pitch, z * b.slice_pitch + y * b.row_pitch, extent.width);
-    }
-  }
-}
-
 void add_rows(const Pitched& pitched, Extent extent, AccessKind kind, std::vector<TouchedRange>& ranges) {
+  if (pitched.is_pageable) return;
   for_each_run(pitched, pitched, extent, [&](uint64_t offset, uint64_t, uint64_t size) {
     ranges.push_back({.begin = pitched.base + offset, .end = pitched.base + offset + size, .kind = kind});
   });
 }
 
-std::vector<std::byte> repeated(const Fill& fill, uint64_t size) {
-  std::vector<std::byte> bytes(size);
-  for (uint64_t i = 0; i < size; ++i)
-    bytes[i] = static_cast<std::byte>(fill.value >> (i % fill.element_bytes * 8));
-  return bytes;
+bool is_on_host(Space space) { return space == Space::Pageable || space == Space::Pinned; }
+
+HostWait wait_for_copy(Space to, Space from, CallForm form) {
+  if (to == Space::Pageable || (is_on_host(to) && is_on_host(from))) return HostWait::Completion;
+  if (form == CallForm::Asynchronous || (to == Space::Device && from == Space::Device))
+    return HostWait::Nothing;
+  // An upload from pageable memory returns once its source has been staged.
+  return to == Space::Device && from == Space::Pageable ? HostWait::Predecessors : HostWait::Completion;
 }
 
 }  // namespace
 
+HostWait host_wait_for(Memory& memory, const Action& action, CallForm form, bool syncs_memops) {
+  const auto* copy = std::get_if<Copy>(&action);
+  const auto* fill = std::get_if<Fill>(&action);
+  if ((copy == nullptr && fill == nullptr) || does_nothing(action)) return HostWait::Nothing;
+  if (form == CallForm::Synchronous && syncs_memops) return HostWait::Completion;
+  if (copy != nullptr)
+    return wait_for_copy(memory.origin_of(copy->to.base), memory.origin_of(copy->from.base), form);
+  return form == CallForm::Synchronous && memory.origin_of(fill->to.base) != Space::Device
+             ? HostWait::Completion
+             : HostWait::Nothing;
+}
+
+bool does_nothing(const Action& action) {
+  if (const auto* copy = std::get_if<Copy>(&action)) return copy->extent.empty();
+  if (const auto* fill = std::get_if<Fill>(&action)) return fill->extent.empty();
+  return std::holds_alternative<std::monostate>(action);
+}
+
+AccessMask owners_of(Memory& memory, const Action& action) {
+  const auto owner_of = [&](const Pitched& side) {
+    const std::optional<int> device = memory.device_of(side.base);
+    return device && memory.origin_of(side.base) == Space::Device ? memory_of(*device) : 0;
+  };
+  const auto* copy = std::get_if<Copy>(&action);
+  return copy != nullptr ? owner_of(copy->to) | owner_of(copy->from) : owner_of(std::get<Fill>(action).to);
+}
+
 /// With unified addressing a GPU goes by the pointers, and asks only that the side called "device" is not
 /// pageable.
-Transfer locate(Memory& memory, const Copy& copy, const Call& call) {
-  const bool to_device = copy.kind == cudaMemcpyHostToDevice || copy.kind == cudaMemcpyDeviceToDevice;
-  const bool from_device = copy.kind == cudaMemcpyDeviceToHost || copy.kind == cudaMemcpyDeviceToDevice;
-  return {
-      .to = memory.locate(copy.to.base, span_of(copy.to, copy.extent), !to_device, "writes", call),
-      .from = memory.locate(copy.from.base, span_of(copy.from, copy.extent), !from_device, "reads", call)};
+CopyRequest locate(Memory& memory, const Copy& copy, const Call& call) {
+  const bool to_device = copy.kind == CopyKind::HostToDevice || copy.kind == CopyKind::DeviceToDevice;
+  const bool from_device = copy.kind == CopyKind::DeviceToHost || copy.kind == CopyKind::DeviceToDevice;
+  CopyRequest request = {copy.to, copy.from, copy.extent};
+  memory.locate(request.to, span_of(copy.to, copy.extent), !to_device, "writes", call);
+  memory.locate(request.from, span_of(copy.from, copy.extent), !from_device, "reads", call);
+  return request;
 }
 
-Transfer locate(Memory& memory, const Fill& fill, const Call& call) {
-  return {.to = memory.locate(fill.to.base, span_of(fill.to, fill.extent), false, "writes", call)};
+FillRequest locate(Memory& memory, const Fill& fill, const Call& call) {
+  FillRequest request = fill;
+  memory.locate(request.to, span_of(fill.to, fill.extent), false, "writes", call);
+  return request;
 }
 
-void perform(Backend& backend, const Copy& copy, const Transfer& transfer) {
-  const Location& to = transfer.to;
-  const Location& from = transfer.from;
-  for_each_run(copy.to, copy.from, copy.extent, [&](uint64_t to_offset, uint64_t from_offset, uint64_t size) {
-    if (to.host != nullptr && from.host != nullptr) {
-      std::memmove(to.host + to_offset, from.host + from_offset, size);
-    } else if (to.host != nullptr) {
-      backend.read({to.host + to_offset, size}, from.address + from_offset);
-    } else if (from.host != nullptr) {
-      backend.write(to.address + to_offset, {from.host + from_offset, size});
-    } else {
-      backend.copy(to.address + to_offset, from.address + from_offset, size);
-    }
+std::vector<std::byte> stage_source(Memory& memory, Copy& copy) {
+  if (memory.origin_of(copy.from.base) != Space::Pageable) return {};
+  const auto& [width, height, depth] = copy.extent;
+  std::vector<std::byte> bytes(width * height * depth);
+  const Pitched packed = {address_of(bytes.data()), width, width * height};
+  for_each_run(packed, copy.from, copy.extent, [&](uint64_t to, uint64_t from, uint64_t size) {
+    std::memcpy(&bytes[to], pointer_to(copy.from.base + from), size);
   });
-}
-
-void perform(Backend& backend, const Fill& fill, const Transfer& transfer) {
-  for_each_run(fill.to, fill.to, fill.extent, [&](uint64_t offset, uint64_t, uint64_t size) {
-    if (fill.element_bytes == 1 || fill.value == 0) {
-      backend.fill(transfer.to.address + offset, static_cast<std::byte>(fill.value), size);
-    } else {
-      backend.write(transfer.to.address + offset, repeated(fill, size));
-    }
-  });
+  copy.from = packed;
+  return bytes;
 }
 
 bool has_unset_bytes(Backend& backend, const Pitched& from, Extent extent) {
@@ -103,12 +112,12 @@ std::string contents_of(Backend& backend, const Pitched& from, Extent extent) {
   return bytes;
 }
 
-void add_ranges(const Copy& copy, const Transfer& transfer, std::vector<TouchedRange>& ranges) {
-  if (transfer.from.space != Space::Pageable) add_rows(copy.from, copy.extent, AccessKind::Read, ranges);
-  if (transfer.to.space != Space::Pageable) add_rows(copy.to, copy.extent, AccessKind::Write, ranges);
+void add_ranges(const CopyRequest& copy, std::vector<TouchedRange>& ranges) {
+  add_rows(copy.from, copy.extent, AccessKind::Read, ranges);
+  add_rows(copy.to, copy.extent, AccessKind::Write, ranges);
 }
 
-void add_ranges(const Fill& fill, const Transfer& /*transfer*/, std::vector<TouchedRange>& ranges) {
+void add_ranges(const FillRequest& fill, std::vector<TouchedRange>& ranges) {
   add_rows(fill.to, fill.extent, AccessKind::Write, ranges);
 }
 

@@ -6,51 +6,57 @@
 
 namespace warpfuzz::runtime {
 
-ModuleId Modules::load(const FatBinary& binary) {
-  if (const auto found = modules_.find(&binary); found != modules_.end()) return found->second;
-  require(!binary.unloaded, cudaErrorCudartUnloading);
-  const ModuleId module = device_.backend().load_module(binary.wrapper);
+ModuleId Modules::load(const FatBinary& binary, int device) {
+  auto& modules = devices_[device].modules;
+  if (const auto found = modules.find(&binary); found != modules.end()) return found->second;
+  require(!binary.unloaded, Error::CudartUnloading);
+  const ModuleId module = platform_.backend().load_module(binary.wrapper, device);
+  const bool is_first = !with_managed_homes_.contains(&binary);
   for (const ManagedVariable& variable : binary.managed_variables) {
-    HostBlock& home = device_.memory().allocate_variable(module, variable.name, variable.size);
-    device_.backend().bind_variable(module, variable.name, home.base());
-    *variable.host_pointer = pointer_to(home.base());
-    device_.managed().attach(home, {});
+    if (is_first) {
+      HostBlock& home = platform_.memory().allocate_variable(module, variable.name, variable.size);
+      *variable.host_pointer = pointer_to(home.base());
+      platform_.checkers().managed().attach(home, {});
+    }
+    platform_.backend().bind_variable(module, variable.name, address_of(*variable.host_pointer), is_first);
   }
-  return modules_[&binary] = module;
+  with_managed_homes_.insert(&binary);
+  return modules[&binary] = module;
 }
 
-Kernel* Modules::kernel(const void* host_stub) {
-  const auto found = kernels_.find(host_stub);
-  if (found != kernels_.end() && !found->second.binary->unloaded) return &found->second.kernel;
+Kernel* Modules::kernel(const void* host_stub, int device) {
+  auto& kernels = devices_[device].kernels;
+  const auto found = kernels.find(host_stub);
+  if (found != kernels.end() && !found->second.binary->unloaded) return &found->second.kernel;
   const std::optional<RegisteredSymbol> symbol = registry().kernel(host_stub);
   if (!symbol) return nullptr;
-  if (found != kernels_.end() && found->second.binary == symbol->binary) return &found->second.kernel;
-  require(!symbol->binary->unloaded, cudaErrorCudartUnloading);
-  Backend& backend = device_.backend();
-  const std::optional<KernelId> id = backend.find_kernel(load(*symbol->binary), symbol->name);
+  if (found != kernels.end() && found->second.binary == symbol->binary) return &found->second.kernel;
+  require(!symbol->binary->unloaded, Error::CudartUnloading);
+  Backend& backend = platform_.backend();
+  const std::optional<KernelId> id = backend.find_kernel(load(*symbol->binary, device), symbol->name);
   if (!id) throw Refusal(fmt::format("the program's PTX has no kernel {}", demangle(symbol->name)));
-  return &(kernels_[host_stub] = {symbol->binary, {.id = *id, .info = &backend.kernel_info(*id)}}).kernel;
+  return &(kernels[host_stub] = {symbol->binary, {.id = *id, .info = &backend.kernel_info(*id)}}).kernel;
 }
 
-const Allocation& Modules::variable(const void* symbol) {
-  Backend& backend = device_.backend();
-  if (const HostBlock* block = device_.memory().host_block(address_of(symbol))) {
+const Allocation& Modules::variable(const void* symbol, int device) {
+  Backend& backend = platform_.backend();
+  if (const HostBlock* block = platform_.memory().host_block(address_of(symbol))) {
     require(block->kind() == MemoryKind::Managed && block->base() == address_of(symbol),
-            cudaErrorInvalidSymbol);
+            Error::InvalidSymbol);
     return *backend.find(block->base());
   }
   const std::optional<RegisteredSymbol> registered = registry().variable(symbol);
-  require(registered.has_value(), cudaErrorInvalidSymbol);
-  require(!registered->binary->unloaded, cudaErrorCudartUnloading);
+  require(registered.has_value(), Error::InvalidSymbol);
+  require(!registered->binary->unloaded, Error::CudartUnloading);
   const std::optional<DeviceAddress> address =
-      backend.find_variable(load(*registered->binary), registered->name);
-  require(address.has_value(), cudaErrorInvalidSymbol);
+      backend.find_variable(load(*registered->binary, device), registered->name);
+  require(address.has_value(), Error::InvalidSymbol);
   return *backend.find(*address);
 }
 
-void Modules::reset() {
-  kernels_.clear();
-  for (const auto& [binary, module] : modules_) device_.backend().reset_module(module);
+void Modules::reset(int device) {
+  devices_[device].kernels.clear();
+  for (const auto& [binary, module] : devices_[device].modules) platform_.backend().reset_module(module);
 }
 
 }  // namespace warpfuzz::runtime

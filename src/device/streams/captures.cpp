@@ -7,34 +7,32 @@
 namespace warpfuzz::runtime {
 namespace {
 
-thread_local cudaStreamCaptureMode thread_mode = cudaStreamCaptureModeGlobal;
+thread_local CaptureMode thread_mode = CaptureMode::Global;
 
-void require_valid(const Capture& capture) {
-  require(!capture.invalidated, cudaErrorStreamCaptureInvalidated);
-}
+void require_valid(const Capture& capture) { require(!capture.invalidated, Error::StreamCaptureInvalidated); }
 
 }  // namespace
 
-void Captures::begin(Stream& stream, cudaStreamCaptureMode mode) {
-  require(stream.kind != StreamKind::Legacy, cudaErrorStreamCaptureUnsupported);
-  require(stream.capture == nullptr, cudaErrorIllegalState);
+void Captures::begin(Stream& stream, CaptureMode mode) {
+  require(stream.kind != StreamKind::Legacy, Error::StreamCaptureUnsupported);
+  require(stream.capture == nullptr, Error::IllegalState);
   stream.capture =
       std::make_shared<Capture>(Capture{graphs_.create(), mode, std::this_thread::get_id(), {&stream}});
   active_.push_back(stream.capture);
 }
 
-cudaGraph_t Captures::end(Stream& stream) {
+GraphHandle Captures::end(Stream& stream) {
   const std::shared_ptr<Capture> capture = stream.capture;
-  require(capture != nullptr, cudaErrorIllegalState);
-  if (capture->streams.front() != &stream) invalidate(*capture, cudaErrorStreamCaptureUnmatched);
+  require(capture != nullptr, Error::IllegalState);
+  if (capture->streams.front() != &stream) invalidate(*capture, Error::StreamCaptureUnmatched);
   const bool own_thread =
-      capture->mode == cudaStreamCaptureModeRelaxed || capture->thread == std::this_thread::get_id();
-  require(own_thread, cudaErrorStreamCaptureWrongThread);
+      capture->mode == CaptureMode::Relaxed || capture->thread == std::this_thread::get_id();
+  require(own_thread, Error::StreamCaptureWrongThread);
   const bool complete = !capture->invalidated && all_joined(*capture);
   close(capture);
   if (complete) return capture->graph;
   graphs_.destroy(capture->graph);
-  throw ApiError{capture->invalidated ? cudaErrorStreamCaptureInvalidated : cudaErrorStreamCaptureUnjoined};
+  throw ApiError{capture->invalidated ? Error::StreamCaptureInvalidated : Error::StreamCaptureUnjoined};
 }
 
 void Captures::abandon_all() {
@@ -66,17 +64,16 @@ void Captures::close(const std::shared_ptr<Capture>& capture) {
 
 /// Whether the first stream follows the last work of all the others.
 bool Captures::all_joined(const Capture& capture) {
-  std::unordered_set<cudaGraphNode_t> followed;
+  std::unordered_set<NodeHandle> followed;
   for (NodeList next = capture.streams.front()->frontier; !next.empty();) {
-    cudaGraphNode_t node = next.back();
+    NodeHandle node = next.back();
     next.pop_back();
     if (!followed.insert(node).second) continue;
     const NodeList& dependencies = graphs_.node(node).dependencies;
     next.insert(next.end(), dependencies.begin(), dependencies.end());
   }
   return std::ranges::all_of(capture.streams, [&](const Stream* stream) {
-    return std::ranges::all_of(stream->frontier,
-                               [&](cudaGraphNode_t node) { return followed.contains(node); });
+    return std::ranges::all_of(stream->frontier, [&](NodeHandle node) { return followed.contains(node); });
   });
 }
 
@@ -93,55 +90,58 @@ void Captures::add(Stream& stream, Work work) {
 
 void Captures::record(Event& event, Stream& stream) {
   require_valid(*stream.capture);
-  event = {.flags = event.flags, .capture = stream.capture, .frontier = dependencies_of(stream)};
+  event = {.flags = event.flags,
+           .device = event.device,
+           .capture = stream.capture,
+           .frontier = dependencies_of(stream)};
 }
 
 void Captures::wait(Stream& stream, const Event& event) {
   if (event.capture == nullptr) {
-    if (event.nanoseconds) invalidate(*stream.capture, cudaErrorStreamCaptureIsolation);
+    if (event.time != nullptr) invalidate(*stream.capture, Error::StreamCaptureIsolation);
     return;
   }
   require(!event.capture->streams.empty());
   require_valid(*event.capture);
-  if (stream.kind == StreamKind::Legacy) invalidate(*event.capture, cudaErrorStreamCaptureImplicit);
+  if (stream.kind == StreamKind::Legacy) invalidate(*event.capture, Error::StreamCaptureImplicit);
   if (stream.capture == nullptr) {
     stream.capture = event.capture;
     stream.capture->streams.push_back(&stream);
   }
-  if (stream.capture != event.capture) invalidate(*stream.capture, cudaErrorStreamCaptureMerge);
+  if (stream.capture != event.capture) invalidate(*stream.capture, Error::StreamCaptureMerge);
   stream.frontier.insert(stream.frontier.end(), event.frontier.begin(), event.frontier.end());
 }
 
-void Captures::invalidate(Capture& capture, cudaError_t code) {
+void Captures::invalidate(Capture& capture, Error code) {
   capture.invalidated = true;
   throw ApiError{code};
 }
 
-void Captures::check_legacy_use() {
+void Captures::check_legacy_use(int device) {
   for (const std::shared_ptr<Capture>& capture : active_) {
     for (const Stream* stream : capture->streams) {
-      if (stream->kind != StreamKind::NonBlocking) invalidate(*capture, cudaErrorStreamCaptureImplicit);
+      if (stream->kind != StreamKind::NonBlocking && stream->device == device)
+        invalidate(*capture, Error::StreamCaptureImplicit);
     }
   }
 }
 
 void Captures::check_unsafe_call() {
   for (const std::shared_ptr<Capture>& capture : active_) {
-    if (thread_mode == cudaStreamCaptureModeRelaxed || capture->mode == cudaStreamCaptureModeRelaxed)
-      continue;
-    const bool both_global =
-        thread_mode == cudaStreamCaptureModeGlobal && capture->mode == cudaStreamCaptureModeGlobal;
+    if (thread_mode == CaptureMode::Relaxed || capture->mode == CaptureMode::Relaxed) continue;
+    const bool both_global = thread_mode == CaptureMode::Global && capture->mode == CaptureMode::Global;
     if (both_global || capture->thread == std::this_thread::get_id())
-      invalidate(*capture, cudaErrorStreamCaptureUnsupported);
+      invalidate(*capture, Error::StreamCaptureUnsupported);
   }
 }
 
-void Captures::check_idle() {
-  if (!active_.empty()) invalidate(*active_.front(), cudaErrorStreamCaptureUnsupported);
+void Captures::check_idle(int device) {
+  for (const std::shared_ptr<Capture>& capture : active_) {
+    if (std::ranges::count(capture->streams, device, &Stream::device) != 0)
+      invalidate(*capture, Error::StreamCaptureUnsupported);
+  }
 }
 
-cudaStreamCaptureMode Captures::exchange_thread_mode(cudaStreamCaptureMode mode) {
-  return std::exchange(thread_mode, mode);
-}
+CaptureMode Captures::exchange_thread_mode(CaptureMode mode) { return std::exchange(thread_mode, mode); }
 
 }  // namespace warpfuzz::runtime

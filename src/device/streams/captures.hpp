@@ -9,8 +9,8 @@ class Captures {
  public:
   explicit Captures(Graphs& graphs) : graphs_(graphs) {}
 
-  void begin(Stream& stream, cudaStreamCaptureMode mode);
-  cudaGraph_t end(Stream& stream);
+  void begin(Stream& stream, CaptureMode mode);
+  GraphHandle end(Stream& stream);
   /// Ends every capture without a graph.
   void abandon_all();
   /// The stream is about to be destroyed.
@@ -25,14 +25,14 @@ class Captures {
   void wait(Stream& stream, const Event& event);
 
   /// Invalidates a capture, and ends the current call with `code`.
-  [[noreturn]] static void invalidate(Capture& capture, cudaError_t code);
+  [[noreturn]] static void invalidate(Capture& capture, Error code);
   /// Fails if a blocking stream is capturing, since work in the legacy stream would wait for it.
-  void check_legacy_use();
+  void check_legacy_use(int device);
   /// Fails if a capture forbids this thread the calls that allocate or synchronise.
   void check_unsafe_call();
-  /// Fails if any stream is capturing.
-  void check_idle();
-  static cudaStreamCaptureMode exchange_thread_mode(cudaStreamCaptureMode mode);
+  /// Fails if any stream of the device is capturing.
+  void check_idle(int device);
+  static CaptureMode exchange_thread_mode(CaptureMode mode);
 
  private:
   void close(const std::shared_ptr<Capture>& capture);

@@ -4,14 +4,14 @@
 
 namespace warpfuzz::runtime {
 
-/// A node of a Patricia tree over timelines, after Okasaki and Gill, "Fast Mergeable Integer Maps" (1998).
+/// A node of a Patricia tree over queues, after Okasaki and Gill, "Fast Mergeable Integer Maps" (1998).
 struct Clock::Node {
-  /// A leaf's timeline. For a branch, any timeline beneath it: all of them agree above `bit`.
-  TimelineId key;
+  /// A leaf's queue. For a branch, any queue beneath it: all of them agree above `bit`.
+  QueueId key;
   uint64_t bit = 0;  ///< Tells `low` from `high`. Zero in a leaf.
-  /// An operation that follows, or is, every moment beneath this node, so whoever knows of it can skip the
-  /// node. A leaf's is its own moment. A branch that a join has made has none until the next `add`.
-  mutable Moment witness;
+  /// An operation that follows, or is, every ticket beneath this node, so whoever knows of it can skip the
+  /// node. A leaf's is its own ticket. A branch that a join has made has none until the next `add`.
+  mutable Ticket witness;
   Tree low;
   Tree high;
 
@@ -22,7 +22,7 @@ struct Clock::Node {
   bool has_room_for(const Node& other) const { return bit > other.bit && (key ^ other.key) / 2 < bit; }
 
   static Tree branch(uint64_t bit, Tree low, Tree high) {
-    const TimelineId key = low->key;
+    const QueueId key = low->key;
     return std::make_shared<const Node>(Node{key, bit, {}, std::move(low), std::move(high)});
   }
 
@@ -31,37 +31,36 @@ struct Clock::Node {
     return low == tree->low && high == tree->high ? tree : branch(tree->bit, std::move(low), std::move(high));
   }
 
-  void fill_in_witness(Moment moment) const {
+  void fill_in_witness(Ticket ticket) const {
     if (has_witness()) return;
-    witness = moment;
-    low->fill_in_witness(moment);
-    high->fill_in_witness(moment);
+    witness = ticket;
+    low->fill_in_witness(ticket);
+    high->fill_in_witness(ticket);
   }
 
-  void collect(const Predicate& is_known, std::vector<Moment>& moments) const {
+  void collect(const Predicate& is_known, std::vector<Ticket>& tickets) const {
     if (has_witness() && is_known(witness)) return;
-    if (bit == 0) return moments.push_back(witness);
-    low->collect(is_known, moments);
-    high->collect(is_known, moments);
+    if (bit == 0) return tickets.push_back(witness);
+    low->collect(is_known, tickets);
+    high->collect(is_known, tickets);
   }
 };
 
-uint64_t Clock::tick_of(TimelineId timeline) const {
+uint64_t Clock::tick_of(QueueId queue) const {
   const Node* node = root_.get();
-  while (node != nullptr && node->bit != 0)
-    node = ((timeline & node->bit) == 0 ? node->low : node->high).get();
-  return node != nullptr && node->key == timeline ? node->witness.tick : 0;
+  while (node != nullptr && node->bit != 0) node = ((queue & node->bit) == 0 ? node->low : node->high).get();
+  return node != nullptr && node->key == queue ? node->witness.tick : 0;
 }
 
-void Clock::add(Moment moment) {
-  const Tree leaf = std::make_shared<const Node>(Node{.key = moment.timeline, .witness = moment});
+void Clock::add(Ticket ticket) {
+  const Tree leaf = std::make_shared<const Node>(Node{.key = ticket.queue, .witness = ticket});
   root_ = merged(root_, leaf, nullptr, nullptr);
-  root_->fill_in_witness(moment);
+  root_->fill_in_witness(ticket);
 }
 
 void Clock::join(const Clock& other) { root_ = merged(root_, other.root_, this, &other); }
 
-/// The trees are all that their clocks hold of one range of timelines. Without the clocks, nothing is
+/// The trees are all that their clocks hold of one range of queues. Without the clocks, nothing is
 /// skipped.
 Clock::Tree Clock::merged(const Tree& mine, const Tree& theirs, const Clock* my_clock,
                           const Clock* their_clock) {
@@ -82,13 +81,13 @@ Clock::Tree Clock::merged(const Tree& mine, const Tree& theirs, const Clock* my_
   return Node::with_children(mine, merge(mine->low, theirs->low), merge(mine->high, theirs->high));
 }
 
-std::vector<Moment> Clock::moments_beyond(const Predicate& is_known) const {
-  std::vector<Moment> moments;
-  if (root_ != nullptr) root_->collect(is_known, moments);
-  return moments;
+std::vector<Ticket> Clock::tickets_beyond(const Predicate& is_known) const {
+  std::vector<Ticket> tickets;
+  if (root_ != nullptr) root_->collect(is_known, tickets);
+  return tickets;
 }
 
-const Moment* Clock::latest() const {
+const Ticket* Clock::latest() const {
   return root_ != nullptr && root_->has_witness() ? &root_->witness : nullptr;
 }
 

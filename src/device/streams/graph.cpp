@@ -17,12 +17,12 @@ auto& existing(Map& map, typename Map::key_type key) {
 using Shape = std::vector<std::vector<size_t>>;
 
 Shape shape_of(const Graph& graph) {
-  std::unordered_map<cudaGraphNode_t, size_t> positions;
+  std::unordered_map<NodeHandle, size_t> positions;
   for (const auto& [handle, node] : graph.nodes) positions.emplace(handle, positions.size());
   Shape shape;
   for (const auto& [handle, node] : graph.nodes) {
     std::vector<size_t>& edges = shape.emplace_back();
-    for (cudaGraphNode_t dependency : node.dependencies) edges.push_back(positions.at(dependency));
+    for (NodeHandle dependency : node.dependencies) edges.push_back(positions.at(dependency));
   }
   return shape;
 }
@@ -55,9 +55,9 @@ std::vector<size_t> launch_order(const std::vector<const Node*>& nodes, const Sh
 
 }  // namespace
 
-void* new_handle() {
-  static uintptr_t last = 0x1000;
-  return reinterpret_cast<void*>(last += 0x10);
+bool Graph::owns_memory() const {
+  return std::ranges::any_of(
+      nodes, [](const auto& node) { return std::holds_alternative<PoolEvent>(node.second.work.action); });
 }
 
 ExecutableGraph::ExecutableGraph(Graph graph) : graph_(std::move(graph)) {
@@ -66,7 +66,14 @@ ExecutableGraph::ExecutableGraph(Graph graph) : graph_(std::move(graph)) {
   for (const auto& [handle, node] : graph_.nodes) nodes.push_back(&node);
   Shape shape = shape_of(graph_);
   std::vector<size_t> step_of(nodes.size());
+  bool has_host_node = false;
   for (const size_t position : launch_order(nodes, shape)) {
+    const Action& action = nodes[position]->work.action;
+    const bool is_host_node = std::holds_alternative<HostFunction>(action);
+    const auto* child = std::get_if<GraphLaunch>(&action);
+    has_work_behind_host_nodes_ |=
+        (has_host_node && !is_host_node) || (child != nullptr && child->graph->has_work_behind_host_nodes());
+    has_host_node |= is_host_node || child != nullptr;
     for (size_t& dependency : shape[position]) {
       dependency = step_of[dependency];
       steps_[dependency].has_dependents = true;
@@ -76,72 +83,76 @@ ExecutableGraph::ExecutableGraph(Graph graph) : graph_(std::move(graph)) {
   }
 }
 
-cudaGraph_t Graphs::create() {
-  return graphs_.try_emplace(static_cast<cudaGraph_t>(new_handle())).first->first;
+GraphHandle Graphs::create() {
+  return graphs_.try_emplace(static_cast<GraphHandle>(new_handle())).first->first;
 }
 
-cudaGraph_t Graphs::clone(cudaGraph_t original) {
+GraphHandle Graphs::clone(GraphHandle original) {
   const Graph& source = graph(original);
-  cudaGraph_t copy = create();
-  std::unordered_map<cudaGraphNode_t, cudaGraphNode_t> twins;
+  require(!source.owns_memory(), Error::NotSupported);
+  GraphHandle copy = create();
+  std::unordered_map<NodeHandle, NodeHandle> twins;
   for (const auto& [handle, old] : source.nodes) twins[handle] = add_node(copy, {}, old.work);
   for (const auto& [handle, old] : source.nodes) {
-    for (cudaGraphNode_t dependency : old.dependencies)
+    for (NodeHandle dependency : old.dependencies)
       node(twins[handle]).dependencies.push_back(twins[dependency]);
   }
   return copy;
 }
 
-void Graphs::destroy(cudaGraph_t graph) {
+void Graphs::destroy(GraphHandle graph) {
   for (const auto& [handle, node] : existing(graphs_, graph).nodes) owners_.erase(handle);
   graphs_.erase(graph);
 }
 
-Graph& Graphs::graph(cudaGraph_t graph) { return existing(graphs_, graph); }
+Graph& Graphs::graph(GraphHandle graph) { return existing(graphs_, graph); }
 
-cudaGraphNode_t Graphs::add_node(cudaGraph_t graph, NodeList dependencies, Work work) {
+NodeHandle Graphs::add_node(GraphHandle graph, NodeList dependencies, Work work) {
   Graph& owner = existing(graphs_, graph);
-  for (cudaGraphNode_t dependency : dependencies) require(owner.nodes.contains(dependency));
-  auto* handle = static_cast<cudaGraphNode_t>(new_handle());
+  for (NodeHandle dependency : dependencies) require(owner.nodes.contains(dependency));
+  auto* handle = static_cast<NodeHandle>(new_handle());
   owner.nodes.emplace(handle, Node{std::move(work), std::move(dependencies)});
   owners_[handle] = graph;
   return handle;
 }
 
-void Graphs::destroy_node(cudaGraphNode_t node) {
+void Graphs::destroy_node(NodeHandle node) {
   Graph& owner = graph_of(node);
+  require(!owner.owns_memory(), Error::NotSupported);
   owner.nodes.erase(node);
   owners_.erase(node);
   for (auto& [handle, other] : owner.nodes) std::erase(other.dependencies, node);
 }
 
-Graph& Graphs::graph_of(cudaGraphNode_t node) { return graph(existing(owners_, node)); }
+Graph& Graphs::graph_of(NodeHandle node) { return graph(existing(owners_, node)); }
 
-cudaGraphExec_t Graphs::instantiate(cudaGraph_t graph) {
-  auto copy = std::make_shared<ExecutableGraph>(existing(graphs_, graph));
-  return executables_.emplace(static_cast<cudaGraphExec_t>(new_handle()), std::move(copy)).first->first;
+ExecutableHandle Graphs::instantiate(GraphHandle graph) {
+  Graph& source = existing(graphs_, graph);
+  require(!executables_.contains(source.last_instance) || !source.owns_memory(), Error::NotSupported);
+  auto copy = std::make_shared<ExecutableGraph>(source);
+  source.last_instance = static_cast<ExecutableHandle>(new_handle());
+  return executables_.emplace(source.last_instance, std::move(copy)).first->first;
 }
 
-void Graphs::destroy(cudaGraphExec_t executable) { require(executables_.erase(executable) == 1); }
+void Graphs::destroy(ExecutableHandle executable) { require(executables_.erase(executable) == 1); }
 
-const std::shared_ptr<ExecutableGraph>& Graphs::executable(cudaGraphExec_t executable) {
+const std::shared_ptr<ExecutableGraph>& Graphs::executable(ExecutableHandle executable) {
   return existing(executables_, executable);
 }
 
-Node& Graphs::node(cudaGraphExec_t executable, cudaGraphNode_t node) {
+Node& Graphs::node(ExecutableHandle executable, NodeHandle node) {
   return existing(existing(executables_, executable)->graph().nodes, node);
 }
 
-cudaGraphExecUpdateResult Graphs::update(cudaGraphExec_t executable, cudaGraph_t graph) {
+GraphUpdate Graphs::update(ExecutableHandle executable, GraphHandle graph) {
   Graph& old = existing(executables_, executable)->graph();
   const Graph& fresh = existing(graphs_, graph);
-  if (shape_of(old) != shape_of(fresh)) return cudaGraphExecUpdateErrorTopologyChanged;
+  if (shape_of(old) != shape_of(fresh)) return GraphUpdate::TopologyChanged;
   const auto type = [](const auto& entry) { return entry.second.work.action.index(); };
-  if (!std::ranges::equal(old.nodes, fresh.nodes, {}, type, type))
-    return cudaGraphExecUpdateErrorNodeTypeChanged;
+  if (!std::ranges::equal(old.nodes, fresh.nodes, {}, type, type)) return GraphUpdate::NodeTypeChanged;
   auto source = fresh.nodes.begin();
   for (auto& [handle, node] : old.nodes) node.work = (source++)->second.work;
-  return cudaGraphExecUpdateSuccess;
+  return GraphUpdate::Success;
 }
 
 }  // namespace warpfuzz::runtime

@@ -1,20 +1,16 @@
 #pragma once
 
-#include <driver_types.h>
-
 #include <map>
 #include <memory>
 #include <unordered_map>
 #include <vector>
 
+#include "device/handles.hpp"
 #include "device/work.hpp"
 
 namespace warpfuzz::runtime {
 
-/// Handles are numbers that are never used twice, so a stale one is always noticed.
-void* new_handle();
-
-using NodeList = std::vector<cudaGraphNode_t>;
+using NodeList = std::vector<NodeHandle>;
 
 struct Node {
   Work work;
@@ -24,8 +20,15 @@ struct Node {
 };
 
 struct Graph {
-  std::map<cudaGraphNode_t, Node> nodes;  ///< In the order of their creation.
+  std::map<NodeHandle, Node> nodes;  ///< In the order of their creation.
+  ExecutableHandle last_instance = nullptr;
+
+  /// A graph with allocation or free nodes cannot be cloned, be a child, lose nodes or edges, or have two
+  /// instances.
+  bool owns_memory() const;
 };
+
+enum class GraphUpdate : uint8_t { Success, TopologyChanged, NodeTypeChanged };
 
 /// A copy of a graph, which keeps the handles of its nodes. Their work may change, but not their edges.
 class ExecutableGraph {
@@ -45,36 +48,42 @@ class ExecutableGraph {
   /// Each node after its dependencies, and otherwise in the order of creation. Host nodes come as late as
   /// they can, since one that has run hides races with the work before it.
   const std::vector<Step>& steps() const { return steps_; }
+  /// Whether a node other than a host node may have to wait for one.
+  bool has_work_behind_host_nodes() const { return has_work_behind_host_nodes_; }
+
+  Clock last_launch;  ///< Each launch follows the one before it, whatever their streams.
+  bool frees_on_launch = false;
 
  private:
   Graph graph_;
   std::vector<Step> steps_;
+  bool has_work_behind_host_nodes_ = false;
 };
 
 /// The program's graphs, by their handles.
 class Graphs {
  public:
-  cudaGraph_t create();
-  cudaGraph_t clone(cudaGraph_t original);
-  void destroy(cudaGraph_t graph);
-  Graph& graph(cudaGraph_t graph);
+  GraphHandle create();
+  GraphHandle clone(GraphHandle original);
+  void destroy(GraphHandle graph);
+  Graph& graph(GraphHandle graph);
 
-  cudaGraphNode_t add_node(cudaGraph_t graph, NodeList dependencies, Work work);
-  void destroy_node(cudaGraphNode_t node);
-  Graph& graph_of(cudaGraphNode_t node);
-  Node& node(cudaGraphNode_t node) { return graph_of(node).nodes.at(node); }
+  NodeHandle add_node(GraphHandle graph, NodeList dependencies, Work work);
+  void destroy_node(NodeHandle node);
+  Graph& graph_of(NodeHandle node);
+  Node& node(NodeHandle node) { return graph_of(node).nodes.at(node); }
 
-  cudaGraphExec_t instantiate(cudaGraph_t graph);
-  void destroy(cudaGraphExec_t executable);
-  const std::shared_ptr<ExecutableGraph>& executable(cudaGraphExec_t executable);
-  Node& node(cudaGraphExec_t executable, cudaGraphNode_t node);
+  ExecutableHandle instantiate(GraphHandle graph);
+  void destroy(ExecutableHandle executable);
+  const std::shared_ptr<ExecutableGraph>& executable(ExecutableHandle executable);
+  Node& node(ExecutableHandle executable, NodeHandle node);
   /// Takes over the work of a graph of the same shape.
-  cudaGraphExecUpdateResult update(cudaGraphExec_t executable, cudaGraph_t graph);
+  GraphUpdate update(ExecutableHandle executable, GraphHandle graph);
 
  private:
-  std::unordered_map<cudaGraph_t, Graph> graphs_;
-  std::unordered_map<cudaGraphNode_t, cudaGraph_t> owners_;
-  std::unordered_map<cudaGraphExec_t, std::shared_ptr<ExecutableGraph>> executables_;
+  std::unordered_map<GraphHandle, Graph> graphs_;
+  std::unordered_map<NodeHandle, GraphHandle> owners_;
+  std::unordered_map<ExecutableHandle, std::shared_ptr<ExecutableGraph>> executables_;
 };
 
 }  // namespace warpfuzz::runtime

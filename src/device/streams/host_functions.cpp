@@ -1,9 +1,9 @@
 #include "device/streams/host_functions.hpp"
 
 #include <algorithm>
-#include <thread>
 
 #include "device/calling_thread.hpp"
+#include "device/context.hpp"
 #include "support/scope_exit.hpp"
 
 namespace warpfuzz::runtime {
@@ -20,127 +20,108 @@ constexpr int kSleepingSamples = 2;
 constexpr auto kFirstSpinTime = 20ms;
 constexpr auto kLaterSpinTime = 2ms;
 constexpr uint64_t kMaxSubmissionsAhead = 256;
-/// The runtime's thread must not fall ever further behind. CUDA too makes the host wait when a queue is full.
-constexpr size_t kMaxHeld = 1024;
-
-/// A function is stuck after two seconds.
-constexpr auto kStuckInterval = 100ms;
-constexpr int kStuckSamples = 20;
+/// A function that has slept or computed for this long may be waiting for the thread that waits for it.
+constexpr auto kFunctionPatience = 20ms;
+constexpr auto kPatienceInterval = 2ms;
 
 auto unlocked(const auto& action) {
-  runtime_mutex().unlock();
-  const ScopeExit relock([] { runtime_mutex().lock(); });
+  core_mutex().unlock();
+  const ScopeExit relock([] { core_mutex().lock(); });
   return action();
 }
 
 }  // namespace
 
-void run_host_function(Device& device, const HostFunction& function, const Call& call, const Clock& clock) {
-  device.flush_output();
-  device.synchronize(clock, &call);
-  calling_thread().in_host_function = true;
-  const ScopeExit leave([] { calling_thread().in_host_function = false; });
-  unlocked(function.run);
-}
-
-HostFunctions::~HostFunctions() {
-  finish_all(Patience::Endless);
-  changed_.wait(runtime_mutex(), [this] { return !serving_; });
-}
-
-void HostFunctions::hold(HostFunction function, Call call, Lane lane) {
-  // The function's own moment stays pending while it runs, so that it stays in the clocks of what follows it.
-  Clock before = lane.clock;
-  const Moment moment = device_.timelines().advance(lane.timeline, lane.clock);
-  held_.push_back(
-      {std::move(function), std::move(call), std::move(before), lane.clock, moment, submissions_});
-  stuck_ = false;
-  if (!serving_) std::thread([this] { serve(); }).detach();
+void HostFunctions::hold(Task& task, Clock before) {
+  // Holding a function back serves only to find races.
+  held_.push_back({&task, std::move(before), submissions_, !platform_.checkers().find_races()});
+  if (!serving_) start_own_thread([this] { serve(); });
   serving_ = true;
-  if (held_.size() == kMaxHeld) finish_all(Patience::Limited);
 }
 
 void HostFunctions::note_submission() {
   ++submissions_;
   if (held_.empty()) return;
-  submitter_ = WatchedThread::calling();
-  if (!holds_back_) {
-    finish_all(Patience::Limited);
-  } else if (!held_.front().due && submissions_ - held_.front().submission > kMaxSubmissionsAhead) {
-    make_all_due();
-  }
+  submitter_ = HostThread::calling();
+  const auto oldest = std::ranges::find(held_, false, &Held::is_due);
+  if (oldest != held_.end() && submissions_ - oldest->submission > kMaxSubmissionsAhead) make_due(nullptr);
 }
 
-void HostFunctions::make_all_due() {
-  for (Held& held : held_) held.due = true;
-  changed_.notify_all();
-}
-
-bool HostFunctions::finish(const Clock& clock, Patience patience) {
-  if (held_.empty()) return false;
-  return finish([clock](const Held& held) { return clock.covers(held.moment); }, patience);
-}
-
-bool HostFunctions::finish_all(Patience patience) {
-  if (held_.empty()) return false;
-  return finish([last = held_.back().moment.tick](const Held& held) { return held.moment.tick <= last; },
-                patience);
-}
-
-bool HostFunctions::finish(const Selection& is_wanted, Patience patience) {
+void HostFunctions::make_due(const Clock* clock) {
   bool any = false;
   for (Held& held : held_) {
-    if (is_wanted(held)) any = held.due = true;
+    if (!held.is_due && (clock == nullptr || clock->covers(held.task->operation->ticket)))
+      any = held.is_due = true;
   }
-  return any && await(is_wanted, patience);
+  if (any) unfinished_.changed.notify_all();
 }
 
-bool HostFunctions::await(const Selection& is_wanted, Patience patience) {
-  const auto finished = [&] { return std::ranges::none_of(held_, is_wanted); };
-  changed_.notify_all();
-  for (int blocked = 0; patience == Patience::Endless || !stuck_;) {
+std::list<HostFunctions::Held>::iterator HostFunctions::next_to_run() {
+  return std::ranges::find_if(held_, [this](const Held& held) {
+    if (!held.is_due || !unfinished_.is_ready(*held.task)) return false;
+    bool has_ended = true;
+    if (platform_.capabilities().runs_unattended && !platform_.has_failed())
+      run_guarded(
+          [&] { has_ended = platform_.backend().have_ended(platform_.pending().covered_by(held.before)); });
+    return has_ended;
+  });
+}
+
+bool HostFunctions::is_about_to_run() { return !is_running_ && next_to_run() != held_.end(); }
+
+bool HostFunctions::wait_briefly() {
+  if (is_running_ ? is_slow_ : !is_about_to_run()) return false;
+  const auto has_ended = [this, seen = ended_] { return ended_ != seen; };
+  for (std::chrono::nanoseconds spent = {}; spent < kFunctionPatience;) {
     const auto before = server_.cpu_time();
-    if (changed_.wait_for(runtime_mutex(), kStuckInterval, finished)) return true;
-    if (patience == Patience::Endless) continue;
-    const bool is_blocked =
-        server_.cpu_time() == before && server_.is_asleep() && server_.waits_for_a_thread();
-    blocked = is_blocked ? blocked + 1 : 0;
-    if (blocked == kStuckSamples) {
-      stuck_ = true;
-      holds_back_ = false;
-    }
+    if (unfinished_.changed.wait_for(core_mutex(), kPatienceInterval, has_ended)) return true;
+    if (is_running_) spent += server_.is_asleep() ? kPatienceInterval : server_.cpu_time() - before;
   }
-  return false;
+  return is_slow_ = true;
 }
 
 void HostFunctions::serve() {
-  const std::lock_guard lock(runtime_mutex());
-  server_ = WatchedThread::calling();
+  const std::lock_guard lock(core_mutex());
+  server_ = HostThread::calling();
   while (!held_.empty()) {
-    // What a due function follows is due too, and older.
-    const auto next = std::ranges::find_if(held_, &Held::due);
-    if (next != held_.end()) {
-      run_host_function(device_, next->function, next->call, next->before);
-      device_.synchronize(next->after, nullptr);
+    if (const auto next = next_to_run(); next != held_.end()) {
+      run(*next);
+      unfinished_.remove(*next->task);
       held_.erase(next);
-      changed_.notify_all();
+    } else if (std::ranges::all_of(held_, &Held::is_due)) {
+      unfinished_.changed.wait_for(core_mutex(), kSampleInterval);
     } else if (host_seems_to_wait()) {
-      make_all_due();
+      make_due(nullptr);
     }
   }
   serving_ = false;
-  changed_.notify_all();
+  unfinished_.changed.notify_all();
 }
 
-/// False as soon as there is other news.
+/// The function's own ticket stays pending while it runs, so that it stays in the clocks of what follows it.
+void HostFunctions::run(const Held& held) {
+  const Operation& operation = *held.task->operation;
+  platform_.flush_output();
+  run_guarded([&] { platform_.synchronize(held.before, &operation.call); });
+  platform_.checkers().open_shared_pages();
+  set_own_thread(server_, false);
+  is_running_ = calling_thread().in_host_function = true;
+  unlocked(std::get<HostFunction>(held.task->action).run);
+  is_running_ = is_slow_ = calling_thread().in_host_function = false;
+  set_own_thread(server_, true);
+  platform_.synchronize(operation.clock, nullptr);
+  ++ended_;
+}
+
+/// It gives false as soon as there is other news.
 bool HostFunctions::host_seems_to_wait() {
-  const WatchedThread host = submitter_;
+  const HostThread host = submitter_;
   const auto has_news = [this, seen = submissions_] {
-    return submissions_ != seen || std::ranges::any_of(held_, &Held::due);
+    return submissions_ != seen || next_to_run() != held_.end();
   };
   const auto start = host.cpu_time();
-  for (int asleep = 0; !changed_.wait_for(runtime_mutex(), kSampleInterval, has_news);) {
-    // Unlocked, or the host might be asleep only because of this thread.
+  for (int asleep = 0; !unfinished_.changed.wait_for(core_mutex(), kSampleInterval, has_news);) {
+    // With the core locked, the host might be asleep only because of this thread.
     asleep = unlocked([&] { return host.is_asleep(); }) ? asleep + 1 : 0;
     if (has_news()) return false;
     if (asleep == kSleepingSamples) return true;

@@ -1,76 +1,64 @@
 #pragma once
 
-#include <chrono>
-#include <condition_variable>
 #include <functional>
 #include <list>
 
-#include "device/device.hpp"
-#include "device/streams/watched_thread.hpp"
+#include "device/host_threads.hpp"
+#include "device/streams/unfinished_work.hpp"
 
 namespace warpfuzz::runtime {
 
-/// Runs a host function on this thread, with the runtime unlocked. The function can tell any thread that the
-/// work before it, which `clock` covers, is complete, so it counts as a synchronisation.
-void run_host_function(Device& device, const HostFunction& function, const Call& call, const Clock& clock);
-
-/// Holds host functions back for as long as the program gets on without them. The host cannot have had a
-/// signal from a function that has not run, so the work before that function stays pending, and races with it
-/// are seen.
+/// Runs host functions, one at a time, on a thread of the core's. A function can tell any thread that the
+/// work before it is complete, so running one counts as a synchronisation.
 ///
-/// A function runs, on a thread of the runtime's, when other work must follow it or the host may be waiting
-/// for it. Running one early can hide a race, but never invents one. Every member needs the runtime locked,
-/// once.
+/// Functions are therefore held back for as long as the program gets on without them: the host cannot have
+/// had a signal from one that has not run, so races with the work before it are still seen. A function is
+/// *due* when other work must follow it or the host may be waiting for it. Running one early can hide a race,
+/// but never invents one. Every member needs the core locked, once.
 class HostFunctions {
  public:
-  /// A call that blocks in CUDA too may wait for ever. Any other may hold a lock that the function needs, and
-  /// so goes ahead of a function that has been stuck for seconds.
-  enum class Patience : uint8_t { Limited, Endless };
+  HostFunctions(Platform& platform, UnfinishedWork& unfinished)
+      : platform_(platform), unfinished_(unfinished) {}
 
-  explicit HostFunctions(Device& device) : device_(device) {}
-  HostFunctions(const HostFunctions&) = delete;
-  HostFunctions& operator=(const HostFunctions&) = delete;
-  ~HostFunctions();
-
-  /// Adds the function to the lane's clock. If very many are outstanding it waits for them, unlocked.
-  void hold(HostFunction function, Call call, Lane lane);
+  /// `before` covers all that the task follows.
+  void hold(Task& task, Clock before);
   /// The calling thread has enqueued work, so it was not waiting.
   void note_submission();
+  /// Makes those due that `clock` covers, or all without one.
+  void make_due(const Clock* clock);
+  /// Waits for one due function to end, but not for one that seems to wait for the caller. True if the core
+  /// was unlocked meanwhile.
+  bool wait_briefly();
 
-  /// Runs those that `clock` covers. True if it did so, for then the runtime was unlocked meanwhile.
-  bool finish(const Clock& clock, Patience patience);
-  bool finish_all(Patience patience);
+  size_t size() const { return held_.size(); }
+  /// Whether a due function could start, and none is running.
+  bool is_about_to_run();
+  bool is_serving() const { return serving_; }
 
  private:
   struct Held {
-    HostFunction function;
-    Call call;
+    Task* task;
     Clock before;
-    Clock after;  ///< Covers the function too.
-    Moment moment;
     uint64_t submission;
-    bool due = false;
+    bool is_due = false;
   };
 
-  using Selection = std::function<bool(const Held&)>;
-
-  void make_all_due();
+  std::list<Held>::iterator next_to_run();
   void serve();
+  void run(const Held& held);
   bool host_seems_to_wait();
-  bool finish(const Selection& is_wanted, Patience patience);
-  bool await(const Selection& is_wanted, Patience patience);
 
-  Device& device_;
-  std::list<Held> held_;  ///< Oldest first. A function stays here while it runs.
-  std::condition_variable_any changed_;
+  Platform& platform_;
+  UnfinishedWork& unfinished_;
+  std::list<Held> held_;  ///< The oldest is first. A function stays here while it runs.
   uint64_t submissions_ = 0;
-  WatchedThread submitter_;
+  uint64_t ended_ = 0;
+  HostThread submitter_;
+  HostThread server_;
   bool host_has_spun_ = false;
   bool serving_ = false;
-  WatchedThread server_;
-  bool stuck_ = false;
-  /// Once a function has been stuck, the later ones run within the calls that enqueue them.
-  bool holds_back_ = true;
+  bool is_running_ = false;
+  bool is_slow_ = false;  ///< The running function has outlasted a caller's patience.
 };
 
 }  // namespace warpfuzz::runtime

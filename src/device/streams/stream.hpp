@@ -1,24 +1,27 @@
 #pragma once
 
-#include <driver_types.h>
-
 #include <map>
 #include <memory>
 #include <optional>
 #include <thread>
 #include <vector>
 
+#include <array>
+#include <chrono>
 #include "device/streams/graph.hpp"
-#include "device/streams/timelines.hpp"
+#include "device/streams/pending_work.hpp"
 
 namespace warpfuzz::runtime {
 
 struct Stream;
 
+/// These have the numbers of `cudaStreamCaptureMode`.
+enum class CaptureMode : uint8_t { Global, ThreadLocal, Relaxed };
+
 /// One run from `cudaStreamBeginCapture` to `cudaStreamEndCapture`.
 struct Capture {
-  cudaGraph_t graph = nullptr;
-  cudaStreamCaptureMode mode = cudaStreamCaptureModeGlobal;
+  GraphHandle graph = nullptr;
+  CaptureMode mode = CaptureMode::Global;
   std::thread::id thread;
   std::vector<Stream*> streams;  ///< The first began it. Empty once it has ended.
   bool invalidated = false;
@@ -26,13 +29,24 @@ struct Capture {
 
 enum class StreamKind : uint8_t { Legacy, PerThread, Blocking, NonBlocking };
 
+/// The bytes of a `cudaStreamAttrValue`.
+using StreamAttribute = std::array<std::byte, 64>;
+
+/// What decides whether a query is told that pending work is ready.
+struct QueryState {
+  std::chrono::steady_clock::time_point enqueued_at;
+  int refusals = 0;
+};
+
 struct Stream {
   StreamKind kind = StreamKind::Legacy;
-  TimelineId timeline = 0;
+  int device = 0;
+  QueueId queue = 0;
   int priority = 0;
-  std::map<cudaLaunchAttributeID, cudaLaunchAttributeValue> attributes;  ///< Hints, kept to be read back.
-  Clock clock;                       ///< Covers all that its next operation follows.
-  std::vector<TimelineId> branches;  ///< For the graphs launched into it, one after the other.
+  std::map<int, StreamAttribute> attributes;  ///< These are hints, kept to be read back.
+  QueryState queries;
+  Clock clock;                    ///< Covers all that its next operation follows.
+  std::vector<QueueId> branches;  ///< For the graphs launched into it, one after the other.
   std::shared_ptr<Capture> capture;
   NodeList frontier;  ///< The dependencies of the next node that it captures. They may repeat.
 };
@@ -40,11 +54,12 @@ struct Stream {
 /// A record copies its stream's clock, so a wait binds to the latest record at the time of the call.
 struct Event {
   unsigned flags = 0;
+  int device = 0;
   Clock clock;
-  std::optional<uint64_t> nanoseconds;  ///< Empty until it is recorded.
-  std::shared_ptr<Capture> capture;     ///< If its latest record was captured.
+  std::shared_ptr<Timestamp> time;  ///< It is null until the event is recorded.
+  QueryState queries;
+  std::shared_ptr<Capture> capture;  ///< It is set if the latest record was captured.
   NodeList frontier;
-  std::shared_ptr<void> stamp;  ///< On a GPU: when it was really reached.
 };
 
 }  // namespace warpfuzz::runtime

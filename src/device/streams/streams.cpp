@@ -1,249 +1,270 @@
 #include "device/streams/streams.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "device/calling_thread.hpp"
+#include "device/streams/graph_launch.hpp"
 #include "support/scope_exit.hpp"
 
 namespace warpfuzz::runtime {
 namespace {
 
-using Patience = HostFunctions::Patience;
+/// The emulator has done the work by the time of a query. A host that ignores the answer must not gain order
+/// from that, so the first few queries are refused, unless the host has let so much time pass that it may
+/// rely on it.
+constexpr int kRefusedQueries = 3;
+constexpr std::chrono::milliseconds kAmpleTime(100);
 
-Lane lane_of(Stream& stream) {
-  switch (stream.kind) {
-    case StreamKind::Legacy: return {stream.timeline, stream.clock, "the legacy default stream", true};
-    case StreamKind::PerThread: return {stream.timeline, stream.clock, "a per-thread default stream"};
-    case StreamKind::Blocking: return {stream.timeline, stream.clock, "a blocking stream"};
-    case StreamKind::NonBlocking: break;
-  }
-  return {stream.timeline, stream.clock, "a non-blocking stream"};
+StreamPosition position_in(Stream& stream) {
+  constexpr auto kDescriptions =
+      std::to_array<std::string_view>({"the legacy default stream", "a per-thread default stream",
+                                       "a blocking stream", "a non-blocking stream"});
+  return {stream.queue, stream.clock, kDescriptions.at(static_cast<size_t>(stream.kind)), stream.device,
+          stream.kind == StreamKind::Legacy};
 }
 
 }  // namespace
 
-Streams::Streams(Device& device, Graphs& graphs)
-    : device_(device),
-      captures_(graphs),
-      legacy_{.timeline = device.timelines().add()},
-      host_functions_(device) {}
+Streams::Streams(Platform& platform, Graphs& graphs)
+    : platform_(platform), captures_(graphs), dispatcher_(platform) {
+  for (int device = 0; device < platform.devices(); ++device)
+    devices_.push_back({.legacy = {.device = device, .queue = platform.pending().new_queue()}});
+}
 
-cudaStream_t Streams::create(StreamKind kind, int priority) {
-  auto* handle = static_cast<cudaStream_t>(new_handle());
-  streams_.emplace(handle, Stream{.kind = kind, .timeline = device_.timelines().add(), .priority = priority});
+StreamHandle Streams::create(StreamKind kind, int device, int priority) {
+  auto* handle = static_cast<StreamHandle>(new_handle());
+  streams_.emplace(
+      handle,
+      Stream{.kind = kind, .device = device, .queue = platform_.pending().new_queue(), .priority = priority});
   return handle;
 }
 
-void Streams::destroy(cudaStream_t stream) {
+void Streams::destroy(StreamHandle stream) {
   const auto found = streams_.find(stream);
-  require(found != streams_.end(), cudaErrorInvalidResourceHandle);
+  require(found != streams_.end(), Error::InvalidResourceHandle);
   captures_.leave(found->second);
+  if (devices_.size() > 1) devices_[found->second.device].orphaned_work.join(found->second.clock);
   streams_.erase(found);
 }
 
-Stream* Streams::find(cudaStream_t handle) {
+Stream* Streams::find(StreamHandle handle, int device) {
   CallingThread& thread = calling_thread();
-  if (handle == nullptr) handle = thread.defaults_to_own_stream ? cudaStreamPerThread : cudaStreamLegacy;
-  if (handle == cudaStreamLegacy) return &legacy_;
-  if (handle == cudaStreamPerThread) {
-    if (!streams_.contains(thread.own_stream))
-      destroy_at_thread_exit(thread.own_stream = create(StreamKind::PerThread));
-    handle = thread.own_stream;
+  auto number = reinterpret_cast<uintptr_t>(handle);
+  if (number == 0) number = thread.defaults_to_own_stream ? kPerThreadStream : kLegacyStream;
+  if (number == kLegacyStream) return &devices_[device].legacy;
+  if (number == kPerThreadStream) {
+    StreamHandle& own = thread.own_streams.at(device);
+    if (!streams_.contains(own)) own = create(StreamKind::PerThread, device);
+    destroy_own_streams_at_exit();
+    handle = own;
   }
   const auto found = streams_.find(handle);
   return found == streams_.end() ? nullptr : &found->second;
 }
 
-Stream& Streams::stream(cudaStream_t handle) {
-  Stream* found = find(handle);
-  require(found != nullptr, cudaErrorInvalidResourceHandle);
+Stream& Streams::stream(StreamHandle handle, int device) {
+  Stream* found = find(handle, device);
+  require(found != nullptr, Error::InvalidResourceHandle);
   return *found;
 }
 
-cudaEvent_t Streams::create_event(unsigned flags) {
-  return events_.emplace(static_cast<cudaEvent_t>(new_handle()), Event{.flags = flags}).first->first;
+EventHandle Streams::create_event(unsigned flags, int device) {
+  return events_.emplace(static_cast<EventHandle>(new_handle()), Event{flags, device}).first->first;
 }
 
-void Streams::destroy(cudaEvent_t event) {
-  require(events_.erase(event) == 1, cudaErrorInvalidResourceHandle);
-}
+void Streams::destroy(EventHandle event) { require(events_.erase(event) == 1, Error::InvalidResourceHandle); }
 
-Event& Streams::event(cudaEvent_t handle) {
+Event& Streams::event(EventHandle handle) {
   const auto found = events_.find(handle);
-  require(found != events_.end(), cudaErrorInvalidResourceHandle);
+  require(found != events_.end(), Error::InvalidResourceHandle);
   return found->second;
 }
 
-void Streams::destroy_all() {
-  captures_.abandon_all();
-  streams_.clear();
-  events_.clear();
-}
-
-void Streams::begin_case() {
-  host_functions_.finish_all(Patience::Endless);
-  captures_.abandon_all();
-  blocking_work_ = {};
+void Streams::destroy_all(int device) {
+  for (auto& [handle, stream] : streams_) {
+    if (stream.device == device) captures_.leave(stream);
+  }
+  const auto is_of_device = [device](const auto& entry) { return entry.second.device == device; };
+  std::erase_if(streams_, is_of_device);
+  std::erase_if(events_, is_of_device);
 }
 
 /// The legacy stream and the blocking streams, per-thread ones included, wait for each other's earlier work.
 void Streams::order_after_defaults(Stream& stream) {
-  if (stream.kind == StreamKind::Legacy) captures_.check_legacy_use();
-  finished_.wait(runtime_mutex(), [&] {
-    if (stream.kind != StreamKind::NonBlocking)
-      stream.clock.join(stream.kind == StreamKind::Legacy ? blocking_work_ : legacy_.clock);
-    return !follows_host_function(stream.clock);
-  });
-  if (stream.kind == StreamKind::Legacy) blocking_work_ = {};
-  device_.timelines().clear_if_complete(stream.clock);
-  device_.timelines().clear_if_complete(blocking_work_);
-}
-
-void Streams::await_predecessors(Stream& stream, Patience patience) {
-  order_after_defaults(stream);
-  while (host_functions_.finish(stream.clock, patience)) order_after_defaults(stream);
+  OfDevice& device = devices_[stream.device];
+  if (stream.kind == StreamKind::Legacy) {
+    captures_.check_legacy_use(stream.device);
+    stream.clock.join(std::exchange(device.blocking_work, {}));
+  } else if (stream.kind != StreamKind::NonBlocking) {
+    stream.clock.join(device.legacy.clock);
+  }
+  stream.clock.join(device.last_peer_copy);
+  for (Clock* clock : {&stream.clock, &device.blocking_work, &device.last_peer_copy, &device.orphaned_work})
+    platform_.pending().clear_if_complete(*clock);
 }
 
 void Streams::publish(const Stream& stream) {
   if (stream.kind == StreamKind::Blocking || stream.kind == StreamKind::PerThread)
-    blocking_work_.join(stream.clock);
+    devices_[stream.device].blocking_work.join(stream.clock);
 }
 
-bool Streams::follows_host_function(const Clock& clock) const {
-  return std::ranges::any_of(unfinished_, [&](Moment moment) { return clock.covers(moment); });
-}
-
-/// Holding a host function back serves only to find races.
-bool Streams::is_held_back(const Work& work) {
-  return std::holds_alternative<HostFunction>(work.action) && device_.finds_stream_races();
-}
-
-void Streams::submit(Stream& stream, Work work, Waiting waiting) {
-  if (stream.capture != nullptr) {
-    if (waiting == Waiting::AsSyncCall)
-      Captures::invalidate(*stream.capture, cudaErrorStreamCaptureUnsupported);
-    captures_.add(stream, std::move(work));
-    return;
+Clock Streams::work_of(AccessMask devices) const {
+  Clock work;
+  for (const OfDevice& device : devices_) {
+    if ((devices & memory_of(device.legacy.device)) == 0) continue;
+    for (const Clock* clock : {&device.legacy.clock, &device.last_peer_copy, &device.orphaned_work})
+      work.join(*clock);
   }
-  const ScopeExit note([this] { host_functions_.note_submission(); });
-  if (is_held_back(work)) {
+  for (const auto& [handle, stream] : streams_) {
+    if ((devices & memory_of(stream.device)) != 0) work.join(stream.clock);
+  }
+  return work;
+}
+
+void Streams::submit(Stream& stream, Work work, CallForm form, bool syncs_memops) {
+  if (stream.capture != nullptr) {
+    if (form == CallForm::Synchronous) Captures::invalidate(*stream.capture, Error::StreamCaptureUnsupported);
+    return captures_.add(stream, std::move(work));
+  }
+  const HostWait wait = host_wait_for(platform_.memory(), work.action, form, syncs_memops);
+  // Work that follows a quick host function need not become a task, and is then checked as soon as can be.
+  const bool is_passive =
+      std::holds_alternative<HostFunction>(work.action) || std::holds_alternative<EventRecord>(work.action);
+  do {
     order_after_defaults(stream);
-    host_functions_.hold(std::move(std::get<HostFunction>(work.action)), work.call, lane_of(stream));
-    publish(stream);
-    return;
-  }
-  await_predecessors(stream, waiting == Waiting::AsSyncCall ? Patience::Endless : Patience::Limited);
-  const bool may_unlock =
-      std::holds_alternative<HostFunction>(work.action) || std::holds_alternative<GraphLaunch>(work.action);
-  if (may_unlock) {
-    unfinished_.push_back(device_.timelines().advance(stream.timeline, stream.clock));
-    publish(stream);
-  }
-  const ScopeExit finish([&] {
-    publish(stream);
-    if (!may_unlock) return;
-    std::erase_if(unfinished_, [&](Moment moment) { return moment.timeline == stream.timeline; });
-    finished_.notify_all();
-  });
-  Branches branches{stream};
-  execute(work, lane_of(stream), waiting, branches);
+  } while (wait != HostWait::Nothing ? dispatcher_.finish(&stream.clock, work.call)
+                                     : !is_passive && dispatcher_.hurry(&stream.clock));
+  enqueue(stream, work, wait);
+  if (const auto* launch = std::get_if<GraphLaunch>(&work.action);
+      launch != nullptr && launch->graph->has_work_behind_host_nodes())
+    dispatcher_.hurry(&stream.clock);
+  stream.queries.enqueued_at = std::chrono::steady_clock::now();
+  dispatcher_.end_submission(work.call);
 }
 
-void Streams::execute(const Work& work, Lane lane, Waiting waiting, Branches& branches) {
-  if (device_.sticky_error() != cudaSuccess) return;
-  if (const auto* copy = std::get_if<Copy>(&work.action)) device_.execute(*copy, work.call, lane, waiting);
-  if (const auto* fill = std::get_if<Fill>(&work.action)) device_.execute(*fill, work.call, lane, waiting);
-  if (const auto* launch = std::get_if<Launch>(&work.action)) device_.execute(*launch, work.call, lane);
-  if (const auto* event = std::get_if<PoolEvent>(&work.action)) device_.execute(*event, work.call, lane);
-  if (const auto* function = std::get_if<HostFunction>(&work.action))
-    run_host_function(device_, *function, work.call, lane.clock);
-  if (const auto* launch = std::get_if<GraphLaunch>(&work.action)) run_graph(*launch->graph, lane, branches);
-}
-
-/// A node continues the timeline of a dependency that is still the last on it, so a chain needs only one.
-void Streams::run_graph(const ExecutableGraph& graph, Lane lane, Branches& branches) {
-  struct Done {
-    Clock clock;
-    std::optional<TimelineId> open_timeline;
-  };
-  std::vector<Done> done;
-  done.reserve(graph.steps().size());
-  Clock end = lane.clock;
-  std::optional<TimelineId> own_timeline = lane.timeline;
-  for (const auto& [node, dependencies, has_dependents] : graph.steps()) {
-    Done current{.clock = lane.clock, .open_timeline = std::exchange(own_timeline, std::nullopt)};
-    for (const size_t dependency : dependencies) {
-      current.clock.join(done[dependency].clock);
-      if (!current.open_timeline) std::swap(current.open_timeline, done[dependency].open_timeline);
-    }
-    if (!current.open_timeline) {
-      std::vector<TimelineId>& pool = branches.stream.branches;
-      if (branches.used == pool.size()) pool.push_back(device_.timelines().add());
-      current.open_timeline = pool[branches.used++];
-    }
-    if (node->enabled) run_node(node->work, {*current.open_timeline, current.clock, "a graph"}, branches);
-    if (!has_dependents) end.join(current.clock);
-    done.push_back(std::move(current));
+void Streams::enqueue(Stream& stream, const Work& work, HostWait wait) {
+  const ScopeExit tell_legacy_stream([&] { publish(stream); });
+  if (wait != HostWait::Nothing && platform_.has_failed()) return;
+  if (wait == HostWait::Completion) return platform_.transfer_and_wait(work, position_in(stream));
+  if (wait == HostWait::Predecessors) {
+    platform_.flush_output();
+    platform_.synchronize(stream.clock, &work.call);
   }
-  lane.clock.join(end);
+  if (const auto* launch = std::get_if<GraphLaunch>(&work.action))
+    return launch_graph(*launch->graph, position_in(stream), stream.branches, platform_.pending(),
+                        dispatcher_);
+  if (!does_nothing(work.action)) dispatcher_.submit(work, position_in(stream), true);
 }
 
-void Streams::run_node(const Work& work, Lane lane, Branches& branches) {
-  if (device_.sticky_error() != cudaSuccess || std::holds_alternative<std::monostate>(work.action)) return;
-  if (is_held_back(work)) return host_functions_.hold(std::get<HostFunction>(work.action), work.call, lane);
-  host_functions_.finish(lane.clock, Patience::Limited);
-  execute(work, lane, Waiting::Never, branches);
-}
-
-void Streams::record(Event& event, Stream& stream) {
-  if (stream.capture != nullptr) {
-    captures_.record(event, stream);
-    return;
+void Streams::submit_synchronous(Stream& stream, Work work, bool syncs_memops) {
+  const AccessMask owners =
+      devices_.size() == 1 || stream.capture != nullptr ? 0 : owners_of(platform_.memory(), work.action);
+  const bool is_peer_copy = std::popcount(owners) > 1;
+  const AccessMask involved = owners | memory_of(stream.device);
+  Stream* other = owners == 0 || owners == memory_of(stream.device)
+                      ? nullptr
+                      : &devices_[std::countr_zero(owners)].legacy;
+  if (is_peer_copy) {
+    stream.clock.join(work_of(involved));
+  } else if (other != nullptr) {
+    order_after_defaults(*other);
+    stream.clock.join(other->clock);
   }
+  submit(stream, std::move(work), CallForm::Synchronous, syncs_memops);
+  if (other == nullptr) return;
+  if (!is_peer_copy) return other->clock.join(stream.clock);
+  for (OfDevice& device : devices_) {
+    if ((involved & memory_of(device.legacy.device)) != 0) device.last_peer_copy.join(stream.clock);
+  }
+}
+
+void Streams::record(Event& event, Stream& stream, const Call& call) {
+  if (stream.capture != nullptr) return captures_.record(event, stream);
   order_after_defaults(stream);
-  gpu::Stamp stamp = device_.gpu() != nullptr ? device_.stamp(lane_of(stream)) : nullptr;
-  if (stamp != nullptr) publish(stream);
-  event = {.flags = event.flags,
-           .clock = stream.clock,
-           .nanoseconds = device_.nanoseconds(),
-           .stamp = std::move(stamp)};
+  auto time = std::make_shared<Timestamp>();
+  if (platform_.capabilities().runs_unattended || dispatcher_.blocks(stream.clock)) {
+    enqueue(stream, {EventRecord{time}, call}, HostWait::Nothing);
+  } else {
+    // It needs no ticket, so an event in an idle stream is complete at once.
+    *time = platform_.backend().submit({}, TimestampRequest(), {}).time;
+  }
+  event = {event.flags, event.device, stream.clock, std::move(time), {std::chrono::steady_clock::now()}};
 }
 
 void Streams::wait(Stream& stream, const Event& event) {
-  if (stream.capture != nullptr || event.capture != nullptr) {
-    captures_.wait(stream, event);
-    return;
-  }
-  const Clock recorded = event.clock;
+  if (stream.capture != nullptr || event.capture != nullptr) return captures_.wait(stream, event);
   order_after_defaults(stream);
-  stream.clock.join(recorded);
+  stream.clock.join(event.clock);
   publish(stream);
 }
 
 void Streams::synchronize(Stream& stream, const Call& call) {
-  if (stream.capture != nullptr) Captures::invalidate(*stream.capture, cudaErrorStreamCaptureUnsupported);
-  await_predecessors(stream, Patience::Endless);
+  if (stream.capture != nullptr) Captures::invalidate(*stream.capture, Error::StreamCaptureUnsupported);
+  order_after_defaults(stream);
   captures_.check_unsafe_call();
-  device_.synchronize(stream.clock, &call);
+  const Clock clock = stream.clock;
+  stream.queries.refusals = 0;
+  dispatcher_.finish(&clock, call);
+  platform_.synchronize(clock, &call);
+}
+
+void Streams::check_uncaptured(const Event& event) {
+  if (event.capture == nullptr) return;
+  require(!event.capture->streams.empty());
+  Captures::invalidate(*event.capture, Error::CapturedEvent);
 }
 
 void Streams::synchronize(const Event& event, const Call& call) {
-  if (event.capture != nullptr) {
-    require(!event.capture->streams.empty());
-    Captures::invalidate(*event.capture, cudaErrorCapturedEvent);
-  }
+  check_uncaptured(event);
   const Clock recorded = event.clock;
-  host_functions_.finish(recorded, Patience::Endless);
-  device_.synchronize(recorded, &call);
+  dispatcher_.finish(&recorded, call);
+  platform_.synchronize(recorded, &call);
 }
 
-void Streams::synchronize_all(const Call& call) {
-  do {
-    finished_.wait(runtime_mutex(), [this] { return unfinished_.empty(); });
-  } while (host_functions_.finish_all(Patience::Endless));
-  device_.flush_output();
-  device_.synchronize_all(&call);
-  blocking_work_ = {};
+void Streams::synchronize_devices(AccessMask devices, const Call& call) {
+  const AccessMask all = memory_of(platform_.devices()) - 1;
+  if ((devices & all) == all) {
+    dispatcher_.finish(nullptr, call);
+    platform_.flush_output();
+    return platform_.synchronize_all(&call);
+  }
+  const Clock work = work_of(devices);
+  dispatcher_.finish(&work, call);
+  platform_.flush_output();
+  platform_.synchronize(work, &call);
+}
+
+bool Streams::query(Stream& stream, const Call& call) {
+  if (stream.capture != nullptr) Captures::invalidate(*stream.capture, Error::StreamCaptureUnsupported);
+  order_after_defaults(stream);
+  captures_.check_unsafe_call();
+  return is_ready(stream.clock, stream.queries, call);
+}
+
+bool Streams::query(Event& event, const Call& call) {
+  check_uncaptured(event);
+  return is_ready(event.clock, event.queries, call);
+}
+
+bool Streams::is_ready(const Clock clock, QueryState& queries, const Call& call) {
+  StreamCheckers& checkers = platform_.checkers();
+  const bool is_pending = !platform_.pending().covered_by(clock).empty();
+  if (is_pending) checkers.on_query();
+  if (is_pending && checkers.find_races() &&
+      std::chrono::steady_clock::now() - queries.enqueued_at < kAmpleTime &&
+      queries.refusals < kRefusedQueries) {
+ ++queries.refusals;
+    return false;
+}
+  dispatcher_.hurry(&clock);
+  if (dispatcher_.blocks(clock) || !platform_.backend().have_ended(platform_.pending().covered_by(clock))) {
+    dispatcher_.note_query();
+    return false;
+  }
+  queries.refusals = 0;
+  platform_.synchronize(clock, &call);
+  return true;
 }
 
 }  // namespace warpfuzz::runtime

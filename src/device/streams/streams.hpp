@@ -1,73 +1,72 @@
 #pragma once
 
-#include <condition_variable>
 #include <unordered_map>
 
-#include "device/device.hpp"
+#include "device/memory/transfers.hpp"
 #include "device/streams/captures.hpp"
-#include "device/streams/host_functions.hpp"
+#include "device/streams/dispatcher.hpp"
 #include "device/streams/stream.hpp"
 
 namespace warpfuzz::runtime {
 
-/// Streams and events: the order of work.
+/// Streams and events, which give work its order. A member that waits unlocks the core meanwhile.
 class Streams {
  public:
-  Streams(Device& device, Graphs& graphs);
+  Streams(Platform& platform, Graphs& graphs);
 
-  cudaStream_t create(StreamKind kind, int priority = 0);
-  void destroy(cudaStream_t stream);
-  /// Knows the default streams too. Null if there is no such stream.
-  Stream* find(cudaStream_t handle);
-  Stream& stream(cudaStream_t handle);
+  StreamHandle create(StreamKind kind, int device, int priority = 0);
+  void destroy(StreamHandle stream);
+  /// A default stream's handle stands for that of `device`. It gives null if there is no such stream.
+  Stream* find(StreamHandle handle, int device);
+  Stream& stream(StreamHandle handle, int device);
 
-  cudaEvent_t create_event(unsigned flags);
-  void destroy(cudaEvent_t event);
-  Event& event(cudaEvent_t handle);
+  EventHandle create_event(unsigned flags, int device);
+  void destroy(EventHandle event);
+  Event& event(EventHandle handle);
 
-  /// Executes the work, or captures it.
-  void submit(Stream& stream, Work work, Waiting waiting = Waiting::AsAsyncCall);
-  void record(Event& event, Stream& stream);
+  /// Enqueues the work, or captures it.
+  void submit(Stream& stream, Work work, CallForm form = CallForm::Asynchronous, bool syncs_memops = false);
+  /// The same for a synchronous copy or memset. One between two devices is ordered against all the work of
+  /// both. One that uses another device's memory is ordered against that device's legacy stream too.
+  void submit_synchronous(Stream& stream, Work work, bool syncs_memops);
+  void record(Event& event, Stream& stream, const Call& call);
   void wait(Stream& stream, const Event& event);
 
-  // Work is always done, so a query is a synchronisation too.
   void synchronize(Stream& stream, const Call& call);
   void synchronize(const Event& event, const Call& call);
-  void synchronize_all(const Call& call);
+  /// Waits for the devices whose `memory_of` bits are set.
+  void synchronize_devices(AccessMask devices, const Call& call);
+  // A query that gives true has synchronised.
+  bool query(Stream& stream, const Call& call);
+  bool query(Event& event, const Call& call);
 
-  HostFunctions& host_functions() { return host_functions_; }
+  Dispatcher& dispatcher() { return dispatcher_; }
   Captures& captures() { return captures_; }
   bool empty() const { return streams_.empty() && events_.empty(); }
-  void destroy_all();
-  void begin_case();
+  void destroy_all(int device);
 
  private:
-  /// The timelines that one graph launch has taken from its stream.
-  struct Branches {
-    Stream& stream;
-    size_t used = 0;
+  /// The order that a device gives its streams.
+  struct OfDevice {
+    Stream legacy;
+    Clock blocking_work;   ///< All the work of the streams that the legacy stream waits for.
+    Clock last_peer_copy;  ///< All later work of the device follows it.
+    Clock orphaned_work;   ///< The work of streams that have been destroyed.
   };
 
   void order_after_defaults(Stream& stream);
-  void await_predecessors(Stream& stream, HostFunctions::Patience patience);
   void publish(const Stream& stream);
-  bool follows_host_function(const Clock& clock) const;
-  bool is_held_back(const Work& work);
-  void execute(const Work& work, Lane lane, Waiting waiting, Branches& branches);
-  void run_graph(const ExecutableGraph& graph, Lane lane, Branches& branches);
-  void run_node(const Work& work, Lane lane, Branches& branches);
+  Clock work_of(AccessMask devices) const;
+  void enqueue(Stream& stream, const Work& work, HostWait wait);
+  static void check_uncaptured(const Event& event);
+  bool is_ready(Clock clock, QueryState& queries, const Call& call);
 
-  Device& device_;
+  Platform& platform_;
   Captures captures_;
-  Stream legacy_;
-  Clock blocking_work_;  ///< All the work of the streams that the legacy stream waits for.
-  std::unordered_map<cudaStream_t, Stream> streams_;
-  std::unordered_map<cudaEvent_t, Event> events_;
-  /// Submissions that may run or wait for a host function midway, during which the runtime is unlocked. Other
-  /// threads' work waits if it follows one of them.
-  std::vector<Moment> unfinished_;
-  std::condition_variable_any finished_;
-  HostFunctions host_functions_;
+  std::vector<OfDevice> devices_;
+  std::unordered_map<StreamHandle, Stream> streams_;
+  std::unordered_map<EventHandle, Event> events_;
+  Dispatcher dispatcher_;
 };
 
 }  // namespace warpfuzz::runtime

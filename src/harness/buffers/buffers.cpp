@@ -5,9 +5,11 @@
 #include <utility>
 
 #include "cases/recorder.hpp"
+#include "device/calling_thread.hpp"
 #include "device/control.hpp"
 #include "device/host_frames/call_stack.hpp"
 #include "support/errors.hpp"
+#include "support/scope_exit.hpp"
 #include "warpfuzz/device.hpp"
 
 namespace warpfuzz {
@@ -123,6 +125,9 @@ void DeviceRows::upload(const void* packed, size_t count) {
         fmt::format("the property uploads {} elements to '{}', which holds {}", count, name_, shape_.size()));
   }
   if (count == 0) return;
+  // Unlike a plain cudaMemcpy, an upload has landed when it returns, so any stream may use it.
+  runtime::calling_thread().completes_transfers = true;
+  const ScopeExit restore([] { runtime::calling_thread().completes_transfers = false; });
   if (type_.is_number) case_->digest(packed, count * type_.size);
   require_cuda(*case_, copy_rows(data_, packed, layout_of(shape_, type_.size), cudaMemcpyHostToDevice),
                "an upload");

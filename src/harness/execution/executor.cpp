@@ -12,6 +12,7 @@
 
 #include "cases/exceptions.hpp"
 #include "cases/literals/held_literal.hpp"
+#include "device/calling_thread.hpp"
 #include "device/control.hpp"
 #include "device/host_frames/symbolizer.hpp"
 #include "device/host_frames/throw_site.hpp"
@@ -57,6 +58,7 @@ Executor::Executor(const Property& target, const DeviceModel& device, SharedStat
   const ExecutionSettings& settings = shared.settings;
   runtime::configure(
       {.backend = {.model = device,
+                   .devices = settings.gpus,
                    .checks = settings.checks,
                    .report_same_value_stores = settings.report_same_value_stores,
                    .memory_cap = settings.memory_cap,
@@ -129,7 +131,7 @@ CaseReport Executor::run_once(const Script& script, const CaseRequest& request, 
   if (request.describe) sent_kernels_.clear();
   CaseRecorder recorder(script, shared_.trace, recorder_settings(request, counts));
   shared_.downloads.clear();
-  gpu_.begin_case(request.describe);
+  gpu_.begin_case();
   ++shared_.cases_begun;
   CaseStatus status = call_property(
       recorder, std::min(shared_.settings.instruction_budget * request.budget_factor, request.budget_limit));
@@ -153,7 +155,8 @@ CaseReport Executor::run_once(const Script& script, const CaseRequest& request, 
 CaseStatus Executor::call_property(CaseRecorder& recorder, uint64_t budget) {
   runtime::CallStack thrown_at;
   try {
-    runtime::begin_case({recorder.draw_schedule(), budget});
+    runtime::begin_case({recorder.draw_schedule(), budget, recorder.settings().describe});
+    runtime::calling_thread().device = 0;
     Case c(recorder);
     runtime::call_noting_throws(
         [&] {

@@ -20,35 +20,29 @@ std::optional<gpu::Options> GpuWorker::options(std::function<void(const Finding&
             shared.crash.is_explained = true;
             _exit(1);
           },
-      .on_wait = [&shared](bool waiting) { shared.on_device.store(waiting, std::memory_order_relaxed); }};
+      .on_wait = [&shared](bool waiting) { shared.on_device.store(waiting, std::memory_order_relaxed); },
+      .timeout_factor = [&shared]() -> double { return shared.large_case ? kLargeTimeFactor : 1; }};
 }
 
-void GpuWorker::open() { gpu_ = runtime::open_gpu(); }
-
-void GpuWorker::begin_case(bool timed) {
-  if (gpu_ == nullptr) return;
-  shared_.large_case = false;
-  gpu_->set_kernel_timeout(shared_.settings.gpu->settings.kernel_timeout);
-  gpu_->set_timing(timed);
+void GpuWorker::open() {
+  if (shared_.settings.gpu) card_ = runtime::open_backend();
 }
 
 void GpuWorker::allow_large_case() {
-  if (gpu_ == nullptr) return;
-  shared_.large_case = true;
-  gpu_->set_kernel_timeout(shared_.settings.gpu->settings.kernel_timeout * kLargeTimeFactor);
+  if (card_ != nullptr) shared_.large_case = true;
 }
 
 /// Mappings are rounded up, and the host holds the input and the output. Only the three highest bits are
 /// kept, so that a seed gives the same cases while the card's free memory varies a little.
 uint64_t GpuWorker::large_bytes() const {
-  if (gpu_ == nullptr || !shared_.settings.gpu->large) return 0;
+  if (card_ == nullptr || !shared_.settings.gpu->large) return 0;
   const GpuUse& use = *shared_.settings.gpu;
-  const uint64_t share = std::min(gpu_->capacity(), gpu_->card().model().global_bytes / use.jobs_per_card);
+  const uint64_t share = std::min(card_->capacity, card_->model.global_bytes / use.jobs_per_card);
   const uint64_t bytes = std::max(std::min(share / 4 * 3, use.large_memory_cap / 2), uint64_t{1} << 20);
   const uint64_t step = std::bit_floor(bytes) / 4;
   return bytes / step * step;
 }
 
-uint64_t GpuWorker::driver_bytes() const { return gpu_ == nullptr ? 0 : uint64_t{1} << 30; }
+uint64_t GpuWorker::driver_bytes() const { return card_ == nullptr ? 0 : uint64_t{1} << 30; }
 
 }  // namespace warpfuzz

@@ -18,7 +18,7 @@ class GpuWorker {
   /// Once the runtime is configured, so that a card that cannot be used is no case's fault.
   void open();
 
-  void begin_case(bool timed);
+  void begin_case() { shared_.large_case = false; }
   /// The case has turned out to be large, and gets more time and memory.
   void allow_large_case();
 
@@ -29,7 +29,7 @@ class GpuWorker {
 
  private:
   SharedState& shared_;
-  gpu::Gpu* gpu_ = nullptr;
+  const Capabilities* card_ = nullptr;
 };
 
 }  // namespace warpfuzz

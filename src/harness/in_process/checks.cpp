@@ -182,6 +182,8 @@ CheckResult check_property(const Body& property, const CheckOptions& options) {
   return PropertyCheck(property, options).check();
 }
 
-void use_device(std::string_view model) { Watch::configure(runtime::device_model_named(model)); }
+void use_device(std::string_view model, int gpus) {
+  Watch::configure(runtime::device_model_named(model), gpus);
+}
 
 }  // namespace warpfuzz

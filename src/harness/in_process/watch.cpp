@@ -44,7 +44,10 @@ void print_unwatched(const Finding& finding) {
 
 /// No test has failed for a finding outside any check, so the program must.
 void fail_for_unwatched_findings(int status, void* /*argument*/) {
-  if (status != 0 || !process().has_unwatched_finding) return;
+  if (status != 0) return;
+  // A kernel may still be waiting, and pending work may yet prove to have raced.
+  runtime::end_case();
+  if (!process().has_unwatched_finding) return;
   std::fputs("warpfuzz: the exit status is 1, since there were findings outside any check\n", stderr);
   std::fflush(nullptr);
   std::_Exit(1);
@@ -61,12 +64,14 @@ void fail_for_unwatched_findings(int status, void* /*argument*/) {
 
 std::string_view device_name() { return process().device; }
 
-void Watch::configure(const DeviceModel& model) {
+void Watch::configure(const DeviceModel& model, int gpus) {
+  if (gpus < 1 || gpus > kMaxDevices)
+    throw Refusal(fmt::format("use_device takes 1 to {} devices, and not {}", kMaxDevices, gpus));
   const auto on_memory_cap = [] {
     if (process().watches.empty())
       exit_refused("CUDA calls outside any check need more memory than the cap allows");
   };
-  runtime::configure({.backend = {.model = model, .on_finding = add_to_innermost},
+  runtime::configure({.backend = {.model = model, .devices = gpus, .on_finding = add_to_innermost},
                       .on_refusal = refuse_innermost,
                       .on_memory_cap = on_memory_cap});
   process().device = model.name;
@@ -90,20 +95,20 @@ Watch::Watch(const CaseSettings& settings) : settings_(settings) {
   }
   if (!process().watches.empty()) process().watches.back()->end_case();
   runtime::begin_case(settings);
-  const std::lock_guard lock(runtime::runtime_mutex());
+  const std::lock_guard lock(runtime::core_mutex());
   process().watches.push_back(this);
 }
 
 Watch::~Watch() {
   if (std::ranges::count(process().watches, this) == 0) return;
   finish();
-  const std::lock_guard lock(runtime::runtime_mutex());
+  const std::lock_guard lock(runtime::core_mutex());
   for (Finding& finding : observed_.findings) add_to_innermost(std::move(finding));
   if (!observed_.refusal.empty()) refuse_innermost(observed_.refusal);
 }
 
 void Watch::add_from_property(Finding finding) {
-  const std::lock_guard lock(runtime::runtime_mutex());
+  const std::lock_guard lock(runtime::core_mutex());
   if (runtime::case_summary().explains_host_failures() || !observed_.refusal.empty()) return;
   runtime::resolve_host_frames(finding);
   if (!finding.host_side) {
@@ -125,7 +130,7 @@ const Observed& Watch::finish() {
   if (std::ranges::find(watches, this) == watches.end()) return observed_;
   end_case();
   {
-    const std::lock_guard lock(runtime::runtime_mutex());
+    const std::lock_guard lock(runtime::core_mutex());
     std::erase(watches, this);
   }
   runtime::begin_case(watches.empty() ? CaseSettings{} : watches.back()->settings_);

@@ -32,7 +32,7 @@ class Watch {
   const Observed& finish();
 
   /// Starts the runtime afresh, with its findings going to the innermost watch.
-  static void configure(const DeviceModel& model);
+  static void configure(const DeviceModel& model, int gpus = 1);
 
  private:
   static void add_to_innermost(Finding finding);

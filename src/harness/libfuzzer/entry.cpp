@@ -6,6 +6,7 @@
 #include <map>
 
 #include "cuda/loader/linkage.hpp"
+#include "device/host_threads.hpp"
 #include "harness/execution/libfuzzer_api.hpp"
 #include "harness/libfuzzer/endings.hpp"
 #include "harness/libfuzzer/fuzzer.hpp"
@@ -18,6 +19,17 @@ namespace {
 
 /// The fuzzer is never destroyed, since libFuzzer reads its counters until the process ends.
 Fuzzer* fuzzer = nullptr;
+
+/// The threads that the program had before libFuzzer started its own, until the first input.
+std::optional<std::vector<runtime::HostThread>> program_threads;
+
+/// libFuzzer's thread that watches memory can neither wake a kernel nor touch pinned memory.
+void note_libfuzzers_threads() {
+  if (!program_threads) return;
+  for (const runtime::HostThread thread : runtime::other_program_threads())
+    runtime::set_own_thread(thread, std::ranges::count(*program_threads, thread) == 0);
+  program_threads.reset();
+}
 
 using FilesByDevice = std::map<std::string, std::vector<std::string>>;
 
@@ -78,12 +90,14 @@ int LLVMFuzzerInitialize(int* argc, char*** argv) try {
   const Invocation invocation = Invocation::parse({*argv, *argv + *argc});
   start(invocation);
   replace_arguments(invocation, *argc, *argv);
+  program_threads = warpfuzz::runtime::other_program_threads();
   return 0;
 } catch (const std::exception& error) {
   warpfuzz::libfuzzer::end_as_refusal(error.what());
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) try {
+  warpfuzz::libfuzzer::note_libfuzzers_threads();
   warpfuzz::libfuzzer::fuzzer->run(warpfuzz::view_of(data, size));
   return 0;
 } catch (const std::exception& error) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "cases/unchecked.hpp"
+#include <charconv>
 #include "device/control.hpp"
 #include "harness/libfuzzer/endings.hpp"
 #include "harness/libfuzzer/shortening.hpp"
@@ -33,6 +34,15 @@ Suppressions chosen_suppressions() {
   return path.empty() ? Suppressions{} : Suppressions::load(path);
 }
 
+int chosen_gpus() {
+  const std::string text = environment_variable("WARPFUZZ_GPUS");
+  int count = 1;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (!text.empty() && (error != std::errc() || *end != '\0' || count < 1 || count > kMaxDevices))
+    throw Refusal(fmt::format("WARPFUZZ_GPUS is '{}', but must be a number from 1 to {}", text, kMaxDevices));
+  return count;
+}
+
 }  // namespace
 
 Fuzzer::Fuzzer(Invocation invocation, Selection selection, const std::string& device)
@@ -44,6 +54,7 @@ Fuzzer::Fuzzer(Invocation invocation, Selection selection, const std::string& de
       suppressions_(chosen_suppressions()),
       token_to_keep_(invocation_.shortens() ? invocation_.token_of_file() : "") {
   state_.settings.memory_cap = kMemoryCap;
+  state_.settings.gpus = chosen_gpus();
   state_.request = {.describe = replays_, .budget_factor = kBudgetFactor};
   executor_.emplace(
       *targets_.front(), runtime::device_model_named(device), state_,

@@ -154,6 +154,7 @@ void use_gpu(const GpuUse& use, runtime::Options& options) {
 
 BackendOptions backend_options(const Settings& settings) {
   return {.model = runtime::device_model_named(settings.device.data()),
+          .devices = settings.gpus,
           .checks = settings.checks,
           .report_same_value_stores = settings.report_same_value_stores,
           .memory_cap = settings.memory_cap,

@@ -23,6 +23,7 @@ struct Settings {
 
   std::array<char, 32> device{};
   CheckSet checks;
+  int gpus = 1;
   bool report_same_value_stores = false;
   uint64_t memory_cap = 0;
   CaseSettings launches;

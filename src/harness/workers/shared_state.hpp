@@ -29,6 +29,7 @@ inline constexpr std::string_view kUnrepeatableMessage =
 /// `ExecutionSettings` applies to every case that a command runs.
 struct ExecutionSettings {
   CheckSet checks;
+  int gpus = 1;  ///< How many devices the emulator models.
   bool report_same_value_stores = false;
   uint64_t memory_cap = BackendOptions{}.memory_cap;
   uint64_t instruction_budget = CaseSettings{}.instruction_budget;

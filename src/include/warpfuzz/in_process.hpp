@@ -71,7 +71,7 @@ inline CheckResult check_launches(const std::function<void()>& body, const Check
 CheckResult check_property(const std::function<void(Case&)>& property, const CheckOptions& options = {});
 
 /// Starts afresh on a device model that `--device` accepts, and throws for any other. All device memory and
-/// streams are lost, so call it first. The default is the H100.
-void use_device(std::string_view model);
+/// streams are lost, so call it first. The default is one H100. `gpus` is as for `--gpus`.
+void use_device(std::string_view model, int gpus = 1);
 
 }  // namespace warpfuzz

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/emulator/program/draft.hpp"
+#include "backend/emulator/program/ir.hpp"
 
 namespace warpfuzz::checks {
 

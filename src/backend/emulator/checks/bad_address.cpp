@@ -37,7 +37,7 @@ std::optional<Owner> shared_owner(const Warp& warp, uint64_t address) {
 std::optional<Owner> local_owner(const Warp& warp, uint64_t address) {
   const uint64_t local = address - window_middle(kLocalWindow);
   const uint64_t object = local >> kLocalObjectShift;
-  StackRange range = warp.launch->kernel.local_objects.range_of(object);
+  StackRange range = warp.launch->local_objects.range_of(object);
   range.end = std::min(range.end, warp.frame->stack_base + warp.frame->function->stack_bytes);
   if (range.end <= range.begin) return std::nullopt;
   return Owner{fmt::format("a {}-byte local array", range.size()),
@@ -94,8 +94,13 @@ FindingKind kind_of_fault(const std::optional<Owner>& owner, uint64_t address, c
   return is_inside && address % use.bytes != 0 ? FindingKind::Misaligned : FindingKind::OutOfBounds;
 }
 
-std::string describe_fault(FindingKind kind, const Owner& owner, const MemoryUse& use) {
+std::string describe_fault(FindingKind kind, const Owner& owner, const MemoryUse& use, const Launch& launch) {
   if (kind == FindingKind::UseAfterFree) return "which has been freed";
+  if (owner.allocation != nullptr && (owner.allocation->origin.access & launch.access) == 0) {
+    return fmt::format(
+        "which is on device {}; the kernel runs on device {}, which has not been given access to it",
+        owner.allocation->origin.device, launch.device);
+  }
   if (kind == FindingKind::Misaligned) return fmt::format("which is not aligned to {} bytes", use.bytes);
   if (owner.offset < 0 || static_cast<uint64_t>(owner.offset) + use.bytes - use.spare_bytes > owner.size)
     return describe_miss(owner, use.bytes);
@@ -132,7 +137,7 @@ void report_bad_address(const Access& access, uint32_t lane) {
                   .sites = {site_of(std::string(verb_of(access.use)), warp, lane, access.instruction)}};
   finding.message = fmt::format("{}-byte {} at {}{}", access.use.bytes, verb_of(access.use),
                                 describe_address(warp, address, finding),
-                                owner ? ", " + describe_fault(kind, *owner, access.use) : "");
+                                owner ? ", " + describe_fault(kind, *owner, access.use, *warp.launch) : "");
   warp.launch->machine.reporter.fault(
       *warp.launch, std::move(finding),
       kind == FindingKind::Misaligned ? LaunchStatus::MisalignedAddress : LaunchStatus::IllegalAddress);

@@ -24,7 +24,7 @@ bool is_block_barrier(const Instruction& in) {
 }
 
 /// Every frame on the way to a block barrier.
-const Frames& barrier_frames(Kernel& kernel) {
+const Frames& barrier_frames(const Kernel& kernel) {
   if (kernel.barrier_frames) return *kernel.barrier_frames;
   Frames& frames = kernel.barrier_frames.emplace();
   for (const CallPath& path : kernel.call_paths) {
@@ -47,7 +47,7 @@ size_t parting_of(const Frames& one, const Frames& other) {
 
 }  // namespace
 
-BarrierGap gap_between(Kernel& kernel, const Site& one, const Site& other) {
+BarrierGap gap_between(const Kernel& kernel, const Site& one, const Site& other) {
   const Frames first = way_to(one);
   const Frames second = way_to(other);
   const size_t depth = parting_of(first, second);

@@ -5,6 +5,6 @@
 namespace warpfuzz::checks {
 
 /// Where a barrier is missing between two racing accesses of `kernel`.
-BarrierGap gap_between(emulator::Kernel& kernel, const Site& one, const Site& other);
+BarrierGap gap_between(const emulator::Kernel& kernel, const Site& one, const Site& other);
 
 }  // namespace warpfuzz::checks

@@ -8,7 +8,7 @@
 #include "backend/emulator/checks/plain_accesses.hpp"
 #include "backend/emulator/checks/race_finding.hpp"
 #include "backend/emulator/checks/row_history.hpp"
-#include "backend/emulator/execution/stretch.hpp"
+#include "backend/emulator/execution/coalesced_access.hpp"
 
 namespace warpfuzz::checks {
 
@@ -118,7 +118,7 @@ void RaceDetector::record(const Visit& visit, LaneMask lanes, LaneMask changed) 
 
 bool RaceDetector::is_ordered(Stamp earlier, const Warp& warp, uint32_t lane) const {
   return (earlier & StampInFlight) == 0 &&
-         launch_.order.precedes(format_.moment_of(earlier, warp.block->ordinal), warp, lane);
+         launch_.records.order.precedes(format_.time_of(earlier, warp.block->ordinal), warp, lane);
 }
 
 bool RaceDetector::may_overlap(Stamp earlier, Stamp later, bool changed) const {
@@ -147,7 +147,7 @@ void RaceDetector::judge_cell(const Visit& visit, uint32_t lane, uint32_t cell, 
 
 DoubtfulLoad::Lane* RaceDetector::find_doubtful(Stamp stamp, const Warp& observer, const Page& page,
                                                 uint32_t offset) {
-  const Moment moment = format_.moment_of(stamp, observer.block->ordinal);
+  const AccessTime moment = format_.time_of(stamp, observer.block->ordinal);
   Block* block = launch_.find_resident(moment.block);
   if (block == nullptr) return nullptr;
   const uint32_t lane = moment.thread % kWarpSize;
@@ -200,22 +200,23 @@ void RaceDetector::record_doubtful(const Access& access, const Operand& value, u
   record(visit, access.lanes, 0);
 }
 
-[[gnu::noinline]] void RaceDetector::start_rows_for(const Instruction& in, const Stretch& stretch) {
-  if (!stretch.is_shared) global_histories_.add(*stretch.page);
-  start_rows(launch_.machine.memory.meter(), *stretch.page, in.memory.bytes);
+[[gnu::noinline]] void RaceDetector::start_rows_for(const Instruction& in, const CoalescedAccess& coalesced) {
+  if (!coalesced.is_shared) global_histories_.add(*coalesced.page);
+  start_rows(launch_.machine.memory.meter(), *coalesced.page, in.memory.bytes);
 }
 
-bool RaceDetector::on_stretch(const Warp& warp, const Instruction& in, const Stretch& stretch) {
-  if (!reports_ && (stretch.is_shared || !wants_footprint_)) return true;
-  const AccessHistory& history = stretch.page->history;
-  if (history.form == HistoryForm::None) start_rows_for(in, stretch);
+bool RaceDetector::on_coalesced_access(const Warp& warp, const Instruction& in,
+                                       const CoalescedAccess& coalesced) {
+  if (!reports_ && (coalesced.is_shared || !wants_footprint_)) return true;
+  const AccessHistory& history = coalesced.page->history;
+  if (history.form == HistoryForm::None) start_rows_for(in, coalesced);
   if (history.form != HistoryForm::Rows || 1U << history.shift != in.memory.bytes) return false;
-  const uint32_t cell = stretch.offset >> history.shift;
-  const uint64_t cells = low_bits(stretch.lane_count) << (cell % kWarpSize);
+  const uint32_t cell = coalesced.offset >> history.shift;
+  const uint64_t cells = low_bits(coalesced.lane_count) << (cell % kWarpSize);
   const uint64_t step = format_.lane_step();
-  const Stamp first =
-      format_.make(warp.block->ordinal, warp.records.clocks.now, warp.index * kWarpSize + stretch.first_lane,
-                   warp.site_of(in), in.memory.writes ? StampWrite : 0);
+  const Stamp first = format_.make(warp.block->ordinal, warp.records.clocks.now,
+                                   warp.index * kWarpSize + coalesced.first_lane, warp.site_of(in),
+                                   in.memory.writes ? StampWrite : 0);
   const Stamp cell_zero = first - cell % kWarpSize * step;
   HistoryRow* const row = &history.rows[cell / kWarpSize];
   const auto next_cells = static_cast<LaneMask>(cells >> kWarpSize);
@@ -226,9 +227,10 @@ bool RaceDetector::on_stretch(const Warp& warp, const Instruction& in, const Str
     return true;
   }
   const PlainOrder order = plain_order(format_, *warp.block);
-  return record_in_row(row[0], {static_cast<LaneMask>(cells), cell_zero, step, stretch.is_shared}, order) &&
+  return record_in_row(row[0], {static_cast<LaneMask>(cells), cell_zero, step, coalesced.is_shared}, order) &&
          (next_cells == 0 ||
-          record_in_row(row[1], {next_cells, cell_zero + kWarpSize * step, step, stretch.is_shared}, order));
+          record_in_row(row[1], {next_cells, cell_zero + kWarpSize * step, step, coalesced.is_shared},
+                        order));
 }
 
 void RaceDetector::on_load(const Access& access, std::span<const Operand> values) {
@@ -281,7 +283,7 @@ void RaceDetector::confirm_cell(const Warp& warp, uint32_t lane, const DoubtfulL
   // The cell had no room for it. If the thread has given no order since, a store that came later races too.
   const Stamp write = page.history.last_write ? page.history.last_write[cell] : 0;
   const bool gave_no_order =
-      format_.moment_of(load.stamp, warp.block->ordinal).clock == warp.records.clocks.now;
+      format_.time_of(load.stamp, warp.block->ordinal).clock == warp.records.clocks.now;
   if (write != 0 && gave_no_order && !is_ordered(write, warp, lane)) {
     report(warp, confirmed, write, page.address + load.offset);
   }

@@ -10,7 +10,7 @@
 
 namespace warpfuzz::emulator {
 struct Launch;
-struct Stretch;
+struct CoalescedAccess;
 }  // namespace warpfuzz::emulator
 
 namespace warpfuzz::checks {
@@ -26,8 +26,8 @@ class RaceDetector {
   RaceDetector(emulator::Launch& launch, bool wants_footprint);
 
   /// Before the access is made. False if it must be made, and told of, lane by lane.
-  bool on_stretch(const emulator::Warp& warp, const emulator::Instruction& in,
-                  const emulator::Stretch& stretch);
+  bool on_coalesced_access(const emulator::Warp& warp, const emulator::Instruction& in,
+                           const emulator::CoalescedAccess& coalesced);
   void on_load(const emulator::Access& access, std::span<const emulator::Operand> values);
   /// The access's lanes that are not among `stored` only read, as in a failed compare-and-swap.
   void on_store(const emulator::Access& access, emulator::LaneMask stored, emulator::LaneMask changed);
@@ -38,16 +38,13 @@ class RaceDetector {
   void on_copy_started(const emulator::Access& access);
   void on_copy_landed(emulator::Warp& warp, const CopyInFlight& copy);
 
-  /// Ends the launch's histories.
-  std::vector<TouchedRange> take_footprint(bool masks_stores) {
-    return global_histories_.take_footprint(masks_stores);
-  }
+  GlobalHistories& global_histories() { return global_histories_; }
 
  private:
   struct Visit;
 
   bool records(const emulator::Access& access) const;
-  void start_rows_for(const emulator::Instruction& in, const emulator::Stretch& stretch);
+  void start_rows_for(const emulator::Instruction& in, const emulator::CoalescedAccess& coalesced);
   Visit begin_visit(const emulator::Access& access, uint32_t offset, uint32_t bytes, uint32_t flags);
   void record(const Visit& visit, emulator::LaneMask lanes, emulator::LaneMask changed);
   void record_doubtful(const emulator::Access& access, const emulator::Operand& value, uint32_t element);

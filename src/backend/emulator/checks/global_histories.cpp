@@ -19,7 +19,17 @@ constexpr uint64_t kUnpackedCells = 1 << 16;
 }  // namespace
 
 GlobalHistories::~GlobalHistories() {
+  if (!detached_.empty()) return;
   for (Page* page : pages_) page->history.clear();
+}
+
+void GlobalHistories::detach() {
+  for (Page* page : pages_) detached_.push_back(std::exchange(page->history, {}));
+}
+
+void GlobalHistories::attach() {
+  for (size_t i = 0; i < detached_.size(); ++i) pages_[i]->history = std::move(detached_[i]);
+  detached_.clear();
 }
 
 void GlobalHistories::make_cells(Page& page, uint32_t bytes) {
@@ -50,25 +60,30 @@ void GlobalHistories::note_unpacked(Page& page) {
   unpacked_.erase(unpacked_.begin(), unpacked_.begin() + static_cast<ptrdiff_t>(std::exchange(oldest_, 0)));
 }
 
-std::vector<TouchedRange> GlobalHistories::take_footprint(bool masks_stores) {
+std::vector<TouchedRange> GlobalHistories::footprint(bool masks_stores, bool is_last) {
   std::ranges::sort(pages_, {}, &Page::address);
-  Footprint footprint(masks_stores);
+  Footprint joined(masks_stores);
   std::vector<TouchedRange> pieces;
   for (size_t i = 0; i < pages_.size(); ++i) {
     Page& page = *pages_[i];
     if (i + 1 < pages_.size()) prefetch_rows(*pages_[i + 1]);
-    if (page.history.form == HistoryForm::Packed) unpack_history(meter_, page);
+    const bool was_packed = page.history.form == HistoryForm::Packed;
+    if (was_packed) unpack_history(meter_, page);
     append_touched_ranges(format_, page, pieces);
-    page.history.clear();
+    if (is_last) {
+      page.history.clear();
+    } else if (was_packed) {
+      pack_history(meter_, page);
+    }
     // Small registered buffers may lie in one page of the host, and then their pages have one address.
     if (i + 1 < pages_.size() && pages_[i + 1]->address == page.address) continue;
     std::ranges::sort(
         pieces, {}, [](const TouchedRange& range) { return std::tuple(range.begin, range.end, range.site); });
-    for (const TouchedRange& piece : pieces) footprint.add(piece);
+    for (const TouchedRange& piece : pieces) joined.add(piece);
     pieces.clear();
   }
-  pages_.clear();
-  return std::move(footprint).ranges();
+  if (is_last) pages_.clear();
+  return std::move(joined).ranges();
 }
 
 }  // namespace warpfuzz::checks

@@ -29,7 +29,12 @@ class GlobalHistories {
   }
   void unpack(emulator::Page& page);
 
-  std::vector<TouchedRange> take_footprint(bool masks_stores);
+  /// A page has room for one launch's history, so a suspended launch takes its own away until it runs again.
+  void detach();
+  void attach();
+
+  /// With `is_last`, the histories end.
+  std::vector<TouchedRange> footprint(bool masks_stores, bool is_last);
 
  private:
   struct Unpacked {
@@ -43,7 +48,8 @@ class GlobalHistories {
   emulator::MemoryMeter& meter_;
   const StampFormat& format_;
   std::vector<emulator::Page*> pages_;
-  std::vector<Unpacked> unpacked_;  ///< From `oldest_` on.
+  std::vector<emulator::AccessHistory> detached_;  ///< They are in the order of `pages_`.
+  std::vector<Unpacked> unpacked_;                 ///< From `oldest_` on.
   size_t oldest_ = 0;
   uint64_t unpacked_cells_ = 0;
   uint64_t extra_cells_ = 0;

@@ -9,7 +9,7 @@
 
 #include "backend/emulator/checks/sync_misuse.hpp"
 #include "backend/emulator/execution/launch.hpp"
-#include "support/errors.hpp"
+#include "model/function_names.hpp"
 
 namespace warpfuzz::checks {
 
@@ -207,7 +207,6 @@ uint64_t HangDetector::read_clock(Warp& warp) {
 
 void HangDetector::start_watching() {
   watching_ = true;
-  launch_.polled_host = false;
   for (const std::unique_ptr<Block>& block : launch_.resident) {
     for (Warp& warp : block->warps()) warp.records.loops = {};
   }
@@ -236,30 +235,34 @@ bool HangDetector::proves_hang(uint64_t executed) {
   return false;
 }
 
-void HangDetector::report_endless_loop() const {
-  const std::vector<Site> sites = whereabouts(launch_);
-  if (launch_.polled_host) {
-    throw Refusal(fmt::format(
-        "{} loops at {} on memory that the host may change. The emulator runs each kernel to its end "
-        "when it is launched, so it cannot run one that waits for the host",
-        launch_.kernel.info.name, describe_place(sites.front())));
+void report_endless_loop(const Launch& launch, std::span<const Launch* const> others,
+                         const Finding& context) {
+  Finding finding = {.kind = FindingKind::Hang,
+                     .message = "a loop never ends: its state repeats, and no thread changes memory",
+                     .sites = whereabouts(launch)};
+  if (!others.empty()) {
+    finding.message = "deadlock: each of these kernels waits for memory that none of them changes: " +
+                      kernel_title(launch.kernel.info.name);
   }
-  launch_.machine.reporter.fail(
-      launch_,
-      {.kind = FindingKind::Hang,
-       .message = "a loop never ends: its state repeats, and no thread changes memory",
-       .sites = sites},
-      LaunchStatus::Hang);
+  for (const Launch* other : others) {
+    const std::string title = kernel_title(other->kernel.info.name);
+    finding.message += ", " + title;
+    finding.sites.push_back(whereabouts(*other).front());
+    finding.sites.back().role = fmt::format("kernel {}, {}", title, finding.sites.back().role);
+  }
+  if (!context.message.empty()) finding.message += "\n" + context.message;
+  finding.sites.insert(finding.sites.end(), context.sites.begin(), context.sites.end());
+  launch.machine.reporter.fail(launch, std::move(finding), LaunchStatus::Hang);
 }
 
-void HangDetector::report_exhausted_budget() const {
-  launch_.machine.reporter.fail(launch_,
-                                {.kind = FindingKind::Hang,
-                                 .message = fmt::format("the kernel has not ended after {} warp instructions",
-                                                        launch_.machine.settings.instruction_budget),
-                                 .sites = whereabouts(launch_),
-                                 .unproven = true},
-                                LaunchStatus::Hang);
+void report_exhausted_budget(const Launch& launch) {
+  launch.machine.reporter.fail(launch,
+                               {.kind = FindingKind::Hang,
+                                .message = fmt::format("the kernel has not ended after {} warp instructions",
+                                                       launch.machine.settings.instruction_budget),
+                                .sites = whereabouts(launch),
+                                .unproven = true},
+                               LaunchStatus::Hang);
 }
 
 }  // namespace warpfuzz::checks

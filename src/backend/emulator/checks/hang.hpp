@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "backend/emulator/program/instruction.hpp"
+#include "model/finding.hpp"
 
 namespace warpfuzz::emulator {
 struct Block;
@@ -14,6 +16,12 @@ namespace warpfuzz::checks {
 
 /// For a block none of whose lanes can run.
 [[noreturn]] void report_deadlock(emulator::Block& block);
+/// For a launch that repeats itself on memory which nobody will change. `others` and `context` are as in
+/// `Backend::report_deadlock`.
+[[noreturn]] void report_endless_loop(const emulator::Launch& launch,
+                                      std::span<const emulator::Launch* const> others,
+                                      const Finding& context);
+[[noreturn]] void report_exhausted_budget(const emulator::Launch& launch);
 
 /// Proves that loops never end. Once memory has not changed for a while, each warp's state is saved at a
 /// backward branch and compared whenever it comes there again. The launch hangs if every lane that still runs
@@ -31,9 +39,6 @@ class HangDetector {
   uint64_t read_clock(emulator::Warp& warp);
   /// After each round of the scheduler.
   bool proves_hang(uint64_t executed);
-
-  [[noreturn]] void report_endless_loop() const;
-  [[noreturn]] void report_exhausted_budget() const;
 
  private:
   void start_watching();

@@ -29,10 +29,10 @@ LaneClocks for_all_lanes(uint32_t clock) {
   return clocks;
 }
 
-Known& known_to(Warp& warp, uint32_t lane) {
+ThreadClocks& known_to(Warp& warp, uint32_t lane) {
   warp.block->records.warps_differ = true;
   auto& known = warp.records.clocks.known;
-  if (!known) known = std::make_unique<std::array<Known, kWarpSize>>();
+  if (!known) known = std::make_unique<std::array<ThreadClocks, kWarpSize>>();
   return (*known)[lane];
 }
 
@@ -57,7 +57,7 @@ LaneClocks pool_and_tick(WarpClocks& clocks, LaneMask lanes) {
 HappensBefore::HappensBefore(uint64_t blocks)
     : base_(kKeyBitsPerBlock + std::min<uint32_t>(std::bit_width(blocks - 1), kMaxBlockBits)) {}
 
-bool HappensBefore::precedes(const Moment& earlier, const Warp& warp, uint32_t lane) const {
+bool HappensBefore::precedes(const AccessTime& earlier, const Warp& warp, uint32_t lane) const {
   const WarpClocks& clocks = warp.records.clocks;
   const uint32_t earlier_warp = earlier.thread / kWarpSize;
   const uint32_t earlier_lane = earlier.thread % kWarpSize;
@@ -69,7 +69,7 @@ bool HappensBefore::precedes(const Moment& earlier, const Warp& warp, uint32_t l
       return true;
     }
   }
-  const auto covers = [&](const Knowledge& knowledge) {
+  const auto covers = [&](const VectorClock& knowledge) {
     const auto under = [&](uint64_t key) {
       return earlier.clock < base_.clock_of(knowledge, key, earlier_lane);
     };
@@ -81,24 +81,24 @@ bool HappensBefore::precedes(const Moment& earlier, const Warp& warp, uint32_t l
          (clocks.known && covers((*clocks.known)[lane].acquired));
 }
 
-void HappensBefore::add(Known& to, const Known& more) {
+void HappensBefore::add(ThreadClocks& to, const ThreadClocks& more) {
   base_.add(to.acquired, more.acquired);
   base_.add(to.for_block, more.for_block);
   base_.add(to.for_device, more.for_device);
 }
 
-Known HappensBefore::known_to_any(const Warp& warp, LaneMask lanes) {
-  Known pooled;
+ThreadClocks HappensBefore::known_to_any(const Warp& warp, LaneMask lanes) {
+  ThreadClocks pooled;
   if (const auto& known = warp.records.clocks.known) {
     for (const uint32_t lane : each_lane(lanes)) add(pooled, (*known)[lane]);
   }
   return pooled;
 }
 
-Knowledge HappensBefore::past_of(Warp& warp, LaneMask lanes) {
+VectorClock HappensBefore::past_of(Warp& warp, LaneMask lanes) {
   BlockRecords& block = warp.block->records;
   block.warps_differ = true;
-  Knowledge past =
+  VectorClock past =
       base_.single(warp_key(warp.block->ordinal, warp.index), pool_and_tick(warp.records.clocks, lanes));
   if (block.settled != 0) {
     base_.add(past, base_.single(block_key(warp.block->ordinal), for_all_lanes(block.settled)));
@@ -126,13 +126,13 @@ void HappensBefore::pass_block_barrier(Block& block) {
 }
 
 void HappensBefore::arrive_at_counted_barrier(Warp& warp, uint32_t number) {
-  Known known = known_to_any(warp, kAllLanes);
+  ThreadClocks known = known_to_any(warp, kAllLanes);
   known.acquired = past_of(warp, kAllLanes);
   add(warp.block->records.at_counted_barrier[number], known);
 }
 
 void HappensBefore::pass_counted_barrier(Block& block, uint32_t number, uint32_t waiting_warps) {
-  const Known pooled = std::exchange(block.records.at_counted_barrier[number], {});
+  const ThreadClocks pooled = std::exchange(block.records.at_counted_barrier[number], {});
   for (const uint32_t index : each_lane(waiting_warps)) {
     for (uint32_t lane = 0; lane < kWarpSize; ++lane) known_to(block.warps()[index], lane) = pooled;
   }
@@ -142,7 +142,7 @@ void HappensBefore::synchronise_lanes(Warp& warp, LaneMask lanes) {
   warp.block->records.warps_differ = true;
   WarpClocks& clocks = warp.records.clocks;
   if (clocks.known) {
-    const Known pooled = known_to_any(warp, lanes);
+    const ThreadClocks pooled = known_to_any(warp, lanes);
     for (const uint32_t lane : each_lane(lanes)) (*clocks.known)[lane] = pooled;
   }
   if (lanes == warp.live) {
@@ -157,9 +157,9 @@ void HappensBefore::synchronise_lanes(Warp& warp, LaneMask lanes) {
 // Lanes that fence together release each other's past too. That lets a rare bug through, and makes a fence 32
 // times cheaper.
 void HappensBefore::fence(Warp& warp, LaneMask lanes, Scope scope) {
-  const Knowledge past = past_of(warp, lanes);
+  const VectorClock past = past_of(warp, lanes);
   for (const uint32_t lane : each_lane(lanes)) {
-    Known& known = known_to(warp, lane);
+    ThreadClocks& known = known_to(warp, lane);
     known.for_block = past;
     if (scope == Scope::Device) known.for_device = past;
   }
@@ -174,7 +174,7 @@ void HappensBefore::publish_finished_loads(const Access& access) {
   const bool is_flag = access.space == ptx::Space::Global && access.use.scope == Scope::Device &&
                        std::has_single_bit(access.lanes);
   if (!is_flag || block.records.settled == 0) return;
-  Knowledge& published = published_[access.location(first_lane(access.lanes))].to_device;
+  VectorClock& published = published_[access.location(first_lane(access.lanes))].to_device;
   base_.add(published, base_.single(loads_key(block.ordinal), for_all_lanes(block.records.settled)));
   // The warp looks back at earlier blocks with all of its lanes.
   base_.add(published, known_to_any(access.warp, kAllLanes).for_device);
@@ -182,17 +182,17 @@ void HappensBefore::publish_finished_loads(const Access& access) {
 
 bool HappensBefore::publish(const Access& access, LaneMask lanes) {
   Warp& warp = access.warp;
-  const Known& of_block = warp.block->records.known;
+  const ThreadClocks& of_block = warp.block->records.known;
   if (lanes == 0 || (!warp.records.clocks.known && !of_block.for_block)) return false;
   // The store itself comes after the fence, but whoever sees it has also seen it happen.
   LaneClocks stores{};
   for (const uint32_t lane : each_lane(lanes)) stores[lane] = warp.records.clocks.now + 1;
-  const Knowledge itself = base_.single(strong_key(warp.block->ordinal, warp.index), stores);
+  const VectorClock itself = base_.single(strong_key(warp.block->ordinal, warp.index), stores);
   const bool leaves_block = access.space == ptx::Space::Global && access.use.scope == Scope::Device;
   for (const uint32_t lane : each_lane(lanes)) {
-    const Known& own = known_to(warp, lane);
-    const Knowledge for_block = base_.join(of_block.for_block, own.for_block);
-    const Knowledge for_device = leaves_block ? base_.join(of_block.for_device, own.for_device) : nullptr;
+    const ThreadClocks& own = known_to(warp, lane);
+    const VectorClock for_block = base_.join(of_block.for_block, own.for_block);
+    const VectorClock for_device = leaves_block ? base_.join(of_block.for_device, own.for_device) : nullptr;
     if (!for_block) continue;
     Published& published = published_through(access)[access.location(lane)];
     if (for_device) base_.add(published.to_device, base_.join(for_device, itself));
@@ -210,9 +210,9 @@ void HappensBefore::acquire(const Access& access) {
     if (found == all_published.end()) continue;
     const Published& published = found->second;
     const auto in_block = published.to_block.find(access.warp.block->ordinal);
-    const Knowledge learnt = in_block == published.to_block.end()
-                                 ? published.to_device
-                                 : base_.join(in_block->second, published.to_device);
+    const VectorClock learnt = in_block == published.to_block.end()
+                                   ? published.to_device
+                                   : base_.join(in_block->second, published.to_device);
     // Order is transitive, so what a thread learns it may pass on with no fence of its own.
     if (learnt) add(known_to(access.warp, lane), {learnt, learnt, published.to_device});
   }

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "backend/emulator/checks/warp_records.hpp"
+#include "backend/emulator/checks/records.hpp"
 
 namespace warpfuzz::emulator {
 struct Access;
@@ -12,7 +12,7 @@ struct Block;
 namespace warpfuzz::checks {
 
 /// When and by whom an access was made.
-struct Moment {
+struct AccessTime {
   uint64_t block = 0;
   uint32_t thread = 0;
   uint32_t clock = 0;
@@ -27,7 +27,7 @@ class HappensBefore {
   explicit HappensBefore(uint64_t blocks);
 
   /// Whether `earlier` is ordered before what `lane` does now.
-  bool precedes(const Moment& earlier, const emulator::Warp& warp, uint32_t lane) const;
+  bool precedes(const AccessTime& earlier, const emulator::Warp& warp, uint32_t lane) const;
 
   void pass_block_barrier(emulator::Block& block);
   void arrive_at_counted_barrier(emulator::Warp& warp, uint32_t number);
@@ -42,12 +42,12 @@ class HappensBefore {
   void acquire(const emulator::Access& access);
 
  private:
-  Knowledge past_of(emulator::Warp& warp, emulator::LaneMask lanes);
-  void add(Known& to, const Known& more);
-  Known known_to_any(const emulator::Warp& warp, emulator::LaneMask lanes);
+  VectorClock past_of(emulator::Warp& warp, emulator::LaneMask lanes);
+  void add(ThreadClocks& to, const ThreadClocks& more);
+  ThreadClocks known_to_any(const emulator::Warp& warp, emulator::LaneMask lanes);
   std::unordered_map<uint64_t, Published>& published_through(const emulator::Access& access);
 
-  KnowledgeBase base_;
+  VectorClockPool base_;
   std::unordered_map<uint64_t, Published> published_;  ///< Through global memory.
 };
 

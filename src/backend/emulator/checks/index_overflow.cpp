@@ -21,8 +21,8 @@ class AddressSlice {
   AddressSlice(FlowGraph& graph, const Function& function)
       : function_(function), definitions_(graph.register_bytes.size()) {
     for (BasicBlock& block : graph.blocks) {
-      for (Draft& draft : block.drafts) {
-        if (!draft.results.empty()) definitions_[draft.results.front().slot].push_back(&draft);
+      for (IrInstruction& ir : block.code) {
+        if (!ir.results.empty()) definitions_[ir.results.front().slot].push_back(&ir);
       }
     }
   }
@@ -35,83 +35,81 @@ class AddressSlice {
       addresses.pop_back();
       if (reaches[number]) continue;
       reaches[number] = true;
-      for (const Draft* draft : definitions_[number]) {
-        if (!carries_index(*draft)) continue;
-        for_each_use(*draft, [&](const Operand& use) { addresses.push_back(use.slot); });
+      for (const IrInstruction* ir : definitions_[number]) {
+        if (!carries_index(*ir)) continue;
+        for_each_use(*ir, [&](const Operand& use) { addresses.push_back(use.slot); });
       }
     }
     return reaches;
   }
 
-  bool carries_index(const Draft& draft) const {
-    const Algebra algebra = draft.instruction.algebra;
+  bool carries_index(const IrInstruction& ir) const {
+    const Algebra algebra = ir.instruction.algebra;
     if (algebra == Algebra::None || algebra == Algebra::Quotient || algebra == Algebra::Mask) return false;
-    return draft.results.front().is_wide() ||
-           (!takes_remainder(draft) && !multiplies_by_hash_constant(draft));
+    return ir.results.front().is_wide() || (!takes_remainder(ir) && !multiplies_by_hash_constant(ir));
   }
 
  private:
   template <class Test>
   bool is_defined_by(const Operand& operand, Test test) const {
-    return operand.is_register() &&
-           std::ranges::any_of(definitions_[operand.slot], [&](const Draft* draft) { return test(*draft); });
+    return operand.is_register() && std::ranges::any_of(definitions_[operand.slot],
+                                                        [&](const IrInstruction* ir) { return test(*ir); });
   }
 
-  int32_t constant_factor(const Draft& draft) const {
-    const Algebra algebra = draft.instruction.algebra;
+  int32_t constant_factor(const IrInstruction& ir) const {
+    const Algebra algebra = ir.instruction.algebra;
     if (algebra != Algebra::Multiply && algebra != Algebra::MultiplyAdd) return 0;
-    const Operand& factor = draft.inputs[draft.inputs[1].is_register() ? 0 : 1];
+    const Operand& factor = ir.inputs[ir.inputs[1].is_register() ? 0 : 1];
     return factor.is_register() ? 0 : static_cast<int32_t>(constant_value(function_, factor));
   }
 
   /// Signed division adds a correction to its shifted value, hence the depth.
   bool is_quotient(const Operand& operand, int depth = 2) const {
-    return is_defined_by(operand, [&](const Draft& draft) {
-      const Algebra algebra = draft.instruction.algebra;
+    return is_defined_by(operand, [&](const IrInstruction& ir) {
+      const Algebra algebra = ir.instruction.algebra;
       if (algebra != Algebra::Add && algebra != Algebra::Copy) return algebra == Algebra::Quotient;
-      return depth > 0 && std::ranges::any_of(draft.inputs, [&](const Operand& input) {
-               return is_quotient(input, depth - 1);
-             });
+      return depth > 0 && std::ranges::any_of(
+                              ir.inputs, [&](const Operand& input) { return is_quotient(input, depth - 1); });
     });
   }
 
-  bool scales_quotient(const Draft& draft) const {
-    const Algebra algebra = draft.instruction.algebra;
+  bool scales_quotient(const IrInstruction& ir) const {
+    const Algebra algebra = ir.instruction.algebra;
     return (algebra == Algebra::Multiply || algebra == Algebra::MultiplyAdd ||
             algebra == Algebra::ShiftLeft) &&
-           (is_quotient(draft.inputs[0]) || is_quotient(draft.inputs[1]));
+           (is_quotient(ir.inputs[0]) || is_quotient(ir.inputs[1]));
   }
 
   /// nvcc writes `x % c` as `x - q * c`, `x + q * -c` or `x - (y & -c)`.
-  bool takes_remainder(const Draft& draft) const {
-    const auto adds_negative_multiple = [&](const Draft& product) {
+  bool takes_remainder(const IrInstruction& ir) const {
+    const auto adds_negative_multiple = [&](const IrInstruction& product) {
       return scales_quotient(product) && constant_factor(product) < 0;
     };
-    switch (draft.instruction.algebra) {
+    switch (ir.instruction.algebra) {
       case Algebra::Subtract:
-        return is_defined_by(draft.inputs[1], [&](const Draft& part) {
+        return is_defined_by(ir.inputs[1], [&](const IrInstruction& part) {
           return part.instruction.algebra == Algebra::Mask || scales_quotient(part);
         });
       case Algebra::Add:
-        return is_defined_by(draft.inputs[0], adds_negative_multiple) ||
-               is_defined_by(draft.inputs[1], adds_negative_multiple);
-      default: return adds_negative_multiple(draft);
+        return is_defined_by(ir.inputs[0], adds_negative_multiple) ||
+               is_defined_by(ir.inputs[1], adds_negative_multiple);
+      default: return adds_negative_multiple(ir);
     }
   }
 
   /// Such constants are hash multipliers and modular inverses, not strides.
-  bool multiplies_by_hash_constant(const Draft& draft) const {
-    const int64_t factor = constant_factor(draft);
+  bool multiplies_by_hash_constant(const IrInstruction& ir) const {
+    const int64_t factor = constant_factor(ir);
     return factor % 2 != 0 && std::abs(factor) > (1 << 29);
   }
 
   const Function& function_;
-  std::vector<std::vector<const Draft*>> definitions_;
+  std::vector<std::vector<const IrInstruction*>> definitions_;
 };
 
-bool can_overflow(const Draft& draft) {
-  const Algebra algebra = draft.instruction.algebra;
-  return algebra >= Algebra::Add && algebra <= Algebra::ShiftLeft && draft.results.front().bytes == 4;
+bool can_overflow(const IrInstruction& ir) {
+  const Algebra algebra = ir.instruction.algebra;
+  return algebra >= Algebra::Add && algebra <= Algebra::ShiftLeft && ir.results.front().bytes == 4;
 }
 
 LaneMask screen(const Warp& warp, const Instruction& in) {
@@ -193,23 +191,22 @@ void follow_narrow_arithmetic(const Warp& warp, const Instruction& in, uint32_t 
 
 void plan_overflow_tracking(FlowGraph& graph, const Function& function, bool enabled) {
   std::vector<uint32_t> addresses;
-  std::vector<Draft*> drafts;
+  std::vector<IrInstruction*> code;
   for (BasicBlock& block : graph.blocks) {
-    for (Draft& draft : block.drafts) {
-      drafts.push_back(&draft);
-      if (!enabled || draft.instruction.memory.bytes == 0) continue;
-      if (draft.inputs[0].is_register() && draft.inputs[0].is_wide())
-        addresses.push_back(draft.inputs[0].slot);
+    for (IrInstruction& ir : block.code) {
+      code.push_back(&ir);
+      if (!enabled || ir.instruction.memory.bytes == 0) continue;
+      if (ir.inputs[0].is_register() && ir.inputs[0].is_wide()) addresses.push_back(ir.inputs[0].slot);
     }
   }
   const AddressSlice slice(graph, function);
   const std::vector<bool> reaches = slice.reach(std::move(addresses));
-  std::erase_if(drafts, [&](Draft* draft) {
-    const bool followed = slice.carries_index(*draft) && reaches[draft->results.front().slot];
-    if (followed && can_overflow(*draft)) draft->instruction.watch |= WatchOverflow;
+  std::erase_if(code, [&](IrInstruction* ir) {
+    const bool followed = slice.carries_index(*ir) && reaches[ir->results.front().slot];
+    if (followed && can_overflow(*ir)) ir->instruction.watch |= WatchOverflow;
     return followed;
   });
-  for (Draft* draft : drafts) draft->algebra(Algebra::None);
+  for (IrInstruction* ir : code) ir->algebra(Algebra::None);
 }
 
 LaneMask lanes_that_may_overflow(const Warp& warp, const Instruction& in) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backend/emulator/execution/warp.hpp"
-#include "backend/emulator/program/draft.hpp"
+#include "backend/emulator/program/ir.hpp"
 
 /// `index-overflow`: a 32-bit offset whose exact value is lost when it is widened for an address.
 ///

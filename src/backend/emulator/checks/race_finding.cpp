@@ -49,7 +49,7 @@ void report_race(const Warp& warp, const StampFormat& format, Stamp own, Stamp o
   if (!reporter.is_new(launch, FindingKind::DataRace, both)) return;
 
   const auto site = [&](Stamp stamp) {
-    const Moment moment = format.moment_of(stamp, warp.block->ordinal);
+    const AccessTime moment = format.time_of(stamp, warp.block->ordinal);
     return Site{describe_access(stamp), source_stack(memory_site(stamp)),
                 ThreadPosition{position_in(launch.shape.grid, moment.block),
                                position_in(launch.shape.block, moment.thread)}};

@@ -44,7 +44,7 @@ void Reporter::begin_case() {
 
 bool Reporter::is_new(const Launch& launch, FindingKind kind, const Place& place) {
   // Only the host's call tells two uses of a library's kernel apart, so the runtime sees each launch's.
-  const uint64_t launch_number = place.is_users ? 0 : launch.machine.launches_in_case;
+  const uint64_t launch_number = place.is_users ? 0 : launch.number;
   return launch.checks.has(kind) && reported_.insert(key_of(launch, kind, place) + launch_number).second;
 }
 

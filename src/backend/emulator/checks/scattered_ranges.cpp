@@ -21,7 +21,7 @@ uint8_t common_width(std::span<const TouchedRange> ranges) {
   return static_cast<uint8_t>(1U << std::countr_zero(bounds));
 }
 
-/// Each instruction has a mask of its own for a stretch, so that a finding names the right line.
+/// Each instruction has a mask of its own for a window, so that a finding names the right line.
 uint64_t& mask_for(std::vector<TouchedRange>& masked, const TouchedRange& empty) {
   for (auto at = masked.rbegin(); at != masked.rend() && at->mask != 0 && at->begin == empty.begin; ++at) {
     if (at->site == empty.site) return at->mask;
@@ -30,16 +30,16 @@ uint64_t& mask_for(std::vector<TouchedRange>& masked, const TouchedRange& empty)
 }
 
 void add_masked(std::vector<TouchedRange>& masked, const TouchedRange& range, uint8_t width) {
-  const uint64_t stretch = TouchedRange::kMaskBits * width;
+  const uint64_t window = TouchedRange::kMaskBits * width;
   for (DeviceAddress at = range.begin, end = 0; at < range.end; at = end) {
-    const DeviceAddress start = at - at % stretch;
-    if (at == start && range.end - at >= stretch) {
-      end = range.end - range.end % stretch;
+    const DeviceAddress start = at - at % window;
+    if (at == start && range.end - at >= window) {
+      end = range.end - range.end % window;
       masked.push_back({at, end, range.kind, range.site});
       continue;
     }
-    end = std::min(range.end, start + stretch);
-    mask_for(masked, {start, start + stretch, range.kind, range.site, width}) |=
+    end = std::min(range.end, start + window);
+    mask_for(masked, {start, start + window, range.kind, range.site, width}) |=
         emulator::low_bits((end - at) / width) << (at - start) / width;
   }
 }

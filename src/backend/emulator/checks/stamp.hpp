@@ -47,7 +47,7 @@ class StampFormat {
 
   uint32_t site_of(Stamp stamp) const { return (stamp & (lane_step() - 1)) >> kFlagBits; }
   /// In a grid with more blocks than fit, the high bits are taken from `current_block`.
-  Moment moment_of(Stamp stamp, uint64_t current_block) const {
+  AccessTime time_of(Stamp stamp, uint64_t current_block) const {
     const uint64_t block =
         (current_block & ~emulator::low_bits(kBits - block_shift_)) | stamp >> block_shift_;
     return {block, static_cast<uint32_t>((stamp >> thread_shift_) & emulator::low_bits(kThreadBits)),

@@ -102,6 +102,16 @@ void judge_barrier_sites(Block& block) {
   }
 }
 
+void report_partial_warp(const Warp& warp, const Instruction& in, LaneMask lanes) {
+  Reporter& reporter = warp.launch->machine.reporter;
+  if (!reporter.is_new(*warp.launch, FindingKind::SyncMisuse, place_of(in, warp.frame))) return;
+  reporter.report(*warp.launch, {.kind = FindingKind::SyncMisuse,
+                                 .message = fmt::format(
+                                     "a matrix instruction needs all 32 lanes of a warp, but {} take part",
+                                     std::popcount(lanes)),
+                                 .sites = {site_of("matrix instruction", warp, first_lane(lanes), in)}});
+}
+
 void judge_barrier_counts(Block& block) {
   for (const BlockRecords::Mismatch& mismatch : block.records.mismatches) {
     const Warp& one = block.warps()[mismatch.warps[0]];

@@ -14,6 +14,9 @@ void judge_member_masks(const emulator::Warp& warp, const emulator::Instruction&
 /// When a whole-block barrier is complete. Lanes of one warp must be at one `bar.sync`. Warps may be at
 /// different ones, as hardware allows, provided that they go on to pass equally many.
 void judge_barrier_sites(emulator::Block& block);
+/// For a matrix instruction that not all 32 lanes execute.
+void report_partial_warp(const emulator::Warp& warp, const emulator::Instruction& in,
+                         emulator::LaneMask lanes);
 /// When a block has finished.
 void judge_barrier_counts(emulator::Block& block);
 

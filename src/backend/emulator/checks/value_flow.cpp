@@ -19,7 +19,8 @@ constexpr uint64_t kAllBits = ~uint64_t{0};
 using MovedBits = std::array<Lanes<uint64_t>, kMaxMovedOperands>;
 
 void confirm_loads(Warp& warp, LaneMask lanes, Shadow& shadow) {
-  if (shadow.loads != 0) warp.launch->races.confirm_loads(warp, lanes, std::exchange(shadow.loads, 0));
+  if (shadow.loads != 0)
+    warp.launch->records.races.confirm_loads(warp, lanes, std::exchange(shadow.loads, 0));
 }
 
 /// For a value that is stored or sent to other lanes: unset bytes travel on with it.

@@ -1,9 +1,8 @@
 #include "backend/emulator/execution/access.hpp"
 
-#include "backend/emulator/checks/bad_address.hpp"
-#include "backend/emulator/checks/uninitialized_read.hpp"
+#include "backend/emulator/checks/hooks.hpp"
+#include "backend/emulator/execution/coalesced_access.hpp"
 #include "backend/emulator/execution/launch.hpp"
-#include "backend/emulator/execution/stretch.hpp"
 #include "backend/emulator/vectorised.hpp"
 
 namespace warpfuzz::emulator {
@@ -56,7 +55,7 @@ MemoryObject* object_for(Access& access, uint64_t address) {
 LaneMask take_local_lanes(Access& access, uint32_t lead) {
   Warp& warp = access.warp;
   const uint32_t object = access.low[lead] >> kLocalObjectShift;
-  StackRange range = warp.launch->kernel.local_objects.range_of(object);
+  StackRange range = warp.launch->local_objects.range_of(object);
   range.end = std::min(range.end, warp.frame->stack_base + warp.frame->function->stack_bytes);
   if (access.high[lead] != window_middle(kLocalWindow) >> 32 || access.use.space == Space::Global) range = {};
   access.space = Space::Local;
@@ -124,7 +123,7 @@ void divert_to_poison(Access& access, LaneMask lanes) {
     page->data = page->storage.data();
   }
   page->forget(meter, 0, kBytes);
-  checks::mark_as_poison(meter, *page, 0, kBytes);
+  hooks::on_access_dropped(meter, *page);
   access.page = page.get();
   access.space = Space::Param;
   access.lanes = lanes;
@@ -161,18 +160,13 @@ void prefetch_remaining_lanes(const Access& access) {
 }
 
 void note_poll(const Access& access) {
-  if (access.space != Space::Global && access.space != Space::Shared) return;
+  if (!access.is_visible_to_others()) return;
   Launch& launch = *access.warp.launch;
   access.warp.polled = access.warp.polled_since_clock = true;
-  launch.polled_global |= access.space == Space::Global;
-  if (!access.page->always_set) return;
-  // Managed memory stands in for device memory far more often than it carries signals from the host.
-  const GlobalMemory::Entry* entry = launch.machine.memory.find(access.address(first_lane(access.lanes)));
-  launch.polled_host |= entry->allocation.origin.kind == MemoryKind::Pinned;
-}
-
-bool is_visible_to_others(const Access& access) {
-  return access.space == Space::Global || access.space == Space::Shared;
+  access.warp.executed_at_last_poll = access.warp.executed;
+  if (access.space != Space::Global) return;
+  launch.polled_global = true;
+  launch.polled_words.note(access);
 }
 
 }  // namespace
@@ -195,9 +189,10 @@ bool Access::next() {
   const bool is_first = page == nullptr;
   static const auto kTakeLanes = vectorised<take_lanes>();
   if (const LaneMask faulting = kTakeLanes(*this)) [[unlikely]] {
-    for (const uint32_t lane : each_lane(faulting)) checks::report_bad_address(*this, lane);
+    for (const uint32_t lane : each_lane(faulting)) hooks::on_bad_address(*this, lane);
     divert_to_poison(*this, faulting);
   }
+  if (use.strong && use.writes && page->always_set) warp.launch->note_signal_to_host(*page);
   remaining &= ~lanes;
   if (is_first && remaining != 0 && std::has_single_bit(lanes) && space == Space::Global)
     prefetch_remaining_lanes(*this);
@@ -235,40 +230,19 @@ std::string read_string(Warp& warp, const Instruction& in, uint32_t lane, uint64
 }
 
 void finish_load(Access& access, std::span<const Operand> values) {
-  if (access.page->unset) checks::load_unset_bytes(access, values);
-  if (!is_visible_to_others(access)) return;
-  Launch& launch = *access.warp.launch;
-  if (access.use.strong) {
-    note_poll(access);
-    launch.order.acquire(access);
-  }
-  launch.races.on_load(access, values);
+  if (access.use.strong) note_poll(access);
+  hooks::on_load(access, values);
 }
 
 void finish_store(Access& access, std::span<const Operand> values, LaneMask changed) {
-  Launch& launch = *access.warp.launch;
-  checks::store_unset_bytes(access, values);
-  if (!is_visible_to_others(access)) return;
-  launch.changes += changed != 0 ? 1 : 0;
-  launch.races.on_store(access, access.lanes, changed);
-  if (!access.use.strong) return;
-  launch.order.publish(access, access.lanes);
-  launch.order.publish_finished_loads(access);
+  if (changed != 0 && access.is_visible_to_others()) ++access.warp.launch->changes;
+  hooks::on_store(access, values, changed);
 }
 
 void finish_atomic(Access& access, LaneMask stored, LaneMask changed) {
-  Launch& launch = *access.warp.launch;
-  checks::update_unset_bytes(access, stored);
-  if (!is_visible_to_others(access)) return;
-  launch.changes += changed != 0 ? 1 : 0;
-  if (access.use.reads) {
-    note_poll(access);
-    launch.order.acquire(access);
-  }
-  launch.races.on_store(access, stored, changed);
-  // Lanes of one instruction also see each other's updates.
-  if (launch.order.publish(access, stored) && access.use.reads && !std::has_single_bit(access.lanes))
-    launch.order.acquire(access);
+  if (changed != 0 && access.is_visible_to_others()) ++access.warp.launch->changes;
+  if (access.use.reads) note_poll(access);
+  hooks::on_atomic(access, stored, changed);
 }
 
 }  // namespace warpfuzz::emulator

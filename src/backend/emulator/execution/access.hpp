@@ -24,6 +24,7 @@ struct Access {
   bool next();
   /// Whether the current lanes have a bad address.
   bool was_dropped() const;
+  bool is_visible_to_others() const { return space == ptx::Space::Global || space == ptx::Space::Shared; }
 
   uint64_t address(uint32_t lane) const { return uint64_t{high[lane]} << 32 | low[lane]; }
   /// The same for a lane of the current page, whichever pool or sub-allocation it goes through.

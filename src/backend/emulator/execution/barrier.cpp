@@ -1,6 +1,6 @@
 #include "backend/emulator/execution/barrier.hpp"
 
-#include "backend/emulator/checks/sync_misuse.hpp"
+#include "backend/emulator/checks/hooks.hpp"
 #include "backend/emulator/execution/collective.hpp"
 #include "backend/emulator/execution/launch.hpp"
 
@@ -50,7 +50,7 @@ void count_arrived_warp(Warp& warp, uint32_t number) {
       lanes_waiting_at(warp, number) != warp.live)
     return;
   barrier.arrived_warps |= kLaneBit[warp.index];
-  warp.launch->order.arrive_at_counted_barrier(warp, number);
+  hooks::on_counted_barrier_reached(warp, number);
   for (LaneGroup& group : warp.parked) {
     if (kind_of(group.waiting_in()) == BarrierKind::Arrive) group.wait = Wait::None;
   }
@@ -69,7 +69,7 @@ void settle_counted(Warp& warp, uint32_t number) {
   const bool no_more_can_come = (barrier.arrived_warps | exited) == low_bits(block.warps().size());
   const uint32_t arrived = barrier.arrived_warps | (no_more_can_come ? exited : 0);
   if (std::popcount(arrived) * kWarpSize < barrier.expected_threads) return;
-  warp.launch->order.pass_counted_barrier(block, number, waiting);
+  hooks::on_counted_barrier_passed(warp, number, waiting);
   release(block, number, waiting);
 }
 
@@ -78,9 +78,7 @@ void settle_counted(Warp& warp, uint32_t number) {
   const Barrier& barrier = block.barriers[number];
   if (barrier.expected_threads != 0) return settle_counted(warp, number);
   if (barrier.arrived_threads < block.live_threads) return;
-  ++block.records.barriers_passed;
-  if (barrier.may_have_other_sites) checks::judge_barrier_sites(block);
-  warp.launch->order.pass_block_barrier(block);
+  hooks::on_block_barrier(*warp.launch, block, barrier);
   release(block, number, static_cast<uint32_t>(low_bits(block.warps().size())));
 }
 
@@ -106,7 +104,7 @@ void exit_lanes(Warp& warp) {
   warp.pause();
   warp.live &= ~lanes;
   warp.block->live_threads -= lane_count(lanes);
-  warp.records.barriers_passed = warp.block->records.barriers_passed;
+  hooks::on_lanes_exited(warp);
   ++warp.launch->changes;
   for (Frame* frame = warp.frame; frame != nullptr; frame = frame->caller) warp.leave_frame(*frame, lanes);
   if (!warp.parked.empty()) release_collectives(warp);

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "backend/emulator/checks/sync_misuse.hpp"
+#include "backend/emulator/checks/hooks.hpp"
 #include "backend/emulator/vectorised.hpp"
 
 namespace warpfuzz::emulator {
@@ -58,7 +58,7 @@ bool all_have_met(const Warp& warp, const uint32_t* masks, LaneMask lanes) {
 }
 
 [[gnu::noinline]] void wait_for_members(Warp& warp, const Instruction& in, LaneMask lanes) {
-  checks::judge_member_masks(warp, in, lanes);
+  hooks::on_uneven_masks(warp, in, lanes);
   warp.park(Wait::Collective);
   release_collectives(warp);
 }

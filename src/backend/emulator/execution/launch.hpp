@@ -4,11 +4,10 @@
 #include <memory>
 #include <vector>
 
-#include "backend/emulator/checks/data_race.hpp"
-#include "backend/emulator/checks/hang.hpp"
-#include "backend/emulator/checks/happens_before.hpp"
-#include "backend/emulator/checks/reporter.hpp"
+#include "backend/emulator/checks/state.hpp"
 #include "backend/emulator/execution/block.hpp"
+#include "backend/emulator/execution/local_objects.hpp"
+#include "backend/emulator/execution/polled_words.hpp"
 #include "backend/emulator/memory/global_memory.hpp"
 
 namespace warpfuzz::emulator {
@@ -32,25 +31,35 @@ struct LaunchFailure {
   LaunchStatus status;
 };
 
-/// One running kernel.
+/// One kernel from its start to its end. It owns all that is particular to it, so that any number of launches
+/// of one kernel can be under way.
 struct Launch {
-  Launch(Machine& on, Kernel& code, const LaunchRequest& request);
+  Launch(Machine& on, const Kernel& code, const LaunchRequest& request);
+  Launch(const Launch&) = delete;
+  Launch& operator=(const Launch&) = delete;
 
   Machine& machine;
-  Kernel& kernel;
+  const Kernel& kernel;
+  uint64_t number;  ///< It counts the launches of the case.
   LaunchShape shape;
   CheckSet checks;
-  const std::byte* parameter_bytes;
+  int device;
+  AccessMask access;
+  std::vector<std::byte> parameters;
   std::map<uint64_t, MemoryObject> addressed_parameters;
+  std::vector<Lanes<uint32_t>>
+      constants;  ///< The kernel's own, with its parameters and dimensions filled in.
+  LocalObjects local_objects;
   uint64_t grid_workspace = 0;  ///< The address of a cooperative launch's grid barrier.
   std::vector<std::unique_ptr<Block>> resident;
-  std::vector<std::unique_ptr<MemoryObject>> freed;  ///< By device `free`; records may still point into them.
 
   uint64_t changes = 0;        ///< Counts what may end a wait: stores of new values, and exits.
   bool polled_global = false;  ///< Some thread may be waiting for another block.
-  bool polled_host = false;    ///< Some thread may be waiting for the host.
   bool idled = false;          ///< Some lanes went to rest in this round.
-  uint8_t* edges;              ///< `Coverage::edges`, or null.
+  PolledWords polled_words;
+  bool signals_host = false;
+  std::map<DeviceAddress, std::vector<std::byte>> host_pages;  ///< As in `OperationResult`.
+  uint8_t* edges;                                              ///< `Coverage::edges`, or null.
   std::array<uint8_t, 1024> comparison_samples{};
 
   Poison poison = Poison::None;
@@ -58,15 +67,15 @@ struct Launch {
       nullptr;                        ///< The last instruction whose address or guard it decided.
   std::unique_ptr<Page> poison_page;  ///< Dropped accesses go there.
 
-  checks::HappensBefore order;
-  checks::RaceDetector races;
-  checks::HangDetector hangs;
+  checks::LaunchRecords records;
 
   void count_edge(uint32_t hash) const {
     if (edges == nullptr) return;
     uint8_t& count = edges[hash % Coverage::kEdgeCount];
     count += count != UINT8_MAX ? 1 : 0;
   }
+  /// Call it before an atomic or volatile store to a page of the host's.
+  void note_signal_to_host(const Page& page);
   Block* find_resident(uint64_t ordinal) const;
   /// For a kernel that takes its address. Null if there is no such parameter.
   MemoryObject* parameter(uint64_t index);
@@ -79,7 +88,5 @@ inline Dim3 position_in(const Dim3& extent, uint64_t index) {
   return {static_cast<uint32_t>(index % extent.x), static_cast<uint32_t>(row % extent.y),
           static_cast<uint32_t>(row / extent.y)};
 }
-
-LaunchResult run_launch(Machine& machine, Kernel& kernel, const LaunchRequest& request);
 
 }  // namespace warpfuzz::emulator

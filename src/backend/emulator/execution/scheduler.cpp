@@ -1,8 +1,7 @@
 #include "backend/emulator/execution/scheduler.hpp"
+#include "backend/emulator/checks/hooks.hpp"
 
 #include <algorithm>
-
-#include "backend/emulator/checks/sync_misuse.hpp"
 
 namespace warpfuzz::emulator {
 namespace {
@@ -10,6 +9,11 @@ namespace {
 constexpr uint64_t kPlainTurn = 4096;
 /// A wait that does not look like polling gets one more block after this many instructions.
 constexpr uint64_t kPatience = 1 << 20;
+/// A grid that polls the same words for this many rounds seems to wait for another kernel or the host. Proof
+/// would take too long for a wait that watches the clock, and never comes for one that counts its tries.
+constexpr uint64_t kWaitingRounds = 64;
+/// A warp that has not polled for this many instructions is still working.
+constexpr uint64_t kLongestPollingLoop = 512;
 constexpr uint64_t kBudgetsOfASteadyGrid = 10;
 /// A long launch shows its findings about once a second.
 constexpr uint64_t kReportInterval = 1 << 25;
@@ -19,9 +23,10 @@ constexpr uint64_t kReportInterval = 1 << 25;
 Scheduler::Scheduler(Launch& launch, const LaunchRequest& request)
     : launch_(launch),
       plain_(launch.machine.settings.schedule_seed == 0),
-      random_(scramble(launch.machine.settings.schedule_seed) + launch.machine.launches_in_case),
+      random_(scramble(launch.machine.settings.schedule_seed) + launch.number),
       max_resident_(std::max<uint64_t>(request.max_resident_blocks, 1)),
-      longest_turn_(kPlainTurn) {
+      longest_turn_(kPlainTurn),
+      rounds_before_suspending_(kWaitingRounds) {
   if (plain_) return;
   wanted_resident_ = std::min(max_resident_, uint64_t{1} << random_.below(3));
   longest_turn_ = kPlainTurn >> (3 * random_.below(3));
@@ -60,7 +65,8 @@ void Scheduler::run_block(Block& block) {
     growth_.watch(launch_.machine.memory.meter(), executed_);
   }
   const auto is_ready = [](const Warp& warp) { return warp.ready_lanes() != 0; };
-  if (executed_ == executed_before && std::ranges::none_of(warps, is_ready)) checks::report_deadlock(block);
+  if (executed_ == executed_before && std::ranges::none_of(warps, is_ready))
+    hooks::on_block_deadlocked(block);
 }
 
 /// A grid whose blocks keep finishing is large and not hung, so it goes on if its end is in sight.
@@ -78,7 +84,7 @@ void Scheduler::run_round() {
   const size_t first = first_of(count);
   for (size_t turn = 0; turn < count; ++turn) {
     // Before the turn, when the block still has threads to blame.
-    if (is_over_budget()) launch_.hangs.report_exhausted_budget();
+    if (is_over_budget()) hooks::on_budget_exhausted(launch_);
     run_block(*launch_.resident[(first + turn) % count]);
   }
 }
@@ -86,19 +92,36 @@ void Scheduler::run_round() {
 void Scheduler::retire_finished_blocks() {
   for (std::unique_ptr<Block>& block : launch_.resident) {
     if (block->live_threads != 0) continue;
-    checks::judge_barrier_counts(*block);
+    hooks::on_block_finished(*block);
     launch_.machine.spare_blocks.push_back(std::move(block));
   }
   std::erase(launch_.resident, nullptr);
 }
 
 void Scheduler::show_progress() {
-  launch_.machine.reporter.flush();
+  hooks::flush_findings(launch_);
   if (const auto& tell = launch_.machine.options.on_progress)
     tell(admitted_ - launch_.resident.size(), launch_.shape.grid.volume());
 }
 
-void Scheduler::run() {
+bool Scheduler::seems_to_wait() const {
+  const PolledWords& words = launch_.polled_words;
+  if (words.settled_rounds() < rounds_before_suspending_ || !words.can_wake()) return false;
+  const auto is_working = [](const Warp& warp) {
+    return warp.ready_lanes() != 0 && warp.executed - warp.executed_at_last_poll > kLongestPollingLoop;
+  };
+  return std::ranges::none_of(
+      launch_.resident, [&](const auto& block) { return std::ranges::any_of(block->warps(), is_working); });
+}
+
+void Scheduler::wake() {
+  ++launch_.changes;
+  launch_.polled_words = {};
+  rounds_before_suspending_ = kWaitingRounds;
+  is_stuck_ = false;
+}
+
+bool Scheduler::run() {
   for (admit_blocks(); !launch_.resident.empty(); admit_blocks()) {
     const uint64_t changes_before = launch_.changes;
     launch_.idled = false;
@@ -106,13 +129,19 @@ void Scheduler::run() {
     run_round();
     retire_finished_blocks();
     if (executed_ / kReportInterval != executed_before / kReportInterval) show_progress();
-    const bool may_wait_for_blocks = launch_.polled_global && launch_.changes == changes_before;
+    const bool was_quiet = launch_.changes == changes_before;
+    const bool may_wait_for_blocks = launch_.polled_global && was_quiet;
     const bool widened = may_wait_for_blocks && launch_.idled && widen(launch_.resident.size());
     if (executed_ - executed_at_last_admission_ > kPatience && launch_.polled_global && !widened) widen(1);
-    if (launch_.hangs.proves_hang(executed_) && !(may_wait_for_blocks && widen(launch_.resident.size()))) {
-      launch_.hangs.report_endless_loop();
-    }
+    launch_.polled_words.end_round(was_quiet && !widened);
+    const bool repeats = hooks::proves_hang(launch_, executed_);
+    if (!(repeats || seems_to_wait()) || (may_wait_for_blocks && widen(launch_.resident.size()))) continue;
+    if (!launch_.polled_words.can_wake()) hooks::on_endless_loop(launch_);
+    is_stuck_ = repeats;
+    rounds_before_suspending_ *= 2;
+    return false;
   }
+  return true;
 }
 
 }  // namespace warpfuzz::emulator

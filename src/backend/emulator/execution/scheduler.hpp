@@ -13,8 +13,13 @@ class Scheduler {
  public:
   Scheduler(Launch& launch, const LaunchRequest& request);
 
-  /// Throws `LaunchFailure`.
-  void run();
+  /// Returns true when the grid has ended, and false when it waits for something outside itself. It can then
+  /// be called again. Throws `LaunchFailure`.
+  bool run();
+  /// Memory that the grid was waiting for has changed.
+  void wake();
+  /// Whether the grid provably repeats itself until it is woken.
+  bool is_stuck() const { return is_stuck_; }
   uint64_t executed() const { return executed_; }
 
  private:
@@ -24,6 +29,7 @@ class Scheduler {
   void retire_finished_blocks();
   void show_progress();
   bool is_over_budget() const;
+  bool seems_to_wait() const;
   /// Returns whether that lets in a block that is waiting.
   bool widen(uint64_t more_blocks);
   uint64_t first_of(uint64_t count) { return plain_ ? 0 : random_.below(count); }
@@ -39,6 +45,8 @@ class Scheduler {
   uint64_t admitted_ = 0;
   uint64_t executed_ = 0;
   uint64_t executed_at_last_admission_ = 0;
+  uint64_t rounds_before_suspending_;
+  bool is_stuck_ = false;
 };
 
 }  // namespace warpfuzz::emulator

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "backend/emulator/checks/index_overflow.hpp"
-#include "backend/emulator/checks/value_flow.hpp"
+#include "backend/emulator/checks/hooks.hpp"
 #include "backend/emulator/execution/launch.hpp"
 #include "backend/emulator/program/reached_lines.hpp"
 
@@ -36,10 +35,7 @@ void sample_comparison(Warp& warp, const Instruction& in, LaneMask lanes) {
 [[gnu::noinline]] void observe(Warp& warp, const Instruction& in, LaneMask lanes) {
   if ((in.watch & WatchComparison) != 0 && lanes != 0) sample_comparison(warp, in, lanes);
   if ((in.watch & WatchFirstRun) != 0 && lanes != 0) reach_lines(in, warp.launch->machine.options);
-  const LaneMask overflowing =
-      (in.watch & WatchOverflow) != 0 ? checks::lanes_that_may_overflow(warp, in) & lanes : 0;
-  if (overflowing != 0 || warp.frame->shadow.may_concern(in))
-    checks::follow_values(warp, in, lanes, overflowing);
+  hooks::on_instruction(warp, in, lanes);
 }
 
 void interpret(Warp& warp) {
@@ -91,10 +87,10 @@ void Warp::set_value(const Operand& operand, uint32_t lane, uint64_t bits) const
 void Warp::start(LaneMask lanes) {
   live = lanes;
   active = resting = 0;
-  executed = diverged_since = changes_at_last_poll = 0;
+  executed = diverged_since = changes_at_last_poll = executed_at_last_poll = 0;
   polled = polled_since_clock = false;
   futile_polls = 0;
-  records.reset();
+  hooks::on_warp_started(*this);
   spare_frames.clear();
   for (size_t left = frames.size(); left != 0; --left) spare_frames.push_back(frames[left - 1].get());
   const Function& entry = launch->kernel.functions.front();
@@ -118,6 +114,7 @@ Frame& Warp::open_frame(const Function& function, LaneMask lanes, Frame* caller)
   }
   opened.shadow.reset(function.frame.slots);
   opened.function = &function;
+  opened.constants = (caller == nullptr ? launch->constants : function.constants).data();
   opened.lanes = lanes;
   opened.caller = caller;
   opened.depth = caller == nullptr ? 0 : caller->depth + 1;
@@ -179,7 +176,7 @@ LaneMask Warp::ready_lanes() const {
 void run_turn(Warp& warp, uint64_t instructions) {
   warp.turn_end = warp.executed + instructions;
   while (warp.executed < warp.turn_end && warp.resume()) {
-    warp.records.loops.ran |= warp.active;
+    hooks::on_lanes_running(warp);
     interpret(warp);
     if (warp.active == 0) continue;
     if (warp.parked.empty()) warp.diverged_since = warp.executed;

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "backend/emulator/checks/warp_records.hpp"
+#include "backend/emulator/checks/state.hpp"
 #include "backend/emulator/execution/shadow.hpp"
 #include "backend/emulator/memory/thread_stacks.hpp"
 #include "backend/emulator/program/kernel.hpp"
@@ -19,7 +19,8 @@ struct Frame {
   ShadowFile shadow;
   const Function* function = nullptr;
   MeteredArray<Lanes<uint32_t>> registers;
-  LaneMask lanes = 0;  ///< Those that have not returned.
+  const Lanes<uint32_t>* constants = nullptr;  ///< The kernel's own function has its launch's copy.
+  LaneMask lanes = 0;                          ///< Those that have not returned.
   uint32_t depth = 0;
   uint32_t stack_base = 0;
   Frame* caller = nullptr;
@@ -67,6 +68,7 @@ struct Warp {
   bool polled_since_clock = false;
   uint8_t futile_polls = 0;
   uint64_t changes_at_last_poll = 0;
+  uint64_t executed_at_last_poll = 0;
   uint64_t diverged_since = 0;
 
   Launch* launch = nullptr;
@@ -107,9 +109,9 @@ struct Warp {
   void bind(Frame& bound) {
     frame = &bound;
     banks[static_cast<size_t>(Bank::Registers)] = reinterpret_cast<std::byte*>(bound.registers.data());
-    // Only `Function::launch_constants` write there, before any thread runs.
+    // Only `Function::launch_constants` write there, into the launch's copy, before any thread runs.
     banks[static_cast<size_t>(Bank::Constants)] =
-        reinterpret_cast<std::byte*>(const_cast<Lanes<uint32_t>*>(bound.function->constants.data()));
+        reinterpret_cast<std::byte*>(const_cast<Lanes<uint32_t>*>(bound.constants));
   }
 
   /// Lets the scheduler choose again after this instruction.

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include "backend/emulator/checks/uninitialized_read.hpp"
+#include "backend/emulator/checks/hooks.hpp"
 #include "backend/emulator/execution/access.hpp"
 #include "backend/emulator/execution/launch.hpp"
 #include "backend/emulator/instructions/families.hpp"
@@ -56,24 +56,20 @@ void start_copy(Warp& warp, const Instruction& in, LaneMask lanes) {
       std::copy_n(fetched[lane].bytes.begin(), in.memory.bytes, access.data(lane));
       if (access.page->unset)
         access.page->unset.put(access.offsets[lane], in.memory.bytes, fetched[lane].unset);
-      if (fetched[lane].is_poison) checks::copy_poison(access, lane);
+      if (fetched[lane].is_poison) hooks::on_poison_copied(access, lane);
     }
     ++warp.launch->changes;
-    if (!access.was_dropped()) warp.launch->races.on_copy_started(access);
+    if (!access.was_dropped()) hooks::on_copy_started(access);
   }
 }
 
 void commit_group(Warp& warp, const Instruction& /*in*/, LaneMask lanes) {
-  for (checks::CopyInFlight& copy : warp.records.copies) copy.age += has_lane(lanes, copy.lane) ? 1 : 0;
+  hooks::on_copies_committed(warp, lanes);
 }
 
 /// Lands the copies that are at least `mode` groups old.
 void wait_for_copies(Warp& warp, const Instruction& in, LaneMask lanes) {
-  std::erase_if(warp.records.copies, [&](const checks::CopyInFlight& copy) {
-    const bool lands = has_lane(lanes, copy.lane) && copy.age >= in.mode;
-    if (lands) warp.launch->races.on_copy_landed(warp, copy);
-    return lands;
-  });
+  hooks::on_copies_awaited(warp, lanes, in.mode);
 }
 
 uint32_t literal(Decoder& d, size_t position) {
@@ -130,7 +126,7 @@ void copy_in_bulk(Warp& warp, const Instruction& in, LaneMask lanes) {
       const uint32_t unset = source.page->unset.get(source.offsets[lane], kMaxCopyBytes);
       if (ByteFlags& flags = destination.page->unset)
         flags.put(destination.offsets[lane], kMaxCopyBytes, unset);
-      if (source.was_dropped()) checks::copy_poison(destination, lane);
+      if (source.was_dropped()) hooks::on_poison_copied(destination, lane);
       from[lane] += kMaxCopyBytes;
       to[lane] += kMaxCopyBytes;
     }

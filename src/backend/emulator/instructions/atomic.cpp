@@ -165,6 +165,9 @@ void decode_atomic(Decoder& d) {
     return emit_vector_update(d, updater(operation, type), use, type, size_t{2} << *vector);
   std::vector<Operand> values = {d.input(address + 1, type)};
   if (operation == CompareAndSwap) values.push_back(d.input(address + 2, type));
+  const ptx::Operand& given = d.operand(address + 1);
+  use.polls = use.reads && (operation == Add || operation == Or) &&
+              given.kind == ptx::Operand::Kind::Integer && given.value == 0;
   emit_access(d, updater(operation, type), use, address,
               use.reads ? std::vector{d.result(0, type)} : std::vector<Operand>(), values)
       .mode(operation == Exchange ? 1 : 0);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "backend/emulator/checks/bad_address.hpp"
+#include "backend/emulator/checks/hooks.hpp"
 #include "backend/emulator/execution/access.hpp"
 #include "backend/emulator/execution/launch.hpp"
 #include "backend/emulator/instructions/device_printf.hpp"
@@ -58,7 +58,8 @@ void print(const Call& call) {
 }
 
 void allocate(const Call& call) {
-  const uint64_t address = call.warp.launch->machine.memory.allocate_from_heap(call.argument(0));
+  const uint64_t address =
+      call.warp.launch->machine.memory.allocate_from_heap(call.warp.launch->device, call.argument(0));
   call.warp.launch->changes += address != 0 ? 1 : 0;
   call.give(address);
 }
@@ -70,21 +71,21 @@ void release(const Call& call) {
   const GlobalMemory::Entry* entry = launch.machine.memory.find(address);
   if (entry == nullptr || entry->allocation.freed || entry->allocation.base != address ||
       entry->allocation.origin.kind != MemoryKind::DeviceHeap) {
-    return checks::report_bad_free(call.warp, call.in, call.lane, address);
+    return hooks::on_bad_free(call.warp, call.in, call.lane, address);
   }
-  launch.freed.push_back(launch.machine.memory.release(address, {}));
+  launch.machine.memory.release(address, {});
 }
 
 void fail_assertion(const Call& call) {
   Finding finding{.kind = FindingKind::DeviceAssert,
                   .message = fmt::format("assertion failed: {}", call.string_at(call.argument(0))),
-                  .sites = {checks::site_of("assertion", call.warp, call.lane, call.in)}};
+                  .sites = {hooks::site_of("assertion", call.warp, call.lane, call.in)}};
   // The assertion knows its line even in a build without line information.
   if (SourceFrame& frame = finding.sites.front().stack.front(); frame.line == 0) {
     frame.file = call.string_at(call.argument(1));
     frame.line = static_cast<uint32_t>(call.argument(2));
   }
-  call.warp.launch->machine.reporter.fail(*call.warp.launch, std::move(finding), LaunchStatus::Assert);
+  hooks::on_assertion_failed(*call.warp.launch, std::move(finding));
 }
 
 template <void (*Function)(const Call&)>

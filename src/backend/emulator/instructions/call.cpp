@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "backend/emulator/checks/hooks.hpp"
 #include "backend/emulator/execution/barrier.hpp"
 #include "backend/emulator/execution/launch.hpp"
 #include "backend/emulator/instructions/families.hpp"
@@ -15,8 +16,7 @@ using Kind = ptx::Operand::Kind;
 constexpr uint32_t kMaxCallDepth = 4096;
 
 [[noreturn]] void fail_call(Warp& warp, const Instruction& in, uint32_t lane, std::string message) {
-  checks::fail_at("call", warp, lane, in, {FindingKind::OutOfBounds, std::move(message)},
-                  LaunchStatus::IllegalAddress);
+  hooks::on_bad_jump("call", warp, in, lane, std::move(message));
 }
 
 void pass(Warp& warp, LaneMask lanes, const Frame& to, std::span<const StackRange> to_ranges,
@@ -123,8 +123,8 @@ void decode_ret(Decoder& d) {
 
 }  // namespace
 
-Draft return_draft(uint32_t statement) {
-  return Draft{.instruction = {.handler = return_from_call, .statement = statement}}.leaves();
+IrInstruction make_return(uint32_t statement) {
+  return IrInstruction{.instruction = {.handler = return_from_call, .statement = statement}}.leaves();
 }
 
 OpcodeTable call_opcodes() {

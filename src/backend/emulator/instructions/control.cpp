@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "backend/emulator/checks/hooks.hpp"
 #include "backend/emulator/execution/barrier.hpp"
 #include "backend/emulator/execution/launch.hpp"
 #include "backend/emulator/instructions/families.hpp"
@@ -18,7 +19,7 @@ constexpr uint8_t kPollsBeforeRest = 3;
 
 [[gnu::noinline]] void on_backward_branch(Warp& warp, const Instruction& branch) {
   Launch& launch = *warp.launch;
-  if (launch.hangs.is_watching()) launch.hangs.on_backward_branch(warp, branch);
+  hooks::on_backward_branch(warp, branch);
   if (!std::exchange(warp.polled, false)) return;
   const bool futile = std::exchange(warp.changes_at_last_poll, launch.changes) == launch.changes;
   warp.futile_polls = futile ? warp.futile_polls + 1 : 0;
@@ -32,7 +33,7 @@ constexpr uint8_t kPollsBeforeRest = 3;
 void go_to(Warp& warp, const Instruction& branch, const Instruction* target) {
   warp.next = target;
   if (warp.executed >= warp.turn_end) warp.pause();
-  if (target <= &branch && (warp.polled || warp.launch->hangs.is_watching()))
+  if (target <= &branch && (warp.polled || hooks::watches_loops(*warp.launch)))
     on_backward_branch(warp, branch);
 }
 
@@ -69,10 +70,8 @@ void branch_by_index(Warp& warp, const Instruction& in, LaneMask lanes) {
   const Instruction* earliest = nullptr;
   for (const uint32_t lane : each_lane(lanes)) {
     if (indices[lane] >= in.mode) {
-      checks::fail_at(std::string(mnemonic_of(in)), warp, lane, in,
-                      {FindingKind::OutOfBounds,
-                       fmt::format("branch to entry {} of a table of {}", indices[lane], in.mode)},
-                      LaunchStatus::IllegalAddress);
+      hooks::on_bad_jump(std::string(mnemonic_of(in)), warp, in, lane,
+                         fmt::format("branch to entry {} of a table of {}", indices[lane], in.mode));
     }
     if (earliest == nullptr || in.successors[indices[lane]] < earliest)
       earliest = in.successors[indices[lane]];
@@ -89,17 +88,14 @@ void branch_by_index(Warp& warp, const Instruction& in, LaneMask lanes) {
 
 void exit_threads(Warp& warp, const Instruction& /*in*/, LaneMask /*lanes*/) { exit_lanes(warp); }
 
-void trap(Warp& warp, const Instruction& in, LaneMask lanes) {
-  checks::fail_at(std::string(mnemonic_of(in)), warp, first_lane(lanes), in,
-                  {FindingKind::DeviceAssert, "the kernel trapped"}, LaunchStatus::Trap);
-}
+void trap(Warp& warp, const Instruction& in, LaneMask lanes) { hooks::on_trap(warp, in, first_lane(lanes)); }
 
 void refuse(Warp& warp, const Instruction& in, LaneMask lanes) {
   const std::string& why = in.function->refusals[in.immediate];
-  const Site site = checks::site_of("", warp, first_lane(lanes), in);
+  const Site site = hooks::site_of("", warp, first_lane(lanes), in);
   throw Refusal(fmt::format("the emulator cannot run the PTX instruction '{}'{}, at {} in {}",
                             mnemonic_of(in), why.empty() ? "" : fmt::format(" (because of {})", why),
-                            checks::describe_place(site), warp.launch->kernel.info.name));
+                            hooks::describe_place(site), warp.launch->kernel.info.name));
 }
 
 uint32_t statement_at(Decoder& d, const ptx::Operand& label) {
@@ -110,7 +106,7 @@ uint32_t statement_at(Decoder& d, const ptx::Operand& label) {
 void decode_bra(Decoder& d) {
   d.take("uni");
   const uint32_t target = statement_at(d, d.operand(0));
-  d.emit(jump, {}, {}) = jump_draft(d.statement(), target);
+  d.emit(jump, {}, {}) = make_jump(d.statement(), target);
 }
 
 void decode_brx(Decoder& d) {
@@ -118,10 +114,10 @@ void decode_brx(Decoder& d) {
   d.require_one_of({"idx"});
   statement_at(d, d.operand(1));
   const std::vector<ptx::Label>& labels = d.context().body().labels;
-  Draft& draft = d.emit(branch_by_index, {}, {d.input(0, Type::U32)}).flow(Flow::Originates).leaves();
+  IrInstruction& ir = d.emit(branch_by_index, {}, {d.input(0, Type::U32)}).flow(Flow::Originates).leaves();
   for (const uint32_t label : labels[d.operand(1).index].branch_targets)
-    draft.targets.push_back(labels[label].statement);
-  draft.mode(draft.targets.size());
+    ir.targets.push_back(labels[label].statement);
+  ir.mode(ir.targets.size());
 }
 
 void decode_exit(Decoder& d) { d.emit(exit_threads, {}, {}).leaves(); }
@@ -129,20 +125,21 @@ void decode_trap(Decoder& d) { d.emit(trap, {}, {}).leaves(); }
 
 }  // namespace
 
-Draft jump_draft(uint32_t statement, uint32_t target) {
-  return Draft{.instruction = {.handler = jump, .statement = statement}, .targets = {target}}.leaves();
+IrInstruction make_jump(uint32_t statement, uint32_t target) {
+  return IrInstruction{.instruction = {.handler = jump, .statement = statement}, .targets = {target}}
+      .leaves();
 }
 
-Draft branch_draft(uint32_t statement, Operand condition, uint32_t if_true, uint32_t if_false) {
-  return Draft{.instruction = {.handler = branch, .statement = statement},
-               .inputs = {condition},
-               .targets = {if_true, if_false}}
+IrInstruction make_branch(uint32_t statement, Operand condition, uint32_t if_true, uint32_t if_false) {
+  return IrInstruction{.instruction = {.handler = branch, .statement = statement},
+                       .inputs = {condition},
+                       .targets = {if_true, if_false}}
       .flow(Flow::Originates)
       .leaves();
 }
 
-Draft refusal_draft(uint32_t statement, size_t reason) {
-  return Draft{.instruction = {.handler = refuse, .statement = statement}}.immediate(reason).leaves();
+IrInstruction make_refusal(uint32_t statement, size_t reason) {
+  return IrInstruction{.instruction = {.handler = refuse, .statement = statement}}.immediate(reason).leaves();
 }
 
 OpcodeTable control_opcodes() {

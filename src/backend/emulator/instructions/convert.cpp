@@ -110,7 +110,7 @@ void convert_each(Warp& warp, const Instruction& in, LaneMask lanes) {
     warp.set_value(in.results[0], lane, converted(warp.value(in.inputs[0], lane), how));
 }
 
-Draft& emit_conversion(Decoder& d, Operand to, Operand from, const Conversion& how) {
+IrInstruction& emit_conversion(Decoder& d, Operand to, Operand from, const Conversion& how) {
   const Handler vector = vector_converter(how);
   return d.emit(vector != nullptr ? vector : convert_each, {to}, {from}).mode(std::bit_cast<uint32_t>(how));
 }

@@ -42,13 +42,13 @@ DecodeFunction find_decode_function(std::string_view opcode, std::optional<ptx::
 
 // What the decoder and the families borrow from each other.
 
-/// A target that means whichever draft follows.
-inline constexpr uint32_t kNextDraft = ptx::kNone;
-Draft branch_draft(uint32_t statement, Operand condition, uint32_t if_true, uint32_t if_false);
-Draft jump_draft(uint32_t statement, uint32_t target);
-Draft return_draft(uint32_t statement);
+/// A target that means whichever IR instruction follows.
+inline constexpr uint32_t kNextIr = ptx::kNone;
+IrInstruction make_branch(uint32_t statement, Operand condition, uint32_t if_true, uint32_t if_false);
+IrInstruction make_jump(uint32_t statement, uint32_t target);
+IrInstruction make_return(uint32_t statement);
 /// `reason` is an index into `Function::refusals`.
-Draft refusal_draft(uint32_t statement, size_t reason);
+IrInstruction make_refusal(uint32_t statement, size_t reason);
 
 void emit_integer_conversion(Decoder& decoder, Operand to, ptx::Type to_type, Operand from,
                              ptx::Type from_type);
@@ -61,8 +61,8 @@ void emit_select(Decoder& decoder, Operand to, Operand if_true, Operand if_false
 void emit_pack(Decoder& decoder, Operand whole, std::vector<Operand> parts);
 void emit_unpack(Decoder& decoder, std::vector<Operand> parts, Operand whole);
 void emit_fence(Decoder& decoder, Scope scope);
-Draft& emit_collective(Decoder& decoder, Conclusion conclusion, std::vector<Operand> results,
-                       std::vector<Operand> inputs);
+IrInstruction& emit_collective(Decoder& decoder, Conclusion conclusion, std::vector<Operand> results,
+                               std::vector<Operand> inputs);
 /// Waits for all live lanes of the warp, without ordering their memory accesses.
 void emit_convergence(Decoder& decoder);
 /// Handles `add`, `sub` and `mad` with `.cc`, and `addc`, `subc` and `madc`.

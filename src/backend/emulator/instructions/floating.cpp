@@ -94,9 +94,9 @@ void with_rounding(Warp& warp, const Instruction& in, LaneMask lanes) {
 void emit_rounded(Decoder& d, Handler handler, Type type, size_t inputs) {
   constexpr std::array kModes = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
   const uint32_t rounding = d.take_one_of({"rn", "rz", "rm", "rp"}).value_or(0);
-  Draft& draft = d.emit_uniform(rounding == 0 ? handler : with_rounding, type, inputs);
+  IrInstruction& ir = d.emit_uniform(rounding == 0 ? handler : with_rounding, type, inputs);
   const Operand result =
-      draft.immediate(reinterpret_cast<uintptr_t>(handler)).mode(kModes.at(rounding)).results.front();
+      ir.immediate(reinterpret_cast<uintptr_t>(handler)).mode(kModes.at(rounding)).results.front();
   if (type == Type::F32 && d.take("sat")) d.emit(lanewise<saturate<float>>(), {result}, {result});
 }
 

@@ -1,8 +1,9 @@
 #include <array>
 
+#include "backend/emulator/checks/hooks.hpp"
 #include "backend/emulator/execution/access.hpp"
+#include "backend/emulator/execution/coalesced_access.hpp"
 #include "backend/emulator/execution/launch.hpp"
-#include "backend/emulator/execution/stretch.hpp"
 #include "backend/emulator/instructions/families.hpp"
 #include "backend/emulator/instructions/lanewise.hpp"
 #include "backend/emulator/instructions/memory_modifiers.hpp"
@@ -19,21 +20,21 @@ bool is_whole_register(const Access& access) {
 }
 
 template <class T>
-bool fills_register(const Stretch& stretch) {
-  return sizeof(T) == sizeof(Stored<T>) && stretch.bytes == kWarpSize * sizeof(T) &&
-         stretch.lane_count == kWarpSize;
+bool fills_register(const CoalescedAccess& coalesced) {
+  return sizeof(T) == sizeof(Stored<T>) && coalesced.bytes == kWarpSize * sizeof(T) &&
+         coalesced.lane_count == kWarpSize;
 }
 
 /// The memory that all 32 lanes would access, if it is there and is laid out like a register. Null otherwise.
 /// The host's memory does not count, since another thread may be using the other lanes' bytes.
 template <class T>
-Stored<T>* register_around(const Stretch& stretch) {
-  const uint32_t before = stretch.first_lane * sizeof(T);
-  const uint32_t start = stretch.offset - before;
-  const bool is_there = sizeof(T) == sizeof(Stored<T>) && stretch.bytes == stretch.lane_count * sizeof(T) &&
-                        stretch.offset >= before && start + kWarpSize * sizeof(T) <= stretch.page->end &&
-                        !stretch.page->always_set;
-  return is_there ? reinterpret_cast<Stored<T>*>(stretch.page->data + start) : nullptr;
+Stored<T>* register_around(const CoalescedAccess& coalesced) {
+  const uint32_t before = coalesced.first_lane * sizeof(T);
+  const uint32_t start = coalesced.offset - before;
+  const bool is_there = sizeof(T) == sizeof(Stored<T>) &&
+                        coalesced.bytes == coalesced.lane_count * sizeof(T) && coalesced.offset >= before &&
+                        start + kWarpSize * sizeof(T) <= coalesced.page->end && !coalesced.page->always_set;
+  return is_there ? reinterpret_cast<Stored<T>*>(coalesced.page->data + start) : nullptr;
 }
 
 template <class T>
@@ -54,21 +55,22 @@ void load_by_pages(Warp& warp, const Instruction& in, LaneMask lanes) {
 
 template <class T>
 void load(Warp& warp, const Instruction& in, LaneMask lanes) {
-  const Stretch stretch = in.doubtful_results == 0 ? find_stretch(warp, in, lanes) : Stretch{};
-  if (stretch.page == nullptr || stretch.page->unset.any(stretch.offset, stretch.bytes) ||
-      !warp.launch->races.on_stretch(warp, in, stretch)) {
+  const CoalescedAccess coalesced =
+      in.doubtful_results == 0 ? find_coalesced_access(warp, in, lanes) : CoalescedAccess{};
+  if (coalesced.page == nullptr || coalesced.page->unset.any(coalesced.offset, coalesced.bytes) ||
+      !hooks::on_coalesced_access(warp, in, coalesced)) {
     static const Handler kByPages = vectorised<load_by_pages<T>>();
     return kByPages(warp, in, lanes);
   }
-  stretch.prefetch_what_follows();
-  if (fills_register<T>(stretch))
-    return copy_register(warp.values<T>(in.results[0]), reinterpret_cast<const Stored<T>*>(stretch.data()));
-  if (const Stored<T>* around = register_around<T>(stretch))
+  coalesced.prefetch_what_follows();
+  if (fills_register<T>(coalesced))
+    return copy_register(warp.values<T>(in.results[0]), reinterpret_cast<const Stored<T>*>(coalesced.data()));
+  if (const Stored<T>* around = register_around<T>(coalesced))
     return blend(warp.values<T>(in.results[0]), around, lanes);
   for (uint32_t element = 0; element < in.result_count; ++element) {
-    Stored<T>* values = warp.values<T>(in.results[element]) + stretch.first_lane;
-    const T* from = reinterpret_cast<const T*>(stretch.data()) + element;
-    for (size_t lane = 0; lane < stretch.lane_count; ++lane)
+    Stored<T>* values = warp.values<T>(in.results[element]) + coalesced.first_lane;
+    const T* from = reinterpret_cast<const T*>(coalesced.data()) + element;
+    for (size_t lane = 0; lane < coalesced.lane_count; ++lane)
       values[lane] = to_stored(from[lane * in.result_count]);
   }
 }
@@ -78,7 +80,7 @@ template <class T>
 void load_parameter(Warp& warp, const Instruction& in, LaneMask lanes) {
   for (uint32_t element = 0; element < in.result_count; ++element) {
     T value;
-    std::memcpy(&value, warp.launch->parameter_bytes + in.immediate + element * sizeof value, sizeof value);
+    std::memcpy(&value, warp.launch->parameters.data() + in.immediate + element * sizeof value, sizeof value);
     write_lanes(warp, in.results[element], lanes, [&](uint32_t) { return value; });
   }
 }
@@ -107,17 +109,17 @@ void store_by_pages(Warp& warp, const Instruction& in, LaneMask lanes) {
 
 /// Returns whether that changed memory.
 template <class T>
-bool write_stretch(const Warp& warp, std::span<const Operand> elements, const Stretch& stretch,
-                   LaneMask lanes) {
+bool write_coalesced(const Warp& warp, std::span<const Operand> elements, const CoalescedAccess& coalesced,
+                     LaneMask lanes) {
   T differences = 0;
-  if (fills_register<T>(stretch)) {
+  if (fills_register<T>(coalesced)) {
     const Stored<T>* values = warp.values<T>(elements[0]);
-    const T* old = reinterpret_cast<const T*>(stretch.data());
+    const T* old = reinterpret_cast<const T*>(coalesced.data());
     for (uint32_t lane = 0; lane < kWarpSize; ++lane) differences |= old[lane] ^ values[lane];
-    copy_register(reinterpret_cast<Stored<T>*>(stretch.data()), values);
+    copy_register(reinterpret_cast<Stored<T>*>(coalesced.data()), values);
     return differences != 0;
   }
-  if (Stored<T>* around = register_around<T>(stretch)) {
+  if (Stored<T>* around = register_around<T>(coalesced)) {
     const Stored<T>* values = warp.values<T>(elements[0]);
     const bool changes =
         (lanes & lanes_where([&](uint32_t lane) { return around[lane] != values[lane]; })) != 0;
@@ -125,9 +127,9 @@ bool write_stretch(const Warp& warp, std::span<const Operand> elements, const St
     return changes;
   }
   for (size_t element = 0; element < elements.size(); ++element) {
-    const Stored<T>* values = warp.values<T>(elements[element]) + stretch.first_lane;
-    T* to = reinterpret_cast<T*>(stretch.data()) + element;
-    for (size_t lane = 0; lane < stretch.lane_count; ++lane) {
+    const Stored<T>* values = warp.values<T>(elements[element]) + coalesced.first_lane;
+    T* to = reinterpret_cast<T*>(coalesced.data()) + element;
+    for (size_t lane = 0; lane < coalesced.lane_count; ++lane) {
       const auto value = static_cast<T>(values[lane]);
       differences |= std::exchange(to[lane * elements.size()], value) ^ value;
     }
@@ -140,14 +142,15 @@ void store(Warp& warp, const Instruction& in, LaneMask lanes) {
   const std::span<const Operand> elements = in.all_inputs().subspan(1);
   const ShadowFile& shadows = warp.frame->shadow;
   const auto is_marked = [&](const Operand& value) { return (shadows.marked(value) & lanes) != 0; };
-  const Stretch stretch =
-      shadows.any() && std::ranges::any_of(elements, is_marked) ? Stretch{} : find_stretch(warp, in, lanes);
-  if (stretch.page == nullptr || !warp.launch->races.on_stretch(warp, in, stretch)) {
+  const CoalescedAccess coalesced = shadows.any() && std::ranges::any_of(elements, is_marked)
+                                        ? CoalescedAccess{}
+                                        : find_coalesced_access(warp, in, lanes);
+  if (coalesced.page == nullptr || !hooks::on_coalesced_access(warp, in, coalesced)) {
     static const Handler kByPages = vectorised<store_by_pages<T>>();
     return kByPages(warp, in, lanes);
   }
-  warp.launch->changes += write_stretch<T>(warp, elements, stretch, lanes) ? 1 : 0;
-  if (stretch.page->unset) stretch.page->unset.clear(stretch.offset, stretch.bytes);
+  warp.launch->changes += write_coalesced<T>(warp, elements, coalesced, lanes) ? 1 : 0;
+  if (coalesced.page->unset) coalesced.page->unset.clear(coalesced.offset, coalesced.bytes);
 }
 
 /// Only values narrower than a register need their sign.
@@ -167,7 +170,7 @@ uint8_t take_size(Decoder& d, Type type, size_t elements) {
 }
 
 /// Where among the kernel's parameter bytes a load reads, if that is fixed and within one parameter.
-std::optional<uint64_t> fixed_parameter_offset(const Draft& load, const KernelInfo& kernel) {
+std::optional<uint64_t> fixed_parameter_offset(const IrInstruction& load, const KernelInfo& kernel) {
   const uint64_t index = parameter_at(load.instruction.immediate);
   if (load.inputs[0].is_register() || index >= kernel.parameters.size()) return std::nullopt;
   const KernelParameter& parameter = kernel.parameters[index];
@@ -188,15 +191,15 @@ void decode_ld(Decoder& d) {
                                     use.bytes != 0 ? 1 : 0, use.bytes);
   use.reads = true;
   use.extends_sign = ptx::is_signed(type);
-  Draft& draft =
+  IrInstruction& ir =
       emit_access(d, for_element(type, use.extends_sign, []<class T>() { return vectorised<load<T>>(); }),
                   use, 1, std::move(results), {});
-  const std::optional<uint64_t> parameter = fixed_parameter_offset(draft, d.context().kernel().kernel().info);
+  const std::optional<uint64_t> parameter = fixed_parameter_offset(ir, d.context().kernel().kernel().info);
   if (!parameter) return;
-  draft.instruction.handler =
+  ir.instruction.handler =
       for_element(type, use.extends_sign, []<class T>() { return vectorised<load_parameter<T>>(); });
-  draft.instruction.memory = {};
-  draft.immediate(*parameter).from(Origin::Launch).inputs.clear();
+  ir.instruction.memory = {};
+  ir.immediate(*parameter).from(Origin::Launch).inputs.clear();
 }
 
 void decode_st(Decoder& d) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "backend/emulator/checks/hooks.hpp"
 #include "backend/emulator/execution/launch.hpp"
 #include "backend/emulator/instructions/families.hpp"
 
@@ -24,19 +25,6 @@ void require_registers(size_t given, const Fragment& fragment, bool repeats) {
   if (fragment.length % (kLanesPerLine * fragment.run) != 0 || registers_of(fragment) > kRepeatedRegisters)
     Decoder::unsupported("its shape");
   if (given != (repeats ? kRepeatedRegisters : registers_of(fragment))) Decoder::unsupported("its operands");
-}
-
-void require_whole_warp(Warp& warp, const Instruction& in, LaneMask lanes) {
-  checks::Reporter& reporter = warp.launch->machine.reporter;
-  if (lanes == kAllLanes ||
-      !reporter.is_new(*warp.launch, FindingKind::SyncMisuse, checks::place_of(in, warp.frame)))
-    return;
-  reporter.report(
-      *warp.launch,
-      {.kind = FindingKind::SyncMisuse,
-       .message = fmt::format("a matrix instruction needs all 32 lanes of a warp, but {} take part",
-                              std::popcount(lanes)),
-       .sites = {checks::site_of("matrix instruction", warp, first_lane(lanes), in)}});
 }
 
 }  // namespace
@@ -109,12 +97,12 @@ void emit_matrix_start(Decoder& d) {
   d.require_one_of({"sync"});
   d.take("aligned");
   emit_convergence(d);
-  d.emit(require_whole_warp, {}, {});
+  d.emit(hooks::on_matrix_instruction, {}, {});
 }
 
 // To the checkers this is a store with a constant address: the values have an effect, but may be unset.
-Draft& emit_across_lanes(Decoder& d, Handler handler, std::vector<Operand> results,
-                         std::vector<Operand> values) {
+IrInstruction& emit_across_lanes(Decoder& d, Handler handler, std::vector<Operand> results,
+                                 std::vector<Operand> values) {
   values.insert(values.begin(), kTrue);
   return d.emit(handler, std::move(results), std::move(values)).flow(Flow::Stores);
 }

@@ -63,8 +63,8 @@ std::vector<Operand> fragment_results(Decoder& decoder, size_t position, const F
 void emit_matrix_start(Decoder& decoder);
 /// For a handler that reads other lanes' `values`, which start at input 1, and sets the shadow state of its
 /// results itself.
-Draft& emit_across_lanes(Decoder& decoder, Handler handler, std::vector<Operand> results,
-                         std::vector<Operand> values);
+IrInstruction& emit_across_lanes(Decoder& decoder, Handler handler, std::vector<Operand> results,
+                                 std::vector<Operand> values);
 bool any_input_is_marked(const Warp& warp, const Instruction& in);
 
 /// `mma`, and `wmma` once its `.mma` is taken.

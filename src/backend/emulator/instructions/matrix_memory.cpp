@@ -1,5 +1,6 @@
 #include <array>
 
+#include "backend/emulator/checks/hooks.hpp"
 #include "backend/emulator/execution/access.hpp"
 #include "backend/emulator/execution/launch.hpp"
 #include "backend/emulator/instructions/families.hpp"
@@ -16,7 +17,7 @@ using ptx::Type;
 /// The warp accesses memory as one, and a program cannot know which lane touches which element. So the access
 /// is ordered with all that the warp's lanes do before and after it.
 void order_lanes(Warp& warp, const Instruction& /*in*/, LaneMask lanes) {
-  warp.launch->order.synchronise_lanes(warp, lanes);
+  hooks::on_lanes_synchronised(warp, lanes);
 }
 
 void load_into(Access&& access, std::span<const Operand> values) {

@@ -26,17 +26,17 @@ MemoryUse take_memory_use(Decoder& d, size_t policy) {
   return use;
 }
 
-Draft& emit_access(Decoder& d, Handler handler, MemoryUse use, size_t position, std::vector<Operand> results,
-                   std::vector<Operand> values) {
+IrInstruction& emit_access(Decoder& d, Handler handler, MemoryUse use, size_t position,
+                           std::vector<Operand> results, std::vector<Operand> values) {
   if (!std::has_single_bit(use.bytes) || use.bytes > kWidestAccess) Decoder::unsupported("its size");
   if (use.releases) emit_fence(d, use.scope);
   const Address address = d.address(position, use.space);
   if (address.in_frame) use.space = ptx::Space::Local;
   use.in_frame = address.in_frame;
   values.insert(values.begin(), address.base);
-  Draft& draft = d.emit(handler, std::move(results), std::move(values));
-  draft.instruction.memory = use;
-  return draft.immediate(address.offset).flow(use.writes ? Flow::Stores : Flow::Originates);
+  IrInstruction& ir = d.emit(handler, std::move(results), std::move(values));
+  ir.instruction.memory = use;
+  return ir.immediate(address.offset).flow(use.writes ? Flow::Stores : Flow::Originates);
 }
 
 }  // namespace warpfuzz::emulator

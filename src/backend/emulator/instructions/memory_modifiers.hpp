@@ -12,7 +12,7 @@ std::optional<Scope> take_scope(Decoder& decoder);
 
 /// Emits an access at the address in operand `position`, after a fence if it releases. `values` follow the
 /// address.
-Draft& emit_access(Decoder& decoder, Handler handler, MemoryUse use, size_t position,
-                   std::vector<Operand> results, std::vector<Operand> values);
+IrInstruction& emit_access(Decoder& decoder, Handler handler, MemoryUse use, size_t position,
+                           std::vector<Operand> results, std::vector<Operand> values);
 
 }  // namespace warpfuzz::emulator

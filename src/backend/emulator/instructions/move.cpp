@@ -104,8 +104,8 @@ void decode_isspacep(Decoder& d) {
 void take_local_address(Warp& warp, const Instruction& in, LaneMask lanes) {
   const auto in_frame = std::bit_cast<StackRange>(in.immediate);
   const StackRange range{warp.frame->stack_base + in_frame.begin, warp.frame->stack_base + in_frame.end};
-  const uint64_t address = local_address(warp.launch->kernel.local_objects.number_of(range), range.begin) +
-                           warp.value(in.inputs[0], 0);
+  const uint64_t address =
+      local_address(warp.launch->local_objects.number_of(range), range.begin) + warp.value(in.inputs[0], 0);
   if (in.results[0].is_wide())
     return write_lanes(warp, in.results[0], lanes, [&](uint32_t) { return address; });
   write_lanes(warp, in.results[0], lanes, [&](uint32_t) { return static_cast<uint32_t>(address); });

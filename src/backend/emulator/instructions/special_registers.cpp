@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "backend/emulator/checks/hooks.hpp"
 #include "backend/emulator/execution/launch.hpp"
 #include "backend/emulator/instructions/families.hpp"
 #include "backend/emulator/instructions/lanewise.hpp"
@@ -17,7 +18,7 @@ uint32_t along(const Dim3& position, uint32_t axis) {
   return axis == 0 ? position.x : axis == 1 ? position.y : position.z;
 }
 
-uint64_t read_clock(Warp& warp, uint32_t /*axis*/) { return warp.launch->hangs.read_clock(warp); }
+uint64_t read_clock(Warp& warp, uint32_t /*axis*/) { return hooks::read_clock(warp); }
 
 const DeviceModel& model_of(const Warp& warp) { return warp.launch->machine.options.model; }
 

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "backend/emulator/checks/hooks.hpp"
 #include "backend/emulator/execution/barrier.hpp"
 #include "backend/emulator/execution/launch.hpp"
 #include "backend/emulator/instructions/families.hpp"
@@ -15,13 +16,13 @@ void synchronise_warp(Warp& warp, const Instruction& in, LaneMask lanes, const M
   const uint32_t* masks = warp.values<uint32_t>(in.inputs[1]);
   while (lanes != 0) {
     const LaneMask team = (masks[first_lane(lanes)] | kLaneBit[first_lane(lanes)]) & meeting.lanes;
-    warp.launch->order.synchronise_lanes(warp, team);
+    hooks::on_lanes_synchronised(warp, team);
     lanes &= ~team;
   }
 }
 
 void fence(Warp& warp, const Instruction& in, LaneMask lanes) {
-  warp.launch->order.fence(warp, lanes, static_cast<Scope>(in.mode));
+  hooks::on_fence(warp, lanes, static_cast<Scope>(in.mode));
 }
 
 void sleep(Warp& warp, const Instruction& /*in*/, LaneMask /*lanes*/) { warp.polled = true; }

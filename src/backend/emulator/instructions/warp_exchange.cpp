@@ -221,8 +221,8 @@ void decode_activemask(Decoder& d) {
 
 }  // namespace
 
-Draft& emit_collective(Decoder& d, Conclusion conclusion, std::vector<Operand> results,
-                       std::vector<Operand> inputs) {
+IrInstruction& emit_collective(Decoder& d, Conclusion conclusion, std::vector<Operand> results,
+                               std::vector<Operand> inputs) {
   return d.emit(collective_handler(), std::move(results), std::move(inputs))
       .immediate(reinterpret_cast<uintptr_t>(conclusion))
       .flow(Flow::Exchanges)

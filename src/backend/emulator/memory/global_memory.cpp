@@ -53,11 +53,14 @@ GlobalMemory::Entry& GlobalMemory::allocate(uint64_t size, AllocationOrigin orig
   return *windows_[index];
 }
 
-uint64_t GlobalMemory::allocate_from_heap(uint64_t size) {
-  if (size >= heap_bytes_ || heap_used_ + heap_cost(size) > heap_bytes_) return 0;
-  const uint64_t base =
-      allocate(size, {.kind = MemoryKind::DeviceHeap, .api = "device malloc"}).allocation.base;
-  heap_used_ += heap_cost(size);
+uint64_t GlobalMemory::allocate_from_heap(int device, uint64_t size) {
+  Heap& from = heap(device);
+  from.was_used = true;
+  if (size >= from.bytes || from.used + heap_cost(size) > from.bytes) return 0;
+  const AllocationOrigin origin = {
+      .kind = MemoryKind::DeviceHeap, .api = "device malloc", .device = device, .access = memory_of(device)};
+  const uint64_t base = allocate(size, origin).allocation.base;
+  from.used += heap_cost(size);
   return base;
 }
 
@@ -77,24 +80,42 @@ void GlobalMemory::review_registered_memory() {
   }
 }
 
-std::unique_ptr<MemoryObject> GlobalMemory::release(uint64_t base, std::vector<uintptr_t> host_addresses) {
-  Entry* entry = find(base);
-  // Registered memory is freed already if the program unmapped it first.
-  if (window_of(base) < kSharedWindow && (entry == nullptr || !entry->contents)) return nullptr;
-  assert(entry != nullptr && entry->contents && entry->allocation.base == base);
-  for (const auto* parts : {&entry->parts, &entry->loose_parts}) {
+void GlobalMemory::discard(uint64_t base, const std::vector<uintptr_t>& host_addresses) {
+  Entry& entry = *find(base);
+  if (!entry.contents) return;
+  for (const auto* parts : {&entry.parts, &entry.loose_parts}) {
     while (!parts->empty()) release(parts->begin()->second->allocation.base, host_addresses);
   }
+  entry.allocation.freed = true;
+  entry.allocation.freed_at = host_addresses;
+  if (is_in_use()) retired_.push_back(std::move(entry.contents));
+  entry.contents = nullptr;
+}
+
+void GlobalMemory::restore(uint64_t base) {
+  Entry& entry = *find(base);
+  if (entry.contents) return;
+  entry.contents = std::make_unique<MemoryObject>(meter_, base, entry.allocation.size);
+  entry.allocation.freed = false;
+  entry.allocation.freed_at = {};
+}
+
+void GlobalMemory::release(uint64_t base, const std::vector<uintptr_t>& host_addresses) {
+  Entry* entry = find(base);
+  // Registered memory is freed already if the program unmapped it first.
+  if (window_of(base) < kSharedWindow && entry == nullptr) return;
+  assert(entry != nullptr && (entry->allocation.base == base || !entry->contents));
+  discard(base, host_addresses);
+  if (window_of(base) < kFirstAllocationWindow) return;
   if (entry->parent_window != 0) find(window_middle(entry->parent_window))->disown(*entry);
-  entry->allocation.freed = true;
-  entry->allocation.freed_at = std::move(host_addresses);
-  if (entry->allocation.origin.kind == MemoryKind::DeviceHeap)
-    heap_used_ -= heap_cost(entry->allocation.size);
-  if (window_of(base) >= kFirstAllocationWindow) {
-    meter_.refund(kEntryBytes);
-    freed_windows_.push_back(window_of(base) - kFirstAllocationWindow);
-  }
-  return std::move(entry->contents);
+  const AllocationOrigin& origin = entry->allocation.origin;
+  if (origin.kind == MemoryKind::DeviceHeap) heap(origin.device).used -= heap_cost(entry->allocation.size);
+  meter_.refund(kEntryBytes);
+  freed_windows_.push_back(window_of(base) - kFirstAllocationWindow);
+}
+
+void GlobalMemory::remove_launch() {
+  if (--launches_ == 0) retired_.clear();
 }
 
 void GlobalMemory::forget_freed() {
@@ -103,6 +124,7 @@ void GlobalMemory::forget_freed() {
     spare_windows_.push_back(index);
   }
   freed_windows_.clear();
+  for (Heap& each : heaps_) each.was_used = false;
   std::erase_if(host_mappings_, [](const auto& mapping) { return mapping.second.allocation.freed; });
 }
 

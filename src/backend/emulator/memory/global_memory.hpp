@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <map>
 #include <memory>
@@ -30,6 +31,13 @@ class GlobalMemory {
     void disown(const Entry& part);
   };
 
+  /// What device `malloc` takes from.
+  struct Heap {
+    uint64_t bytes = 8 << 20;
+    uint64_t used = 0;
+    bool was_used = false;  ///< Its size is fixed from then on.
+  };
+
   explicit GlobalMemory(uint64_t cap) : meter_(cap) {}
 
   MemoryMeter& meter() { return meter_; }
@@ -37,8 +45,15 @@ class GlobalMemory {
 
   Entry& allocate(uint64_t size, AllocationOrigin origin);
   void map_host(uint64_t base, std::byte* backing, uint64_t size, AllocationOrigin origin);
-  /// Returns the contents, which a running launch may still point into. Its parts are released too.
-  std::unique_ptr<MemoryObject> release(uint64_t base, std::vector<uintptr_t> host_addresses);
+  /// Its parts are released too.
+  void release(uint64_t base, const std::vector<uintptr_t>& host_addresses);
+  // These are as in `Backend`.
+  void discard(uint64_t base, const std::vector<uintptr_t>& host_addresses);
+  void restore(uint64_t base);
+  /// A launch that has started and not ended points into pages, so none is destroyed while there is one.
+  void add_launch() { ++launches_; }
+  void remove_launch();
+  bool is_in_use() const { return launches_ != 0; }
   /// Lets the addresses of all freed allocations be used again.
   void forget_freed();
   /// Frees the registered memory that the program has unmapped, and notes what is read-only.
@@ -59,8 +74,8 @@ class GlobalMemory {
   }
 
   /// Device `malloc`: zero when the heap is full.
-  uint64_t allocate_from_heap(uint64_t size);
-  void set_heap_bytes(uint64_t size) { heap_bytes_ = size; }
+  uint64_t allocate_from_heap(int device, uint64_t size);
+  Heap& heap(int device) { return heaps_.at(device); }
 
  private:
   Entry* find_host(uint64_t address);
@@ -71,8 +86,9 @@ class GlobalMemory {
   std::deque<uint32_t> freed_windows_;
   std::vector<uint32_t> spare_windows_;
   std::map<uint64_t, Entry> host_mappings_;
-  uint64_t heap_bytes_ = 8 << 20;
-  uint64_t heap_used_ = 0;
+  std::array<Heap, kMaxDevices> heaps_;
+  uint32_t launches_ = 0;
+  std::vector<std::unique_ptr<MemoryObject>> retired_;
 };
 
 }  // namespace warpfuzz::emulator

@@ -118,8 +118,8 @@ void MemoryObject::fill_lazily(const Fill& fill) {
   if (fill.value || !fills_.empty()) fills_.push_back(fill);
 }
 
-void MemoryObject::fill(uint64_t address, std::optional<std::byte> value, uint64_t size) {
-  if (backing_ != nullptr || size < kLeastLazyFill || fills_.size() >= kMaxLazyFills) {
+void MemoryObject::fill(uint64_t address, std::optional<std::byte> value, uint64_t size, bool keeps_pages) {
+  if (keeps_pages || backing_ != nullptr || size < kLeastLazyFill || fills_.size() >= kMaxLazyFills) {
     return fill_pages(address, value, size);
   }
   const uint64_t end = address + size;

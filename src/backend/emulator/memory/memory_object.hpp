@@ -37,8 +37,9 @@ class MemoryObject {
 
   void write(uint64_t address, std::span<const std::byte> bytes);
   void read(uint64_t address, std::span<std::byte> bytes);
-  /// With no `value`, the bytes become unset.
-  void fill(uint64_t address, std::optional<std::byte> value, uint64_t size);
+  /// With no `value`, the bytes become unset. A large fill drops the pages that it covers, unless told not
+  /// to.
+  void fill(uint64_t address, std::optional<std::byte> value, uint64_t size, bool keeps_pages = false);
   /// Unset bytes stay unset.
   void copy_from(MemoryObject& source, uint64_t to, uint64_t from, uint64_t size);
   std::optional<uint64_t> first_unset(uint64_t address, uint64_t size);

@@ -15,6 +15,8 @@ uint64_t end_of(const Entry& entry) { return entry.allocation.base + entry.alloc
 
 DeviceAddress SubAllocations::mark(DeviceAddress address, uint64_t size, AllocationOrigin origin) {
   Entry& parent = *memory_->find(address);
+  origin.device = parent.allocation.origin.device;
+  origin.access = parent.allocation.origin.access;
   Entry& part = memory_->allocate(0, std::move(origin));
   const uint64_t base = moved_to(window_of(part.allocation.base), address);
   part.allocation.base = base;
@@ -38,7 +40,7 @@ std::vector<DeviceAddress> SubAllocations::overlapping(DeviceAddress address, ui
 
 void SubAllocations::forget(DeviceAddress address, uint64_t size) {
   const DeviceAddress begin = in_pool(address);
-  memory_->find(begin)->contents->fill(begin, std::nullopt, size);
+  memory_->find(begin)->contents->fill(begin, std::nullopt, size, memory_->is_in_use());
 }
 
 void SubAllocations::retain(DeviceAddress base) {

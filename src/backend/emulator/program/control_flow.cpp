@@ -9,21 +9,20 @@ namespace {
 using ptx::kNone;
 using BlockList = std::vector<uint32_t>;
 
-std::vector<BasicBlock> split_into_blocks(std::vector<Draft> drafts) {
-  std::vector<uint32_t> block_of(drafts.size() + 1);
-  for (size_t i = 0; i < drafts.size(); ++i) {
-    for (const uint32_t target : drafts[i].targets) block_of[target] = 1;
-    if (!drafts[i].falls_through) block_of[i + 1] = 1;
+std::vector<BasicBlock> split_into_blocks(std::vector<IrInstruction> code) {
+  std::vector<uint32_t> block_of(code.size() + 1);
+  for (size_t i = 0; i < code.size(); ++i) {
+    for (const uint32_t target : code[i].targets) block_of[target] = 1;
+    if (!code[i].falls_through) block_of[i + 1] = 1;
   }
   block_of[0] = 0;
   std::partial_sum(block_of.begin(), block_of.end(), block_of.begin());
-  std::vector<BasicBlock> blocks(block_of[drafts.size() - 1] + 1);
-  for (size_t i = 0; i < drafts.size(); ++i) {
+  std::vector<BasicBlock> blocks(block_of[code.size() - 1] + 1);
+  for (size_t i = 0; i < code.size(); ++i) {
     BasicBlock& block = blocks[block_of[i]];
-    for (const uint32_t target : drafts[i].targets) block.successors.push_back(block_of[target]);
-    if (drafts[i].falls_through && block_of[i + 1] != block_of[i])
-      block.successors.push_back(block_of[i + 1]);
-    block.drafts.push_back(std::move(drafts[i]));
+    for (const uint32_t target : code[i].targets) block.successors.push_back(block_of[target]);
+    if (code[i].falls_through && block_of[i + 1] != block_of[i]) block.successors.push_back(block_of[i + 1]);
+    block.code.push_back(std::move(code[i]));
   }
   return blocks;
 }
@@ -118,18 +117,18 @@ void renumber_registers(FlowGraph& graph, const std::vector<uint8_t>& register_b
   };
   std::vector<const BasicBlock*> written_in(register_bytes.size());
   for (const BasicBlock& block : graph.blocks) {
-    for (const Draft& draft : block.drafts) {
-      for_each_use(draft, [&](const Operand& use) {
+    for (const IrInstruction& ir : block.code) {
+      for_each_use(ir, [&](const Operand& use) {
         if (written_in[use.slot] != &block) assign(use.slot);
       });
-      if (draft.is_guarded()) continue;
-      for (const Operand& result : draft.results) written_in[result.slot] = &block;
+      if (ir.is_guarded()) continue;
+      for (const Operand& result : ir.results) written_in[result.slot] = &block;
     }
   }
   graph.lasting_registers = graph.register_bytes.size();
   for (BasicBlock& block : graph.blocks) {
-    for (Draft& draft : block.drafts) {
-      for_each_register(draft, [&](Operand& operand) {
+    for (IrInstruction& ir : block.code) {
+      for_each_register(ir, [&](Operand& operand) {
         assign(operand.slot);
         operand.slot = number[operand.slot];
       });
@@ -139,8 +138,8 @@ void renumber_registers(FlowGraph& graph, const std::vector<uint8_t>& register_b
 
 }  // namespace
 
-FlowGraph build_flow_graph(std::vector<Draft> drafts, const std::vector<uint8_t>& register_bytes) {
-  std::vector<BasicBlock> blocks = split_into_blocks(std::move(drafts));
+FlowGraph build_flow_graph(std::vector<IrInstruction> code, const std::vector<uint8_t>& register_bytes) {
+  std::vector<BasicBlock> blocks = split_into_blocks(std::move(code));
   const BlockList order = order_blocks(blocks);
   BlockList position(blocks.size());
   for (size_t i = 0; i < order.size(); ++i) position[order[i]] = i;

@@ -25,7 +25,7 @@ Decoder::Decoder(FunctionContext& context, uint32_t statement)
   }
 }
 
-std::vector<Draft> Decoder::decode() && {
+std::vector<IrInstruction> Decoder::decode() && {
   std::optional<Operand> guard;
   try {
     if (statement_.guard) guard = register_operand(*statement_.guard, Type::Pred);
@@ -33,10 +33,10 @@ std::vector<Draft> Decoder::decode() && {
   } catch (const Unsupported& unsupported) {
     std::vector<std::string>& refusals = context_.function().refusals;
     refusals.push_back(unsupported.why);
-    drafts_ = {refusal_draft(index_, refusals.size() - 1)};
+    code_ = {make_refusal(index_, refusals.size() - 1)};
   }
-  if (guard && !drafts_.empty()) apply_guard(*guard);
-  return std::move(drafts_);
+  if (guard && !code_.empty()) apply_guard(*guard);
+  return std::move(code_);
 }
 
 void Decoder::decode_unguarded() {
@@ -52,13 +52,13 @@ void Decoder::decode_unguarded() {
 }
 
 void Decoder::apply_guard(const Operand& guard) {
-  Draft& only = drafts_.front();
-  if (drafts_.size() == 1 && !only.needs_all_lanes) {
+  IrInstruction& only = code_.front();
+  if (code_.size() == 1 && !only.needs_all_lanes) {
     only.instruction.guard = guard;
-  } else if (drafts_.size() == 1 && only.targets.size() == 1 && only.inputs.empty()) {
-    only = branch_draft(index_, guard, only.targets.front(), index_ + 1);
+  } else if (code_.size() == 1 && only.targets.size() == 1 && only.inputs.empty()) {
+    only = make_branch(index_, guard, only.targets.front(), index_ + 1);
   } else {
-    drafts_.insert(drafts_.begin(), branch_draft(index_, negated(guard), index_ + 1, kNextDraft));
+    code_.insert(code_.begin(), make_branch(index_, negated(guard), index_ + 1, kNextIr));
   }
 }
 
@@ -219,15 +219,15 @@ Address Decoder::address(size_t position, Space space) {
   return {zero, placement->address + brackets.value + (needs_window ? window_middle(kSharedWindow) : 0)};
 }
 
-Draft& Decoder::emit(Handler handler, std::vector<Operand> results, std::vector<Operand> inputs) {
+IrInstruction& Decoder::emit(Handler handler, std::vector<Operand> results, std::vector<Operand> inputs) {
   if (handler == nullptr) unsupported("its type");
   if (results.size() > UINT8_MAX || inputs.size() > UINT8_MAX) unsupported("so many operands");
-  return drafts_.emplace_back(Draft{.instruction = {.handler = handler, .statement = index_},
-                                    .results = std::move(results),
-                                    .inputs = std::move(inputs)});
+  return code_.emplace_back(IrInstruction{.instruction = {.handler = handler, .statement = index_},
+                                          .results = std::move(results),
+                                          .inputs = std::move(inputs)});
 }
 
-Draft& Decoder::emit_uniform(Handler handler, Type type, size_t input_count) {
+IrInstruction& Decoder::emit_uniform(Handler handler, Type type, size_t input_count) {
   if (operand_count() != input_count + 1) unsupported(fmt::format("{} operands", operand_count()));
   return emit(handler, {result(0, type)}, inputs_from(1, type));
 }

@@ -16,8 +16,9 @@ struct Address {
   bool in_frame = false;
 };
 
-/// Turns one statement into drafts. An instruction family takes the modifiers that it understands, in any
-/// order; one that is left over makes the statement unsupported, so nothing is ever ignored by accident.
+/// Turns one statement into IR instructions. An instruction family takes the modifiers that it understands,
+/// in any order; one that is left over makes the statement unsupported, so nothing is ever ignored by
+/// accident.
 class Decoder {
  public:
   using Type = ptx::Type;
@@ -25,7 +26,7 @@ class Decoder {
   Decoder(FunctionContext& context, uint32_t statement);
 
   /// What cannot be run becomes an instruction that refuses when it is reached.
-  std::vector<Draft> decode() &&;
+  std::vector<IrInstruction> decode() &&;
 
   FunctionContext& context() { return context_; }
   uint32_t statement() const { return index_; }
@@ -62,9 +63,9 @@ class Decoder {
   Operand temporary(Type type) { return context_.temporary(ptx::size_of(type)); }
 
   /// The reference lasts until the next call.
-  Draft& emit(Handler handler, std::vector<Operand> results, std::vector<Operand> inputs);
+  IrInstruction& emit(Handler handler, std::vector<Operand> results, std::vector<Operand> inputs);
   /// The usual form: one result, and all the other operands as inputs of one type.
-  Draft& emit_uniform(Handler handler, Type type, size_t input_count);
+  IrInstruction& emit_uniform(Handler handler, Type type, size_t input_count);
 
   [[noreturn]] static void unsupported(std::string why = {}) { throw Unsupported{std::move(why)}; }
 
@@ -86,7 +87,7 @@ class Decoder {
   std::string_view opcode_;
   std::vector<std::string_view> modifiers_;
   size_t operands_read_ = 0;
-  std::vector<Draft> drafts_;
+  std::vector<IrInstruction> code_;
   std::vector<Extension> extensions_;
 };
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/emulator/program/draft.hpp"
+#include "backend/emulator/program/ir.hpp"
 #include "backend/emulator/program/kernel.hpp"
 
 namespace warpfuzz::emulator {

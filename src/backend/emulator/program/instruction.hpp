@@ -90,6 +90,8 @@ struct MemoryUse {
   bool writes : 1 = false;
   bool strong : 1 = false;  ///< Atomic or volatile.
   bool releases : 1 = false;
+  bool polls : 1 = false;  ///< It is an atomic that adds or sets no bit, such as `atomicAdd(flag, 0)`: a load
+                           ///< in all but name.
   bool extends_sign : 1 = false;
 };
 

@@ -6,13 +6,6 @@
 
 namespace warpfuzz::emulator {
 
-uint32_t LocalObjects::number_of(StackRange range) {
-  if (const auto found = numbers_.find(range); found != numbers_.end()) return found->second;
-  if (ranges_.size() == kMaxLocalObjects) return kWholeStack;
-  ranges_.push_back(range);
-  return numbers_[range] = ranges_.size() - 1;
-}
-
 std::vector<SourceFrame> source_stack(const Instruction& instruction) {
   const Function& function = *instruction.function;
   const Function::Source& source = function.sources[instruction.statement];

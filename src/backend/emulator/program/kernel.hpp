@@ -39,7 +39,7 @@ struct Function {
   std::vector<Operand> operands;
   std::vector<const Instruction*> successors;
   std::vector<Lanes<uint32_t>> constants;
-  std::vector<Draft> launch_constants;  ///< They write some of `constants`, once for each launch.
+  std::vector<IrInstruction> launch_constants;  ///< They write into each launch's copy of `constants`.
   std::vector<CallSite> calls;
   std::vector<std::string> refusals;  ///< Why each unsupported instruction is.
   FrameLayout frame;
@@ -83,23 +83,6 @@ struct SharedVariable {
   bool is_reserved = false;  ///< The device sets it aside, and clears it for each block.
 };
 
-/// The bounds that local addresses refer to by number. Objects get their numbers as frames open.
-class LocalObjects {
- public:
-  /// Stands for all of the running frames, and is the fallback once the numbers run out.
-  static constexpr uint32_t kWholeStack = 1;
-
-  uint32_t number_of(StackRange range);
-  /// Empty if there is no such object.
-  StackRange range_of(uint64_t number) const {
-    return number < ranges_.size() ? ranges_[number] : StackRange{};
-  }
-
- private:
-  std::vector<StackRange> ranges_ = {{}, {0, kMaxStackBytes}};
-  std::map<StackRange, uint32_t> numbers_;
-};
-
 /// A kernel with all that it may call, decoded for it alone: shared variables and sites are numbered per
 /// kernel.
 struct Kernel {
@@ -112,9 +95,9 @@ struct Kernel {
   std::vector<SharedVariable> shared_variables = {{}};
   std::deque<CallPath> call_paths;  ///< The entry's own first.
   std::vector<MemorySite> memory_sites;
-  std::optional<std::vector<SourceFrame>> barrier_frames;  ///< It is filled when a race first needs it.
+  /// This is a cache, which is filled when a race first needs it.
+  mutable std::optional<std::vector<SourceFrame>> barrier_frames;
   std::vector<const Instruction*> comparisons;
-  LocalObjects local_objects;
   uint32_t entry_edge = 0;
   bool lines_are_watched = false;
   bool is_toolkits = false;  ///< It is a kernel of CUB or Thrust, in their own headers.

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "backend/emulator/checks/atomic_idioms.hpp"
-#include "backend/emulator/checks/index_overflow.hpp"
-#include "backend/emulator/checks/load_effects.hpp"
+#include "backend/emulator/checks/hooks.hpp"
 #include "backend/emulator/instructions/families.hpp"
 #include "backend/emulator/program/call_paths.hpp"
 #include "backend/emulator/program/control_flow.hpp"
@@ -26,35 +24,34 @@ uint64_t hash_of(std::string_view name) {
   return hash;
 }
 
-/// The drafts of a whole body, with targets that count drafts.
-std::vector<Draft> decode_body(FunctionContext& context) {
+/// The IR instructions of a whole body, with targets that count IR instructions.
+std::vector<IrInstruction> decode_body(FunctionContext& context) {
   const auto statement_count = static_cast<uint32_t>(context.body().statements.size());
-  std::vector<Draft> drafts;
-  std::vector<uint32_t> first_draft;
+  std::vector<IrInstruction> code;
+  std::vector<uint32_t> first_ir;
   for (uint32_t statement = 0; statement < statement_count; ++statement) {
-    first_draft.push_back(drafts.size());
-    std::ranges::move(Decoder(context, statement).decode(), std::back_inserter(drafts));
+    first_ir.push_back(code.size());
+    std::ranges::move(Decoder(context, statement).decode(), std::back_inserter(code));
   }
-  first_draft.push_back(drafts.size());
-  drafts.push_back(return_draft(statement_count));
-  for (uint32_t index = 0; index < drafts.size(); ++index) {
-    for (uint32_t& target : drafts[index].targets)
-      target = target == kNextDraft ? index + 1 : first_draft[target];
+  first_ir.push_back(code.size());
+  code.push_back(make_return(statement_count));
+  for (uint32_t index = 0; index < code.size(); ++index) {
+    for (uint32_t& target : code[index].targets) target = target == kNextIr ? index + 1 : first_ir[target];
   }
-  return drafts;
+  return code;
 }
 
-/// Makes each block's successors the targets of its last draft, and leaves a jump only where one is needed.
+/// Makes each block's successors the targets of its last IR instruction, and leaves a jump only where one is
+/// needed.
 void connect_blocks(FlowGraph& graph) {
   for (uint32_t index = 0; index < graph.blocks.size(); ++index) {
     BasicBlock& block = graph.blocks[index];
-    const uint32_t statement = block.drafts.back().instruction.statement;
-    if (block.drafts.back().targets.size() == 1 && block.drafts.back().inputs.empty())
-      block.drafts.pop_back();
-    if (!block.drafts.empty() && !block.drafts.back().falls_through) {
-      block.drafts.back().targets = block.successors;
+    const uint32_t statement = block.code.back().instruction.statement;
+    if (block.code.back().targets.size() == 1 && block.code.back().inputs.empty()) block.code.pop_back();
+    if (!block.code.empty() && !block.code.back().falls_through) {
+      block.code.back().targets = block.successors;
     } else if (block.successors.front() != index + 1) {
-      block.drafts.push_back(jump_draft(statement, block.successors.front()));
+      block.code.push_back(make_jump(statement, block.successors.front()));
     }
   }
 }
@@ -67,10 +64,10 @@ std::vector<uint32_t> reserve_code(const FlowGraph& graph, Function& function) {
   size_t successors = 0;
   for (const BasicBlock& block : graph.blocks) {
     block_starts.push_back(instructions);
-    instructions += block.drafts.size();
-    for (const Draft& draft : block.drafts) {
-      operands += draft.results.size() + draft.inputs.size();
-      successors += draft.targets.size();
+    instructions += block.code.size();
+    for (const IrInstruction& ir : block.code) {
+      operands += ir.results.size() + ir.inputs.size();
+      successors += ir.targets.size();
     }
   }
   function.instructions.reserve(instructions);
@@ -89,24 +86,21 @@ void assemble(const FlowGraph& graph, Function& function, Kernel& kernel) {
     return first;
   };
   for (const BasicBlock& block : graph.blocks) {
-    for (const Draft& draft : block.drafts) {
-      Instruction& instruction = function.instructions.emplace_back(draft.instruction);
+    for (const IrInstruction& ir : block.code) {
+      Instruction& instruction = function.instructions.emplace_back(ir.instruction);
       instruction.function = &function;
-      instruction.step = draft.needs_all_lanes ? Step::Steers
-                         : draft.is_guarded()  ? Step::Guarded
-                                               : Step::Plain;
-      for_each_register(draft,
-                        [&](const Operand& operand) { instruction.slot_bits |= slot_bit(operand.slot); });
-      instruction.results = append(draft.results);
-      instruction.result_count = draft.results.size();
-      instruction.inputs = append(draft.inputs);
-      instruction.input_count = draft.inputs.size();
+      instruction.step = ir.needs_all_lanes ? Step::Steers : ir.is_guarded() ? Step::Guarded : Step::Plain;
+      for_each_register(ir, [&](const Operand& operand) { instruction.slot_bits |= slot_bit(operand.slot); });
+      instruction.results = append(ir.results);
+      instruction.result_count = ir.results.size();
+      instruction.inputs = append(ir.inputs);
+      instruction.input_count = ir.inputs.size();
       instruction.successors = function.successors.data() + function.successors.size();
-      for (const uint32_t target : draft.targets) {
+      for (const uint32_t target : ir.targets) {
         function.successors.push_back(function.instructions.data() + block_starts[target]);
       }
       instruction.site = static_cast<uint32_t>(scramble(name_hash + function.instructions.size()));
-      if (draft.compares_integers) kernel.comparisons.push_back(&instruction);
+      if (ir.compares_integers) kernel.comparisons.push_back(&instruction);
       if (instruction.memory.bytes == 0) continue;
       instruction.site = kernel.memory_sites.size();
       kernel.memory_sites.push_back({&instruction});
@@ -131,11 +125,9 @@ void record_sources(ptx::Body& body, Function& function) {
 void build_function(KernelContext& kernel, Function& function, const CheckSet& checks) {
   ptx::Body body = ptx::parse_body(*function.syntax);
   FunctionContext context(kernel, function, body);
-  std::vector<Draft> drafts = decode_body(context);
-  FlowGraph graph = build_flow_graph(std::move(drafts), context.register_bytes());
-  checks::allow_atomic_idioms(graph, function);
-  checks::plan_overflow_tracking(graph, function, checks.has(FindingKind::IndexOverflow));
-  if (checks.has(FindingKind::DataRace)) checks::find_doubtful_results(graph);
+  std::vector<IrInstruction> code = decode_body(context);
+  FlowGraph graph = build_flow_graph(std::move(code), context.register_bytes());
+  hooks::on_function_decoded(graph, function, checks);
   if (function.syntax->is_kernel) hoist_launch_constants(graph, function);
   function.frame = allocate_registers(graph);
   connect_blocks(graph);

@@ -11,34 +11,34 @@ class Hoister {
   Hoister(const FlowGraph& graph, Function& function)
       : function_(function), definitions_(graph.register_bytes.size()), offsets_(definitions_.size()) {
     for (const BasicBlock& block : graph.blocks) {
-      for (const Draft& draft : block.drafts) {
-        for (const Operand& result : draft.results) ++definitions_[result.slot];
+      for (const IrInstruction& ir : block.code) {
+        for (const Operand& result : ir.results) ++definitions_[result.slot];
       }
     }
   }
 
-  void substitute(Draft& draft) const {
-    for (Operand& input : draft.inputs) {
+  void substitute(IrInstruction& ir) const {
+    for (Operand& input : ir.inputs) {
       if (input.is_register() && offsets_[input.slot]) input = constant_for(input);
     }
   }
 
-  /// Returns whether the draft is no longer needed.
-  bool hoist(Draft draft) {
+  /// Returns whether the IR instruction is no longer needed.
+  bool hoist(IrInstruction ir) {
     const auto is_only_definition = [&](const Operand& result) { return definitions_[result.slot] == 1; };
-    if (draft.is_guarded() || !std::ranges::all_of(draft.results, is_only_definition)) return false;
-    if (draft.origin == Origin::Copy && !draft.inputs[0].is_register()) {
-      offsets_[draft.results[0].slot] = draft.inputs[0].offset;
+    if (ir.is_guarded() || !std::ranges::all_of(ir.results, is_only_definition)) return false;
+    if (ir.origin == Origin::Copy && !ir.inputs[0].is_register()) {
+      offsets_[ir.results[0].slot] = ir.inputs[0].offset;
       return true;
     }
-    if (draft.origin != Origin::Launch) return false;
-    for (Operand& result : draft.results) {
+    if (ir.origin != Origin::Launch) return false;
+    for (Operand& result : ir.results) {
       std::vector<Lanes<uint32_t>>& pool = function_.constants;
       offsets_[result.slot] = pool.size() * sizeof pool[0];
       pool.resize(pool.size() + storage_bytes(result.bytes) / sizeof pool[0]);
       result = constant_for(result);
     }
-    function_.launch_constants.push_back(std::move(draft));
+    function_.launch_constants.push_back(std::move(ir));
     return true;
   }
 
@@ -57,19 +57,18 @@ class Hoister {
 void hoist_launch_constants(FlowGraph& graph, Function& function) {
   Hoister hoister(graph, function);
   for (BasicBlock& block : graph.blocks) {
-    std::vector<Draft> kept;
-    for (Draft& draft : block.drafts) {
-      hoister.substitute(draft);
+    std::vector<IrInstruction> kept;
+    for (IrInstruction& ir : block.code) {
+      hoister.substitute(ir);
       // No block may become empty.
-      const bool must_stay =
-          draft.origin == Origin::Lanes || (kept.empty() && &draft == &block.drafts.back());
-      if (must_stay || !hoister.hoist(draft)) kept.push_back(std::move(draft));
+      const bool must_stay = ir.origin == Origin::Lanes || (kept.empty() && &ir == &block.code.back());
+      if (must_stay || !hoister.hoist(ir)) kept.push_back(std::move(ir));
     }
-    block.drafts = std::move(kept);
+    block.code = std::move(kept);
   }
   // In a loop, a use may come before its definition.
   for (BasicBlock& block : graph.blocks) {
-    for (Draft& draft : block.drafts) hoister.substitute(draft);
+    for (IrInstruction& ir : block.code) hoister.substitute(ir);
   }
 }
 

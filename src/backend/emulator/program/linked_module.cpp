@@ -9,7 +9,8 @@
 
 namespace warpfuzz::emulator {
 
-LinkedModule::LinkedModule(std::vector<std::string> texts, GlobalMemory& memory) : memory_(memory) {
+LinkedModule::LinkedModule(std::vector<std::string> texts, GlobalMemory& memory, int device)
+    : memory_(memory), device_(device) {
   units_.reserve(texts.size());
   for (std::string& text : texts) units_.push_back(ptx::parse_module(std::move(text)));
   link();
@@ -50,7 +51,7 @@ LinkedModule::Symbol* LinkedModule::find(const ptx::Module* unit, std::string_vi
 }
 
 uint64_t LinkedModule::address_of(Symbol& symbol) {
-  if (symbol.address == 0) bind(symbol, allocate(symbol));
+  if (symbol.address == 0) bind(symbol, allocate(symbol), true);
   return symbol.address;
 }
 
@@ -60,13 +61,16 @@ uint64_t LinkedModule::allocate(const Symbol& symbol) {
     throw Refusal(
         fmt::format("the device variable '{}' is defined in no PTX", demangle(std::string(variable.name))));
   }
-  AllocationOrigin origin{.kind = MemoryKind::Variable, .name = demangle(std::string(variable.name))};
+  AllocationOrigin origin{.kind = MemoryKind::Variable,
+                          .name = demangle(std::string(variable.name)),
+                          .device = device_,
+                          .access = memory_of(device_)};
   return memory_.allocate(variable.size, std::move(origin)).allocation.base;
 }
 
-void LinkedModule::bind(Symbol& symbol, uint64_t address) {
+void LinkedModule::bind(Symbol& symbol, uint64_t address, bool initialises) {
   symbol.address = address;
-  initialise(symbol);
+  if (initialises) initialise(symbol);
 }
 
 /// Variables may point to each other in a chain of any length, so this does not recurse.

@@ -22,14 +22,14 @@ class LinkedModule {
     uint64_t address = 0;  ///< A variable gets one when it is first used.
   };
 
-  LinkedModule(std::vector<std::string> texts, GlobalMemory& memory);
+  LinkedModule(std::vector<std::string> texts, GlobalMemory& memory, int device);
 
   /// What `name` means within `unit`, or to the host if `unit` is null.
   Symbol* find(const ptx::Module* unit, std::string_view name);
   /// Of a function, or of a global or constant variable, which this creates on first use.
   uint64_t address_of(Symbol& symbol);
   /// Places a variable in memory that is already mapped.
-  void bind(Symbol& symbol, uint64_t address);
+  void bind(Symbol& symbol, uint64_t address, bool initialises);
   void reset_variables();
   /// Every function that an indirect call might reach.
   std::vector<Symbol*> address_taken_functions();
@@ -42,6 +42,7 @@ class LinkedModule {
   void write_initial_value(const Symbol& symbol, std::vector<const Symbol*>& created);
 
   GlobalMemory& memory_;
+  int device_;
   std::vector<ptx::Module> units_;
   std::map<const ptx::Module*, std::unordered_map<std::string_view, Symbol>> symbols_;
   std::unordered_map<std::string_view, Symbol*> visible_;

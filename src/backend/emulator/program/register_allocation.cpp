@@ -28,12 +28,12 @@ std::vector<RegisterSet> find_live_registers(const FlowGraph& graph) {
       const BasicBlock& block = graph.blocks[index];
       RegisterSet now(graph.register_bytes.size());
       for (const uint32_t successor : block.successors) now.add_all(live[successor]);
-      for (size_t left = block.drafts.size(); left != 0; --left) {
-        const Draft& draft = block.drafts[left - 1];
-        for (const Operand& result : draft.results) {
-          if (!draft.is_guarded()) now.remove(result.slot);
+      for (size_t left = block.code.size(); left != 0; --left) {
+        const IrInstruction& ir = block.code[left - 1];
+        for (const Operand& result : ir.results) {
+          if (!ir.is_guarded()) now.remove(result.slot);
         }
-        for_each_use(draft, [&](const Operand& use) { now.add(use.slot); });
+        for_each_use(ir, [&](const Operand& use) { now.add(use.slot); });
       }
       changed |= live[index].copy(now);
     }
@@ -47,9 +47,9 @@ std::vector<Interval> find_intervals(const FlowGraph& graph, const std::vector<R
   const auto cover = [&](uint32_t number) { intervals[number].cover(position); };
   for (size_t index = 0; index < graph.blocks.size(); ++index) {
     live[index].for_each(cover);
-    for (const Draft& draft : graph.blocks[index].drafts) {
+    for (const IrInstruction& ir : graph.blocks[index].code) {
       ++position;
-      for_each_register(draft, [&](const Operand& operand) { cover(operand.slot); });
+      for_each_register(ir, [&](const Operand& operand) { cover(operand.slot); });
     }
     for (const uint32_t successor : graph.blocks[index].successors) live[successor].for_each(cover);
   }
@@ -109,7 +109,7 @@ FrameLayout allocate_registers(FlowGraph& graph) {
     operand.slot = first_slot[pool] + index_of[operand.slot];
   };
   for (BasicBlock& block : graph.blocks) {
-    for (Draft& draft : block.drafts) for_each_register(draft, place);
+    for (IrInstruction& ir : block.code) for_each_register(ir, place);
   }
   live.front().for_each([&](uint32_t number) {
     place(layout.undefined.emplace_back(

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "backend/emulator/program/draft.hpp"
+#include "backend/emulator/program/ir.hpp"
 
 namespace warpfuzz::emulator {
 

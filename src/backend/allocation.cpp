@@ -1,0 +1,26 @@
+#include "backend/allocation.hpp"
+
+#include <fmt/core.h>
+
+namespace warpfuzz {
+
+std::string describe(const Allocation& allocation) {
+  const AllocationOrigin& origin = allocation.origin;
+  if (origin.kind == MemoryKind::Variable) {
+    return fmt::format("the {}-byte variable '{}'", allocation.size, origin.name);
+  }
+  const std::string name = origin.name.empty() ? "" : fmt::format(" '{}'", origin.name);
+  return fmt::format("the {}-byte allocation{} from {}", allocation.size, name, origin.api);
+}
+
+void add_allocation_sites(const Allocation& allocation, Finding& finding) {
+  if (!allocation.origin.host_addresses.empty()) {
+    finding.sites.push_back(
+        {.role = std::string(kAllocatedRole), .host_addresses = allocation.origin.host_addresses});
+  }
+  if (!allocation.freed_at.empty()) {
+    finding.sites.push_back({.role = std::string(kFreedRole), .host_addresses = allocation.freed_at});
+  }
+}
+
+}  // namespace warpfuzz

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/finding.hpp"
+
+namespace warpfuzz {
+
+using DeviceAddress = uint64_t;
+
+enum class MemoryKind : uint8_t { Device, Pinned, Managed, Variable, DeviceHeap };
+
+inline constexpr int kMaxDevices = 32;
+
+/// Says who may reach memory. A kernel may use an allocation if their two masks share a bit.
+using AccessMask = uint64_t;
+inline constexpr AccessMask kEveryDevice = ~AccessMask{0};
+/// The ordinary memory of a device has this bit, and so have its own kernels and those of its enabled peers.
+constexpr AccessMask memory_of(int device) { return AccessMask{1} << device; }
+/// Only a device's own kernels have this bit. A pool's memory has it for each device that was granted access.
+constexpr AccessMask granted_to(int device) { return memory_of(device) << kMaxDevices; }
+
+/// How findings speak of an allocation, and where it lies.
+struct AllocationOrigin {
+  MemoryKind kind = MemoryKind::Device;
+  std::string_view api;                   ///< A literal such as "cudaMalloc".
+  std::string name;                       ///< A variable's or buffer's name, if it has one.
+  std::vector<uintptr_t> host_addresses;  ///< The call's return addresses, innermost first.
+  int device = 0;
+  AccessMask access = kEveryDevice;
+};
+
+struct Allocation {
+  DeviceAddress base = 0;
+  uint64_t size = 0;
+  AllocationOrigin origin;
+  bool freed = false;
+  std::vector<uintptr_t> freed_at;  ///< Return addresses, as in `origin`.
+};
+
+/// Such as "the 400-byte allocation 'matrix' from cudaMalloc".
+std::string describe(const Allocation& allocation);
+/// Adds the places where `allocation` was made and freed to the finding's sites.
+void add_allocation_sites(const Allocation& allocation, Finding& finding);
+
+}  // namespace warpfuzz

@@ -1,0 +1,3 @@
+add_library(warpfuzz_cuda_attributes OBJECT attributes.cpp device_properties.cpp)
+target_link_libraries(warpfuzz_cuda_attributes PRIVATE warpfuzz_model warpfuzz_cuda_headers)
+compile_as_cold(warpfuzz_cuda_attributes)

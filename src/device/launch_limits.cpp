@@ -1,0 +1,115 @@
+#include "device/launch_limits.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+namespace warpfuzz::runtime {
+namespace {
+
+using Problem = std::optional<LaunchProblem>;
+
+uint64_t round_up(uint64_t value, uint64_t step) { return (value + step - 1) / step * step; }
+
+Problem check_dimensions(std::string_view what, Dim3 size, Dim3 limit, const DeviceModel& model) {
+  const std::array<uint32_t, 3> sizes = {size.x, size.y, size.z};
+  const std::array<uint32_t, 3> limits = {limit.x, limit.y, limit.z};
+  for (size_t axis = 0; axis < sizes.size(); ++axis) {
+    if (sizes[axis] >= 1 && sizes[axis] <= limits[axis]) continue;
+    return LaunchProblem{fmt::format("{}.{} is {}, but the {} allows 1 to {}", what, "xyz"[axis], sizes[axis],
+                                     model.name, limits[axis]),
+                         Error::InvalidConfiguration};
+  }
+  return std::nullopt;
+}
+
+Problem check_threads(const DeviceModel& model, const Kernel& kernel, Dim3 block) {
+  if (block.volume() > model.max_threads_per_block) {
+    return LaunchProblem{fmt::format("a block has {} threads, but the {} allows {}", block.volume(),
+                                     model.name, model.max_threads_per_block),
+                         Error::InvalidConfiguration};
+  }
+  if (block.volume() > max_threads_per_block(model, kernel)) {
+    return LaunchProblem{fmt::format("a block has {} threads, but the kernel's __launch_bounds__ allow {}",
+                                     block.volume(), max_threads_per_block(model, kernel))};
+  }
+  if (const std::optional<Dim3> needed = kernel.info->required_block; needed && *needed != block) {
+    return LaunchProblem{
+        fmt::format("the kernel requires blocks of {} x {} x {} threads", needed->x, needed->y, needed->z)};
+  }
+  return std::nullopt;
+}
+
+Problem check_shared_memory(const DeviceModel& model, const Kernel& kernel, uint64_t dynamic_bytes) {
+  const uint32_t static_bytes = kernel.info->static_shared_bytes;
+  const uint32_t allowed = max_dynamic_shared_bytes(model, kernel);
+  const uint32_t most = model.shared_bytes_per_block_opt_in;
+  const bool device_has_room = static_bytes <= most && dynamic_bytes <= most - static_bytes;
+  if (device_has_room && dynamic_bytes <= allowed) return std::nullopt;
+  const std::string limit =
+      device_has_room ? fmt::format(
+                            "the kernel may have {} dynamic bytes until cudaFuncSetAttribute raises its "
+                            "cudaFuncAttributeMaxDynamicSharedMemorySize",
+                            allowed)
+                      : fmt::format("the {} allows {} in all", model.name, most);
+  return LaunchProblem{fmt::format("a block needs {} dynamic and {} static bytes of shared memory, but {}",
+                                   dynamic_bytes, static_bytes, limit)};
+}
+
+Problem check_cooperative(const DeviceModel& model, const Kernel& kernel, const LaunchShape& shape) {
+  if (model.major < 6)
+    return LaunchProblem{fmt::format("the {} has no cooperative launch", model.name), Error::NotSupported};
+  const uint64_t resident =
+      uint64_t{model.multiprocessors} *
+      blocks_per_multiprocessor(model, kernel, shape.block.volume(), shape.dynamic_shared_bytes);
+  if (shape.grid.volume() <= resident) return std::nullopt;
+  return LaunchProblem{fmt::format("the cooperative grid has {} blocks, but the {} holds {} of them at once",
+                                   shape.grid.volume(), model.name, resident),
+                       Error::CooperativeLaunchTooLarge};
+}
+
+uint64_t shared_granule(const DeviceModel& model) { return model.major >= 8 ? 128 : 256; }
+
+}  // namespace
+
+uint32_t max_dynamic_shared_bytes(const DeviceModel& model, const Kernel& kernel) {
+  const uint32_t limit = model.shared_bytes_per_block;
+  return kernel.dynamic_shared_limit.value_or(limit - std::min(limit, kernel.info->static_shared_bytes));
+}
+
+uint32_t max_threads_per_block(const DeviceModel& model, const Kernel& kernel) {
+  const uint32_t bound = kernel.info->max_threads_per_block;
+  return bound == 0 ? model.max_threads_per_block : std::min(bound, model.max_threads_per_block);
+}
+
+uint32_t blocks_per_multiprocessor(const DeviceModel& model, const Kernel& kernel, uint64_t threads,
+                                   uint64_t dynamic_shared_bytes) {
+  if (threads > model.max_threads_per_block || dynamic_shared_bytes > max_dynamic_shared_bytes(model, kernel))
+    return 0;
+  const uint64_t shared = round_up(
+      kernel.info->static_shared_bytes + dynamic_shared_bytes + model.reserved_shared_bytes_per_block,
+      shared_granule(model));
+  return static_cast<uint32_t>(
+      std::min({uint64_t{model.max_blocks_per_multiprocessor},
+                model.max_threads_per_multiprocessor / round_up(threads, 32),
+                model.shared_bytes_per_multiprocessor / std::max<uint64_t>(shared, 1)}));
+}
+
+uint64_t available_dynamic_shared_bytes(const DeviceModel& model, const Kernel& kernel, uint32_t blocks) {
+  const uint64_t share =
+      model.shared_bytes_per_multiprocessor / blocks / shared_granule(model) * shared_granule(model);
+  return std::min<uint64_t>(share - kernel.info->static_shared_bytes,
+                            max_dynamic_shared_bytes(model, kernel));
+}
+
+std::optional<LaunchProblem> find_launch_problem(const DeviceModel& model, const Kernel& kernel,
+                                                 const LaunchShape& shape, bool cooperative) {
+  if (Problem problem = check_dimensions("gridDim", shape.grid, model.max_grid, model)) return problem;
+  if (Problem problem = check_dimensions("blockDim", shape.block, model.max_block, model)) return problem;
+  if (Problem problem = check_threads(model, kernel, shape.block)) return problem;
+  if (Problem problem = check_shared_memory(model, kernel, shape.dynamic_shared_bytes)) return problem;
+  return cooperative ? check_cooperative(model, kernel, shape) : std::nullopt;
+}
+
+}  // namespace warpfuzz::runtime

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "backend/backend.hpp"
+#include "device/error.hpp"
+
+namespace warpfuzz::runtime {
+
+/// A kernel, with what `cudaFuncSetAttribute` has set for it.
+struct Kernel {
+  KernelId id{};
+  const KernelInfo* info = nullptr;
+  std::optional<uint32_t> dynamic_shared_limit;
+  int preferred_carveout = -1;
+};
+
+struct LaunchProblem {
+  std::string message;
+  Error code = Error::InvalidValue;
+};
+
+uint32_t max_dynamic_shared_bytes(const DeviceModel& model, const Kernel& kernel);
+uint32_t max_threads_per_block(const DeviceModel& model, const Kernel& kernel);
+
+/// How many blocks fit on one multiprocessor. PTX does not say how many registers a kernel takes, so they
+/// never limit it.
+uint32_t blocks_per_multiprocessor(const DeviceModel& model, const Kernel& kernel, uint64_t threads,
+                                   uint64_t dynamic_shared_bytes);
+
+/// What NVIDIA's runtime offers each of `blocks` on one multiprocessor, which they must fit. It leaves no
+/// room for the bytes that the driver reserves.
+uint64_t available_dynamic_shared_bytes(const DeviceModel& model, const Kernel& kernel, uint32_t blocks);
+
+/// Why the device refuses a launch, with the error code of CUDA 12.
+std::optional<LaunchProblem> find_launch_problem(const DeviceModel& model, const Kernel& kernel,
+                                                 const LaunchShape& shape, bool cooperative);
+
+}  // namespace warpfuzz::runtime
