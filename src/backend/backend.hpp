@@ -22,14 +22,14 @@ struct KernelParameter {
 };
 
 struct KernelInfo {
-  std::string name;  ///< Demangled.
+  std::string name;  ///< The name is demangled.
   std::vector<KernelParameter> parameters;
   uint32_t parameter_bytes = 0;
   uint32_t static_shared_bytes = 0;
   uint32_t local_bytes = 0;
-  uint32_t max_threads_per_block = 0;  ///< From `__launch_bounds__`; zero if there is none.
+  uint32_t max_threads_per_block = 0;  ///< This comes from `__launch_bounds__`, and is zero without any.
   std::optional<Dim3> required_block;
-  int ptx_architecture = 0;  ///< Such as 80: the PTX that was chosen for the device model.
+  int ptx_architecture = 0;  ///< The PTX that was chosen for the device model is for this, such as 80.
   SourceFrame location;
 };
 
@@ -38,9 +38,10 @@ struct BackendOptions {
   int devices = 1;  ///< How many cards of that model the emulator stands for.
   CheckSet checks;
   bool report_same_value_stores = false;
-  uint64_t memory_cap = uint64_t{2} << 30;  ///< On touched device memory and the state that goes with it.
+  uint64_t memory_cap = uint64_t{2} << 30;  ///< It limits touched device memory and the checkers' state.
   Coverage* coverage = nullptr;
-  std::function<void(Finding)> on_finding;  ///< Called before the launch returns, once a case for a place.
+  /// It hears of each place once a case, before the launch returns.
+  std::function<void(Finding)> on_finding;
   /// Whether the user knows of this fault or suppresses it, so that the work should go on past it.
   std::function<bool(const Finding&)> accepts;
   /// Told once of each place that a tolerance lets through. The finding's `label` names the tolerance.
@@ -54,7 +55,7 @@ struct BackendOptions {
 };
 
 struct CaseSettings {
-  uint64_t schedule_seed = 0;                 ///< Zero is the plainest schedule: everything in order.
+  uint64_t schedule_seed = 0;  ///< Zero gives the plainest schedule, with everything in order.
   uint64_t instruction_budget = 200'000'000;  ///< Warp instructions for each launch.
   bool measures_time = false;  ///< Whether a GPU measures `DeviceTime`, which slows small operations.
 };
@@ -99,8 +100,8 @@ enum class Limit : uint8_t {
 };
 
 enum class Resume : uint8_t {
-  IfWoken,  ///< Only if memory that the kernel polls has changed.
-  Anyway,   ///< Also if it has not been proven stuck, since its wait may have a bound.
+  IfWoken,  ///< The kernel runs only if memory that it polls has changed.
+  Anyway,  ///< It also runs if it is not provably stuck, since its wait may have a bound.
 };
 
 /// What lies beneath the device core: the emulator or a GPU. It is not thread-safe. Any call may throw
@@ -174,7 +175,7 @@ class Backend {
 
   /// `wrapper` is the argument of `__cudaRegisterFatBinary`; it is not used after the call.
   virtual ModuleId load_module(const void* wrapper, int device) = 0;
-  /// As `allocate_managed`, for a `__managed__` variable.
+  /// Does for a `__managed__` variable what `allocate_managed` does for an allocation.
   virtual std::optional<DeviceAddress> find_managed_variable(ModuleId /*module*/,
                                                              std::string_view /*symbol*/) {
     return std::nullopt;

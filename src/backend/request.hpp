@@ -30,7 +30,7 @@ struct LaunchRequest {
   KernelId kernel{};
   LaunchShape shape;
   std::span<const std::byte> parameters;  ///< Laid out as `KernelInfo::parameters` says.
-  uint64_t max_resident_blocks = 1;       ///< On the whole device.
+  uint64_t max_resident_blocks = 1;  ///< The whole device holds this many at once.
   bool cooperative = false;
   bool wants_footprint = false;
   /// The footprint may give plain stores as masks, since their values will not be compared range by range.
@@ -151,7 +151,7 @@ struct PageBefore {
 
 struct OperationResult {
   LaunchStatus status = LaunchStatus::Completed;
-  uint64_t warp_instructions = 0;  ///< Since the last result for this operation.
+  uint64_t warp_instructions = 0;  ///< It counts those since the last result for this operation.
   Poison poison = Poison::None;
   /// All that the kernel has touched. It comes when the kernel is first suspended, and when it ends.
   std::vector<TouchedRange> footprint;

@@ -17,7 +17,7 @@ struct CallingThread {
   uint64_t last_error_case = 0;                            ///< An error does not outlive its case.
   std::array<StreamHandle, kMaxDevices> own_streams = {};  ///< Its per-thread default stream on each device.
   bool defaults_to_own_stream = false;                     ///< It is in a `_ptsz` or `_ptds` function.
-  bool completes_transfers = false;                        ///< As under `cudaDeviceSyncMemops`.
+  bool completes_transfers = false;  ///< Its synchronous copies behave as under `cudaDeviceSyncMemops`.
   bool in_host_function = false;
 };
 CallingThread& calling_thread();

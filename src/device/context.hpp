@@ -100,9 +100,9 @@ enum class AfterFault : uint8_t {
 /// Runs the body of an API function under the core's lock, and turns what it throws into the thread's last
 /// error.
 Error enter_core(std::string_view api, AfterFault after_fault, Body body);
-/// For work that belongs to no call: what it throws fails the device, or has been reported and is dropped.
+/// Runs work that belongs to no call. What it throws either fails the device, or has been reported and is dropped.
 void run_guarded(const std::function<void()>& work);
-/// For a function that warpfuzz does not implement.
+/// Refuses a function that warpfuzz does not implement.
 Error refuse_unimplemented(std::string_view api);
 
 Error last_error(bool clear);

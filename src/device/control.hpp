@@ -65,7 +65,7 @@ struct CaseSummary {
   bool abandoned_a_launch =
       false;               ///< An accepted fault ended it, so the rest of that kernel went unchecked.
   bool poisoned = false;   ///< An accepted fault has spoilt what the host can see of the results.
-  DeviceTime device_time;  ///< From `end_case`, on a GPU that has been told to measure it.
+  DeviceTime device_time;  ///< Only `end_case` gives it, on a GPU that has been told to measure it.
 
   /// Whether a wrong result or a crash on the host would only be an effect of that.
   bool explains_host_failures() const { return device_failed || over_memory_cap || poisoned; }

@@ -30,7 +30,7 @@ Options unconfigured_options() {
   return options;
 }
 
-/// Never destroyed, since static destructors make CUDA calls.
+/// It is never destroyed, since static destructors make CUDA calls.
 struct Process {
   std::recursive_mutex mutex;
   Options options = unconfigured_options();
@@ -39,7 +39,7 @@ struct Process {
   uint64_t case_number = 0;
   /// It is given up when memory runs out, so that there is room to say so.
   std::unique_ptr<char[]> spare_memory{new char[size_t{1} << 20]};
-  std::unique_ptr<Context> context;  ///< Made by the first call, so a process that makes none pays nothing.
+  std::unique_ptr<Context> context;  ///< The first call makes it, so a process that makes none pays nothing.
 };
 
 Process& process() {

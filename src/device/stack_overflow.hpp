@@ -23,7 +23,7 @@ class OwnStackUse {
   const void* outer_;
 };
 
-/// For a signal handler: whether the signal is such an overflow.
+/// Tells a signal handler whether its signal is such an overflow.
 bool is_own_stack_overflow(const siginfo_t& info);
 
 }  // namespace warpfuzz::runtime

@@ -17,7 +17,7 @@ class Card {
 
   int handle() const { return handle_; }
   const DeviceModel& model() const { return model_; }
-  /// By `CUdevice_attribute`; zero for those that the driver does not know.
+  /// The index is a `CUdevice_attribute`. Those that the driver does not know are zero.
   const std::vector<int>& attributes() const { return attributes_; }
   bool has_virtual_memory() const;
 

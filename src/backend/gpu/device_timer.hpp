@@ -29,7 +29,7 @@ class DeviceTimer {
     add({work, std::move(before), record_stamp(stream)});
   }
 
-  /// Of the work since the last call.
+  /// Gives the time of the work since the last call.
   DeviceTime take();
 
  private:

@@ -9,7 +9,7 @@
 namespace warpfuzz::gpu {
 namespace {
 
-/// Never destroyed, since static destructors make CUDA calls.
+/// The driver is never destroyed, since static destructors make CUDA calls.
 Driver& loaded() {
   static auto* const instance = new Driver;
   return *instance;

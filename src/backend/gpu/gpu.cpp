@@ -190,7 +190,7 @@ class RealGpu final : public Backend {
   void reset_limits(int device) override { set_limit(device, Limit::MallocHeapSize, uint64_t{8} << 20); }
 
  private:
-  /// For `copy_at_once`. The core's queues start at 1.
+  /// `copy_at_once` uses this queue. The core's queues start at 1.
   static constexpr uint64_t kOwnQueue = 0;
 
   struct Waiting {
@@ -342,7 +342,7 @@ class RealGpu final : public Backend {
   DeviceTimer timer_;
   std::map<DeviceAddress, Allocation> host_;
   std::map<Limit, uint64_t> limits_;
-  std::vector<KernelId> kernels_of_case_;  ///< Each once, the latest last.
+  std::vector<KernelId> kernels_of_case_;  ///< Each is listed once, and the latest is last.
   std::vector<void*> arguments_;
   std::optional<int> lost_;
   Watchdog watchdog_;

@@ -39,7 +39,8 @@ class GuardedMemory {
     bool unused = false;      ///< It has been freed, and no pending work may use it.
     bool wiped = false;       ///< It has been freed and poisoned.
   };
-  using Blocks = std::map<DeviceAddress, Block>;  ///< By the start of the gap before the region.
+  /// The key is the start of the gap before a block's region.
+  using Blocks = std::map<DeviceAddress, Block>;
 
   Blocks::iterator block_at(DeviceAddress address);
   Region obtain(uint64_t size);

@@ -46,7 +46,7 @@ class Modules {
   };
   struct Module {
     std::vector<ptx::Module> units;  ///< None if there is no PTX that can be read.
-    std::vector<std::string> texts;  ///< To compile; without any, `image` is loaded.
+    std::vector<std::string> texts;  ///< These are compiled. Without any, `image` is loaded.
     std::vector<std::byte> image;
     std::vector<Counters> counters;
     CUmodule handle = nullptr;

@@ -32,7 +32,7 @@ class Queues {
  public:
   /// The next operation is `ticket`. It follows the earlier ones of its queue, and `after`.
   void enter(Ticket ticket, std::span<const Ticket> after);
-  /// For the next operation. `is_private` promises that the host can neither see nor disturb it.
+  /// Gives the stream of the next operation. `is_private` promises that the host can neither see nor disturb it.
   CUstream stream(bool is_private = false);
   /// Call it just after the launch.
   void launched(const KernelInfo& kernel, const LaunchShape& shape);
@@ -74,7 +74,7 @@ class Queues {
   void owe_wait(Active::iterator entry);
   void pay_owed_wait();
 
-  mutable std::mutex mutex_;  ///< Over changes to `active_` and its launches.
+  mutable std::mutex mutex_;  ///< It guards changes to `active_` and its launches.
   Active active_;
   Queue* current_ = nullptr;
   /// A queue that the host believes to be complete. As long as later work goes behind it, nobody can tell,

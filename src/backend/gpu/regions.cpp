@@ -27,7 +27,7 @@ CUmemAllocationProp memory_of(int device) {
   return properties;
 }
 
-/// False if the card has no room. Any other failure is thrown.
+/// Makes a call of the driver, and gives false if the card has no room. Any other failure is thrown.
 template <class Function, class... Arguments>
 bool has_room_for(const Function& function, Arguments... arguments) {
   const CUresult result = function.attempt(arguments...);

@@ -21,7 +21,7 @@ struct Region {
 
 enum class Side : uint8_t { End, Start };
 
-/// Where an allocation starts. At the end of a mapping it is aligned to `alignment` bytes, and else to 256.
+/// Gives the start of an allocation in a region. At the end of a mapping it is aligned to `alignment` bytes, and else to 256.
 DeviceAddress place(const Region& region, uint64_t size, Side side, uint64_t alignment);
 
 /// The bytes to map for an allocation: whole granules, and one of four sizes for each power of two, so that
@@ -48,7 +48,7 @@ class RegionPool {
   void destroy(Region region);
 
   int device_;
-  uint64_t granularity_ = 0;  ///< Zero if the card cannot map memory.
+  uint64_t granularity_ = 0;  ///< It is zero if the card cannot map memory.
   uint64_t max_idle_bytes_;
   uint64_t idle_bytes_ = 0;
   size_t mappings_ = 0;

@@ -11,7 +11,7 @@ struct CardSummary {
   int architecture = 0;  ///< Such as 90.
   uint32_t multiprocessors = 0;
   uint64_t total_bytes = 0;
-  uint64_t free_bytes = 0;  ///< Only in a thorough survey.
+  uint64_t free_bytes = 0;  ///< Only a thorough survey fills it in.
   bool virtual_memory = false;
 };
 

@@ -48,7 +48,7 @@ inline void submit(Context& context, cudaStream_t stream, Action action) {
 /// Reports a call that mixes the streams or events of two devices, and ends it.
 [[noreturn]] void reject_other_device(Context& context, std::string message);
 
-/// True for null. After a failure also for what is not live, since its allocation may have failed too.
+/// Says whether the pointer is null. After a failure, one that is not live counts too, since its allocation may have failed.
 bool nothing_to_free(Context& context, const void* pointer);
 
 /// Fails unless they ask for the ordinary memory of a device.

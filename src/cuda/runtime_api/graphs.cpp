@@ -11,7 +11,7 @@
 namespace warpfuzz::runtime::api {
 namespace {
 
-/// Without `nodes`, only counts. Otherwise `*count` says how many fit, and those left over become null.
+/// Gives nodes to the caller, or without `nodes` only their number. `*count` says how many fit, and those left over become null.
 void hand_over(NodeList found, cudaGraphNode_t* nodes, size_t* count, void* edge_data = nullptr) {
   constexpr size_t kEdgeDataBytes = 8;
   const size_t room = nodes == nullptr ? found.size() : required(count);

@@ -6,7 +6,7 @@
 
 namespace warpfuzz::runtime::api {
 
-/// For a function that warpfuzz does not implement.
+/// Refuses a function that warpfuzz does not implement.
 cudaError_t refuse_call(std::string_view api);
 
 }  // namespace warpfuzz::runtime::api

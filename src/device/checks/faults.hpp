@@ -10,13 +10,13 @@ namespace warpfuzz::runtime {
 struct HostFault {
   uintptr_t address = 0;
   uintptr_t instruction = 0;
-  bool is_write = false;  ///< False too where the processor does not say.
-  CallStack stack;        ///< Empty in a first look, which only decides whether a finding is due.
+  bool is_write = false;  ///< It is also false where the processor does not say.
+  CallStack stack;  ///< It is empty in a first look, which only decides whether a finding is due.
 };
 
 enum class FaultVerdict : uint8_t {
-  Foreign,  ///< Not the core's page: the earlier handler gets the signal.
-  Finding,  ///< Only after a first look: ask again, with the stack.
+  Foreign,  ///< The page is not the core's, so the earlier handler gets the signal.
+  Finding,  ///< The first look has found a race. Ask again, with the stack.
   Opened,   ///< The page is open now.
   Step,     ///< The page is open for one instruction; `close_after_step` follows.
 };

@@ -70,7 +70,7 @@ class HostWatch {
 
   Backend& backend_;
   Reporter& reporter_;
-  std::map<QueueId, std::list<Watch>> by_queue_;  ///< Oldest first.
+  std::map<QueueId, std::list<Watch>> by_queue_;  ///< The oldest of each queue is first.
   Index hashed_;
   Index closed_;
   size_t shared_count_ = 0;

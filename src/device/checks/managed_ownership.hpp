@@ -47,7 +47,8 @@ class ManagedOwnership {
   const PendingWork& pending_;
   bool enabled_;
   std::map<DeviceAddress, State> blocks_;
-  std::map<QueueId, SharedOperation> last_launches_;  ///< Those that are pending.
+  /// It holds each queue's last launch while that is pending.
+  std::map<QueueId, SharedOperation> last_launches_;
 };
 
 }  // namespace warpfuzz::runtime

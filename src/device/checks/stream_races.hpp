@@ -23,8 +23,8 @@ class StreamRaces {
   /// Two stores of the same bytes are let through, but hashing them takes time.
   enum class Values : uint8_t {
     Ignore,
-    Compare,   ///< With earlier stores.
-    Remember,  ///< For later stores too.
+    Compare,  ///< The values are compared with those of earlier stores.
+    Remember,  ///< They are also kept for later stores.
   };
 
   /// Whether `record` would look at the values that such an operation stores.

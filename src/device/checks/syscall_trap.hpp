@@ -25,8 +25,7 @@ class UntrappedScope {
   ~UntrappedScope();
 };
 
-/// For the handler of `SIGSYS`: carries out the trapped call, or has it made again. False for any other
-/// cause.
+/// Carries out a trapped call within the handler of `SIGSYS`, or has it made again. It gives false if the signal has another cause.
 bool handle_trapped_call(const siginfo_t& info, ucontext_t& context);
 
 /// The context answers this, and allocates nothing meanwhile.

@@ -14,7 +14,7 @@ uint64_t page_size();
 /// through the other.
 class DoubleMapping {
  public:
-  /// Null if the system has no room.
+  /// It gives null if the system has no room.
   static std::shared_ptr<DoubleMapping> make(uint64_t size);
   DoubleMapping(std::byte* view, std::byte* backing, uint64_t size)
       : view_(view), backing_(backing), size_(size) {}
@@ -41,7 +41,7 @@ class DoubleMapping {
 class HostArena {
  public:
   struct Pages {
-    std::shared_ptr<DoubleMapping> mapping;  ///< Null if the system has no room.
+    std::shared_ptr<DoubleMapping> mapping;  ///< It is null if the system has no room.
     uint64_t offset = 0;
   };
 

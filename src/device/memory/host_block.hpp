@@ -14,7 +14,7 @@ namespace warpfuzz::runtime {
 /// are not borrowed, can be closed to the program.
 class HostBlock {
  public:
-  /// Null if the system has no room.
+  /// It gives null if the system has no room.
   static std::unique_ptr<HostBlock> allocate(HostArena& arena, uint64_t size, MemoryKind kind,
                                              unsigned flags);
   /// The program's own memory, from `cudaHostRegister`, or a GPU driver's managed memory.

@@ -217,7 +217,7 @@ void Memory::begin_case() {
   first_serial_of_case_ = next_serial_;
 }
 
-/// In the order in which they were made.
+/// The allocations come in the order in which they were made.
 std::vector<DeviceAddress> Memory::live_since(uint64_t serial, std::optional<int> device) const {
   std::vector<DeviceAddress> bases;
   for (const auto& [base, live] : live_) {

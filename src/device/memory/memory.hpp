@@ -80,7 +80,7 @@ class Memory {
   Backend& backend_;
   Reporter& reporter_;
   HostArena arena_;
-  std::vector<uint64_t> used_bytes_;  ///< For each device.
+  std::vector<uint64_t> used_bytes_;  ///< Each device has its own count.
   uint64_t next_serial_ = 0;
   uint64_t first_serial_of_case_ = 0;
   std::unordered_map<DeviceAddress, Live> live_;  ///< What the program can free.

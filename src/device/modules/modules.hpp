@@ -16,7 +16,7 @@ class Modules {
   explicit Modules(Platform& platform) : platform_(platform), devices_(platform.devices()) {}
 
   ModuleId load(const FatBinary& binary, int device);
-  /// Null if `host_stub` is no kernel's.
+  /// It gives null if `host_stub` is no kernel's.
   Kernel* kernel(const void* host_stub, int device);
   /// The storage of the `__device__`, `__constant__` or `__managed__` variable that host code names by
   /// `symbol`.

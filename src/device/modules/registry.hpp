@@ -17,9 +17,9 @@ struct ManagedVariable {
 struct FatBinary {
   const void* wrapper = nullptr;
   std::vector<ManagedVariable> managed_variables;
-  std::vector<const char*> kernels;  ///< Their symbols.
+  std::vector<const char*> kernels;  ///< These are the kernels' symbols.
   bool used_by_host = false;  ///< Host code has asked for its managed variables, and will not ask again.
-  bool unloaded = false;      ///< By `dlclose` or `exit`; its wrapper and names may be gone.
+  bool unloaded = false;  ///< After `dlclose` or `exit`, its wrapper and names may be gone.
 };
 
 struct RegisteredSymbol {

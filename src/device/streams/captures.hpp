@@ -21,7 +21,7 @@ class Captures {
   static const NodeList& dependencies_of(Stream& stream);
   void add(Stream& stream, Work work);
   void record(Event& event, Stream& stream);
-  /// For a wait in which the stream is capturing or the event was captured.
+  /// Handles a wait in which the stream is capturing or the event was captured.
   void wait(Stream& stream, const Event& event);
 
   /// Invalidates a capture, and ends the current call with `code`.

@@ -20,7 +20,7 @@ struct Node {
 };
 
 struct Graph {
-  std::map<NodeHandle, Node> nodes;  ///< In the order of their creation.
+  std::map<NodeHandle, Node> nodes;  ///< They are in the order of their creation.
   ExecutableHandle last_instance = nullptr;
 
   /// A graph with allocation or free nodes cannot be cloned, be a child, lose nodes or edges, or have two

@@ -22,7 +22,7 @@ class PendingWork {
   bool contains(Ticket ticket) const;
   /// The last pending operation of each queue.
   std::vector<Ticket> all() const;
-  /// The same among those that `clock` covers.
+  /// Gives the last pending operation of each queue among those that `clock` covers.
   std::vector<Ticket> covered_by(const Clock& clock) const;
   /// Whether `clock` covers every pending operation. It says no rather than look at many queues.
   bool is_surely_covered_by(const Clock& clock) const;

@@ -46,7 +46,8 @@ struct Stream {
   std::map<int, StreamAttribute> attributes;  ///< These are hints, kept to be read back.
   QueryState queries;
   Clock clock;                    ///< Covers all that its next operation follows.
-  std::vector<QueueId> branches;  ///< For the graphs launched into it, one after the other.
+  /// The graphs that are launched into it use these queues, one graph after the other.
+  std::vector<QueueId> branches;
   std::shared_ptr<Capture> capture;
   NodeList frontier;  ///< The dependencies of the next node that it captures. They may repeat.
 };

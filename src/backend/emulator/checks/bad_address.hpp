@@ -11,7 +11,7 @@ namespace warpfuzz::checks {
 /// accepted the fault.
 void report_bad_address(const emulator::Access& access, uint32_t lane);
 
-/// For a pointer that device `free` cannot take.
+/// Reports a pointer that device `free` cannot take.
 void report_bad_free(emulator::Warp& warp, const emulator::Instruction& in, uint32_t lane, uint64_t address);
 
 /// Such as "offset 8 of the 400-byte allocation from cudaMalloc". It adds where that was made to the

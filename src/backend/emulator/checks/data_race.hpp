@@ -25,7 +25,7 @@ class RaceDetector {
  public:
   RaceDetector(emulator::Launch& launch, bool wants_footprint);
 
-  /// Before the access is made. False if it must be made, and told of, lane by lane.
+  /// Judges a coalesced access before it is made. If it gives false, the access must be made and judged lane by lane.
   bool on_coalesced_access(const emulator::Warp& warp, const emulator::Instruction& in,
                            const emulator::CoalescedAccess& coalesced);
   void on_load(const emulator::Access& access, std::span<const emulator::Operand> values);
@@ -62,7 +62,8 @@ class RaceDetector {
   bool reports_;
   bool wants_footprint_;
   GlobalHistories global_histories_;
-  std::tuple<uint32_t, uint32_t, uint64_t> last_race_;  ///< Its two sites, and its page.
+  /// The last race is known by its two sites and its page.
+  std::tuple<uint32_t, uint32_t, uint64_t> last_race_;
 };
 
 }  // namespace warpfuzz::checks

@@ -17,7 +17,7 @@ class Footprint {
 
   /// Pieces come in the order of their beginnings.
   void add(const TouchedRange& piece);
-  /// By kind.
+  /// Gives the ranges, grouped by their kind of access.
   std::vector<TouchedRange> ranges() &&;
 
  private:

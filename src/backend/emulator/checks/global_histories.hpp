@@ -33,7 +33,7 @@ class GlobalHistories {
   void detach();
   void attach();
 
-  /// With `is_last`, the histories end.
+  /// Gives the bytes that the launch has touched so far. With `is_last`, the histories are then discarded.
   std::vector<TouchedRange> footprint(bool masks_stores, bool is_last);
 
  private:
@@ -49,11 +49,11 @@ class GlobalHistories {
   const StampFormat& format_;
   std::vector<emulator::Page*> pages_;
   std::vector<emulator::AccessHistory> detached_;  ///< They are in the order of `pages_`.
-  std::vector<Unpacked> unpacked_;                 ///< From `oldest_` on.
+  std::vector<Unpacked> unpacked_;  ///< The oldest entry is at `oldest_`.
   size_t oldest_ = 0;
   uint64_t unpacked_cells_ = 0;
   uint64_t extra_cells_ = 0;
-  uint64_t unspent_accesses_ = 0;  ///< By single lanes. They pay for unpacking.
+  uint64_t unspent_accesses_ = 0;  ///< Accesses by single lanes earn the right to unpack a history.
 };
 
 }  // namespace warpfuzz::checks

@@ -14,10 +14,9 @@ struct Launch;
 /// `hang`, proven without a timer wherever that can be done.
 namespace warpfuzz::checks {
 
-/// For a block none of whose lanes can run.
+/// Reports a block none of whose lanes can run.
 [[noreturn]] void report_deadlock(emulator::Block& block);
-/// For a launch that repeats itself on memory which nobody will change. `others` and `context` are as in
-/// `Backend::report_deadlock`.
+/// Reports a launch that repeats itself on memory which nobody will change. `others` and `context` are as in `Backend::report_deadlock`.
 [[noreturn]] void report_endless_loop(const emulator::Launch& launch,
                                       std::span<const emulator::Launch* const> others,
                                       const Finding& context);
@@ -37,7 +36,7 @@ class HangDetector {
   /// Time passes by being read, and a loop that watches it is getting somewhere. But for threads that poll
   /// memory which nobody changes it speeds up, until every timeout is long past, and then it stops.
   uint64_t read_clock(emulator::Warp& warp);
-  /// After each round of the scheduler.
+  /// Says whether the launch provably repeats itself. Call it after each round of the scheduler.
   bool proves_hang(uint64_t executed);
 
  private:

@@ -34,7 +34,7 @@ class HappensBefore {
   void pass_counted_barrier(emulator::Block& block, uint32_t number, uint32_t waiting_warps);
   void synchronise_lanes(emulator::Warp& warp, emulator::LaneMask lanes);
   void fence(emulator::Warp& warp, emulator::LaneMask lanes, emulator::Scope scope);
-  /// For an atomic or volatile store by `lanes`. Returns whether it may have passed anything on.
+  /// Notes an atomic or volatile store by `lanes`, and returns whether it may have passed any order on.
   bool publish(const emulator::Access& access, emulator::LaneMask lanes);
   /// One thread's flag tells, even with no fence, that its block's loads before the last barrier are over.
   /// CUB's in-place algorithms rely on that before they overwrite another block's input.

@@ -32,8 +32,8 @@ struct Published {
 /// was made at an earlier clock than the observer has heard of.
 struct WarpClocks {
   uint32_t now = 1;
-  uint32_t settled = 0;  ///< Among all of its own lanes.
-  /// By observer, after a partial `__syncwarp`.
+  uint32_t settled = 0;  ///< Every lane of the warp knows of accesses before this clock.
+  /// After a partial `__syncwarp`, this holds what each lane knows of the others.
   std::unique_ptr<std::array<LaneClocks, emulator::kWarpSize>> between;
   std::unique_ptr<std::array<ThreadClocks, emulator::kWarpSize>> known;
 };
@@ -80,7 +80,7 @@ struct WarpRecords {
   std::vector<DoubtfulLoad> doubtful_loads;
   std::vector<CopyInFlight> copies;
   LoopWatch loops;
-  uint32_t barriers_passed = 0;  ///< Its block's count when its last lanes exited.
+  uint32_t barriers_passed = 0;  ///< The block had passed this many when the warp's last lanes exited.
 
   void reset() {
     clocks = {};
@@ -101,7 +101,8 @@ struct BlockRecords {
 
   uint32_t barriers_passed = 0;
   uint32_t settled = 0;
-  bool warps_differ = false;  ///< In their clocks or knowledge, since the last barrier.
+  /// The block's warps have come to know different things since the last barrier.
+  bool warps_differ = false;
   ThreadClocks known;
   std::unordered_map<uint64_t, Published> published;  ///< Through shared memory.
   std::map<uint32_t, ThreadClocks> at_counted_barrier;

@@ -52,7 +52,7 @@ class Reporter {
 /// `thread` counts within its block. With `frame`, the stack goes on through the calls that led there.
 Site site_of(std::string role, const emulator::Launch& launch, uint64_t block, uint32_t thread,
              const emulator::Instruction& in, const emulator::Frame* frame = nullptr);
-/// Of an instruction that `warp` is executing now.
+/// Gives the site of an instruction that `warp` is executing now.
 Site site_of(std::string role, const emulator::Warp& warp, uint32_t lane, const emulator::Instruction& in);
 
 /// Ends the launch with a finding whose only site is the instruction that `lane` is executing now.

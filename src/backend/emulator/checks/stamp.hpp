@@ -37,7 +37,7 @@ class StampFormat {
     return start_of_block(block) | stopped << clock_shift_ | lane_step() * thread |
            uint64_t{site} << kFlagBits | flags;
   }
-  /// From one lane's stamp to the next one's.
+  /// The stamps of adjacent lanes differ by this much.
   uint64_t lane_step() const { return lane_step_; }
   Stamp start_of_block(uint64_t block) const { return (block << block_shift_) & emulator::low_bits(kBits); }
   /// Stamps of a block that are less than this far from its start were made before `clock`.

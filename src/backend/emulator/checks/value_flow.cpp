@@ -23,7 +23,7 @@ void confirm_loads(Warp& warp, LaneMask lanes, Shadow& shadow) {
     warp.launch->records.races.confirm_loads(warp, lanes, std::exchange(shadow.loads, 0));
 }
 
-/// For a value that is stored or sent to other lanes: unset bytes travel on with it.
+/// Notes that a value is stored or sent to other lanes. Its unset bytes travel on with it.
 void pass_on(Warp& warp, const Operand& input, LaneMask lanes) {
   ShadowFile& shadows = warp.frame->shadow;
   shadows.for_each_state(input, shadows.marked(input) & lanes, [&](LaneMask alike, Shadow shadow) {

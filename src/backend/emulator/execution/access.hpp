@@ -16,7 +16,7 @@ namespace warpfuzz::emulator {
 struct Access {
   /// At input 0 plus the immediate, as `in.memory` describes it.
   Access(Warp& by, const Instruction& in, LaneMask all_lanes);
-  /// At generic addresses that the caller has worked out.
+  /// Makes an access at generic addresses that the caller has worked out.
   Access(Warp& by, const Instruction& in, const MemoryUse& how, const Lanes<uint64_t>& addresses,
          LaneMask all_lanes);
 

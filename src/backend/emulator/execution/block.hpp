@@ -14,7 +14,7 @@ struct Barrier {
 
   uint32_t arrived_threads = 0;
   uint32_t true_predicates = 0;
-  uint32_t expected_threads = 0;  ///< Zero if it waits for the whole block.
+  uint32_t expected_threads = 0;  ///< It is zero if the barrier waits for the whole block.
   uint32_t arrived_warps = 0;     ///< A bit each; kept only with `expected_threads`.
   const Instruction* first_site = nullptr;
   bool may_have_other_sites = false;
@@ -27,7 +27,7 @@ struct Block {
   uint32_t live_threads = 0;
   uint32_t busy_barriers = 0;  ///< A bit each.
   std::array<Barrier, Barrier::kCount> barriers;
-  std::vector<MemoryObject> shared;  ///< As in `Kernel::shared_variables`.
+  std::vector<MemoryObject> shared;  ///< They are in the order of `Kernel::shared_variables`.
   checks::BlockRecords records;
 
   void start(Launch& launch, uint64_t new_ordinal);

@@ -7,7 +7,7 @@
 namespace warpfuzz::emulator {
 
 struct CoalescedAccess {
-  Page* page = nullptr;  ///< Null if the access is not coalesced.
+  Page* page = nullptr;  ///< It is null if the access is not coalesced.
   uint32_t offset = 0;
   uint32_t bytes = 0;
   uint32_t first_lane = 0;

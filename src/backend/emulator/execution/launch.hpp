@@ -58,7 +58,8 @@ struct Launch {
   bool idled = false;          ///< Some lanes went to rest in this round.
   PolledWords polled_words;
   bool signals_host = false;
-  std::map<DeviceAddress, std::vector<std::byte>> host_pages;  ///< As in `OperationResult`.
+  /// These become `OperationResult::host_pages`.
+  std::map<DeviceAddress, std::vector<std::byte>> host_pages;
   uint8_t* edges;                                              ///< `Coverage::edges`, or null.
   std::array<uint8_t, 1024> comparison_samples{};
 
@@ -77,7 +78,7 @@ struct Launch {
   /// Call it before an atomic or volatile store to a page of the host's.
   void note_signal_to_host(const Page& page);
   Block* find_resident(uint64_t ordinal) const;
-  /// For a kernel that takes its address. Null if there is no such parameter.
+  /// Gives a parameter as memory, for a kernel that takes its address, or null if there is no such parameter.
   MemoryObject* parameter(uint64_t index);
 };
 

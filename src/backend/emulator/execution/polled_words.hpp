@@ -12,7 +12,7 @@ struct Access;
 /// it saw first. If the launch waits for something outside itself, that must come through one of them.
 class PolledWords {
  public:
-  /// For an atomic or volatile load. It costs nothing until a whole round has been quiet.
+  /// Notes an atomic or volatile load. It costs nothing until a whole round has been quiet.
   void note(const Access& access) {
     if (is_collecting_) collect(access);
   }
@@ -21,7 +21,7 @@ class PolledWords {
 
   /// Whether there are words, and few enough that all are known. A sweep over an array is no wait.
   bool can_wake() const { return !words_.empty() && words_.size() < kMaxWords; }
-  /// For how many quiet rounds the launch has polled no new word.
+  /// Counts the quiet rounds since the launch last polled a new word.
   uint64_t settled_rounds() const { return settled_rounds_; }
   bool are_in_host_memory() const { return in_host_memory_; }
   bool have_changed() const;

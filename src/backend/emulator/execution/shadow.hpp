@@ -14,8 +14,9 @@ struct Shadow {
   const Instruction* unset_from = nullptr;  ///< The load, or the shuffle from an absent lane, behind them.
   bool derived = false;                     ///< They were computed with, not just moved.
   uint64_t loads = 0;  ///< A bit for each load that races only if this value has an effect.
-  const Instruction* overflow_at = nullptr;  ///< Set if the value is not what exact arithmetic would give.
-  int64_t true_value = 0;                    ///< With `overflow_at`, in a 32-bit register.
+  /// It is set if the value is not what exact arithmetic would give.
+  const Instruction* overflow_at = nullptr;
+  int64_t true_value = 0;  ///< After an overflow, this is what a 32-bit register should have held.
 
   bool is_clean() const { return unset == 0 && loads == 0 && overflow_at == nullptr; }
   bool operator==(const Shadow&) const = default;
@@ -78,12 +79,12 @@ class ShadowFile {
  private:
   struct Marks {
     Shadow common;
-    std::vector<Shadow> by_lane;  ///< Empty while `common` holds.
+    std::vector<Shadow> by_lane;  ///< It is empty while all lanes share `common`.
   };
 
   void add_marks(uint32_t slot, LaneMask lanes, const Shadow& shadow);
 
-  uint64_t slot_bits_ = 0;  ///< Of the registers with a marked lane.
+  uint64_t slot_bits_ = 0;  ///< It has a bit for each register with a marked lane.
   std::vector<LaneMask> marked_;
   std::vector<Marks> marks_;
   std::array<uint32_t, 64> marked_by_bit_{};

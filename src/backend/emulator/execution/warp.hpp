@@ -20,12 +20,12 @@ struct Frame {
   const Function* function = nullptr;
   MeteredArray<Lanes<uint32_t>> registers;
   const Lanes<uint32_t>* constants = nullptr;  ///< The kernel's own function has its launch's copy.
-  LaneMask lanes = 0;                          ///< Those that have not returned.
+  LaneMask lanes = 0;  ///< These lanes have not returned from the frame.
   uint32_t depth = 0;
   uint32_t stack_base = 0;
   Frame* caller = nullptr;
   const Instruction* call = nullptr;
-  const CallPath* path = nullptr;  ///< Null if the way here is not among the kernel's paths.
+  const CallPath* path = nullptr;  ///< It is null if the way here is not among the kernel's paths.
   uint32_t site_offset = 0;        ///< The path's, or zero.
 
   void follow(const CallPath* way) {

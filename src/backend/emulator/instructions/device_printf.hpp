@@ -7,7 +7,7 @@
 
 namespace warpfuzz::emulator {
 
-/// Where device `printf` gets what it prints.
+/// The source of the format and the values that device `printf` prints.
 struct PrintfArguments {
   std::function<uint64_t(uint8_t bytes)> next;
   std::function<std::string(uint64_t address)> string_at;

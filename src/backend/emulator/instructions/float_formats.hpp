@@ -28,7 +28,7 @@ inline constexpr FloatFormat kE5M2{5, 2};
 /// It has no infinity, and one NaN: its other patterns with the largest exponent are numbers, up to 448.
 inline constexpr FloatFormat kE4M3{4, 3};
 
-/// Of one element, for a packed type.
+/// Gives the format of a type, or of one element if the type is packed.
 FloatFormat format_of(ptx::Type type);
 
 /// Exact. Bits above the format's are ignored.

@@ -45,7 +45,7 @@ Stored<T> remainder(T a, T b) {
   return std::is_signed_v<T> && b == T(-1) ? 0 : to_stored(static_cast<T>(a % b));
 }
 
-/// The same two for 32 bits. Processors divide only floating-point vectors, and a `double` is exact enough.
+/// Quotient and remainder in 32 bits go through `double`, which is exact enough, since processors divide only floating-point vectors.
 template <class T>
 uint32_t divide_words(T a, T b) {
   const auto as_double = [](T value) {
@@ -96,7 +96,7 @@ uint32_t dot_product(uint32_t a, uint32_t b, uint32_t c, Mode<DotProduct> mode) 
   return c;
 }
 
-/// The same operation on both half-words.
+/// Applies an operation to each of the two half-words.
 template <class T, auto Operation>
 uint32_t on_halves(uint32_t a, uint32_t b) {
   const auto half = [&](uint32_t shift) {

@@ -48,7 +48,7 @@ class LaneReader<Mode<T>> {
   Mode<T> mode_;
 };
 
-/// In the widest pieces, which `memcpy` would halve. That lets `from` stay in the processor's registers.
+/// Copies in the widest pieces, which `memcpy` would halve. That lets `from` stay in the processor's registers.
 template <class T>
 void copy_register(T* to, const T* from) {
   using Piece [[gnu::vector_size(32), gnu::aligned(1), gnu::may_alias]] = uint32_t;
@@ -116,7 +116,7 @@ struct Lanewise<Operation> {
   }
 };
 
-/// With vector code. `Operation` must tolerate whatever the inactive lanes hold.
+/// Applies an operation to all lanes with vector code, so `Operation` must tolerate whatever the inactive lanes hold.
 template <auto Operation>
 Handler lanewise() {
   return vectorised<&Lanewise<Operation>::all>();

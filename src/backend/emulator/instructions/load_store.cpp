@@ -75,7 +75,7 @@ void load(Warp& warp, const Instruction& in, LaneMask lanes) {
   }
 }
 
-/// At a fixed place that decoding found to lie within the parameters.
+/// Loads from a fixed place that decoding found to lie within the parameters.
 template <class T>
 void load_parameter(Warp& warp, const Instruction& in, LaneMask lanes) {
   for (uint32_t element = 0; element < in.result_count; ++element) {

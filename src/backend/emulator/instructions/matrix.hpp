@@ -10,7 +10,7 @@ enum class Element : uint8_t { F16, BF16, TF32, F32, F64, E4M3, E5M2, S32, S8, U
 
 constexpr bool is_integer(Element element) { return element >= Element::S32; }
 uint32_t bits_of(Element element);
-/// Of the registers that hold such elements.
+/// Gives the type of the registers that hold such elements.
 ptx::Type register_type(Element element);
 
 /// An m-by-k matrix A times a k-by-n matrix B, plus an m-by-n accumulator.

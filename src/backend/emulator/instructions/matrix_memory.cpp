@@ -50,7 +50,7 @@ void store_from(Access&& access, std::span<const Operand> values) {
 
 /// What each lane accesses in one step of `wmma.load` or `wmma.store`.
 struct Piece {
-  uint8_t line;  ///< Of lane 0, as is `along`.
+  uint8_t line;  ///< This and `along` are lane 0's.
   uint8_t along;
   uint8_t run;
   uint8_t element_bits : 7;

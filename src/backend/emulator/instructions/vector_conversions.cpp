@@ -11,7 +11,7 @@ To cast(From value) {
   return static_cast<To>(value);
 }
 
-/// As `for_integer`, with the 8-bit types too.
+/// Does what `for_integer` does, and takes the 8-bit types too.
 template <class Pick>
 Handler for_any_integer(Type type, Pick pick) {
   if (ptx::size_of(type) != 1) return for_integer(type, pick);

@@ -11,7 +11,7 @@ inline constexpr uint32_t kWindowShift = 40;
 constexpr uint64_t window_of(uint64_t address) { return address >> kWindowShift; }
 constexpr uint64_t window_start(uint64_t window) { return window << kWindowShift; }
 constexpr uint64_t window_middle(uint64_t window) { return window_start(window) + window_start(1) / 2; }
-/// At the same offset in another window.
+/// Gives the address at the same offset in another window.
 constexpr uint64_t moved_to(uint64_t window, uint64_t address) {
   return window_start(window) + address % window_start(1);
 }

@@ -18,12 +18,12 @@ class GlobalMemory {
  public:
   struct Entry {
     Allocation allocation;
-    std::unique_ptr<MemoryObject> contents;  ///< Null once freed.
+    std::unique_ptr<MemoryObject> contents;  ///< It is null once the allocation is freed.
     bool is_registered = false;  ///< The program's own memory, which it may unmap or protect at any time.
     bool is_read_only = false;
 
     // For `SubAllocations`.
-    uint64_t parent_window = 0;  ///< Zero unless it is a part.
+    uint64_t parent_window = 0;  ///< It is zero unless the entry is a sub-allocation.
     bool given_back = false;
     std::map<uint64_t, Entry*> parts;        ///< Live and disjoint, by where they start in this window.
     std::map<uint64_t, Entry*> loose_parts;  ///< Live, but empty or retained, by their own bases.
@@ -35,7 +35,7 @@ class GlobalMemory {
   struct Heap {
     uint64_t bytes = 8 << 20;
     uint64_t used = 0;
-    bool was_used = false;  ///< Its size is fixed from then on.
+    bool was_used = false;  ///< A heap's size is fixed once a kernel has used it.
   };
 
   explicit GlobalMemory(uint64_t cap) : meter_(cap) {}
@@ -45,7 +45,7 @@ class GlobalMemory {
 
   Entry& allocate(uint64_t size, AllocationOrigin origin);
   void map_host(uint64_t base, std::byte* backing, uint64_t size, AllocationOrigin origin);
-  /// Its parts are released too.
+  /// Frees an allocation, and its sub-allocations with it.
   void release(uint64_t base, const std::vector<uintptr_t>& host_addresses);
   // These are as in `Backend`.
   void discard(uint64_t base, const std::vector<uintptr_t>& host_addresses);

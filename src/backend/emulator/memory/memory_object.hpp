@@ -14,7 +14,7 @@ namespace warpfuzz::emulator {
 /// All addresses are generic, and must lie within the object.
 class MemoryObject {
  public:
-  /// With `backing`, the bytes are the host's. Without, `base` must be the start of a page.
+  /// With `backing`, the bytes are the host's. Without it, `base` must be the start of a page.
   MemoryObject(MemoryMeter& meter, uint64_t base, uint64_t size, std::byte* backing = nullptr);
   /// Some bytes of `whole`, in another window. It has only bounds and `page_at`, which gives `whole`'s pages.
   MemoryObject(MemoryObject& whole, uint64_t base, uint64_t size);
@@ -25,7 +25,7 @@ class MemoryObject {
     return address - base_ <= size_ && size <= size_ - (address - base_);
   }
 
-  /// Null if nothing has touched it.
+  /// Gives the page at `address`, or null if nothing has touched it.
   Page* existing_page(uint64_t address) const {
     const uint64_t index = page_index(address);
     return index < near_pages_.size() ? near_pages_[index].get() : existing_far_page(index);

@@ -79,14 +79,14 @@ enum class HistoryForm : uint8_t { None, Rows, Cells, Packed };
 struct AccessHistory {
   HistoryForm form = HistoryForm::None;
   uint8_t shift = 0;
-  MeteredArray<HistoryRow> rows;  ///< Kept for the next launch.
+  MeteredArray<HistoryRow> rows;  ///< The rows are kept for the next launch.
   MeteredArray<uint64_t> last_write;
   std::array<MeteredArray<uint64_t>, 2> others;
 
   MeteredArray<char> packed;
 
   bool has_cells_for(uint32_t bytes) const { return form == HistoryForm::Cells && 1U << shift <= bytes; }
-  /// Those that have not been needed are empty.
+  /// Lists the arrays of stamps. Those that have not been needed are empty.
   std::array<MeteredArray<uint64_t>*, 3> cell_arrays() { return {&last_write, &others[0], &others[1]}; }
   void clear() {
     if (std::exchange(form, HistoryForm::None) < HistoryForm::Cells) return;
@@ -100,7 +100,7 @@ struct AccessHistory {
 struct Page {
   std::byte* data = nullptr;
   uint32_t end = 0;
-  uint64_t address = 0;     ///< Generic, of offset 0.
+  uint64_t address = 0;  ///< This is the generic address of offset 0.
   bool always_set = false;  ///< The host can write it behind our back.
   ByteFlags unset;
   ByteFlags derived;                          ///< Unset bytes that were computed, not just copied.

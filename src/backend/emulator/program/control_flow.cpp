@@ -33,7 +33,7 @@ class ComponentFinder {
  public:
   explicit ComponentFinder(const std::vector<BasicBlock>& blocks) : blocks_(blocks), visits_(blocks.size()) {}
 
-  /// In reverse topological order; each starts with the block by which it was entered.
+  /// Gives the strongly connected components in reverse topological order. Each starts with the block by which it was entered.
   std::vector<BlockList> find(const BlockList& region) {
     for (const uint32_t block : region) visits_[block] = {.unvisited = true};
     std::vector<BlockList> components;
@@ -47,7 +47,7 @@ class ComponentFinder {
   struct Visit {
     bool unvisited = false;
     bool open = false;
-    uint32_t depth = 0;  ///< Its position in `open_`.
+    uint32_t depth = 0;  ///< This is the block's position in `open_`.
     uint32_t lowest = 0;
     uint32_t next_edge = 0;
   };

@@ -28,7 +28,7 @@ class KernelContext {
   void require_address_taken_functions();
   /// `owner` tells variables of one name apart: it is their function or their unit.
   uint32_t shared_address(const void* owner, const ptx::Variable& variable);
-  /// Of the shared memory in which cooperative groups keep their large tiles.
+  /// Gives the address of the shared memory in which cooperative groups keep their large tiles.
   uint32_t reserved_shared_address();
 
  private:
@@ -41,7 +41,8 @@ class KernelContext {
 /// Where a variable lives.
 struct Placement {
   ptx::Space space = ptx::Space::Global;
-  uint64_t address = 0;  ///< In its own space. A kernel's parameters have generic addresses.
+  /// It lies in the variable's own space, but a kernel's parameters have generic addresses.
+  uint64_t address = 0;
   std::optional<StackRange>
       in_frame;  ///< Instead of `address`, for local variables and the parameters of calls.
 };
@@ -84,9 +85,9 @@ class FunctionContext {
   std::vector<uint8_t> register_bytes_;
   std::map<std::pair<uint64_t, bool>, uint32_t> constant_offsets_;
   Operand carry_flag_;
-  std::vector<StackRange> frame_ranges_;  ///< By variable.
+  std::vector<StackRange> frame_ranges_;  ///< There is one for each variable.
   std::map<uint32_t, DepotPointer> depot_pointers_;
-  std::vector<uint32_t> array_starts_;  ///< Sorted offsets in the frame.
+  std::vector<uint32_t> array_starts_;  ///< These offsets in the frame are sorted.
 };
 
 /// Reads a constant operand back.

@@ -20,10 +20,10 @@ enum class Bank : uint8_t { Registers, Constants, Scratch };
 /// Where an instruction finds 32 values, or a predicate's mask. Constants are stored for every lane too, so
 /// that handlers need no variants for them.
 struct Operand {
-  uint32_t offset = 0;  ///< In bytes, within its bank.
+  uint32_t offset = 0;  ///< It counts bytes within the operand's bank.
   uint32_t slot = 0;  ///< The register's number, virtual until registers are allocated. Zero for a constant.
   Bank bank = Bank::Constants;
-  uint8_t bytes = 0;  ///< Of the type that it is used as; zero for a predicate.
+  uint8_t bytes = 0;  ///< This is the size of the type that it is used as, or zero for a predicate.
   int16_t flip = 0;   ///< All ones for a negated predicate.
 
   bool is_register() const { return bank == Bank::Registers; }
@@ -81,8 +81,8 @@ enum class Scope : uint8_t { Block, Device };
 
 /// How an instruction touches memory. Its address is input 0 plus `Instruction::immediate`.
 struct MemoryUse {
-  uint8_t bytes = 0;        ///< For each lane; zero if it does not touch memory.
-  uint8_t spare_bytes = 0;  ///< Those at the end that widening added, which may lie outside the object.
+  uint8_t bytes = 0;  ///< Each lane accesses this many. It is zero if the instruction does not touch memory.
+  uint8_t spare_bytes = 0;  ///< Widening added this many at the end, which may lie outside the object.
   ptx::Space space = ptx::Space::Generic;
   Scope scope = Scope::Device;
   bool in_frame : 1 = false;  ///< The address counts from the start of the function's stack frame.

@@ -69,7 +69,7 @@ struct BasicBlock {
 /// A function between decoding and execution.
 struct FlowGraph {
   std::vector<BasicBlock> blocks;
-  std::vector<uint8_t> register_bytes;  ///< By virtual number: 0, 4 or 8.
+  std::vector<uint8_t> register_bytes;  ///< Each virtual register has 0, 4 or 8.
   uint32_t lasting_registers = 0;  ///< Only registers below this number carry values from block to block.
 };
 

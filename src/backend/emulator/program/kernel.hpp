@@ -52,9 +52,9 @@ struct Function {
     uint32_t location;
     uint32_t ptx_line;
   };
-  std::vector<Source> sources;  ///< By statement.
+  std::vector<Source> sources;  ///< There is one for each statement.
   std::vector<ptx::Location> locations;
-  std::set<uint32_t> library_files;  ///< Those of its locations that are not the user's.
+  std::set<uint32_t> library_files;  ///< These files of its locations are not the user's.
   /// The numbers of its memory accesses, as `Instruction::site` has them.
   uint32_t first_site = 0;
   uint32_t site_count = 0;
@@ -106,11 +106,11 @@ struct Kernel {
 /// Instructions that cannot be run are no error here, but refuse when they are reached.
 void build_kernel(Kernel& kernel, LinkedModule& module, LinkedModule::Symbol& entry, const CheckSet& checks);
 
-/// Innermost first, up to the instruction's own function.
+/// Gives the inlined frames of an instruction, from the innermost up to its own function.
 std::vector<SourceFrame> source_stack(const Instruction& instruction);
 /// The same, and on through the calls of the site's path.
 std::vector<SourceFrame> source_stack(const MemorySite& site);
-/// Such as "shfl.sync.idx.b32".
+/// Gives an instruction's name in PTX, such as "shfl.sync.idx.b32".
 std::string_view mnemonic_of(const Instruction& instruction);
 
 }  // namespace warpfuzz::emulator

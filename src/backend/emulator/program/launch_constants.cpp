@@ -49,7 +49,8 @@ class Hoister {
 
   Function& function_;
   std::vector<uint32_t> definitions_;
-  std::vector<std::optional<uint32_t>> offsets_;  ///< Among the constants.
+  /// Each hoisted register lies at this offset among the constants.
+  std::vector<std::optional<uint32_t>> offsets_;
 };
 
 }  // namespace
