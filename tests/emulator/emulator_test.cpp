@@ -146,13 +146,18 @@ TEST_F(Emulator, ADeadlockSaysWhereEachGroupOfLanesWaits) {
             "warp 0, lanes 4-7: waiting in shfl.sync.idx.b32 with mask 0xffffffff");
 }
 
-TEST_F(Emulator, RefusesAKernelThatWaitsForTheHost) {
+TEST_F(Emulator, SuspendsAKernelUntilTheHostStoresItsFlag) {
   alignas(8) std::array<std::byte, kWords * 4> host{};
   out = reinterpret_cast<uintptr_t>(host.data());
   backend->map_host(out, host.data(), host.size(), {.kind = MemoryKind::Pinned});
-  EXPECT_THROW(
-      run(compile("again: ld.volatile.u32 r3, [out]; setp.eq.u32 p, r3, 0; @p bra again;"), {{1}, {1}}),
-      Refusal);
+  const KernelId kernel = compile("again: ld.volatile.u32 r3, [out]; setp.eq.u32 p, r3, 0; @p bra again;");
+  const Ticket ticket = {1, 1};
+  const OperationResult first = backend->submit(ticket, LaunchRequest{kernel, {{1}, {1}}, std::as_bytes(std::span(&out, 1))}, {});
+  EXPECT_EQ(first.status, LaunchStatus::Suspended);
+  EXPECT_TRUE(first.suspension.awaits_host);
+  EXPECT_FALSE(backend->resume(ticket, Resume::IfWoken).has_value());
+  host[0] = std::byte{1};
+  EXPECT_EQ(backend->resume(ticket, Resume::IfWoken).value().status, LaunchStatus::Completed);
   EXPECT_THAT(findings, IsEmpty());
 }
 

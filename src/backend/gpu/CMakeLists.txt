@@ -3,3 +3,4 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(warpfuzz_gpu STATIC ${sources})
 target_link_libraries(warpfuzz_gpu
   PUBLIC warpfuzz_backend PRIVATE warpfuzz_ptx warpfuzz_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+compile_as_cold(warpfuzz_gpu)

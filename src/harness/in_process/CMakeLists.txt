@@ -2,3 +2,4 @@
 add_library(warpfuzz_in_process STATIC checks.cpp played.cpp sample.cpp watch.cpp)
 add_library(warpfuzz::in_process ALIAS warpfuzz_in_process)
 target_link_libraries(warpfuzz_in_process PUBLIC warpfuzz_api warpfuzz_cuda_headers PRIVATE warpfuzz_buffers)
+compile_as_cold(warpfuzz_in_process)

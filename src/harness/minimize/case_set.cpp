@@ -33,7 +33,7 @@ bool once_failed(const LoadedCase& loaded) { return loaded.is_artefact || !loade
 bool is_tested(const CaseFile& saved, const ExecutionSettings& settings) {
   const std::optional<FindingKind> kind = kind_in_signature(saved.signature);
   const CheckConfiguration now = {settings.gpu.has_value(), settings.checks,
-                                  settings.report_same_value_stores};
+                                  settings.report_same_value_stores, settings.gpus};
   return !kind || could_show(*kind, presumed_configuration(*kind, now), now);
 }
 

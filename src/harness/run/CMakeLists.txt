@@ -11,4 +11,4 @@ target_link_libraries(warpfuzz_run PUBLIC warpfuzz_run_exchange PRIVATE warpfuzz
 target_compile_definitions(warpfuzz_run PRIVATE WARPFUZZ_AUDITOR="lib/warpfuzz/libwarpfuzz-redirect.so")
 get_property(stand_ins GLOBAL PROPERTY WARPFUZZ_STAND_INS)
 add_dependencies(warpfuzz_run ${stand_ins})
-compile_as_cold(warpfuzz_run warpfuzz_run_exchange)
+compile_as_cold(warpfuzz_agent warpfuzz_run warpfuzz_run_exchange)

@@ -10,6 +10,7 @@
 #include "reports/missing_barriers.hpp"
 #include "reports/signature.hpp"
 #include "reports/stored_finding_match.hpp"
+#include <charconv>
 
 namespace warpfuzz {
 namespace {
@@ -20,7 +21,12 @@ constexpr uint32_t kRunsToClearFlaky = 10;
 
 CheckConfiguration configuration_of(const std::string& gpu, const Words& options,
                                     const CheckSet& checks = {}) {
-  return {!gpu.empty(), checks, std::ranges::count(options, "--report-same-value-stores") > 0};
+  CheckConfiguration configuration = {!gpu.empty(), checks, std::ranges::count(options, "--report-same-value-stores") > 0};
+  for (size_t i = 1; i < options.size(); ++i) {
+    const std::string& value = options[i];
+    if (options[i - 1] == "--gpus") std::from_chars(value.data(), value.data() + value.size(), configuration.gpus);
+  }
+  return configuration;
 }
 
 bool is_retrial_of(const Retrial& retrial, const RetrialContext& context, const StoredFinding& stored) {
@@ -68,7 +74,7 @@ bool ran_its_kernel(const Retrial& retrial, const Finding& finding) {
 bool could_show(FindingKind kind, const CheckConfiguration& then, const CheckConfiguration& now) {
   const bool lets_it_through =
       kind == FindingKind::DataRace && then.report_same_value_stores && !now.report_same_value_stores;
-  return now.checks.has(kind) && now.on_gpu == then.on_gpu && !lets_it_through;
+  return now.checks.has(kind) && now.on_gpu == then.on_gpu && now.gpus == then.gpus && !lets_it_through;
 }
 
 CheckConfiguration presumed_configuration(FindingKind kind, const CheckConfiguration& now) {
@@ -78,7 +84,7 @@ CheckConfiguration presumed_configuration(FindingKind kind, const CheckConfigura
                                       FindingKind::Hang,         FindingKind::InvalidLaunch,
                                       FindingKind::DeviceAssert, FindingKind::Crash};
   return {.on_gpu =
-              std::ranges::count(kSeenOnBoth, kind) > 0 ? now.on_gpu : kind == FindingKind::IllegalAddress};
+              std::ranges::count(kSeenOnBoth, kind) > 0 ? now.on_gpu : kind == FindingKind::IllegalAddress, .gpus = now.gpus};
 }
 
 bool shows_fixed(const Retrial& retrial, const RetrialContext& context, const StoredFinding& stored,

@@ -14,6 +14,7 @@ struct CheckConfiguration {
   bool on_gpu = false;
   CheckSet checks;
   bool report_same_value_stores = false;
+  int gpus = 1;
 };
 
 /// Says whether a run that looks as `now` does would have shown a finding that was made with `then`. If not,
