@@ -55,7 +55,7 @@ struct BackendOptions {
 };
 
 struct CaseSettings {
-  uint64_t schedule_seed = 0;  ///< Zero gives the plainest schedule, with everything in order.
+  uint64_t schedule_seed = 0;                 ///< Zero gives the plainest schedule, with everything in order.
   uint64_t instruction_budget = 200'000'000;  ///< Warp instructions for each launch.
   bool measures_time = false;  ///< Whether a GPU measures `DeviceTime`, which slows small operations.
 };
@@ -101,7 +101,7 @@ enum class Limit : uint8_t {
 
 enum class Resume : uint8_t {
   IfWoken,  ///< The kernel runs only if memory that it polls has changed.
-  Anyway,  ///< It also runs if it is not provably stuck, since its wait may have a bound.
+  Anyway,   ///< It also runs if it is not provably stuck, since its wait may have a bound.
 };
 
 /// What lies beneath the device core: the emulator or a GPU. It is not thread-safe. Any call may throw

@@ -30,7 +30,7 @@ struct LaunchRequest {
   KernelId kernel{};
   LaunchShape shape;
   std::span<const std::byte> parameters;  ///< Laid out as `KernelInfo::parameters` says.
-  uint64_t max_resident_blocks = 1;  ///< The whole device holds this many at once.
+  uint64_t max_resident_blocks = 1;       ///< The whole device holds this many at once.
   bool cooperative = false;
   bool wants_footprint = false;
   /// The footprint may give plain stores as masks, since their values will not be compared range by range.

@@ -47,7 +47,7 @@ void CommonOptions::declare(OptionList& options) {
   options.value("--seed", "N", "The random seed, to repeat an earlier run",
                 [this](const std::string& text) { seed = parse_count(text, 0, UINT64_MAX); });
   repeated("--device", "MODEL", "Pin the device model",
-           [this](const std::string& text) { device = runtime::device_model_named(text).name; });
+           [this](const std::string& text) { device = device::device_model_named(text).name; });
   repeated("--gpus", "N", "How many devices the emulator models (default: 1)",
            [this](const std::string& text) {
              execution.gpus = static_cast<int>(parse_count(text, 1, kMaxDevices));

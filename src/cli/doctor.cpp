@@ -29,7 +29,7 @@ std::string cuda_version(int number) { return fmt::format("{}.{}", number / 1000
 
 std::vector<std::string> model_names() {
   std::vector<std::string> names;
-  for (const DeviceModel& model : runtime::device_models()) names.emplace_back(model.name);
+  for (const DeviceModel& model : device::device_models()) names.emplace_back(model.name);
   return names;
 }
 

@@ -99,7 +99,7 @@ std::string_view model_nearest_to(const gpu::CardSummary& card) {
   const auto distance = [&](const DeviceModel& model) {
     return card.name.starts_with(model.product) ? -1 : std::abs(model.architecture() - card.architecture);
   };
-  return std::ranges::min_element(runtime::device_models(), {}, distance)->name;
+  return std::ranges::min_element(device::device_models(), {}, distance)->name;
 }
 
 }  // namespace warpfuzz

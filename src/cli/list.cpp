@@ -39,7 +39,7 @@ Action declare_list(OptionList& options) {
   options.flag("--planted", "Name the planted defects instead", [chosen] { chosen->planted = true; });
   options.value(
       "--device", "MODEL", "Name only those that run on this device model",
-      [chosen](const std::string& text) { chosen->device = runtime::device_model_named(text).name; });
+      [chosen](const std::string& text) { chosen->device = device::device_model_named(text).name; });
   options.value("--json", "FILE", "Write them, with their device models, as JSON", chosen->json_path);
   // A script may give every command the common options.
   for (const char* name : {"--out", "--seed", "--backend"}) {

@@ -54,7 +54,7 @@ run::Settings settings_of(const ProgramOptions& options) {
                             .memory_cap = execution.memory_cap,
                             .launches = {common.seed.value_or(0), execution.instruction_budget},
                             .may_accept = !common.suppressions.empty() || !common.baseline.empty()};
-  std::string_view device = common.device.empty() ? runtime::device_models().front().name : common.device;
+  std::string_view device = common.device.empty() ? device::device_models().front().name : common.device;
   if (execution.gpu) {
     settings.gpu = execution.gpu;
     common.gpu.survey().driver_path.copy(settings.driver_path.data(), settings.driver_path.size() - 1);

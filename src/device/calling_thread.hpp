@@ -8,7 +8,7 @@
 #include "device/error.hpp"
 #include "device/handles.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// What CUDA keeps for each host thread. It needs no destructor, so it outlasts the thread's other variables.
 struct CallingThread {
@@ -28,4 +28,4 @@ std::recursive_mutex& core_mutex();
 /// Sees to it that the calling thread's own streams are destroyed when it ends.
 void destroy_own_streams_at_exit();
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -1,6 +1,6 @@
 #include "device/context.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 void Context::free(DeviceAddress base, bool pinned) {
   const Call freeing = call();
@@ -43,4 +43,4 @@ void Context::reset(int ordinal) {
   platform.backend().reset_limits(ordinal);
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -14,7 +14,7 @@
 #include "device/streams/graph.hpp"
 #include "device/streams/streams.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// What a program has set for a device, and can read back.
 struct DeviceSettings {
@@ -100,7 +100,8 @@ enum class AfterFault : uint8_t {
 /// Runs the body of an API function under the core's lock, and turns what it throws into the thread's last
 /// error.
 Error enter_core(std::string_view api, AfterFault after_fault, Body body);
-/// Runs work that belongs to no call. What it throws either fails the device, or has been reported and is dropped.
+/// Runs work that belongs to no call. What it throws either fails the device, or has been reported and is
+/// dropped.
 void run_guarded(const std::function<void()>& work);
 /// Refuses a function that warpfuzz does not implement.
 Error refuse_unimplemented(std::string_view api);
@@ -109,4 +110,4 @@ Error last_error(bool clear);
 
 void unload(FatBinary& binary);
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

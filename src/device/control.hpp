@@ -12,7 +12,7 @@
 
 /// How a harness steers the device core that the code under test calls. The CUDA API has no context argument,
 /// so there is one core in a process.
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 struct FatBinary;
 
@@ -91,4 +91,4 @@ void name_allocation(const void* device_pointer, std::string_view name);
 /// The offset of the first byte of a device range that nothing has written.
 std::optional<uint64_t> first_unset(const void* device_pointer, uint64_t size);
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

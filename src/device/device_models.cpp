@@ -5,7 +5,7 @@
 #include "device/control.hpp"
 #include "support/errors.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 struct Card {
@@ -73,4 +73,4 @@ const DeviceModel& device_model_named(std::string_view name) {
   throw Refusal(fmt::format("there is no device model '{}'; the models are {}", name, known));
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

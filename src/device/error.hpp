@@ -1,6 +1,6 @@
 #pragma once
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// These have the numbers of `cudaError_t`. A GPU's driver may give others.
 enum class Error : int {  // NOLINT(performance-enum-size)
@@ -51,4 +51,4 @@ T& required(T* pointer) {
   return *pointer;
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -10,7 +10,7 @@ struct CUgraphNode_st;
 struct CUgraphExec_st;
 struct CUmemPoolHandle_st;
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 using StreamHandle = CUstream_st*;
 using EventHandle = CUevent_st*;
@@ -29,4 +29,4 @@ inline void* new_handle() {
   return reinterpret_cast<void*>(last += 0x10);
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -13,7 +13,7 @@
 #include <string>
 #include <thread>
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 namespace {
 
@@ -112,4 +112,4 @@ void start_own_thread(std::function<void()> body) {
   started.wait();
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

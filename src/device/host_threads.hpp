@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// What one thread can learn of another, which may have ended.
 class HostThread {
@@ -37,4 +37,4 @@ void set_own_thread(HostThread thread, bool is_own);
 /// Runs `body` on a detached thread of the tool's own.
 void start_own_thread(std::function<void()> body);
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 using Problem = std::optional<LaunchProblem>;
@@ -112,4 +112,4 @@ std::optional<LaunchProblem> find_launch_problem(const DeviceModel& model, const
   return cooperative ? check_cooperative(model, kernel, shape) : std::nullopt;
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -6,7 +6,7 @@
 #include "backend/backend.hpp"
 #include "device/error.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// A kernel, with what `cudaFuncSetAttribute` has set for it.
 struct Kernel {
@@ -37,4 +37,4 @@ uint64_t available_dynamic_shared_bytes(const DeviceModel& model, const Kernel& 
 std::optional<LaunchProblem> find_launch_problem(const DeviceModel& model, const Kernel& kernel,
                                                  const LaunchShape& shape, bool cooperative);
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -9,7 +9,7 @@
 #include "model/library_headers.hpp"
 #include "support/scope_exit.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 constexpr size_t kMaxBufferedOutput = size_t{8} << 20;
@@ -293,4 +293,4 @@ void Platform::begin_case(const CaseSettings& settings) {
   backend_->begin_case(settings);
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -8,7 +8,7 @@
 #include "device/memory/memory.hpp"
 #include "device/work.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// The devices of the process. It executes operations on the back end, keeps them pending until the host
 /// synchronises, and shows them to the stream checkers. When an operation may run is up to the `Dispatcher`.
@@ -93,4 +93,4 @@ class Platform {
   std::vector<TouchedRange> ranges_;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

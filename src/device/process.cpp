@@ -14,7 +14,7 @@
 #include "device/stack_overflow.hpp"
 #include "support/errors.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 Options unconfigured_options() {
@@ -337,4 +337,4 @@ std::optional<uint64_t> first_unset(const void* device_pointer, uint64_t size) {
   return platform.backend().first_unset(begin, std::min(size, allocation.base + allocation.size - begin));
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -3,7 +3,7 @@
 #include "device/host_frames/symbolizer.hpp"
 #include "support/random.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 uint64_t place_of(const Finding& finding) {
@@ -65,4 +65,4 @@ void Reporter::reject(const Call& call, Finding finding, Error code) {
   throw ApiError{code};
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

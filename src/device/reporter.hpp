@@ -10,7 +10,7 @@
 #include "device/error.hpp"
 #include "device/host_frames/call_stack.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// One call of the CUDA API.
 struct Call {
@@ -63,4 +63,4 @@ class Reporter {
   std::unordered_set<uint64_t> tolerated_;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <utility>
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 /// A handler reads debug information, which takes much. Pages that it does not touch cost nothing.
@@ -52,4 +52,4 @@ bool is_own_stack_overflow(const siginfo_t& info) {
   return info.si_signo == SIGSEGV && call_entry != nullptr && depth < kDeepestCall;
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

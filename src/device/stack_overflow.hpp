@@ -5,7 +5,7 @@
 
 /// CUDA calls run on their caller's stack, and need more of it than NVIDIA's do. Running out there is no
 /// crash of the program.
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 inline constexpr std::string_view kOutOfStack =
     "warpfuzz itself has run out of stack within a CUDA call; give the calling thread 1 MiB or more";
@@ -26,4 +26,4 @@ class OwnStackUse {
 /// Tells a signal handler whether its signal is such an overflow.
 bool is_own_stack_overflow(const siginfo_t& info);
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

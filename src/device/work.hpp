@@ -9,7 +9,7 @@
 #include "device/reporter.hpp"
 #include "device/streams/clock.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// These have the numbers of `cudaMemcpyKind`.
 enum class CopyKind : uint8_t { HostToHost, HostToDevice, DeviceToHost, DeviceToDevice, Default };
@@ -74,4 +74,4 @@ struct StreamPosition {
   bool is_legacy = false;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -25,7 +25,7 @@ constexpr size_t kHugeBytes = size_t{6} << 30;
 
 std::vector<Finding>& findings() {
   static std::vector<Finding> reported = [] {
-    runtime::configure(
+    device::configure(
         {.backend = {.on_finding = [](Finding finding) { findings().push_back(std::move(finding)); }},
          .on_refusal = [](const std::string& message) { ADD_FAILURE() << message; }});
     return std::vector<Finding>();
@@ -42,7 +42,7 @@ T* allocate(size_t bytes) {
 
 std::vector<Finding> run(const Scenario& scenario, Kernel kernel, uint64_t schedule) {
   findings().clear();
-  runtime::begin_case({.schedule_seed = schedule});
+  device::begin_case({.schedule_seed = schedule});
   constexpr size_t kBytes = kElements * sizeof(int);
   std::vector<int> counting(kElements);
   std::iota(counting.begin(), counting.end(), 0);
@@ -54,8 +54,8 @@ std::vector<Finding> run(const Scenario& scenario, Kernel kernel, uint64_t sched
   void* argument = &data;
   cudaLaunchKernel(reinterpret_cast<void*>(kernel), scenario.blocks, scenario.threads, &argument,
                    kDynamicSharedBytes, nullptr);
-  EXPECT_EQ(runtime::end_case().launches, 1U);
-  runtime::begin_case({});
+  EXPECT_EQ(device::end_case().launches, 1U);
+  device::begin_case({});
   for (void* memory : std::initializer_list<void*>{in, data.out, data.fresh, data.huge}) cudaFree(memory);
   return findings();
 }

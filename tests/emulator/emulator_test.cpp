@@ -152,7 +152,8 @@ TEST_F(Emulator, SuspendsAKernelUntilTheHostStoresItsFlag) {
   backend->map_host(out, host.data(), host.size(), {.kind = MemoryKind::Pinned});
   const KernelId kernel = compile("again: ld.volatile.u32 r3, [out]; setp.eq.u32 p, r3, 0; @p bra again;");
   const Ticket ticket = {1, 1};
-  const OperationResult first = backend->submit(ticket, LaunchRequest{kernel, {{1}, {1}}, std::as_bytes(std::span(&out, 1))}, {});
+  const OperationResult first =
+      backend->submit(ticket, LaunchRequest{kernel, {{1}, {1}}, std::as_bytes(std::span(&out, 1))}, {});
   EXPECT_EQ(first.status, LaunchStatus::Suspended);
   EXPECT_TRUE(first.suspension.awaits_host);
   EXPECT_FALSE(backend->resume(ticket, Resume::IfWoken).has_value());

@@ -153,7 +153,7 @@ TEST_F(Targets, TheCorpusIsSmallAndReachesNearlyEveryKernelLine) {
 
 TEST(TargetModels, ThoseThatClaimEveryModelHaveThemAll) {
   Strings models;
-  for (const warpfuzz::DeviceModel& model : warpfuzz::runtime::device_models())
+  for (const warpfuzz::DeviceModel& model : warpfuzz::device::device_models())
     models.emplace_back(model.name);
   EXPECT_EQ(properties::every_device_model(), models);
 }

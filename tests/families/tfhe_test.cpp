@@ -153,8 +153,8 @@ TEST_F(Tfhe, AFullAdderOnTwoStreamsIsTheSameOnEverySchedule) {
       {{{GateKind::Xor, 0, {0, 1}}, 0}, {{GateKind::Mux, 1, {0, 2, 1}}, 1}, {{GateKind::Xor, 0, {0, 2}}, 0}},
       streams};
   for (uint64_t seed = 0; seed < 6; ++seed) {
-    warpfuzz::runtime::end_case();
-    warpfuzz::runtime::begin_case({.schedule_seed = seed});
+    warpfuzz::device::end_case();
+    warpfuzz::device::begin_case({.schedule_seed = seed});
     EXPECT_THAT(encrypted.run(adder), ElementsAre(false, true, true)) << seed;
   }
   for (cudaStream_t stream : streams) cudaStreamDestroy(stream);

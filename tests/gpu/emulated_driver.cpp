@@ -133,7 +133,7 @@ CUresult cuDeviceGetName(char* name, int size, CUdevice) {
 }
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice) {
   if (attribute == CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) return answer(value, 1);
-  const std::optional<int> known = warpfuzz::runtime::device_attribute(card().model(), 0, attribute);
+  const std::optional<int> known = warpfuzz::device::device_attribute(card().model(), 0, attribute);
   return known ? answer(value, *known) : CUDA_ERROR_INVALID_VALUE;
 }
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) { return answer(bytes, EmulatedCard::kTotalBytes); }

@@ -89,7 +89,7 @@ TEST(EdgeCounters, LinesKeepTheirNumbers) {
 
 TEST(EdgeCounters, PtxasAcceptsThem) {
   if (!std::filesystem::exists(WARPFUZZ_PTXAS)) GTEST_SKIP() << "there is no ptxas beside nvcc";
-  const void* samples = runtime::registry().kernel(samples::add_one_stub()).value().binary->wrapper;
+  const void* samples = device::registry().kernel(samples::add_one_stub()).value().binary->wrapper;
   const ScratchFolder folder;
   for (const std::string& text : {std::string(kBranches), std::string(gpu::Sweeper::ptx()),
                                   ptx::extract_registered_ptx(samples, 90).at(0)}) {
@@ -117,7 +117,7 @@ class Counts : public ::testing::TestWithParam<Driver> {
     if (const std::string reason = why_unavailable_in_process(GetParam()); !reason.empty())
       GTEST_SKIP() << reason;
   }
-  void TearDown() override { runtime::configure({}); }
+  void TearDown() override { device::configure({}); }
 
   gpu::Options options() const { return {.driver_file = file_of(GetParam())}; }
 
@@ -135,17 +135,17 @@ class Counts : public ::testing::TestWithParam<Driver> {
     constexpr int kCols = 64;
     constexpr size_t kElements = size_t{kRows} * kCols;
     const auto coverage = std::make_unique<Coverage>();
-    runtime::configure({.backend = {.coverage = coverage.get()}, .gpu = std::move(gpu)});
+    device::configure({.backend = {.coverage = coverage.get()}, .gpu = std::move(gpu)});
     for (int round = 0; round < 2; ++round) {
       coverage->edges.fill(0);
-      runtime::begin_case({});
+      device::begin_case({});
       float* data = nullptr;
       cudaMalloc(reinterpret_cast<void**>(&data), (kElements + kCols) * sizeof(float));
       cudaMemset(data, 0, kElements * sizeof(float));
       dense::reduce_columns<float>({dense::Operator::Sum}, {data, kRows, kCols, kCols}, data + kElements,
                                    nullptr);
       cudaFree(data);
-      EXPECT_FALSE(runtime::end_case().device_failed);
+      EXPECT_FALSE(device::end_case().device_failed);
     }
     return sorted_counts(*coverage);
   }

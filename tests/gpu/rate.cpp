@@ -54,7 +54,7 @@ double bare_rate() {
   const auto upload = reinterpret_cast<decltype(&cuMemcpyHtoD)>(dlsym(library, "cuMemcpyHtoD_v2"));
   const auto download = reinterpret_cast<decltype(&cuMemcpyDtoH)>(dlsym(library, "cuMemcpyDtoH_v2"));
   if (upload == nullptr || download == nullptr) throw Refusal("the driver is not NVIDIA's");
-  const runtime::RegisteredSymbol symbol = runtime::registry().kernel(samples::add_one_stub()).value();
+  const device::RegisteredSymbol symbol = device::registry().kernel(samples::add_one_stub()).value();
   CUfunction kernel = nullptr;
   driver.cuModuleGetFunction(&kernel, gpu::load_image(ptx::registered_image(symbol.binary->wrapper).data()),
                              symbol.name);
@@ -73,9 +73,9 @@ double bare_rate() {
 }
 
 double guarded_rate(Coverage* coverage) {
-  runtime::configure({.backend = {.coverage = coverage}, .gpu = gpu::Options{}});
+  device::configure({.backend = {.coverage = coverage}, .gpu = gpu::Options{}});
   return rate_of([&](int number, const Values& in, Values& out) {
-    runtime::begin_case({.schedule_seed = static_cast<uint64_t>(number)});
+    device::begin_case({.schedule_seed = static_cast<uint64_t>(number)});
     void* from = nullptr;
     void* to = nullptr;
     cudaMalloc(&from, kBytes);
@@ -85,7 +85,7 @@ double guarded_rate(Coverage* coverage) {
     cudaMemcpy(out.data(), to, kBytes, cudaMemcpyDeviceToHost);
     cudaFree(from);
     cudaFree(to);
-    runtime::end_case();
+    device::end_case();
   });
 }
 

@@ -140,7 +140,7 @@ TEST_F(LikeHopper, RowsMayLieGigabytesApart) {
   EXPECT_EQ(cudaMemset2D(static_cast<int*>(device) + 1, kPitch, 0xff, 4, 2), cudaSuccess);
   EXPECT_EQ(cudaMemcpy2D(host.data(), 8, device, kPitch, 8, 3, cudaMemcpyDeviceToHost), cudaSuccess);
   EXPECT_EQ(host, (Values{1, -1, 3, -1, 5, 6}));
-  EXPECT_LT(warpfuzz::runtime::end_case().touched_bytes, 1U << 20);
+  EXPECT_LT(warpfuzz::device::end_case().touched_bytes, 1U << 20);
 }
 
 TEST_F(LikeHopper, ACopyInThreeDimensionsTakesABox) {
@@ -240,7 +240,7 @@ TEST_F(Api, VariablesKeepTheirValuesUntilAReset) {
   kernels::managed_total() = 6;
   cudaMemcpyToSymbol(kernels::step_symbol(), &step, sizeof(step));
   kernels::step_variables();
-  warpfuzz::runtime::begin_case({});
+  warpfuzz::device::begin_case({});
   cudaMemcpyFromSymbol(table.data(), kernels::table_symbol(), 16);
   EXPECT_EQ(table, (Values{101, 102, 103, 104}));
   EXPECT_EQ(kernels::managed_total(), 106);
@@ -268,15 +268,15 @@ TEST_F(Api, ANewCaseClearsErrorsAndCounts) {
   int* data = device_ints();
   kernels::trap();
   EXPECT_EQ(cudaFree(data), cudaErrorLaunchFailure);
-  EXPECT_EQ(warpfuzz::runtime::last_kernel(), "kernels::trap_at_once()");
-  const warpfuzz::runtime::CaseSummary summary = warpfuzz::runtime::end_case();
+  EXPECT_EQ(warpfuzz::device::last_kernel(), "kernels::trap_at_once()");
+  const warpfuzz::device::CaseSummary summary = warpfuzz::device::end_case();
   EXPECT_TRUE(summary.device_failed);
   EXPECT_EQ(summary.launches, 1U);
-  warpfuzz::runtime::begin_case({});
+  warpfuzz::device::begin_case({});
   EXPECT_EQ(cudaGetLastError(), cudaSuccess);
   EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
-  EXPECT_FALSE(warpfuzz::runtime::case_summary().device_failed);
-  EXPECT_EQ(warpfuzz::runtime::last_kernel(), "");
+  EXPECT_FALSE(warpfuzz::device::case_summary().device_failed);
+  EXPECT_EQ(warpfuzz::device::last_kernel(), "");
   size_t free_bytes = 0;
   size_t total_bytes = 1;
   cudaMemGetInfo(&free_bytes, &total_bytes);
@@ -396,7 +396,7 @@ TEST_F(Api, ModelsHaveTheirOwnLimits) {
   EXPECT_EQ(cudaMalloc(&pointer, size_t{3} << 30), cudaErrorMemoryAllocation);
   use_device("sm_86");
   EXPECT_EQ(attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin), 101376);
-  EXPECT_THAT([] { warpfuzz::runtime::device_model_named("h1000"); },
+  EXPECT_THAT([] { warpfuzz::device::device_model_named("h1000"); },
               testing::ThrowsMessage<warpfuzz::Refusal>(HasSubstr("rtx5090")));
 }
 

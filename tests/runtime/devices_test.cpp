@@ -69,7 +69,7 @@ TEST_F(Devices, AKernelNeedsPeerAccessToAnothersMemory) {
   on(1, [&] { kernels::fill(data[0], kCount, 5); });
   ASSERT_EQ(new_kinds(), Kinds{"out-of-bounds"});
   EXPECT_THAT(findings[0].message, HasSubstr("is on device 0; the kernel runs on device 1"));
-  warpfuzz::runtime::begin_case({});
+  warpfuzz::device::begin_case({});
   EXPECT_EQ(cudaDeviceDisablePeerAccess(1), cudaSuccess);
   kernels::fill(data[1], kCount, 5);
   EXPECT_EQ(new_kinds(), Kinds{"out-of-bounds"});
@@ -83,7 +83,7 @@ TEST_F(Devices, APoolNeedsAGrantOfItsOwn) {
   cudaStreamSynchronize(streams[1]);
   kernels::fill(static_cast<int*>(block), kCount, 5);
   EXPECT_EQ(new_kinds(), Kinds{"out-of-bounds"});
-  warpfuzz::runtime::begin_case({});
+  warpfuzz::device::begin_case({});
   const cudaMemAccessDesc grant = {{cudaMemLocationTypeDevice, 0}, cudaMemAccessFlagsProtReadWrite};
   cudaDeviceGetDefaultMemPool(&pool, 1);
   EXPECT_EQ(cudaMemPoolSetAccess(pool, &grant, 1), cudaSuccess);

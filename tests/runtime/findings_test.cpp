@@ -22,7 +22,7 @@ TEST_F(InvalidLaunch, IsReportedThoughNobodyAsksForTheError) {
   EXPECT_EQ(findings[0].message, "gridDim.y is 65536, but the h100 allows 1 to 65535");
   EXPECT_EQ(findings[0].kernel, "kernels::do_nothing()");
   EXPECT_THAT(findings[0].sites[0].stack.at(0).function, testing::StartsWith("kernels::nothing("));
-  EXPECT_TRUE(warpfuzz::runtime::case_summary().device_failed);
+  EXPECT_TRUE(warpfuzz::device::case_summary().device_failed);
 }
 
 TEST_F(InvalidLaunch, EmptyGridOrBlock) {
@@ -101,7 +101,7 @@ TEST_F(BadPointer, ACopyPastTheEndNamesTheCallAndTheAllocation) {
 
 TEST_F(BadPointer, AllocationsThroughOneHelperKeepTheirOwnCallers) {
   for (int round = 0; round < 2; ++round) {
-    warpfuzz::runtime::begin_case({});
+    warpfuzz::device::begin_case({});
     const uint32_t first_line = __LINE__;
     int* first = device_ints();
     int* second = device_ints();
@@ -162,7 +162,7 @@ TEST_F(BadPointer, TheHostTouchesFreedPinnedMemory) {
 TEST_F(Cases, ALoopWithOneFaultGivesOneFindingInEachCase) {
   int* data = device_ints();
   for (int round = 0; round < 2; ++round) {
-    warpfuzz::runtime::begin_case({});
+    warpfuzz::device::begin_case({});
     for (int i = 1; i < 100; ++i) cudaMemset(data + i, 0, kBytes);
     EXPECT_EQ(new_kinds(), Kinds{"out-of-bounds"});
   }
@@ -170,16 +170,16 @@ TEST_F(Cases, ALoopWithOneFaultGivesOneFindingInEachCase) {
 
 TEST_F(Cases, LeaksAreReportedOnlyOnRequest) {
   device_ints();
-  warpfuzz::runtime::end_case();
+  warpfuzz::device::end_case();
   EXPECT_EQ(new_kinds(), Kinds{});
   use_device("h100", checks_with(FindingKind::Leak, true));
   cudaFree(device_ints());
   pinned_ints();
-  warpfuzz::runtime::end_case();
+  warpfuzz::device::end_case();
   ASSERT_EQ(new_kinds(), Kinds{"leak"});
   EXPECT_THAT(findings[0].message, HasSubstr("cudaMallocHost"));
-  warpfuzz::runtime::begin_case({});
-  warpfuzz::runtime::end_case();
+  warpfuzz::device::begin_case({});
+  warpfuzz::device::end_case();
   EXPECT_EQ(new_kinds(), Kinds{});
 }
 
@@ -190,7 +190,7 @@ TEST_F(Cases, AFindingInALibrarysKernelShowsItsLaunch) {
   EXPECT_THAT(
       findings.back().sites.back().stack,
       testing::Contains(testing::Field(&warpfuzz::SourceFrame::function, HasSubstr("ShowsItsLaunch"))));
-  warpfuzz::runtime::begin_case({});
+  warpfuzz::device::begin_case({});
   kernels::trap();
   ASSERT_EQ(new_kinds(), Kinds{"device-assert"});
   EXPECT_EQ(findings.back().sites.size(), 1);
@@ -199,7 +199,7 @@ TEST_F(Cases, AFindingInALibrarysKernelShowsItsLaunch) {
 TEST_F(Cases, NothingGrowsFromCaseToCase) {
   const auto heap_after = [](int cases) {
     for (int i = 0; i < cases; ++i) {
-      warpfuzz::runtime::begin_case({});
+      warpfuzz::device::begin_case({});
       int* device = device_ints();
       int* pinned = pinned_ints();
       cudaStream_t stream = new_stream(cudaStreamDefault);
@@ -209,7 +209,7 @@ TEST_F(Cases, NothingGrowsFromCaseToCase) {
       cudaStreamDestroy(stream);
       cudaFreeHost(pinned);
       cudaFree(device);
-      warpfuzz::runtime::end_case();
+      warpfuzz::device::end_case();
     }
     return mallinfo2().uordblks;
   };

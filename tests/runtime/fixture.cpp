@@ -2,12 +2,12 @@
 
 #include <utility>
 
-RuntimeTest::~RuntimeTest() { warpfuzz::runtime::configure({}); }
+RuntimeTest::~RuntimeTest() { warpfuzz::device::configure({}); }
 
 void RuntimeTest::use_device(std::string_view model, warpfuzz::CheckSet checks, int gpus) {
-  warpfuzz::runtime::configure(
+  warpfuzz::device::configure(
       {.backend = {
-           .model = warpfuzz::runtime::device_model_named(model),
+           .model = warpfuzz::device::device_model_named(model),
            .devices = gpus,
            .checks = checks,
            .on_finding = [this](warpfuzz::Finding finding) { unread_.push_back(std::move(finding)); },

@@ -34,8 +34,8 @@ class HostAccess : public RuntimeTest {
 class SharedPage : public HostAccess {
  protected:
   void SetUp() override {
-    const bool can_trap = warpfuzz::runtime::trap_system_calls(0, 0);
-    warpfuzz::runtime::stop_trapping();
+    const bool can_trap = warpfuzz::device::trap_system_calls(0, 0);
+    warpfuzz::device::stop_trapping();
     if (!can_trap) GTEST_SKIP() << "this system cannot trap system calls";
   }
 
@@ -68,7 +68,7 @@ TEST_F(HostAccess, ARefillIsSeenThoughTheOldBytesComeBack) {
 TEST_F(HostAccess, APendingSourceIsComparedAtTheEndOfTheCase) {
   upload(pinned);
   pinned[0] = 1;
-  warpfuzz::runtime::end_case();
+  warpfuzz::device::end_case();
   EXPECT_EQ(new_kinds(), Kinds{"stream-race"});
 }
 

@@ -176,8 +176,8 @@ TEST_F(HostFunction, EveryKindOfSynchronisationRunsIt) {
   }));
   EXPECT_TRUE(has_run_after([&] { cudaEventSynchronize(event_after(compute)); }));
   EXPECT_TRUE(has_run_after([&] { cudaFree(result); }));
-  EXPECT_TRUE(has_run_after([&] { warpfuzz::runtime::begin_case({}); }));
-  EXPECT_TRUE(has_run_after([&] { warpfuzz::runtime::end_case(); }));
+  EXPECT_TRUE(has_run_after([&] { warpfuzz::device::begin_case({}); }));
+  EXPECT_TRUE(has_run_after([&] { warpfuzz::device::end_case(); }));
 }
 
 TEST_F(HostFunction, HasRunByTheTimeThatAFaultIsReturned) {

@@ -172,9 +172,9 @@ TEST_F(Overlap, AConsumerThatFillsTheDeviceLeavesNoRoomForItsProducer) {
 
 TEST_F(Overlap, AKernelThatStillWaitsAtTheEndOfTheCaseHangs) {
   kernels::consume(result, data, host_flags, first);
-  EXPECT_TRUE(warpfuzz::runtime::end_case().device_failed);
+  EXPECT_TRUE(warpfuzz::device::end_case().device_failed);
   EXPECT_EQ(new_kinds(), Kinds{"hang"});
-  warpfuzz::runtime::begin_case({});
+  warpfuzz::device::begin_case({});
   kernels::fill(result, 1, 3, nullptr);
   EXPECT_EQ(download(result, 1), Values{3});
 }

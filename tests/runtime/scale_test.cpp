@@ -14,8 +14,8 @@ namespace {
 
 using warpfuzz::QueueId;
 using warpfuzz::Ticket;
-using warpfuzz::runtime::Clock;
-using warpfuzz::runtime::PendingWork;
+using warpfuzz::device::Clock;
+using warpfuzz::device::PendingWork;
 using Scale = RuntimeTest;
 
 /// A clock beside the plain table that it stands for.

@@ -53,7 +53,7 @@ TEST_F(ScatteredRace, AStoreRacesWithExactlyTheElementsThatWereRead) {
   const Selection read = at_random();
   for (const int start : {0, 60, 995, 1296, kElements - 8}) {
     for (int i = start; i < start + 8; ++i) {
-      warpfuzz::runtime::begin_case({});
+      warpfuzz::device::begin_case({});
       gather(read);
       cudaMemsetAsync(data + i, 1, sizeof(int), second);
       EXPECT_EQ(new_kinds().size(), read.has[i] ? 1 : 0) << i;
@@ -77,7 +77,7 @@ TEST_F(ScatteredRace, EachOfSeveralLaunchesKeepsItsOwnElements) {
   const std::array reads = {at_random(), at_random(), at_random()};
   for (int i = 100; i < 124; ++i) {
     for (const bool waits_for_the_first : {false, true}) {
-      warpfuzz::runtime::begin_case({});
+      warpfuzz::device::begin_case({});
       gather(reads[0]);
       if (waits_for_the_first) cudaStreamWaitEvent(second, event_after(first));
       gather(reads[1]);
@@ -113,7 +113,7 @@ TEST_F(ScatteredRace, AnEarlyReadOutlastsManyLaterOnes) {
 TEST_F(ScatteredRace, StoresInTheLegacyStreamRaceWithExactlyTheirElements) {
   const std::array stores = {at_random(), at_random()};
   for (int i = 52; i < 76; ++i) {
-    warpfuzz::runtime::begin_case({});
+    warpfuzz::device::begin_case({});
     for (const Selection& some : stores) scatter(some, 1, nullptr);
     kernels::copy(out, data + i, 1, second);
     EXPECT_EQ(new_kinds().size(), stores[0].has[i] || stores[1].has[i] ? 1 : 0) << i;

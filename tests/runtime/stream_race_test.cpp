@@ -18,8 +18,9 @@ using testing::HasSubstr;
 class StreamRace : public RuntimeTest {
  protected:
   /// Writes in one stream, calls `between`, and reads in the other.
-  bool races(cudaStream_t writer, cudaStream_t reader, const std::function<void()>& between = [] {}) {
-    warpfuzz::runtime::begin_case({});
+  bool races(
+      cudaStream_t writer, cudaStream_t reader, const std::function<void()>& between = [] {}) {
+    warpfuzz::device::begin_case({});
     kernels::fill(data, kCount, 1, writer);
     between();
     kernels::copy(result, data, kCount, reader);
@@ -40,7 +41,7 @@ TEST_F(StreamRace, RegisteredBuffersInOnePageAreBothWatched) {
   int* const high = &page[32];
   for (int* buffer : {low, high}) ASSERT_EQ(cudaHostRegister(buffer, kBytes, 0), cudaSuccess);
   for (const auto& [one, other] : {std::pair(low, high), std::pair(high, low)}) {
-    warpfuzz::runtime::begin_case({});
+    warpfuzz::device::begin_case({});
     kernels::fill_two(one, other, 1, first);
     kernels::fill(other, 1, 2, second);
     EXPECT_EQ(new_kinds(), Kinds{"stream-race"}) << (one == low);
@@ -50,7 +51,7 @@ TEST_F(StreamRace, RegisteredBuffersInOnePageAreBothWatched) {
 TEST_F(StreamRace, AFlagOrdersWhatCameBeforeItsKernelButNotWhatCameAfter) {
   int* const flag = device_ints();
   for (const bool is_before : {true, false}) {
-    warpfuzz::runtime::begin_case({});
+    warpfuzz::device::begin_case({});
     if (is_before) kernels::fill(data + 1, 1, 7, first);
     kernels::publish(data, flag, 1, first);
     if (!is_before) kernels::fill(data + 1, 1, 7, first);
@@ -74,7 +75,7 @@ TEST_F(StreamRace, InterleavedElementsRaceOnlyWhereTheyMeet) {
   int* wide = device_ints(1000);
   for (int stride = 2; stride <= 6; ++stride) {
     for (int start = 0; start < 7; ++start) {
-      warpfuzz::runtime::begin_case({});
+      warpfuzz::device::begin_case({});
       kernels::fill_strided(wide, 100, 4, 1, first);
       kernels::fill_strided(wide + 1, 100, 4, 1, first);
       kernels::fill_strided(wide + start, 50, stride, 2, second);
@@ -125,7 +126,10 @@ TEST_F(StreamRace, EveryKindOfSynchronisationOrders) {
   EXPECT_FALSE(races(first, second, [&] { std::thread(cudaDeviceSynchronize).join(); }));
   EXPECT_FALSE(
       races(first, second, [&] { cudaMemcpyAsync(&value, data, 4, cudaMemcpyDeviceToHost, first); }));
-  EXPECT_TRUE(races(first, second, [&] { cudaLaunchHostFunc(first, [](void*) {}, nullptr); }));
+  EXPECT_TRUE(races(first, second, [&] {
+    cudaLaunchHostFunc(
+        first, [](void*) {}, nullptr);
+  }));
   EXPECT_TRUE(races(first, second, [&] { cudaStreamSynchronize(second); }));
   EXPECT_TRUE(races(first, second, [&] { download(result); }));
 }

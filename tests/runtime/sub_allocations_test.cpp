@@ -13,7 +13,7 @@ using warpfuzz::Contents;
 using warpfuzz::mark_sub_allocation;
 using warpfuzz::pool_pointer;
 using warpfuzz::release_sub_allocation;
-using warpfuzz::runtime::first_unset;
+using warpfuzz::device::first_unset;
 
 /// Two neighbours in the middle of one page.
 class SubAllocations : public RuntimeTest {
@@ -23,7 +23,7 @@ class SubAllocations : public RuntimeTest {
   void expect_finding(std::string_view kind, const std::string& message) {
     ASSERT_THAT(new_kinds(), ElementsAre(kind));
     EXPECT_THAT(findings[0].message, HasSubstr(message));
-    warpfuzz::runtime::begin_case({});
+    warpfuzz::device::begin_case({});
   }
 
   int* pool = device_ints(kPoolCount);
@@ -81,7 +81,7 @@ TEST_F(SubAllocations, AHugeOneInAFilledPoolCostsLittle) {
   int* part = mark_sub_allocation(huge + 1, kHalf * sizeof(int));
   EXPECT_EQ(first_unset(part + kHalf / 2, kBytes), 0U);
   EXPECT_THAT(download(huge + kHalf + 1), Each(0));
-  EXPECT_LT(warpfuzz::runtime::end_case().touched_bytes, 1U << 20);
+  EXPECT_LT(warpfuzz::device::end_case().touched_bytes, 1U << 20);
 }
 
 TEST_F(SubAllocations, AUseAfterReleaseIsFoundThoughTheBytesHaveANewTenant) {
@@ -154,7 +154,8 @@ TEST_F(SubAllocations, ReuseInAnotherStreamRaces) {
 }
 
 TEST_F(SubAllocations, AHostFunctionMayRelease) {
-  cudaLaunchHostFunc(new_stream(), [](void* part) { release_sub_allocation(part); }, a);
+  cudaLaunchHostFunc(
+      new_stream(), [](void* part) { release_sub_allocation(part); }, a);
   cudaDeviceSynchronize();
   kernels::fill(a, 1, 5);
   expect_finding("use-after-free", "'a'");

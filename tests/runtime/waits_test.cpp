@@ -11,7 +11,7 @@ class Waits : public RuntimeTest {
  protected:
   /// What is found if `wait` is all that orders a store in one stream before a load in another.
   Kinds with(const std::function<void()>& wait) {
-    warpfuzz::runtime::begin_case({});
+    warpfuzz::device::begin_case({});
     kernels::fill(data, kCount, 1, first);
     wait();
     kernels::copy(result, data, kCount, second);
@@ -20,7 +20,7 @@ class Waits : public RuntimeTest {
   }
   /// The same for an operation in the legacy stream that writes `data`.
   Kinds after(const std::function<void()>& transfer) {
-    warpfuzz::runtime::begin_case({});
+    warpfuzz::device::begin_case({});
     transfer();
     kernels::copy(result, data, kCount, second);
     cudaDeviceSynchronize();

@@ -32,7 +32,8 @@ class Queues {
  public:
   /// The next operation is `ticket`. It follows the earlier ones of its queue, and `after`.
   void enter(Ticket ticket, std::span<const Ticket> after);
-  /// Gives the stream of the next operation. `is_private` promises that the host can neither see nor disturb it.
+  /// Gives the stream of the next operation. `is_private` promises that the host can neither see nor disturb
+  /// it.
   CUstream stream(bool is_private = false);
   /// Call it just after the launch.
   void launched(const KernelInfo& kernel, const LaunchShape& shape);

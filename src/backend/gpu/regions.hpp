@@ -21,7 +21,8 @@ struct Region {
 
 enum class Side : uint8_t { End, Start };
 
-/// Gives the start of an allocation in a region. At the end of a mapping it is aligned to `alignment` bytes, and else to 256.
+/// Gives the start of an allocation in a region. At the end of a mapping it is aligned to `alignment` bytes,
+/// and else to 256.
 DeviceAddress place(const Region& region, uint64_t size, Side side, uint64_t alignment);
 
 /// The bytes to map for an allocation: whole granules, and one of four sizes for each power of two, so that

@@ -8,7 +8,7 @@
 #include <charconv>
 #include <utility>
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 constexpr int kLastAttribute = 147;
@@ -135,4 +135,4 @@ std::optional<int> device_attribute(const DeviceModel& model, int device, int at
   return 0;
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

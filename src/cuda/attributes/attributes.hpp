@@ -7,7 +7,7 @@
 #include <string>
 #include "model/device_model.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// The newest CUDA version whose API the runtime follows.
 inline constexpr int kDriverVersion = 13000;
@@ -29,4 +29,4 @@ void write_device_properties(const DeviceModel& model, int device, int cuda_majo
 /// Fills the 16 bytes of a device UUID.
 void write_device_uuid(const DeviceModel& model, int device, char* uuid);
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -6,7 +6,7 @@
 
 #include "cuda/attributes/attributes.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 enum class Type : uint8_t { Int, Size, IntUntil12 };
@@ -167,4 +167,4 @@ void write_device_properties(const DeviceModel& model, int device, int cuda_majo
   }
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <array>
 
-#include "cuda/loader/closed_libraries.hpp"
 #include "cuda/attributes/attributes.hpp"
+#include "cuda/loader/closed_libraries.hpp"
 #include "device/context.hpp"
 
 using namespace warpfuzz;
@@ -29,7 +29,7 @@ struct Frame {
 /// The outermost frame of the call stack that lies in such a library.
 std::optional<Frame> entry_into(bool (*matches)(std::string_view file)) {
   std::optional<Frame> entry;
-  for (const uintptr_t address : runtime::current_stack(kMaxDepth)) {
+  for (const uintptr_t address : device::current_stack(kMaxDepth)) {
     Dl_info info;
     if (dladdr(reinterpret_cast<void*>(address - 1), &info) == 0) continue;
     const std::string_view path = info.dli_fname;
@@ -39,7 +39,7 @@ std::optional<Frame> entry_into(bool (*matches)(std::string_view file)) {
   return entry;
 }
 
-bool is_device(int ordinal) { return ordinal >= 0 && ordinal < runtime::configured_devices(); }
+bool is_device(int ordinal) { return ordinal >= 0 && ordinal < device::configured_devices(); }
 
 template <class T>
 Result answer(T* result, T value, int device = 0) {
@@ -67,26 +67,26 @@ Result answer_error(const char** text, int error, const std::array<const char*, 
 
 void driver_api::refuse_driver_call(std::string_view function) {
   if (const auto entry = entry_into(is_closed_library)) {
-    runtime::refuse_and_exit(
+    device::refuse_and_exit(
         fmt::format("the program calls {} in {}, a closed library whose kernels warpfuzz cannot run; check "
                     "your own kernels in a "
                     "test that does not call it",
                     entry->function, entry->file));
   }
   if (const auto entry = entry_into([](std::string_view file) { return file.starts_with("libcudart"); })) {
-    runtime::refuse_and_exit(fmt::format(
+    device::refuse_and_exit(fmt::format(
         "the program uses {}; warpfuzz stands in for CUDA 12 and 13 only, so rebuild it with one of those",
         entry->file));
   }
   // This is how NVIDIA's runtime starts, and the shared one has been replaced.
   if (function == "cuGetProcAddress" || function == "cuGetExportTable") {
-    runtime::refuse_and_exit(
+    device::refuse_and_exit(
         fmt::format("the CUDA runtime is linked statically (it called {}), so warpfuzz cannot stand in for "
                     "it; link with 'nvcc "
                     "-cudart shared', or configure CMake with -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared",
                     function));
   }
-  runtime::refuse_and_exit(
+  device::refuse_and_exit(
       fmt::format("the program calls {}, but of the driver API warpfuzz implements only the device queries; "
                   "use the runtime API",
                   function));
@@ -95,50 +95,50 @@ void driver_api::refuse_driver_call(std::string_view function) {
 extern "C" {
 
 Result cuInit(unsigned flags) { return flags == 0 ? Success : InvalidValue; }
-Result cuDriverGetVersion(int* version) { return answer(version, runtime::kDriverVersion); }
-Result cuDeviceGetCount(int* count) { return answer(count, runtime::configured_devices()); }
+Result cuDriverGetVersion(int* version) { return answer(version, device::kDriverVersion); }
+Result cuDeviceGetCount(int* count) { return answer(count, device::configured_devices()); }
 Result cuDeviceGet(int* device, int ordinal) { return answer(device, ordinal, ordinal); }
-Result cuCtxGetDevice(int* device) { return answer(device, runtime::calling_thread().device); }
+Result cuCtxGetDevice(int* device) { return answer(device, device::calling_thread().device); }
 Result cuDeviceGetName(char* name, int size, int device) {
-  return answer_text(name, size, runtime::configured_model().product, device);
+  return answer_text(name, size, device::configured_model().product, device);
 }
 Result cuDeviceGetPCIBusId(char* id, int size, int device) {
-  return answer_text(id, size, runtime::pci_bus_id(device + 1), device);
+  return answer_text(id, size, device::pci_bus_id(device + 1), device);
 }
 Result cuDeviceTotalMem_v2(uint64_t* bytes, int device) {
-  return answer(bytes, runtime::configured_model().global_bytes, device);
+  return answer(bytes, device::configured_model().global_bytes, device);
 }
 Result cuDeviceCanAccessPeer(int* can, int device, int peer) {
   return is_device(peer) ? answer(can, device != peer ? 1 : 0, device) : InvalidDevice;
 }
 
 Result cuCtxGetCurrent(const void** context) {
-  return answer<const void*>(context, &runtime::configured_model());
+  return answer<const void*>(context, &device::configured_model());
 }
 
 Result cuDeviceGetAttribute(int* value, int attribute, int device) {
-  const std::optional<int> known = runtime::device_attribute(runtime::configured_model(), device, attribute);
+  const std::optional<int> known = device::device_attribute(device::configured_model(), device, attribute);
   return known ? answer(value, *known, device) : InvalidValue;
 }
 
 Result cuDeviceComputeCapability(int* major, int* minor, int device) {
-  const Result result = answer(major, runtime::configured_model().major, device);
-  return result != Success ? result : answer(minor, runtime::configured_model().minor);
+  const Result result = answer(major, device::configured_model().major, device);
+  return result != Success ? result : answer(minor, device::configured_model().minor);
 }
 
 Result cuDeviceGetUuid(char* uuid, int device) {
   const Result result = answer(uuid, '\0', device);
-  if (result == Success) runtime::write_device_uuid(runtime::configured_model(), device, uuid);
+  if (result == Success) device::write_device_uuid(device::configured_model(), device, uuid);
   return result;
 }
 
 Result cuDeviceGetUuid_v2(char* uuid, int device) { return cuDeviceGetUuid(uuid, device); }
 
 Result cuMemGetInfo_v2(uint64_t* free_bytes, uint64_t* total_bytes) {
-  runtime::enter_core(__func__, runtime::AfterFault::Works, [&](runtime::Context& context) {
+  device::enter_core(__func__, device::AfterFault::Works, [&](device::Context& context) {
     answer(free_bytes, context.platform.memory().free_bytes(context.device()));
   });
-  answer(total_bytes, runtime::configured_model().global_bytes);
+  answer(total_bytes, device::configured_model().global_bytes);
   return Success;
 }
 

@@ -1,7 +1,7 @@
 // The functions whose names or parameters are CUDA 12's own.
 #include "cuda/runtime_api/abi.hpp"
 
-namespace warpfuzz::runtime::api {
+namespace warpfuzz::runtime_api {
 
 int cuda_major() { return 12; }
 
@@ -93,4 +93,4 @@ WARPFUZZ_PER_THREAD_TWIN(cudaMemPrefetchAsync_v2_ptsz, prefetch_v2, 5)
 WARPFUZZ_PER_THREAD_TWIN(cudaStreamGetCaptureInfo_v2_ptsz, capture_info_v2, 6)
 WARPFUZZ_PER_THREAD_TWIN(cudaStreamUpdateCaptureDependencies_ptsz, update_dependencies_v1, 4)
 
-}  // namespace warpfuzz::runtime::api
+}  // namespace warpfuzz::runtime_api

@@ -1,7 +1,7 @@
 // The functions whose names or parameters are CUDA 13's own.
 #include "cuda/runtime_api/abi.hpp"
 
-namespace warpfuzz::runtime::api {
+namespace warpfuzz::runtime_api {
 
 int cuda_major() { return 13; }
 
@@ -60,4 +60,4 @@ WARPFUZZ_PER_THREAD_TWIN(cudaMemPrefetchAsync_ptsz, prefetch_13, 5)
 WARPFUZZ_PER_THREAD_TWIN(cudaStreamGetCaptureInfo_ptsz, capture_info_13, 7)
 WARPFUZZ_PER_THREAD_TWIN(cudaStreamUpdateCaptureDependencies_ptsz, update_dependencies_13, 5)
 
-}  // namespace warpfuzz::runtime::api
+}  // namespace warpfuzz::runtime_api

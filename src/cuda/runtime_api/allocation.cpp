@@ -2,7 +2,7 @@
 
 #include "cuda/runtime_api/api.hpp"
 
-namespace warpfuzz::runtime::api {
+namespace warpfuzz::runtime_api {
 namespace {
 
 static_assert(kAttachToHost == cudaMemAttachHost);
@@ -181,4 +181,4 @@ cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
 
 }  // extern "C"
 
-}  // namespace warpfuzz::runtime::api
+}  // namespace warpfuzz::runtime_api

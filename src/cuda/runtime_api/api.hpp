@@ -10,12 +10,14 @@
 
 /// What the files that define the CUDA runtime's functions share. They are linked into each stand-in library,
 /// with the one `abi` file that fits it.
-namespace warpfuzz::runtime::api {
+namespace warpfuzz::runtime_api {
+
+using namespace device;
 
 /// 12 or 13.
 int cuda_major();
 
-using runtime::require;
+using device::require;
 [[noreturn]] inline void fail(cudaError_t code) { throw ApiError{static_cast<Error>(code)}; }
 inline void require(bool condition, cudaError_t code) {
   if (!condition) fail(code);
@@ -48,7 +50,8 @@ inline void submit(Context& context, cudaStream_t stream, Action action) {
 /// Reports a call that mixes the streams or events of two devices, and ends it.
 [[noreturn]] void reject_other_device(Context& context, std::string message);
 
-/// Says whether the pointer is null. After a failure, one that is not live counts too, since its allocation may have failed.
+/// Says whether the pointer is null. After a failure, one that is not live counts too, since its allocation
+/// may have failed.
 bool nothing_to_free(Context& context, const void* pointer);
 
 /// Fails unless they ask for the ordinary memory of a device.
@@ -96,10 +99,10 @@ cudaError_t with_per_thread_stream(Function function, Arguments... arguments) {
 template <size_t Index, class... Parameters>
 std::tuple_element_t<Index, std::tuple<Parameters...>> parameter_of(cudaError_t (*)(Parameters...));
 
-}  // namespace warpfuzz::runtime::api
+}  // namespace warpfuzz::runtime_api
 
 // clang-format off
-#define WARPFUZZ_PARAMETER(f, i) decltype(warpfuzz::runtime::api::parameter_of<i>(f)) argument##i
+#define WARPFUZZ_PARAMETER(f, i) decltype(warpfuzz::runtime_api::parameter_of<i>(f)) argument##i
 #define WARPFUZZ_ARGUMENT(f, i) argument##i
 #define WARPFUZZ_EACH_1(item, f) item(f, 0)
 #define WARPFUZZ_EACH_2(item, f) WARPFUZZ_EACH_1(item, f), item(f, 1)
@@ -114,6 +117,6 @@ std::tuple_element_t<Index, std::tuple<Parameters...>> parameter_of(cudaError_t 
 /// Defines `twin`, which `nvcc --default-stream per-thread` calls in place of `function`.
 #define WARPFUZZ_PER_THREAD_TWIN(twin, function, arity)                              \
   extern "C" cudaError_t twin(WARPFUZZ_EACH_##arity(WARPFUZZ_PARAMETER, function)) { \
-    return warpfuzz::runtime::api::with_per_thread_stream(                           \
+    return warpfuzz::runtime_api::with_per_thread_stream(                            \
         function, WARPFUZZ_EACH_##arity(WARPFUZZ_ARGUMENT, function));               \
   }

@@ -1,7 +1,7 @@
 #include "cuda/runtime_api/api.hpp"
 #include "support/errors.hpp"
 
-namespace warpfuzz::runtime::api {
+namespace warpfuzz::runtime_api {
 namespace {
 
 static_assert(static_cast<int>(CopyKind::Default) == cudaMemcpyDefault);
@@ -225,4 +225,4 @@ cudaError_t cudaGetSymbolSize(size_t* size, const void* symbol) {
 
 }  // extern "C"
 
-}  // namespace warpfuzz::runtime::api
+}  // namespace warpfuzz::runtime_api

@@ -3,7 +3,7 @@
 #include "cuda/attributes/attributes.hpp"
 #include "cuda/runtime_api/api.hpp"
 
-namespace warpfuzz::runtime::api {
+namespace warpfuzz::runtime_api {
 namespace {
 
 template <class T>
@@ -230,4 +230,4 @@ cudaError_t cudaDeviceReset() {
 
 }  // extern "C"
 
-}  // namespace warpfuzz::runtime::api
+}  // namespace warpfuzz::runtime_api

@@ -2,7 +2,7 @@
 
 #include "cuda/runtime_api/api.hpp"
 
-namespace warpfuzz::runtime::api {
+namespace warpfuzz::runtime_api {
 namespace {
 
 struct ErrorText {
@@ -52,4 +52,4 @@ const char* cudaGetErrorString(cudaError_t error) { return text_of(error).descri
 
 }  // extern "C"
 
-}  // namespace warpfuzz::runtime::api
+}  // namespace warpfuzz::runtime_api

@@ -23,7 +23,10 @@
     return call;                                                                                       \
   }
 
-namespace warpfuzz::runtime::api {
+namespace warpfuzz::runtime_api {
+
+using device::may_be_in_a_view;
+
 namespace {
 
 /// A signal handler may make one, so it is not from `malloc`.
@@ -116,4 +119,4 @@ WARPFUZZ_WRAP(size_t, fwrite, (const void* from, size_t size, size_t count, void
               output(from, (size * count), [&](const void* bytes) { return next(bytes, size, count, file); }))
 WARPFUZZ_WRAP(ssize_t, writev, (int file, const iovec* parts, int count), gather(next, file, parts, count))
 
-}  // namespace warpfuzz::runtime::api
+}  // namespace warpfuzz::runtime_api

@@ -1,7 +1,7 @@
 #include "cuda/runtime_api/api.hpp"
 #include "support/errors.hpp"
 
-namespace warpfuzz::runtime::api {
+namespace warpfuzz::runtime_api {
 namespace {
 
 Action action_of(Context& context, const cudaKernelNodeParams& kernel, bool cooperative = false) {
@@ -254,4 +254,4 @@ cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t graph,
 
 }  // extern "C"
 
-}  // namespace warpfuzz::runtime::api
+}  // namespace warpfuzz::runtime_api

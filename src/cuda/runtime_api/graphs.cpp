@@ -8,10 +8,11 @@
 #include <array>
 #include "cuda/runtime_api/api.hpp"
 
-namespace warpfuzz::runtime::api {
+namespace warpfuzz::runtime_api {
 namespace {
 
-/// Gives nodes to the caller, or without `nodes` only their number. `*count` says how many fit, and those left over become null.
+/// Gives nodes to the caller, or without `nodes` only their number. `*count` says how many fit, and those
+/// left over become null.
 void hand_over(NodeList found, cudaGraphNode_t* nodes, size_t* count, void* edge_data = nullptr) {
   constexpr size_t kEdgeDataBytes = 8;
   const size_t room = nodes == nullptr ? found.size() : required(count);
@@ -198,4 +199,4 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
 
 }  // extern "C"
 
-}  // namespace warpfuzz::runtime::api
+}  // namespace warpfuzz::runtime_api

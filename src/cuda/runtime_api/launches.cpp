@@ -5,7 +5,7 @@
 #include "cuda/runtime_api/api.hpp"
 #include "device/modules/registry.hpp"
 
-namespace warpfuzz::runtime::api {
+namespace warpfuzz::runtime_api {
 namespace {
 
 /// Every block size fits with this many, which matches the occupancy that the runtime computes.
@@ -247,4 +247,4 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, 
 
 WARPFUZZ_PER_THREAD_TWIN(__cudaLaunchKernel_ptsz, __cudaLaunchKernel, 6)
 
-}  // namespace warpfuzz::runtime::api
+}  // namespace warpfuzz::runtime_api

@@ -1,7 +1,7 @@
 // Stream-ordered memory, and the pools that it comes from.
 #include "cuda/runtime_api/api.hpp"
 
-namespace warpfuzz::runtime::api {
+namespace warpfuzz::runtime_api {
 namespace {
 
 /// Without `pool`, from the current one of the stream's device.
@@ -167,4 +167,4 @@ cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t handle, cudaMemPoolAttr attrib
 
 }  // extern "C"
 
-}  // namespace warpfuzz::runtime::api
+}  // namespace warpfuzz::runtime_api

@@ -3,7 +3,7 @@
 #include "cuda/runtime_api/api.hpp"
 #include "device/modules/registry.hpp"
 
-namespace warpfuzz::runtime::api {
+namespace warpfuzz::runtime_api {
 namespace {
 
 FatBinary& binary_of(void** handle) { return *reinterpret_cast<FatBinary*>(handle); }
@@ -55,4 +55,4 @@ char __cudaInitModule(void** handle) {
 
 }  // extern "C"
 
-}  // namespace warpfuzz::runtime::api
+}  // namespace warpfuzz::runtime_api

@@ -4,7 +4,7 @@
 #include <bit>
 #include "cuda/runtime_api/api.hpp"
 
-namespace warpfuzz::runtime::api {
+namespace warpfuzz::runtime_api {
 namespace {
 
 constexpr int kLeastPriority = 0;
@@ -262,4 +262,4 @@ cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
 
 WARPFUZZ_PER_THREAD_TWIN(cudaStreamGetDevice_ptsz, cudaStreamGetDevice, 2)
 
-}  // namespace warpfuzz::runtime::api
+}  // namespace warpfuzz::runtime_api

@@ -8,7 +8,7 @@
 #include "device/calling_thread.hpp"
 #include "device/checks/syscall_trap.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 using Handler = void (*)(int, siginfo_t*, void*);
@@ -132,4 +132,4 @@ void catch_faults() {
 
 void catch_trapped_calls() { put_in_front(SIGSYS, on_system_call, earlier_for_call, 0); }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

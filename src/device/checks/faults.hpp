@@ -4,14 +4,14 @@
 
 #include "device/host_frames/call_stack.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// The program touched a closed page.
 struct HostFault {
   uintptr_t address = 0;
   uintptr_t instruction = 0;
   bool is_write = false;  ///< It is also false where the processor does not say.
-  CallStack stack;  ///< It is empty in a first look, which only decides whether a finding is due.
+  CallStack stack;        ///< It is empty in a first look, which only decides whether a finding is due.
 };
 
 enum class FaultVerdict : uint8_t {
@@ -30,4 +30,4 @@ void catch_trapped_calls();
 FaultVerdict judge_fault(const HostFault& fault);
 void close_after_step(uintptr_t address);
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 bool FlagOrder::is_signal(const Access& own, const Access& other) {
   const Operation& self = *own.operation;
@@ -39,4 +39,4 @@ bool FlagOrder::orders(const Operation& earlier, const Operation& later) const {
   });
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -4,7 +4,7 @@
 
 #include "device/checks/operation.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// The order that operations in different queues give each other through flags in memory, where no stream or
 /// event does. A kernel that loads a flag which another one stored may have waited for it, and so for all
@@ -43,4 +43,4 @@ class FlagOrder {
   std::map<QueueId, Received> received_;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -4,7 +4,7 @@
 
 #include "device/checks/syscall_trap.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 constexpr size_t kMaxSignals = 64;
@@ -149,4 +149,4 @@ void HostPolls::synchronized(bool reports) {
   early_read_.reset();
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

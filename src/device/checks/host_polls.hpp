@@ -6,7 +6,7 @@
 
 #include "device/checks/host_watch.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// Tells a host that polls a kernel's flag from one that reads a result too early. A *flag* is any pinned or
 /// managed byte that a pending kernel has stored atomically or as `volatile`.
@@ -75,4 +75,4 @@ class HostPolls {
   std::unordered_set<DeviceAddress> polled_blocks_;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -7,7 +7,7 @@
 #include <utility>
 #include "device/checks/syscall_trap.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 /// Each may cut a mapping in three, and a process may have only about 65,000. Further ones are hashed.
@@ -169,4 +169,4 @@ void HostWatch::compare(const Watch& watch, const Call& call) {
   reporter_.report(std::move(finding));
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

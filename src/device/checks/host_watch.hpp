@@ -9,7 +9,7 @@
 #include "device/checks/operation.hpp"
 #include "device/memory/memory.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// Finds host accesses to pinned and managed bytes that pending work uses. What the device writes is closed
 /// to the host by page protection; what it reads is hashed, and compared when the host synchronises.
@@ -77,4 +77,4 @@ class HostWatch {
   uint64_t untrappable_tick_ = 0;  ///< The last operation for which system calls could not be trapped.
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -4,7 +4,7 @@
 
 #include "model/function_names.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 void ManagedOwnership::attach(HostBlock& block, Attachment attachment) {
   if (!governs(block)) return;
@@ -60,4 +60,4 @@ FaultVerdict ManagedOwnership::judge(HostBlock& block, const HostFault& fault) {
   return FaultVerdict::Opened;
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

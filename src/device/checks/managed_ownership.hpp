@@ -7,7 +7,7 @@
 #include "device/checks/operation.hpp"
 #include "device/memory/host_block.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// Finds host accesses to managed memory on a device without concurrent managed access. Such a device owns
 /// all of it from any launch until the host has synchronised, whether or not the kernel uses it.
@@ -51,4 +51,4 @@ class ManagedOwnership {
   std::map<QueueId, SharedOperation> last_launches_;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -4,7 +4,7 @@
 
 #include "model/function_names.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 std::string_view verb(AccessKind kind) { return is_write(kind) ? "write" : "read"; }
@@ -64,4 +64,4 @@ Finding host_race(Backend& backend, const Access& pending, const HostFault& faul
   return finding;
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -10,7 +10,7 @@
 #include "device/reporter.hpp"
 #include "device/streams/pending_work.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// Work that has been given its place in a queue, as the stream checkers remember it.
 struct Operation {
@@ -62,4 +62,4 @@ void add_origin_site(Backend& backend, DeviceAddress address, Finding& finding);
 /// The finding for a host access to bytes that a pending operation writes.
 Finding host_race(Backend& backend, const Access& pending, const HostFault& fault);
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

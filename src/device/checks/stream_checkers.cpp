@@ -4,7 +4,7 @@
 
 #include "device/checks/syscall_trap.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 /// An access to other bytes of a closed page is single-stepped, at the price of two signals. Once the steps
@@ -179,4 +179,4 @@ void StreamCheckers::stop_trapping_if_idle() {
   if (polls_.empty() && !host_watch_.closes_shared_pages()) stop_trapping();
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

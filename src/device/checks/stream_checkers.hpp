@@ -4,7 +4,7 @@
 #include "device/checks/managed_ownership.hpp"
 #include "device/checks/stream_races.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// The checkers that judge operations against each other and against the host. The rest of the core knows
 /// only this class.
@@ -59,4 +59,4 @@ class StreamCheckers {
   uint64_t steps_left_ = 0;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

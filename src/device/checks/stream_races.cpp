@@ -7,7 +7,7 @@
 #include <unordered_set>
 #include "support/random.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 constexpr size_t kMaxBacklog = 256;
@@ -240,4 +240,4 @@ void StreamRaces::sweep() {
   next_sweep_ = 2 * segments_.size();
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -8,7 +8,7 @@
 #include "device/checks/operation.hpp"
 #include "device/checks/stripes.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// Finds conflicting accesses of two pending operations of which neither happens before the other.
 class StreamRaces {
@@ -23,7 +23,7 @@ class StreamRaces {
   /// Two stores of the same bytes are let through, but hashing them takes time.
   enum class Values : uint8_t {
     Ignore,
-    Compare,  ///< The values are compared with those of earlier stores.
+    Compare,   ///< The values are compared with those of earlier stores.
     Remember,  ///< They are also kept for later stores.
   };
 
@@ -87,4 +87,4 @@ class StreamRaces {
   std::vector<std::byte> scratch_;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -5,7 +5,7 @@
 
 #include "backend/backend.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// Which bytes of a `TouchedRange` were accessed, whatever part of the range is looked at. They repeat with a
 /// period, in which each bit of a mask stands for one stripe.
@@ -58,4 +58,4 @@ class Stripes {
   bool is_scattered_ = false;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -13,7 +13,7 @@
 #include "device/checks/faults.hpp"
 #include "device/host_threads.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 /// The kernel reads it at each system call of its thread, which traps unless it is zero.
@@ -162,4 +162,4 @@ bool trap_system_calls(uintptr_t, uintptr_t) { return false; }
 bool handle_trapped_call(const siginfo_t&, ucontext_t&) { return false; }
 #endif
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -3,7 +3,7 @@
 #include <csignal>
 #include <cstdint>
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 // A page that a correct program may still use can be closed only while every use of it ends in the core's
 // fault handler. A thread that blocks signals, a handler that is installed later and a system call all break
@@ -25,10 +25,11 @@ class UntrappedScope {
   ~UntrappedScope();
 };
 
-/// Carries out a trapped call within the handler of `SIGSYS`, or has it made again. It gives false if the signal has another cause.
+/// Carries out a trapped call within the handler of `SIGSYS`, or has it made again. It gives false if the
+/// signal has another cause.
 bool handle_trapped_call(const siginfo_t& info, ucontext_t& context);
 
 /// The context answers this, and allocates nothing meanwhile.
 void open_shared_pages();
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

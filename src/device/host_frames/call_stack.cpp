@@ -2,7 +2,7 @@
 
 #include <unwind.h>
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 constexpr size_t kMaxPaths = 4096;
@@ -64,4 +64,4 @@ CallStack current_stack(size_t max_depth) {
   return stack;
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

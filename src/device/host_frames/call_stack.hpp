@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// Return addresses, innermost first.
 using CallStack = std::vector<uintptr_t>;
@@ -30,4 +30,4 @@ class CallStackCache {
   size_t path_count_ = 0;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

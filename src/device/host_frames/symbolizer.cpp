@@ -15,7 +15,7 @@
 #include "model/function_names.hpp"
 #include "support/installation.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 using DieArray = std::unique_ptr<Dwarf_Die, void (*)(void*)>;
@@ -193,4 +193,4 @@ void resolve_host_frames(Finding& finding) {
   }
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

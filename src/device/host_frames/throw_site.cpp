@@ -9,7 +9,7 @@
 
 #include "support/scope_exit.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 thread_local CallStack* wanted_stack = nullptr;
@@ -41,4 +41,4 @@ void call_noting_throws(const std::function<void()>& body, CallStack& thrown_at)
   call_in_watching_frame(body);
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

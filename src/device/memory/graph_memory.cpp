@@ -1,6 +1,6 @@
 #include "device/memory/graph_memory.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 std::shared_ptr<GraphAllocation> GraphMemory::allocate(uint64_t size, int device, AccessMask access,
                                                        const Call& call) {
@@ -20,4 +20,4 @@ std::shared_ptr<GraphAllocation> GraphMemory::find(DeviceAddress base) const {
   return found == held_.end() ? nullptr : found->second.lock();
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

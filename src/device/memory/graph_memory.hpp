@@ -5,7 +5,7 @@
 
 #include "device/platform.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// The memory of an allocation node. Every launch of the graph gives the same address, so that is chosen when
 /// the node is made, and is kept for as long as any work refers to it.
@@ -31,4 +31,4 @@ class GraphMemory {
   std::unordered_map<DeviceAddress, std::weak_ptr<GraphAllocation>> held_;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <atomic>
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 constexpr uint64_t kSharedMappingBytes = uint64_t{8} << 20;
@@ -69,4 +69,4 @@ bool may_be_in_a_view(const void* begin, size_t size) {
   return size != 0 && first < views_end && first + size > views_begin;
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

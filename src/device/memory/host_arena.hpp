@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <memory>
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 uint64_t page_size();
 
@@ -56,4 +56,4 @@ class HostArena {
 /// ask.
 bool may_be_in_a_view(const void* begin, size_t size);
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

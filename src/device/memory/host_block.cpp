@@ -4,7 +4,7 @@
 
 #include "device/checks/faults.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 uint64_t pages_for(uint64_t size) { return (size + page_size() - 1) / page_size(); }
@@ -75,4 +75,4 @@ void HostBlock::free() {
   guards_by_page_ = {};
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -8,7 +8,7 @@
 #include "backend/backend.hpp"
 #include "device/memory/host_arena.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// Host memory that kernels can reach: pinned, managed or registered. Only the runtime's own blocks, which
 /// are not borrowed, can be closed to the program.
@@ -58,4 +58,4 @@ class HostBlock {
   std::vector<uint32_t> guards_by_page_;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 constexpr size_t kMaxQuarantinedBlocks = 1024;
@@ -234,4 +234,4 @@ void Memory::reject(const Call& call, FindingKind kind, std::string_view problem
   reporter_.reject(call, std::move(finding));
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -11,7 +11,7 @@
 #include "device/memory/host_block.hpp"
 #include "device/reporter.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 inline DeviceAddress address_of(const void* pointer) { return reinterpret_cast<DeviceAddress>(pointer); }
 inline void* pointer_to(DeviceAddress address) { return reinterpret_cast<void*>(address); }
@@ -90,4 +90,4 @@ class Memory {
   std::unordered_set<DeviceAddress> released_by_reset_;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

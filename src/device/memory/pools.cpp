@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 Pools::Pools(Backend& backend, Memory& memory) : backend_(backend), memory_(memory) {
   for (int device = 0; device < backend.capabilities().devices; ++device) {
@@ -65,4 +65,4 @@ bool Pools::remove(DeviceAddress base) {
   return !share.empty();
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -7,7 +7,7 @@
 #include "device/handles.hpp"
 #include "device/memory/memory.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// The pools that stream-ordered memory comes from. Their memory is ordinary device memory but for who may
 /// reach it, and no pool keeps any in reserve.
@@ -58,4 +58,4 @@ class Pools {
   std::unordered_map<DeviceAddress, Share> shares_;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -8,7 +8,7 @@
 #include "device/context.hpp"
 #include "include/warpfuzz/sub_allocations.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 /// Returns what `body(context, parts, address)` makes of the address. These are no CUDA calls: they work in a
@@ -68,11 +68,11 @@ void move_to_pools(Backend& backend, std::span<TouchedRange> ranges) {
   }
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device
 
 namespace warpfuzz::detail {
 
-using namespace runtime;
+using namespace device;
 
 void* mark_part(const void* pointer, size_t bytes, const char* name, Contents contents) {
   const auto mark = [&](Context& context, SubAllocationTable& parts, DeviceAddress& address) {

@@ -4,7 +4,7 @@
 #include <cstring>
 #include "backend/gpu/settings.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 /// From the first byte to the last, or the greatest value if that overflows.
@@ -121,4 +121,4 @@ void add_ranges(const FillRequest& fill, std::vector<TouchedRange>& ranges) {
   add_rows(fill.to, fill.extent, AccessKind::Write, ranges);
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

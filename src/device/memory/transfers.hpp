@@ -5,7 +5,7 @@
 #include "device/memory/memory.hpp"
 #include "device/work.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// The form of the call that asks for a copy or memset.
 enum class CallForm : uint8_t { Asynchronous, Synchronous };
@@ -38,4 +38,4 @@ std::string contents_of(Backend& backend, const Pitched& from, Extent extent);
 void add_ranges(const CopyRequest& copy, std::vector<TouchedRange>& ranges);
 void add_ranges(const FillRequest& fill, std::vector<TouchedRange>& ranges);
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

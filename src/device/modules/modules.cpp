@@ -4,7 +4,7 @@
 
 #include "support/errors.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 ModuleId Modules::load(const FatBinary& binary, int device) {
   auto& modules = devices_[device].modules;
@@ -59,4 +59,4 @@ void Modules::reset(int device) {
   for (const auto& [binary, module] : devices_[device].modules) platform_.backend().reset_module(module);
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

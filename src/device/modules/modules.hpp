@@ -7,7 +7,7 @@
 #include "device/modules/registry.hpp"
 #include "device/platform.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// Loads registered fat binaries into the back end when they are first used. Each device has its own copy of
 /// a module, but they share its `__managed__` variables.
@@ -40,4 +40,4 @@ class Modules {
   std::unordered_set<const FatBinary*> with_managed_homes_;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -1,6 +1,6 @@
 #include "device/modules/registry.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 FatBinary& Registry::add_binary(const void* wrapper) {
   const std::lock_guard lock(mutex_);
@@ -57,4 +57,4 @@ Registry& registry() {
   return *instance;
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

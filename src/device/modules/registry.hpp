@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 struct ManagedVariable {
   void** host_pointer;  ///< Host code reaches the variable through this.
@@ -19,7 +19,7 @@ struct FatBinary {
   std::vector<ManagedVariable> managed_variables;
   std::vector<const char*> kernels;  ///< These are the kernels' symbols.
   bool used_by_host = false;  ///< Host code has asked for its managed variables, and will not ask again.
-  bool unloaded = false;  ///< After `dlclose` or `exit`, its wrapper and names may be gone.
+  bool unloaded = false;      ///< After `dlclose` or `exit`, its wrapper and names may be gone.
 };
 
 struct RegisteredSymbol {
@@ -53,4 +53,4 @@ class Registry {
 
 Registry& registry();
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

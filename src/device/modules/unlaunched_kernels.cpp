@@ -8,7 +8,7 @@
 #include "ptx/parser.hpp"
 #include "support/errors.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 std::string file_of(const ptx::Module& unit, const ptx::Location& location) {
@@ -106,4 +106,4 @@ bool is_in_use(const FatBinary& binary, const LineCoverage& launched) {
                              [&](const char* symbol) { return names.contains(demangle(symbol)); });
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

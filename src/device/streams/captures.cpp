@@ -4,7 +4,7 @@
 #include <unordered_set>
 #include <utility>
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 thread_local CaptureMode thread_mode = CaptureMode::Global;
@@ -144,4 +144,4 @@ void Captures::check_idle(int device) {
 
 CaptureMode Captures::exchange_thread_mode(CaptureMode mode) { return std::exchange(thread_mode, mode); }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -2,7 +2,7 @@
 
 #include "device/streams/stream.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// Turns the work of capturing streams into graphs, under CUDA's rules for what may happen meanwhile.
 class Captures {
@@ -42,4 +42,4 @@ class Captures {
   std::vector<std::shared_ptr<Capture>> active_;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

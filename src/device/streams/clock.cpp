@@ -2,7 +2,7 @@
 
 #include <bit>
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// A node of a Patricia tree over queues, after Okasaki and Gill, "Fast Mergeable Integer Maps" (1998).
 struct Clock::Node {
@@ -91,4 +91,4 @@ const Ticket* Clock::latest() const {
   return root_ != nullptr && root_->has_witness() ? &root_->witness : nullptr;
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

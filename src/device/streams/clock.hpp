@@ -6,7 +6,7 @@
 #include <vector>
 #include "backend/request.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// A vector clock: the latest operation of each queue that happens before some point.
 ///
@@ -39,4 +39,4 @@ class Clock {
   Tree root_;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -7,7 +7,7 @@
 #include "device/memory/transfers.hpp"
 #include "support/scope_exit.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 using namespace std::chrono_literals;
@@ -188,4 +188,4 @@ void Dispatcher::attend() {
   unfinished_.changed.notify_all();
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

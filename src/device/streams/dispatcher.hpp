@@ -5,7 +5,7 @@
 #include "device/streams/host_functions.hpp"
 #include "device/streams/stalls.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// Decides when each operation is executed. Nearly all are executed within the call that enqueues them. A
 /// host function, a kernel that waits for something outside itself, and whatever follows either become tasks.
@@ -68,4 +68,4 @@ class Dispatcher {
   bool has_left_a_function_ = false;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <queue>
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 template <class Map>
@@ -155,4 +155,4 @@ GraphUpdate Graphs::update(ExecutableHandle executable, GraphHandle graph) {
   return GraphUpdate::Success;
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -8,7 +8,7 @@
 #include "device/handles.hpp"
 #include "device/work.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 using NodeList = std::vector<NodeHandle>;
 
@@ -86,4 +86,4 @@ class Graphs {
   std::unordered_map<ExecutableHandle, std::shared_ptr<ExecutableGraph>> executables_;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -4,7 +4,7 @@
 #include "device/memory/transfers.hpp"
 #include "support/scope_exit.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 class NodeSubmitter {
@@ -76,4 +76,4 @@ void launch_graph(ExecutableGraph& graph, StreamPosition position, std::vector<Q
   graph.last_launch = position.clock;
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -6,7 +6,7 @@
 #include "device/context.hpp"
 #include "support/scope_exit.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 using namespace std::chrono_literals;
@@ -131,4 +131,4 @@ bool HostFunctions::host_seems_to_wait() {
   return false;
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

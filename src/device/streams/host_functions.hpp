@@ -6,7 +6,7 @@
 #include "device/host_threads.hpp"
 #include "device/streams/unfinished_work.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// Runs host functions, one at a time, on a thread of the core's. A function can tell any thread that the
 /// work before it is complete, so running one counts as a synchronisation.
@@ -61,4 +61,4 @@ class HostFunctions {
   bool is_slow_ = false;  ///< The running function has outlasted a caller's patience.
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 Ticket PendingWork::advance(QueueId queue, Clock& clock) {
   Progress& progress = busy_.try_emplace(queue, Progress{.completed = last_tick_}).first->second;
@@ -46,4 +46,4 @@ void PendingWork::clear_if_complete(Clock& clock) const {
   if (is_idle() || (latest != nullptr && !contains(*latest))) clock = {};
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

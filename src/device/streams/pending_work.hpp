@@ -6,7 +6,7 @@
 
 #include "device/streams/clock.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// Which operations are pending: enqueued, but not yet known by the host to be complete. Host threads
 /// synchronise in ways that the core cannot see, so what one of them has waited for is complete for all.
@@ -40,4 +40,4 @@ class PendingWork {
   uint64_t last_tick_ = 0;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

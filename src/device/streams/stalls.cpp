@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 using namespace std::chrono_literals;
@@ -62,4 +62,4 @@ std::string describe_parties(Backend& backend, const UnfinishedWork& unfinished,
          fmt::format("the host waits {} {}", waiting_call->stack->empty() ? "at" : "in", waiting_call->api);
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -4,7 +4,7 @@
 
 #include "device/streams/unfinished_work.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// Decides what becomes of suspended kernels when no task can go on. If no host thread can act either, that
 /// is a deadlock at once. Otherwise the host may yet launch a kernel or store a flag, and gets time to do so.
@@ -37,4 +37,4 @@ class Stalls {
 std::string describe_parties(Backend& backend, const UnfinishedWork& unfinished, Stalls::Host host,
                              const Call* waiting_call);
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -11,7 +11,7 @@
 #include "device/streams/graph.hpp"
 #include "device/streams/pending_work.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 struct Stream;
 
@@ -45,7 +45,7 @@ struct Stream {
   int priority = 0;
   std::map<int, StreamAttribute> attributes;  ///< These are hints, kept to be read back.
   QueryState queries;
-  Clock clock;                    ///< Covers all that its next operation follows.
+  Clock clock;  ///< Covers all that its next operation follows.
   /// The graphs that are launched into it use these queues, one graph after the other.
   std::vector<QueueId> branches;
   std::shared_ptr<Capture> capture;
@@ -63,4 +63,4 @@ struct Event {
   NodeList frontier;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -7,7 +7,7 @@
 #include "device/streams/graph_launch.hpp"
 #include "support/scope_exit.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 namespace {
 
 /// The emulator has done the work by the time of a query. A host that ignores the answer must not gain order
@@ -254,9 +254,9 @@ bool Streams::is_ready(const Clock clock, QueryState& queries, const Call& call)
   if (is_pending && checkers.find_races() &&
       std::chrono::steady_clock::now() - queries.enqueued_at < kAmpleTime &&
       queries.refusals < kRefusedQueries) {
- ++queries.refusals;
+    ++queries.refusals;
     return false;
-}
+  }
   dispatcher_.hurry(&clock);
   if (dispatcher_.blocks(clock) || !platform_.backend().have_ended(platform_.pending().covered_by(clock))) {
     dispatcher_.note_query();
@@ -267,4 +267,4 @@ bool Streams::is_ready(const Clock clock, QueryState& queries, const Call& call)
   return true;
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

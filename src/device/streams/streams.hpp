@@ -7,7 +7,7 @@
 #include "device/streams/dispatcher.hpp"
 #include "device/streams/stream.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// Streams and events, which give work its order. A member that waits unlocks the core meanwhile.
 class Streams {
@@ -69,4 +69,4 @@ class Streams {
   Dispatcher dispatcher_;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

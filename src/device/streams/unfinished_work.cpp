@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 bool UnfinishedWork::blocks(const Clock& clock) const {
   return std::ranges::any_of(
@@ -47,4 +47,4 @@ void UnfinishedWork::remove(const Task& task) {
   changed.notify_all();
 }
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

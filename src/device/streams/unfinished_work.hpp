@@ -6,7 +6,7 @@
 
 #include "device/platform.hpp"
 
-namespace warpfuzz::runtime {
+namespace warpfuzz::device {
 
 /// An operation that could not be executed to its end within the call that enqueued it.
 struct Task {
@@ -46,4 +46,4 @@ class UnfinishedWork {
   size_t size_ = 0;
 };
 
-}  // namespace warpfuzz::runtime
+}  // namespace warpfuzz::device

@@ -48,7 +48,7 @@ std::vector<bool> find_unset(const char* data, const RowLayout& layout, detail::
   for (size_t row = 0; row < layout.rows; ++row) {
     for (size_t offset = 0; offset < layout.row_bytes;) {
       const std::optional<uint64_t> gap =
-          runtime::first_unset(data + row * layout.pitch + offset, layout.row_bytes - offset);
+          device::first_unset(data + row * layout.pitch + offset, layout.row_bytes - offset);
       if (!gap) break;
       // A struct may have padding, but never at its start.
       if (type.is_number || *gap % type.size == 0) {
@@ -65,13 +65,13 @@ std::vector<bool> find_unset(const char* data, const RowLayout& layout, detail::
 
 void require_cuda(Case& c, int status, std::string_view what) {
   if (status == cudaSuccess) return;
-  const bool explained = runtime::case_summary().device_failed;
+  const bool explained = device::case_summary().device_failed;
   if (!explained && status == cudaErrorMemoryAllocation) c.recorder().end(CaseStatus::Skipped);
   const char* name = cudaGetErrorName(static_cast<cudaError_t>(status));
   c.recorder().report(
       {.kind = FindingKind::Crash,
        .message = fmt::format("{} failed with {}", what, name),
-       .sites = {{.role = std::string(kFailedCallRole), .host_addresses = runtime::current_stack()}},
+       .sites = {{.role = std::string(kFailedCallRole), .host_addresses = device::current_stack()}},
        .label = fmt::format("{}: {}", what, name),
        .host_side = true});
   c.recorder().end(CaseStatus::Ran);
@@ -105,7 +105,7 @@ DeviceRows::DeviceRows(Case& c, std::string_view name, const MatrixShape& shape,
   if (Wide{shape.rows - 1} * shape.stride + shape.cols > INT64_MAX / type.size)
     c.recorder().end(CaseStatus::Skipped);
   require_cuda(c, cudaMalloc(&data_, shape.extent() * type.size), "cudaMalloc");
-  runtime::name_allocation(data_, name);
+  device::name_allocation(data_, name);
 }
 
 DeviceRows::DeviceRows(DeviceRows&& other) noexcept
@@ -126,8 +126,8 @@ void DeviceRows::upload(const void* packed, size_t count) {
   }
   if (count == 0) return;
   // Unlike a plain cudaMemcpy, an upload has landed when it returns, so any stream may use it.
-  runtime::calling_thread().completes_transfers = true;
-  const ScopeExit restore([] { runtime::calling_thread().completes_transfers = false; });
+  device::calling_thread().completes_transfers = true;
+  const ScopeExit restore([] { device::calling_thread().completes_transfers = false; });
   if (type_.is_number) case_->digest(packed, count * type_.size);
   require_cuda(*case_, copy_rows(data_, packed, layout_of(shape_, type_.size), cudaMemcpyHostToDevice),
                "an upload");

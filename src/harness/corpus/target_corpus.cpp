@@ -21,7 +21,7 @@ constexpr uint64_t kInstructionsPerByte = 32;
 
 /// Each device model has features of its own.
 std::vector<Feature> features_on(const std::string& device, std::vector<Feature> features, bool edges_only) {
-  const auto models = runtime::device_models();
+  const auto models = device::device_models();
   const auto model =
       static_cast<Feature>(std::ranges::find(models, device, &DeviceModel::name) - models.begin());
   for (Feature& feature : features) {

@@ -56,7 +56,7 @@ Executor::Executor(const Property& target, const DeviceModel& device, SharedStat
       coverage_(coverage),
       gpu_(shared) {
   const ExecutionSettings& settings = shared.settings;
-  runtime::configure(
+  device::configure(
       {.backend = {.model = device,
                    .devices = settings.gpus,
                    .checks = settings.checks,
@@ -135,11 +135,11 @@ CaseReport Executor::run_once(const Script& script, const CaseRequest& request, 
   ++shared_.cases_begun;
   CaseStatus status = call_property(
       recorder, std::min(shared_.settings.instruction_budget * request.budget_factor, request.budget_limit));
-  const runtime::CaseSummary summary = runtime::end_case();
+  const device::CaseSummary summary = device::end_case();
   std::fflush(stdout);
   device_failed_ = summary.device_failed;
   // Clears the error, which would hide a leak from `has_leaked`.
-  if (summary.device_failed || summary.over_memory_cap) runtime::begin_case({});
+  if (summary.device_failed || summary.over_memory_cap) device::begin_case({});
   // A fault of a kind that is turned off still leaves the case unchecked.
   cut_short_ |= summary.device_failed || summary.abandoned_a_launch;
   const bool unchecked = summary.over_memory_cap || (cut_short_ && !had_findings_);
@@ -153,12 +153,12 @@ CaseReport Executor::run_once(const Script& script, const CaseRequest& request, 
 }
 
 CaseStatus Executor::call_property(CaseRecorder& recorder, uint64_t budget) {
-  runtime::CallStack thrown_at;
+  device::CallStack thrown_at;
   try {
-    runtime::begin_case({recorder.draw_schedule(), budget, recorder.settings().describe});
-    runtime::calling_thread().device = 0;
+    device::begin_case({recorder.draw_schedule(), budget, recorder.settings().describe});
+    device::calling_thread().device = 0;
     Case c(recorder);
-    runtime::call_noting_throws(
+    device::call_noting_throws(
         [&] {
           set_up();
           target_->run(c);
@@ -170,7 +170,7 @@ CaseStatus Executor::call_property(CaseRecorder& recorder, uint64_t budget) {
   } catch (...) {
     ExceptionOutcome outcome = outcome_of(std::current_exception(), std::move(thrown_at));
     if (outcome.skips_case) return CaseStatus::Skipped;
-    if (outcome.refusal && !runtime::case_summary().explains_host_failures()) refuse(*outcome.refusal);
+    if (outcome.refusal && !device::case_summary().explains_host_failures()) refuse(*outcome.refusal);
     if (outcome.crash) recorder.report(std::move(*outcome.crash));
   }
   cut_short_ = true;
@@ -198,24 +198,24 @@ void Executor::require_repeatable(const CaseRequest& request) {
 }
 
 void Executor::on_property_finding(Finding finding) {
-  if (runtime::case_summary().explains_host_failures()) {
+  if (device::case_summary().explains_host_failures()) {
     cut_short_ = true;
     return;
   }
-  runtime::resolve_host_frames(finding);
+  device::resolve_host_frames(finding);
   const SourceFrame* frame = blamed_frame(finding);
   if (!reported_labels_.emplace(finding.kind, finding.label, frame == nullptr ? 0 : frame->line).second)
     return;
   if (!finding.host_side) {
-    finding.kernel = runtime::last_kernel();
-    finding.launch = runtime::last_launch_shape();
+    finding.kernel = device::last_kernel();
+    finding.launch = device::last_launch_shape();
   }
   send(finding);
 }
 
 void Executor::on_device_work(bool running) {
   shared_.on_device.store(running, std::memory_order_relaxed);
-  const runtime::CaseSummary summary = runtime::case_summary();
+  const device::CaseSummary summary = device::case_summary();
   if (!running || summary.warp_instructions / kBudgetsPerCase <= shared_.settings.instruction_budget) return;
   // Ends the case as a timeout would.
   shared_.crash.launched_too_much = true;

@@ -25,7 +25,7 @@ std::optional<gpu::Options> GpuWorker::options(std::function<void(const Finding&
 }
 
 void GpuWorker::open() {
-  if (shared_.settings.gpu) card_ = runtime::open_backend();
+  if (shared_.settings.gpu) card_ = device::open_backend();
 }
 
 void GpuWorker::allow_large_case() {

@@ -56,7 +56,7 @@ void judge_exception(Run& run) {
   ExceptionOutcome outcome = outcome_of(run.played.thrown, run.played.thrown_at);
   if (outcome.skips_case) run.played.status = CaseStatus::Skipped;
   observed.refusal = outcome.refusal.value_or("");
-  if (outcome.crash) runtime::resolve_host_frames(observed.findings.emplace_back(std::move(*outcome.crash)));
+  if (outcome.crash) device::resolve_host_frames(observed.findings.emplace_back(std::move(*outcome.crash)));
 }
 
 void count(const Run& run, CheckResult& checked) {
@@ -183,7 +183,7 @@ CheckResult check_property(const Body& property, const CheckOptions& options) {
 }
 
 void use_device(std::string_view model, int gpus) {
-  Watch::configure(runtime::device_model_named(model), gpus);
+  Watch::configure(device::device_model_named(model), gpus);
 }
 
 }  // namespace warpfuzz

@@ -13,7 +13,7 @@ Played play(const std::function<void(Case&)>& body, const Script& script, Record
   Played played;
   try {
     Case c(recorder);
-    runtime::call_noting_throws([&] { body(c); }, played.thrown_at);
+    device::call_noting_throws([&] { body(c); }, played.thrown_at);
     played.status = recorder.status();
   } catch (const CaseEnded&) {
     played.status = recorder.status();

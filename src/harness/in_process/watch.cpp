@@ -46,7 +46,7 @@ void print_unwatched(const Finding& finding) {
 void fail_for_unwatched_findings(int status, void* /*argument*/) {
   if (status != 0) return;
   // A kernel may still be waiting, and pending work may yet prove to have raced.
-  runtime::end_case();
+  device::end_case();
   if (!process().has_unwatched_finding) return;
   std::fputs("warpfuzz: the exit status is 1, since there were findings outside any check\n", stderr);
   std::fflush(nullptr);
@@ -56,7 +56,7 @@ void fail_for_unwatched_findings(int status, void* /*argument*/) {
 /// This runs before the program's own static objects, which may allocate, and whose destructors may launch
 /// kernels.
 [[gnu::constructor(101)]] void configure_default() {
-  Watch::configure(runtime::device_models().front());
+  Watch::configure(device::device_models().front());
   on_exit(fail_for_unwatched_findings, nullptr);
 }
 
@@ -71,9 +71,9 @@ void Watch::configure(const DeviceModel& model, int gpus) {
     if (process().watches.empty())
       exit_refused("CUDA calls outside any check need more memory than the cap allows");
   };
-  runtime::configure({.backend = {.model = model, .devices = gpus, .on_finding = add_to_innermost},
-                      .on_refusal = refuse_innermost,
-                      .on_memory_cap = on_memory_cap});
+  device::configure({.backend = {.model = model, .devices = gpus, .on_finding = add_to_innermost},
+                     .on_refusal = refuse_innermost,
+                     .on_memory_cap = on_memory_cap});
   process().device = model.name;
 }
 
@@ -94,32 +94,32 @@ Watch::Watch(const CaseSettings& settings) : settings_(settings) {
     observed_.refusal = refusal.what();
   }
   if (!process().watches.empty()) process().watches.back()->end_case();
-  runtime::begin_case(settings);
-  const std::lock_guard lock(runtime::core_mutex());
+  device::begin_case(settings);
+  const std::lock_guard lock(device::core_mutex());
   process().watches.push_back(this);
 }
 
 Watch::~Watch() {
   if (std::ranges::count(process().watches, this) == 0) return;
   finish();
-  const std::lock_guard lock(runtime::core_mutex());
+  const std::lock_guard lock(device::core_mutex());
   for (Finding& finding : observed_.findings) add_to_innermost(std::move(finding));
   if (!observed_.refusal.empty()) refuse_innermost(observed_.refusal);
 }
 
 void Watch::add_from_property(Finding finding) {
-  const std::lock_guard lock(runtime::core_mutex());
-  if (runtime::case_summary().explains_host_failures() || !observed_.refusal.empty()) return;
-  runtime::resolve_host_frames(finding);
+  const std::lock_guard lock(device::core_mutex());
+  if (device::case_summary().explains_host_failures() || !observed_.refusal.empty()) return;
+  device::resolve_host_frames(finding);
   if (!finding.host_side) {
-    finding.kernel = runtime::last_kernel();
-    finding.launch = runtime::last_launch_shape();
+    finding.kernel = device::last_kernel();
+    finding.launch = device::last_launch_shape();
   }
   observed_.findings.push_back(std::move(finding));
 }
 
 void Watch::end_case() {
-  const runtime::CaseSummary summary = runtime::end_case();
+  const device::CaseSummary summary = device::end_case();
   observed_.launches += summary.launches;
   observed_.device_failed |= summary.device_failed;
   observed_.over_memory_cap |= summary.over_memory_cap;
@@ -130,10 +130,10 @@ const Observed& Watch::finish() {
   if (std::ranges::find(watches, this) == watches.end()) return observed_;
   end_case();
   {
-    const std::lock_guard lock(runtime::core_mutex());
+    const std::lock_guard lock(device::core_mutex());
     std::erase(watches, this);
   }
-  runtime::begin_case(watches.empty() ? CaseSettings{} : watches.back()->settings_);
+  device::begin_case(watches.empty() ? CaseSettings{} : watches.back()->settings_);
   return observed_;
 }
 

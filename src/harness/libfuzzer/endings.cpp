@@ -38,8 +38,8 @@ CrashHandling* crash_handling = nullptr;
 
 Finding crash_finding(int signal) {
   Finding finding = signal_finding("the host", signal);
-  finding.sites = {{.role = "host code", .host_addresses = runtime::current_stack()}};
-  runtime::resolve_host_frames(finding);
+  finding.sites = {{.role = "host code", .host_addresses = device::current_stack()}};
+  device::resolve_host_frames(finding);
   return finding;
 }
 
@@ -80,7 +80,7 @@ void report_host_crashes(std::function<void(const Finding&)> report) {
   crash_handling = new CrashHandling{std::move(report)};
   const stack_t stack = {.ss_sp = crash_handling->stack.data(), .ss_size = crash_handling->stack.size()};
   sigaltstack(&stack, nullptr);
-  struct sigaction action{};
+  struct sigaction action {};
   action.sa_sigaction = on_fatal_signal;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
   for (const int signal : kFatalSignals) sigaction(signal, &action, &crash_handling->previous[signal]);

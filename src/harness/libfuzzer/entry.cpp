@@ -21,13 +21,13 @@ namespace {
 Fuzzer* fuzzer = nullptr;
 
 /// The threads that the program had before libFuzzer started its own, until the first input.
-std::optional<std::vector<runtime::HostThread>> program_threads;
+std::optional<std::vector<device::HostThread>> program_threads;
 
 /// libFuzzer's thread that watches memory can neither wake a kernel nor touch pinned memory.
 void note_libfuzzers_threads() {
   if (!program_threads) return;
-  for (const runtime::HostThread thread : runtime::other_program_threads())
-    runtime::set_own_thread(thread, std::ranges::count(*program_threads, thread) == 0);
+  for (const device::HostThread thread : device::other_program_threads())
+    device::set_own_thread(thread, std::ranges::count(*program_threads, thread) == 0);
   program_threads.reset();
 }
 
@@ -90,7 +90,7 @@ int LLVMFuzzerInitialize(int* argc, char*** argv) try {
   const Invocation invocation = Invocation::parse({*argv, *argv + *argc});
   start(invocation);
   replace_arguments(invocation, *argc, *argv);
-  program_threads = warpfuzz::runtime::other_program_threads();
+  program_threads = warpfuzz::device::other_program_threads();
   return 0;
 } catch (const std::exception& error) {
   warpfuzz::libfuzzer::end_as_refusal(error.what());

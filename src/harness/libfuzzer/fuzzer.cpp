@@ -6,8 +6,8 @@
 #include <cstdio>
 #include <utility>
 
-#include "cases/unchecked.hpp"
 #include <charconv>
+#include "cases/unchecked.hpp"
 #include "device/control.hpp"
 #include "harness/libfuzzer/endings.hpp"
 #include "harness/libfuzzer/shortening.hpp"
@@ -57,7 +57,7 @@ Fuzzer::Fuzzer(Invocation invocation, Selection selection, const std::string& de
   state_.settings.gpus = chosen_gpus();
   state_.request = {.describe = replays_, .budget_factor = kBudgetFactor};
   executor_.emplace(
-      *targets_.front(), runtime::device_model_named(device), state_,
+      *targets_.front(), device::device_model_named(device), state_,
       [this](MessageType type, std::string_view payload) { receive(type, payload); },
       [this](const Finding& fault) { return suppressions_.match(fault); }, &coverage_);
   connect_libfuzzer(coverage_, [this](const MutationRequest& request) { return mutate(request); });

@@ -44,7 +44,7 @@ bool has_target(const std::string& name) {
 
 std::string model_or_own(const Artefact& artefact) {
   try {
-    return std::string(runtime::device_model_named(artefact.device).name);
+    return std::string(device::device_model_named(artefact.device).name);
   } catch (const Refusal&) {
     return devices_of(target_named(artefact.target), "").front();
   }
@@ -61,7 +61,7 @@ Selection::Selection()
       pinned_(environment_variable("WARPFUZZ_DEVICE")) {
   draws_device_ = pinned_ == "any";
   if (draws_device_) pinned_.clear();
-  if (!pinned_.empty()) pinned_ = runtime::device_model_named(pinned_).name;
+  if (!pinned_.empty()) pinned_ = device::device_model_named(pinned_).name;
 }
 
 Artefact Selection::decode(std::string_view bytes) const {
@@ -83,7 +83,7 @@ std::string Selection::search_device(const Invocation& invocation) const {
     const FamilyMember& member = family_[rng.below(family_.size())];
     return member.devices[rng.below(member.devices.size())];
   }
-  const std::string usual(runtime::device_models().front().name);
+  const std::string usual(device::device_models().front().name);
   const auto takes_usual = [&](const FamilyMember& member) { return runs_on(member.target, usual); };
   return std::ranges::any_of(family_, takes_usual) ? usual : family_.front().devices.front();
 }

@@ -57,14 +57,14 @@ std::string why_unrunnable(const CaseFile& saved) {
 }
 
 std::string why_unlisted(const Property& target, const CaseFile& saved) {
-  const std::string device(saved.device.empty() ? "" : runtime::device_model_named(saved.device).name);
+  const std::string device(saved.device.empty() ? "" : device::device_model_named(saved.device).name);
   if (!devices_of(target, device).empty()) return "";
   return fmt::format("{} does not list the device model {}", target.name, device);
 }
 
 std::string own_device(const CaseFile& saved) {
   if (saved.device.empty()) return devices_of(target_named(saved.target), "").front();
-  return std::string(runtime::device_model_named(saved.device).name);
+  return std::string(device::device_model_named(saved.device).name);
 }
 
 }  // namespace warpfuzz

@@ -41,7 +41,7 @@ Agent* agent = nullptr;
 SharedState& shared() { return agent->run.shared(); }
 
 void share_device_failure() {
-  const runtime::CaseSummary summary = runtime::case_summary();
+  const device::CaseSummary summary = device::case_summary();
   if (summary.explains_host_failures()) shared().device_failed = true;
   if (summary.abandoned_a_launch) shared().cut_short = true;
 }
@@ -115,21 +115,21 @@ void end_soon() {
   }();
 }
 
-void name_unlaunched_kernels(const runtime::FatBinary& binary) {
+void name_unlaunched_kernels(const device::FatBinary& binary) {
   if (!agent->run.is_watched()) return;
   const std::lock_guard lock(agent->mutex);
-  send_lines(agent->run.folder(), runtime::unlaunched_kernels(
-                                      binary, runtime::configured_model().architecture(), agent->launched));
+  send_lines(agent->run.folder(),
+             device::unlaunched_kernels(binary, device::configured_model().architecture(), agent->launched));
 }
 
 /// The driver shuts down in an exit handler, and those that are registered later run earlier.
 void sweep_gpu_at_exit() {
   [[maybe_unused]] static const int registered = std::atexit([] {
-    if (agent->run.is_watched()) runtime::sweep_gpu();
+    if (agent->run.is_watched()) device::sweep_gpu();
   });
 }
 
-void use_gpu(const GpuUse& use, runtime::Options& options) {
+void use_gpu(const GpuUse& use, device::Options& options) {
   options.gpu = {.settings = use.settings,
                  .driver_file = real_driver_in(agent->run.folder()),
                  .on_hang = [](const Finding& finding) {
@@ -153,7 +153,7 @@ void use_gpu(const GpuUse& use, runtime::Options& options) {
 }
 
 BackendOptions backend_options(const Settings& settings) {
-  return {.model = runtime::device_model_named(settings.device.data()),
+  return {.model = device::device_model_named(settings.device.data()),
           .devices = settings.gpus,
           .checks = settings.checks,
           .report_same_value_stores = settings.report_same_value_stores,
@@ -171,14 +171,14 @@ BackendOptions backend_options(const Settings& settings) {
                         bool reached) { agent->unsent_lines.add(file, line, reached); }};
 }
 
-runtime::Options runtime_options(const Settings& settings) {
-  runtime::Options options = {.backend = backend_options(settings),
-                              .on_refusal = refuse,
-                              .on_device_work = on_device_work,
-                              .on_launch = on_launch,
-                              .on_device_lost = end_soon,
-                              .on_unload = name_unlaunched_kernels,
-                              .counts_unset_downloads = !settings.gpu};
+device::Options core_options(const Settings& settings) {
+  device::Options options = {.backend = backend_options(settings),
+                             .on_refusal = refuse,
+                             .on_device_work = on_device_work,
+                             .on_launch = on_launch,
+                             .on_device_lost = end_soon,
+                             .on_unload = name_unlaunched_kernels,
+                             .counts_unset_downloads = !settings.gpu};
   options.on_first_call = [] {
     agent->run.member();
     ++shared().cuda_processes;
@@ -196,8 +196,8 @@ runtime::Options runtime_options(const Settings& settings) {
   Membership* membership = Membership::join();
   if (membership == nullptr) return;
   agent = new Agent{*membership};
-  runtime::configure(runtime_options(shared().settings));
-  runtime::begin_case(shared().settings.launches);
+  device::configure(core_options(shared().settings));
+  device::begin_case(shared().settings.launches);
   watch_for_crashes(*membership);
 }
 
@@ -205,7 +205,7 @@ runtime::Options runtime_options(const Settings& settings) {
 [[gnu::destructor]] void finish() {
   if (agent == nullptr || !agent->run.is_watched()) return;
   agent->exiting = true;
-  runtime::end_case();
+  device::end_case();
   agent->run.leave();
 }
 

@@ -49,9 +49,9 @@ void report_crash(int signal) {
   std::signal(SIGALRM, die_of_fatal_signal);
   alarm(kSecondsToReportCrash);
   Finding finding = crash_finding(program_invocation_short_name, signal);
-  finding.sites.push_back({.role = "crash", .host_addresses = runtime::current_stack(kDepth)});
+  finding.sites.push_back({.role = "crash", .host_addresses = device::current_stack(kDepth)});
   const auto report = [&] {
-    runtime::resolve_host_frames(finding);
+    device::resolve_host_frames(finding);
     const EventKind kind = is_death_test(finding) ? EventKind::DeathTest : EventKind::Finding;
     watched->send(kind, std::move(finding));
   };
@@ -62,8 +62,8 @@ void report_crash(int signal) {
 void on_fatal_signal(int signal, siginfo_t* info, void* /*context*/) {
   fatal_signal = signal;
   if (watched->is_watched()) {
-    if (runtime::is_own_stack_overflow(*info)) refuse(std::string(runtime::kOutOfStack));
-    if (runtime::case_summary().explains_host_failures()) {
+    if (device::is_own_stack_overflow(*info)) refuse(std::string(device::kOutOfStack));
+    if (device::case_summary().explains_host_failures()) {
       watched->shared().device_failed = watched->shared().cut_short = true;
     } else {
       report_crash(signal);

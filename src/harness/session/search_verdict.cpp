@@ -26,7 +26,7 @@ void name_unlaunched_kernels(Session& session, const Targets& targets) {
   if (session.settings().execution.gpu) return;
   const std::string& device = session.settings().device;
   const DeviceModel& model =
-      device.empty() ? runtime::device_models().front() : runtime::device_model_named(device);
+      device.empty() ? device::device_models().front() : device::device_model_named(device);
   const LineCoverage launched = session.lines();
   const bool is_whole = covers_program(targets);
   LineCoverage by_correct_targets;
@@ -34,9 +34,9 @@ void name_unlaunched_kernels(Session& session, const Targets& targets) {
     if (!is_planted(target_named(result.target))) by_correct_targets.merge(result.lines);
   }
   LineCoverage unlaunched;
-  for (const runtime::FatBinary* binary : runtime::registry().binaries()) {
-    if (is_whole || runtime::is_in_use(*binary, by_correct_targets))
-      unlaunched.merge(runtime::unlaunched_kernels(*binary, model.architecture(), launched));
+  for (const device::FatBinary* binary : device::registry().binaries()) {
+    if (is_whole || device::is_in_use(*binary, by_correct_targets))
+      unlaunched.merge(device::unlaunched_kernels(*binary, model.architecture(), launched));
   }
   session.set_unlaunched(std::move(unlaunched));
 }

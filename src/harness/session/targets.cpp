@@ -34,7 +34,7 @@ void validate(const Property& target) {
         target.name));
   }
   if (!target.run) throw Refusal(fmt::format("the property '{}' has no function", target.name));
-  for (const std::string& device : target.devices) runtime::device_model_named(device);
+  for (const std::string& device : target.devices) device::device_model_named(device);
 }
 
 bool selects(const std::string& pattern, const Property& target) {
@@ -118,10 +118,10 @@ Targets select_targets(const std::vector<std::string>& patterns) {
 
 std::vector<std::string> devices_of(const Property& target, const std::string& pinned) {
   if (target.devices.empty())
-    return {pinned.empty() ? std::string(runtime::device_models().front().name) : pinned};
+    return {pinned.empty() ? std::string(device::device_models().front().name) : pinned};
   std::vector<std::string> devices;
   for (const std::string& device : target.devices) {
-    const std::string_view name = runtime::device_model_named(device).name;
+    const std::string_view name = device::device_model_named(device).name;
     if (pinned.empty() || name == pinned) devices.emplace_back(name);
   }
   return devices;

@@ -29,7 +29,7 @@ std::optional<bool> fails(Reproducer& reproducer, const Script& script, const st
 
 Names models_to_try(const Property& target, Breadth breadth) {
   if (!target.devices.empty()) return devices_of(target, "");
-  const std::span<const DeviceModel> models = runtime::device_models();
+  const std::span<const DeviceModel> models = device::device_models();
   const auto [oldest, newest] = std::ranges::minmax_element(models, {}, &DeviceModel::architecture);
   Names names;
   for (const DeviceModel& model : models) {
@@ -92,8 +92,8 @@ std::optional<Dependence> dependence_on_device(Reproducer& reproducer, const Exa
   }
   Dependence dependence = {
       true, fmt::format("it fails on {} and not on {}", join(failing, ", "), join(passing, ", "))};
-  blame_traits(reproducer, script, runtime::device_model_named(example.device),
-               runtime::device_model_named(passing.front()), dependence);
+  blame_traits(reproducer, script, device::device_model_named(example.device),
+               device::device_model_named(passing.front()), dependence);
   return dependence;
 }
 

@@ -85,14 +85,14 @@ void write_record(int signal, bool out_of_stack = false) {
   if (getpid() != handler_state->process) return;
   // A sanitizer that reports the first signal then aborts.
   if (std::exchange(handler_state->has_written, true)) return;
-  const runtime::CaseSummary summary = runtime::case_summary();
+  const device::CaseSummary summary = device::case_summary();
   *handler_state->record = {signal, summary.explains_host_failures(), summary.over_memory_cap,
                             handler_state->record->launched_too_much, out_of_stack};
   write_stack(*handler_state->record, handler_state->modules);
 }
 
 void on_fatal_signal(int signal, siginfo_t* info, void* context) {
-  write_record(signal, runtime::is_own_stack_overflow(*info));
+  write_record(signal, device::is_own_stack_overflow(*info));
   const struct sigaction& previous = handler_state->previous[signal];
   if ((previous.sa_flags & SA_SIGINFO) != 0) previous.sa_sigaction(signal, info, context);
   // Dying of the signal would write a core file for every failing case.
@@ -114,7 +114,7 @@ void record_crashes_in(CrashRecord& record) {
   backtrace(&address, 1);
   const stack_t stack = {.ss_sp = handler_state->stack.data(), .ss_size = handler_state->stack.size()};
   sigaltstack(&stack, nullptr);
-  struct sigaction action{};
+  struct sigaction action {};
   action.sa_sigaction = on_fatal_signal;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   for (const int signal : kFatalSignals) sigaction(signal, &action, &handler_state->previous[signal]);
@@ -133,7 +133,7 @@ std::vector<SourceFrame> stack_of(const CrashRecord& record) {
   // One frame says all about a runaway recursion.
   addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());
   Finding finding = {.sites = {{.host_addresses = addresses}}};
-  runtime::resolve_host_frames(finding);
+  device::resolve_host_frames(finding);
   return finding.sites[0].stack;
 }
 

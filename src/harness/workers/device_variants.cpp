@@ -49,11 +49,11 @@ DeviceModel model_or_variant_named(std::string_view name) {
     const std::string infix = infix_of(trait);
     const size_t position = name.find(infix);
     if (position == std::string_view::npos) continue;
-    DeviceModel model = runtime::device_model_named(name.substr(0, position));
-    trait.copy(runtime::device_model_named(name.substr(position + infix.size())), model);
+    DeviceModel model = device::device_model_named(name.substr(0, position));
+    trait.copy(device::device_model_named(name.substr(position + infix.size())), model);
     return model;
   }
-  return runtime::device_model_named(name);
+  return device::device_model_named(name);
 }
 
 }  // namespace warpfuzz

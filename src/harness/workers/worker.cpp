@@ -186,7 +186,7 @@ void Worker::explain_death(Outcome& outcome, const Supervision& supervision) {
   const SharedState& state = shared();
   if (state.cases_begun == 0) throw Refusal("a worker died before its first case" + crash_output(output_));
   const CrashRecord& record = state.crash;
-  if (record.out_of_stack) throw Refusal(std::string(runtime::kOutOfStack));
+  if (record.out_of_stack) throw Refusal(std::string(device::kOutOfStack));
   outcome.was_slow = stop_ == Stop::Slow;
   outcome.report.cut_short = true;
   outcome.report.is_fresh = state.fresh_case;

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <array>
 
+#include <charconv>
 #include "model/function_names.hpp"
 #include "reports/causes.hpp"
 #include "reports/missing_barriers.hpp"
 #include "reports/signature.hpp"
 #include "reports/stored_finding_match.hpp"
-#include <charconv>
 
 namespace warpfuzz {
 namespace {
@@ -21,10 +21,12 @@ constexpr uint32_t kRunsToClearFlaky = 10;
 
 CheckConfiguration configuration_of(const std::string& gpu, const Words& options,
                                     const CheckSet& checks = {}) {
-  CheckConfiguration configuration = {!gpu.empty(), checks, std::ranges::count(options, "--report-same-value-stores") > 0};
+  CheckConfiguration configuration = {!gpu.empty(), checks,
+                                      std::ranges::count(options, "--report-same-value-stores") > 0};
   for (size_t i = 1; i < options.size(); ++i) {
     const std::string& value = options[i];
-    if (options[i - 1] == "--gpus") std::from_chars(value.data(), value.data() + value.size(), configuration.gpus);
+    if (options[i - 1] == "--gpus")
+      std::from_chars(value.data(), value.data() + value.size(), configuration.gpus);
   }
   return configuration;
 }
@@ -83,8 +85,9 @@ CheckConfiguration presumed_configuration(FindingKind kind, const CheckConfigura
   constexpr std::array kSeenOnBoth = {FindingKind::WrongResult,  FindingKind::Misaligned,
                                       FindingKind::Hang,         FindingKind::InvalidLaunch,
                                       FindingKind::DeviceAssert, FindingKind::Crash};
-  return {.on_gpu =
-              std::ranges::count(kSeenOnBoth, kind) > 0 ? now.on_gpu : kind == FindingKind::IllegalAddress, .gpus = now.gpus};
+  return {
+      .on_gpu = std::ranges::count(kSeenOnBoth, kind) > 0 ? now.on_gpu : kind == FindingKind::IllegalAddress,
+      .gpus = now.gpus};
 }
 
 bool shows_fixed(const Retrial& retrial, const RetrialContext& context, const StoredFinding& stored,

@@ -25,7 +25,8 @@ class RaceDetector {
  public:
   RaceDetector(emulator::Launch& launch, bool wants_footprint);
 
-  /// Judges a coalesced access before it is made. If it gives false, the access must be made and judged lane by lane.
+  /// Judges a coalesced access before it is made. If it gives false, the access must be made and judged lane
+  /// by lane.
   bool on_coalesced_access(const emulator::Warp& warp, const emulator::Instruction& in,
                            const emulator::CoalescedAccess& coalesced);
   void on_load(const emulator::Access& access, std::span<const emulator::Operand> values);

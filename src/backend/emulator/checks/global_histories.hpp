@@ -49,7 +49,7 @@ class GlobalHistories {
   const StampFormat& format_;
   std::vector<emulator::Page*> pages_;
   std::vector<emulator::AccessHistory> detached_;  ///< They are in the order of `pages_`.
-  std::vector<Unpacked> unpacked_;  ///< The oldest entry is at `oldest_`.
+  std::vector<Unpacked> unpacked_;                 ///< The oldest entry is at `oldest_`.
   size_t oldest_ = 0;
   uint64_t unpacked_cells_ = 0;
   uint64_t extra_cells_ = 0;

@@ -16,7 +16,8 @@ namespace warpfuzz::checks {
 
 /// Reports a block none of whose lanes can run.
 [[noreturn]] void report_deadlock(emulator::Block& block);
-/// Reports a launch that repeats itself on memory which nobody will change. `others` and `context` are as in `Backend::report_deadlock`.
+/// Reports a launch that repeats itself on memory which nobody will change. `others` and `context` are as in
+/// `Backend::report_deadlock`.
 [[noreturn]] void report_endless_loop(const emulator::Launch& launch,
                                       std::span<const emulator::Launch* const> others,
                                       const Finding& context);

@@ -27,7 +27,8 @@ bool may_discard(const IrInstruction& ir, size_t input) {
   return (flow == Flow::And || flow == Flow::Or) && ir.results.front().is_predicate();
 }
 
-/// Finds the IR instructions whose results count as used whatever becomes of them. Besides long chains, that goes for what a loop accumulates, which would otherwise be followed for the whole loop.
+/// Finds the IR instructions whose results count as used whatever becomes of them. Besides long chains, that
+/// goes for what a loop accumulates, which would otherwise be followed for the whole loop.
 std::vector<std::vector<bool>> find_deliberate_work(const FlowGraph& graph) {
   std::vector<uint32_t> definitions(graph.register_bytes.size());
   for (const BasicBlock& block : graph.blocks) {

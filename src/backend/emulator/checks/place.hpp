@@ -25,7 +25,8 @@ Place place_of(const emulator::MemorySite& site);
 /// Gives the place of an instruction in a function that `frame` or one of its callers is running.
 Place place_of(const emulator::Instruction& in, const emulator::Frame* frame);
 
-/// Gives the place of a value that `origin` made and `use` now uses. If the function that made it has returned, its caller is no longer known, and the use tells such values apart.
+/// Gives the place of a value that `origin` made and `use` now uses. If the function that made it has
+/// returned, its caller is no longer known, and the use tells such values apart.
 Place place_of(const emulator::Instruction& origin, const emulator::Instruction& use,
                const emulator::Frame* frame);
 

@@ -25,7 +25,8 @@ struct PlainOrder {
            mask(((earlier ^ own) & identity_bits) == 0);
   }
 
-  /// Adds a reader to data that many threads read, keeping the two whose threads lie furthest apart. It changes nothing and gives false if the cell needs a closer look.
+  /// Adds a reader to data that many threads read, keeping the two whose threads lie furthest apart. It
+  /// changes nothing and gives false if the cell needs a closer look.
   bool add_one_reader(Stamp write, Stamp& first, Stamp& second, Stamp own) const {
     if (!holds_for_one(write, own) || ((first | second) & kNotPlainRead) != 0) return false;
     if (holds_for_one(first, own)) {

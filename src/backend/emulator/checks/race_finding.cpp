@@ -23,7 +23,8 @@ std::string describe_access(Stamp stamp) {
   return fmt::format("{}{}", strength, (stamp & StampWrite) != 0 ? "write" : "read");
 }
 
-/// Names the tolerance that covers a race, if one does. Cooperative groups order their own scratch with shuffles, and some kernels of CUB and Thrust race on a dummy slot. No user can change either.
+/// Names the tolerance that covers a race, if one does. Cooperative groups order their own scratch with
+/// shuffles, and some kernels of CUB and Thrust race on a dummy slot. No user can change either.
 std::string_view tolerance_for(const Kernel& kernel, uint64_t address, const Place& both) {
   if (window_of(address) != kSharedWindow) return "";
   if (kernel.shared_variables[shared_variable_at(address)].is_reserved) return "cooperative-groups-scratch";

@@ -11,7 +11,8 @@ namespace warpfuzz::checks {
 void judge_member_masks(const emulator::Warp& warp, const emulator::Instruction& in,
                         emulator::LaneMask lanes);
 
-/// Judges a whole-block barrier that is complete. Lanes of one warp must be at one `bar.sync`. Warps may be at different ones, as hardware allows, provided that they go on to pass equally many.
+/// Judges a whole-block barrier that is complete. Lanes of one warp must be at one `bar.sync`. Warps may be
+/// at different ones, as hardware allows, provided that they go on to pass equally many.
 void judge_barrier_sites(emulator::Block& block);
 /// Reports a matrix instruction that not all 32 lanes execute.
 void report_partial_warp(const emulator::Warp& warp, const emulator::Instruction& in,

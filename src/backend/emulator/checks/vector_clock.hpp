@@ -9,7 +9,8 @@
 
 namespace warpfuzz::checks {
 
-/// It holds a clock for each lane of a warp. That lane's accesses at earlier clocks are known to have happened.
+/// It holds a clock for each lane of a warp. That lane's accesses at earlier clocks are known to have
+/// happened.
 using LaneClocks = std::array<uint32_t, emulator::kWarpSize>;
 
 struct ClockNode;

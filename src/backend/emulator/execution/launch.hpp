@@ -60,7 +60,7 @@ struct Launch {
   bool signals_host = false;
   /// These become `OperationResult::host_pages`.
   std::map<DeviceAddress, std::vector<std::byte>> host_pages;
-  uint8_t* edges;                                              ///< `Coverage::edges`, or null.
+  uint8_t* edges;  ///< `Coverage::edges`, or null.
   std::array<uint8_t, 1024> comparison_samples{};
 
   Poison poison = Poison::None;

@@ -20,7 +20,7 @@ struct Frame {
   const Function* function = nullptr;
   MeteredArray<Lanes<uint32_t>> registers;
   const Lanes<uint32_t>* constants = nullptr;  ///< The kernel's own function has its launch's copy.
-  LaneMask lanes = 0;  ///< These lanes have not returned from the frame.
+  LaneMask lanes = 0;                          ///< These lanes have not returned from the frame.
   uint32_t depth = 0;
   uint32_t stack_base = 0;
   Frame* caller = nullptr;

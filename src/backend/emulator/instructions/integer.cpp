@@ -45,7 +45,8 @@ Stored<T> remainder(T a, T b) {
   return std::is_signed_v<T> && b == T(-1) ? 0 : to_stored(static_cast<T>(a % b));
 }
 
-/// Quotient and remainder in 32 bits go through `double`, which is exact enough, since processors divide only floating-point vectors.
+/// Quotient and remainder in 32 bits go through `double`, which is exact enough, since processors divide only
+/// floating-point vectors.
 template <class T>
 uint32_t divide_words(T a, T b) {
   const auto as_double = [](T value) {

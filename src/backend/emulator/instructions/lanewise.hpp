@@ -48,7 +48,8 @@ class LaneReader<Mode<T>> {
   Mode<T> mode_;
 };
 
-/// Copies in the widest pieces, which `memcpy` would halve. That lets `from` stay in the processor's registers.
+/// Copies in the widest pieces, which `memcpy` would halve. That lets `from` stay in the processor's
+/// registers.
 template <class T>
 void copy_register(T* to, const T* from) {
   using Piece [[gnu::vector_size(32), gnu::aligned(1), gnu::may_alias]] = uint32_t;
@@ -116,7 +117,8 @@ struct Lanewise<Operation> {
   }
 };
 
-/// Applies an operation to all lanes with vector code, so `Operation` must tolerate whatever the inactive lanes hold.
+/// Applies an operation to all lanes with vector code, so `Operation` must tolerate whatever the inactive
+/// lanes hold.
 template <auto Operation>
 Handler lanewise() {
   return vectorised<&Lanewise<Operation>::all>();

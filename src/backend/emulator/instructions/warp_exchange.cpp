@@ -32,7 +32,8 @@ void clear_shadows(Warp& warp, const Instruction& in, LaneMask lanes) {
   for (const Operand& result : in.all_results()) warp.frame->shadow.clear(result, lanes);
 }
 
-/// Gives results that are computed from all of a team's values the shadows of all. In a ballot, each value has a bit of its own.
+/// Gives results that are computed from all of a team's values the shadows of all. In a ballot, each value
+/// has a bit of its own.
 [[gnu::noinline]] void pool_shadows(Warp& warp, const Instruction& in, LaneMask lanes, const Meeting& meeting,
                                     const Teams& teams, bool bitwise) {
   LaneMask unset = 0;

@@ -100,7 +100,7 @@ struct AccessHistory {
 struct Page {
   std::byte* data = nullptr;
   uint32_t end = 0;
-  uint64_t address = 0;  ///< This is the generic address of offset 0.
+  uint64_t address = 0;     ///< This is the generic address of offset 0.
   bool always_set = false;  ///< The host can write it behind our back.
   ByteFlags unset;
   ByteFlags derived;                          ///< Unset bytes that were computed, not just copied.

@@ -33,7 +33,8 @@ class ComponentFinder {
  public:
   explicit ComponentFinder(const std::vector<BasicBlock>& blocks) : blocks_(blocks), visits_(blocks.size()) {}
 
-  /// Gives the strongly connected components in reverse topological order. Each starts with the block by which it was entered.
+  /// Gives the strongly connected components in reverse topological order. Each starts with the block by
+  /// which it was entered.
   std::vector<BlockList> find(const BlockList& region) {
     for (const uint32_t block : region) visits_[block] = {.unvisited = true};
     std::vector<BlockList> components;
