@@ -133,9 +133,8 @@ DeviceTime finish_backend_work() {
 void wait_for_all_work(std::string_view when) {
   static const auto* const kNoStack = new std::shared_ptr(std::make_shared<const CallStack>());
   if (calling_thread().in_host_function) return;
-  run_body(when, [&](Context& current) {
-    current.streams.synchronize_devices(kEveryDevice, {when, *kNoStack});
-  });
+  run_body(when,
+           [&](Context& current) { current.streams.synchronize_devices(kEveryDevice, {when, *kNoStack}); });
 }
 
 }  // namespace

@@ -67,7 +67,10 @@ TEST_P(OnGpu, CorrectTargetsPass) {
 }
 
 TEST_P(OnGpu, CorrectTargetsPassWithCounters) {
-  const Result result = gpu("fuzz good.linked good.reset good.streams good.variables --time 1s --seed 1");
+  // Each target's worker makes a context, which takes over a second on a card that other tests share.
+  const std::string time = GetParam() == Driver::Hardware ? "12s" : "2s";
+  const Result result =
+      gpu("fuzz good.linked good.reset good.streams good.variables --seed 1 --time " + time);
   EXPECT_CLEAN(result);
 }
 

@@ -25,8 +25,7 @@ struct Subject {
 
 std::string test_name(const ::testing::TestParamInfo<Subject>& info) {
   std::string name = info.param.name;
-  std::ranges::replace_if(
-      name, [](char c) { return c == '.' || c == '-'; }, '_');
+  std::ranges::replace_if(name, [](char c) { return c == '.' || c == '-'; }, '_');
   return name;
 }
 

@@ -111,9 +111,8 @@ CUresult launch(CUfunction function, const warpfuzz::LaunchShape& shape, CUstrea
   std::vector<std::byte> parameters(info.parameter_bytes);
   for (const warpfuzz::KernelParameter& parameter : info.parameters)
     std::memcpy(&parameters[parameter.offset], *arguments++, parameter.size);
-  return card().submit(stream, [=, id = function->id] {
-    card().run_kernel({id, shape, parameters, resident, cooperative});
-  });
+  return card().submit(
+      stream, [=, id = function->id] { card().run_kernel({id, shape, parameters, resident, cooperative}); });
 }
 
 }  // namespace

@@ -24,11 +24,8 @@ class KernelLimit : public ::testing::Test, protected ResourceCaps, protected Be
   void TearDown() override { EXPECT_TRUE(is_whole()); }
 
   void expect_refusal(const std::string& statements, const std::string& declarations, const char* words) {
-    EXPECT_THAT(
-        [&] {
-          run(statements, {{1}, {32}}, declarations);
-        },
-        ThrowsMessage<Refusal>(HasSubstr(words)));
+    EXPECT_THAT([&] { run(statements, {{1}, {32}}, declarations); },
+                ThrowsMessage<Refusal>(HasSubstr(words)));
   }
   void expect_memory_cap(const std::string& statements, LaunchShape shape) {
     instruction_budget = 200'000'000;

@@ -88,8 +88,7 @@ TEST_F(HostAccess, LaterWorkInTheStreamMayOverwriteTheSource) {
   upload(pinned);
   kernels::fill(pinned, kCount, 9, stream);
   upload(pinned);
-  cudaLaunchHostFunc(
-      stream, [](void* data) { ++*static_cast<int*>(data); }, pinned);
+  cudaLaunchHostFunc(stream, [](void* data) { ++*static_cast<int*>(data); }, pinned);
   cudaStreamSynchronize(stream);
   EXPECT_EQ(load(pinned), 10);
   EXPECT_EQ(new_kinds(), Kinds{});

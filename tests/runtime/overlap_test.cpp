@@ -97,8 +97,7 @@ TEST_F(Overlap, ACopyMayStoreTheFlag) {
 
 TEST_F(Overlap, AHostFunctionOrAnotherThreadMayStoreTheFlag) {
   kernels::consume(result, data, host_flags, first);
-  cudaLaunchHostFunc(
-      second, [](void* flag) { *static_cast<volatile int*>(flag) = 1; }, host_flags);
+  cudaLaunchHostFunc(second, [](void* flag) { *static_cast<volatile int*>(flag) = 1; }, host_flags);
   EXPECT_EQ(cudaStreamSynchronize(first), cudaSuccess);
   cudaDeviceSynchronize();
   kernels::consume(result, data, flags, first);

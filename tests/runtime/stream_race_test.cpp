@@ -18,8 +18,7 @@ using testing::HasSubstr;
 class StreamRace : public RuntimeTest {
  protected:
   /// Writes in one stream, calls `between`, and reads in the other.
-  bool races(
-      cudaStream_t writer, cudaStream_t reader, const std::function<void()>& between = [] {}) {
+  bool races(cudaStream_t writer, cudaStream_t reader, const std::function<void()>& between = [] {}) {
     warpfuzz::device::begin_case({});
     kernels::fill(data, kCount, 1, writer);
     between();
@@ -126,10 +125,7 @@ TEST_F(StreamRace, EveryKindOfSynchronisationOrders) {
   EXPECT_FALSE(races(first, second, [&] { std::thread(cudaDeviceSynchronize).join(); }));
   EXPECT_FALSE(
       races(first, second, [&] { cudaMemcpyAsync(&value, data, 4, cudaMemcpyDeviceToHost, first); }));
-  EXPECT_TRUE(races(first, second, [&] {
-    cudaLaunchHostFunc(
-        first, [](void*) {}, nullptr);
-  }));
+  EXPECT_TRUE(races(first, second, [&] { cudaLaunchHostFunc(first, [](void*) {}, nullptr); }));
   EXPECT_TRUE(races(first, second, [&] { cudaStreamSynchronize(second); }));
   EXPECT_TRUE(races(first, second, [&] { download(result); }));
 }

@@ -154,8 +154,7 @@ TEST_F(SubAllocations, ReuseInAnotherStreamRaces) {
 }
 
 TEST_F(SubAllocations, AHostFunctionMayRelease) {
-  cudaLaunchHostFunc(
-      new_stream(), [](void* part) { release_sub_allocation(part); }, a);
+  cudaLaunchHostFunc(new_stream(), [](void* part) { release_sub_allocation(part); }, a);
   cudaDeviceSynchronize();
   kernels::fill(a, 1, 5);
   expect_finding("use-after-free", "'a'");

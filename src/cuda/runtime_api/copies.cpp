@@ -188,16 +188,14 @@ cudaError_t cudaMemsetAsync(void* to, int value, size_t size, cudaStream_t strea
 }
 
 cudaError_t cudaMemset2D(void* to, size_t pitch, int value, size_t width, size_t height) {
-  return transfer(__func__, kSynchronous, [&](Context&) {
-    return make_fill({address_of(to), pitch}, value, {width, height});
-  });
+  return transfer(__func__, kSynchronous,
+                  [&](Context&) { return make_fill({address_of(to), pitch}, value, {width, height}); });
 }
 
 cudaError_t cudaMemset2DAsync(void* to, size_t pitch, int value, size_t width, size_t height,
                               cudaStream_t stream) {
-  return transfer(__func__, stream, [&](Context&) {
-    return make_fill({address_of(to), pitch}, value, {width, height});
-  });
+  return transfer(__func__, stream,
+                  [&](Context&) { return make_fill({address_of(to), pitch}, value, {width, height}); });
 }
 
 cudaError_t cudaMemset3D(cudaPitchedPtr to, int value, cudaExtent extent) {

@@ -36,7 +36,7 @@ void Pools::set_current(int device, PoolHandle handle) {
 
 void Pools::set_access(PoolHandle handle, int device, bool may_access) {
   Pool& pool = at(handle);
-  require(may_access || device != pool.device);
+  require(may_access || device != pool.device, Error::InvalidDevice);
   pool.access = may_access ? pool.access | granted_to(device) : pool.access & ~granted_to(device);
   for (const auto& [base, share] : shares_) {
     if (share.pool.get() == &pool) backend_.find(base)->origin.access = pool.access;

@@ -20,7 +20,7 @@ constexpr size_t kMaxNamedTasks = 4;
 }  // namespace
 
 Stalls::Verdict Stalls::judge(std::span<Task* const> suspended, Host host) {
-  const auto any = [&](bool Suspension::*trait, bool value) {
+  const auto any = [&](bool Suspension::* trait, bool value) {
     return std::ranges::any_of(suspended,
                                [&](const Task* task) { return *task->suspension.*trait == value; });
   };

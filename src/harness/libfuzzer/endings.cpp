@@ -80,7 +80,7 @@ void report_host_crashes(std::function<void(const Finding&)> report) {
   crash_handling = new CrashHandling{std::move(report)};
   const stack_t stack = {.ss_sp = crash_handling->stack.data(), .ss_size = crash_handling->stack.size()};
   sigaltstack(&stack, nullptr);
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_sigaction = on_fatal_signal;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
   for (const int signal : kFatalSignals) sigaction(signal, &action, &crash_handling->previous[signal]);

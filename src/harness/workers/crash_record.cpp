@@ -114,7 +114,7 @@ void record_crashes_in(CrashRecord& record) {
   backtrace(&address, 1);
   const stack_t stack = {.ss_sp = handler_state->stack.data(), .ss_size = handler_state->stack.size()};
   sigaltstack(&stack, nullptr);
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_sigaction = on_fatal_signal;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   for (const int signal : kFatalSignals) sigaction(signal, &action, &handler_state->previous[signal]);
