@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include "warpfuzz/compare.hpp"
 
 namespace properties {
 namespace {
@@ -219,6 +220,7 @@ void Inputs::expect(const std::string& label, const Numbers& results,
     if (i >= expected.size() && std::ranges::equal(result(i), result(i - expected.size()))) continue;
     const Integer actual = from_words(result(i));
     if (actual == expected[i % expected.size()]) continue;
+    warpfuzz::note_wrong_element(case_, result(i).data(), result(i).size_bytes());
     case_.fail(label, fmt::format("{}: number {} of {} differs from GMP's", label, i, batch_.count),
                hex(expected[i % expected.size()]), hex(actual), place);
     return;

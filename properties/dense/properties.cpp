@@ -39,6 +39,7 @@ void expect_results(Case& c, const std::string& label,
   for (size_t i = 0; i < actual.size(); ++i) {
     const warpfuzz::oracles::Enclosure& bound = allowed.at(i % allowed.size());
     if (bound.contains(actual[i])) continue;
+    warpfuzz::note_wrong_element(c, &actual[i], sizeof(T));
     return c.fail(label, label + " differs at element " + std::to_string(i), bound.text(),
                   warpfuzz::to_text(actual[i]), place);
   }

@@ -70,7 +70,7 @@ void expect_same(Case& c, const std::string& label, const CsrMatrix<T>& expected
 struct WrongValue {
   std::string message;
   std::string expected;
-  std::string actual;
+  size_t entry;
 };
 
 template <class T>
@@ -89,13 +89,15 @@ void expect_product(Case& c, const warpfuzz::SparseFactors<T>& factors, const Cs
     if (c.describing()) wrong_cells.push_back({row, column});
     if (wrong) return;
     wrong = {fmt::format("row {}, column {} of A x B is outside its error bound", row, column),
-             allowed.text(), warpfuzz::to_text(actual.values[entry])};
+             allowed.text(), entry};
   };
   oracle::visit_product(factors.left, factors.right, compare, subnormals);
   std::partial_sum(expected.offsets.begin(), expected.offsets.end(), expected.offsets.begin());
   if (expect_same_structure(c, "A x B", expected, actual, place) && wrong) {
     warpfuzz::note_wrong_cells(c, "values of A x B", actual.rows, actual.cols, wrong_cells);
-    c.fail("values of A x B", wrong->message, wrong->expected, wrong->actual, place);
+    const T& value = actual.values[wrong->entry];
+    warpfuzz::note_wrong_element(c, &value, sizeof value);
+    c.fail("values of A x B", wrong->message, wrong->expected, warpfuzz::to_text(value), place);
   }
 }
 

@@ -19,6 +19,7 @@ enum class ModuleId : uint32_t {};
 struct KernelParameter {
   uint32_t offset = 0;
   uint32_t size = 0;
+  enum class Form : uint8_t { Structure, Integer, Float } form = Form::Structure;
 };
 
 struct KernelInfo {
@@ -27,6 +28,7 @@ struct KernelInfo {
   uint32_t parameter_bytes = 0;
   uint32_t static_shared_bytes = 0;
   uint32_t local_bytes = 0;
+  uint32_t registers = 0;  ///< The emulator has each thread's count from the machine code, or else zero.
   uint32_t max_threads_per_block = 0;  ///< This comes from `__launch_bounds__`, and is zero without any.
   std::optional<Dim3> required_block;
   int ptx_architecture = 0;  ///< The PTX that was chosen for the device model is for this, such as 80.
@@ -44,6 +46,8 @@ struct BackendOptions {
   std::function<void(Finding)> on_finding;
   /// Whether the user knows of this fault or suppresses it, so that the work should go on past it.
   std::function<bool(const Finding&)> accepts;
+  /// Completes a finding that is made during a launch, but may go to `on_finding` only after it.
+  std::function<void(Finding&)> add_launch_site;
   /// Told once of each place that a tolerance lets through. The finding's `label` names the tolerance.
   std::function<void(Finding)> on_tolerated;
   /// Told about once a second how many blocks of a long launch have finished.
@@ -57,7 +61,9 @@ struct BackendOptions {
 struct CaseSettings {
   uint64_t schedule_seed = 0;                 ///< Zero gives the plainest schedule, with everything in order.
   uint64_t instruction_budget = 200'000'000;  ///< Warp instructions for each launch.
-  bool measures_time = false;  ///< Whether a GPU measures `DeviceTime`, which slows small operations.
+  /// The case is run for a report, so a GPU measures `DeviceTime` and the emulator keeps what `last_store`
+  /// needs.
+  bool is_described = false;
 };
 
 /// What sets one back end apart from the other.
@@ -76,6 +82,13 @@ struct Capabilities {
 struct DeviceTime {
   double kernel_seconds = 0;
   double copy_seconds = 0;  ///< Memsets included.
+};
+
+/// The last store to some bytes of device memory.
+struct LastStore {
+  std::optional<Site> site;  ///< There is none if an upload or a memset wrote them last.
+  std::string kernel;
+  LaunchShape shape;
 };
 
 /// A card's context has ended, after a finding. Every later call that needs it throws this too.
@@ -173,6 +186,11 @@ class Backend {
     return std::nullopt;
   }
 
+  /// Traces bytes of the host's back through the copies that brought them, if that can be done.
+  virtual std::optional<LastStore> last_store(std::span<const std::byte> /*element*/) { return std::nullopt; }
+  /// Hashes all that later work or the host could learn from the devices.
+  virtual std::optional<uint64_t> hash_state() { return std::nullopt; }
+
   /// `wrapper` is the argument of `__cudaRegisterFatBinary`; it is not used after the call.
   virtual ModuleId load_module(const void* wrapper, int device) = 0;
   /// Does for a `__managed__` variable what `allocate_managed` does for an allocation.
@@ -190,6 +208,8 @@ class Backend {
   virtual std::optional<KernelId> find_kernel(ModuleId module, std::string_view symbol) = 0;
   virtual const KernelInfo& kernel_info(KernelId kernel) = 0;
   virtual std::vector<SourceFrame> access_stack(KernelId kernel, uint32_t site) = 0;
+  /// Tries to fill in `KernelInfo::registers`, if blocks of that size may not have enough.
+  virtual void count_registers(KernelId /*kernel*/, uint64_t /*threads*/) {}
   // Only machine code tells these.
   virtual std::optional<int> registers_of(KernelId /*kernel*/) { return std::nullopt; }
   virtual std::optional<int> blocks_per_multiprocessor(KernelId /*kernel*/, int /*threads*/,

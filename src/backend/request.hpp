@@ -156,6 +156,9 @@ struct OperationResult {
   /// All that the kernel has touched. It comes when the kernel is first suspended, and when it ends.
   std::vector<TouchedRange> footprint;
   bool signals_host = false;  ///< The kernel has made an atomic or volatile store to memory of the host.
+  bool sets_host_flag =
+      false;                  ///< One such store replaced the old value, as a signal does and a sum does not.
+  bool has_set_flag = false;  ///< The kernel has made an atomic or volatile store to any global memory.
   std::vector<PageBefore> host_pages;
   Suspension suspension;
   Timestamp time;

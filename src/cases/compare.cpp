@@ -66,6 +66,10 @@ void report_mismatch(Case& c, std::string_view label, const Mismatch& mismatch, 
 
 }  // namespace detail
 
+void note_wrong_element(Case& c, const volatile void* element, size_t bytes) {
+  c.recorder().note_wrong_element({static_cast<const std::byte*>(const_cast<const void*>(element)), bytes});
+}
+
 void note_wrong_cells(Case& c, std::string_view label, int64_t rows, int64_t cols,
                       const std::vector<Cell>& cells) {
   if (!c.recorder().settings().describe || Wide{rows} * cols > INT64_MAX) return;

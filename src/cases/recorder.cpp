@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "cases/floats.hpp"
 #include "cases/sampling.hpp"
 #include "model/draw_counts.hpp"
@@ -173,6 +174,10 @@ void CaseRecorder::digest(const void* data, size_t size) {
 }
 
 void CaseRecorder::report(Finding finding) {
+  if (finding.kind == FindingKind::WrongResult) {
+    const std::span<const std::byte> element = std::exchange(wrong_element_, {});
+    if (!element.empty() && settings_.trace_element) settings_.trace_element(element, finding);
+  }
   if (!settings_.checks.has(finding.kind) || status_ != CaseStatus::Ran) return;
   if (finding.kind == FindingKind::WrongResult && read_unset_output_) return;
   read_unset_output_ = read_unset_output_ || finding.kind == FindingKind::UninitializedRead;

@@ -42,6 +42,8 @@ struct RecorderSettings {
   DrawCounts* counts = nullptr;  ///< Set if the case is one of the sample that statistics are taken from.
   uint64_t memory_cap = uint64_t{2} << 30;  ///< Literal data that would need more is not expanded.
   std::function<void()> on_large;           ///< It is called when `Case::large_bytes` gives more than zero.
+  /// Adds to a `wrong-result` what is known of its first wrong element.
+  std::function<void(std::span<const std::byte>, Finding&)> trace_element;
 };
 
 /// The engine behind `Case`: answers draws from a script, and writes what was drawn to a trace.
@@ -75,6 +77,8 @@ class detail::CaseRecorder {
   bool describing() const { return settings_.describe && (spans_.empty() || !spans_.back().quiet); }
   void note(std::string_view text);
   void note_wrong_cells(std::string_view label, const WrongCells& cells);
+  /// The next `wrong-result` is about these bytes.
+  void note_wrong_element(std::span<const std::byte> element) { wrong_element_ = element; }
   void digest(const void* data, size_t size);
 
   bool counting() const { return settings_.counts != nullptr; }
@@ -115,6 +119,7 @@ class detail::CaseRecorder {
   std::string encoded_;
   std::optional<uint64_t> large_bytes_;
   CaseStatus status_ = CaseStatus::Ran;
+  std::span<const std::byte> wrong_element_;
   bool read_unset_output_ = false;
 };
 

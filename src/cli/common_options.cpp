@@ -60,6 +60,10 @@ void CommonOptions::declare(OptionList& options) {
            [this](const std::string& text) { set_checks(execution.checks, text, false); });
   repeated("--enable", "KIND,...", "Look for these too; only leak is off by default",
            [this](const std::string& text) { set_checks(execution.checks, text, true); });
+  options.flag("--strict", "Turn the tolerances off, and report races on volatile data", [this] {
+    execution.checks.strict = execution.report_same_value_stores = true;
+    replay_words.emplace_back("--strict");
+  });
   options.flag("--report-same-value-stores", "Count racing stores of one value as a data race", [this] {
     execution.report_same_value_stores = true;
     replay_words.emplace_back("--report-same-value-stores");

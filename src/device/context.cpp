@@ -1,6 +1,18 @@
 #include "device/context.hpp"
+#include <algorithm>
 
 namespace warpfuzz::device {
+namespace {
+
+/// Gives the `memory_of` bits of a device and of the peers that may use its memory.
+AccessMask users_of(Platform& platform, int owner) {
+  AccessMask users = 0;
+  for (int user = 0; user < platform.devices(); ++user)
+    users |= (platform.access_of(user) & memory_of(owner)) != 0 ? memory_of(user) : 0;
+  return users;
+}
+
+}  // namespace
 
 void Context::free(DeviceAddress base, bool pinned) {
   const Call freeing = call();
@@ -9,14 +21,10 @@ void Context::free(DeviceAddress base, bool pinned) {
   // CUDA does not wait for the users of stream-ordered memory. Where they cannot be seen, waiting is safer.
   if (!pinned && pools.remove(base) && platform.checkers().find_races())
     return platform.release_unordered(base, freeing);
-  AccessMask users = kEveryDevice;
-  if (const std::optional<int> owner = memory.device_of(base);
-      platform.devices() > 1 && memory.origin_of(base) == Space::Device && owner) {
-    users = 0;
-    for (int user = 0; user < platform.devices(); ++user)
-      users |= (platform.access_of(user) & memory_of(*owner)) != 0 ? memory_of(user) : 0;
-  }
-  streams.synchronize_devices(users, freeing);
+  const std::optional<int> owner = platform.devices() > 1 && memory.origin_of(base) == Space::Device
+                                       ? memory.device_of(base)
+                                       : std::nullopt;
+  streams.synchronize_devices(owner ? users_of(platform, *owner) : kEveryDevice, freeing);
   memory.check_free(base, pinned, freeing);
   if (const std::shared_ptr<GraphAllocation> of_graph = graph_memory.find(base)) {
     of_graph->is_allocated = false;
@@ -28,9 +36,12 @@ void Context::free(DeviceAddress base, bool pinned) {
 
 void Context::reset(int ordinal) {
   const Call resetting = call();
-  // Another device's work may use this one's memory.
+  // Any device's work may use the pinned and managed memory that goes with this one.
+  const bool frees_host_memory = std::ranges::any_of(platform.memory().host_blocks(), [&](const auto& entry) {
+    return platform.memory().can_free(entry.first) && platform.memory().device_of(entry.first) == ordinal;
+  });
   if (!platform.has_failed() || !streams.dispatcher().is_idle())
-    streams.synchronize_devices(kEveryDevice, resetting);
+    streams.synchronize_devices(frees_host_memory ? kEveryDevice : users_of(platform, ordinal), resetting);
   streams.destroy_all(ordinal);
   if (platform.devices() == 1) graphs = {};
   if (!platform.has_failed()) platform.memory().report_leaks(ordinal);

@@ -86,6 +86,9 @@ void sweep_gpu();
 /// The kernel that this case launched last, demangled; empty if there is none.
 std::string last_kernel();
 std::optional<LaunchShape> last_launch_shape();
+/// Adds to a `wrong-result` who stored the element, which the host has downloaded in a case that is
+/// described.
+void add_last_store(std::span<const std::byte> element, Finding& finding);
 /// Names a device allocation in findings.
 void name_allocation(const void* device_pointer, std::string_view name);
 /// The offset of the first byte of a device range that nothing has written.

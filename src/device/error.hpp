@@ -15,6 +15,7 @@ enum class Error : int {  // NOLINT(performance-enum-size)
   IllegalState = 401,
   NotReady = 600,
   IllegalAddress = 700,
+  LaunchOutOfResources = 701,
   LaunchTimeout = 702,
   Assert = 710,
   HostMemoryAlreadyRegistered = 712,

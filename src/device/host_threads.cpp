@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include <fmt/core.h>
+#include <algorithm>
 #include <array>
+#include <csignal>
 #include <filesystem>
 #include <future>
 #include <mutex>
@@ -26,6 +28,17 @@ std::string read_task_file(pid_t thread, const char* name) {
   const ssize_t size = read(file, start.data(), start.size());
   close(file);
   return {start.data(), size < 0 ? 0 : static_cast<size_t>(size)};
+}
+
+/// A thread gets these through its own doing.
+constexpr std::array kSynchronousSignals = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT};
+
+std::array<sighandler_t, NSIG> own_handlers = {};
+
+sighandler_t handler_of(int signal_number) {
+  struct sigaction action = {};
+  return sigaction(signal_number, nullptr, &action) == 0 && action.sa_handler != SIG_IGN ? action.sa_handler
+                                                                                         : SIG_DFL;
 }
 
 struct OwnThreads {
@@ -101,10 +114,28 @@ void set_own_thread(HostThread thread, bool is_own) {
   other_program_threads();
 }
 
+bool has_asynchronous_handler() {
+  for (int signal_number = 1; signal_number < NSIG; ++signal_number) {
+    const sighandler_t handler =
+        std::ranges::count(kSynchronousSignals, signal_number) == 0 ? handler_of(signal_number) : SIG_DFL;
+    if (handler != SIG_DFL && handler != own_handlers.at(signal_number)) return true;
+  }
+  return false;
+}
+
+void adopt_signal_handlers() {
+  for (int signal_number = 1; signal_number < NSIG; ++signal_number)
+    own_handlers.at(signal_number) = handler_of(signal_number);
+}
+
 void start_own_thread(std::function<void()> body) {
   std::promise<void> on_record;
   const std::future<void> started = on_record.get_future();
   std::thread([on_record = std::move(on_record), body = std::move(body)]() mutable {
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (const int signal_number : kSynchronousSignals) sigdelset(&blocked, signal_number);
+    pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
     set_own_thread(HostThread::calling(), true);
     on_record.set_value();
     body();

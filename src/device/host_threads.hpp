@@ -34,7 +34,11 @@ class HostThread {
 std::vector<HostThread> other_program_threads();
 /// Says whether a thread is the tool's own, and so neither touches the program's memory nor makes CUDA calls.
 void set_own_thread(HostThread thread, bool is_own);
-/// Runs `body` on a detached thread of the tool's own.
+/// Whether the program handles a signal that may come at any time, such as a timer's.
+bool has_asynchronous_handler();
+/// Declares the signal handlers that are installed now to be the tool's own.
+void adopt_signal_handlers();
+/// Runs `body` on a detached thread of the tool's own, which takes none of the program's signals.
 void start_own_thread(std::function<void()> body);
 
 }  // namespace warpfuzz::device

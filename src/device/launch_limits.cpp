@@ -12,6 +12,13 @@ using Problem = std::optional<LaunchProblem>;
 
 uint64_t round_up(uint64_t value, uint64_t step) { return (value + step - 1) / step * step; }
 
+/// A multiprocessor's registers lie in four equal parts, and a warp takes them from one, 256 at a time.
+uint32_t warps_with_registers(const Kernel& kernel) {
+  constexpr uint32_t kParts = 4;
+  constexpr uint32_t kRegistersOfPart = 16384;
+  return kParts * (kRegistersOfPart / round_up(uint64_t{32} * std::max(kernel.info->registers, 1U), 256));
+}
+
 Problem check_dimensions(std::string_view what, Dim3 size, Dim3 limit, const DeviceModel& model) {
   const std::array<uint32_t, 3> sizes = {size.x, size.y, size.z};
   const std::array<uint32_t, 3> limits = {limit.x, limit.y, limit.z};
@@ -29,6 +36,14 @@ Problem check_threads(const DeviceModel& model, const Kernel& kernel, Dim3 block
     return LaunchProblem{fmt::format("a block has {} threads, but the {} allows {}", block.volume(),
                                      model.name, model.max_threads_per_block),
                          Error::InvalidConfiguration};
+  }
+  const uint32_t bound = kernel.info->max_threads_per_block;
+  if (block.volume() > uint64_t{32} * warps_with_registers(kernel) &&
+      (bound == 0 || block.volume() <= bound)) {
+    return LaunchProblem{
+        fmt::format("a block has {} threads, but at {} registers each a multiprocessor has room for {}",
+                    block.volume(), kernel.info->registers, 32 * warps_with_registers(kernel)),
+        Error::LaunchOutOfResources};
   }
   if (block.volume() > max_threads_per_block(model, kernel)) {
     return LaunchProblem{fmt::format("a block has {} threads, but the kernel's __launch_bounds__ allow {}",
@@ -80,7 +95,8 @@ uint32_t max_dynamic_shared_bytes(const DeviceModel& model, const Kernel& kernel
 
 uint32_t max_threads_per_block(const DeviceModel& model, const Kernel& kernel) {
   const uint32_t bound = kernel.info->max_threads_per_block;
-  return bound == 0 ? model.max_threads_per_block : std::min(bound, model.max_threads_per_block);
+  return std::min(
+      {bound == 0 ? UINT32_MAX : bound, model.max_threads_per_block, 32 * warps_with_registers(kernel)});
 }
 
 uint32_t blocks_per_multiprocessor(const DeviceModel& model, const Kernel& kernel, uint64_t threads,
@@ -92,7 +108,8 @@ uint32_t blocks_per_multiprocessor(const DeviceModel& model, const Kernel& kerne
       shared_granule(model));
   return static_cast<uint32_t>(
       std::min({uint64_t{model.max_blocks_per_multiprocessor},
-                model.max_threads_per_multiprocessor / round_up(threads, 32),
+                std::min(model.max_threads_per_multiprocessor, 32 * warps_with_registers(kernel)) /
+                    round_up(threads, 32),
                 model.shared_bytes_per_multiprocessor / std::max<uint64_t>(shared, 1)}));
 }
 

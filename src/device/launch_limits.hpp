@@ -24,8 +24,8 @@ struct LaunchProblem {
 uint32_t max_dynamic_shared_bytes(const DeviceModel& model, const Kernel& kernel);
 uint32_t max_threads_per_block(const DeviceModel& model, const Kernel& kernel);
 
-/// How many blocks fit on one multiprocessor. PTX does not say how many registers a kernel takes, so they
-/// never limit it.
+/// How many blocks fit on one multiprocessor. Registers limit that only where machine code has told their
+/// count.
 uint32_t blocks_per_multiprocessor(const DeviceModel& model, const Kernel& kernel, uint64_t threads,
                                    uint64_t dynamic_shared_bytes);
 

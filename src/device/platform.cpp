@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include <fmt/core.h>
 #include "backend/emulator/emulator.hpp"
 #include "device/memory/sub_allocations.hpp"
 #include "device/memory/transfers.hpp"
@@ -42,6 +43,16 @@ CheckSet checks_within(const Capabilities& capabilities, CheckSet checks) {
   return checks;
 }
 
+bool may_set_flag(const Action& action) {
+  const auto is_word = [](Extent extent) {
+    return extent.width <= sizeof(uint64_t) && extent.height == 1 && extent.depth == 1;
+  };
+  const auto* copy = std::get_if<Copy>(&action);
+  const auto* fill = std::get_if<Fill>(&action);
+  return copy != nullptr ? is_word(copy->extent)
+                         : fill != nullptr && fill->value != 0 && is_word(fill->extent);
+}
+
 Operation::Kind kind_of(const Action& action) {
   if (std::holds_alternative<Launch>(action)) return Operation::Kind::Kernel;
   if (std::holds_alternative<Copy>(action) || std::holds_alternative<Fill>(action))
@@ -79,6 +90,7 @@ std::unique_ptr<Backend> Platform::make_backend() {
     add_launch_site(finding);
     return reporter_.accepts(std::move(finding));
   };
+  options.add_launch_site = [this](Finding& finding) { add_launch_site(finding); };
   options.on_printf = [this](std::string_view text) {
     output_ += text;
     if (output_.size() > kMaxBufferedOutput) flush_output();
@@ -98,7 +110,8 @@ SharedOperation Platform::enqueue(const Work& work, StreamPosition position) {
                 .stream = position.description,
                 .device = launch != nullptr ? launch->device : position.device,
                 .is_in_legacy_stream = position.is_legacy,
-                .kernel = launch != nullptr ? std::optional(launch->kernel) : std::nullopt});
+                .kernel = launch != nullptr ? std::optional(launch->kernel) : std::nullopt,
+                .may_set_flag = may_set_flag(work.action)});
 }
 
 Platform::Outcome Platform::execute(const Action& action, const SharedOperation& operation) {
@@ -150,10 +163,33 @@ void Platform::transfer_and_wait(const Work& work, StreamPosition position) {
   transfer_and_wait(locate(memory_, std::get<Fill>(work.action), work.call), work, position);
 }
 
+void Platform::report_overlap(const CopyRequest& copy, const Call& call) {
+  Finding finding = {
+      .kind = FindingKind::OutOfBounds,
+      .message =
+          fmt::format("the source and the destination of {} overlap, so its result is undefined", call.api),
+      .sites = {call.site(std::string(call.api))},
+      .label = std::string(call.api)};
+  if (!copy.to.is_pageable) add_origin_site(*backend_, copy.to.base, finding);
+  const bool changes_nothing = copy.to.base == copy.from.base && copy.to.row_pitch == copy.from.row_pitch &&
+                               copy.to.slice_pitch == copy.from.slice_pitch;
+  changes_nothing ? reporter_.tolerate("copy-onto-itself", std::move(finding))
+                  : reporter_.report(std::move(finding));
+}
+
 void Platform::note_transfer(const CopyRequest& copy, const Call& call) {
+  if (overlaps_itself(copy)) report_overlap(copy, call);
   const bool is_download = copy.from.host == nullptr && copy.to.host != nullptr;
-  if (is_download && options_.counts_unset_downloads && has_unset_bytes(*backend_, copy.from, copy.extent))
-    reporter_.tolerate("unset-bytes-copied-out", FindingKind::UninitializedRead, call);
+  if (is_download && options_.counts_unset_downloads && has_unset_bytes(*backend_, copy.from, copy.extent)) {
+    const Allocation& source = *backend_->find(copy.from.base);
+    Finding finding = {.kind = FindingKind::UninitializedRead,
+                       .message = fmt::format("{} gives the host bytes of {} that nothing wrote", call.api,
+                                              describe(source)),
+                       .sites = {call.site(std::string(call.api))},
+                       .label = std::string(call.api)};
+    add_allocation_sites(source, finding);
+    reporter_.tolerate(kUnsetDownloadTolerance, std::move(finding));
+  }
   if (!is_download || (!options_.on_download && tally().poison != Poison::Stored)) return;
   const Allocation& source = *backend_->find(copy.from.base);
   if (tally().poison == Poison::Stored && backend_->first_unset(source.base, source.size))
@@ -178,6 +214,7 @@ Platform::Outcome Platform::launch(const Launch& launch, const SharedOperation& 
   ++tally().launches;
   last_kernel_ = launch.kernel;
   last_shape_ = launch.shape;
+  if (reporter_.wants(FindingKind::Hang)) host_loops_.on_launch(launch, operation->call);
   const KernelInfo& info = backend_->kernel_info(launch.kernel);
   const LaunchRequest request = {.kernel = launch.kernel,
                                  .shape = launch.shape,
@@ -217,6 +254,21 @@ void Platform::report_deadlock(std::span<const SharedOperation> kernels, std::st
   });
 }
 
+void Platform::lose_device(Error error) {
+  tally().device_failed = true;
+  fail(error);
+  if (options_.on_device_lost) options_.on_device_lost();
+  flush_output();
+  synchronize_all(nullptr);
+}
+
+void Platform::check_host_loop() {
+  std::optional<Finding> hang = host_loops_.on_call_begun();
+  if (!hang) return;
+  reporter_.report(std::move(*hang));
+  lose_device(Error::LaunchTimeout);
+}
+
 Platform::Outcome Platform::conclude(const SharedOperation& kernel, const OperationResult& result) {
   tally().warp_instructions += result.warp_instructions;
   if (result.poison > tally().poison) tally().poison = result.poison;
@@ -225,13 +277,9 @@ Platform::Outcome Platform::conclude(const SharedOperation& kernel, const Operat
     tally().poison = Poison::Escaped;
   }
   kernel->is_suspended = result.status == LaunchStatus::Suspended;
-  kernel->was_suspended |= kernel->is_suspended;
+  kernel->suspensions += kernel->is_suspended ? 1 : 0;
   if (const Error error = error_for(result.status); error != Error::Success) {
-    tally().device_failed = true;
-    fail(error);
-    if (options_.on_device_lost) options_.on_device_lost();
-    flush_output();
-    synchronize_all(nullptr);
+    lose_device(error);
     return std::nullopt;
   }
   checkers_.on_kernel_step(kernel, result);
@@ -290,6 +338,7 @@ void Platform::begin_case(const CaseSettings& settings) {
   reporter_.begin_case();
   memory_.begin_case();
   checkers_.begin_case();
+  host_loops_.begin_case(settings);
   backend_->begin_case(settings);
 }
 

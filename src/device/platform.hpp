@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "device/checks/host_loops.hpp"
 #include "device/checks/stream_checkers.hpp"
 #include "device/control.hpp"
 #include "device/memory/memory.hpp"
@@ -27,6 +28,7 @@ class Platform {
   Memory& memory() { return memory_; }
   PendingWork& pending() { return pending_; }
   StreamCheckers& checkers() { return checkers_; }
+  HostLoops& host_loops() { return host_loops_; }
   /// The memory that the kernels of a device may use.
   AccessMask& access_of(int device) { return access_[device]; }
 
@@ -40,6 +42,10 @@ class Platform {
   bool resume(const SharedOperation& kernel, Resume when, Outcome& outcome);
   /// Fails with a `hang` of the first of these stuck kernels, whose message ends with `note`.
   void report_deadlock(std::span<const SharedOperation> kernels, std::string note);
+
+  /// Fails with the `hang` of a host that launches for ever, if that has come to light. Each CUDA call starts
+  /// with it.
+  void check_host_loop();
 
   /// The host now knows that all that `clock` covers is complete. Without a `call`, nothing is reported.
   void synchronize(const Clock& clock, const Call* call) { complete(pending_.covered_by(clock), call); }
@@ -68,12 +74,14 @@ class Platform {
   void transfer(const CopyOrFill& request, const SharedOperation& operation, bool host_waits);
   template <class CopyOrFill>
   void transfer_and_wait(const CopyOrFill& request, const Work& work, StreamPosition position);
+  void report_overlap(const CopyRequest& copy, const Call& call);
   void note_transfer(const CopyRequest& copy, const Call& call);
   void note_transfer(const FillRequest& /*fill*/, const Call& /*call*/) {}
   Outcome launch(const Launch& launch, const SharedOperation& operation);
   template <class Step>
   auto run_kernel(const Operation& kernel, const Step& step);
   Outcome conclude(const SharedOperation& kernel, const OperationResult& result);
+  void lose_device(Error error);
   void allocate_or_free(const PoolEvent& event, const SharedOperation& operation);
   void complete(std::span<const Ticket> tickets, const Call* call);
 
@@ -84,6 +92,7 @@ class Platform {
   Memory memory_;
   PendingWork pending_;
   StreamCheckers checkers_;
+  HostLoops host_loops_{*backend_};
   std::vector<AccessMask> access_;
   Error sticky_error_ = Error::Success;
   const Call* running_launch_ = nullptr;  ///< It is set while the emulator runs that launch's kernel.

@@ -122,6 +122,12 @@ void run_unless_failed(Context& current, AfterFault after_fault, Body body) {
   throw ApiError{platform.sticky_error()};
 }
 
+/// Gives the context only while the host may be launching in an endless loop.
+Context* looping_context() {
+  Context* current = process().context.get();
+  return current != nullptr && current->platform.host_loops().is_suspicious() ? current : nullptr;
+}
+
 DeviceTime finish_backend_work() {
   DeviceTime time;
   if (process().context != nullptr)
@@ -164,6 +170,10 @@ Error enter_core(std::string_view api, AfterFault after_fault, Body body) {
   const std::lock_guard lock(core_mutex());
   CallingThread& thread = calling_thread();
   if (thread.in_host_function) return Error::NotPermitted;
+  if (Context* current = looping_context()) {
+    const UntrappedScope untrapped;
+    error_of([&] { current->platform.check_host_loop(); });
+  }
   const Error error =
       after_fault == AfterFault::Works
           ? run_body(api, body)
@@ -172,6 +182,8 @@ Error enter_core(std::string_view api, AfterFault after_fault, Body body) {
     thread.last_error = error;
     thread.last_error_case = process().case_number;
   }
+  if (Context* current = looping_context(); current != nullptr && current->streams.dispatcher().is_idle())
+    current->platform.host_loops().on_call_ended();
   return error;
 }
 
@@ -319,6 +331,21 @@ std::optional<LaunchShape> last_launch_shape() {
   Context* current = process().context.get();
   if (current == nullptr || !current->platform.last_kernel()) return std::nullopt;
   return current->platform.last_shape();
+}
+
+void add_last_store(std::span<const std::byte> element, Finding& finding) {
+  const std::lock_guard lock(core_mutex());
+  Context* current = process().context.get();
+  const std::optional<LastStore> store =
+      current == nullptr ? std::nullopt : current->platform.backend().last_store(element);
+  if (!store) return;
+  if (!store->site) {
+    finding.message += "\nno kernel has stored that element since the host last wrote it";
+    return;
+  }
+  finding.sites.push_back(*store->site);
+  finding.kernel = store->kernel;
+  finding.launch = store->shape;
 }
 
 void name_allocation(const void* device_pointer, std::string_view name) {

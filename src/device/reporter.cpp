@@ -39,10 +39,18 @@ void Reporter::report(Finding finding) {
   if (wants(finding.kind) && first_time(place_of(finding))) deliver(std::move(finding));
 }
 
-void Reporter::tolerate(std::string_view tolerance, FindingKind kind, const Call& call) {
-  if (!options_.on_tolerated || !wants(kind)) return;
-  Finding finding{.kind = kind, .sites = {call.site(std::string(call.api))}, .label = std::string(tolerance)};
-  if (!tolerated_.insert(place_of(finding) + std::hash<std::string_view>{}(tolerance)).second) return;
+void Reporter::tolerate(std::string_view tolerance, Finding finding) {
+  checks_.strict ? report(std::move(finding)) : count(tolerance, std::move(finding));
+}
+
+void Reporter::count_unwatched(std::string_view name, const Call& call) {
+  count(name, {.kind = FindingKind::StreamRace, .sites = {call.site(std::string(call.api))}});
+}
+
+void Reporter::count(std::string_view name, Finding finding) {
+  if (!options_.on_tolerated || !wants(finding.kind)) return;
+  if (!tolerated_.insert(place_of(finding) + std::hash<std::string_view>{}(name)).second) return;
+  finding.label = name;
   resolve_host_frames(finding);
   options_.on_tolerated(std::move(finding));
 }

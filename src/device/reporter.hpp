@@ -48,14 +48,19 @@ class Reporter {
   void deliver(Finding finding);
   /// Delivers a finding unless its kind is turned off or this case has had it.
   void report(Finding finding);
-  /// Counts what the tolerance of that name lets through at `call`, once for each place.
-  void tolerate(std::string_view tolerance, FindingKind kind, const Call& call);
+  /// Counts a finding under the tolerance of that name, once for each place. If tolerances are off, it
+  /// reports it.
+  void tolerate(std::string_view tolerance, Finding finding);
+  /// Counts a call whose work cannot be watched fully, whether or not they are.
+  void count_unwatched(std::string_view name, const Call& call);
   /// Whether the user has accepted a kernel's fault. They are asked once for each place.
   bool accepts(Finding finding);
   /// Reports a fault in the arguments of `call`, which is blamed, and ends the call with `code`.
   [[noreturn]] void reject(const Call& call, Finding finding, Error code = Error::InvalidValue);
 
  private:
+  void count(std::string_view name, Finding finding);
+
   CheckSet checks_;
   const BackendOptions& options_;
   std::unordered_map<uint64_t, bool> answers_;

@@ -45,6 +45,8 @@ class CheckSet {
   bool has(FindingKind kind) const { return !off_[static_cast<size_t>(kind)]; }
   void set(FindingKind kind, bool on) { off_[static_cast<size_t>(kind)] = !on; }
 
+  bool strict = false;  ///< It turns the tolerances off.
+
  private:
   std::bitset<kFindingKindCount> off_;
 };
@@ -100,6 +102,9 @@ inline constexpr std::string_view kLaunchRole = "launch";
 inline constexpr std::string_view kThrownRole = "thrown";
 inline constexpr std::string_view kFailedCallRole = "failed call";
 
+/// What this tolerance has let through becomes a finding after all if the program then fails.
+inline constexpr std::string_view kUnsetDownloadTolerance = "unset-bytes-copied-out";
+
 /// `BarrierGap` says where a barrier would have to stand to order the two accesses of a data race: between
 /// two lines of the innermost function that both pass through. They are PTX lines in a build without line
 /// information.
@@ -131,6 +136,8 @@ struct Finding {
   std::optional<BarrierGap> gap;
   /// It would have ended its kernel, but the user has accepted it, and so the bad access alone was dropped.
   bool survived = false;
+  std::vector<std::string>
+      arguments;  ///< These are the launch's, as text, where the emulator was running it.
 };
 
 /// Returns the innermost frame outside the CUDA toolkit's and the system's headers, else the innermost, else

@@ -4,6 +4,7 @@
 #include "ptx/declarations.hpp"
 #include "ptx/locations.hpp"
 #include "ptx/parser.hpp"
+#include "ptx/register_parameters.hpp"
 #include "ptx/scopes.hpp"
 
 namespace warpfuzz::ptx {
@@ -13,9 +14,10 @@ using Kind = Operand::Kind;
 
 class BodyParser {
  public:
-  explicit BodyParser(const Function& function) : lexer_(function.body_text, function.body_line) {
-    for (const Variable& result : function.results) declare(result);
-    for (const Variable& parameter : function.parameters) declare(parameter);
+  explicit BodyParser(const Function& function)
+      : lexer_(function.body_text, function.body_line), result_count_(function.results.size()) {
+    for (const Variable& result : function.results) declare_in_signature(result);
+    for (const Variable& parameter : function.parameters) declare_in_signature(parameter);
   }
 
   Body parse() && {
@@ -27,6 +29,7 @@ class BodyParser {
       for (Operand& operand : statement.operands) resolve(operand, statement_scopes_[i]);
     }
     for (BranchList& list : branch_lists_) resolve(list);
+    lower_register_parameters(body_, result_count_, signature_);
     body_.locations = std::move(locations_).take();
     return std::move(body_);
   }
@@ -73,17 +76,27 @@ class BodyParser {
     body_.variables.push_back(variable);
   }
 
+  void declare_in_signature(const Variable& variable) {
+    Operand& operand = signature_.emplace_back();
+    if (!variable.register_type) return declare(variable);
+    body_.variables.push_back(variable);
+    scopes_.declare_register(variable.name, {*variable.register_type});
+    operand = {.kind = Kind::Symbol, .name = variable.name};
+    resolve(operand, scopes_.current());
+  }
+
   /// Registers of a type that we do not know stay undeclared, so only instructions that use them are refused.
   void parse_registers() {
+    const uint32_t elements = lexer_.accept(".v2") ? 2 : lexer_.accept(".v4") ? 4 : 1;
     const auto type = type_named(lexer_.expect(Token::Kind::Directive, "a type").substr(1));
     if (!type) return lexer_.skip_past(";");
     do {
       const std::string_view name = lexer_.expect(Token::Kind::Word, "a register's name");
       if (lexer_.accept("<")) {
-        scopes_.declare_registers(name, *type, parse_count(lexer_));
+        scopes_.declare_registers(name, {*type, elements}, parse_count(lexer_));
         lexer_.expect(">");
       } else {
-        scopes_.declare_register(name, *type);
+        scopes_.declare_register(name, {*type, elements});
       }
     } while (lexer_.accept(","));
     lexer_.expect(";");
@@ -181,6 +194,8 @@ class BodyParser {
   }
 
   Lexer lexer_;
+  size_t result_count_;
+  std::vector<Operand> signature_;
   Body body_;
   Scopes scopes_;
   Locations locations_;

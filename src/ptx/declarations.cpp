@@ -80,6 +80,7 @@ Variable parse_declarator(Lexer& lexer, const ElementType& element) {
   Variable variable{.name = lexer.expect(Token::Kind::Word, "a variable's name"),
                     .size = element_bytes,
                     .alignment = std::max(element.alignment, element_bytes)};
+  if (element.count == 1 && !lexer.at("[")) variable.scalar_type = element.type;
   while (lexer.accept("[")) {
     const uint64_t length = lexer.at("]") ? 0 : parse_integer(lexer);
     if (__builtin_mul_overflow(variable.size, length, &variable.size) || variable.size > kMaxVariableBytes) {

@@ -47,12 +47,14 @@ struct EntryHeader {
 struct Entry {
   EntryHeader header;
   std::span<const std::byte> payload;
+  std::string_view options;  ///< It is the whole header, which ends with the options for ptxas.
 };
 
 constexpr uint32_t kWrapperMagic = 0x466243b1;
 constexpr uint32_t kLinkedWrapperVersion = 2;
 constexpr uint32_t kImageMagic = 0xba55ed50;
 constexpr uint16_t kPtxEntry = 1;
+constexpr uint16_t kCubinEntry = 2;
 constexpr uint64_t kLz4Flag = 0x2000;
 constexpr uint64_t kZstdFlag = 0x8000;
 constexpr uint64_t kMaxPtxBytes = uint64_t{1} << 30;
@@ -130,19 +132,36 @@ const Wrapper& wrapper_at(const void* wrapper) {
   return registered;
 }
 
-}  // namespace
-
-std::optional<std::string> extract_ptx(std::span<const std::byte> image, int architecture) {
+std::optional<Entry> best_entry(std::span<const std::byte> image, uint16_t kind, int architecture) {
   const auto image_header = read_header<ImageHeader>(image);
   if (image_header.magic != kImageMagic) damaged("its magic number is wrong");
   std::optional<Entry> best;
   for (auto rest = part(image, image_header.header_bytes, image_header.entry_bytes); !rest.empty();) {
     const auto header = read_header<EntryHeader>(rest);
-    const Entry entry{header, part(rest, header.header_bytes, header.padded_bytes)};
+    const Entry entry{header,
+                      part(rest, header.header_bytes, header.padded_bytes),
+                      {reinterpret_cast<const char*>(rest.data()), header.header_bytes}};
     rest = rest.subspan(header.header_bytes + header.padded_bytes);
-    if (header.kind != kPtxEntry) continue;
+    if (header.kind != kind) continue;
     if (!best || suits_better(header.architecture, best->header.architecture, architecture)) best = entry;
   }
+  return best;
+}
+
+}  // namespace
+
+std::string registered_cubin(const void* wrapper, int architecture) {
+  const std::optional<Entry> best = best_entry(registered_image(wrapper), kCubinEntry, architecture);
+  return best ? text_of(*best) : "";
+}
+
+bool caps_registers(const void* wrapper, int architecture) {
+  const std::optional<Entry> best = best_entry(registered_image(wrapper), kPtxEntry, architecture);
+  return best && best->options.find("maxrregcount") != std::string_view::npos;
+}
+
+std::optional<std::string> extract_ptx(std::span<const std::byte> image, int architecture) {
+  const std::optional<Entry> best = best_entry(image, kPtxEntry, architecture);
   if (!best) return std::nullopt;
   std::string text = text_of(*best);
   text.resize(std::strlen(text.c_str()));

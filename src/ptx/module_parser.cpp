@@ -5,6 +5,7 @@
 #include "ptx/constants.hpp"
 #include "ptx/declarations.hpp"
 #include "ptx/parser.hpp"
+#include "ptx/register_parameters.hpp"
 #include "support/installation.hpp"
 
 namespace warpfuzz::ptx {
@@ -14,7 +15,9 @@ std::vector<Variable> parse_parameter_list(Lexer& lexer) {
   std::vector<Variable> parameters;
   if (!lexer.accept("(")) return parameters;
   while (!lexer.accept(")")) {
-    parameters.push_back(std::move(parse_variables(lexer, Linkage::Internal, true).front()));
+    parameters.push_back(lexer.accept(".reg")
+                             ? parse_register_parameter(lexer)
+                             : std::move(parse_variables(lexer, Linkage::Internal, true).front()));
     if (!lexer.at(")")) lexer.expect(",");
   }
   return parameters;

@@ -34,6 +34,8 @@ struct Variable {
   uint32_t alignment = 1;
   std::vector<std::byte> initial;  ///< The bytes after these are zero.
   std::vector<Relocation> relocations;
+  std::optional<Type> scalar_type;    ///< It is empty for an array or a vector.
+  std::optional<Type> register_type;  ///< It is set for a parameter or result that is declared with `.reg`.
 };
 
 struct Operand {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 namespace warpfuzz {
 
@@ -9,6 +10,11 @@ constexpr uint64_t scramble(uint64_t x) {
   x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
   x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
   return x ^ (x >> 31);
+}
+
+/// Hashes bytes together with a key, such as their address. The result may differ between builds.
+inline uint64_t hash_with(uint64_t key, const void* bytes, size_t size) {
+  return scramble(scramble(key) + std::hash<std::string_view>{}({static_cast<const char*>(bytes), size}));
 }
 
 /// `Random` is SplitMix64. Stored cases hold seeds, so the sequence must not depend on the standard library

@@ -37,10 +37,12 @@ void run_in_pool(Case& c, const Scenario& scenario, Kernel kernel) {
   std::iota(counting.begin(), counting.end(), 0);
   void* in = part(0, kBytes, "in", Contents::Unset);
   require_cuda(c, cudaMemcpy(in, counting.data(), kBytes, cudaMemcpyHostToDevice), "cudaMemcpy");
-  launch(scenario, kernel,
-         {static_cast<int*>(in), static_cast<int*>(part(1, kBytes, "out", Contents::Kept)),
-          static_cast<int*>(part(2, kBytes, "fresh", Contents::Unset)),
-          static_cast<char*>(part(3, kHugeBytes, "huge", Contents::Kept))});
+  const Data data = {static_cast<int*>(in), static_cast<int*>(part(1, kBytes, "out", Contents::Kept)),
+                     static_cast<int*>(part(2, kBytes, "fresh", Contents::Unset)),
+                     static_cast<char*>(part(3, kHugeBytes, "huge", Contents::Kept))};
+  launch(scenario, kernel, data);
+  for (const int* result : {data.out, data.fresh})
+    cudaMemcpy(counting.data(), result, kBytes, cudaMemcpyDeviceToHost);
 }
 
 }  // namespace warpfuzz::testing

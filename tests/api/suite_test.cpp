@@ -114,6 +114,18 @@ TEST(Holds, KeepsToTheFirstBug) {
   EXPECT_THAT(checked.text(), HasSubstr("n = 500\n"));
 }
 
+TEST(Holds, AWrongResultNamesTheThreadThatStoredIt) {
+  const CheckResult checked = check_property([](Case& c) {
+    std::vector<float> values(40);
+    values[37] = 1;
+    const DeviceBuffer<float> x(c, "x", values);
+    launch_scale(x.data(), 40, 2);
+    expect_equal(c, "x", values, x.download().values());
+  });
+  EXPECT_THAT(checked.text(),
+              AllOf(HasSubstr("stored, thread 37 of block 0"), HasSubstr("suite_kernel.cu:3")));
+}
+
 TEST(Holds, AnExceptionIsACrash) {
   const CheckResult checked = check_property([](Case& c) { std::vector<int>(9).at(draw_size(c)) = 1; });
   EXPECT_THAT(checked.text(), AllOf(HasSubstr("uncaught std::out_of_range"), HasSubstr("n = 9\n")));

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "cases/generators/outliers.hpp"
 #include "cases/play.hpp"
 #include "support/errors.hpp"
 #include "warpfuzz/warpfuzz.hpp"
@@ -163,6 +164,14 @@ TEST(Comparisons, JudgeSpecialValuesSignsAndSizes) {
         EXPECT_THROW(expect_near(c, "x", pair, pair, std::vector{0}), Refusal);
       },
       {});
+}
+
+TEST(Summaries, ShowTheExtremesAndEachOddValue) {
+  const double nan = std::numeric_limits<double>::quiet_NaN();
+  const double infinity = std::numeric_limits<double>::infinity();
+  const std::vector<double> values = {1, 2, 3, 2, nan, 9e9, -infinity, nan, 0, -5, 2};
+  EXPECT_EQ(unlike_those_shown(values, {0, 1, 2}), (std::set<size_t>{4, 5, 6, 8, 9}));
+  EXPECT_EQ(unlike_those_shown(std::vector{4, 4, 4, 4}, {0}), std::set<size_t>{});
 }
 
 }  // namespace

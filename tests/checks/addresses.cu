@@ -97,8 +97,8 @@ __device__ __noinline__ int descend(int depth, int* out) {
 
 template <bool Fixed>
 __global__ void endless_recursion(Data d) {
-  const int depth = descend(Fixed ? d.in[200] : -d.in[1], d.out);
-  assert(depth == 200);
+  const int depth = descend(Fixed ? d.in[8] : -d.in[1], d.out);
+  assert(depth == 8);
 }
 
 template <bool Fixed>
@@ -130,6 +130,54 @@ __global__ void generic_pointer_into_every_space(Data d) {
   assert(local + shared[threadIdx.x] + d.out[threadIdx.x] == 16);
 }
 
+template <bool Fixed>
+__global__ void recursion_past_the_stack_limit(Data d) {
+  d.out[1] = descend(d.in[Fixed ? 8 : 200], d.out);
+}
+
+__device__ __noinline__ void add_atomically(int* anywhere) {
+  asm volatile("red.add.u32 [%0], 1;" ::"l"(anywhere) : "memory");  // blamed
+}
+
+template <bool Fixed>
+__global__ void atomic_on_local_memory(Data d) {
+  int own = 0;
+  add_atomically(d.in[Fixed ? 0 : 1] != 0 ? &own : d.out);
+  d.out[1] = own;
+}
+
+__constant__ int weights[4] = {1, 2, 3, 4};
+
+template <bool Fixed>
+__global__ void store_to_constant_memory(Data d) {
+  int* volatile target = d.in[Fixed ? 0 : 1] != 0 ? weights : d.out;
+  assert(__isConstant(target) == !Fixed);
+  *target = 1;  // blamed
+}
+
+template <bool Fixed>
+__global__ void vector_in_a_shared_array_of_words(Data d) {
+  __shared__ volatile int before[1];
+  __shared__ alignas(Fixed ? 16 : 4) int words[4];
+  before[0] = d.in[1];
+  asm volatile("st.v4.u32 [%0], {%1, %1, %1, %1};" ::"l"(words), "r"(before[0]) : "memory");  // blamed
+  d.out[0] = words[d.in[1]];
+}
+
+template <bool Fixed>
+__global__ void warp_slot_as_an_index(Data d) {
+  __shared__ volatile int of_warp[2];
+  unsigned warp = threadIdx.x / 32;
+  if (!Fixed) asm volatile("mov.u32 %0, %%warpid;" : "=r"(warp));
+  of_warp[warp] = d.in[1];  // blamed
+}
+
+__global__ void vector_register(Data d) {
+  int sum;
+  asm("{ .reg .v4 .u32 quad; ld.v4.u32 quad, [%1]; add.u32 %0, quad.y, quad.w; }" : "=r"(sum) : "l"(d.in));
+  assert(sum == 4);
+}
+
 }  // namespace
 
 std::vector<Scenario> address_scenarios() {
@@ -151,6 +199,12 @@ std::vector<Scenario> address_scenarios() {
       TWINS(trap, "device-assert", "trapped", 1, 32),
       QUIET(widened_load, 1, 32),
       QUIET(generic_pointer_into_every_space, 1, 32),
+      TWINS(recursion_past_the_stack_limit, "out-of-bounds", "cudaLimitStackSize is 1024", 1, 1),
+      TWINS(atomic_on_local_memory, "out-of-bounds", "local memory has no atomics", 1, 1),
+      TWINS(store_to_constant_memory, "out-of-bounds", "constant memory", 1, 1),
+      TWINS(vector_in_a_shared_array_of_words, "misaligned", "declare it with __align__(16)", 1, 1),
+      TWINS(warp_slot_as_an_index, "out-of-bounds", "shared variable 'of_warp'", 140, 64),
+      QUIET(vector_register, 1, 1),
   };
 }
 

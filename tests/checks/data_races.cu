@@ -3,6 +3,7 @@
 #include "scenario.hpp"
 
 #define BULK_COPY "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], 256, [%2];"
+#define STORE_IF_ZERO "{ .reg .pred p; setp.eq.u32 p, %2, 0; @p st.u32 [%0], %1; }"
 
 namespace warpfuzz::testing {
 namespace {
@@ -88,6 +89,7 @@ __device__ void relay(Data d) {
   volatile int* flag = d.out + 1;
   while (*flag != blockIdx.x) continue;
   if (blockIdx.x == 0) d.out[0] = 42;  // blamed
+  if (blockIdx.x == 2) __threadfence();
   if (blockIdx.x == 2) d.out[2] = d.out[0];
   if (blockIdx.x == 0 && Fence == 1) __threadfence_block();
   if (blockIdx.x == 0 && Fence == 2) __threadfence();
@@ -107,6 +109,7 @@ __global__ void fence_of_too_small_a_scope(Data d) {
 template <bool Fixed>
 __global__ void lock_released_without_fence(Data d) {
   while (atomicCAS(d.out, 0, 1) != 0) continue;
+  __threadfence();
   d.out[1] += 1;  // blamed
   if (Fixed) __threadfence();
   atomicExch(d.out, 0);
@@ -121,6 +124,7 @@ __global__ void last_block_sums(Data d) {
   if (threadIdx.x == 0) is_last = atomicAdd(d.out, 1) == gridDim.x - 1;
   __syncthreads();
   if (!is_last) return;
+  __threadfence();
   int sum = 0;
   for (int block = 0; block < gridDim.x; ++block) sum += d.fresh[block * 64 + 63 - threadIdx.x];
   d.out[1 + threadIdx.x] = sum;
@@ -185,6 +189,7 @@ __global__ void last_lane_reads_the_others_result(Data d) {
   d.fresh[threadIdx.x] = 1;
   __threadfence();
   if (atomicAdd(d.out + threadIdx.x / 2, 1) == 0) return;
+  __threadfence();
   assert(d.fresh[threadIdx.x ^ 1] == 1);
 }
 
@@ -230,6 +235,102 @@ __global__ void volatile_warp_reduction(Data d) {
   if (threadIdx.x == 0) assert(sums[0] == 63 * 64 / 2);
 }
 
+enum class Acquire { None, Block, Device, VolatileLoad, GlobalCacheLoad };
+
+template <Acquire How>
+__device__ void add_under_a_lock(Data d) {
+  while (atomicCAS(d.out, 0, 1) != 0) continue;
+  if (How == Acquire::Block) __threadfence_block();
+  if (How == Acquire::Device) __threadfence();
+  int total;
+  if (How == Acquire::GlobalCacheLoad) {
+    asm volatile("ld.global.cg.u32 %0, [%1];" : "=r"(total) : "l"(d.out + 1) : "memory");
+  } else if (How == Acquire::VolatileLoad) {
+    total = static_cast<volatile int*>(d.out)[1];
+  } else {
+    total = d.out[1];
+  }
+  d.out[1] = total + 1;  // blamed
+  __threadfence();
+  atomicExch(d.out, 0);
+}
+
+template <bool Fixed>
+__global__ void lock_taken_without_acquire(Data d) {
+  add_under_a_lock<Fixed ? Acquire::VolatileLoad : Acquire::None>(d);
+}
+
+template <bool Fixed>
+__global__ void acquire_of_too_small_a_scope(Data d) {
+  add_under_a_lock<Fixed ? Acquire::Device : Acquire::Block>(d);
+}
+
+__global__ void load_past_the_first_cache(Data d) { add_under_a_lock<Acquire::GlobalCacheLoad>(d); }
+
+template <bool Fixed>
+__global__ void flag_for_another_lanes_store(Data d) {
+  volatile int* flag = d.out;
+  if (blockIdx.x == 0) {
+    d.fresh[threadIdx.x] = 1;  // blamed
+    if (Fixed) __syncwarp();
+    __threadfence();
+    if (threadIdx.x == 0) *flag = 1;
+    return;
+  }
+  while (*flag == 0) continue;
+  __threadfence();
+  if (threadIdx.x == 0) atomicMax(d.out + 1, d.fresh[5]);
+}
+
+template <bool Fixed>
+__global__ void non_coherent_load_after_a_store(Data d) {
+  d.out[threadIdx.x] = 1;  // blamed
+  __syncthreads();
+  int seen;
+  asm volatile("ld.global.nc.u32 %0, [%1];"
+               : "=r"(seen)
+               : "l"((Fixed ? d.in : d.out) + 63 - threadIdx.x)
+               : "memory");
+  d.fresh[threadIdx.x] = seen;
+}
+
+template <bool Fixed>
+__global__ void store_that_is_predicated_off(Data d) {
+  int value;
+  asm volatile("ld.u32 %0, [%1];" : "=r"(value) : "l"(d.out));
+  int* const to = d.out + threadIdx.x / 32;
+  const unsigned skips = Fixed ? threadIdx.x : threadIdx.x % 32;
+  asm volatile(STORE_IF_ZERO ::"l"(to), "r"(value + 1), "r"(skips));  // blamed
+}
+
+__global__ void vector_acquire(Data d) {
+  d.fresh[blockIdx.x] = 1;
+  asm volatile("st.release.gpu.u32 [%0], 1;" ::"l"(d.out + blockIdx.x) : "memory");
+  int first;
+  int second;
+  asm volatile("ld.acquire.gpu.v2.u32 {%0, %1}, [%2];" : "=r"(first), "=r"(second) : "l"(d.out) : "memory");
+  if (first != 0 && second != 0) assert(d.fresh[0] + d.fresh[1] == 2);
+}
+
+__global__ void equal_stores_read_back(Data d) {
+  for (int i = 0; i < d.in[4]; ++i) d.fresh[i] = d.in[i];
+  d.out[threadIdx.x] = d.fresh[d.in[3]];
+}
+
+__global__ void acknowledgement_without_a_fence(Data d) {
+  volatile int* flag = d.out + 512;
+  if (blockIdx.x == 0) {
+    d.fresh[threadIdx.x] = d.out[threadIdx.x];
+    __syncthreads();
+    if (threadIdx.x == 0) *flag = 1;
+    return;
+  }
+  while (*flag == 0) continue;
+  d.out[threadIdx.x] = 1;
+}
+
+__global__ void volatile_counter(Data d) { *static_cast<volatile int*>(d.out) += 1; }
+
 }  // namespace
 
 std::vector<Scenario> data_race_scenarios() {
@@ -255,9 +356,19 @@ std::vector<Scenario> data_race_scenarios() {
       TWINS(outside_a_counted_barrier, "data-race", "by another warp", 1, 128),
       TWINS(unfenced_flag_orders_loads_alone, "data-race", "with the write by another block", 4, 32),
       QUIET(last_lane_reads_the_others_result, 1, 32),
-      QUIET(plain_guess_for_a_swap, 3, 64),
+      TOLERATED(plain_guess_for_a_swap, "compare-and-swap-guess", "data-race", 3, 64),
       QUIET(producer_and_consumer_warps, 2, 64),
-      QUIET(volatile_warp_reduction, 2, 64),
+      TOLERATED(volatile_warp_reduction, "", "data-race", 2, 64),
+      TWINS(lock_taken_without_acquire, "data-race", "needs a fence or an acquire", 3, 1),
+      TWINS(acquire_of_too_small_a_scope, "data-race", "needs a fence or an acquire", 3, 1),
+      TWINS(flag_for_another_lanes_store, "data-race", "with the read by another block", 2, 32),
+      TWINS(non_coherent_load_after_a_store, "data-race", "non-coherent cache", 1, 64),
+      TWINS(store_that_is_predicated_off, "data-race", "with the read by another warp", 1, 64),
+      QUIET(load_past_the_first_cache, 3, 1),
+      QUIET(vector_acquire, 2, 1),
+      TOLERATED(equal_stores_read_back, "equal-stores", "data-race", 1, 4),
+      TOLERATED(acknowledgement_without_a_fence, "unfenced-acknowledgement", "data-race", 2, 32),
+      TOLERATED(volatile_counter, "", "data-race", 2, 1),
   };
 }
 

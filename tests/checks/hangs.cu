@@ -105,6 +105,35 @@ __global__ void waiting_for_the_clock(Data d) {
   while (clock64() - start < 100'000LL * d.in[1000]) continue;
 }
 
+template <bool Fixed>
+__global__ void spin_that_counts_its_tries(Data d) {
+  int tries = 0;
+  while (atomicCAS(d.out, 0, 1) != 0) ++tries;  // blamed
+  d.out[1 + blockIdx.x] = tries;
+  if (Fixed) atomicExch(d.out, 0);
+}
+
+template <bool Fixed>
+__global__ void memory_that_oscillates(Data d) {
+  int* const own = d.out + threadIdx.x;
+  while (__syncthreads_or(*own != 2)) *own = Fixed ? *own + 1 : *own ^ 1;  // blamed
+}
+
+template <bool Fixed>
+__global__ void permit_taken_and_given_back(Data d) {
+  while (atomicSub(d.out, 1) < (Fixed ? -1 : 1)) atomicAdd(d.out, 1);  // blamed
+}
+
+/// Its registers and each of its bits repeat, but not all of its bits together.
+__global__ void binary_counter_in_memory(Data d) {
+  volatile int* bits = d.out;
+  for (int place = 0; place < d.in[19];) {
+    const int bit = bits[place];
+    bits[place] = bit ^ 1;
+    place = bit != 0 ? place + 1 : 0;
+  }
+}
+
 }  // namespace
 
 std::vector<Scenario> hang_scenarios() {
@@ -123,6 +152,10 @@ std::vector<Scenario> hang_scenarios() {
       QUIET(waiting_while_counting, 2, 2),
       QUIET(counting_in_local_memory, 1, 1),
       QUIET(waiting_for_the_clock, 1, 1),
+      TWINS(spin_that_counts_its_tries, "hang", "its state repeats", 2, 1),
+      TWINS(memory_that_oscillates, "hang", "so does the memory that it writes", 1, 64),
+      TWINS(permit_taken_and_given_back, "hang", "so does the memory that it writes", 2, 1),
+      QUIET(binary_counter_in_memory, 1, 1),
   };
 }
 

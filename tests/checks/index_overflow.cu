@@ -59,6 +59,26 @@ __global__ void negative_offsets(Data d) {
   d.out[threadIdx.x] = middle[(d.in[threadIdx.x] - 16) * d.in[8] - d.in[3]];
 }
 
+template <class Offset>
+__device__ __noinline__ Offset offset_of_row(Offset row, Offset stride) {
+  return row * stride;  // blamed
+}
+
+template <bool Fixed>
+__global__ void product_in_a_call(Data d) {
+  d.out[threadIdx.x] = d.huge[offset_of_row<Index<Fixed, unsigned>>(d.in[threadIdx.x], d.in[1] << 30)];
+}
+
+template <bool Fixed>
+__global__ void product_through_shared_memory(Data d) {
+  __shared__ Index<Fixed, unsigned> starts[8];
+  const Index<Fixed, unsigned> row = d.in[threadIdx.x];
+  const unsigned stride = d.in[1] << 30;
+  starts[threadIdx.x] = row * stride;  // blamed
+  __syncthreads();
+  d.out[threadIdx.x] = d.huge[starts[blockDim.x - 1 - threadIdx.x]];
+}
+
 }  // namespace
 
 std::vector<Scenario> index_overflow_scenarios() {
@@ -71,6 +91,8 @@ std::vector<Scenario> index_overflow_scenarios() {
       QUIET(hashes_masked_shifted_and_reduced, 1, 256),
       QUIET(wrapping_there_and_back, 1, 32),
       QUIET(negative_offsets, 1, 32),
+      TWINS(product_in_a_call, "index-overflow", "should be 4294967296", 1, 5),
+      TWINS(product_through_shared_memory, "index-overflow", "should be 4294967296", 1, 5),
   };
 }
 

@@ -10,6 +10,7 @@
 #include <cuda/atomic>
 #include <cuda/barrier>
 
+#include <cub/block/block_scan.cuh>
 #include "scenario.hpp"
 
 namespace warpfuzz::testing {
@@ -96,6 +97,16 @@ __global__ void written_after_arriving(Data d) {
   d.out[threadIdx.x] = tile[63 - threadIdx.x];
 }
 
+/// CUB takes a thread's own items off an inclusive sum again.
+__global__ void scan_over_a_spare_slot(Data d) {
+  using Scan = cub::BlockScan<int, 64>;
+  __shared__ Scan::TempStorage storage;
+  if (threadIdx.x < 40) d.fresh[threadIdx.x] = 2;
+  int offset;
+  Scan(storage).ExclusiveSum(d.fresh[threadIdx.x], offset);
+  if (threadIdx.x <= 40) assert(offset == 2 * threadIdx.x);
+}
+
 }  // namespace
 
 std::vector<Scenario> library_scenarios() {
@@ -109,9 +120,10 @@ std::vector<Scenario> library_scenarios() {
       TWINS(relaxed_flag, "data-race", "with the read by another block", 2, 1),
       TWINS(written_after_arriving, "data-race", "variable 'tile'", 1, 64),
       TWINS(misaligned_fragment, "misaligned", "not aligned to 16 bytes", 1, 32),
-      QUIET(byte_atomics_at_the_end_of_an_object, 2, 32),
+      TOLERATED(byte_atomics_at_the_end_of_an_object, "atomic-on-part-of-a-word", "out-of-bounds", 2, 32),
       QUIET(cub_partial_tile, 2, 64),
       QUIET(groups_of_every_size, 2, 128),
+      QUIET(scan_over_a_spare_slot, 1, 64),
   };
 }
 

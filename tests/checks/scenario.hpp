@@ -29,6 +29,10 @@ struct Scenario {
   unsigned threads;
   const char* blamed_line_end = "// blamed";
   const char* second_kind = nullptr;  ///< Of the one other finding that the same mistake gives.
+  /// What lets the correct kernel through, if `--strict` reports it as `kind`. It is empty for a rule that
+  /// only
+  /// `--strict` has.
+  const char* tolerance = nullptr;
 };
 
 inline Scenario also(const char* second_kind, Scenario scenario) {
@@ -41,6 +45,8 @@ inline Scenario also(const char* second_kind, Scenario scenario) {
   {#kernel, kernel<true>, kernel<false>, kind, message, blocks, threads}
 // NOLINTEND(bugprone-macro-parentheses)
 #define QUIET(kernel, blocks, threads) {#kernel, kernel, nullptr, nullptr, nullptr, blocks, threads}
+#define TOLERATED(kernel, tolerance, kind, blocks, threads) \
+  {#kernel, kernel, nullptr, kind, nullptr, blocks, threads, nullptr, nullptr, tolerance}
 
 std::vector<Scenario> address_scenarios();
 std::vector<Scenario> data_race_scenarios();

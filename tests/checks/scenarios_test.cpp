@@ -4,6 +4,7 @@
 #include <fstream>
 #include <numeric>
 
+#include <set>
 #include "device/control.hpp"
 #include "scenario.hpp"
 
@@ -23,14 +24,18 @@ using ::testing::UnorderedElementsAreArray;
 constexpr uint64_t kSchedules = 8;
 constexpr size_t kHugeBytes = size_t{6} << 30;
 
-std::vector<Finding>& findings() {
-  static std::vector<Finding> reported = [] {
-    device::configure(
-        {.backend = {.on_finding = [](Finding finding) { findings().push_back(std::move(finding)); }},
-         .on_refusal = [](const std::string& message) { ADD_FAILURE() << message; }});
-    return std::vector<Finding>();
-  }();
-  return reported;
+std::vector<Finding> findings;
+std::set<std::string> tolerances;
+
+void configure(bool strict) {
+  device::Options options = {
+      .backend = {.report_same_value_stores = strict,
+                  .on_finding = [](Finding finding) { findings.push_back(std::move(finding)); },
+                  .on_tolerated = [](const Finding& finding) { tolerances.insert(finding.label); }},
+      .on_refusal = [](const std::string& message) { ADD_FAILURE() << message; }};
+  options.backend.checks.strict = strict;
+  device::configure(options);
+  tolerances.clear();
 }
 
 template <class T>
@@ -41,7 +46,7 @@ T* allocate(size_t bytes) {
 }
 
 std::vector<Finding> run(const Scenario& scenario, Kernel kernel, uint64_t schedule) {
-  findings().clear();
+  findings.clear();
   device::begin_case({.schedule_seed = schedule});
   constexpr size_t kBytes = kElements * sizeof(int);
   std::vector<int> counting(kElements);
@@ -54,10 +59,12 @@ std::vector<Finding> run(const Scenario& scenario, Kernel kernel, uint64_t sched
   void* argument = &data;
   cudaLaunchKernel(reinterpret_cast<void*>(kernel), scenario.blocks, scenario.threads, &argument,
                    kDynamicSharedBytes, nullptr);
+  for (const int* result : {data.out, data.fresh})
+    cudaMemcpy(counting.data(), result, kBytes, cudaMemcpyDeviceToHost);
   EXPECT_EQ(device::end_case().launches, 1U);
   device::begin_case({});
   for (void* memory : std::initializer_list<void*>{in, data.out, data.fresh, data.huge}) cudaFree(memory);
-  return findings();
+  return findings;
 }
 
 std::string blamed_line(const Finding& finding) {
@@ -90,8 +97,29 @@ std::vector<Scenario> all_scenarios(bool with_faulty_twin) {
   return all;
 }
 
-class Correct : public ::testing::TestWithParam<Scenario> {};
-class Faulty : public ::testing::TestWithParam<Scenario> {};
+std::vector<Scenario> tolerated_scenarios() {
+  std::vector<Scenario> all = all_scenarios(false);
+  std::erase_if(all, [](const Scenario& scenario) { return scenario.tolerance == nullptr; });
+  return all;
+}
+
+class Correct : public ::testing::TestWithParam<Scenario> {
+ protected:
+  Correct() { configure(false); }
+};
+class Faulty : public Correct {};
+class Tolerated : public Correct {};
+
+TEST_P(Tolerated, IsCountedAndStrictReportsIt) {
+  const Scenario& scenario = GetParam();
+  run(scenario, scenario.correct, 0);
+  if (*scenario.tolerance != '\0') {
+    EXPECT_THAT(tolerances, ::testing::Contains(scenario.tolerance));
+  }
+  configure(true);
+  EXPECT_THAT(summaries(run(scenario, scenario.correct, 0)), ::testing::Contains(StartsWith(scenario.kind)));
+  EXPECT_THAT(tolerances, IsEmpty());
+}
 
 TEST_P(Correct, IsQuietOnEverySchedule) {
   for (uint64_t schedule = 0; schedule < kSchedules; ++schedule) {
@@ -114,6 +142,8 @@ TEST_P(Faulty, IsReportedOnceOnEverySchedule) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Checks, Correct, ::testing::ValuesIn(all_scenarios(false)),
+                         ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Checks, Tolerated, ::testing::ValuesIn(tolerated_scenarios()),
                          ::testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Checks, Faulty, ::testing::ValuesIn(all_scenarios(true)),
                          ::testing::PrintToStringParamName());

@@ -101,6 +101,33 @@ __global__ void bit_field_in_fresh_memory(Data d) {
   assert(fields.low == 5);
 }
 
+template <bool Fixed>
+__global__ void unset_input_staged_in_shared_memory(Data d) {
+  __shared__ int tile[32];
+  tile[threadIdx.x] = (Fixed ? d.in : d.fresh)[threadIdx.x];
+  __syncthreads();
+  d.out[threadIdx.x] = tile[threadIdx.x ^ 1] + 1;  // blamed
+}
+
+template <bool Fixed>
+__global__ void bits_set_in_a_fresh_word(Data d) {
+  const unsigned bit = 1U << (Fixed ? threadIdx.x : threadIdx.x / 2);
+  asm volatile("red.or.b32 [%0], %1;" ::"l"(d.fresh), "r"(bit) : "memory");  // blamed
+}
+
+/// Only the very same value cancels.
+template <bool Fixed>
+__global__ void unset_term_taken_off_again(Data d) {
+  const int unset = d.fresh[threadIdx.x];  // blamed
+  int sum;
+  asm("add.s32 %0, %1, %2;" : "=r"(sum) : "r"(unset), "r"(d.in[1]));
+  d.out[threadIdx.x] = sum - (Fixed ? unset : __shfl_xor_sync(~0U, unset, 1));
+}
+
+__global__ void unset_result_that_stays_on_the_device(Data d) {
+  d.huge[threadIdx.x] = static_cast<char>(d.fresh[threadIdx.x] + 1);
+}
+
 }  // namespace
 
 std::vector<Scenario> uninitialized_scenarios() {
@@ -116,6 +143,11 @@ std::vector<Scenario> uninitialized_scenarios() {
       QUIET(copying_unset_bytes, 1, 32),
       QUIET(unset_but_discarded, 1, 32),
       QUIET(bit_field_in_fresh_memory, 1, 32),
+      TWINS(unset_input_staged_in_shared_memory, "uninitialized-read", "came from the 4096-byte allocation",
+            1, 32),
+      TWINS(bits_set_in_a_fresh_word, "uninitialized-read", "stored to global memory", 1, 32),
+      TWINS(unset_term_taken_off_again, "uninitialized-read", "stored to global memory", 1, 32),
+      QUIET(unset_result_that_stays_on_the_device, 1, 32),
   };
 }
 

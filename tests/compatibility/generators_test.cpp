@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include <regex>
 #include "cases/case_file.hpp"
 #include "cases/play.hpp"
 #include "support/files.hpp"
@@ -116,7 +117,11 @@ TEST(PinnedGenerators, MakeTheSameInputsFromStoredChoices) {
     EXPECT_THAT(cases, testing::Not(testing::IsEmpty())) << generator.name;
     for (const std::string& text : cases) {
       const Played played = play(generator.draw, {.choices = case_from_text(text, generator.name).choices});
-      EXPECT_EQ(text_of(generator.name, played), text);
+      // A summary may come to say more, but the digest covers every value.
+      const auto without_comments = [](const std::string& whole) {
+        return std::regex_replace(whole, std::regex("\n#.*"), "");
+      };
+      EXPECT_EQ(without_comments(text_of(generator.name, played)), without_comments(text));
     }
   }
 }

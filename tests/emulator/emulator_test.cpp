@@ -6,6 +6,7 @@
 #include <cfenv>
 #include <set>
 
+#include <fmt/core.h>
 #include "backend/emulator/instructions/device_printf.hpp"
 #include "emulator/fixture.hpp"
 #include "support/errors.hpp"
@@ -116,7 +117,8 @@ TEST_F(Emulator, RefusesAGuardedUnknownInstructionOnlyIfSomeLaneTakesIt) {
 
 TEST_F(Emulator, AnExhaustedBudgetIsAnUnprovenHang) {
   const OperationResult result =
-      run(compile("again: add.u64 mine, mine, 1; bra again;"), {{1}, {1}}, {.instruction_budget = 100'000});
+      run(compile("again: add.u64 mine, mine, 1; setp.ne.u64 p, mine, 0; @p bra again;"), {{1}, {1}},
+          {.instruction_budget = 100'000});
   EXPECT_EQ(result.status, LaunchStatus::Hang);
   ASSERT_EQ(findings.size(), 1U);
   EXPECT_TRUE(findings[0].unproven);
@@ -174,6 +176,7 @@ TEST_F(Emulator, EachCheckerCanBeTurnedOff) {
     restart(options);
     findings.clear();
     run(compile(faulty), {{1}, {4}});
+    words(1);
     std::set<FindingKind> found = {off};
     for (const Finding& finding : findings)
       EXPECT_TRUE(found.insert(finding.kind).second) << name_of(finding.kind);
@@ -185,9 +188,76 @@ TEST_F(Emulator, ReportsTheRaceBeforeTheUnsetValueThatItCaused) {
   run(compile(R"(.shared .b32 slot; setp.eq.u32 p, id, 32; @p st.shared.u32 [slot], 1;
                  ld.shared.u32 r3, [slot]; add.u32 r3, r3, 1; st.global.u32 [mine], r3;)"),
       {{1}, {33}});
+  words(33);
   ASSERT_EQ(findings.size(), 2U);
   EXPECT_EQ(findings[0].kind, FindingKind::DataRace);
   EXPECT_EQ(findings[1].kind, FindingKind::UninitializedRead);
+}
+
+TEST_F(Emulator, AnUnsetResultCountsIfTheHostFetchesItOrNothing) {
+  const KernelId kernel =
+      compile(".shared .b32 s; ld.shared.u32 r3, [s]; add.u32 r3, r3, 1; st.global.u32 [out+4], r3;");
+  for (const auto& [fetched, found] : {std::pair{0, 1U}, {1, 0U}, {2, 1U}}) {
+    findings.clear();
+    run(kernel, {{1}, {1}});
+    words(fetched);
+    backend->end_case();
+    EXPECT_EQ(findings.size(), found) << fetched;
+  }
+}
+
+TEST_F(Emulator, ADeadlockGivesEachGroupItsOwnMask) {
+  run(compile(R"(and.b32 r3, id, 4; shl.b32 r3, 15, r3; and.b32 r4, id, 3; setp.eq.u32 p, r4, 0;
+                 @p vote.sync.ballot.b32 r4, p, r3;
+                 shfl.sync.idx.b32 r3, id, 0, 31, r3;)"),
+      {{1}, {8}});
+  EXPECT_THAT(findings.back().sites.at(0).role,
+              ::testing::EndsWith("mask 0x0000000f (lane 0), mask 0x000000f0 (lane 4)"));
+}
+
+TEST_F(Emulator, SaysThatALoadMayHaveBeenHoisted) {
+  const auto message_with = [&](const std::string& loop_end) {
+    findings.clear();
+    run(compile(".loc 1 7 1 ld.global.u32 r3, [out+4096]; again: .loc 1 9 1 st.global.u32 [mine], r3;" +
+                loop_end),
+        {{1}, {1}});
+    return findings.at(0).message;
+  };
+  EXPECT_THAT(
+      message_with("setp.eq.u32 p, id, 5; @p bra again;"),
+      ::testing::EndsWith(
+          "if line 7 has no such read, nvcc has moved it there from the loop that uses its value at line 9"));
+  EXPECT_THAT(message_with(""), ::testing::EndsWith("just past the end"));
+}
+
+TEST_F(Emulator, RunsFunctionsWithParametersInRegisters) {
+  const testing::PtxImage image(R"(.target sm_80
+      .func (.reg .b32 sum) plus(.reg .b32 a, .reg .b32 b) { add.u32 sum, a, b; ret; }
+      .entry k(.param .u64 buffer) { .reg .b64 out; .reg .b32 r<2>; ld.param.u64 out, [buffer];
+        mov.b32 r0, 40; call (r1), plus, (r0, 2); st.global.u32 [out], r1; })");
+  run(*backend->find_kernel(backend->load_module(image.wrapper(), 0), "k"), {{1}, {1}});
+  EXPECT_THAT(words(1), ElementsAre(42U));
+  EXPECT_THAT(findings, IsEmpty());
+}
+
+TEST_F(Emulator, TracesAnElementBackThroughCopiesToItsLastStore) {
+  run(compile(R"(.loc 1 7 1 st.global.u32 [mine], id; setp.eq.u32 p, id, 70;
+                 .loc 1 8 1 @p st.global.u32 [out+4], 9;)"),
+      {{2}, {64}}, {.is_described = true});
+  testing::copy(*backend, out + 2048, out, 1024);
+  std::vector<uint32_t> all = words(kWords);
+  const auto store_of = [&](size_t index) {
+    const std::optional<LastStore> store =
+        backend->last_store(std::as_bytes(std::span(all).subspan(index, 1)));
+    if (!store || !store->site) return std::string(store ? "the host" : "unknown");
+    return fmt::format("line {}, block {}, thread {}", store->site->stack.at(0).line,
+                       store->site->thread->block.x, store->site->thread->thread.x);
+  };
+  EXPECT_EQ(store_of(100), "line 7, block 1, thread 36");
+  EXPECT_EQ(store_of(512 + 1), "line 8, block 1, thread 6");
+  EXPECT_EQ(store_of(200), "the host");
+  ++all[100];
+  EXPECT_EQ(store_of(100), "unknown");
 }
 
 constexpr const char* kCubKernel = "_ZN3cub4scanEPi";

@@ -43,7 +43,7 @@ class Emulator : public ::testing::Test {
 
   std::vector<uint32_t> words(size_t count) {
     std::vector<uint32_t> values(count);
-    backend->read(std::as_writable_bytes(std::span(values)), out);
+    testing::download(*backend, std::as_writable_bytes(std::span(values)), out);
     return values;
   }
 

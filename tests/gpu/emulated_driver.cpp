@@ -94,7 +94,8 @@ warpfuzz::ModuleId load(const void* code) {
     uint32_t version;
     const void* image;
     const void* units;
-  } wrapper = {0x466243b1, 2, code, static_cast<const void*>(units.data())};
+  } wrapper = {0x466243b1, 2, magic == kImageMagic ? code : units.front(),
+               static_cast<const void*>(units.data())};
   return card().emulator().load_module(&wrapper, 0);
 }
 

@@ -32,7 +32,7 @@ Emulated emulate(const Form& form, const std::string& ptx, uint32_t threads_per_
                  .shape = {{static_cast<uint32_t>(form.cases() / kThreadsPerBlock)}, {threads_per_block}},
                  .parameters = std::as_bytes(std::span(buffers))});
   outcome.status = launched.status;
-  backend->read(std::as_writable_bytes(std::span(outcome.results)), buffers[1]);
+  download(*backend, std::as_writable_bytes(std::span(outcome.results)), buffers[1]);
   return outcome;
 }
 

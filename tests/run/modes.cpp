@@ -11,6 +11,7 @@
 #include <map>
 #include <string>
 
+#include <chrono>
 #include "runtime/kernels.hpp"
 
 extern "C" int cublasCreate_v2();
@@ -124,6 +125,39 @@ int outlive_the_parent() {
   return fill(8, 9);
 }
 
+int launch_and_download(int* data) {
+  int value = 0;
+  kernels::fill(data, 1, 1);
+  return cudaMemcpy(&value, data, sizeof value, cudaMemcpyDeviceToHost) == cudaSuccess ? value : 0;
+}
+
+/// Launches the same kernel while `goes_on`. One long round makes the loop look endless without much work.
+template <class Condition>
+int repeat_launch(Condition goes_on) {
+  int* data = allocate(1);
+  for (int round = 0; round < 100; ++round) launch_and_download(data);
+  usleep(1'100'000);
+  while (launch_and_download(data) != 0 && goes_on()) continue;
+  return cudaGetLastError();
+}
+
+int repeat_until_a_deadline() {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(1600);
+  return repeat_launch([deadline] { return std::chrono::steady_clock::now() < deadline; });
+}
+
+int repeat_with_a_count_on_the_heap() {
+  static auto* const left = new int(500);
+  return repeat_launch([] { return --*left > 0; });
+}
+
+int download_unset_bytes(int status) {
+  int value = 0;
+  fill(1, 1);
+  cudaMemcpy(&value, allocate(1), sizeof value, cudaMemcpyDeviceToHost);
+  return status;
+}
+
 template <class... Arguments>
 int call(void* function, Arguments... arguments) {
   return reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
@@ -167,6 +201,12 @@ int main(int argc, char** argv) {
       {"correct", [] { return fill(8, 8); }},
       {"overrun", [] { return fill(8, 9); }},
       {"long", [] { return fill(100'000, 100'000); }},
+      {"livelock", [] { return repeat_launch([] { return true; }); }},
+      {"deadline", repeat_until_a_deadline},
+      {"countdown", repeat_with_a_count_on_the_heap},
+      {"unset-and-pass", [] { return download_unset_bytes(0); }},
+      {"unset-and-fail", [] { return download_unset_bytes(3); }},
+      {"null-call", [] { return fill(1, 1) + call(dlsym(RTLD_DEFAULT, "no_such_function")); }},
       {"large", upload_64_mib},
       {"fail", [] { return fill(8, 8) + 7; }},
       {"leak", [] { return allocate(1) == nullptr ? 1 : fill(1, 1); }},

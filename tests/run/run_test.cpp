@@ -54,6 +54,35 @@ TEST_F(RunCommand, LeavesRecordsForAReportUntilTheSameCommandPasses) {
   EXPECT_EQ(run("report").summary.at("fixed_signatures"), found.at("signature"));
 }
 
+#if defined(__x86_64__)
+TEST_F(RunCommand, ProvesThatAHostLaunchesForEver) {
+  const Fields found = check_mode("livelock", "--time 60s").only_finding();
+  EXPECT_EQ(found.at("kind"), "hang");
+  EXPECT_THAT(found.at("message"), HasSubstr("the host launches kernels::fill_values for ever"));
+}
+
+TEST_F(RunCommand, ACallThroughNullHasAStack) {
+  EXPECT_THAT(check_mode("null-call").err, HasSubstr("modes.cpp:"));
+}
+#endif
+
+TEST_F(RunCommand, AHostThatCountsOrWatchesTheClockMayRepeatALaunch) {
+  EXPECT_EQ(check_mode("countdown").status, 0);
+  EXPECT_EQ(check_mode("deadline").status, 0);
+}
+
+TEST_F(RunCommand, UnsetOutputIsAFindingIfTheProgramFailsOrWithStrict) {
+  EXPECT_THAT(check_mode("unset-and-pass").err,
+              HasSubstr("no findings, 1 let through as unset-bytes-copied-out"));
+  EXPECT_EQ(check_mode("unset-and-fail").only_finding().at("kind"), "uninitialized-read");
+  EXPECT_EQ(check_mode("unset-and-pass", "--strict").only_finding().at("kind"), "uninitialized-read");
+}
+
+TEST_F(RunCommand, ShowsTheArgumentsOfTheLaunch) {
+  EXPECT_THAT(check_mode("overrun").err,
+              HasSubstr("arguments 1: the 32-byte allocation from cudaMalloc\n            2: 9\n"));
+}
+
 TEST_F(RunCommand, PassesOnTheProgramsStatus) { EXPECT_EQ(check_mode("fail").status, 7); }
 
 TEST_F(RunCommand, DeviceOutputComesWhereAGpuPutsIt) {

@@ -172,4 +172,13 @@ TEST_F(Devices, AResetLeavesTheOthersAlone) {
   EXPECT_EQ(new_kinds(), Kinds{"use-after-free"});
 }
 
+TEST_F(Devices, AResetDoesNotWaitForTheOthers) {
+  int* flag = pinned_ints();
+  kernels::consume(data[0], data[0] + 1, flag, streams[0]);
+  on(1, [] { EXPECT_EQ(cudaDeviceReset(), cudaSuccess); });
+  *static_cast<volatile int*>(flag) = 1;
+  EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+  EXPECT_EQ(new_kinds(), Kinds{});
+}
+
 }  // namespace

@@ -72,6 +72,21 @@ __global__ void wait_for_flag(int* flag) {
 
 __global__ void allocate_and_free() { free(malloc(16)); }
 
+__global__ void allocate_block(void** block) { *block = malloc(16); }
+
+__global__ void stir_values(int* data, int rounds) {
+  constexpr int kValues = 144;
+  int values[kValues];
+#pragma unroll
+  for (int i = 0; i < kValues; ++i) values[i] = static_cast<int>(threadIdx.x) * i;
+#pragma unroll 1
+  for (int round = 0; round < rounds; ++round) {
+#pragma unroll
+    for (int i = 0; i < kValues; ++i) values[i] ^= values[(i + 1) % kValues] >> 1;
+  }
+  atomicXor(data, values[0]);
+}
+
 __global__ void print_value(int value) { printf("value %d\n", value); }
 
 __global__ void trap_at_once() { __trap(); }
@@ -130,6 +145,8 @@ void wait_in_blocks(int* flag, unsigned blocks, unsigned threads, cudaStream_t s
   wait_for_flag<<<blocks, threads, 0, stream>>>(flag);
 }
 void use_heap() { allocate_and_free<<<1, 1>>>(); }
+void allocate_from_heap(void** block) { allocate_block<<<1, 1>>>(block); }
+void keep_many_values(int* data, unsigned threads) { stir_values<<<1, threads>>>(data, 2); }
 void print(int value) { print_value<<<1, 1>>>(value); }
 void trap() { trap_at_once<<<1, 1>>>(); }
 void step_variables() { add_step<<<1, 1>>>(); }

@@ -29,6 +29,10 @@ void consume_early(int* to, const int* data, int* flag, cudaStream_t stream);
 /// Every block waits for the flag.
 void wait_in_blocks(int* flag, unsigned blocks, unsigned threads, cudaStream_t stream);
 void use_heap();
+/// Stores the address of a block from the device's heap.
+void allocate_from_heap(void** block);
+/// Needs some 150 registers for each thread.
+void keep_many_values(int* data, unsigned threads);
 void print(int value);
 void trap();
 /// The same in a kernel that seems to come from a system header.

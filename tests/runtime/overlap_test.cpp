@@ -3,6 +3,8 @@
 #include <semaphore>
 #include <thread>
 
+#include <unistd.h>
+#include <csignal>
 #include "runtime/fixture.hpp"
 
 namespace {
@@ -195,6 +197,85 @@ TEST_F(Overlap, MemoryIsFreedOnlyWhenItsStreamGetsThere) {
   cudaDeviceSynchronize();
   EXPECT_EQ(download(result, 1), Values{42});
   EXPECT_EQ(new_kinds(), Kinds{});
+}
+
+TEST_F(Overlap, WhatTheHostHasPolledForOrdersItsLaterWork) {
+  *host_flags = 0;
+  kernels::publish(data, host_flags, 42, first);
+  while (load(host_flags) == 0) continue;
+  kernels::copy(result, data, 1, second);
+  cudaDeviceSynchronize();
+  EXPECT_EQ(new_kinds(), Kinds{});
+}
+
+TEST_F(Overlap, APollTellsNothingOfAnotherStream) {
+  int* downloaded = pinned_ints(4096);
+  const int* source = device_ints(4096);
+  kernels::publish(data, host_flags, 42, first);
+  cudaMemcpyAsync(downloaded, source, 4096 * sizeof(int), cudaMemcpyDeviceToHost, second);
+  kernels::publish(result, host_flags + 8, 42, second);
+  while (load(host_flags) == 0) continue;
+  load(downloaded);
+  cudaDeviceSynchronize();
+  EXPECT_EQ(new_kinds(), Kinds{"stream-race"});
+}
+
+TEST_F(Overlap, OneLookAtAFlagIsNoMistake) {
+  kernels::publish(data, host_flags, 42, first);
+  if (load(host_flags) == 0) cudaStreamSynchronize(first);
+  cudaDeviceSynchronize();
+  EXPECT_EQ(new_kinds(), Kinds{});
+}
+
+TEST_F(Overlap, AMemsetOfAWordMayBeAFlagThatIsSetInTime) {
+  cudaMemsetAsync(data, 1, kBytes, first);
+  cudaMemsetAsync(flags, 1, sizeof(int), first);
+  kernels::consume(result, data, flags, second);
+  cudaDeviceSynchronize();
+  EXPECT_EQ(new_kinds(), Kinds{});
+}
+
+TEST_F(Overlap, AKernelThatConversesIsCounted) {
+  kernels::take_turns(flags, flags + 1, 0, 5, first);
+  kernels::take_turns(flags + 1, flags, 1, 5, second);
+  cudaDeviceSynchronize();
+  EXPECT_THAT(tolerated, testing::Contains("conversing-kernel"));
+}
+
+TEST_F(Overlap, ASignalHandlerMayStoreTheFlag) {
+  static volatile int* flag = nullptr;
+  flag = host_flags;
+  std::signal(SIGALRM, [](int) { *flag = 1; });
+  kernels::consume(result, data, host_flags, first);
+  ualarm(100'000, 0);
+  EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+  std::signal(SIGALRM, SIG_DFL);
+  EXPECT_EQ(new_kinds(), Kinds{});
+}
+
+TEST_F(Overlap, ADeviceWaitLeavesOutWorkThatComesLater) {
+  kernels::consume(result, data, host_flags, first);
+  const std::jthread other([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    kernels::consume(result + 1, data, host_flags + 1, second);
+    set_host_flag();
+  });
+  EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+  *static_cast<volatile int*>(host_flags + 1) = 1;
+  EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+}
+
+TEST_F(Overlap, WorkBehindAWaitingKernelIsCheckedAndReusesPoolMemory) {
+  kernels::consume(result, data, host_flags, first);
+  for (int round = 0; round < 200; ++round) {
+    void* block = nullptr;
+    ASSERT_EQ(cudaMallocAsync(&block, size_t{1} << 30, first), cudaSuccess);
+    cudaFreeAsync(block, first);
+  }
+  EXPECT_EQ(cudaMemsetAsync(data, 0, kBytes + 1, first), cudaErrorInvalidValue);
+  set_host_flag();
+  cudaDeviceSynchronize();
+  EXPECT_EQ(new_kinds(), Kinds{"out-of-bounds"});
 }
 
 }  // namespace

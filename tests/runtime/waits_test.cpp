@@ -193,4 +193,9 @@ TEST_F(Waits, LikeHopperTheHeapKeepsItsSizeOnceItIsUsed) {
   EXPECT_EQ(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 32 << 20), cudaErrorInvalidValue);
 }
 
+TEST_F(Waits, EarlierQueriesDoNotMakeAnIgnoredOneSucceed) {
+  const auto ask = [&] { cudaStreamQuery(first); };
+  for (int round = 0; round < 6; ++round) EXPECT_EQ(with(ask), Kinds{"stream-race"}) << round;
+}
+
 }  // namespace

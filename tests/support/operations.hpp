@@ -27,6 +27,12 @@ inline void fill(Backend& backend, DeviceAddress to, std::byte value, uint64_t s
   backend.submit(next_ticket(), FillRequest{{to}, {size}, std::to_integer<uint32_t>(value)}, {});
 }
 
+inline void download(Backend& backend, std::span<std::byte> to, DeviceAddress from) {
+  const Pitched host = {
+      .base = reinterpret_cast<DeviceAddress>(to.data()), .host = to.data(), .is_pageable = true};
+  if (!to.empty()) backend.submit({}, CopyRequest{host, {from}, {to.size()}}, {});
+}
+
 inline void copy(Backend& backend, DeviceAddress to, DeviceAddress from, uint64_t size) {
   backend.submit(next_ticket(), CopyRequest{{to}, {from}, {size}}, {});
 }

@@ -12,6 +12,8 @@ endforeach()
 target_compile_options(warpfuzz_emulator PRIVATE
   -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-semantic-interposition
   $<$<NOT:$<CONFIG:Debug>>:-O3>)
+# GCC stops inlining once a translation unit has grown by a share, which a whole folder reaches before its hot loops.
+target_compile_options(warpfuzz_emulator PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=150>)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # Generic tuning splits 256-bit loads and copies. This adds no instruction that an older processor lacks.
   target_compile_options(warpfuzz_emulator PRIVATE -mtune=skylake)

@@ -11,6 +11,7 @@
 #include "backend/emulator/execution/running_launch.hpp"
 #include "backend/emulator/memory/sub_allocations.hpp"
 #include "backend/emulator/program/reached_lines.hpp"
+#include "backend/emulator/program/register_counts.hpp"
 #include "ptx/fat_binary.hpp"
 #include "support/errors.hpp"
 
@@ -49,6 +50,11 @@ class Emulator final : public Backend {
     machine_.memory.forget_freed();
   }
 
+  DeviceTime end_case() override {
+    hooks::on_case_ended(machine_);
+    return {};
+  }
+
   OperationResult submit(Ticket ticket, const Request& request, std::span<const Ticket> /*after*/) override {
     if (std::holds_alternative<TimestampRequest>(request)) return {.time = {nanoseconds_}};
     nanoseconds_ += kNanosecondsPerOperation;
@@ -59,18 +65,20 @@ class Emulator final : public Backend {
   }
   std::optional<OperationResult> resume(Ticket kernel, Resume when) override {
     auto launch = suspended_.extract(kernel.tick);
-    std::optional<OperationResult> result = launch.mapped()->resume(when);
+    std::optional<OperationResult> result = launch.mapped()->value().resume(when);
     if (result) nanoseconds_ += result->warp_instructions * kNanosecondsPerWarpInstruction;
     if (!result || result->status == LaunchStatus::Suspended) suspended_.insert(std::move(launch));
     return result;
   }
   OperationResult report_deadlock(std::span<const Ticket> kernels, const Finding& context) override {
     std::vector<const Launch*> others;
-    for (const Ticket other : kernels.subspan(1)) others.push_back(&suspended_.at(other.tick)->launch());
-    return suspended_.extract(kernels.front().tick).mapped()->report_deadlock(others, context);
+    for (const Ticket other : kernels.subspan(1))
+      others.push_back(&suspended_.at(other.tick)->value().launch());
+    return suspended_.extract(kernels.front().tick).mapped()->value().report_deadlock(others, context);
   }
   void cancel_suspended() override { suspended_.clear(); }
   double seconds_between(const Timestamp& start, const Timestamp& end) override {
+    ++timings_;
     return (static_cast<double>(end.nanoseconds) - static_cast<double>(start.nanoseconds)) / 1e9;
   }
 
@@ -105,9 +113,17 @@ class Emulator final : public Backend {
     return size == 0 ? std::nullopt : object(from, size).first_unset(in_pool(from), size);
   }
 
+  std::optional<LastStore> last_store(std::span<const std::byte> element) override {
+    return hooks::last_store(machine_, element);
+  }
+  std::optional<uint64_t> hash_state() override {
+    return machine_.memory.hash_contents() + scramble(machine_.clock) + timings_;
+  }
+
   ModuleId load_module(const void* wrapper, int device) override {
     modules_.emplace_back(ptx::extract_registered_ptx(wrapper, machine_.options.model.architecture()),
                           machine_.memory, device);
+    registers_.emplace_back(wrapper, machine_.options.model.architecture());
     return static_cast<ModuleId>(modules_.size() - 1);
   }
   void bind_variable(ModuleId id, std::string_view name, DeviceAddress address, bool is_first) override {
@@ -125,18 +141,25 @@ class Emulator final : public Backend {
     if (!kernel_ids_.contains(symbol)) {
       auto built = std::make_unique<Kernel>();
       build_kernel(*built, module(id), *symbol, machine_.options.checks);
+      built->info.registers = registers_.at(static_cast<size_t>(id)).built_count(name);
+      modules_of_kernels_.push_back(id);
       kernel_ids_[symbol] = static_cast<KernelId>(kernels_.size());
       kernels_.push_back(std::move(built));
     }
     return kernel_ids_[symbol];
   }
   const KernelInfo& kernel_info(KernelId id) override { return kernel(id).info; }
+  void count_registers(KernelId id, uint64_t threads) override {
+    registers_.at(static_cast<size_t>(modules_of_kernels_.at(static_cast<size_t>(id))))
+        .find_count(kernel(id), threads);
+  }
   std::vector<SourceFrame> access_stack(KernelId id, uint32_t site) override {
     return source_stack(kernel(id).memory_sites.at(site));
   }
 
   bool set_limit(int device, Limit limit, uint64_t value) override {
     GlobalMemory::Heap& heap = machine_.memory.heap(device);
+    if (limit == Limit::StackSize) machine_.stack_limits.at(device) = value;
     if (limit != Limit::MallocHeapSize || value == heap.bytes) return true;
     if (!heap.was_used) heap.bytes = value;
     return !heap.was_used;
@@ -144,9 +167,13 @@ class Emulator final : public Backend {
   void reset_limits(int device) override {
     GlobalMemory::Heap& heap = machine_.memory.heap(device);
     heap = {.used = heap.used};
+    machine_.stack_limits.at(device) = kDefaultStackBytes;
   }
 
  private:
+  /// A launch is too large for `malloc` to be quick, so its room is kept for the next.
+  using LaunchSlot = std::unique_ptr<std::optional<RunningLaunch>>;
+
   OperationResult start(Ticket ticket, const LaunchRequest& request) {
     Kernel& code = kernel(request.kernel);
     assert(request.parameters.size() >= code.info.parameter_bytes);
@@ -154,10 +181,13 @@ class Emulator final : public Backend {
            request.shape.block.volume() - 1 < uint64_t{kWarpSize} * kWarpSize);
     machine_.memory.review_registered_memory();
     watch_lines(code, machine_.options);
-    auto launch = std::make_unique<RunningLaunch>(machine_, code, request);
-    OperationResult result = launch->run();
+    LaunchSlot launch =
+        spare_slot_ ? std::move(spare_slot_) : std::make_unique<std::optional<RunningLaunch>>();
+    OperationResult result = launch->emplace(machine_, code, request).run();
     nanoseconds_ += result.warp_instructions * kNanosecondsPerWarpInstruction;
-    if (result.status == LaunchStatus::Suspended) suspended_[ticket.tick] = std::move(launch);
+    const bool is_suspended = result.status == LaunchStatus::Suspended;
+    if (!is_suspended) launch->reset();
+    (is_suspended ? suspended_[ticket.tick] : spare_slot_) = std::move(launch);
     return result;
   }
 
@@ -169,12 +199,17 @@ class Emulator final : public Backend {
       const DeviceAddress source = from.base + from_offset;
       if (to.host != nullptr && from.host != nullptr) {
         std::memmove(to.host + to_offset, from.host + from_offset, size);
+        hooks::on_download(machine_, target, nullptr, source, {to.host + to_offset, size});
       } else if (to.host != nullptr) {
         read({to.host + to_offset, size}, source);
+        hooks::on_download(machine_, target, &object(source, size), in_pool(source),
+                           {to.host + to_offset, size});
       } else if (from.host != nullptr) {
         write(target, {from.host + from_offset, size});
+        hooks::on_host_write(machine_, in_pool(target), size);
       } else {
         object(target, size).copy_from(object(source, size), in_pool(target), in_pool(source), size);
+        hooks::on_device_copy(machine_, in_pool(target), in_pool(source), size);
       }
     });
   }
@@ -182,6 +217,7 @@ class Emulator final : public Backend {
   void perform(const FillRequest& fill) {
     for_each_run(fill.to, fill.to, fill.extent, [&](uint64_t offset, uint64_t, uint64_t size) {
       const DeviceAddress target = fill.to.base + offset;
+      hooks::on_host_write(machine_, in_pool(target), size);
       if (fill.element_bytes != 1 && fill.value != 0) return write(target, repeated(fill, size));
       object(target, size)
           .fill(in_pool(target), static_cast<std::byte>(fill.value), size, machine_.memory.is_in_use());
@@ -208,10 +244,14 @@ class Emulator final : public Backend {
   Capabilities capabilities_;
   SubAllocations sub_allocations_;
   uint64_t nanoseconds_ = 0;
+  uint64_t timings_ = 0;  ///< It counts the times that the program has asked how long something took.
   std::deque<LinkedModule> modules_;
+  std::vector<ModuleRegisters> registers_;  ///< There is one for each module.
   std::vector<std::unique_ptr<Kernel>> kernels_;
+  std::vector<ModuleId> modules_of_kernels_;
   std::map<const LinkedModule::Symbol*, KernelId> kernel_ids_;
-  std::map<uint64_t, std::unique_ptr<RunningLaunch>> suspended_;  ///< The keys are their ticks.
+  LaunchSlot spare_slot_;
+  std::map<uint64_t, LaunchSlot> suspended_;  ///< The keys are their ticks.
 };
 
 }  // namespace

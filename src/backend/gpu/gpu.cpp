@@ -63,7 +63,7 @@ class RealGpu final : public Backend {
 
   void begin_case(const CaseSettings& settings) override {
     kernels_of_case_.clear();
-    timer_.set_on(settings.measures_time);
+    timer_.set_on(settings.is_described);
     if (!lost_)
       on_card([&] { memory_.begin_case(settings.schedule_seed % 2 == 0 ? Side::End : Side::Start); });
   }

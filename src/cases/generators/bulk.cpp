@@ -11,6 +11,7 @@
 #include "cases/floats.hpp"
 #include "cases/generators/given_values.hpp"
 #include "cases/generators/halves.hpp"
+#include "cases/generators/outliers.hpp"
 #include "cases/recorder.hpp"
 #include "cases/sampling.hpp"
 #include "support/errors.hpp"
@@ -80,19 +81,24 @@ void draw_overrides(Case& c, size_t count, Recipe& recipe, const DrawAt& draw_at
   }
 }
 
-std::string describe_values(std::string_view label, size_t count, const Recipe& recipe,
-                            const std::function<std::string(size_t)>& text_at) {
+template <typename T>
+std::string describe_values(std::string_view label, const std::vector<T>& values, const Recipe& recipe) {
   constexpr size_t kListed = 8;
-  std::vector<std::string> parts(std::min(count, kListed));
-  for (size_t i = 0; i < parts.size(); ++i) parts[i] = text_at(i);
-  if (count <= kListed) return fmt::format("{} = [{}]", label, join(parts, ", "));
+  std::vector<std::string> parts(std::min(values.size(), kListed));
+  for (size_t i = 0; i < parts.size(); ++i) parts[i] = to_text(values[i]);
+  if (values.size() <= kListed) return fmt::format("{} = [{}]", label, join(parts, ", "));
   parts.resize(3);
   std::string text =
-      fmt::format("{} = [{}, ...]: {} values, {}", label, join(parts, ", "), count, recipe.pattern);
+      fmt::format("{} = [{}, ...]: {} values, {}", label, join(parts, ", "), values.size(), recipe.pattern);
+  const auto element = [&](size_t index) { return fmt::format("[{}] = {}", index, to_text(values[index])); };
+  std::set<size_t> shown = {0, 1, 2};
   parts.clear();
-  for (const size_t index : recipe.overridden)
-    parts.push_back(fmt::format("[{}] = {}", index, text_at(index)));
-  return parts.empty() ? text : text + ", but " + join(parts, ", ");
+  for (const size_t index : recipe.overridden) parts.push_back(element(index));
+  if (!parts.empty()) text += ", but " + join(parts, ", ");
+  shown.insert(recipe.overridden.begin(), recipe.overridden.end());
+  parts.clear();
+  for (const size_t index : unlike_those_shown(values, shown)) parts.push_back(element(index));
+  return parts.empty() ? text : text + "; among them " + join(parts, ", ");
 }
 
 template <typename T>
@@ -115,7 +121,7 @@ std::vector<T> draw_bulk(Case& c, std::string_view label, GivenArray& array, con
   std::ranges::transform(values, values.begin(), round);
   c.digest(values.data(), values.size() * sizeof(T));
   if (!c.describing()) return values;
-  c.note(describe_values(label, values.size(), recipe, [&](size_t i) { return to_text(values[i]); }));
+  c.note(describe_values(label, values, recipe));
   array.record(kElementOf<T>, [&](size_t i) { return values[i]; });
   return values;
 }

@@ -7,7 +7,9 @@
 #include <span>
 
 #include "cases/generators/given_values.hpp"
+#include "cases/generators/outliers.hpp"
 #include "cases/generators/sparse_patterns.hpp"
+#include "support/strings.hpp"
 #include "warpfuzz/bulk.hpp"
 #include "warpfuzz/dimensions.hpp"
 
@@ -30,6 +32,7 @@ struct Drawn {
   CsrMatrix<T> matrix;
   std::string_view pattern;
   bool cancelling = false;
+  std::vector<std::pair<uint32_t, uint32_t>> explicit_entries;  ///< Each is a row and a column.
 };
 
 /// Row r of the result is the first `max_length` entries of row `r / repeats`.
@@ -77,12 +80,14 @@ void set_entry(CsrMatrix<T>& matrix, uint32_t row, uint32_t column, T value, uin
 }
 
 template <typename T>
-void draw_explicit_entries(Case& c, CsrMatrix<T>& matrix, const SparseLimits& limits) {
+void draw_explicit_entries(Case& c, Drawn<T>& drawn, const SparseLimits& limits) {
+  CsrMatrix<T>& matrix = drawn.matrix;
   if (matrix.rows == 0 || matrix.cols == 0) return;
   for (Collection entries(c, "entry", 0, 16, 1); entries.more();) {
     const uint32_t row = c.integer("row", 0U, matrix.rows - 1);
     const uint32_t column = c.integer("column", 0U, matrix.cols - 1);
     set_entry(matrix, row, column, c.real<T>("value", limits.values), limits.max_entries);
+    drawn.explicit_entries.emplace_back(row, column);
   }
 }
 
@@ -100,19 +105,48 @@ uint32_t affordable_length(const std::vector<uint32_t>& offsets, const Request& 
   return length;
 }
 
+/// The longest row and the empty ones decide which path a sparse kernel takes.
+std::string describe_rows(const std::vector<uint32_t>& offsets) {
+  size_t longest = 0;
+  size_t empty = 0;
+  const auto length = [&](size_t row) { return offsets[row + 1] - offsets[row]; };
+  for (size_t row = 0; row + 1 < offsets.size(); ++row) {
+    if (length(row) > length(longest)) longest = row;
+    empty += length(row) == 0 ? 1 : 0;
+  }
+  return fmt::format("its longest row is {}, with {}{}", longest, length(longest),
+                     empty == 0 ? "" : fmt::format(", and it has {}", counted(empty, "empty row")));
+}
+
 template <typename T>
-std::string describe(std::string_view label, const CsrMatrix<T>& matrix, std::string_view pattern) {
+std::string describe(std::string_view label, const Drawn<T>& drawn) {
   constexpr size_t kListed = 8;
+  const CsrMatrix<T>& matrix = drawn.matrix;
   std::string text = fmt::format("{} is {} x {} with {} {}", label, matrix.rows, matrix.cols,
                                  matrix.entries(), matrix.entries() == 1 ? "entry" : "entries");
   const bool is_short = matrix.entries() <= kListed;
-  if (!is_short) text += fmt::format(", {}", pattern);
-  for (size_t i = 0, row = 0; i < (is_short ? matrix.entries() : 3); ++i) {
-    while (matrix.offsets[row + 1] <= i) ++row;
-    text += fmt::format("{} ({}, {}) = {}", i == 0 ? ":" : ",", row, matrix.columns[i],
-                        to_text(matrix.values[i]));
+  std::set<size_t> shown;
+  while (shown.size() < (is_short ? matrix.entries() : 3)) shown.insert(shown.size());
+  if (!is_short) {
+    text += fmt::format(", {}", drawn.pattern);
+    for (const auto& [row, column] : drawn.explicit_entries) {
+      const auto end = matrix.columns.begin() + matrix.offsets[row + 1];
+      const auto found = std::find(matrix.columns.begin() + matrix.offsets[row], end, column);
+      if (found != end) shown.insert(found - matrix.columns.begin());
+    }
+    shown.merge(unlike_those_shown(matrix.values, shown));
   }
-  return is_short ? text : text + ", ...";
+  for (size_t row = 0; const size_t i : shown) {
+    while (matrix.offsets[row + 1] <= i) ++row;
+    text += fmt::format("{} ({}, {}) = {}",
+                        i == 0                  ? ":"
+                        : shown.contains(i - 1) ? ","
+                                                : ", ...,",
+                        row, matrix.columns[i], to_text(matrix.values[i]));
+  }
+  if (is_short) return text;
+  return fmt::format("{}{}; {}", text, shown.contains(matrix.entries() - 1) ? "" : ", ...",
+                     describe_rows(matrix.offsets));
 }
 
 template <typename T>
@@ -132,7 +166,7 @@ Drawn<T> draw_quietly(Case& c, const Request& request) {
   const uint32_t cols =
       request.cols ? *request.cols : draw_dimension(c, "cols", limits.min_cols, limits.max_cols);
   Drawn<T> drawn = draw_patterned<T>(c, rows, cols, request);
-  draw_explicit_entries(c, drawn.matrix, limits);
+  draw_explicit_entries(c, drawn, limits);
   const uint32_t length = affordable_length(drawn.matrix.offsets, request);
   if (length < cols) drawn.matrix = copy_rows(drawn.matrix, rows, 1, length);
   return drawn;
@@ -145,7 +179,7 @@ Drawn<T> draw(Case& c, const Request& request) {
       given_sparse_matrix<T>(c, request.label, request.limits, request.rows, request.cols);
   Drawn<T> drawn = given ? Drawn<T>{std::move(*given), "as given"} : draw_quietly<T>(c, request);
   digest_matrix(c, drawn.matrix);
-  if (c.describing()) c.note(describe(request.label, drawn.matrix, drawn.pattern));
+  if (c.describing()) c.note(describe(request.label, drawn));
   if (c.describing()) record_sparse_matrix(c, request.label, drawn.matrix);
   return drawn;
 }

@@ -8,7 +8,8 @@
 namespace warpfuzz::runtime_api {
 namespace {
 
-/// Every block size fits with this many, which matches the occupancy that the runtime computes.
+/// This stands for a count that no machine code tells. Every block size fits with it, as the occupancy then
+/// says.
 constexpr int kRegistersPerThread = 32;
 
 struct Configuration {
@@ -81,6 +82,7 @@ bool is_supported(const cudaLaunchAttribute& attribute) {
 
 int resident_blocks(Context& context, const Kernel& kernel, int threads, size_t shared_bytes) {
   require(threads > 0);
+  context.platform.backend().count_registers(kernel.id, threads);
   const uint32_t blocks = blocks_per_multiprocessor(context.platform.model(), kernel, threads, shared_bytes);
   if (blocks == 0) return 0;
   return context.platform.backend()
@@ -97,6 +99,7 @@ Launch make_launch(Context& context, const void* host_stub, dim3 grid, dim3 bloc
   const Kernel* kernel = context.modules.kernel(host_stub, context.device());
   if (kernel == nullptr)
     reject_launch(context, kernel, shape, {"the function is not a kernel", not_a_kernel(host_stub)});
+  context.platform.backend().count_registers(kernel->id, shape.block.volume());
   if (auto problem = find_launch_problem(model, *kernel, shape, cooperative))
     reject_launch(context, kernel, shape, *problem);
   const KernelInfo& info = *kernel->info;
@@ -175,11 +178,13 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ho
   return device_call(__func__, [&](Context& context) {
     const DeviceModel& model = context.platform.model();
     const Kernel& kernel = kernel_of(context, host_stub);
+    context.platform.backend().count_registers(kernel.id, model.max_threads_per_block);
     required(attributes) = {
         .sharedSizeBytes = kernel.info->static_shared_bytes,
         .localSizeBytes = kernel.info->local_bytes,
         .maxThreadsPerBlock = static_cast<int>(max_threads_per_block(model, kernel)),
-        .numRegs = context.platform.backend().registers_of(kernel.id).value_or(kRegistersPerThread),
+        .numRegs = context.platform.backend().registers_of(kernel.id).value_or(
+            kernel.info->registers != 0 ? kernel.info->registers : kRegistersPerThread),
         .ptxVersion = kernel.info->ptx_architecture,
         .binaryVersion = model.architecture(),
         .maxDynamicSharedSizeBytes = static_cast<int>(max_dynamic_shared_bytes(model, kernel)),

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <csignal>
 #include "device/calling_thread.hpp"
+#include "device/checks/host_trace.hpp"
 #include "device/checks/syscall_trap.hpp"
 
 namespace warpfuzz::device {
@@ -94,8 +95,10 @@ void on_fault(int signal_number, siginfo_t* info, void* context) {
 void on_trap(int signal_number, siginfo_t* info, void* context) {
   const int saved_errno = errno;
   const UntrappedScope untrapped;
-  if (stepping_count == 0) pass_on(earlier_for_trap, signal_number, info, context);
-  set_single_step(*static_cast<ucontext_t*>(context), false);
+  ucontext_t& registers = *static_cast<ucontext_t*>(context);
+  const std::optional<bool> is_traced = on_traced_step(registers);
+  if (stepping_count == 0 && !is_traced) pass_on(earlier_for_trap, signal_number, info, context);
+  set_single_step(registers, is_traced.value_or(false));
   while (stepping_count > 0) {
     close_after_step(stepping_at[--stepping_count]);
     core_mutex().unlock();

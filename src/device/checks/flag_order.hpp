@@ -16,8 +16,8 @@ class FlagOrder {
 
   /// Whether `own`, which is being checked, may have learnt through the same bytes how far `other` had got.
   static bool is_signal(const Access& own, const Access& other);
-  /// Whether two accesses to the same bytes are the flag itself: a copy or memset of what a waiting kernel
-  /// polls or publishes.
+  /// Whether two accesses to the same bytes are the flag itself: a copy or memset of what a kernel polls or
+  /// publishes, if that kernel has ever waited.
   static bool is_exchange(const Access& own, const Access& other);
 
   /// Adds to `clock` all that a signal from `sender` tells of.
@@ -26,7 +26,12 @@ class FlagOrder {
   void pass_on(const Operation& receiver, const Clock& received);
   /// Whether flags that earlier operations have received put `earlier` before `later`.
   bool orders(const Operation& earlier, const Operation& later) const;
-  void clear() { received_.clear(); }
+  /// The host may have learnt that this work is done, so all that it enqueues from now on follows it.
+  void tell_host(const Clock& work) { told_host_.join(work); }
+  void clear() {
+    received_.clear();
+    told_host_ = {};
+  }
 
  private:
   /// All that a queue has received counts from its first signal on.
@@ -41,6 +46,7 @@ class FlagOrder {
 
   const PendingWork& pending_;
   std::map<QueueId, Received> received_;
+  Clock told_host_;
 };
 
 }  // namespace warpfuzz::device

@@ -37,25 +37,21 @@ bool HostPolls::repeats_last_signal(const Operation& kernel, std::span<const Tou
 }
 
 bool HostPolls::watch(const SharedOperation& kernel, std::span<const TouchedRange> flags,
-                      std::span<const PageBefore> pages) {
+                      const OperationResult& result) {
   const auto block_of = [this](const TouchedRange& range) { return memory_.host_block(range.begin); };
-  const auto is_polled = [&](const TouchedRange& range) {
-    return polled_blocks_.contains(block_of(range)->base());
-  };
-  if (std::ranges::any_of(flags, is_polled)) return false;
   if (repeats_last_signal(*kernel, flags)) {
     signals_.back().kernel = kernel;
     for (size_t i = 0; i < flags.size(); ++i) signals_.back().flags[i].range = flags[i];
     return true;
   }
-  Signal signal{kernel};
+  Signal signal{kernel, kernel->ticket, !result.sets_host_flag};
   bool can_watch = signals_.size() < kMaxSignals;
   for (const TouchedRange& whole : flags) {
     HostBlock* block = block_of(whole);
     can_watch = can_watch && !block->is_borrowed() && trap_system_calls(block->base(), block->mapped_end());
     for (TouchedRange part = whole; can_watch && part.begin < whole.end; part.begin = part.end) {
       part.end = std::min(whole.end, part.begin + kMaxFlagBytes);
-      signal.flags.push_back({block, part, bytes_before(pages, part)});
+      signal.flags.push_back({block, part, bytes_before(result.host_pages, part)});
       can_watch = !signal.flags.back().before.empty() && signal.flags.size() <= kMaxFlagRanges;
     }
   }
@@ -64,8 +60,8 @@ bool HostPolls::watch(const SharedOperation& kernel, std::span<const TouchedRang
     signals_.push_back(std::move(signal));
     return true;
   }
-  reporter_.tolerate(kAssumedPolling, FindingKind::StreamRace, kernel->call);
-  for (const TouchedRange& range : flags) polled_blocks_.insert(block_of(range)->base());
+  reporter_.count_unwatched(kAssumedPolling, kernel->call);
+  for (const TouchedRange& range : flags) polled_flags_.insert(range.begin);
   assume_polling();
   return false;
 }
@@ -75,9 +71,10 @@ std::optional<FaultVerdict> HostPolls::judge(const HostFault& fault) {
     for (Flag& flag : signal.flags) {
       if (fault.address < flag.range.begin || fault.address >= flag.range.end) continue;
       // A host that writes a flag takes part in the exchange, as with atomics of system scope.
-      if (!fault.is_write && !reads_.contains({fault.instruction, fault.address}))
+      if (!fault.is_write && !polled_flags_.contains(flag.range.begin) &&
+          !reads_.contains({fault.instruction, fault.address}))
         return judge_read(signal, flag, fault);
-      accept_polling();
+      accept_polling(fault.address);
       return FaultVerdict::Opened;
     }
   }
@@ -88,7 +85,7 @@ FaultVerdict HostPolls::judge_read(const Signal& signal, Flag& flag, const HostF
   const auto old = std::span(flag.before).subspan(fault.address - flag.range.begin);
   const auto word = old.first(std::min(old.size(), sizeof(uint64_t)));
   const bool is_hidden = std::ranges::count(hidden_, &flag) != 0;
-  if (!early_read_ && !is_hidden &&
+  if (signal.is_sum && !early_read_ && !is_hidden &&
       !std::equal(word.begin(), word.end(), flag.block->backing(fault.address))) {
     if (fault.stack.empty()) return FaultVerdict::Finding;
     early_read_ = {signal.kernel->ticket,
@@ -112,22 +109,25 @@ void HostPolls::stop(const Signal& signal) {
   for (const Flag& flag : signal.flags) flag.block->unguard(flag.range.begin, flag.range.end);
 }
 
-void HostPolls::accept_polling() {
+void HostPolls::accept_polling(std::optional<DeviceAddress> polled) {
   end_step();
-  for (const Signal& signal : signals_) {
+  signals_.remove_if([&](const Signal& signal) {
+    const auto holds_it = [&](const Flag& flag) {
+      return *polled >= flag.range.begin && *polled < flag.range.end;
+    };
+    if (polled && std::ranges::none_of(signal.flags, holds_it)) return false;
     stop(signal);
-    for (const Flag& flag : signal.flags) polled_blocks_.insert(flag.block->base());
-    watch_.release(pending_.covered_by(signal.kernel->clock), nullptr);
-  }
-  signals_.clear();
-  reads_.clear();
+    for (const Flag& flag : signal.flags) polled_flags_.insert(flag.range.begin);
+    on_poll_(signal.kernel->clock);
+    return true;
+  });
+  if (signals_.empty()) reads_.clear();
   early_read_.reset();
 }
 
 void HostPolls::assume_polling() {
-  for (const Signal& signal : signals_)
-    reporter_.tolerate(kAssumedPolling, FindingKind::StreamRace, signal.kernel->call);
-  accept_polling();
+  for (const Signal& signal : signals_) reporter_.count_unwatched(kAssumedPolling, signal.kernel->call);
+  accept_polling(std::nullopt);
 }
 
 void HostPolls::open_pages() const {
@@ -137,6 +137,11 @@ void HostPolls::open_pages() const {
 }
 
 void HostPolls::synchronized(bool reports) {
+  // The old values of a run of kernels cannot be shown once some of them are complete.
+  const auto is_partly_complete = [this](const Signal& signal) {
+    return !pending_.contains(signal.first) && pending_.contains(signal.kernel->ticket);
+  };
+  if (std::ranges::any_of(signals_, is_partly_complete)) return assume_polling();
   const size_t ended = signals_.remove_if([this](const Signal& signal) {
     if (pending_.contains(signal.kernel->ticket)) return false;
     stop(signal);

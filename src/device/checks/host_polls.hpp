@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_set>
 
+#include <functional>
 #include "device/checks/host_watch.hpp"
 
 namespace warpfuzz::device {
@@ -13,17 +14,22 @@ namespace warpfuzz::device {
 ///
 /// The kernel has already run, so a poll would succeed at once and look like any other read. The host is
 /// therefore shown the flag's old value, as it might be on a GPU. If one instruction then reads one address
-/// again, the host polls: it gets the new value, and may use all that came before the kernel. If it never
-/// does, it has raced.
+/// again, the host polls: it gets the new value, and may use all that came before the kernel. A host that
+/// reads an atomic sum once has raced. One look at a flag that is simply set is no mistake.
 class HostPolls {
  public:
+  /// `on_poll` hears of the work that the host has learnt to be done.
   HostPolls(Backend& backend, Reporter& reporter, const Memory& memory, const PendingWork& pending,
-            HostWatch& watch)
-      : backend_(backend), reporter_(reporter), memory_(memory), pending_(pending), watch_(watch) {}
+            std::function<void(const Clock&)> on_poll)
+      : backend_(backend),
+        reporter_(reporter),
+        memory_(memory),
+        pending_(pending),
+        on_poll_(std::move(on_poll)) {}
 
   /// Watches the flags that a kernel has stored. False if the host must be taken to poll them.
   bool watch(const SharedOperation& kernel, std::span<const TouchedRange> flags,
-             std::span<const PageBefore> pages);
+             const OperationResult& result);
   /// Gives nothing if the fault is not on a flag.
   std::optional<FaultVerdict> judge(const HostFault& fault);
   /// Brings back the new values that `judge` has hidden for one instruction.
@@ -38,7 +44,7 @@ class HostPolls {
   void open_pages() const;
   /// Gives up on all flags, and counts that.
   void assume_polling();
-  void begin_case() { polled_blocks_.clear(); }
+  void begin_case() { polled_flags_.clear(); }
 
  private:
   struct Flag {
@@ -48,6 +54,8 @@ class HostPolls {
   };
   struct Signal {
     SharedOperation kernel;
+    Ticket first;  ///< The flags' old values are from before this, the first of a run of such kernels.
+    bool is_sum;
     std::vector<Flag> flags;
   };
   struct EarlyRead {
@@ -57,7 +65,8 @@ class HostPolls {
 
   bool repeats_last_signal(const Operation& kernel, std::span<const TouchedRange> flags) const;
   FaultVerdict judge_read(const Signal& signal, Flag& flag, const HostFault& fault);
-  void accept_polling();
+  /// Without an address, it does so for all flags.
+  void accept_polling(std::optional<DeviceAddress> polled);
   static void stop(const Signal& signal);
   static void swap_values(Flag& flag);
 
@@ -65,14 +74,15 @@ class HostPolls {
   Reporter& reporter_;
   const Memory& memory_;
   const PendingWork& pending_;
-  HostWatch& watch_;
+  std::function<void(const Clock&)> on_poll_;
   std::list<Signal> signals_;  ///< The oldest is first.
   std::set<std::pair<uintptr_t, DeviceAddress>>
       reads_;  ///< Each is an instruction and the address that it read.
   std::optional<EarlyRead> early_read_;
   std::vector<Flag*> hidden_;
-  /// A host that has polled a block may find a later flag there set at its first look.
-  std::unordered_set<DeviceAddress> polled_blocks_;
+  /// A host that has polled a flag may later be content with its first look. These are the starts of such
+  /// flags.
+  std::unordered_set<DeviceAddress> polled_flags_;
 };
 
 }  // namespace warpfuzz::device

@@ -94,7 +94,7 @@ HostWatch::Method HostWatch::choose_method(const Watch& watch) {
 }
 
 void HostWatch::tolerate_reads(const Watch& watch) {
-  reporter_.tolerate("unwatched-host-memory", FindingKind::StreamRace, watch.access.operation->call);
+  reporter_.count_unwatched("unwatched-host-memory", watch.access.operation->call);
 }
 
 void HostWatch::open_pages(bool all) const {

@@ -31,7 +31,11 @@ struct Operation {
   bool is_in_legacy_stream = false;
   std::optional<KernelId> kernel;
   bool is_suspended = false;
-  bool was_suspended = false;
+  int suspensions = 0;
+  bool was_deferred = false;  ///< It was executed only after its call had returned.
+  bool may_set_flag = false;  ///< It is a copy of a word, or a memset that makes one nonzero.
+
+  bool was_suspended() const { return suspensions != 0; }
 };
 using SharedOperation = std::shared_ptr<Operation>;
 

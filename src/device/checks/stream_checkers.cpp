@@ -27,7 +27,7 @@ StreamCheckers::StreamCheckers(Backend& backend, Reporter& reporter, Memory& mem
       pending_(pending),
       races_(backend, reporter, pending, report_same_value_stores),
       host_watch_(backend, reporter),
-      polls_(backend, reporter, memory, pending, host_watch_),
+      polls_(backend, reporter, memory, pending, [this](const Clock& work) { tell_host(work, nullptr); }),
       managed_(backend, reporter, pending,
                !backend.capabilities().model.concurrent_managed_access &&
                    reporter.wants(FindingKind::ManagedAccess)) {}
@@ -47,22 +47,30 @@ void StreamCheckers::before_host_write(std::span<const TouchedRange> ranges, con
 void StreamCheckers::on_transfer(const SharedOperation& transfer, std::span<const TouchedRange> ranges,
                                  bool host_waits) {
   if (!find_races()) return;
-  races_.record(transfer, ranges, values_for(*transfer, host_waits));
+  // A host that polls by copies learns what they do.
+  host_watch_.release(pending_.covered_by(races_.record(transfer, ranges, values_for(*transfer, host_waits))),
+                      nullptr);
   observe(transfer, ranges, host_waits, {});
 }
 
 void StreamCheckers::on_kernel_step(const SharedOperation& kernel, const OperationResult& result) {
   managed_.launched(kernel);
   if (!find_races()) return;
-  // A kernel that waits while it signals the host may be told of any work, and may tell any, in ways that no
-  // footprint shows. So it is held only against what comes after its end.
-  const bool talks_to_host = kernel->was_suspended && result.signals_host;
-  if (!talks_to_host) {
-    races_.record(kernel, result.footprint, values_for(*kernel, false));
+  // A footprint does not show which of a kernel's accesses lie between which of its waits and signals.
+  const bool converses =
+      (kernel->was_suspended() && result.signals_host) || (kernel->suspensions > 1 && result.has_set_flag);
+  if (converses) {
+    reporter_.count_unwatched("conversing-kernel", kernel->call);
+    tell_host(kernel->clock, nullptr);
   } else {
-    host_watch_.release(pending_.covered_by(kernel->clock), nullptr);
+    races_.record(kernel, result.footprint, values_for(*kernel, false));
   }
-  observe(kernel, result.footprint, kernel->is_suspended || talks_to_host, result.host_pages);
+  observe(kernel, result.footprint, kernel->is_suspended || converses, result);
+}
+
+void StreamCheckers::tell_host(const Clock& work, const Call* call) {
+  host_watch_.release(pending_.covered_by(work), call);
+  races_.tell_host(work);
 }
 
 void StreamCheckers::on_pool_event(const SharedOperation& event, DeviceAddress base, uint64_t size) {
@@ -82,7 +90,7 @@ std::vector<TouchedRange> StreamCheckers::in_host_memory(std::span<const Touched
 }
 
 void StreamCheckers::observe(const SharedOperation& operation, std::span<const TouchedRange> ranges,
-                             bool host_waits, std::span<const PageBefore> pages) {
+                             bool host_waits, const OperationResult& result) {
   if (memory_.host_blocks().empty()) return;
   drop_opened_watches();
   const std::vector<TouchedRange> on_host = in_host_memory(ranges);
@@ -92,19 +100,22 @@ void StreamCheckers::observe(const SharedOperation& operation, std::span<const T
     if (range.kind == AccessKind::AtomicWrite) flags.push_back(range);
   }
   if (host_waits || on_host.empty()) return;
+  const auto is_plain = [](const TouchedRange& range) { return !is_atomic(range.kind); };
+  if ((operation->was_deferred || operation->was_suspended()) && std::ranges::any_of(on_host, is_plain))
+    reporter_.count_unwatched("unwatched-host-memory", operation->call);
   const auto is_owned = [this](const TouchedRange& range) {
     return managed_.governs(*memory_.host_block(range.begin));
   };
   std::erase_if(flags, is_owned);
   steps_left_ = std::min(kStepsPerCase, steps_left_ + kStepsPerOperation);
-  if (flags.empty() || polls_.watch(operation, flags, pages)) {
+  if (flags.empty() || polls_.watch(operation, flags, result)) {
     for (const TouchedRange& range : on_host) {
       if (is_atomic(range.kind)) continue;
       host_watch_.watch(*memory_.host_block(range.begin), range.begin, range.end,
                         {operation, range.kind, range.site}, !is_owned(range));
     }
   } else {
-    host_watch_.release(pending_.covered_by(operation->clock), &operation->call);
+    tell_host(operation->clock, &operation->call);
   }
   stop_trapping_if_idle();
 }

@@ -41,7 +41,8 @@ class StreamCheckers {
 
  private:
   void observe(const SharedOperation& operation, std::span<const TouchedRange> ranges, bool host_waits,
-               std::span<const PageBefore> pages);
+               const OperationResult& result);
+  void tell_host(const Clock& work, const Call* call);
   std::vector<TouchedRange> in_host_memory(std::span<const TouchedRange> ranges) const;
   FaultVerdict judge_watched(HostBlock& block, const HostFault& fault);
   void drop_opened_watches();

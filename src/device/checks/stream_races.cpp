@@ -38,8 +38,8 @@ bool StreamRaces::hashes(const Clock& clock, Values values) const {
          (values == Values::Remember || (values == Values::Compare && !pending_.is_surely_covered_by(clock)));
 }
 
-void StreamRaces::record(const SharedOperation& operation, std::span<const TouchedRange> ranges,
-                         Values values) {
+Clock StreamRaces::record(const SharedOperation& operation, std::span<const TouchedRange> ranges,
+                          Values values) {
   const Clock& clock = operation->clock;
   const bool may_race = !pending_.is_surely_covered_by(clock);
   if (may_race || backlog_.size() > kMaxBacklog) index_backlog();
@@ -51,11 +51,12 @@ void StreamRaces::record(const SharedOperation& operation, std::span<const Touch
     backlog_.push_back(
         {range.begin, range.end, {{operation, range.kind, range.site}, stored, Stripes(range)}});
   }
-  if (!may_race) return;
-  const Clock signalled = receive_signals(*operation);
+  if (!may_race) return {};
+  Clock signalled = receive_signals(*operation);
   for (const Record& record : backlog_) check(record, signalled);
   for (const Record& record : backlog_) index(record, &clock);
   backlog_.clear();
+  return signalled;
 }
 
 void StreamRaces::forget(DeviceAddress begin, DeviceAddress end) {
@@ -114,7 +115,7 @@ Clock StreamRaces::receive_signals(const Operation& operation) {
           continue;
         flags_.add_sender(sender, signalled);
         // Two kernels that merely add to one counter should not order the rest of their streams.
-        has_waited |= operation.was_suspended || !updated.contains(record.begin);
+        has_waited |= operation.was_suspended() || !updated.contains(record.begin);
       }
     }
   }

@@ -29,10 +29,12 @@ class StreamRaces {
 
   /// Whether `record` would look at the values that such an operation stores.
   bool hashes(const Clock& clock, Values values) const;
-  /// Call it just after the operation has executed, and when a kernel is first suspended.
-  void record(const SharedOperation& operation, std::span<const TouchedRange> ranges, Values values);
+  /// Call it just after the operation has executed, and when a kernel is first suspended. It gives
+  /// what the operation may have waited for through flags.
+  Clock record(const SharedOperation& operation, std::span<const TouchedRange> ranges, Values values);
   /// The bytes have been freed, maybe in a stream. Their addresses may come back as another allocation's.
   void forget(DeviceAddress begin, DeviceAddress end);
+  void tell_host(const Clock& work) { flags_.tell_host(work); }
   /// Call it when nothing is pending.
   void clear();
 

@@ -86,20 +86,6 @@ bool blocks_needed_signals(const sigset_t& mask) {
                              [&](int signal_number) { return sigismember(&mask, signal_number) == 1; });
 }
 
-/// Running a handler blocks signals with no system call.
-bool may_block_needed_signals() {
-  sigset_t blocked;
-  pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
-  if (blocks_needed_signals(blocked)) return true;
-  for (int signal_number = 1; signal_number < NSIG; ++signal_number) {
-    struct sigaction action = {};
-    if (sigaction(signal_number, nullptr, &action) != 0) continue;
-    const bool is_handled = action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
-    if (is_handled && blocks_needed_signals(action.sa_mask)) return true;
-  }
-  return false;
-}
-
 /// The C library's return from a signal handler is a system call too, and is the one that is never trapped.
 bool start_dispatch() {
   constexpr unsigned long kTrampolineBytes = 16;
@@ -124,10 +110,16 @@ bool is_harmless(long number, std::span<const greg_t> arguments) {
 
 }  // namespace
 
+/// A handler of the program's could fault in the midst of `malloc` or of the core, and may block signals.
+bool may_miss_a_fault() {
+  sigset_t blocked;
+  pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+  return blocks_needed_signals(blocked) || has_asynchronous_handler();
+}
+
 bool trap_system_calls(uintptr_t begin, uintptr_t end) {
   if (trapping != &selector) {
-    if (trapping != nullptr || !other_program_threads().empty() || may_block_needed_signals() ||
-        !start_dispatch())
+    if (trapping != nullptr || !other_program_threads().empty() || may_miss_a_fault() || !start_dispatch())
       return false;
     trapping = &selector;
     closed_begin = begin;

@@ -11,8 +11,12 @@ namespace warpfuzz::device {
 // run, and the pages are opened in time. It works for one thread, on x86-64, from Linux 5.11 on.
 
 /// Makes it safe to close the pages of a range, until `stop_trapping` or `open_shared_pages`. False if the
-/// program has another thread, blocks the signals that this needs, or runs where there is no such trap.
+/// program has another thread or an asynchronous signal handler, blocks the signals that this needs, or runs
+/// where there is no such trap.
 bool trap_system_calls(uintptr_t begin, uintptr_t end);
+/// Whether the calling thread blocks the core's signals, or the program handles one that may come at any
+/// time.
+bool may_miss_a_fault();
 bool is_trapping();
 void stop_trapping();
 

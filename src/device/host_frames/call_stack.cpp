@@ -44,6 +44,18 @@ CallStack current_stack(size_t max_depth) {
   return walk.stack;
 }
 
+CallerOfBadJump::CallerOfBadJump([[maybe_unused]] const siginfo_t& info, void* context)
+    : context_(*static_cast<ucontext_t*>(context)), interrupted_(context_.uc_mcontext) {
+#if defined(__x86_64__)
+  greg_t* registers = context_.uc_mcontext.gregs;
+  if (info.si_signo != SIGSEGV || info.si_code <= 0 ||
+      reinterpret_cast<greg_t>(info.si_addr) != registers[REG_RIP])
+    return;
+  registers[REG_RIP] = *reinterpret_cast<const greg_t*>(registers[REG_RSP]) - 1;
+  registers[REG_RSP] += sizeof(greg_t);
+#endif
+}
+
 [[gnu::noinline]] std::shared_ptr<const CallStack> CallStackCache::current() {
   const void* frame = __builtin_frame_address(0);
   if (path_count_ >= kMaxPaths) *this = {};

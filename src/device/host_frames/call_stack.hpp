@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <cstdint>
 #include <memory>
 #include <unordered_map>
@@ -13,6 +14,20 @@ inline constexpr size_t kCallStackDepth = 24;
 
 /// Unwinds the calling thread. In a signal handler it starts at the interrupted instruction.
 CallStack current_stack(size_t max_depth = kCallStackDepth);
+
+/// While it lives, a signal that came of jumping to no code looks as if it had come at the call, which
+/// unwinders can start from.
+class CallerOfBadJump {
+ public:
+  CallerOfBadJump(const siginfo_t& info, void* context);
+  CallerOfBadJump(const CallerOfBadJump&) = delete;
+  CallerOfBadJump& operator=(const CallerOfBadJump&) = delete;
+  ~CallerOfBadJump() { context_.uc_mcontext = interrupted_; }
+
+ private:
+  ucontext_t& context_;
+  mcontext_t interrupted_;
+};
 
 /// Unwinds a call path once, and from then on recognises it by the return addresses on the stack, which takes
 /// a hundredth of the time.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace warpfuzz::device {
 namespace {
@@ -112,6 +113,11 @@ void Memory::release(DeviceAddress base, const Call& call) {
   }
 }
 
+void Memory::offer_for_reuse(DeviceAddress base) {
+  if (const auto live = live_.find(base); live != live_.end())
+    used_bytes_[live->second.device] -= std::exchange(live->second.device_bytes, 0);
+}
+
 std::vector<DeviceAddress> Memory::reset(int device) {
   std::vector<DeviceAddress> bases = live_since(0, device);
   released_by_reset_.insert(bases.begin(), bases.end());
@@ -119,7 +125,7 @@ std::vector<DeviceAddress> Memory::reset(int device) {
 }
 
 Space Memory::locate(Pitched& side, uint64_t size, bool may_be_pageable, std::string_view verb,
-                     const Call& call) {
+                     const Call& call, bool may_be_freed) {
   const DeviceAddress address = side.base;
   const Allocation* allocation = allocation_of(address);
   const auto access = [&](std::string_view where) {
@@ -139,8 +145,12 @@ Space Memory::locate(Pitched& side, uint64_t size, bool may_be_pageable, std::st
     side.is_pageable = true;
     return Space::Pageable;
   }
+  if (allocation->origin.kind == MemoryKind::DeviceHeap) {
+    reject(call, FindingKind::OutOfBounds,
+           access(fmt::format("of {}, which only kernels may use", describe(*allocation))), allocation);
+  }
   const uint64_t offset = address - allocation->base;
-  if (allocation->freed || offset > allocation->size || size > allocation->size - offset) {
+  if ((allocation->freed && !may_be_freed) || offset > allocation->size || size > allocation->size - offset) {
     const std::string where =
         fmt::format("at offset {} of {}{}", offset_in(*allocation, address), describe(*allocation),
                     allocation->freed ? ", which has been freed" : "");
@@ -148,7 +158,7 @@ Space Memory::locate(Pitched& side, uint64_t size, bool may_be_pageable, std::st
            allocation);
   }
   const HostBlock* block = host_block(address);
-  if (block != nullptr) side.host = block->backing(address);
+  if (block != nullptr && !allocation->freed) side.host = block->backing(address);
   return space_of_block(block);
 }
 

@@ -39,12 +39,16 @@ class Memory {
   /// `cudaFreeHost` from `cudaFree`.
   uint64_t check_free(DeviceAddress base, bool pinned, const Call& call);
   void release(DeviceAddress base, const Call& call);
+  /// Stops counting an allocation against its device, since a free that is enqueued lets later work have its
+  /// bytes.
+  void offer_for_reuse(DeviceAddress base);
   /// Returns the allocations that `cudaDeviceReset` must now release.
   std::vector<DeviceAddress> reset(int device);
 
   /// Fills in where the bytes of `side` are. It rejects the call unless `size` of them lie within one live
   /// allocation, or are pageable memory where that is allowed. `verb` is "reads" or "writes".
-  Space locate(Pitched& side, uint64_t size, bool may_be_pageable, std::string_view verb, const Call& call);
+  Space locate(Pitched& side, uint64_t size, bool may_be_pageable, std::string_view verb, const Call& call,
+               bool may_be_freed = false);
   /// It is `Pageable` for all that lies in no live allocation.
   Space space_of(DeviceAddress address);
   /// The same, but it goes by the allocation that the pointer came from, even if that is freed or overrun.

@@ -63,19 +63,41 @@ AccessMask owners_of(Memory& memory, const Action& action) {
 
 /// With unified addressing a GPU goes by the pointers, and asks only that the side called "device" is not
 /// pageable.
-CopyRequest locate(Memory& memory, const Copy& copy, const Call& call) {
+CopyRequest locate(Memory& memory, const Copy& copy, const Call& call, bool may_be_freed) {
   const bool to_device = copy.kind == CopyKind::HostToDevice || copy.kind == CopyKind::DeviceToDevice;
   const bool from_device = copy.kind == CopyKind::DeviceToHost || copy.kind == CopyKind::DeviceToDevice;
   CopyRequest request = {copy.to, copy.from, copy.extent};
-  memory.locate(request.to, span_of(copy.to, copy.extent), !to_device, "writes", call);
-  memory.locate(request.from, span_of(copy.from, copy.extent), !from_device, "reads", call);
+  memory.locate(request.to, span_of(copy.to, copy.extent), !to_device, "writes", call, may_be_freed);
+  memory.locate(request.from, span_of(copy.from, copy.extent), !from_device, "reads", call, may_be_freed);
   return request;
 }
 
-FillRequest locate(Memory& memory, const Fill& fill, const Call& call) {
+FillRequest locate(Memory& memory, const Fill& fill, const Call& call, bool may_be_freed) {
   FillRequest request = fill;
-  memory.locate(request.to, span_of(fill.to, fill.extent), false, "writes", call);
+  memory.locate(request.to, span_of(fill.to, fill.extent), false, "writes", call, may_be_freed);
   return request;
+}
+
+void check_bounds(Memory& memory, const Work& work) {
+  if (const auto* copy = std::get_if<Copy>(&work.action)) locate(memory, *copy, work.call, true);
+  if (const auto* fill = std::get_if<Fill>(&work.action)) locate(memory, *fill, work.call, true);
+}
+
+bool overlaps_itself(const CopyRequest& copy) {
+  const auto& [to, from, extent] = copy;
+  if (to.base - from.base >= span_of(from, extent) && from.base - to.base >= span_of(to, extent))
+    return false;
+  std::vector<std::pair<DeviceAddress, DeviceAddress>> read;
+  for_each_run(from, from, extent, [&](uint64_t offset, uint64_t, uint64_t size) {
+    read.emplace_back(from.base + offset + size, from.base + offset);
+  });
+  std::ranges::sort(read);
+  bool found = false;
+  for_each_run(to, to, extent, [&](uint64_t offset, uint64_t, uint64_t size) {
+    const auto next = std::ranges::upper_bound(read, std::pair(to.base + offset, UINT64_MAX));
+    found |= next != read.end() && next->second < to.base + offset + size;
+  });
+  return found;
 }
 
 std::vector<std::byte> stage_source(Memory& memory, Copy& copy) {

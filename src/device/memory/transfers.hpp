@@ -23,8 +23,13 @@ bool does_nothing(const Action& action);
 AccessMask owners_of(Memory& memory, const Action& action);
 
 // These reject the call if a range is outside its allocation or on the wrong side.
-CopyRequest locate(Memory& memory, const Copy& copy, const Call& call);
-FillRequest locate(Memory& memory, const Fill& fill, const Call& call);
+CopyRequest locate(Memory& memory, const Copy& copy, const Call& call, bool may_be_freed = false);
+FillRequest locate(Memory& memory, const Fill& fill, const Call& call, bool may_be_freed = false);
+/// Does so for a copy or memset that must wait. A graph ahead of it may yet allocate memory that is free now.
+void check_bounds(Memory& memory, const Work& work);
+
+/// Whether a copy writes any byte that it reads.
+bool overlaps_itself(const CopyRequest& copy);
 
 /// If the source is pageable, moves it into the result, which must outlive the copy. The host may change such
 /// a source as soon as its call returns.

@@ -55,12 +55,17 @@ void Dispatcher::submit(const Work& work, StreamPosition position, bool stages) 
                                 std::move(before));
   }
   const bool may_start = unfinished_.empty() || (!blocks(position.clock) && has_room_for(work.action));
+  if (!may_start) check_bounds(platform_.memory(), work);
   SharedOperation operation = platform_.enqueue(work, position);
+  operation->was_deferred = !may_start;
   if (!unfinished_.empty() && operation->kernel) stalls_.note_progress();
   if (!may_start) {
     Task task = {work.action, std::move(operation)};
     if (auto* copy = std::get_if<Copy>(&task.action); copy != nullptr && stages)
       task.staged_source = stage_source(platform_.memory(), *copy);
+    if (const auto* event = std::get_if<PoolEvent>(&task.action);
+        event != nullptr && event->frees && event->of_graph == nullptr)
+      platform_.memory().offer_for_reuse(event->base);
     add_device_task(std::move(task));
   } else if (const Platform::Outcome suspension = platform_.execute(work.action, operation)) {
     add_device_task({.operation = std::move(operation), .suspension = suspension, .is_ready = true});
@@ -129,8 +134,10 @@ bool Dispatcher::finish(const Clock* clock, const Call& call) {
     host_functions_.make_due(has_kernels ? nullptr : clock);
     if (has_kernels && !host_functions_.is_about_to_run()) {
       const bool is_alone = other_program_threads().empty();
-      blocked_samples = is_alone || is_every_other_thread_blocked() ? blocked_samples + 1 : 0;
-      const bool is_hopeless = is_alone || blocked_samples >= kBlockedSamples;
+      const bool all_wait =
+          !may_be_helped_from_outside(is_alone) && (is_alone || is_every_other_thread_blocked());
+      blocked_samples = all_wait ? blocked_samples + 1 : 0;
+      const bool is_hopeless = all_wait && (is_alone || blocked_samples >= kBlockedSamples);
       handle_stall(is_hopeless ? Stalls::Host::Blocked : Stalls::Host::PartlyBlocked, &call);
       if (is_hopeless) continue;
     }
@@ -144,6 +151,15 @@ std::vector<Task*> Dispatcher::suspended_kernels() {
   if (unfinished_.size() > host_functions_.size()) tasks = unfinished_.firsts();
   std::erase_if(tasks, [](const Task* task) { return !task->suspension; });
   return tasks;
+}
+
+/// A signal handler may store a flag or wake a thread, and another process may share registered memory.
+bool Dispatcher::may_be_helped_from_outside(bool is_alone) {
+  const bool awaits_host = std::ranges::any_of(
+      suspended_kernels(), [](const Task* task) { return task->suspension->awaits_host; });
+  const auto is_registered = [](const auto& entry) { return entry.second->is_registered(); };
+  return ((awaits_host || !is_alone) && has_asynchronous_handler()) ||
+         (awaits_host && std::ranges::any_of(platform_.memory().host_blocks(), is_registered));
 }
 
 bool Dispatcher::is_every_other_thread_blocked() const {

@@ -54,6 +54,7 @@ class Dispatcher {
   void advance();
   bool advance(Task& task, Resume when);
   std::vector<Task*> suspended_kernels();
+  bool may_be_helped_from_outside(bool is_alone);
   bool is_every_other_thread_blocked() const;
   void handle_stall(Stalls::Host host, const Call* waiting_call);
   void attend();

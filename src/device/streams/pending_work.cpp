@@ -31,6 +31,16 @@ std::vector<Ticket> PendingWork::all() const {
   return tickets;
 }
 
+Clock PendingWork::as_clock() const {
+  Clock work;
+  for (const Ticket ticket : all()) {
+    Clock one;
+    one.add(ticket);
+    work.join(one);
+  }
+  return work;
+}
+
 std::vector<Ticket> PendingWork::covered_by(const Clock& clock) const {
   return clock.tickets_beyond([this](Ticket ticket) { return !contains(ticket); });
 }

@@ -24,6 +24,8 @@ class PendingWork {
   std::vector<Ticket> all() const;
   /// Gives the last pending operation of each queue among those that `clock` covers.
   std::vector<Ticket> covered_by(const Clock& clock) const;
+  /// Gives a clock that covers all pending work.
+  Clock as_clock() const;
   /// Whether `clock` covers every pending operation. It says no rather than look at many queues.
   bool is_surely_covered_by(const Clock& clock) const;
   /// Empties a clock that is known to cover nothing pending, so that dead queues do not pile up in it.

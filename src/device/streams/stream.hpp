@@ -35,6 +35,7 @@ using StreamAttribute = std::array<std::byte, 64>;
 /// What decides whether a query is told that pending work is ready.
 struct QueryState {
   std::chrono::steady_clock::time_point enqueued_at;
+  Ticket refused_for;  ///< The count starts again once this is complete.
   int refusals = 0;
 };
 

@@ -139,7 +139,7 @@ void Streams::submit(Stream& stream, Work work, CallForm form, bool syncs_memops
   if (const auto* launch = std::get_if<GraphLaunch>(&work.action);
       launch != nullptr && launch->graph->has_work_behind_host_nodes())
     dispatcher_.hurry(&stream.clock);
-  stream.queries.enqueued_at = std::chrono::steady_clock::now();
+  last_enqueued_at_ = std::chrono::steady_clock::now();
   dispatcher_.end_submission(work.call);
 }
 
@@ -204,7 +204,6 @@ void Streams::synchronize(Stream& stream, const Call& call) {
   order_after_defaults(stream);
   captures_.check_unsafe_call();
   const Clock clock = stream.clock;
-  stream.queries.refusals = 0;
   dispatcher_.finish(&clock, call);
   platform_.synchronize(clock, &call);
 }
@@ -224,12 +223,12 @@ void Streams::synchronize(const Event& event, const Call& call) {
 
 void Streams::synchronize_devices(AccessMask devices, const Call& call) {
   const AccessMask all = memory_of(platform_.devices()) - 1;
-  if ((devices & all) == all) {
-    dispatcher_.finish(nullptr, call);
+  if ((devices & all) == all && dispatcher_.is_idle()) {
     platform_.flush_output();
     return platform_.synchronize_all(&call);
   }
-  const Clock work = work_of(devices);
+  // Other threads may enqueue more meanwhile, which is not waited for.
+  const Clock work = (devices & all) == all ? platform_.pending().as_clock() : work_of(devices);
   dispatcher_.finish(&work, call);
   platform_.flush_output();
   platform_.synchronize(work, &call);
@@ -239,6 +238,8 @@ bool Streams::query(Stream& stream, const Call& call) {
   if (stream.capture != nullptr) Captures::invalidate(*stream.capture, Error::StreamCaptureUnsupported);
   order_after_defaults(stream);
   captures_.check_unsafe_call();
+  // A stream may be waiting for the work of any other.
+  stream.queries.enqueued_at = last_enqueued_at_;
   return is_ready(stream.clock, stream.queries, call);
 }
 
@@ -249,7 +250,10 @@ bool Streams::query(Event& event, const Call& call) {
 
 bool Streams::is_ready(const Clock clock, QueryState& queries, const Call& call) {
   StreamCheckers& checkers = platform_.checkers();
-  const bool is_pending = !platform_.pending().covered_by(clock).empty();
+  const std::vector<Ticket> pending = platform_.pending().covered_by(clock);
+  const bool is_pending = !pending.empty();
+  if (is_pending && !platform_.pending().contains(queries.refused_for))
+    queries = {queries.enqueued_at, pending.back()};
   if (is_pending) checkers.on_query();
   if (is_pending && checkers.find_races() &&
       std::chrono::steady_clock::now() - queries.enqueued_at < kAmpleTime &&
@@ -262,7 +266,6 @@ bool Streams::is_ready(const Clock clock, QueryState& queries, const Call& call)
     dispatcher_.note_query();
     return false;
   }
-  queries.refusals = 0;
   platform_.synchronize(clock, &call);
   return true;
 }

@@ -66,6 +66,7 @@ class Streams {
   std::vector<OfDevice> devices_;
   std::unordered_map<StreamHandle, Stream> streams_;
   std::unordered_map<EventHandle, Event> events_;
+  std::chrono::steady_clock::time_point last_enqueued_at_;
   Dispatcher dispatcher_;
 };
 

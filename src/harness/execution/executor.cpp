@@ -120,6 +120,7 @@ RecorderSettings Executor::recorder_settings(const CaseRequest& request, DrawCou
   settings.large_bytes = gpu_.large_bytes();
   settings.counts = counts;
   settings.memory_cap = shared_.settings.memory_cap;
+  settings.trace_element = device::add_last_store;
   settings.on_large = [this] { gpu_.allow_large_case(); };
   return settings;
 }
@@ -206,7 +207,7 @@ void Executor::on_property_finding(Finding finding) {
   const SourceFrame* frame = blamed_frame(finding);
   if (!reported_labels_.emplace(finding.kind, finding.label, frame == nullptr ? 0 : frame->line).second)
     return;
-  if (!finding.host_side) {
+  if (!finding.host_side && finding.kernel.empty()) {
     finding.kernel = device::last_kernel();
     finding.launch = device::last_launch_shape();
   }

@@ -38,11 +38,15 @@ Run run_case(const Body& body, const Script& script, std::optional<uint64_t> sch
   std::optional<Watch> watch;
   const auto watched = [&](Case& c) {
     run.schedule = schedule ? *schedule : c.recorder().draw_schedule();
-    watch.emplace(CaseSettings{run.schedule, budget});
+    watch.emplace(CaseSettings{run.schedule, budget, true});
     body(c);
   };
   const auto on_finding = [&](Finding finding) { watch->add_from_property(std::move(finding)); };
-  run.played = play(watched, script, {.device = device_name(), .describe = true, .on_finding = on_finding});
+  run.played = play(watched, script,
+                    {.device = device_name(),
+                     .describe = true,
+                     .on_finding = on_finding,
+                     .trace_element = device::add_last_store});
   run.observed = watch->finish();
   if (run.observed.over_memory_cap) run.played.status = CaseStatus::Skipped;
   return run;

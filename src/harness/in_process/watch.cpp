@@ -111,7 +111,7 @@ void Watch::add_from_property(Finding finding) {
   const std::lock_guard lock(device::core_mutex());
   if (device::case_summary().explains_host_failures() || !observed_.refusal.empty()) return;
   device::resolve_host_frames(finding);
-  if (!finding.host_side) {
+  if (!finding.host_side && finding.kernel.empty()) {
     finding.kernel = device::last_kernel();
     finding.launch = device::last_launch_shape();
   }

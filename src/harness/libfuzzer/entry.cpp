@@ -23,12 +23,14 @@ Fuzzer* fuzzer = nullptr;
 /// The threads that the program had before libFuzzer started its own, until the first input.
 std::optional<std::vector<device::HostThread>> program_threads;
 
-/// libFuzzer's thread that watches memory can neither wake a kernel nor touch pinned memory.
+/// libFuzzer's thread that watches memory and its signal handlers neither wake a kernel nor touch pinned
+/// memory.
 void note_libfuzzers_threads() {
   if (!program_threads) return;
   for (const device::HostThread thread : device::other_program_threads())
     device::set_own_thread(thread, std::ranges::count(*program_threads, thread) == 0);
   program_threads.reset();
+  device::adopt_signal_handlers();
 }
 
 using FilesByDevice = std::map<std::string, std::vector<std::string>>;

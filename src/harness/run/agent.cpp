@@ -47,6 +47,14 @@ void share_device_failure() {
 }
 
 void on_finding(Finding finding) {
+  if (finding.unproven && finding.host_side) {
+    const SourceFrame* frame = blamed_frame(finding.sites.front());
+    const SourceFrame& kernel = finding.sites.back().stack.front();
+    const SourceFrame& place = frame != nullptr && frame->line != 0 ? *frame : kernel;
+    refuse(fmt::format(
+        "{}:{}: {}, and is not provably stuck; if it only needs longer, raise --instruction-budget",
+        place.file, place.line, finding.message));
+  }
   if (finding.unproven) {
     refuse(
         fmt::format("kernel {} has not ended after {} warp instructions, and is not provably stuck; if it "

@@ -59,13 +59,14 @@ void report_crash(int signal) {
   is_on_a_small_stack() ? std::thread(report).join() : report();
 }
 
-void on_fatal_signal(int signal, siginfo_t* info, void* /*context*/) {
+void on_fatal_signal(int signal, siginfo_t* info, void* context) {
   fatal_signal = signal;
   if (watched->is_watched()) {
     if (device::is_own_stack_overflow(*info)) refuse(std::string(device::kOutOfStack));
     if (device::case_summary().explains_host_failures()) {
       watched->shared().device_failed = watched->shared().cut_short = true;
     } else {
+      const device::CallerOfBadJump caller(*info, context);
       report_crash(signal);
     }
     watched->leave_at_once();

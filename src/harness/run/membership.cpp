@@ -9,6 +9,7 @@
 #include <thread>
 #include <utility>
 
+#include <pthread.h>
 #include "cuda/loader/detour.hpp"
 #include "cuda/loader/rendezvous.hpp"
 #include "support/errors.hpp"
@@ -52,12 +53,14 @@ Membership* Membership::join() {
     fmt::print(stderr, "warpfuzz: {}\n", message);
     std::_Exit(2);
   }
+  // A forked child takes a place of its own. Asking for the process id at each launch would cost more.
+  pthread_atfork(nullptr, nullptr, [] { membership->member_ = nullptr; });
   detour(c_library_function("_exit"), leave_and_exit);
   return membership;
 }
 
 Member& Membership::member() {
-  if (member_ != nullptr && is_watched()) return *member_;
+  if (member_ != nullptr) return *member_;
   auto* const free =
       std::ranges::find_if(shared_.members, [](Member& place) { return !place.is_taken.exchange(true); });
   if (free == shared_.members.end())

@@ -50,6 +50,7 @@ class Supervisor {
     count_work();
     if (outcome_.interrupted) add_refusal("interrupted");
     if (!outcome_.interrupted && !timed_out_) name_killed_members();
+    blame_unset_downloads();
     name_unchecked_work();
     return outcome_;
   }
@@ -116,11 +117,28 @@ class Supervisor {
         case EventKind::Finding: findings.push_back(std::move(event.finding)); break;
         case EventKind::Refusal: add_refusal(event.finding.message); break;
         case EventKind::Question: answer(event); break;
-        case EventKind::Tolerated: log_.add_tolerated(event.finding); break;
+        case EventKind::Tolerated: take_tolerated(std::move(event.finding)); break;
         case EventKind::DeathTest: ++outcome_.death_tests; break;
       }
     }
     report(findings);
+  }
+
+  void take_tolerated(Finding finding) {
+    log_.add_tolerated(finding);
+    if (finding.label == kUnsetDownloadTolerance) unset_downloads_.push_back(std::move(finding));
+  }
+
+  /// Unset bytes in a program's results are the likeliest cause of a failure that nothing else explains.
+  void blame_unset_downloads() {
+    if (outcome_.program_status == 0 || !outcome_.findings.empty() || !outcome_.refusals.empty() ||
+        outcome_.interrupted)
+      return;
+    for (Finding& finding : unset_downloads_) {
+      finding.message += fmt::format(", and the program then ended with status {}", outcome_.program_status);
+      finding.label = finding.sites.front().role;
+    }
+    report(unset_downloads_);
   }
 
   void answer(const Event& question) {
@@ -221,6 +239,7 @@ class Supervisor {
   Exchange exchange_;
   Program program_;
   Outcome outcome_;
+  std::vector<Finding> unset_downloads_;
   bool timed_out_ = false;
   bool shows_progress_ = isatty(STDERR_FILENO) != 0;
   double next_progress_ = kSecondsBeforeProgress;

@@ -11,7 +11,9 @@
 #include <utility>
 
 #include "device/control.hpp"
+#include "device/host_frames/call_stack.hpp"
 #include "device/host_frames/symbolizer.hpp"
+#include "device/host_threads.hpp"
 #include "device/stack_overflow.hpp"
 
 namespace warpfuzz {
@@ -92,7 +94,10 @@ void write_record(int signal, bool out_of_stack = false) {
 }
 
 void on_fatal_signal(int signal, siginfo_t* info, void* context) {
-  write_record(signal, device::is_own_stack_overflow(*info));
+  {
+    const device::CallerOfBadJump caller(*info, context);
+    write_record(signal, device::is_own_stack_overflow(*info));
+  }
   const struct sigaction& previous = handler_state->previous[signal];
   if ((previous.sa_flags & SA_SIGINFO) != 0) previous.sa_sigaction(signal, info, context);
   // Dying of the signal would write a core file for every failing case.
@@ -118,6 +123,7 @@ void record_crashes_in(CrashRecord& record) {
   action.sa_sigaction = on_fatal_signal;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   for (const int signal : kFatalSignals) sigaction(signal, &action, &handler_state->previous[signal]);
+  device::adopt_signal_handlers();
   record_exit_calls();
 }
 

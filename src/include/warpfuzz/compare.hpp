@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <memory>
 #include "warpfuzz/case.hpp"
 #include "warpfuzz/detail/halves.hpp"
 #include "warpfuzz/text.hpp"
@@ -15,6 +16,11 @@
 /// Operands are single values, or sequences with `size()` and `[]`, such as `std::vector` and `Output`. If
 /// one has a `shape().cols`, as `Output` has, the report draws the wrong elements in rows of that length.
 namespace warpfuzz {
+
+/// Has the next `Case::fail` name the kernel line and the thread that stored these bytes. They must lie where
+/// a download has put them, or in pinned or managed memory. The comparisons below call it themselves.
+void note_wrong_element(Case& c, const volatile void* element, size_t bytes);
+
 namespace detail {
 
 template <typename T, typename = void>
@@ -97,6 +103,12 @@ bool compare(Case& c, std::string_view label, const Expected& expected, const Ac
     if (!matches(i)) mismatch.add(i);
   }
   if (mismatch.count == 0) return true;
+  if constexpr (!kIsSequence<Actual>) {
+    note_wrong_element(c, std::addressof(actual), sizeof(Actual));
+  } else if constexpr (std::is_lvalue_reference_v<decltype(actual[0])>) {
+    const auto& wrong = actual[static_cast<decltype(actual.size())>(mismatch.first)];
+    note_wrong_element(c, std::addressof(wrong), sizeof wrong);
+  }
   report_mismatch(c, label, mismatch, show_expected(mismatch.first), to_text(element(actual, mismatch.first)),
                   place);
   return false;

@@ -67,6 +67,7 @@ void add_finding(Json& json, const Finding& finding) {
     json["launch"]["block"] = encode(finding.launch->block);
     json["launch"]["dynamic_shared_bytes"] = finding.launch->dynamic_shared_bytes;
   }
+  set_unless_default(json, "arguments", finding.arguments);
   for (const Site& site : finding.sites) json["sites"].push_back(encode(site));
 }
 
@@ -162,7 +163,8 @@ Finding decode_finding(const Json& json) {
                      .host_side = json.value("host_side", false),
                      .unproven = json.value("unproven", false),
                      .memory = json.value("memory", ""),
-                     .survived = json.value("survived", false)};
+                     .survived = json.value("survived", false),
+                     .arguments = json.value("arguments", std::vector<std::string>())};
   if (json.contains("barrier_gap")) {
     const Json& gap = json.at("barrier_gap");
     finding.gap = {gap.at("function").get<std::string>(), count_of<uint32_t>(gap.at("first_line")),

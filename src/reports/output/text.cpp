@@ -45,6 +45,13 @@ std::string launch_text(const Finding& finding) {
   return fmt::format("{} <<<{}, {}{}>>>", name, extent_text(launch.grid), extent_text(launch.block), shared);
 }
 
+std::string arguments_text(const Finding& finding) {
+  std::string text;
+  for (size_t i = 0; i < finding.arguments.size(); ++i)
+    text += fmt::format("{}: {}\n", i + 1, finding.arguments[i]);
+  return text;
+}
+
 std::string frame_text(const SourceFrame& frame, const std::string& implied_namespace) {
   std::string function = plain_function_name(frame.function);
   if (function.starts_with(implied_namespace)) function.erase(0, implied_namespace.size());
@@ -188,6 +195,8 @@ std::vector<Fact> facts_of(const ReportedFinding& reported) {
     if (!value.empty()) facts.push_back({name, std::move(value)});
   };
   add("kernel", launch_text(finding));
+  // A property's input says the same in its own terms.
+  if (reported.input.empty()) add("arguments", arguments_text(finding));
   add("input", join(reported.input, "\n"));
   add("expected", finding.expected);
   add("actual", finding.actual);

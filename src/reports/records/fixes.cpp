@@ -23,6 +23,8 @@ CheckConfiguration configuration_of(const std::string& gpu, const Words& options
                                     const CheckSet& checks = {}) {
   CheckConfiguration configuration = {!gpu.empty(), checks,
                                       std::ranges::count(options, "--report-same-value-stores") > 0};
+  configuration.checks.strict = std::ranges::count(options, "--strict") > 0;
+  configuration.report_same_value_stores |= configuration.checks.strict;
   for (size_t i = 1; i < options.size(); ++i) {
     const std::string& value = options[i];
     if (options[i - 1] == "--gpus")
@@ -75,7 +77,8 @@ bool ran_its_kernel(const Retrial& retrial, const Finding& finding) {
 
 bool could_show(FindingKind kind, const CheckConfiguration& then, const CheckConfiguration& now) {
   const bool lets_it_through =
-      kind == FindingKind::DataRace && then.report_same_value_stores && !now.report_same_value_stores;
+      (kind == FindingKind::DataRace && then.report_same_value_stores && !now.report_same_value_stores) ||
+      (then.checks.strict && !now.checks.strict);
   return now.checks.has(kind) && now.on_gpu == then.on_gpu && now.gpus == then.gpus && !lets_it_through;
 }
 

@@ -42,7 +42,7 @@ void strengthen_guesses(const std::vector<IrInstruction*>& code, size_t register
     if (!guess.is_register()) continue;
     for (IrInstruction* ir : std::exchange(definitions[guess.slot], {})) {
       Instruction& in = ir->instruction;
-      if (in.memory.reads) in.memory.strong = true;
+      if (in.memory.reads && !in.memory.strong) in.memory.strong = in.memory.is_guess = true;
       guesses.insert(guesses.end(), ir->inputs.begin(), ir->inputs.begin() + in.data_inputs);
     }
   }
@@ -50,15 +50,15 @@ void strengthen_guesses(const std::vector<IrInstruction*>& code, size_t register
 
 }  // namespace
 
-void allow_atomic_idioms(FlowGraph& graph, const Function& function) {
+void allow_atomic_idioms(FlowGraph& graph, const Function& function, bool strict) {
   std::vector<IrInstruction*> code;
   for (BasicBlock& block : graph.blocks) {
     for (IrInstruction& ir : block.code) code.push_back(&ir);
   }
-  strengthen_guesses(code, graph.register_bytes.size(), function);
+  if (!strict) strengthen_guesses(code, graph.register_bytes.size(), function);
   for (IrInstruction* ir : code) {
     MemoryUse& use = ir->instruction.memory;
-    if (use.strong && use.reads && use.bytes == kWordBytes) use.spare_bytes = kWordBytes - 1;
+    use.may_overhang = use.strong && use.reads && use.bytes == kWordBytes;
   }
 }
 

@@ -4,6 +4,8 @@
 
 #include <optional>
 
+#include "backend/emulator/checks/hoisted_loads.hpp"
+#include "backend/emulator/execution/coalesced_access.hpp"
 #include "backend/emulator/execution/launch.hpp"
 
 namespace warpfuzz::checks {
@@ -21,6 +23,7 @@ struct Owner {
   int64_t offset = 0;
   uint64_t size = 0;
   const Allocation* allocation = nullptr;
+  bool is_local = false;
 };
 
 std::optional<Owner> shared_owner(const Warp& warp, uint64_t address) {
@@ -41,7 +44,7 @@ std::optional<Owner> local_owner(const Warp& warp, uint64_t address) {
   range.end = std::min(range.end, warp.frame->stack_base + warp.frame->function->stack_bytes);
   if (range.end <= range.begin) return std::nullopt;
   return Owner{fmt::format("a {}-byte local array", range.size()),
-               static_cast<int64_t>(local - local_address(object, range.begin)), range.size()};
+               static_cast<int64_t>(local - local_address(object, range.begin)), range.size(), nullptr, true};
 }
 
 std::optional<Owner> owner_of(const Warp& warp, uint64_t address) {
@@ -101,10 +104,17 @@ std::string describe_fault(FindingKind kind, const Owner& owner, const MemoryUse
         "which is on device {}; the kernel runs on device {}, which has not been given access to it",
         owner.allocation->origin.device, launch.device);
   }
+  if (kind == FindingKind::Misaligned && owner.offset % use.bytes == 0 && owner.allocation == nullptr) {
+    return fmt::format("which itself is not aligned to {0} bytes; declare it with __align__({0})", use.bytes);
+  }
   if (kind == FindingKind::Misaligned) return fmt::format("which is not aligned to {} bytes", use.bytes);
   if (owner.offset < 0 || static_cast<uint64_t>(owner.offset) + use.bytes - use.spare_bytes > owner.size)
     return describe_miss(owner, use.bytes);
-  return owner.allocation != nullptr ? "which is read-only" : "by an instruction for global memory";
+  if (owner.allocation != nullptr)
+    return owner.allocation->origin.kind == MemoryKind::Variable ? "which is constant memory"
+                                                                 : "which is read-only";
+  return owner.is_local && use.is_atomic ? "but local memory has no atomics"
+                                         : "by an instruction for global memory";
 }
 
 /// A fault that has been met before has been accepted, and an address that poison made is the effect of one.
@@ -113,7 +123,7 @@ bool is_new_fault(const Warp& warp, const Instruction& in, FindingKind kind) {
   if (launch.steered_by_poison == &in) return false;
   const Place place = place_of(in, warp.frame);
   // A kind that is on for the run is off only in a kernel that is merely executed.
-  if (!launch.checks.has(kind)) launch.machine.reporter.tolerate(launch, "excluded-kernel", kind, place, in);
+  if (!launch.checks.has(kind)) launch.machine.reporter.count(launch, "excluded-kernel", kind, place, in);
   return launch.machine.reporter.is_new(launch, kind, place);
 }
 
@@ -127,6 +137,17 @@ std::string describe_address(const Warp& warp, uint64_t address, Finding& findin
   return fmt::format("offset {} of {}", owner->offset, owner->description);
 }
 
+bool tolerates_overhang(const Access& access, uint32_t lane) {
+  const uint64_t address = access.address(lane);
+  if (!access.use.may_overhang || address % access.use.bytes != 0) return false;
+  const Launch& launch = *access.warp.launch;
+  const MemoryObject* object = shared_or_global_object(access.warp, access.use, address);
+  const bool starts_inside = object != nullptr && object->contains(address, 1);
+  return starts_inside && launch.machine.reporter.tolerate(
+                              launch, "atomic-on-part-of-a-word", FindingKind::OutOfBounds,
+                              place_of(access.instruction, access.warp.frame), access.instruction);
+}
+
 void report_bad_address(const Access& access, uint32_t lane) {
   const Warp& warp = access.warp;
   const uint64_t address = access.address(lane);
@@ -138,6 +159,7 @@ void report_bad_address(const Access& access, uint32_t lane) {
   finding.message = fmt::format("{}-byte {} at {}{}", access.use.bytes, verb_of(access.use),
                                 describe_address(warp, address, finding),
                                 owner ? ", " + describe_fault(kind, *owner, access.use, *warp.launch) : "");
+  note_if_hoisted(access.instruction, finding);
   warp.launch->machine.reporter.fault(
       *warp.launch, std::move(finding),
       kind == FindingKind::Misaligned ? LaunchStatus::MisalignedAddress : LaunchStatus::IllegalAddress);

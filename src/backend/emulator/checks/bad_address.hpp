@@ -7,6 +7,8 @@
 /// `out-of-bounds`, `use-after-free` and `misaligned`.
 namespace warpfuzz::checks {
 
+/// Whether a lane's access is an atomic on the last bytes of an object, and is let through.
+bool tolerates_overhang(const emulator::Access& access, uint32_t lane);
 /// Works out what is wrong with one lane's address, and reports it. Both end the launch, unless the user has
 /// accepted the fault.
 void report_bad_address(const emulator::Access& access, uint32_t lane);

@@ -26,7 +26,14 @@ bool supersedes(Stamp later, Stamp earlier) {
 }
 
 uint32_t flags_of(const MemoryUse& use) {
-  return use.strong ? StampStrong | (use.scope == Scope::Block ? StampBlockScope : 0) : 0;
+  return use.strong && !use.is_volatile_data ? StampStrong | (use.scope == Scope::Block ? StampBlockScope : 0)
+                                             : 0;
+}
+
+bool may_be_stale(const MemoryUse& use) { return !use.writes && !use.strong && !use.bypasses_l1; }
+
+bool is_plain_store(Stamp stamp) {
+  return (stamp & (StampWrite | StampStrong | StampInFlight)) == StampWrite;
 }
 
 PlainOrder plain_order(const StampFormat& format, const Block& block) {
@@ -69,6 +76,7 @@ RaceDetector::RaceDetector(Launch& launch, bool wants_footprint)
     : launch_(launch),
       format_(launch.shape.grid.volume(), launch.kernel.memory_sites.size()),
       reports_(launch.checks.has(FindingKind::DataRace)),
+      has_guesses_(reports_ && launch.kernel.has_guesses),
       wants_footprint_(wants_footprint),
       global_histories_(launch.machine.memory.meter(), format_) {}
 
@@ -95,6 +103,9 @@ void RaceDetector::record(const Visit& visit, LaneMask lanes, LaneMask changed) 
   AccessHistory& history = access.page->history;
   MemoryMeter& meter = launch_.machine.memory.meter();
   const bool writes = (visit.lane_zero & StampWrite) != 0;
+  history.has_write |= writes;
+  if (access.use.non_coherent && history.has_write && visit.doubtful == nullptr && reports_)
+    judge_non_coherent_load(visit);
   require_cells(meter, *access.page, writes ? history.last_write : history.others[0]);
   const bool plain = (visit.lane_zero & (StampStrong | StampDoubtful | StampInFlight)) == 0;
   const PlainOrder order = plain_order(format_, *access.warp.block);
@@ -116,29 +127,76 @@ void RaceDetector::record(const Visit& visit, LaneMask lanes, LaneMask changed) 
   }
 }
 
-bool RaceDetector::is_ordered(Stamp earlier, const Warp& warp, uint32_t lane) const {
+bool RaceDetector::is_ordered(Stamp earlier, const Warp& warp, uint32_t lane, bool may_be_stale) const {
   return (earlier & StampInFlight) == 0 &&
-         launch_.records.order.precedes(format_.time_of(earlier, warp.block->ordinal), warp, lane);
+         launch_.records.order.precedes(format_.time_of(earlier, warp.block->ordinal), warp, lane,
+                                        may_be_stale);
 }
 
-bool RaceDetector::may_overlap(Stamp earlier, Stamp later, bool changed) const {
+bool RaceDetector::is_guess(Stamp stamp) const {
+  return (stamp & StampWrite) == 0 &&
+         launch_.kernel.memory_sites[format_.site_of(stamp)].instruction->memory.is_guess;
+}
+
+bool RaceDetector::may_overlap(Stamp earlier, Stamp later) const {
   if (((earlier | later) & StampWrite) == 0) return true;
-  if ((earlier & later & StampStrong) != 0)
-    return ((earlier | later) & StampBlockScope) == 0 || format_.distance(earlier, later) < 3;
-  const bool both_plain_stores =
-      (earlier & later & StampWrite) != 0 && ((earlier | later) & StampStrong) == 0;
-  return both_plain_stores && !changed && !launch_.machine.options.report_same_value_stores;
+  return (earlier & later & StampStrong) != 0 &&
+         (((earlier | later) & StampBlockScope) == 0 || format_.distance(earlier, later) < 3);
+}
+
+/// Threads that store one value may also read it back. A cell cannot remember all who stored, so a reader
+/// counts as one of them if any of its warp did.
+bool RaceDetector::is_among_equal_stores(const Visit& visit, uint32_t lane, uint32_t cell, Stamp earlier,
+                                         bool changed) const {
+  const Stamp own = visit.stamp(lane);
+  if (launch_.machine.options.report_same_value_stores || changed || ((own | earlier) & StampStrong) != 0)
+    return false;
+  if ((own & earlier & StampWrite) != 0) return true;
+  Page& page = *visit.access.page;
+  const Warp& warp = visit.access.warp;
+  int stores = 0;
+  bool has_unordered_store = false;
+  bool reader_has_stored = false;
+  for_each_stamp(page, cell << page.history.shift, 1U << page.history.shift, [&](Stamp stamp) {
+    if (!is_plain_store(stamp)) return;
+    const bool ordered = is_ordered(stamp, warp, lane);
+    ++stores;
+    has_unordered_store |= !ordered;
+    reader_has_stored |= ordered || format_.distance(stamp, own) < 2;
+  });
+  // An earlier read was ordered after that other store of this value, or has been found to race with it.
+  return (own & StampWrite) != 0 ? has_unordered_store
+                                 : is_plain_store(earlier) && stores > 1 && reader_has_stored;
+}
+
+/// A write that is not ordered before the load is an ordinary race, and is found as one.
+void RaceDetector::judge_non_coherent_load(const Visit& visit) {
+  const Access& access = visit.access;
+  const AccessHistory& history = access.page->history;
+  for (const uint32_t lane : each_lane(history.last_write ? access.lanes : 0)) {
+    for (uint32_t part = 0; part < visit.bytes >> history.shift; ++part) {
+      const uint32_t cell = visit.first_cell(lane) + part;
+      const Stamp write = history.last_write[cell];
+      if (write != 0 && is_ordered(write, access.warp, lane, true))
+        report(access.warp, visit.stamp(lane), write, access.page->address + (cell << history.shift),
+               Conflict::NonCoherent);
+    }
+  }
 }
 
 void RaceDetector::judge_cell(const Visit& visit, uint32_t lane, uint32_t cell, bool changed) {
   Page& page = *visit.access.page;
   const Stamp own = visit.stamp(lane);
+  const bool is_stale = may_be_stale(visit.access.use);
   for_each_stamp(page, cell << page.history.shift, 1U << page.history.shift, [&](Stamp& earlier) {
     if (earlier == 0) return;
-    if (is_ordered(earlier, visit.access.warp, lane)) {
+    if (is_ordered(earlier, visit.access.warp, lane, is_stale)) {
       if (supersedes(own, earlier)) earlier = 0;
-    } else if (reports_ && !may_overlap(earlier, own, changed)) {
-      on_conflict(visit, lane, cell, earlier);
+    } else if (reports_ && !may_overlap(earlier, own)) {
+      on_conflict(visit, lane, cell, earlier, changed);
+    } else if (has_guesses_ && (visit.access.use.is_guess ? (earlier & StampWrite) != 0
+                                                          : (own & StampWrite) != 0 && is_guess(earlier))) {
+      report(visit.access.warp, own, earlier, page.address + (cell << page.history.shift), Conflict::Guess);
     }
   });
   const Stamp other = (own & StampWrite) != 0 ? std::exchange(page.history.last_write[cell], own) : own;
@@ -161,22 +219,31 @@ DoubtfulLoad::Lane* RaceDetector::find_doubtful(Stamp stamp, const Warp& observe
   return nullptr;
 }
 
-void RaceDetector::on_conflict(const Visit& visit, uint32_t lane, uint32_t cell, Stamp earlier) {
+void RaceDetector::on_conflict(const Visit& visit, uint32_t lane, uint32_t cell, Stamp earlier,
+                               bool changed) {
   const Page& page = *visit.access.page;
   const uint32_t offset = cell << page.history.shift;
-  if (visit.doubtful != nullptr) {
+  const Warp& warp = visit.access.warp;
+  if (launch_.records.order.was_acknowledged(format_.time_of(earlier, warp.block->ordinal), warp, lane)) {
+    if ((earlier & StampDoubtful) == 0)
+      report(warp, visit.stamp(lane), earlier, page.address + offset, Conflict::Acknowledged);
+  } else if (is_among_equal_stores(visit, lane, cell, earlier, changed)) {
+    report(visit.access.warp, visit.stamp(lane), earlier, page.address + offset, Conflict::EqualStores);
+  } else if (visit.doubtful != nullptr) {
     visit.doubtful->lanes[lane].rival = earlier;
   } else if ((earlier & StampDoubtful) == 0) {
-    report(visit.access.warp, visit.stamp(lane), earlier, page.address + offset);
+    const bool is_flagged = may_be_stale(visit.access.use) && is_ordered(earlier, visit.access.warp, lane);
+    report(visit.access.warp, visit.stamp(lane), earlier, page.address + offset,
+           is_flagged ? Conflict::NotAcquired : Conflict::Unordered);
   } else if (DoubtfulLoad::Lane* load = find_doubtful(earlier, visit.access.warp, page, offset)) {
     load->rival = visit.stamp(lane);
   }
 }
 
-void RaceDetector::report(const Warp& warp, Stamp own, Stamp other, uint64_t address) {
+void RaceDetector::report(const Warp& warp, Stamp own, Stamp other, uint64_t address, Conflict conflict) {
   // The lanes of a warp mostly race alike, one after another.
-  const std::tuple race(format_.site_of(own), format_.site_of(other), address >> kPageShift);
-  if (std::exchange(last_race_, race) != race) report_race(warp, format_, own, other, address);
+  const std::tuple race(format_.site_of(own), format_.site_of(other), address >> kPageShift, conflict);
+  if (std::exchange(last_race_, race) != race) report_race(warp, format_, own, other, address, conflict);
 }
 
 void RaceDetector::record_doubtful(const Access& access, const Operand& value, uint32_t element) {
@@ -208,9 +275,11 @@ void RaceDetector::record_doubtful(const Access& access, const Operand& value, u
 bool RaceDetector::on_coalesced_access(const Warp& warp, const Instruction& in,
                                        const CoalescedAccess& coalesced) {
   if (!reports_ && (coalesced.is_shared || !wants_footprint_)) return true;
-  const AccessHistory& history = coalesced.page->history;
+  AccessHistory& history = coalesced.page->history;
+  if (in.memory.non_coherent && history.has_write) return false;
   if (history.form == HistoryForm::None) start_rows_for(in, coalesced);
   if (history.form != HistoryForm::Rows || 1U << history.shift != in.memory.bytes) return false;
+  history.has_write |= in.memory.writes;
   const uint32_t cell = coalesced.offset >> history.shift;
   const uint64_t cells = low_bits(coalesced.lane_count) << (cell % kWarpSize);
   const uint64_t step = format_.lane_step();

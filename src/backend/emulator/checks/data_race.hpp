@@ -6,6 +6,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/emulator/checks/global_histories.hpp"
+#include "backend/emulator/checks/race_finding.hpp"
 #include "backend/emulator/checks/stamp.hpp"
 
 namespace warpfuzz::emulator {
@@ -51,20 +52,26 @@ class RaceDetector {
   void record_doubtful(const emulator::Access& access, const emulator::Operand& value, uint32_t element);
   void confirm_cell(const emulator::Warp& warp, uint32_t lane, const DoubtfulLoad::Lane& load, uint32_t cell);
   void judge_cell(const Visit& visit, uint32_t lane, uint32_t cell, bool changed);
-  bool is_ordered(Stamp earlier, const emulator::Warp& warp, uint32_t lane) const;
-  bool may_overlap(Stamp earlier, Stamp later, bool changed) const;
-  void on_conflict(const Visit& visit, uint32_t lane, uint32_t cell, Stamp earlier);
+  bool is_ordered(Stamp earlier, const emulator::Warp& warp, uint32_t lane, bool may_be_stale = false) const;
+  bool is_guess(Stamp stamp) const;
+  bool may_overlap(Stamp earlier, Stamp later) const;
+  bool is_among_equal_stores(const Visit& visit, uint32_t lane, uint32_t cell, Stamp earlier,
+                             bool changed) const;
+  void judge_non_coherent_load(const Visit& visit);
+  void on_conflict(const Visit& visit, uint32_t lane, uint32_t cell, Stamp earlier, bool changed);
   DoubtfulLoad::Lane* find_doubtful(Stamp stamp, const emulator::Warp& observer, const emulator::Page& page,
                                     uint32_t offset);
-  void report(const emulator::Warp& warp, Stamp own, Stamp other, uint64_t address);
+  void report(const emulator::Warp& warp, Stamp own, Stamp other, uint64_t address,
+              Conflict conflict = Conflict::Unordered);
 
   emulator::Launch& launch_;
   StampFormat format_;
   bool reports_;
+  bool has_guesses_;
   bool wants_footprint_;
   GlobalHistories global_histories_;
-  /// The last race is known by its two sites and its page.
-  std::tuple<uint32_t, uint32_t, uint64_t> last_race_;
+  /// The last race is known by its two sites, its page and its sort.
+  std::tuple<uint32_t, uint32_t, uint64_t, Conflict> last_race_;
 };
 
 }  // namespace warpfuzz::checks

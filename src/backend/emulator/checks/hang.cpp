@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 #include <utility>
 
@@ -23,81 +22,23 @@ constexpr uint64_t kTimePerReading = 10'000;
 /// Five hours of nanoseconds.
 constexpr uint64_t kLongestTimeout = uint64_t{1} << 44;
 
-const uint32_t* register_words(const Frame& frame) { return frame.registers[0].data(); }
-
-/// The lanes that a word of a frame's registers belongs to, as a mask for that word.
-uint32_t live_bits(const Frame& frame, size_t word) {
-  const FrameLayout& layout = frame.function->frame;
-  const size_t offset = word * sizeof(uint32_t);
-  if (offset >= layout.predicate_offset) return frame.lanes;
-  return has_lane(frame.lanes, (offset < layout.narrow_offset ? word / 2 : word) % kWarpSize) ? ~0U : 0;
-}
-
-void append_frame(Warp& warp, const Frame& frame, std::vector<uint32_t>& state) {
-  const size_t words = frame.function->frame.bytes / sizeof(uint32_t);
-  for (size_t word = 0; word < words; ++word) {
-    state.push_back(register_words(frame)[word] & live_bits(frame, word));
-  }
-  const uint32_t bytes = frame.function->stack_bytes;
-  for (const uint32_t lane : each_lane(bytes == 0 ? 0 : frame.lanes)) {
-    const size_t start = state.size();
-    state.resize(start + round_up(bytes, sizeof(uint32_t)) / sizeof(uint32_t));
-    std::memcpy(&state[start], warp.stacks.page().data + warp.stacks.position(lane, frame.stack_base), bytes);
-  }
-}
-
-/// All that a warp's future depends on, but shared and global memory. The running frame's registers come
-/// first.
-std::vector<uint32_t> state_of(Warp& warp) {
-  std::vector<LaneGroup> groups = warp.parked;
-  std::ranges::sort(groups, {}, &LaneGroup::lanes);
-  groups.insert(groups.begin(), {warp.frame, warp.next, warp.active});
-  std::vector<uint32_t> state;
-  std::vector<const Frame*> seen;
-  const auto append_position = [&](const Instruction* in) {
-    state.push_back(static_cast<uint32_t>(reinterpret_cast<uintptr_t>(in)));
-  };
-  for (const LaneGroup& group : groups) {
-    for (const Frame* frame = group.frame; frame != nullptr && std::ranges::count(seen, frame) == 0;
-         frame = frame->caller) {
-      seen.push_back(frame);
-      append_frame(warp, *frame, state);
-      append_position(frame->caller != nullptr ? frame->call : nullptr);
-    }
-    append_position(group.next);
-    state.insert(state.end(), {group.lanes, static_cast<uint32_t>(group.wait)});
-  }
-  return state;
-}
-
-bool has_recurred(Warp& warp, LoopWatch& watch) {
-  const Frame& frame = *warp.frame;
-  const bool telltale_is_register = watch.telltale * sizeof(uint32_t) < frame.function->frame.bytes;
-  if (telltale_is_register && (register_words(frame)[watch.telltale] & live_bits(frame, watch.telltale)) !=
-                                  watch.snapshot[watch.telltale]) {
-    return false;
-  }
-  const std::vector<uint32_t> state = state_of(warp);
-  if (state == watch.snapshot) return true;
-  watch.telltale = std::min<size_t>(std::ranges::mismatch(state, watch.snapshot).in1 - state.begin(),
-                                    watch.snapshot.size() - 1);
-  return false;
-}
-
-/// The outermost loop is the one to blame, wherever in it the cycle was noticed.
-void note_loop(const Warp& warp, const Instruction& branch, LoopWatch& watch) {
-  const uint32_t depth = warp.frame->depth;
-  if (watch.widest != nullptr &&
-      (depth != watch.widest_depth ? depth > watch.widest_depth
-                                   : branch.function != watch.widest->function || &branch <= watch.widest))
-    return;
-  watch.widest = &branch;
-  watch.widest_depth = depth;
-}
-
 /// The statement that called the group's function, which tells the uses of a function apart.
 uint32_t call_of(const LaneGroup& group) {
   return group.frame->caller == nullptr ? 0 : group.frame->call->statement;
+}
+
+/// Splits lanes that wait in a collective by the masks that they gave it.
+std::vector<LaneGroup> split_by_mask(Warp& warp, const LaneGroup& group) {
+  if (group.wait != Wait::Collective) return {group};
+  warp.bind(*group.frame);
+  const uint32_t* masks = warp.values<uint32_t>(group.waiting_in().inputs[1]);
+  std::vector<LaneGroup> parts;
+  for (LaneMask rest = group.lanes; rest != 0; rest &= ~parts.back().lanes) {
+    parts.push_back(group);
+    parts.back().lanes =
+        rest & lanes_where([&](uint32_t lane) { return masks[lane] == masks[first_lane(rest)]; });
+  }
+  return parts;
 }
 
 Site group_site(Warp& warp, const LaneGroup& group) {
@@ -108,13 +49,18 @@ Site group_site(Warp& warp, const LaneGroup& group) {
   };
   const LoopWatch& watch = warp.records.loops;
   if (group.wait == Wait::None)
-    return watch.widest != nullptr ? site("looping", *watch.widest) : site("running", *group.next);
+    return watch.outermost.branch != nullptr ? site("looping", *watch.outermost.branch)
+                                             : site("running", *group.next);
   const Instruction& in = group.waiting_in();
   if (group.wait == Wait::Barrier) return site(fmt::format("waiting at barrier {}", group.barrier), in);
-  warp.bind(*group.frame);
-  return site(fmt::format("waiting in {} with mask {:#010x}", mnemonic_of(in),
-                          warp.values<uint32_t>(in.inputs[1])[first_lane(group.lanes)]),
-              in);
+  const std::vector<LaneGroup> parts = split_by_mask(warp, group);
+  std::string doing = fmt::format("waiting in {} with", mnemonic_of(in));
+  for (const LaneGroup& part : parts) {
+    doing += fmt::format("{} mask {:#010x}", &part == parts.data() ? "" : ",",
+                         warp.values<uint32_t>(in.inputs[1])[first_lane(part.lanes)]);
+    if (parts.size() > 1) doing += fmt::format(" ({})", describe_lanes(part.lanes));
+  }
+  return site(doing, in);
 }
 
 /// Who is where, one site for each place. Loops come first, then collectives, each in the order of the code,
@@ -127,7 +73,7 @@ std::vector<Site> whereabouts(std::span<Block* const> blocks) {
       std::vector<LaneGroup> groups;
       for (LaneGroup group : warp.parked) {
         if ((group.lanes & warp.records.loops.repeating) != 0 ||
-            (group.wait == Wait::Barrier && warp.records.loops.widest != nullptr))
+            (group.wait == Wait::Barrier && warp.records.loops.outermost.branch != nullptr))
           group.wait = Wait::None;
         const auto twin = std::ranges::find_if(groups, [&](const LaneGroup& other) {
           return other.next == group.next && other.wait == group.wait && call_of(other) == call_of(group);
@@ -135,9 +81,9 @@ std::vector<Site> whereabouts(std::span<Block* const> blocks) {
         (twin == groups.end() ? groups.emplace_back(group) : *twin).lanes |= group.lanes;
       }
       for (const LaneGroup& group : groups) {
-        const Instruction* widest = warp.records.loops.widest;
+        const Instruction* loop = warp.records.loops.outermost.branch;
         const Instruction& in = group.wait != Wait::None ? group.waiting_in()
-                                : widest != nullptr      ? *widest
+                                : loop != nullptr        ? *loop
                                                          : *group.next;
         const Place place{group.wait, in.function->syntax->name, in.statement, call_of(group)};
         if (!places.contains(place)) places.emplace(place, group_site(warp, group));
@@ -178,13 +124,13 @@ void report_deadlock(Block& block) {
 void HangDetector::on_backward_branch(Warp& warp, const Instruction& branch) const {
   if (events() != events_) return;
   LoopWatch& watch = warp.records.loops;
-  note_loop(warp, branch, watch);
+  watch.outermost.note(warp, branch);
   if ((warp.active & ~watch.repeating) != 0 && watch.snapshot_at == nullptr) {
-    watch.snapshot = state_of(warp);
+    watch.snapshot = state_at(warp, branch);
     watch.snapshot_at = &branch;
-    watch.telltale = 0;
+    watch.telltale = LoopWatch::kNoTelltale;
     watch.ran_before_snapshot |= std::exchange(watch.ran, warp.active);
-  } else if (watch.snapshot_at == &branch && has_recurred(warp, watch)) {
+  } else if (watch.snapshot_at == &branch && has_recurred(warp, branch, watch)) {
     watch.repeating |= watch.ran;
     watch.snapshot_at = nullptr;
   }
@@ -237,9 +183,12 @@ bool HangDetector::proves_hang(uint64_t executed) {
 
 void report_endless_loop(const Launch& launch, std::span<const Launch* const> others,
                          const Finding& context) {
-  Finding finding = {.kind = FindingKind::Hang,
-                     .message = "a loop never ends: its state repeats, and no thread changes memory",
-                     .sites = whereabouts(launch)};
+  Finding finding = {
+      .kind = FindingKind::Hang,
+      .message = launch.records.cycles.has_found_one()
+                     ? "a loop never ends: its state repeats, and so does the memory that it writes"
+                     : "a loop never ends: its state repeats, and no thread changes memory",
+      .sites = whereabouts(launch)};
   if (!others.empty()) {
     finding.message = "deadlock: each of these kernels waits for memory that none of them changes: " +
                       kernel_title(launch.kernel.info.name);

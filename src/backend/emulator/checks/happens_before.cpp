@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "backend/emulator/execution/access.hpp"
-#include "backend/emulator/execution/block.hpp"
+#include "backend/emulator/execution/launch.hpp"
 
 namespace warpfuzz::checks {
 
@@ -22,6 +22,13 @@ uint64_t strong_key(uint64_t block, uint32_t warp) { return warp_key(block, 32 +
 uint64_t block_key(uint64_t block) { return warp_key(block, 64); }
 
 uint64_t loads_key(uint64_t block) { return warp_key(block, 65); }
+
+/// Each element of a vector is a flag of its own.
+uint32_t element_bytes(const Access& access) {
+  const Instruction& in = access.instruction;
+  if (access.use.is_atomic) return access.use.bytes;
+  return access.use.bytes / std::max<uint32_t>(access.use.writes ? in.input_count - 1 : in.result_count, 1);
+}
 
 LaneClocks for_all_lanes(uint32_t clock) {
   LaneClocks clocks;
@@ -57,7 +64,8 @@ LaneClocks pool_and_tick(WarpClocks& clocks, LaneMask lanes) {
 HappensBefore::HappensBefore(uint64_t blocks)
     : base_(kKeyBitsPerBlock + std::min<uint32_t>(std::bit_width(blocks - 1), kMaxBlockBits)) {}
 
-bool HappensBefore::precedes(const AccessTime& earlier, const Warp& warp, uint32_t lane) const {
+bool HappensBefore::precedes(const AccessTime& earlier, const Warp& warp, uint32_t lane,
+                             bool may_be_stale) const {
   const WarpClocks& clocks = warp.records.clocks;
   const uint32_t earlier_warp = earlier.thread / kWarpSize;
   const uint32_t earlier_lane = earlier.thread % kWarpSize;
@@ -69,33 +77,67 @@ bool HappensBefore::precedes(const AccessTime& earlier, const Warp& warp, uint32
       return true;
     }
   }
+  return (clocks.known || warp.block->records.known.acquired) &&
+         has_learnt_of(earlier, warp, lane, may_be_stale);
+}
+
+[[gnu::noinline]] bool HappensBefore::has_learnt_of(const AccessTime& earlier, const Warp& warp,
+                                                    uint32_t lane, bool may_be_stale) const {
+  const WarpClocks& clocks = warp.records.clocks;
+  const uint32_t earlier_warp = earlier.thread / kWarpSize;
+  const uint32_t earlier_lane = earlier.thread % kWarpSize;
   const auto covers = [&](const VectorClock& knowledge) {
     const auto under = [&](uint64_t key) {
       return earlier.clock < base_.clock_of(knowledge, key, earlier_lane);
     };
     return knowledge && (under(block_key(earlier.block)) || under(warp_key(earlier.block, earlier_warp)) ||
-                         (!earlier.writes && under(loads_key(earlier.block))) ||
                          (earlier.strong && under(strong_key(earlier.block, earlier_warp))));
   };
-  return covers(warp.block->records.known.acquired) ||
-         (clocks.known && covers((*clocks.known)[lane].acquired));
+  const BlockRecords& block = warp.block->records;
+  if (!may_be_stale || !earlier.writes)
+    return covers(block.known.acquired) || (clocks.known && covers((*clocks.known)[lane].acquired));
+  return (covers(block.known.fenced) || (clocks.known && covers((*clocks.known)[lane].fenced))) &&
+         (earlier.block == warp.block->ordinal || covers(block.acquired_from_device));
+}
+
+bool HappensBefore::was_acknowledged(const AccessTime& load, const Warp& warp, uint32_t lane) const {
+  const auto covers = [&](const ThreadClocks& known) {
+    return known.acquired && load.clock < base_.clock_of(known.acquired, loads_key(load.block), 0);
+  };
+  const auto& known = warp.records.clocks.known;
+  return !load.writes && (covers(warp.block->records.known) || (known && covers((*known)[lane])));
 }
 
 void HappensBefore::add(ThreadClocks& to, const ThreadClocks& more) {
   base_.add(to.acquired, more.acquired);
   base_.add(to.for_block, more.for_block);
   base_.add(to.for_device, more.for_device);
+  base_.add(to.fenced, more.fenced);
 }
 
 ThreadClocks HappensBefore::known_to_any(const Warp& warp, LaneMask lanes) {
   ThreadClocks pooled;
-  if (const auto& known = warp.records.clocks.known) {
-    for (const uint32_t lane : each_lane(lanes)) add(pooled, (*known)[lane]);
+  const auto& known = warp.records.clocks.known;
+  if (!known) return pooled;
+  LaneClocks for_block{};
+  LaneClocks for_device{};
+  for (const uint32_t lane : each_lane(lanes)) {
+    add(pooled, (*known)[lane]);
+    for_block[lane] = (*known)[lane].own_for_block;
+    for_device[lane] = (*known)[lane].own_for_device;
   }
+  if (for_block == LaneClocks{}) return pooled;
+  const uint64_t key = warp_key(warp.block->ordinal, warp.index);
+  const bool are_equal = pooled.for_block == pooled.for_device && for_block == for_device;
+  base_.add(pooled.for_block, base_.single(key, for_block));
+  if (are_equal)
+    pooled.for_device = pooled.for_block;
+  else if (for_device != LaneClocks{})
+    base_.add(pooled.for_device, base_.single(key, for_device));
   return pooled;
 }
 
-VectorClock HappensBefore::past_of(Warp& warp, LaneMask lanes) {
+VectorClock HappensBefore::own_past_of(Warp& warp, LaneMask lanes) {
   BlockRecords& block = warp.block->records;
   block.warps_differ = true;
   VectorClock past =
@@ -103,7 +145,6 @@ VectorClock HappensBefore::past_of(Warp& warp, LaneMask lanes) {
   if (block.settled != 0) {
     base_.add(past, base_.single(block_key(warp.block->ordinal), for_all_lanes(block.settled)));
   }
-  base_.add(past, base_.join(block.known.acquired, known_to_any(warp, lanes).acquired));
   return past;
 }
 
@@ -127,7 +168,9 @@ void HappensBefore::pass_block_barrier(Block& block) {
 
 void HappensBefore::arrive_at_counted_barrier(Warp& warp, uint32_t number) {
   ThreadClocks known = known_to_any(warp, kAllLanes);
-  known.acquired = past_of(warp, kAllLanes);
+  const VectorClock own = own_past_of(warp, kAllLanes);
+  base_.add(known.acquired, own);
+  base_.add(known.fenced, own);
   add(warp.block->records.at_counted_barrier[number], known);
 }
 
@@ -154,14 +197,31 @@ void HappensBefore::synchronise_lanes(Warp& warp, LaneMask lanes) {
   for (const uint32_t lane : each_lane(lanes)) (*clocks.between)[lane] = pooled;
 }
 
-// Lanes that fence together release each other's past too. That lets a rare bug through, and makes a fence 32
-// times cheaper.
 void HappensBefore::fence(Warp& warp, LaneMask lanes, Scope scope) {
-  const VectorClock past = past_of(warp, lanes);
+  WarpClocks& clocks = warp.records.clocks;
+  VectorClock learnt = warp.block->records.known.acquired;
+  for (const uint32_t lane : each_lane(lanes)) base_.add(learnt, known_to(warp, lane).acquired);
+  // Only after a partial `__syncwarp` do the lanes differ in what they know of each other.
+  VectorClock past;
   for (const uint32_t lane : each_lane(lanes)) {
+    if (!past || clocks.between)
+      past = base_.join(learnt, own_past_of(warp, clocks.between ? kLaneBit[lane] : 0));
     ThreadClocks& known = known_to(warp, lane);
     known.for_block = past;
-    if (scope == Scope::Device) known.for_device = past;
+    known.own_for_block = clocks.now;
+    if (scope != Scope::Device) continue;
+    known.for_device = past;
+    known.own_for_device = clocks.now;
+  }
+}
+
+void HappensBefore::acquire_all(Warp& warp, LaneMask lanes, Scope scope) {
+  BlockRecords& block = warp.block->records;
+  if (!block.known.acquired && !warp.records.clocks.known) return;
+  for (const uint32_t lane : each_lane(lanes)) {
+    ThreadClocks& known = known_to(warp, lane);
+    known.fenced = base_.join(block.known.acquired, known.acquired);
+    if (scope == Scope::Device) base_.add(block.acquired_from_device, known.fenced);
   }
 }
 
@@ -189,15 +249,21 @@ bool HappensBefore::publish(const Access& access, LaneMask lanes) {
   for (const uint32_t lane : each_lane(lanes)) stores[lane] = warp.records.clocks.now + 1;
   const VectorClock itself = base_.single(strong_key(warp.block->ordinal, warp.index), stores);
   const bool leaves_block = access.space == ptx::Space::Global && access.use.scope == Scope::Device;
-  for (const uint32_t lane : each_lane(lanes)) {
-    const ThreadClocks& own = known_to(warp, lane);
+  for (LaneMask rest = lanes; rest != 0;) {
+    const uint32_t lane = first_lane(rest);
+    const LaneMask together =
+        rest & lanes_where([&](uint32_t other) { return access.offsets[other] == access.offsets[lane]; });
+    rest &= ~together;
+    const ThreadClocks own = known_to_any(warp, together);
     const VectorClock for_block = base_.join(of_block.for_block, own.for_block);
     const VectorClock for_device = leaves_block ? base_.join(of_block.for_device, own.for_device) : nullptr;
     if (!for_block) continue;
-    Published& published = published_through(access)[access.location(lane)];
-    if (for_device) base_.add(published.to_device, base_.join(for_device, itself));
-    if (for_device != for_block)
-      base_.add(published.to_block[warp.block->ordinal], base_.join(for_block, itself));
+    for (uint32_t offset = 0; offset < access.use.bytes; offset += element_bytes(access)) {
+      Published& published = published_through(access)[access.location(lane) + offset];
+      if (for_device) base_.add(published.to_device, base_.join(for_device, itself));
+      if (for_device != for_block)
+        base_.add(published.to_block[warp.block->ordinal], base_.join(for_block, itself));
+    }
   }
   return true;
 }
@@ -206,16 +272,24 @@ void HappensBefore::acquire(const Access& access) {
   const auto& all_published = published_through(access);
   if (all_published.empty()) return;
   for (const uint32_t lane : each_lane(access.lanes)) {
-    const auto found = all_published.find(access.location(lane));
-    if (found == all_published.end()) continue;
-    const Published& published = found->second;
-    const auto in_block = published.to_block.find(access.warp.block->ordinal);
-    const VectorClock learnt = in_block == published.to_block.end()
-                                   ? published.to_device
-                                   : base_.join(in_block->second, published.to_device);
-    // Order is transitive, so what a thread learns it may pass on with no fence of its own.
-    if (learnt) add(known_to(access.warp, lane), {learnt, learnt, published.to_device});
+    for (uint32_t offset = 0; offset < access.use.bytes; offset += element_bytes(access)) {
+      const auto found = all_published.find(access.location(lane) + offset);
+      if (found != all_published.end()) acquire(access, lane, found->second);
+    }
   }
+}
+
+void HappensBefore::acquire(const Access& access, uint32_t lane, const Published& published) {
+  const auto in_block = published.to_block.find(access.warp.block->ordinal);
+  const VectorClock learnt = in_block == published.to_block.end()
+                                 ? published.to_device
+                                 : base_.join(in_block->second, published.to_device);
+  // Order is transitive, so what a thread learns it may pass on with no fence of its own.
+  if (!learnt) return;
+  add(known_to(access.warp, lane),
+      {learnt, learnt, published.to_device, access.use.acquires ? learnt : nullptr});
+  if (access.use.acquires && access.use.scope == Scope::Device)
+    base_.add(access.warp.block->records.acquired_from_device, learnt);
 }
 
 }  // namespace warpfuzz::checks

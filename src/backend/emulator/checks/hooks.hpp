@@ -4,10 +4,13 @@
 #include "backend/emulator/checks/bad_address.hpp"
 #include "backend/emulator/checks/index_overflow.hpp"
 #include "backend/emulator/checks/load_effects.hpp"
+#include "backend/emulator/checks/slices.hpp"
+#include "backend/emulator/checks/stored_marks.hpp"
 #include "backend/emulator/checks/sync_misuse.hpp"
 #include "backend/emulator/checks/uninitialized_read.hpp"
 #include "backend/emulator/checks/value_flow.hpp"
 #include "backend/emulator/execution/access.hpp"
+#include "backend/emulator/execution/coalesced_access.hpp"
 #include "backend/emulator/execution/launch.hpp"
 
 /// Every event that the emulator tells its checkers of. No other file of the emulator names a checker, so a
@@ -17,14 +20,30 @@ namespace warpfuzz::emulator::hooks {
 // Decoding.
 
 inline void on_function_decoded(FlowGraph& graph, const Function& function, const CheckSet& enabled) {
-  checks::allow_atomic_idioms(graph, function);
+  checks::allow_atomic_idioms(graph, function, enabled.strict);
+  if (enabled.strict) checks::find_volatile_data(graph);
+  checks::find_idle_counters(graph, function);
   checks::plan_overflow_tracking(graph, function, enabled.has(FindingKind::IndexOverflow));
   if (enabled.has(FindingKind::DataRace)) checks::find_doubtful_results(graph);
 }
 
 // Cases and launches.
 
-inline void on_case_begun(Machine& machine) { machine.reporter.begin_case(); }
+inline void on_case_begun(Machine& machine) {
+  constexpr uint64_t kMaxLogBytes = 64 << 20;
+  machine.reporter.begin_case();
+  machine.store_log =
+      !machine.settings.is_described
+          ? nullptr
+          : std::make_unique<checks::StoreLog>(std::min(kMaxLogBytes, machine.options.memory_cap / 8));
+}
+/// The host may have read its results from pinned or managed memory, with no download.
+inline void on_case_ended(Machine& machine) {
+  if (!machine.memory.has_host_memory()) machine.reporter.pass_on_unseen();
+}
+inline std::optional<LastStore> last_store(const Machine& machine, std::span<const std::byte> element) {
+  return machine.store_log ? machine.store_log->last_store(element) : std::nullopt;
+}
 inline void flush_findings(const Launch& launch) { launch.machine.reporter.flush(); }
 inline void on_suspended(Launch& launch) { launch.records.races.global_histories().detach(); }
 inline void on_resumed(Launch& launch) { launch.records.races.global_histories().attach(); }
@@ -44,10 +63,13 @@ inline void on_lanes_exited(Warp& warp) {
 }
 inline void on_block_finished(Block& block) { checks::judge_barrier_counts(block); }
 [[noreturn]] inline void on_block_deadlocked(Block& block) { checks::report_deadlock(block); }
-/// After each round, it says whether every lane that still runs is proven to repeat itself.
-inline bool proves_hang(Launch& launch, uint64_t executed) {
-  return launch.records.hangs.proves_hang(executed);
+/// After each round, it says whether every lane that still runs is proven to repeat itself. `age` counts the
+/// instructions since a block last started or the launch was woken.
+inline bool proves_hang(Launch& launch, uint64_t executed, uint64_t age) {
+  return launch.records.cycles.proves_hang(launch, age) || launch.records.hangs.proves_hang(executed);
 }
+/// Whether the launch seems only to undo and redo its own stores.
+inline bool seems_to_cycle(const Launch& launch) { return launch.records.cycles.suspects_one(); }
 [[noreturn]] inline void on_endless_loop(const Launch& launch, std::span<const Launch* const> others = {},
                                          const Finding& context = {}) {
   checks::report_endless_loop(launch, others, context);
@@ -65,9 +87,13 @@ inline void on_instruction(Warp& warp, const Instruction& in, LaneMask lanes) {
   if (overflowing != 0 || warp.frame->shadow.may_concern(in))
     checks::follow_values(warp, in, lanes, overflowing);
 }
-inline bool watches_loops(const Launch& launch) { return launch.records.hangs.is_watching(); }
+inline bool watches_loops(const Launch& launch) {
+  return launch.records.hangs.is_watching() || launch.records.cycles.is_watching();
+}
 inline void on_backward_branch(Warp& warp, const Instruction& branch) {
-  if (watches_loops(*warp.launch)) warp.launch->records.hangs.on_backward_branch(warp, branch);
+  checks::LaunchRecords& records = warp.launch->records;
+  if (records.cycles.is_watching()) records.cycles.on_backward_branch(warp, branch);
+  if (records.hangs.is_watching()) records.hangs.on_backward_branch(warp, branch);
 }
 inline uint64_t read_clock(Warp& warp) { return warp.launch->records.hangs.read_clock(warp); }
 /// `role` names the instruction in the finding.
@@ -90,7 +116,37 @@ inline std::string describe_place(const Site& site) { return checks::describe_pl
 
 // Memory. The hooks for an `Access` come once the current page's part of it is done.
 
-inline void on_bad_address(const Access& access, uint32_t lane) { checks::report_bad_address(access, lane); }
+/// Gives those of `lanes` whose access must be dropped.
+inline LaneMask on_bad_addresses(const Access& access, LaneMask lanes) {
+  for (const uint32_t lane : each_lane(lanes)) {
+    if (checks::tolerates_overhang(access, lane)) {
+      lanes &= ~kLaneBit[lane];
+    } else {
+      checks::report_bad_address(access, lane);
+    }
+  }
+  return lanes;
+}
+/// `bytes` have been copied from `from`, which lies in `source` unless it is the host's, to the host's `to`.
+inline void on_download(Machine& machine, uint64_t to, MemoryObject* source, uint64_t from,
+                        std::span<const std::byte> bytes) {
+  if (machine.store_log) machine.store_log->add_download(to, from, bytes);
+  if (source == nullptr) return;
+  machine.reporter.note_download();
+  for (const Instruction* origin : source->take_derived(from, bytes.size()))
+    machine.reporter.pass_on_deferred(origin);
+}
+inline void on_device_copy(Machine& machine, uint64_t to, uint64_t from, uint64_t size) {
+  if (machine.store_log) machine.store_log->add_copy(to, from, size);
+}
+/// An upload or a memset has written the bytes.
+inline void on_host_write(Machine& machine, uint64_t to, uint64_t size) {
+  if (machine.store_log) machine.store_log->add_host_write(to, size);
+}
+/// An argument or a result has been copied within a lane's stack.
+inline void on_value_passed(Warp& warp, uint32_t lane, uint32_t to, uint32_t from, uint32_t size) {
+  if (!warp.records.stored_marks.empty()) checks::pass_marks(warp, lane, to, from, size);
+}
 inline void on_bad_free(Warp& warp, const Instruction& in, uint32_t lane, uint64_t address) {
   checks::report_bad_free(warp, in, lane, address);
 }
@@ -100,11 +156,28 @@ inline void on_access_dropped(MemoryMeter& meter, Page& page) {
 }
 /// It comes before the access. If it says false, the access must be made, and told of, lane by lane.
 inline bool on_coalesced_access(const Warp& warp, const Instruction& in, const CoalescedAccess& access) {
-  return warp.launch->records.races.on_coalesced_access(warp, in, access);
+  checks::LaunchRecords& records = warp.launch->records;
+  if (!records.stored_marks.empty() && records.stored_marks.contains(access.page)) return false;
+  if (!in.memory.writes) return records.races.on_coalesced_access(warp, in, access);
+  if (records.cycles.is_watching() || !records.races.on_coalesced_access(warp, in, access)) return false;
+  if (records.store_log != nullptr) records.store_log->add_store(warp, in, access);
+  return true;
+}
+
+inline void follow_store(const Access& access, LaneMask stored) {
+  checks::LaunchRecords& records = access.warp.launch->records;
+  if (records.cycles.is_watching()) records.cycles.on_store(access, stored);
+  if (records.store_log != nullptr) records.store_log->add_store(access, stored);
+}
+
+inline bool may_hold_marks(const Access& access) {
+  return access.space == ptx::Space::Local ? !access.warp.records.stored_marks.empty()
+                                           : !access.warp.launch->records.stored_marks.empty();
 }
 
 inline void on_load(const Access& access, std::span<const Operand> values) {
   if (access.page->unset) checks::load_unset_bytes(access, values);
+  if (may_hold_marks(access)) checks::load_marks(access, values);
   if (!access.is_visible_to_others()) return;
   checks::LaunchRecords& records = access.warp.launch->records;
   if (access.use.strong) records.order.acquire(access);
@@ -113,8 +186,10 @@ inline void on_load(const Access& access, std::span<const Operand> values) {
 
 inline void on_store(const Access& access, std::span<const Operand> values, LaneMask changed) {
   checks::store_unset_bytes(access, values);
+  if (may_hold_marks(access) || access.warp.frame->shadow.any()) checks::store_marks(access, values);
   if (!access.is_visible_to_others()) return;
   checks::LaunchRecords& records = access.warp.launch->records;
+  follow_store(access, access.lanes);
   records.races.on_store(access, access.lanes, changed);
   if (!access.use.strong) return;
   records.order.publish(access, access.lanes);
@@ -125,6 +200,7 @@ inline void on_atomic(const Access& access, LaneMask stored, LaneMask changed) {
   checks::update_unset_bytes(access, stored);
   if (!access.is_visible_to_others()) return;
   checks::LaunchRecords& records = access.warp.launch->records;
+  follow_store(access, access.use.polls ? changed : stored);
   if (access.use.reads) records.order.acquire(access);
   records.races.on_store(access, access.use.polls ? changed : stored, changed);
   // Lanes of one instruction also see each other's updates.
@@ -175,6 +251,10 @@ inline void on_matrix_instruction(Warp& warp, const Instruction& in, LaneMask la
 inline void on_lanes_synchronised(Warp& warp, LaneMask lanes) {
   warp.launch->records.order.synchronise_lanes(warp, lanes);
 }
+inline void on_acquire_fence(Warp& warp, LaneMask lanes, Scope scope) {
+  warp.launch->records.order.acquire_all(warp, lanes, scope);
+}
+/// It releases only.
 inline void on_fence(Warp& warp, LaneMask lanes, Scope scope) {
   warp.launch->records.order.fence(warp, lanes, scope);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <set>
 #include "backend/emulator/execution/launch.hpp"
 #include "backend/emulator/program/function_context.hpp"
 #include "backend/emulator/vectorised.hpp"
@@ -107,6 +108,28 @@ class AddressSlice {
   std::vector<std::vector<const IrInstruction*>> definitions_;
 };
 
+/// Adds the values that may come back as indices: arguments and results of calls, and what is stored to a
+/// space from which the function loads one.
+void add_stored_indices(const std::vector<IrInstruction*>& code, const std::vector<bool>& reaches,
+                        std::vector<uint32_t>& addresses) {
+  std::set<ptx::Space> holding_indices;
+  for (const IrInstruction* ir : code) {
+    const MemoryUse& use = ir->instruction.memory;
+    const auto is_index = [&](const Operand& result) { return result.bytes == 4 && reaches[result.slot]; };
+    if (use.reads && !use.non_coherent && !use.in_frame && std::ranges::any_of(ir->results, is_index))
+      holding_indices.insert(use.space);
+  }
+  for (const IrInstruction* ir : code) {
+    const MemoryUse& use = ir->instruction.memory;
+    if (ir->instruction.flow != Flow::Stores || use.is_atomic ||
+        !(use.in_frame || holding_indices.contains(use.space)))
+      continue;
+    for (const Operand& value : std::span(ir->inputs).subspan(1)) {
+      if (value.is_register()) addresses.push_back(value.slot);
+    }
+  }
+}
+
 bool can_overflow(const IrInstruction& ir) {
   const Algebra algebra = ir.instruction.algebra;
   return algebra >= Algebra::Add && algebra <= Algebra::ShiftLeft && ir.results.front().bytes == 4;
@@ -200,13 +223,13 @@ void plan_overflow_tracking(FlowGraph& graph, const Function& function, bool ena
     }
   }
   const AddressSlice slice(graph, function);
+  if (enabled) add_stored_indices(code, slice.reach(addresses), addresses);
   const std::vector<bool> reaches = slice.reach(std::move(addresses));
-  std::erase_if(code, [&](IrInstruction* ir) {
-    const bool followed = slice.carries_index(*ir) && reaches[ir->results.front().slot];
-    if (followed && can_overflow(*ir)) ir->instruction.watch |= WatchOverflow;
-    return followed;
-  });
-  for (IrInstruction* ir : code) ir->algebra(Algebra::None);
+  for (IrInstruction* ir : code) {
+    Instruction& in = ir->instruction;
+    in.carries_index = slice.carries_index(*ir) && reaches[ir->results.front().slot];
+    if (in.carries_index && can_overflow(*ir)) in.watch |= WatchOverflow;
+  }
 }
 
 LaneMask lanes_that_may_overflow(const Warp& warp, const Instruction& in) {

@@ -10,7 +10,7 @@
 /// reading of its operands gives a value that fits.
 namespace warpfuzz::checks {
 
-/// Clears `Instruction::algebra` wherever the result cannot reach an address, and watches the rest.
+/// Marks the instructions whose results can reach an address, and watches those that can overflow.
 void plan_overflow_tracking(emulator::FlowGraph& graph, const emulator::Function& function, bool enabled);
 
 /// A cheap superset of the lanes in which a watched instruction will leave the range from 0 to 2^31 - 1.

@@ -65,8 +65,10 @@ void step_back(IrInstruction& ir, bool deliberate, RegisterSet& effective) {
   ir.instruction.doubtful_results = doubtful;
   for (const Operand& result : ir.results) effective.remove(result.slot);
   if (ir.instruction.guard.is_register()) effective.add(ir.instruction.guard.slot);
+  // A store that is predicated off has no effect, so whether its value has one shows only when it runs.
+  const bool may_be_skipped = ir.is_guarded() && ir.instruction.flow == Flow::Stores;
   if (!has_effect(ir) && std::popcount(doubtful) == static_cast<int>(ir.results.size())) return;
-  for (size_t i = 0; i < ir.inputs.size(); ++i) {
+  for (size_t i = 0; i < (may_be_skipped ? 0 : ir.inputs.size()); ++i) {
     if (ir.inputs[i].is_register() && !may_discard(ir, i)) effective.add(ir.inputs[i].slot);
   }
 }

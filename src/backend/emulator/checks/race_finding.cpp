@@ -6,6 +6,7 @@
 
 #include "backend/emulator/checks/bad_address.hpp"
 #include "backend/emulator/checks/barrier_gap.hpp"
+#include "backend/emulator/checks/hoisted_loads.hpp"
 #include "backend/emulator/execution/launch.hpp"
 #include "backend/emulator/memory/sub_allocations.hpp"
 
@@ -25,7 +26,10 @@ std::string describe_access(Stamp stamp) {
 
 /// Names the tolerance that covers a race, if one does. Cooperative groups order their own scratch with
 /// shuffles, and some kernels of CUB and Thrust race on a dummy slot. No user can change either.
-std::string_view tolerance_for(const Kernel& kernel, uint64_t address, const Place& both) {
+std::string_view tolerance_for(const Kernel& kernel, uint64_t address, const Place& both, Conflict conflict) {
+  if (conflict == Conflict::EqualStores) return "equal-stores";
+  if (conflict == Conflict::Guess) return "compare-and-swap-guess";
+  if (conflict == Conflict::Acknowledged) return "unfenced-acknowledgement";
   if (window_of(address) != kSharedWindow) return "";
   if (kernel.shared_variables[shared_variable_at(address)].is_reserved) return "cooperative-groups-scratch";
   return kernel.is_toolkits && !both.is_users ? "toolkit-shared-race" : "";
@@ -35,7 +39,8 @@ std::string_view tolerance_for(const Kernel& kernel, uint64_t address, const Pla
 
 // The store is blamed, and of two stores the first in the code, so that the schedule does not change the
 // signature.
-void report_race(const Warp& warp, const StampFormat& format, Stamp own, Stamp other, uint64_t address) {
+void report_race(const Warp& warp, const StampFormat& format, Stamp own, Stamp other, uint64_t address,
+                 Conflict conflict) {
   const Launch& launch = *warp.launch;
   const auto rank = [&](Stamp stamp) {
     return std::tuple((stamp & StampWrite) == 0, stamp & StampStrong, format.site_of(stamp));
@@ -44,8 +49,10 @@ void report_race(const Warp& warp, const StampFormat& format, Stamp own, Stamp o
   if (rank(other) < rank(own)) std::swap(own, other);
   const Place both = place_of(memory_site(own)).with(place_of(memory_site(other)));
   Reporter& reporter = launch.machine.reporter;
-  if (const std::string_view tolerance = tolerance_for(launch.kernel, address, both); !tolerance.empty())
-    return reporter.tolerate(launch, tolerance, FindingKind::DataRace, both, *memory_site(own).instruction);
+  const std::string_view tolerance = tolerance_for(launch.kernel, address, both, conflict);
+  if (!tolerance.empty() &&
+      reporter.tolerate(launch, tolerance, FindingKind::DataRace, both, *memory_site(own).instruction))
+    return;
   if (!reporter.is_new(launch, FindingKind::DataRace, both)) return;
 
   const auto site = [&](Stamp stamp) {
@@ -55,13 +62,25 @@ void report_race(const Warp& warp, const StampFormat& format, Stamp own, Stamp o
                                position_in(launch.shape.block, moment.thread)}};
   };
   Finding finding{.kind = FindingKind::DataRace, .sites = {site(own), site(other)}};
-  finding.gap = gap_between(launch.kernel, finding.sites[0], finding.sites[1]);
+  if (conflict == Conflict::Unordered)
+    finding.gap = gap_between(launch.kernel, finding.sites[0], finding.sites[1]);
   constexpr std::array<std::string_view, 4> kWho = {"the same thread", "another lane of the warp",
                                                     "another warp of the block", "another block"};
   const std::string place =
       describe_address(warp, SubAllocations(launch.machine.memory).in_part(address), finding);
   finding.message = fmt::format("nothing orders the {} at {} with the {} by {}", finding.sites[0].role, place,
                                 finding.sites[1].role, kWho.at(format.distance(own, other)));
+  if (conflict == Conflict::NotAcquired)
+    finding.message +=
+        "; the reader has seen the writer's flag, but needs a fence or an acquire after that, or it may read "
+        "an old value";
+  if (conflict == Conflict::NonCoherent) {
+    finding.message = fmt::format(
+        "the write at {} may be missed by a later read through the non-coherent cache, by {}; __ldg and "
+        "const __restrict__ are only for data that the launch does not write",
+        place, kWho.at(format.distance(own, other)));
+  }
+  note_if_hoisted(*memory_site(other).instruction, finding);
   reporter.report(launch, std::move(finding));
 }
 

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "backend/emulator/checks/loop_state.hpp"
 #include "backend/emulator/checks/place.hpp"
 #include "backend/emulator/checks/vector_clock.hpp"
 #include "backend/emulator/memory/page.hpp"
@@ -20,6 +21,12 @@ struct ThreadClocks {
   VectorClock acquired;
   VectorClock for_block;
   VectorClock for_device;
+  VectorClock
+      fenced;  ///< The part of `acquired` that a fence, an acquire or a barrier has made its plain loads see.
+  // The thread's own accesses before these clocks belong to `for_block` and `for_device` too. They are kept
+  // apart until they are needed, so that the lanes of a fence can share the rest.
+  uint32_t own_for_block = 0;
+  uint32_t own_for_device = 0;
 };
 
 /// What atomic stores have passed on through one address.
@@ -63,17 +70,17 @@ struct CopyInFlight {
   uint32_t age;  ///< How many groups its thread has committed since.
 };
 
-/// Looks for a state that recurs at a backward branch.
-struct LoopWatch {
-  emulator::LaneMask ran = 0;
-  emulator::LaneMask repeating = 0;
-  emulator::LaneMask ran_before_snapshot = 0;
-  std::vector<uint32_t> snapshot;
-  const emulator::Instruction* snapshot_at = nullptr;
-  size_t telltale = 0;  ///< The word of the snapshot that differed last time, and so is compared first.
-  const emulator::Instruction* widest = nullptr;
-  uint32_t widest_depth = 0;
+/// What a `Shadow` says of a value that now lies in memory, beyond which bytes are unset. It holds only while
+/// the bytes are still `bits`.
+struct StoredMark {
+  const emulator::Instruction* overflow_at;
+  int64_t true_value;
+  uint64_t terms;
+  uint64_t bits;
+  uint32_t bytes;
 };
+/// The key is an offset in a page, or a lane above an offset in its stack.
+using StoredMarks = std::map<uint64_t, StoredMark>;
 
 struct WarpRecords {
   WarpClocks clocks;
@@ -81,13 +88,15 @@ struct WarpRecords {
   std::vector<CopyInFlight> copies;
   LoopWatch loops;
   uint32_t barriers_passed = 0;  ///< The block had passed this many when the warp's last lanes exited.
+  StoredMarks stored_marks;      ///< These lie in its threads' stacks.
 
   void reset() {
     clocks = {};
     doubtful_loads.clear();
     copies.clear();
+    if (!stored_marks.empty()) stored_marks.clear();
     loops.ran = 0;
-    if (loops.widest != nullptr) loops = {};
+    if (loops.outermost.branch != nullptr) loops = {};
   }
 };
 
@@ -97,6 +106,7 @@ struct BlockRecords {
     std::array<uint32_t, 2> warps;
     std::vector<Site> sites;
     Place blamed;
+    const emulator::Instruction* barrier;
   };
 
   uint32_t barriers_passed = 0;
@@ -104,6 +114,8 @@ struct BlockRecords {
   /// The block's warps have come to know different things since the last barrier.
   bool warps_differ = false;
   ThreadClocks known;
+  /// A fence of block scope makes another block's stores visible only if a wider one has brought them here.
+  VectorClock acquired_from_device;
   std::unordered_map<uint64_t, Published> published;  ///< Through shared memory.
   std::map<uint32_t, ThreadClocks> at_counted_barrier;
   std::vector<Mismatch> mismatches;

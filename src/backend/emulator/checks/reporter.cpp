@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "backend/emulator/checks/arguments.hpp"
 #include "backend/emulator/execution/launch.hpp"
 #include "model/library_headers.hpp"
 #include "support/random.hpp"
@@ -30,15 +31,30 @@ int depth_of(const Finding& finding) {
   return finding.gap->first_line == finding.gap->last_line ? 3 : finding.gap->in_collective ? 1 : 2;
 }
 
+/// Under -G toolkit functions are not inlined, and who called one is known only while it runs.
+void blame_users_site(Finding& finding) {
+  std::vector<Site>& sites = finding.sites;
+  if (sites.size() > 1 && sites[1].thread && !has_user_frame(sites[0]) && has_user_frame(sites[1]))
+    std::swap(sites[0], sites[1]);
+}
+
 void name_launch(const Launch& launch, Finding& finding) {
   finding.kernel = launch.kernel.info.name;
   finding.launch = launch.shape;
+}
+
+void complete(const Launch& launch, Finding& finding) {
+  blame_users_site(finding);
+  name_launch(launch, finding);
+  finding.arguments = describe_arguments(launch);
 }
 
 }  // namespace
 
 void Reporter::begin_case() {
   reported_.clear();
+  deferred_.clear();
+  unseen_.clear();
   has_abandoned_a_launch_ = false;
 }
 
@@ -49,12 +65,41 @@ bool Reporter::is_new(const Launch& launch, FindingKind kind, const Place& place
 }
 
 void Reporter::report(const Launch& launch, Finding finding) {
-  // Under -G toolkit functions are not inlined, and who called one is known only while it runs.
-  std::vector<Site>& sites = finding.sites;
-  if (sites.size() > 1 && sites[1].thread && !has_user_frame(sites[0]) && has_user_frame(sites[1]))
-    std::swap(sites[0], sites[1]);
-  name_launch(launch, finding);
+  complete(launch, finding);
   held_.push_back(std::move(finding));
+}
+
+bool Reporter::may_defer(const Launch& launch, const Place& place, const Instruction& origin) const {
+  const uint64_t key = key_of(launch, FindingKind::UninitializedRead, place);
+  const auto [first, last] = deferred_.equal_range(&origin);
+  // A later kernel that computes on with such a value adds nothing to the first one's finding.
+  const auto explains = [&](const auto& entry) {
+    return entry.second.key == key || entry.second.kernel != &launch.kernel;
+  };
+  return launch.checks.has(FindingKind::UninitializedRead) && !reported_.contains(key) &&
+         std::none_of(first, last, explains);
+}
+
+void Reporter::defer(const Launch& launch, const Place& place, const Instruction& origin, Finding finding) {
+  complete(launch, finding);
+  if (options_.add_launch_site) options_.add_launch_site(finding);
+  // The rest of a word that atomics have begun to fill may yet follow.
+  if (!origin.memory.is_atomic || static_cast<AtomicMode>(origin.mode) < AtomicMode::And)
+    unseen_.push_back(&origin);
+  deferred_.emplace(&origin,
+                    Deferred{&launch.kernel, key_of(launch, finding.kind, place), std::move(finding)});
+}
+
+void Reporter::pass_on_deferred(const Instruction* origin) {
+  const auto [first, last] = deferred_.equal_range(origin);
+  for (auto entry = first; entry != last; ++entry) {
+    if (reported_.insert(entry->second.key).second) held_.push_back(entry->second.finding);
+  }
+  flush();
+}
+
+void Reporter::pass_on_unseen() {
+  for (const Instruction* origin : std::exchange(unseen_, {})) pass_on_deferred(origin);
 }
 
 void Reporter::flush() {
@@ -64,8 +109,14 @@ void Reporter::flush() {
   for (auto& [depth, finding] : by_depth) options_.on_finding(std::move(finding));
 }
 
-void Reporter::tolerate(const Launch& launch, std::string_view tolerance, FindingKind kind,
+bool Reporter::tolerate(const Launch& launch, std::string_view tolerance, FindingKind kind,
                         const Place& place, const Instruction& in) {
+  if (!options_.checks.strict) count(launch, tolerance, kind, place, in);
+  return !options_.checks.strict;
+}
+
+void Reporter::count(const Launch& launch, std::string_view tolerance, FindingKind kind, const Place& place,
+                     const Instruction& in) {
   if (!options_.checks.has(kind) || !options_.on_tolerated ||
       !tolerated_.insert(key_of(launch, kind, place)).second)
     return;
@@ -86,6 +137,7 @@ void Reporter::fault(const Launch& launch, Finding finding, LaunchStatus status)
   if (survived) return;
   // A caller that ignores the error may launch the kernel again, and must not find the fault forgotten.
   reported_.clear();
+  unseen_.clear();
   throw LaunchFailure{status};
 }
 
@@ -95,6 +147,7 @@ void Reporter::fail(const Launch& launch, Finding finding, LaunchStatus status) 
   const bool is_effect = launch.poison == Poison::Escaped && !is_slow;
   const bool goes_on = is_effect || (!is_slow && accepts(launch, finding));
   if (is_slow || (!is_effect && launch.checks.has(finding.kind))) report(launch, std::move(finding));
+  unseen_.clear();
   has_abandoned_a_launch_ |= goes_on;
   throw LaunchFailure{goes_on ? LaunchStatus::Abandoned : status};
 }

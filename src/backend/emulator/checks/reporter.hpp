@@ -4,12 +4,14 @@
 #include <unordered_set>
 #include <vector>
 
+#include <map>
 #include "backend/backend.hpp"
 #include "backend/emulator/checks/place.hpp"
 #include "backend/emulator/program/instruction.hpp"
 
 namespace warpfuzz::emulator {
 struct Frame;
+struct Kernel;
 struct Launch;
 }  // namespace warpfuzz::emulator
 
@@ -25,11 +27,28 @@ class Reporter {
   bool is_new(const emulator::Launch& launch, FindingKind kind, const Place& place);
   /// Holds the finding until `flush`, since its cause may yet come to light.
   void report(const emulator::Launch& launch, Finding finding);
+  /// Whether `defer` would take a finding for this place.
+  bool may_defer(const emulator::Launch& launch, const Place& place,
+                 const emulator::Instruction& origin) const;
+  /// Keeps an uninitialised read until the values that were computed from `origin` reach the host, if they
+  /// do.
+  void defer(const emulator::Launch& launch, const Place& place, const emulator::Instruction& origin,
+             Finding finding);
+  void pass_on_deferred(const emulator::Instruction* origin);
+  /// The host has fetched a result, so a deferred value that is not in it may well be unused.
+  void note_download() { unseen_.clear(); }
+  /// Passes on what has been deferred since the host last fetched anything. Nothing shows those values to be
+  /// unused.
+  void pass_on_unseen();
   /// Passes on what is held, causes first: a misused barrier explains a race, and a race a bad value.
   void flush();
-  /// Counts what the tolerance of that name lets through. It hides no other finding at that place.
-  void tolerate(const emulator::Launch& launch, std::string_view tolerance, FindingKind kind,
+  /// Counts what the tolerance of that name lets through, which hides no other finding at that place. It
+  /// gives false, and counts nothing, if tolerances are off.
+  bool tolerate(const emulator::Launch& launch, std::string_view tolerance, FindingKind kind,
                 const Place& place, const emulator::Instruction& in);
+  /// Counts what goes unchecked whether or not they are.
+  void count(const emulator::Launch& launch, std::string_view tolerance, FindingKind kind, const Place& place,
+             const emulator::Instruction& in);
 
   /// Reports a bad access. If the user has accepted it, this returns, and the access is to be dropped.
   /// Otherwise it ends the launch.
@@ -42,7 +61,15 @@ class Reporter {
  private:
   bool accepts(const emulator::Launch& launch, Finding& finding) const;
 
+  struct Deferred {
+    const emulator::Kernel* kernel;
+    uint64_t key;
+    Finding finding;
+  };
+
   const BackendOptions& options_;
+  std::multimap<const emulator::Instruction*, Deferred> deferred_;
+  std::vector<const emulator::Instruction*> unseen_;
   std::vector<Finding> held_;
   std::unordered_set<uint64_t> reported_;
   std::unordered_set<uint64_t> tolerated_;

@@ -40,11 +40,13 @@ BlockRecords::Mismatch mismatch_of(const Warp& one, const LaneGroup& its_group, 
                                    const LaneGroup& other_group) {
   BlockRecords::Mismatch mismatch{{one.index, other.index},
                                   {barrier_site(one, its_group), barrier_site(other, other_group)},
-                                  place_of(its_group.waiting_in(), its_group.frame)};
+                                  place_of(its_group.waiting_in(), its_group.frame),
+                                  &its_group.waiting_in()};
   if (blamed_frame(mismatch.sites[1])->line < blamed_frame(mismatch.sites[0])->line) {
     std::swap(mismatch.sites[0], mismatch.sites[1]);
     std::swap(mismatch.warps[0], mismatch.warps[1]);
     mismatch.blamed = place_of(other_group.waiting_in(), other_group.frame);
+    mismatch.barrier = &other_group.waiting_in();
   }
   return mismatch;
 }
@@ -116,7 +118,13 @@ void judge_barrier_counts(Block& block) {
   for (const BlockRecords::Mismatch& mismatch : block.records.mismatches) {
     const Warp& one = block.warps()[mismatch.warps[0]];
     const Warp& other = block.warps()[mismatch.warps[1]];
-    if (one.records.barriers_passed == other.records.barriers_passed) continue;
+    if (one.records.barriers_passed == other.records.barriers_passed) {
+      if (!one.launch->machine.reporter.tolerate(*one.launch, "warps-at-different-barriers",
+                                                 FindingKind::SyncMisuse, mismatch.blamed, *mismatch.barrier))
+        report(*one.launch, mismatch,
+               fmt::format("warps {} and {} met at different block barriers", one.index, other.index));
+      continue;
+    }
     report(*one.launch, mismatch,
            fmt::format("only some warps take a barrier: warps {} and {} met at different ones, and passed {} "
                        "and {} in all",

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backend/emulator/checks/hoisted_loads.hpp"
 #include "backend/emulator/execution/launch.hpp"
 #include "backend/emulator/vectorised.hpp"
 
@@ -12,6 +13,8 @@ namespace warpfuzz::checks {
 using namespace emulator;
 
 namespace {
+
+constexpr std::string_view kStoredEffect = "is computed with and stored to global memory";
 
 uint64_t bits_of_bytes(uint32_t flags) {
   uint64_t bits = 0;
@@ -28,9 +31,6 @@ uint32_t unset_bytes_of(const Shadow& shadow) {
   }
   return flags;
 }
-
-/// It stands for the load behind poison. Poison counts as computed, since that keeps its origin in memory.
-constexpr Instruction kDroppedLoad;
 
 bool is_poison(const Launch& launch, const Shadow& value) {
   return value.unset_from == &kDroppedLoad || launch.machine.reporter.has_abandoned_a_launch();
@@ -87,9 +87,60 @@ Shadow shadow_of_memory(const Access& access, uint32_t offset, uint32_t bytes) {
   if (flags == 0) return {};
   const bool derived = (page.derived.get(offset, bytes) & flags) != 0;
   const bool came_from_elsewhere = derived || (access.use.in_frame && page.derived_from != nullptr);
-  Shadow shadow{bits_of_bytes(flags), came_from_elsewhere ? page.derived_from : &access.instruction, derived};
+  const bool was_brought = came_from_elsewhere || (page.brought.get(offset, bytes) & flags) != 0;
+  Shadow shadow{.unset = bits_of_bytes(flags),
+                .unset_from = came_from_elsewhere ? page.derived_from : &access.instruction,
+                .unset_in = was_brought                          ? page.brought_from
+                            : access.space == ptx::Space::Global ? access.address(first_lane(access.lanes))
+                                                                 : 0,
+                .derived = derived};
   if (access.use.extends_sign && has_lane(flags, bytes - 1)) shadow.unset |= ~low_bits(8 * bytes);
   return shadow;
+}
+
+Finding unset_finding(const Warp& warp, const Instruction& use, uint32_t lane, const Shadow& value,
+                      std::string_view effect) {
+  const Instruction& origin = *value.unset_from;
+  const bool shuffled = origin.flow == Flow::Exchanges;
+  const GlobalMemory::Entry* first =
+      value.unset_in == 0 ? nullptr : warp.launch->machine.memory.find(value.unset_in);
+  const ptx::Space space = first != nullptr ? ptx::Space::Global : origin.memory.space;
+  const std::string_view source = shuffled ? "a value shuffled from a lane that took no part"
+                                  : space == ptx::Space::Shared ? "shared memory that nothing wrote"
+                                  : space == ptx::Space::Local  ? "local memory that nothing wrote"
+                                  : space == ptx::Space::Global ? "global memory that nothing wrote"
+                                                                : "memory that nothing wrote";
+  Finding finding{
+      .kind = shuffled ? FindingKind::SyncMisuse : FindingKind::UninitializedRead,
+      .message = fmt::format("{} {}", source, effect),
+      .sites = {site_of(shuffled ? "shuffle" : "read", warp, lane, origin), site_of("use", warp, lane, use)}};
+  if (first != nullptr) {
+    finding.message += fmt::format("; the bytes came from {}", describe(first->allocation));
+    add_allocation_sites(first->allocation, finding);
+  }
+  note_if_hoisted(origin, finding);
+  return finding;
+}
+
+void defer_report(const Access& access, uint32_t lane, const Shadow& value) {
+  const Launch& launch = *access.warp.launch;
+  const Place place = place_of(*value.unset_from, access.instruction, access.warp.frame);
+  if (!launch.machine.reporter.may_defer(launch, place, *value.unset_from)) return;
+  launch.machine.reporter.defer(launch, place, *value.unset_from,
+                                unset_finding(access.warp, access.instruction, lane, value, kStoredEffect));
+}
+
+/// Gives the bits of a word that are still unset after an `atomicAnd` or `atomicOr` with a known operand.
+uint64_t fill_bits(const Access& access, uint32_t lane, uint64_t unset) {
+  const Instruction& in = access.instruction;
+  const uint64_t given = access.warp.value(in.inputs[1], lane);
+  auto& words = access.page->undecided_bits;
+  if (words == nullptr) words = std::make_unique<std::unordered_map<uint32_t, uint64_t>>();
+  uint64_t& undecided = words->try_emplace(access.offsets[lane], unset).first->second;
+  undecided &= unset & (static_cast<AtomicMode>(in.mode) == AtomicMode::And ? given : ~given);
+  if (undecided != 0) return undecided;
+  words->erase(access.offsets[lane]);
+  return 0;
 }
 
 void store_shadow(const Access& access, uint32_t lane, uint32_t offset, uint32_t bytes,
@@ -99,18 +150,27 @@ void store_shadow(const Access& access, uint32_t lane, uint32_t offset, uint32_t
   if (is_poison(*access.warp.launch, shadow)) {
     note_stored_poison(access);
   } else if (shadow.derived && access.space == ptx::Space::Global) {
-    report_unset(access.warp, access.instruction, lane, shadow,
-                 "is computed with and stored to global memory");
+    // Within device memory the value may never be used, but it has reached the host once it is in the host's.
+    const bool is_final = page.always_set || shadow.unset_from->flow == Flow::Exchanges;
+    is_final ? report_unset(access.warp, access.instruction, lane, shadow, kStoredEffect)
+             : defer_report(access, lane, shadow);
+    if (is_final && page.unset) page.unset.put(offset, bytes, 0);
+    if (is_final) return;
+  }
+  if (page.always_set) {
     if (page.unset) page.unset.put(offset, bytes, 0);
     return;
   }
-  if (page.always_set) return;
   if (!page.unset) page.unset.create(meter, page.end, false);
   if (shadow.derived && !page.derived) page.derived.create(meter, page.end, false);
   // An argument or result keeps its origin too: passing it on is not the read to blame.
   if (shadow.derived || access.use.in_frame) page.derived_from = shadow.unset_from;
   const uint32_t flags = unset_bytes_of(shadow) & low_bits(bytes);
   page.unset.put(offset, bytes, flags);
+  if (flags != 0) page.brought_from = shadow.unset_in;
+  if (shadow.unset_in != 0 && !page.brought && access.space != ptx::Space::Local)
+    page.brought.create(meter, page.end, false);
+  if (page.brought) page.brought.put(offset, bytes, flags);
   if (page.derived) page.derived.put(offset, bytes, shadow.derived ? flags : 0);
 }
 
@@ -118,11 +178,13 @@ void store_shadow(const Access& access, uint32_t lane, uint32_t offset, uint32_t
 
 void load_unset_bytes(const Access& access, std::span<const Operand> values) {
   if (!reads_unset_bytes(access) || !is_checked(access)) return;
-  for (const uint32_t lane : each_lane(access.lanes)) {
-    for (uint32_t element = 0; element < values.size(); ++element) {
-      const Operand& value = values[element];
-      access.warp.frame->shadow.set(
-          value, lane, shadow_of_memory(access, access.offsets[lane] + element * value.bytes, value.bytes));
+  for (uint32_t element = 0; element < values.size(); ++element) {
+    const Operand& value = values[element];
+    const uint64_t term = access.warp.launch->records.terms.next();
+    for (const uint32_t lane : each_lane(access.lanes)) {
+      Shadow shadow = shadow_of_memory(access, access.offsets[lane] + element * value.bytes, value.bytes);
+      shadow.terms = term;
+      access.warp.frame->shadow.set(value, lane, shadow);
     }
   }
 }
@@ -151,13 +213,19 @@ void update_unset_bytes(const Access& access, LaneMask stored) {
     if (in.result_count != 0) shadows.clear(in.results[0], access.lanes);
     return;
   }
-  const bool replaces = in.mode != 0;
+  const auto mode = static_cast<AtomicMode>(in.mode);
+  const bool replaces = mode == AtomicMode::Replaces;
   for (const uint32_t lane : each_lane(access.lanes)) {
     const Shadow old = shadow_of_memory(access, access.offsets[lane], access.use.bytes);
     const Shadow given = shadows.get(in.inputs[in.input_count - 1], lane);
     if (in.result_count != 0) shadows.set(in.results[0], lane, old);
     Shadow updated = replaces || old.unset == 0 ? given : old;
-    if (!replaces && updated.unset != 0) updated = {~uint64_t{0}, updated.unset_from, true};
+    if (!replaces && updated.unset != 0) {
+      updated.unset = mode >= AtomicMode::And && given.unset == 0 && !access.page->always_set
+                          ? fill_bits(access, lane, old.unset)
+                          : ~uint64_t{0};
+      updated.derived = updated.unset != 0;
+    }
     if (has_lane(stored, lane) && (old.unset | updated.unset) != 0) {
       store_shadow(access, lane, access.offsets[lane], access.use.bytes, updated);
     }
@@ -194,20 +262,11 @@ void report_unset(const Warp& warp, const Instruction& use, uint32_t lane, const
   const Place place = place_of(origin, use, warp.frame);
   // Some kernels of CUB and Thrust branch on unset slots, and discard the outcome.
   const bool branches_on_shared = origin.memory.space == ptx::Space::Shared && use.memory.bytes == 0;
-  if (branches_on_shared && launch.kernel.is_toolkits && !place.with(place_of(use, warp.frame)).is_users)
-    return reporter.tolerate(launch, "toolkit-unset-branch", kind, place, origin);
-  if (!reporter.is_new(launch, kind, place)) return;
-  const std::string_view source =
-      shuffled                                    ? "a value shuffled from a lane that took no part"
-      : origin.memory.space == ptx::Space::Shared ? "shared memory that nothing wrote"
-      : origin.memory.space == ptx::Space::Local  ? "local memory that nothing wrote"
-      : origin.memory.space == ptx::Space::Global ? "global memory that nothing wrote"
-                                                  : "memory that nothing wrote";
-  Finding finding{
-      .kind = kind,
-      .message = fmt::format("{} {}", source, effect),
-      .sites = {site_of(shuffled ? "shuffle" : "read", warp, lane, origin), site_of("use", warp, lane, use)}};
-  reporter.report(launch, std::move(finding));
+  if (branches_on_shared && launch.kernel.is_toolkits && !place.with(place_of(use, warp.frame)).is_users &&
+      reporter.tolerate(launch, "toolkit-unset-branch", kind, place, origin))
+    return;
+  if (reporter.is_new(launch, kind, place))
+    reporter.report(launch, unset_finding(warp, use, lane, value, effect));
 }
 
 }  // namespace warpfuzz::checks

@@ -82,7 +82,11 @@ uint64_t moved_bits_of(const MovedBits& moved, const Instruction& in, uint32_t r
 void merge(Shadow& into, const Shadow& input) {
   into.loads |= input.loads;
   if (input.unset == 0) return;
-  if (into.unset == 0) into.unset_from = input.unset_from;
+  if (into.unset == 0) {
+    into.unset_from = input.unset_from;
+    into.unset_in = input.unset_in;
+    into.terms = input.terms;
+  }
   into.unset |= input.unset;
   into.derived |= input.derived;
 }
@@ -141,6 +145,22 @@ Shadow through(const Warp& warp, const Instruction& in, uint32_t lane, Shadow re
   return result;
 }
 
+/// Gives an unset result its `terms`, and makes it set if they cancel. `fresh` is a new term.
+void add_up_terms(const Warp& warp, const Instruction& in, uint32_t lane, uint64_t fresh, Shadow& result) {
+  const auto input = [&](uint32_t index) { return warp.frame->shadow.get(in.inputs[index], lane); };
+  if (in.algebra == Algebra::Copy || (in.flow == Flow::Selects && input(2).unset == 0)) return;
+  const bool is_sum =
+      in.flow == Flow::Carries && (in.algebra == Algebra::Add || in.algebra == Algebra::Subtract);
+  result.terms = fresh;
+  if (!is_sum) return;
+  const Shadow first = input(0);
+  const Shadow second = input(1);
+  if ((first.unset != 0 && first.terms == 0) || (second.unset != 0 && second.terms == 0)) return;
+  const uint64_t added = second.unset == 0 ? 0 : in.algebra == Algebra::Add ? second.terms : 0 - second.terms;
+  result.terms = (first.unset == 0 ? 0 : first.terms) + added;
+  if (result.terms == 0) result = {.loads = result.loads};
+}
+
 /// Whether `through` looks at the value of an input, and not just at its state.
 bool value_matters(const Instruction& in, uint32_t index, const Shadow& input, const Shadow& merged) {
   if (in.flow == Flow::Selects) return index == 2;
@@ -167,10 +187,12 @@ LaneMask lanes_with_same_fate(const Warp& warp, const Instruction& in, uint32_t 
 void propagate(Warp& warp, const Instruction& in, LaneMask lanes, LaneMask overflowing) {
   MovedBits moved;
   bool has_moved = false;
+  const uint64_t fresh_term = in.result_count == 1 ? warp.launch->records.terms.next() : 0;
   for (LaneMask rest = lanes; rest != 0;) {
     const uint32_t lane = first_lane(rest);
     const Shadow merged = merged_inputs(warp, in.all_inputs(), lane);
     Shadow result = through(warp, in, lane, merged);
+    if (result.unset != 0) add_up_terms(warp, in, lane, fresh_term, result);
     const bool moves = in.flow == Flow::MovesBits && result.unset != 0 &&
                        merged_inputs(warp, in.all_inputs().subspan(in.data_inputs), lane).unset == 0;
     if (moves && !std::exchange(has_moved, true)) move_unset_bits(warp, in, lanes, moved);
@@ -213,7 +235,7 @@ void follow_values(Warp& warp, const Instruction& in, LaneMask lanes, LaneMask o
   for (const Operand& input : in.all_inputs()) marked |= shadows.marked(input) & lanes;
   const bool sends = in.flow == Flow::Stores || in.flow == Flow::Exchanges;
   if (!sends && in.flow != Flow::Originates) {
-    if (in.algebra != Algebra::None) overflowing |= lanes_with_overflowed_input(warp, in, marked);
+    if (in.carries_index) overflowing |= lanes_with_overflowed_input(warp, in, marked);
     if (marked != 0) propagate(warp, in, marked, overflowing);
     return clear_results(warp, in, lanes & ~marked);
   }

@@ -57,7 +57,9 @@ LaneMask take_local_lanes(Access& access, uint32_t lead) {
   const uint32_t object = access.low[lead] >> kLocalObjectShift;
   StackRange range = warp.launch->local_objects.range_of(object);
   range.end = std::min(range.end, warp.frame->stack_base + warp.frame->function->stack_bytes);
-  if (access.high[lead] != window_middle(kLocalWindow) >> 32 || access.use.space == Space::Global) range = {};
+  if (access.high[lead] != window_middle(kLocalWindow) >> 32 || access.use.space == Space::Global ||
+      access.use.is_atomic)
+    range = {};
   access.space = Space::Local;
   access.page = &warp.stacks.page();
   access.contiguous = false;
@@ -189,10 +191,10 @@ bool Access::next() {
   const bool is_first = page == nullptr;
   static const auto kTakeLanes = vectorised<take_lanes>();
   if (const LaneMask faulting = kTakeLanes(*this)) [[unlikely]] {
-    for (const uint32_t lane : each_lane(faulting)) hooks::on_bad_address(*this, lane);
-    divert_to_poison(*this, faulting);
+    if (const LaneMask dropped = hooks::on_bad_addresses(*this, faulting)) divert_to_poison(*this, dropped);
   }
-  if (use.strong && use.writes && page->always_set) warp.launch->note_signal_to_host(*page);
+  if (use.strong && use.writes && !use.polls && space == Space::Global)
+    warp.launch->note_signal(*page, instruction);
   remaining &= ~lanes;
   if (is_first && remaining != 0 && std::has_single_bit(lanes) && space == Space::Global)
     prefetch_remaining_lanes(*this);

@@ -11,9 +11,11 @@ void Block::prepare_shared_memory(Launch& launch) {
   for (uint32_t index = 0; index < variables.size(); ++index) {
     const uint64_t size =
         index == Kernel::kDynamicShared ? launch.shape.dynamic_shared_bytes : variables[index].size;
-    const uint64_t base = generic_address(kSharedWindow, shared_variable_address(index));
+    const uint64_t base =
+        generic_address(kSharedWindow, shared_variable_address(index) + variables[index].misalignment);
     if (index == shared.size()) shared.emplace_back(meter, base, size);
-    if (shared[index].size() != size) shared[index] = MemoryObject(meter, base, size);
+    if (shared[index].size() != size || shared[index].base() != base)
+      shared[index] = MemoryObject(meter, base, size);
     shared[index].recycle();
     if (variables[index].is_reserved) shared[index].fill(base, std::byte{0}, size);
   }

@@ -27,19 +27,23 @@ Launch::Launch(Machine& on, const Kernel& code, const LaunchRequest& request)
       kernel(code),
       number(++on.launches_in_case),
       shape(request.shape),
+      max_resident_blocks(request.max_resident_blocks),
       checks(request.checked ? on.options.checks : CheckSet::none()),
       device(request.device),
       access(request.access),
       parameters(request.parameters.begin(), request.parameters.end()),
       constants(code.functions.front().constants),
       edges(on.options.coverage == nullptr ? nullptr : on.options.coverage->edges.data()),
-      records(*this, request) {
+      records(*this, request, machine.store_log.get()) {
   set_launch_constants(*this);
   count_edge(kernel.entry_edge);
 }
 
-void Launch::note_signal_to_host(const Page& page) {
+void Launch::note_signal(const Page& page, const Instruction& store) {
+  has_set_flag = true;
+  if (!page.always_set) return;
   signals_host = true;
+  sets_host_flag |= !store.memory.is_atomic || static_cast<AtomicMode>(store.mode) == AtomicMode::Replaces;
   if (host_pages.size() == kMaxHostPages || host_pages.contains(page.address)) return;
   // The first page of registered memory may start before the program's buffer, and nobody can close it
   // anyway.

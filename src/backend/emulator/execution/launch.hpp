@@ -12,6 +12,8 @@
 
 namespace warpfuzz::emulator {
 
+inline constexpr uint64_t kDefaultStackBytes = 1024;
+
 /// What outlives a launch.
 struct Machine {
   explicit Machine(BackendOptions backend_options)
@@ -21,6 +23,8 @@ struct Machine {
   GlobalMemory memory;
   checks::Reporter reporter;
   CaseSettings settings;
+  std::unique_ptr<checks::StoreLog> store_log;
+  std::vector<uint64_t> stack_limits = std::vector<uint64_t>(kMaxDevices, kDefaultStackBytes);
   uint64_t launches_in_case = 0;
   uint64_t clock = 0;  ///< What the clock registers count.
   std::vector<std::unique_ptr<Block>> spare_blocks;
@@ -42,6 +46,7 @@ struct Launch {
   const Kernel& kernel;
   uint64_t number;  ///< It counts the launches of the case.
   LaunchShape shape;
+  uint64_t max_resident_blocks;
   CheckSet checks;
   int device;
   AccessMask access;
@@ -58,6 +63,8 @@ struct Launch {
   bool idled = false;          ///< Some lanes went to rest in this round.
   PolledWords polled_words;
   bool signals_host = false;
+  bool sets_host_flag = false;
+  bool has_set_flag = false;
   /// These become `OperationResult::host_pages`.
   std::map<DeviceAddress, std::vector<std::byte>> host_pages;
   uint8_t* edges;  ///< `Coverage::edges`, or null.
@@ -75,8 +82,8 @@ struct Launch {
     uint8_t& count = edges[hash % Coverage::kEdgeCount];
     count += count != UINT8_MAX ? 1 : 0;
   }
-  /// Call it before an atomic or volatile store to a page of the host's.
-  void note_signal_to_host(const Page& page);
+  /// Call it before an atomic or volatile store to global memory.
+  void note_signal(const Page& page, const Instruction& store);
   Block* find_resident(uint64_t ordinal) const;
   /// Gives a parameter as memory, for a kernel that takes its address, or null if there is no such parameter.
   MemoryObject* parameter(uint64_t index);

@@ -24,7 +24,7 @@ void PolledWords::collect(const Access& access) {
       const std::byte* data = access.data(lane) + offset;
       Word& word = words_[data];
       if (word.bytes >= bytes) continue;
-      word = {word_at(data, bytes), bytes};
+      word = {word_at(data, bytes), bytes, access.page->always_set};
       settled_rounds_ = 0;
     }
   }
@@ -34,6 +34,12 @@ void PolledWords::end_round(bool was_quiet) {
   if (!was_quiet && is_collecting_) *this = {};
   is_collecting_ = was_quiet;
   settled_rounds_ += was_quiet ? 1 : 0;
+}
+
+void PolledWords::accept_own_stores() {
+  for (auto& [data, word] : words_) {
+    if (!word.is_hosts) word.value = word_at(data, word.bytes);
+  }
 }
 
 bool PolledWords::have_changed() const {

@@ -25,6 +25,9 @@ class PolledWords {
   uint64_t settled_rounds() const { return settled_rounds_; }
   bool are_in_host_memory() const { return in_host_memory_; }
   bool have_changed() const;
+  /// Takes the words as they are now, for a launch that stores to them itself. The host may have changed its
+  /// own meanwhile, so those stay as they were seen.
+  void accept_own_stores();
 
  private:
   static constexpr size_t kMaxWords = size_t{1} << 18;
@@ -32,6 +35,7 @@ class PolledWords {
   struct Word {
     uint64_t value;
     uint32_t bytes;
+    bool is_hosts;
   };
 
   void collect(const Access& access);

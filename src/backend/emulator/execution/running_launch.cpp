@@ -59,6 +59,7 @@ OperationResult RunningLaunch::take_step(const Step& step) {
   if (launch_.edges != nullptr) {
     for (const Instruction* comparison : launch_.kernel.comparisons) comparison->watch |= WatchComparison;
   }
+  launch_.machine.memory.trust_managed_memory();
   hooks::on_resumed(launch_);
   OperationResult result;
   try {
@@ -73,6 +74,8 @@ OperationResult RunningLaunch::take_step(const Step& step) {
   result.warp_instructions = scheduler_.executed() - executed_before;
   result.poison = launch_.poison;
   result.signals_host = launch_.signals_host;
+  result.sets_host_flag = launch_.sets_host_flag;
+  result.has_set_flag = launch_.has_set_flag;
   if (result.status == LaunchStatus::Suspended) {
     if (!std::exchange(was_suspended_, true) && wants_footprint_)
       result.footprint = hooks::footprint_so_far(launch_);

@@ -116,6 +116,7 @@ bool Scheduler::seems_to_wait() const {
 
 void Scheduler::wake() {
   ++launch_.changes;
+  executed_at_last_wake_ = executed_;
   launch_.polled_words = {};
   rounds_before_suspending_ = kWaitingRounds;
   is_stuck_ = false;
@@ -129,14 +130,16 @@ bool Scheduler::run() {
     run_round();
     retire_finished_blocks();
     if (executed_ / kReportInterval != executed_before / kReportInterval) show_progress();
-    const bool was_quiet = launch_.changes == changes_before;
+    const bool was_quiet = launch_.changes == changes_before || hooks::seems_to_cycle(launch_);
     const bool may_wait_for_blocks = launch_.polled_global && was_quiet;
     const bool widened = may_wait_for_blocks && launch_.idled && widen(launch_.resident.size());
     if (executed_ - executed_at_last_admission_ > kPatience && launch_.polled_global && !widened) widen(1);
     launch_.polled_words.end_round(was_quiet && !widened);
-    const bool repeats = hooks::proves_hang(launch_, executed_);
+    const bool repeats = hooks::proves_hang(
+        launch_, executed_, executed_ - std::max(executed_at_last_admission_, executed_at_last_wake_));
     if (!(repeats || seems_to_wait()) || (may_wait_for_blocks && widen(launch_.resident.size()))) continue;
     if (!launch_.polled_words.can_wake()) hooks::on_endless_loop(launch_);
+    if (hooks::seems_to_cycle(launch_)) launch_.polled_words.accept_own_stores();
     is_stuck_ = repeats;
     rounds_before_suspending_ *= 2;
     return false;

@@ -45,6 +45,7 @@ class Scheduler {
   uint64_t admitted_ = 0;
   uint64_t executed_ = 0;
   uint64_t executed_at_last_admission_ = 0;
+  uint64_t executed_at_last_wake_ = 0;
   uint64_t rounds_before_suspending_;
   bool is_stuck_ = false;
 };

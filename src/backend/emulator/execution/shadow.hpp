@@ -12,11 +12,15 @@ namespace warpfuzz::emulator {
 struct Shadow {
   uint64_t unset = 0;                       ///< Bits that come from memory that nothing wrote.
   const Instruction* unset_from = nullptr;  ///< The load, or the shuffle from an absent lane, behind them.
-  bool derived = false;                     ///< They were computed with, not just moved.
-  uint64_t loads = 0;  ///< A bit for each load that races only if this value has an effect.
+  uint64_t unset_in = 0;  ///< They first came from the allocation that holds this address, if from any.
+  bool derived = false;   ///< They were computed with, not just moved.
+  uint64_t loads = 0;     ///< A bit for each load that races only if this value has an effect.
   /// It is set if the value is not what exact arithmetic would give.
   const Instruction* overflow_at = nullptr;
   int64_t true_value = 0;  ///< After an overflow, this is what a 32-bit register should have held.
+  /// Each unset value that a lane makes gets a random number, and an integer sum has the sum of its terms'
+  /// numbers. So `(a + x) - x` is set. It is zero where nothing can cancel.
+  uint64_t terms = 0;
 
   bool is_clean() const { return unset == 0 && loads == 0 && overflow_at == nullptr; }
   bool operator==(const Shadow&) const = default;

@@ -117,6 +117,8 @@ Frame& Warp::open_frame(const Function& function, LaneMask lanes, Frame* caller)
   opened.constants = (caller == nullptr ? launch->constants : function.constants).data();
   opened.lanes = lanes;
   opened.caller = caller;
+  opened.least_real_stack = 0;
+  opened.is_in_recursion = false;
   opened.depth = caller == nullptr ? 0 : caller->depth + 1;
   opened.stack_base =
       caller == nullptr ? 0 : round_up(caller->stack_base + caller->function->stack_bytes, kFrameAlignment);

@@ -23,6 +23,8 @@ struct Frame {
   LaneMask lanes = 0;                          ///< These lanes have not returned from the frame.
   uint32_t depth = 0;
   uint32_t stack_base = 0;
+  uint32_t least_real_stack = 0;  ///< A GPU needs at least this many bytes for the calls down to here.
+  bool is_in_recursion = false;
   Frame* caller = nullptr;
   const Instruction* call = nullptr;
   const CallPath* path = nullptr;  ///< It is null if the way here is not among the kernel's paths.

@@ -34,8 +34,10 @@ void fetch(Warp& warp, const Instruction& in, LaneMask lanes, std::array<Fetched
     const uint32_t given = sizes[first_lane(lanes)];
     const LaneMask alike = lanes & lanes_where([&](uint32_t lane) { return sizes[lane] == given; });
     const uint32_t size = std::min<uint32_t>(given, in.memory.bytes);
-    const MemoryUse use{
-        .bytes = in.memory.bytes, .spare_bytes = static_cast<uint8_t>(in.memory.bytes - size), .reads = true};
+    const MemoryUse use{.bytes = in.memory.bytes,
+                        .spare_bytes = static_cast<uint8_t>(in.memory.bytes - size),
+                        .reads = true,
+                        .bypasses_l1 = in.memory.bypasses_l1};
     for (Access access(warp, in, use, sources, size == 0 ? 0 : alike); access.next();) {
       for (const uint32_t lane : each_lane(access.lanes)) {
         std::copy_n(access.data(lane), size, fetched[lane].bytes.begin());
@@ -108,7 +110,7 @@ void decode_copy(Decoder& d) {
 /// One thread's copy of input 2 bytes to input 0 from input 1. `mode` is the source's state space. It counts
 /// as that thread's own loads and stores, and is complete at once.
 void copy_in_bulk(Warp& warp, const Instruction& in, LaneMask lanes) {
-  const MemoryUse reading{.bytes = kMaxCopyBytes, .reads = true};
+  const MemoryUse reading{.bytes = kMaxCopyBytes, .reads = true, .bypasses_l1 = true};
   for (const uint32_t lane : each_lane(lanes)) {
     Lanes<uint64_t> from;
     Lanes<uint64_t> to;

@@ -6,7 +6,7 @@
 #include "backend/emulator/instructions/float_formats.hpp"
 #include "backend/emulator/instructions/memory_modifiers.hpp"
 
-/// `atom` and `red`. Their `mode` is 1 if the old value has no part in the new one.
+/// `atom` and `red`. Their `mode` is an `AtomicMode`.
 namespace warpfuzz::emulator {
 namespace {
 
@@ -159,7 +159,7 @@ void decode_atomic(Decoder& d) {
   const Type type = d.take_type();
   d.take("noftz");
   use.bytes = ptx::size_of(type);
-  use.strong = use.writes = true;
+  use.strong = use.is_atomic = use.writes = true;
   use.reads = address != 0;
   if (const auto vector = d.take_one_of({"v2", "v4", "v8"}))
     return emit_vector_update(d, updater(operation, type), use, type, size_t{2} << *vector);
@@ -170,7 +170,10 @@ void decode_atomic(Decoder& d) {
               given.kind == ptx::Operand::Kind::Integer && given.value == 0;
   emit_access(d, updater(operation, type), use, address,
               use.reads ? std::vector{d.result(0, type)} : std::vector<Operand>(), values)
-      .mode(operation == Exchange ? 1 : 0);
+      .mode(static_cast<uint32_t>(operation == Exchange ? AtomicMode::Replaces
+                                  : operation == And    ? AtomicMode::And
+                                  : operation == Or     ? AtomicMode::Or
+                                                        : AtomicMode::Computes));
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ namespace {
 using Kind = ptx::Operand::Kind;
 
 constexpr uint32_t kMaxCallDepth = 4096;
+constexpr uint32_t kReturnAddressBytes = 8;
 
 [[noreturn]] void fail_call(Warp& warp, const Instruction& in, uint32_t lane, std::string message) {
   hooks::on_bad_jump("call", warp, in, lane, std::move(message));
@@ -23,10 +24,19 @@ void pass(Warp& warp, LaneMask lanes, const Frame& to, std::span<const StackRang
           const Frame& from, std::span<const StackRange> from_ranges) {
   for (size_t i = 0; i < std::min(to_ranges.size(), from_ranges.size()); ++i) {
     for (const uint32_t lane : each_lane(lanes)) {
-      warp.stacks.copy(lane, to.stack_base + to_ranges[i].begin, from.stack_base + from_ranges[i].begin,
-                       std::min(to_ranges[i].size(), from_ranges[i].size()));
+      const uint32_t target = to.stack_base + to_ranges[i].begin;
+      const uint32_t source = from.stack_base + from_ranges[i].begin;
+      const uint32_t size = std::min(to_ranges[i].size(), from_ranges[i].size());
+      warp.stacks.copy(lane, target, source, size);
+      hooks::on_value_passed(warp, lane, target, source, size);
     }
   }
+}
+
+bool is_running(const Function& function, const Frame& innermost) {
+  const Frame* frame = &innermost;
+  while (frame != nullptr && frame->function != &function) frame = frame->caller;
+  return frame != nullptr;
 }
 
 const CallSite& site_of_call(const Instruction& in) { return in.function->calls[in.mode]; }
@@ -37,7 +47,19 @@ void enter(Warp& warp, const Instruction& in, LaneMask lanes, const Function& ca
       caller.stack_base + caller.function->stack_bytes + callee.stack_bytes >= kMaxStackBytes) {
     fail_call(warp, in, first_lane(lanes), fmt::format("stack overflow, {} calls deep", caller.depth));
   }
+  // The driver sizes the stack itself, unless a recursion keeps it from knowing the need.
+  const uint32_t needed = caller.least_real_stack + callee.local_bytes + kReturnAddressBytes;
+  const bool recurses = caller.is_in_recursion || is_running(callee, caller);
+  if (const uint64_t limit = warp.launch->machine.stack_limits.at(warp.launch->device);
+      recurses && needed > limit) {
+    fail_call(warp, in, first_lane(lanes),
+              fmt::format("stack overflow, {} calls deep: the recursion needs at least {} bytes, and "
+                          "cudaLimitStackSize is {}",
+                          caller.depth + 1, needed, limit));
+  }
   Frame& frame = warp.open_frame(callee, lanes, &caller);
+  frame.least_real_stack = needed;
+  frame.is_in_recursion = recurses;
   frame.call = &in;
   frame.follow(caller.path == nullptr ? nullptr : caller.path->callees[in.mode]);
   pass(warp, lanes, frame, callee.parameters, caller, site_of_call(in).arguments);

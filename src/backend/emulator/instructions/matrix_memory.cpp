@@ -201,7 +201,10 @@ template <Arrangement From, Arrangement To>
     const uint64_t unset = source.unset >> from.shift & 0xffff;
     Shadow& target = moved[to.index][to.lane];
     if (unset != 0)
-      target = {target.unset | unset << to.shift, source.unset_from, target.derived || source.derived};
+      target = {.unset = target.unset | unset << to.shift,
+                .unset_from = source.unset_from,
+                .unset_in = source.unset_in,
+                .derived = target.derived || source.derived};
   });
   for (uint32_t i = 0; i < in.result_count; ++i) {
     for (const uint32_t lane : each_lane(lanes)) warp.frame->shadow.set(in.results[i], lane, moved[i][lane]);

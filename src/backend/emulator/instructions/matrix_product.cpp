@@ -213,9 +213,10 @@ void multiply(Warp& warp, const Instruction& in, LaneMask lanes) {
                          product, std::bit_cast<Options>(in.mode));
         warp.set_value(result, lane, (warp.value(result, lane) & low_bits(shift)) | bits << shift);
         if (const Instruction* source = marked ? unset_source(left, right, c, place, right_line) : nullptr) {
-          shadows.set(
-              result, lane,
-              {shadows.get(result, lane).unset | low_bits(bits_of(product.d)) << shift, source, true});
+          shadows.set(result, lane,
+                      {.unset = shadows.get(result, lane).unset | low_bits(bits_of(product.d)) << shift,
+                       .unset_from = source,
+                       .derived = true});
         }
       });
 }

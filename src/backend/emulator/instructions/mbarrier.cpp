@@ -77,6 +77,7 @@ void decode_mbarrier(Decoder& d) {
   } else if (const auto bytes = d.take_one_of({"expect_tx", "complete_tx"})) {
     emit_arrival(d, use, ExpectBytes + *bytes, 0, {}, d.input(1, Type::U32));
   } else if (d.take_one_of({"test_wait", "try_wait"})) {
+    use.acquires |= !use.strong;
     use.reads = use.strong = true;
     if (d.operand_count() > 3) d.operand(3);
     emit_access(d, test_barrier, use, 1, {d.result(0, Type::Pred)},

@@ -17,12 +17,14 @@ MemoryUse take_memory_use(Decoder& d, size_t policy) {
   const std::optional<uint32_t> ordering =
       d.take_one_of({"volatile", "relaxed", "acquire", "release", "acq_rel"});
   use.strong = ordering.has_value();
+  use.is_volatile = ordering == 0U;
+  use.acquires = ordering == 2U || ordering == 4U;
   use.releases = ordering >= 3U;
   if (d.take("L2::cache_hint")) d.operand(policy);
   d.take_prefixed("L1::");
   d.take_prefixed("L2::");
-  d.take("nc");
-  d.take_one_of({"ca", "cg", "cs", "lu", "cv", "wb", "wt"});
+  use.non_coherent = d.take("nc");
+  use.bypasses_l1 = d.take_one_of({"cg", "cv", "ca", "cs", "lu", "wb", "wt"}).value_or(2) < 2;
   return use;
 }
 

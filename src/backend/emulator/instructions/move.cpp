@@ -52,8 +52,21 @@ void emit_copy(Decoder& d, Operand to, Operand from) {
       .from(Origin::Copy);
 }
 
+/// The elements go by way of temporaries, since the two vectors may share registers.
+void emit_vector_move(Decoder& d, Type type, size_t elements) {
+  std::vector<Operand> values = d.input_list(1, type);
+  const std::vector<Operand> results = d.result_list(0, type);
+  if (values.size() != elements || results.size() != elements) Decoder::unsupported("its operands");
+  for (Operand& value : values) {
+    const Operand kept = d.temporary(type);
+    emit_copy(d, kept, std::exchange(value, kept));
+  }
+  for (size_t i = 0; i < elements; ++i) emit_copy(d, results[i], values[i]);
+}
+
 void decode_mov(Decoder& d) {
   const Type type = d.take_type();
+  if (const auto vector = d.take_one_of({"v2", "v4"})) return emit_vector_move(d, type, size_t{2} << *vector);
   const size_t results = d.elements(0).size();
   const size_t inputs = d.elements(1).size();
   if (results != 1) return emit_unpack(d, d.result_list(0, part_type(type, results)), d.input(1, type));
@@ -86,17 +99,26 @@ void decode_cvta(Decoder& d) {
       .mode(space == Space::Shared ? kSharedWindow : kLocalWindow);
 }
 
-bool is_in_space(uint64_t address, Mode<> space) {
+/// A kernel's parameters lie within the global window, and so are in both spaces.
+bool is_in_space(GlobalMemory& memory, uint64_t address, Space space) {
   const uint64_t window = window_of(address);
-  const Space found = window == kSharedWindow  ? Space::Shared
-                      : window == kLocalWindow ? Space::Local
-                                               : Space::Global;
-  return space.value == static_cast<uint32_t>(Space::Param) ? window == kParameterWindow
-                                                            : static_cast<uint32_t>(found) == space.value;
+  if (space == Space::Param) return window == kParameterWindow;
+  if (window == kSharedWindow || window == kLocalWindow)
+    return space == (window == kSharedWindow ? Space::Shared : Space::Local);
+  const GlobalMemory::Entry* entry = memory.find(address);
+  return space == (entry != nullptr && entry->is_constant ? Space::Const : Space::Global);
+}
+
+void test_space(Warp& warp, const Instruction& in, LaneMask lanes) {
+  for (const uint32_t lane : each_lane(lanes)) {
+    const bool is_in =
+        is_in_space(warp.launch->machine.memory, warp.value(in.inputs[0], lane), static_cast<Space>(in.mode));
+    warp.set_value(in.results[0], lane, is_in ? 1 : 0);
+  }
 }
 
 void decode_isspacep(Decoder& d) {
-  d.emit(scalar<is_in_space>(), {d.result(0, Type::Pred)}, {d.input(1, Type::U64)})
+  d.emit(test_space, {d.result(0, Type::Pred)}, {d.input(1, Type::U64)})
       .mode(static_cast<uint32_t>(d.take_space()));
 }
 

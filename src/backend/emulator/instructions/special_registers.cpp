@@ -22,6 +22,13 @@ uint64_t read_clock(Warp& warp, uint32_t /*axis*/) { return hooks::read_clock(wa
 
 const DeviceModel& model_of(const Warp& warp) { return warp.launch->machine.options.model; }
 
+/// Blocks are dealt to the multiprocessors in turn, and each takes the next of the slots there.
+uint64_t warp_slot(Warp& warp, uint32_t /*axis*/) {
+  const uint64_t multiprocessors = model_of(warp).multiprocessors;
+  const uint64_t blocks_each = std::max<uint64_t>(warp.launch->max_resident_blocks / multiprocessors, 1);
+  return warp.block->ordinal / multiprocessors % blocks_each * warp.block->warps().size() + warp.index;
+}
+
 struct SpecialRegister {
   std::string_view name;
   Reading read;
@@ -38,7 +45,7 @@ constexpr auto kSpecialRegisters = std::to_array<SpecialRegister>({
     {"%lanemask_le", [](Warp&, uint32_t lane) { return low_bits(lane + 1); }, true},
     {"%lanemask_ge", [](Warp&, uint32_t lane) { return ~low_bits(lane); }, true},
     {"%lanemask_gt", [](Warp&, uint32_t lane) { return ~low_bits(lane + 1); }, true},
-    {"%warpid", [](Warp& warp, uint32_t) -> uint64_t { return warp.index; }},
+    {"%warpid", warp_slot},
     {"%nwarpid",
      [](Warp& warp, uint32_t) -> uint64_t {
        return model_of(warp).max_threads_per_multiprocessor / kWarpSize;

@@ -25,6 +25,10 @@ void fence(Warp& warp, const Instruction& in, LaneMask lanes) {
   hooks::on_fence(warp, lanes, static_cast<Scope>(in.mode));
 }
 
+void acquire(Warp& warp, const Instruction& in, LaneMask lanes) {
+  hooks::on_acquire_fence(warp, lanes, static_cast<Scope>(in.mode));
+}
+
 void sleep(Warp& warp, const Instruction& /*in*/, LaneMask /*lanes*/) { warp.polled = true; }
 
 void decode_barrier(Decoder& d) {
@@ -52,13 +56,16 @@ void decode_barrier(Decoder& d) {
 }
 
 void decode_fence(Decoder& d) {
-  // Fences between proxies, and those that only acquire, give no order that is not there already.
-  if (d.take("proxy") || d.take("acquire") || d.take("mbarrier_init")) {
+  // Fences between proxies give no order that is not there already.
+  if (d.take("proxy") || d.take("mbarrier_init")) {
     d.take_prefixed("");
     return;
   }
-  d.take_one_of({"sc", "acq_rel", "release"});
-  emit_fence(d, take_scope(d).value_or(Scope::Device));
+  const std::optional<uint32_t> half = d.take_one_of({"acquire", "release", "sc", "acq_rel"});
+  const Scope scope = take_scope(d).value_or(Scope::Device);
+  if (half == 0U) d.take_prefixed("sync_restrict");
+  if (half != 1U) d.emit(acquire, {}, {}).mode(static_cast<uint32_t>(scope));
+  if (half != 0U) emit_fence(d, scope);
 }
 
 void decode_nanosleep(Decoder& d) {

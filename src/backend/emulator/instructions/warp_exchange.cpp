@@ -42,8 +42,8 @@ void clear_shadows(Warp& warp, const Instruction& in, LaneMask lanes) {
   for (const uint32_t lane : each_lane(lanes)) {
     const LaneMask sources = teams[lane] & unset;
     if (sources == 0) continue;
-    const Shadow shadow{bitwise ? sources : ~uint64_t{0}, meeting.shadows[first_lane(sources)].unset_from,
-                        true};
+    const Shadow& first = meeting.shadows[first_lane(sources)];
+    const Shadow shadow{bitwise ? sources : ~uint64_t{0}, first.unset_from, first.unset_in, true};
     for (const Operand& result : in.all_results()) warp.frame->shadow.set(result, lane, shadow);
   }
 }
@@ -59,10 +59,12 @@ void finish_pooled(Warp& warp, const Instruction& in, LaneMask lanes, const Meet
                                        const Meeting& meeting, const Lanes<uint32_t>& sources,
                                        LaneMask undefined) {
   for (const uint32_t lane : each_lane(lanes)) {
-    const Shadow carried =
-        has_lane(meeting.marked, sources[lane]) ? meeting.shadows[sources[lane]] : Shadow{};
+    Shadow carried = has_lane(meeting.marked, sources[lane]) ? meeting.shadows[sources[lane]] : Shadow{};
+    if (sources[lane] != lane) carried.terms = 0;
     warp.frame->shadow.set(in.results[0], lane,
-                           has_lane(undefined, lane) ? Shadow{~uint64_t{0}, &in, true} : carried);
+                           has_lane(undefined, lane)
+                               ? Shadow{.unset = ~uint64_t{0}, .unset_from = &in, .derived = true}
+                               : carried);
   }
 }
 

@@ -65,11 +65,28 @@ uint64_t GlobalMemory::allocate_from_heap(int device, uint64_t size) {
 }
 
 void GlobalMemory::map_host(uint64_t base, std::byte* backing, uint64_t size, AllocationOrigin origin) {
+  trust_managed_memory();
+  const bool is_managed = origin.kind == MemoryKind::Managed && origin.name.empty();
   if (const Entry* below = find_host(base)) host_mappings_.erase(host_mappings_.find(below->allocation.base));
   host_mappings_.erase(host_mappings_.lower_bound(base), host_mappings_.lower_bound(base + size));
   host_mappings_[base] = {{base, size, std::move(origin)},
                           std::make_unique<MemoryObject>(meter_, base, size, backing),
                           base == reinterpret_cast<uintptr_t>(backing)};
+  if (is_managed) host_mappings_[base].contents->find_untouched_pages(untouched_managed_pages_);
+}
+
+uint64_t GlobalMemory::hash_contents() {
+  review_registered_memory();
+  uint64_t hash = 0;
+  for (const std::unique_ptr<Entry>& entry : windows_)
+    hash += entry && entry->contents ? entry->contents->hash() : 0;
+  for (const auto& [base, entry] : host_mappings_) hash += entry.contents ? entry.contents->hash() : 0;
+  return hash;
+}
+
+void GlobalMemory::trust_managed_memory() {
+  for (Page* page : untouched_managed_pages_) page->unset.drop();
+  untouched_managed_pages_.clear();
 }
 
 void GlobalMemory::review_registered_memory() {
@@ -83,6 +100,7 @@ void GlobalMemory::review_registered_memory() {
 void GlobalMemory::discard(uint64_t base, const std::vector<uintptr_t>& host_addresses) {
   Entry& entry = *find(base);
   if (!entry.contents) return;
+  if (window_of(base) < kSharedWindow) trust_managed_memory();
   for (const auto* parts : {&entry.parts, &entry.loose_parts}) {
     while (!parts->empty()) release(parts->begin()->second->allocation.base, host_addresses);
   }

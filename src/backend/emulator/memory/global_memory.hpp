@@ -20,7 +20,8 @@ class GlobalMemory {
     Allocation allocation;
     std::unique_ptr<MemoryObject> contents;  ///< It is null once the allocation is freed.
     bool is_registered = false;  ///< The program's own memory, which it may unmap or protect at any time.
-    bool is_read_only = false;
+    bool is_read_only = false;   ///< Kernels cannot write it.
+    bool is_constant = false;
 
     // For `SubAllocations`.
     uint64_t parent_window = 0;  ///< It is zero unless the entry is a sub-allocation.
@@ -56,6 +57,9 @@ class GlobalMemory {
   bool is_in_use() const { return launches_ != 0; }
   /// Lets the addresses of all freed allocations be used again.
   void forget_freed();
+  /// The host may have written managed memory since a kernel found it untouched, so all of that now counts as
+  /// set.
+  void trust_managed_memory();
   /// Frees the registered memory that the program has unmapped, and notes what is read-only.
   void review_registered_memory();
 
@@ -73,6 +77,10 @@ class GlobalMemory {
     return holds ? entry->contents.get() : nullptr;
   }
 
+  /// Whether any pinned, registered or managed memory is live or is remembered as freed.
+  bool has_host_memory() const { return !host_mappings_.empty(); }
+  uint64_t hash_contents();
+
   /// Device `malloc`: zero when the heap is full.
   uint64_t allocate_from_heap(int device, uint64_t size);
   Heap& heap(int device) { return heaps_.at(device); }
@@ -88,6 +96,7 @@ class GlobalMemory {
   std::map<uint64_t, Entry> host_mappings_;
   std::array<Heap, kMaxDevices> heaps_;
   uint32_t launches_ = 0;
+  std::vector<Page*> untouched_managed_pages_;
   std::vector<std::unique_ptr<MemoryObject>> retired_;
 };
 

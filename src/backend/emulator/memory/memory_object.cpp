@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "backend/emulator/memory/addresses.hpp"
+#include "backend/emulator/memory/host_pages.hpp"
+#include "backend/emulator/program/instruction.hpp"
+#include "support/random.hpp"
 
 namespace warpfuzz::emulator {
 namespace {
@@ -29,9 +32,16 @@ void copy_between(MemoryMeter& meter, Page& to, uint32_t to_offset, const Page& 
   std::memmove(to.data + to_offset, from.data + from_offset, size);
   if (to.always_set || !from.unset.find(from_offset, size)) return to.mark_written(to_offset, size);
   if (!to.unset) to.unset.create(meter, to.end, false);
+  if (from.derived && !to.derived) to.derived.create(meter, to.end, false);
+  if (!to.brought) to.brought.create(meter, to.end, false);
+  if (from.derived.any(from_offset, size)) to.derived_from = from.derived_from;
+  to.brought_from = from.brought.any(from_offset, size) ? from.brought_from : from.address;
   for (uint32_t done = 0; done < size; done += 32) {
     const uint32_t count = std::min(32U, size - done);
-    to.unset.put(to_offset + done, count, from.unset.get(from_offset + done, count));
+    const uint32_t unset = from.unset.get(from_offset + done, count);
+    to.unset.put(to_offset + done, count, unset);
+    to.brought.put(to_offset + done, count, unset);
+    if (to.derived) to.derived.put(to_offset + done, count, from.derived.get(from_offset + done, count));
   }
 }
 
@@ -67,6 +77,10 @@ Page& MemoryObject::make_page(uint64_t address) {
     page->data =
         reinterpret_cast<std::byte*>(reinterpret_cast<uintptr_t>(backing_) + (page->address - base_));
     page->always_set = true;
+    if (untouched_pages_ != nullptr && is_untouched(page->data, page->end)) {
+      page->unset.create(*meter_, page->end, true);
+      untouched_pages_->push_back(page.get());
+    }
   } else {
     page->storage = MeteredArray<std::byte>(*meter_, round_up(page->end, kWidestAccess));
     page->data = page->storage.data();
@@ -157,6 +171,35 @@ std::optional<uint64_t> MemoryObject::first_unset(uint64_t address, uint64_t siz
     }
   });
   return first;
+}
+
+std::vector<const Instruction*> MemoryObject::take_derived(uint64_t address, uint64_t size) {
+  std::vector<const Instruction*> origins;
+  for_each_piece(address, size, [&](uint64_t at, uint32_t piece) {
+    Page* page = existing_page(at);
+    if (page == nullptr || !page->unset || !page->derived) return;
+    for (uint32_t offset = offset_in_page(at), end = offset + piece; offset < end; offset += 32) {
+      const uint32_t count = std::min(32U, end - offset);
+      const uint32_t unset = page->unset.get(offset, count);
+      const uint32_t derived = unset & page->derived.get(offset, count);
+      if (derived == 0 || page->derived_from == &kDroppedLoad) continue;
+      page->unset.put(offset, count, unset & ~derived);
+      if (origins.empty() || origins.back() != page->derived_from) origins.push_back(page->derived_from);
+    }
+  });
+  return origins;
+}
+
+uint64_t MemoryObject::hash() const {
+  if (whole_ != nullptr) return 0;
+  if (backing_ != nullptr) return hash_with(base_, backing_, size_);
+  const auto of_page = [](const Page& page) { return hash_with(page.address, page.data, page.end); };
+  uint64_t sum = 0;
+  for (const std::unique_ptr<Page>& page : near_pages_) sum += page ? of_page(*page) : 0;
+  for (const auto& [index, page] : far_pages_) sum += of_page(*page);
+  for (const Fill& fill : fills_)
+    sum = scramble(sum + fill.begin + 3 * fill.end) + std::to_integer<int>(fill.value.value_or(kPoison));
+  return sum;
 }
 
 void MemoryObject::recycle() {

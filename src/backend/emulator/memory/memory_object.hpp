@@ -14,7 +14,7 @@ namespace warpfuzz::emulator {
 /// All addresses are generic, and must lie within the object.
 class MemoryObject {
  public:
-  /// With `backing`, the bytes are the host's. Without it, `base` must be the start of a page.
+  /// With `backing`, the bytes are the host's.
   MemoryObject(MemoryMeter& meter, uint64_t base, uint64_t size, std::byte* backing = nullptr);
   /// Some bytes of `whole`, in another window. It has only bounds and `page_at`, which gives `whole`'s pages.
   MemoryObject(MemoryObject& whole, uint64_t base, uint64_t size);
@@ -43,6 +43,12 @@ class MemoryObject {
   /// Unset bytes stay unset.
   void copy_from(MemoryObject& source, uint64_t to, uint64_t from, uint64_t size);
   std::optional<uint64_t> first_unset(uint64_t address, uint64_t size);
+  /// Finds the bytes that were computed from unset ones, and gives the loads behind them. They then count as
+  /// set.
+  std::vector<const Instruction*> take_derived(uint64_t address, uint64_t size);
+  /// From now on, a page of the host's that nothing has touched starts as unset, and is added to `pages`.
+  void find_untouched_pages(std::vector<Page*>& pages) { untouched_pages_ = &pages; }
+  uint64_t hash() const;
   /// Makes the whole object unwritten and unaccessed, keeping its pages. Not for a large object.
   void recycle();
 
@@ -66,6 +72,7 @@ class MemoryObject {
   uint64_t size_;
   std::byte* backing_ = nullptr;
   MemoryObject* whole_ = nullptr;
+  std::vector<Page*>* untouched_pages_ = nullptr;
   std::vector<std::unique_ptr<Page>> near_pages_;  ///< All pages of a small object; empty in a large one.
   std::unordered_map<uint64_t, std::unique_ptr<Page>> far_pages_;
   std::vector<Fill> fills_;

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <optional>
 
+#include <memory>
+#include <unordered_map>
 #include "backend/emulator/lanes.hpp"
 #include "backend/emulator/memory/meter.hpp"
 
@@ -79,6 +81,7 @@ enum class HistoryForm : uint8_t { None, Rows, Cells, Packed };
 struct AccessHistory {
   HistoryForm form = HistoryForm::None;
   uint8_t shift = 0;
+  bool has_write = false;
   MeteredArray<HistoryRow> rows;  ///< The rows are kept for the next launch.
   MeteredArray<uint64_t> last_write;
   std::array<MeteredArray<uint64_t>, 2> others;
@@ -89,6 +92,7 @@ struct AccessHistory {
   /// Lists the arrays of stamps. Those that have not been needed are empty.
   std::array<MeteredArray<uint64_t>*, 3> cell_arrays() { return {&last_write, &others[0], &others[1]}; }
   void clear() {
+    has_write = false;
     if (std::exchange(form, HistoryForm::None) < HistoryForm::Cells) return;
     last_write = {};
     others = {};
@@ -105,6 +109,11 @@ struct Page {
   ByteFlags unset;
   ByteFlags derived;                          ///< Unset bytes that were computed, not just copied.
   const Instruction* derived_from = nullptr;  ///< The load behind the latest of them.
+  ByteFlags brought;          ///< Unset bytes that were stored or copied here, and not merely left unwritten.
+  uint64_t brought_from = 0;  ///< This is `Shadow::unset_in` of the latest of them.
+  /// For each word that `atomicAnd` and `atomicOr` have begun to fill, by its offset, the bits that are still
+  /// unset.
+  std::unique_ptr<std::unordered_map<uint32_t, uint64_t>> undecided_bits;
   AccessHistory history;
   MeteredArray<std::byte> storage;
 

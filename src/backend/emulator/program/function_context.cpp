@@ -15,11 +15,12 @@ using Kind = ptx::Operand::Kind;
 using ptx::Space;
 
 constexpr uint32_t kMaxSharedBytes = 1 << 20;
+constexpr uint32_t kWidestSharedAccess = 16;
 constexpr uint32_t kReservedSharedBytes = 1024;
 
-/// "kernel(int*)::tile" is just "tile".
+/// "kernel(int*)::tile" is just "tile". nvcc numbers the pieces into which it splits a structure.
 std::string plain_name(std::string_view symbol) {
-  std::string name = demangle(std::string(symbol));
+  std::string name = demangle(std::string(symbol.substr(0, symbol.find("_$_"))));
   const size_t scope_end = name.rfind(")::");
   return scope_end == std::string::npos ? name : name.substr(scope_end + 3);
 }
@@ -51,10 +52,13 @@ uint32_t KernelContext::shared_address(const void* owner, const ptx::Variable& v
       throw Refusal(fmt::format("{} has more than {} shared variables or {} bytes of them", kernel_.info.name,
                                 kMaxSharedVariables - 1, kMaxSharedBytes));
     }
-    kernel_.shared_variables.push_back({plain_name(variable.name), static_cast<uint32_t>(variable.size)});
+    kernel_.shared_variables.push_back(
+        {.name = plain_name(variable.name),
+         .size = static_cast<uint32_t>(variable.size),
+         .misalignment = static_cast<uint32_t>((total - variable.size) % kWidestSharedAccess)});
     kernel_.info.static_shared_bytes = total;
   }
-  return shared_variable_address(entry->second);
+  return shared_variable_address(entry->second) + kernel_.shared_variables[entry->second].misalignment;
 }
 
 uint32_t KernelContext::reserved_shared_address() {
@@ -70,6 +74,10 @@ FunctionContext::FunctionContext(KernelContext& kernel, Function& function, cons
   constant(kAllLanes, 4);
   lay_out_frame();
   find_local_arrays();
+  // ptxas packs shared variables in the order of their declarations, and not of their first uses.
+  for (const ptx::Variable& variable : body.variables) {
+    if (variable.space == Space::Shared) kernel.shared_address(&function, variable);
+  }
 }
 
 Operand FunctionContext::temporary(uint32_t bytes) {
@@ -122,6 +130,7 @@ void FunctionContext::lay_out_frame() {
     }
     frame_ranges_.push_back({static_cast<uint32_t>(begin), static_cast<uint32_t>(end)});
     if (!of_call) lasting_end = end;
+    if (variable.space == Space::Local) function_.local_bytes += variable.size;
     function_.stack_bytes = std::max<uint32_t>(function_.stack_bytes, end);
   }
   for (size_t index = 0; index < signature_size; ++index) {

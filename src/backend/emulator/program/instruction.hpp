@@ -79,6 +79,9 @@ enum class Algebra : uint8_t {
 
 enum class Scope : uint8_t { Block, Device };
 
+/// What part the old value has in the one that an atomic stores.
+enum class AtomicMode : uint8_t { Computes, Replaces, And, Or };
+
 /// How an instruction touches memory. Its address is input 0 plus `Instruction::immediate`.
 struct MemoryUse {
   uint8_t bytes = 0;  ///< Each lane accesses this many. It is zero if the instruction does not touch memory.
@@ -88,8 +91,17 @@ struct MemoryUse {
   bool in_frame : 1 = false;  ///< The address counts from the start of the function's stack frame.
   bool reads : 1 = false;
   bool writes : 1 = false;
-  bool strong : 1 = false;  ///< Atomic or volatile.
+  bool strong : 1 = false;     ///< Atomic or volatile.
+  bool is_atomic : 1 = false;  ///< It is an `atom` or a `red`.
+  bool is_volatile : 1 = false;
+  bool is_volatile_data : 1 =
+      false;                  ///< It is a volatile load that races as a plain one does, under `--strict`.
+  bool is_guess : 1 = false;  ///< It is a plain load for a compare-and-swap to verify, and counts as strong.
+  bool may_overhang : 1 = false;  ///< It may be updating a byte or half through the word that holds it.
+  bool acquires : 1 = false;
   bool releases : 1 = false;
+  bool bypasses_l1 : 1 = false;   ///< It is a `.cg` or `.cv` load, which cannot find a stale copy.
+  bool non_coherent : 1 = false;  ///< It is an `.nc` load, whose cache is never refreshed within a launch.
   bool polls : 1 = false;  ///< It is an atomic that adds or sets no bit, such as `atomicAdd(flag, 0)`: a load
                            ///< in all but name.
   bool extends_sign : 1 = false;
@@ -125,13 +137,18 @@ struct Instruction {
   MemoryUse memory;
   uint8_t data_inputs = 0;
   Flow flow = Flow::Computes;
-  Algebra algebra = Algebra::None;  ///< `None` unless the result can reach an address.
-  uint8_t doubtful_results = 0;     ///< A bit for each result that may turn out to have no effect.
+  Algebra algebra = Algebra::None;
+  bool carries_index = false;    ///< Its result can reach an address.
+  uint8_t doubtful_results = 0;  ///< A bit for each result that may turn out to have no effect.
+  bool only_counts = false;      ///< Its results have no effect for as long as the thread stays in a loop.
   uint32_t statement = 0;
   const Function* function = nullptr;
 
   std::span<const Operand> all_results() const { return {results, result_count}; }
   std::span<const Operand> all_inputs() const { return {inputs, input_count}; }
 };
+
+/// It stands for the load behind poison. Poison counts as computed, since that keeps its origin in memory.
+inline constexpr Instruction kDroppedLoad;
 
 }  // namespace warpfuzz::emulator

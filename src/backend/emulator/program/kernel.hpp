@@ -44,6 +44,7 @@ struct Function {
   std::vector<std::string> refusals;  ///< Why each unsupported instruction is.
   FrameLayout frame;
   uint32_t stack_bytes = 0;
+  uint32_t local_bytes = 0;  ///< Its local variables are the part of its frame that a GPU needs too.
   std::vector<StackRange> results;
   std::vector<StackRange> parameters;
 
@@ -80,7 +81,8 @@ struct MemorySite {
 struct SharedVariable {
   std::string name;
   uint32_t size = 0;
-  bool is_reserved = false;  ///< The device sets it aside, and clears it for each block.
+  bool is_reserved = false;   ///< The device sets it aside, and clears it for each block.
+  uint32_t misalignment = 0;  ///< It starts this far after a multiple of 16, as it would where ptxas puts it.
 };
 
 /// A kernel with all that it may call, decoded for it alone: shared variables and sites are numbered per
@@ -99,6 +101,7 @@ struct Kernel {
   mutable std::optional<std::vector<SourceFrame>> barrier_frames;
   std::vector<const Instruction*> comparisons;
   uint32_t entry_edge = 0;
+  bool has_guesses = false;  ///< Some load has `MemoryUse::is_guess`.
   bool lines_are_watched = false;
   bool is_toolkits = false;  ///< It is a kernel of CUB or Thrust, in their own headers.
 };

@@ -102,6 +102,7 @@ void assemble(const FlowGraph& graph, Function& function, Kernel& kernel) {
       instruction.site = static_cast<uint32_t>(scramble(name_hash + function.instructions.size()));
       if (ir.compares_integers) kernel.comparisons.push_back(&instruction);
       if (instruction.memory.bytes == 0) continue;
+      kernel.has_guesses |= instruction.memory.is_guess;
       instruction.site = kernel.memory_sites.size();
       kernel.memory_sites.push_back({&instruction});
     }
@@ -146,7 +147,11 @@ KernelInfo describe_entry(const LinkedModule::Symbol& entry) {
     if (offset + parameter.size > kMaxParameterBytes) {
       throw Refusal(fmt::format("{} has more than {} bytes of parameters", info.name, kMaxParameterBytes));
     }
-    info.parameters.push_back({static_cast<uint32_t>(offset), static_cast<uint32_t>(parameter.size)});
+    using Form = KernelParameter::Form;
+    const Form form = !parameter.scalar_type                  ? Form::Structure
+                      : ptx::is_float(*parameter.scalar_type) ? Form::Float
+                                                              : Form::Integer;
+    info.parameters.push_back({static_cast<uint32_t>(offset), static_cast<uint32_t>(parameter.size), form});
     info.parameter_bytes = offset + parameter.size;
   }
   return info;

@@ -65,7 +65,9 @@ uint64_t LinkedModule::allocate(const Symbol& symbol) {
                           .name = demangle(std::string(variable.name)),
                           .device = device_,
                           .access = memory_of(device_)};
-  return memory_.allocate(variable.size, std::move(origin)).allocation.base;
+  GlobalMemory::Entry& entry = memory_.allocate(variable.size, std::move(origin));
+  entry.is_constant = entry.is_read_only = variable.space == ptx::Space::Const;
+  return entry.allocation.base;
 }
 
 void LinkedModule::bind(Symbol& symbol, uint64_t address, bool initialises) {
