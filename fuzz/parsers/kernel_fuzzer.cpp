@@ -58,7 +58,7 @@ class Bench {
   std::vector<std::byte> arguments_for(const KernelInfo& info) const {
     std::vector<std::byte> bytes(info.parameter_bytes);
     size_t pointers = 0;
-    for (const auto [offset, size] : info.parameters) {
+    for (const auto [offset, size, form] : info.parameters) {
       const uint64_t value = size >= 8 ? buffers_[pointers++ % buffers_.size()] : kThreads;
       if (size != 0) std::memcpy(&bytes[offset], &value, std::min<size_t>(size, sizeof value));
     }

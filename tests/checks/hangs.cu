@@ -124,6 +124,24 @@ __global__ void permit_taken_and_given_back(Data d) {
   while (atomicSub(d.out, 1) < (Fixed ? -1 : 1)) atomicAdd(d.out, 1);  // blamed
 }
 
+template <bool Fixed>
+__global__ void spin_that_counts_in_memory(Data d) {
+  volatile int* tries = d.out + 1 + blockIdx.x;
+  while (atomicCAS(d.out, 0, 1) != 0) *tries += 1;  // blamed
+  if (Fixed) atomicExch(d.out, 0);
+}
+
+/// The count steers the loop, but only by way of a flag that stays as it is for long.
+__global__ void count_that_sets_a_flag_at_last(Data d) {
+  volatile int* words = d.out;
+  const int limit = 1500 * d.in[1000];
+  while (words[0] == 0) {
+    const int count = words[1] + 1;
+    words[1] = count;
+    words[0] = count / limit;
+  }
+}
+
 /// Its registers and each of its bits repeat, but not all of its bits together.
 __global__ void binary_counter_in_memory(Data d) {
   volatile int* bits = d.out;
@@ -153,8 +171,10 @@ std::vector<Scenario> hang_scenarios() {
       QUIET(counting_in_local_memory, 1, 1),
       QUIET(waiting_for_the_clock, 1, 1),
       TWINS(spin_that_counts_its_tries, "hang", "its state repeats", 2, 1),
-      TWINS(memory_that_oscillates, "hang", "so does the memory that it writes", 1, 64),
-      TWINS(permit_taken_and_given_back, "hang", "so does the memory that it writes", 2, 1),
+      TWINS(memory_that_oscillates, "hang", "so does the memory that steers it", 1, 64),
+      TWINS(permit_taken_and_given_back, "hang", "so does the memory that steers it", 2, 1),
+      TWINS(spin_that_counts_in_memory, "hang", "so does the memory that steers it", 2, 1),
+      QUIET(count_that_sets_a_flag_at_last, 1, 1),
       QUIET(binary_counter_in_memory, 1, 1),
   };
 }

@@ -14,8 +14,8 @@ namespace {
 
 constexpr size_t kMaxLaunchesOfALoop = 16;
 constexpr uint32_t kMaxTracedCalls = 256;
-/// With the default budget, a million launches may repeat.
-constexpr uint64_t kInstructionsPerRepeat = 200;
+/// With the default budgets, a million launches may repeat.
+constexpr uint64_t kInstructionsPerRepeat = 20'000;
 constexpr uint64_t kLeastRepeatsOfABudget = 1'000'000;
 
 }  // namespace

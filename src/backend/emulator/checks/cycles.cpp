@@ -16,7 +16,7 @@ constexpr uint32_t kLapsOfACycle = 16;
 // These keep the watches to a few percent of the time of a loop that does end.
 constexpr uint64_t kAgePerWatchedInstruction = 16;
 constexpr uint64_t kAgePerEntry = 4096;
-constexpr size_t kStoresPerEntry = 16;
+constexpr size_t kWordsPerEntry = 16;
 
 }  // namespace
 
@@ -24,7 +24,8 @@ void CycleDetector::on_backward_branch(Warp& warp, const Instruction& branch) {
   Laps& laps = laps_[&warp];
   laps.loop.note(warp, branch);
   if (laps.loop.branch != &branch) return;
-  const std::vector<uint32_t> state = state_at(warp, branch);
+  const std::vector<uint32_t> state =
+      state_at(warp, branch, sees_all_ ? Bearing::OnlyCounts : Bearing::OnlyStored);
   const uint64_t hash =
       hash_with(reinterpret_cast<uintptr_t>(&warp), state.data(), state.size() * sizeof state[0]);
   has_news_ |= states_.insert(hash).second;
@@ -38,22 +39,40 @@ void CycleDetector::on_backward_branch(Warp& warp, const Instruction& branch) {
   if (states_.size() > max_entries_) stop_watching();
 }
 
-void CycleDetector::on_store(const Access& access, LaneMask stored) {
-  for (const uint32_t lane : each_lane(stored)) {
-    const std::byte* data = access.data(lane);
-    const uint64_t hash = hash_with(reinterpret_cast<uintptr_t>(data), data, access.use.bytes);
-    const auto [entry, is_new] = stored_.try_emplace(data, 0);
-    whole_ += hash - std::exchange(entry->second, hash);
-    has_news_ |= is_new;
+void CycleDetector::note(const Access& access, LaneMask lanes, bool steers, bool holds_hidden_state) {
+  constexpr uint32_t kWordBytes = 4;
+  for (const uint32_t lane : each_lane(lanes)) {
+    const uint32_t first = access.offsets[lane];
+    for (uint32_t at = first - first % kWordBytes; at < std::min(first + access.use.bytes, access.page->end);
+         at += kWordBytes) {
+      const auto address = reinterpret_cast<uintptr_t>(access.page->data + at);
+      Word& word = words_[address];
+      has_news_ |= steers && !word.steers;
+      word.steers |= steers;
+      word.holds_hidden_state |= holds_hidden_state;
+      if (word.steers && word.holds_hidden_state) return stop_watching();
+      const uint64_t hash = word.steers ? hash_with(address, access.page->data + at,
+                                                    std::min(kWordBytes, access.page->end - at))
+                                        : 0;
+      whole_ += hash - std::exchange(word.hash, hash);
+    }
   }
-  if (stored_.size() > max_entries_ * kStoresPerEntry) stop_watching();
+  if (words_.size() > max_entries_ * kWordsPerEntry) stop_watching();
+}
+
+void CycleDetector::on_load(const Access& access) {
+  if (!sees_all_ && access.instruction.bearing == Bearing::Steers) note(access, access.lanes, true, false);
+}
+
+void CycleDetector::on_store(const Access& access, LaneMask stored) {
+  note(access, stored, sees_all_, !sees_all_ && access.instruction.stores_hidden_state);
 }
 
 void CycleDetector::stop_watching() {
   instructions_left_ = 0;
   laps_ = {};
   states_ = {};
-  stored_ = {};
+  words_ = {};
 }
 
 bool CycleDetector::have_all_repeated(Launch& launch) {
@@ -77,6 +96,7 @@ bool CycleDetector::judge_round(Launch& launch, uint64_t age) {
     instructions_left_ = age / kAgePerWatchedInstruction;
     max_entries_ = age / kAgePerEntry;
     has_news_ = true;
+    sees_all_ = !sees_all_;
   } else {
     return false;
   }

@@ -186,7 +186,7 @@ void report_endless_loop(const Launch& launch, std::span<const Launch* const> ot
   Finding finding = {
       .kind = FindingKind::Hang,
       .message = launch.records.cycles.has_found_one()
-                     ? "a loop never ends: its state repeats, and so does the memory that it writes"
+                     ? "a loop never ends: its state repeats, and so does the memory that steers it"
                      : "a loop never ends: its state repeats, and no thread changes memory",
       .sites = whereabouts(launch)};
   if (!others.empty()) {

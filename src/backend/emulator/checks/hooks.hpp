@@ -22,7 +22,7 @@ namespace warpfuzz::emulator::hooks {
 inline void on_function_decoded(FlowGraph& graph, const Function& function, const CheckSet& enabled) {
   checks::allow_atomic_idioms(graph, function, enabled.strict);
   if (enabled.strict) checks::find_volatile_data(graph);
-  checks::find_idle_counters(graph, function);
+  checks::find_bearings(graph, function);
   checks::plan_overflow_tracking(graph, function, enabled.has(FindingKind::IndexOverflow));
   if (enabled.has(FindingKind::DataRace)) checks::find_doubtful_results(graph);
 }
@@ -158,9 +158,8 @@ inline void on_access_dropped(MemoryMeter& meter, Page& page) {
 inline bool on_coalesced_access(const Warp& warp, const Instruction& in, const CoalescedAccess& access) {
   checks::LaunchRecords& records = warp.launch->records;
   if (!records.stored_marks.empty() && records.stored_marks.contains(access.page)) return false;
-  if (!in.memory.writes) return records.races.on_coalesced_access(warp, in, access);
   if (records.cycles.is_watching() || !records.races.on_coalesced_access(warp, in, access)) return false;
-  if (records.store_log != nullptr) records.store_log->add_store(warp, in, access);
+  if (in.memory.writes && records.store_log != nullptr) records.store_log->add_store(warp, in, access);
   return true;
 }
 
@@ -180,6 +179,7 @@ inline void on_load(const Access& access, std::span<const Operand> values) {
   if (may_hold_marks(access)) checks::load_marks(access, values);
   if (!access.is_visible_to_others()) return;
   checks::LaunchRecords& records = access.warp.launch->records;
+  if (records.cycles.is_watching()) records.cycles.on_load(access);
   if (access.use.strong) records.order.acquire(access);
   records.races.on_load(access, values);
 }
@@ -200,6 +200,7 @@ inline void on_atomic(const Access& access, LaneMask stored, LaneMask changed) {
   checks::update_unset_bytes(access, stored);
   if (!access.is_visible_to_others()) return;
   checks::LaunchRecords& records = access.warp.launch->records;
+  if (records.cycles.is_watching()) records.cycles.on_load(access);
   follow_store(access, access.use.polls ? changed : stored);
   if (access.use.reads) records.order.acquire(access);
   records.races.on_store(access, access.use.polls ? changed : stored, changed);

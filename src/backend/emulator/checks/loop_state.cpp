@@ -62,10 +62,10 @@ std::vector<uint32_t> state_of(Warp& warp) {
 
 // A register that matters and is live here is live throughout the loop, so it shares its place with no
 // counter.
-std::vector<uint32_t> state_at(Warp& warp, const Instruction& branch) {
+std::vector<uint32_t> state_at(Warp& warp, const Instruction& branch, Bearing left_out) {
   std::vector<uint32_t> state = state_of(warp);
   for (const Instruction* in = warp.next; in < &branch; ++in) {
-    for (const Operand& result : in->all_results().first(in->only_counts ? in->result_count : 0)) {
+    for (const Operand& result : in->all_results().first(in->bearing >= left_out ? in->result_count : 0)) {
       uint32_t* words = &state[result.offset / sizeof(uint32_t)];
       if (result.is_predicate()) words[0] &= ~warp.active;
       for (const uint32_t lane : each_lane(result.is_predicate() ? 0 : warp.active)) {

@@ -29,8 +29,9 @@ struct LoopWatch {
 };
 
 /// Gives all that a warp's future depends on, but shared and global memory, once `branch` has sent it back.
-/// What that loop only counts is left out.
-std::vector<uint32_t> state_at(emulator::Warp& warp, const emulator::Instruction& branch);
+/// That loop's results of the bearing `left_out`, or of less, are left out.
+std::vector<uint32_t> state_at(emulator::Warp& warp, const emulator::Instruction& branch,
+                               emulator::Bearing left_out = emulator::Bearing::OnlyCounts);
 /// Whether that state is the snapshot of `watch`.
 bool has_recurred(emulator::Warp& warp, const emulator::Instruction& branch, LoopWatch& watch);
 

@@ -21,7 +21,8 @@ struct RowAccess {
 };
 
 /// False if the row holds an access that needs a closer look, or has no room.
-[[gnu::always_inline]] inline bool record_in_row(emulator::HistoryRow& row, const RowAccess& access, const PlainOrder& order) {
+[[gnu::always_inline]] inline bool record_in_row(emulator::HistoryRow& row, const RowAccess& access,
+                                                 const PlainOrder& order) {
   constexpr size_t kNoRoom = emulator::HistoryRow::kRuns;
   size_t room = kNoRoom;
   for (size_t run = 0; run < emulator::HistoryRow::kRuns; ++run) {

@@ -39,6 +39,15 @@ bool only_computes(const IrInstruction& ir) {
   return ir.instruction.flow < Flow::Originates && !ir.needs_all_lanes && !ir.results.empty();
 }
 
+/// Whether `use` is the one value of a store that other threads may see. Those of a call or a vector count as
+/// steering.
+bool is_stored_value(const IrInstruction& ir, const Operand& use) {
+  const MemoryUse& memory = ir.instruction.memory;
+  return ir.instruction.flow == Flow::Stores && memory.space != ptx::Space::Local && !memory.in_frame &&
+         !ir.needs_all_lanes && &use == &ir.inputs.back() && ir.inputs.size() == 2 &&
+         (!memory.is_atomic || ir.results.empty());
+}
+
 }  // namespace
 
 void find_volatile_data(FlowGraph& graph) {
@@ -61,19 +70,38 @@ void find_volatile_data(FlowGraph& graph) {
   }
 }
 
-void find_idle_counters(FlowGraph& graph, const Function& function) {
-  std::vector<uint32_t> effects;
+void find_bearings(FlowGraph& graph, const Function& function) {
+  std::vector<uint32_t> steering;
+  std::vector<uint32_t> stored;
+  std::vector<bool> varies(graph.register_bytes.size());
   for (const BasicBlock& block : graph.blocks) {
     // All of a device function may lie within a loop of its caller's.
     if (!block.in_loop && function.syntax->is_kernel) continue;
     for (const IrInstruction& ir : block.code) {
-      if (!only_computes(ir)) for_each_use(ir, [&](const Operand& use) { effects.push_back(use.slot); });
+      bool is_constant = ir.instruction.memory.bytes == 0;
+      for_each_use(ir, [&](const Operand& use) {
+        is_constant = false;
+        if (!only_computes(ir)) (is_stored_value(ir, use) ? stored : steering).push_back(use.slot);
+      });
+      for (const Operand& result : ir.results) varies[result.slot] = varies[result.slot] || !is_constant;
     }
   }
-  const std::vector<bool> matters = sources_of(graph, std::move(effects));
+  const std::vector<bool> steers = sources_of(graph, std::move(steering));
+  const std::vector<bool> is_stored = sources_of(graph, std::move(stored));
   for (BasicBlock& block : graph.blocks) {
-    for (IrInstruction& ir : block.code)
-      ir.instruction.only_counts = block.in_loop && only_computes(ir) && !defines_any(ir, matters);
+    for (IrInstruction& ir : block.code) {
+      Instruction& in = ir.instruction;
+      for_each_use(ir, [&](const Operand& use) {
+        in.stores_hidden_state |= is_stored_value(ir, use) && !steers[use.slot] && varies[use.slot];
+      });
+      // The results of other accesses, such as a matrix load or an asynchronous copy, are not simply what
+      // they read.
+      const bool is_simple = only_computes(ir) || (in.memory.bytes != 0 && !ir.needs_all_lanes &&
+                                                   (in.memory.is_atomic || !ir.results.empty()));
+      if (!block.in_loop || !is_simple || defines_any(ir, steers)) continue;
+      in.bearing =
+          only_computes(ir) && !defines_any(ir, is_stored) ? Bearing::OnlyCounts : Bearing::OnlyStored;
+    }
   }
 }
 

@@ -9,8 +9,8 @@ namespace warpfuzz::checks {
 /// one that only decides a branch polls a flag.
 void find_volatile_data(emulator::FlowGraph& graph);
 
-/// Marks the instructions in loops that no loop depends on, such as the count of a spin's tries. Without
-/// their results, the state of such a spin repeats.
-void find_idle_counters(emulator::FlowGraph& graph, const emulator::Function& function);
+/// Gives the instructions in loops their `Bearing`. Without what does not steer it, such as the count of its
+/// tries, the state of a spin repeats.
+void find_bearings(emulator::FlowGraph& graph, const emulator::Function& function);
 
 }  // namespace warpfuzz::checks

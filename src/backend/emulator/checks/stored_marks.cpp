@@ -43,7 +43,10 @@ void store_marks(const Access& access, std::span<const Operand> values) {
       const bool has_terms = shadow.unset != 0 && shadow.terms != 0 && access.space == ptx::Space::Local;
       if ((shadow.overflow_at == nullptr && !has_terms) || value.bytes < 4) {
         if (marks != nullptr) marks->erase(key);
-      } else if (marks != nullptr || (marks = marks_for(access, true)) != nullptr) {
+        continue;
+      }
+      if (marks == nullptr) marks = marks_for(access, true);
+      if (marks != nullptr) {
         (*marks)[key] = {shadow.overflow_at, shadow.true_value, has_terms ? shadow.terms : 0,
                          access.warp.value(value, lane), value.bytes};
       }

@@ -110,6 +110,13 @@ struct MemoryUse {
 /// Reasons to look at an instruction even while no register has shadow state.
 enum Watch : uint8_t { WatchOverflow = 1, WatchComparison = 2, WatchFirstRun = 4 };
 
+/// What an instruction's results can affect for as long as the thread stays in a loop.
+enum class Bearing : uint8_t {
+  Steers,      ///< They can decide a branch or an address, or go to other lanes or functions.
+  OnlyStored,  ///< They can go to shared or global memory.
+  OnlyCounts,
+};
+
 /// What the interpreter must do beside calling the handler.
 enum class Step : uint8_t {
   Plain,
@@ -140,7 +147,9 @@ struct Instruction {
   Algebra algebra = Algebra::None;
   bool carries_index = false;    ///< Its result can reach an address.
   uint8_t doubtful_results = 0;  ///< A bit for each result that may turn out to have no effect.
-  bool only_counts = false;      ///< Its results have no effect for as long as the thread stays in a loop.
+  Bearing bearing = Bearing::Steers;
+  bool stores_hidden_state =
+      false;  ///< It stores something that was computed from results which do not steer.
   uint32_t statement = 0;
   const Function* function = nullptr;
 
