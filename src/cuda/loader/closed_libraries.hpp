@@ -12,8 +12,9 @@ inline bool is_closed_library(std::string_view path) {
       "libcublas",   "libcudnn",    "libcufft",    "libcufile", "libcurand",
       "libcusolver", "libcusparse", "libcutensor", "libnccl",   "libnpp",
       "libnvblas",   "libnvcomp",   "libnvinfer",  "libnvjpeg", "libnvshmem"};
-  const std::string_view file = path.substr(path.rfind('/') + 1);
-  return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return file.starts_with(prefix); });
+  // The auditor includes this, and `substr` would make it load the C++ library.
+  path.remove_prefix(path.rfind('/') + 1);
+  return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return path.starts_with(prefix); });
 }
 
 }  // namespace warpfuzz
