@@ -17,7 +17,7 @@ using namespace warpfuzz::driver_api;
 namespace {
 
 /// `CUresult`. cuda.h is not included, since its macros rename these functions differently in each toolkit.
-enum Result : int { Success = 0, InvalidValue = 1, InvalidDevice = 101 };
+enum Result : int { Success = 0, InvalidValue = 1, InvalidDevice = 101, NotSupported = 801 };
 
 constexpr size_t kMaxDepth = 256;
 
@@ -73,19 +73,6 @@ void driver_api::refuse_driver_call(std::string_view function) {
                     "test that does not call it",
                     entry->function, entry->file));
   }
-  if (const auto entry = entry_into([](std::string_view file) { return file.starts_with("libcudart"); })) {
-    device::refuse_and_exit(fmt::format(
-        "the program uses {}; warpfuzz stands in for CUDA 12 and 13 only, so rebuild it with one of those",
-        entry->file));
-  }
-  // This is how NVIDIA's runtime starts, and the shared one has been replaced.
-  if (function == "cuGetProcAddress" || function == "cuGetExportTable") {
-    device::refuse_and_exit(
-        fmt::format("the CUDA runtime is linked statically (it called {}), so warpfuzz cannot stand in for "
-                    "it; link with 'nvcc "
-                    "-cudart shared', or configure CMake with -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared",
-                    function));
-  }
   device::refuse_and_exit(
       fmt::format("the program calls {}, but of the driver API warpfuzz implements only the device queries; "
                   "use the runtime API",
@@ -95,6 +82,11 @@ void driver_api::refuse_driver_call(std::string_view function) {
 extern "C" {
 
 Result cuInit(unsigned flags) { return flags == 0 ? Success : InvalidValue; }
+/// NVRTC asks for one of these undocumented tables, and carries on without it.
+Result cuGetExportTable(const void** /*table*/, const void* /*id*/) {
+  if (entry_into(is_closed_library)) refuse_driver_call(__func__);
+  return NotSupported;
+}
 Result cuDriverGetVersion(int* version) { return answer(version, device::kDriverVersion); }
 Result cuDeviceGetCount(int* count) { return answer(count, device::configured_devices()); }
 Result cuDeviceGet(int* device, int ordinal) { return answer(device, ordinal, ordinal); }
