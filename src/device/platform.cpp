@@ -32,7 +32,8 @@ Error error_for(LaunchStatus status) {
 /// A finding that lies wholly in a library's kernel, such as Thrust's, needs its launch to be of any use.
 bool is_in_users_device_code(const Site& site) {
   const SourceFrame* frame = blamed_frame(site);
-  return site.thread && frame != nullptr && !is_library_header(frame->file);
+  if (!site.thread || frame == nullptr) return false;
+  return frame->file.empty() ? !has_toolkit_namespace(frame->function) : !is_library_header(frame->file);
 }
 
 /// Without footprints, the core cannot tell which memory pending work uses.

@@ -16,7 +16,8 @@ void add_lines(const Instruction& in, Place& place) {
     if (is_users && !place.is_users) place = {.is_users = true};
     if (is_users || place.hash == 0) place.hash = scramble(place.hash + (file << 32 | line));
   };
-  if (source.location == ptx::kNone) add(ptx::kNone, source.ptx_line, true);
+  if (source.location == ptx::kNone)
+    add(ptx::kNone, source.ptx_line, !function.library_files.contains(ptx::kNone));
   for (uint32_t at = source.location; at != ptx::kNone; at = function.locations[at].inlined_at) {
     const ptx::Location& location = function.locations[at];
     add(location.file, location.line, !function.library_files.contains(location.file));

@@ -110,6 +110,21 @@ void assemble(const FlowGraph& graph, Function& function, Kernel& kernel) {
   function.site_count = kernel.memory_sites.size() - function.first_site;
 }
 
+/// Without line information, only names can tell that a function is the toolkit's. A shared variable of the
+/// user's shows that their own code, inlined into it, may be what races.
+bool is_toolkits_by_names(const Function& function, const ptx::Body& body) {
+  const auto is_toolkits = [](std::string_view symbol) {
+    return has_toolkit_namespace(demangle(std::string(symbol)));
+  };
+  const auto is_users = [&](const ptx::Variable& variable) {
+    return variable.space == ptx::Space::Shared &&
+           function.syntax->body_text.find(variable.name) != std::string_view::npos &&
+           !is_toolkits(variable.name);
+  };
+  return is_toolkits(function.syntax->name) && std::ranges::none_of(body.variables, is_users) &&
+         std::ranges::none_of(function.unit->variables, is_users);
+}
+
 void record_sources(ptx::Body& body, Function& function) {
   for (const ptx::Statement& statement : body.statements) {
     function.sources.push_back({statement.mnemonic, statement.location, statement.ptx_line});
@@ -121,6 +136,7 @@ void record_sources(ptx::Body& body, Function& function) {
   for (const auto& [number, path] : function.unit->files) {
     if (files.contains(number) && is_library_header(path)) function.library_files.insert(number);
   }
+  if (files.empty() && is_toolkits_by_names(function, body)) function.library_files.insert(ptx::kNone);
 }
 
 void build_function(KernelContext& kernel, Function& function, const CheckSet& checks) {
@@ -171,7 +187,8 @@ void build_kernel(Kernel& kernel, LinkedModule& module, LinkedModule::Symbol& en
   kernel.info.local_bytes = first.stack_bytes;
   kernel.info.location = source_stack(Instruction{.statement = 0, .function = &first}).back();
   kernel.is_toolkits =
-      has_toolkit_namespace(kernel.info.name) && is_library_header(kernel.info.location.file);
+      first.library_files.contains(ptx::kNone) ||
+      (has_toolkit_namespace(kernel.info.name) && is_library_header(kernel.info.location.file));
   trace_call_paths(kernel);
 }
 
