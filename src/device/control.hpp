@@ -9,6 +9,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/gpu/gpu.hpp"
+#include "model/code_choice.hpp"
 
 /// How a harness steers the device core that the code under test calls. The CUDA API has no context argument,
 /// so there is one core in a process.
@@ -33,6 +34,7 @@ struct Options {
   /// Told of each launch before it runs. If it answers false, the emulator merely executes that kernel.
   std::function<bool(const KernelInfo& kernel)> on_launch;
   std::function<void()> on_first_call;
+  std::function<void(const CodeChoice& choice)> on_code;  ///< It hears of each module that is loaded.
   std::function<void()> on_device_lost;  ///< A kernel's fault makes CUDA calls fail for the rest of the case.
   /// Told of a fat binary just before `exit` or `dlclose` takes it away.
   std::function<void(const FatBinary& binary)> on_unload;

@@ -20,6 +20,8 @@ class Platform {
 
   explicit Platform(const Options& options);
 
+  const Options& options() const { return options_; }
+
   Backend& backend() { return *backend_; }
   const Capabilities& capabilities() const { return capabilities_; }
   const DeviceModel& model() const { return capabilities_.model; }

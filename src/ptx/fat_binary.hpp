@@ -6,10 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "model/code_choice.hpp"
+
 namespace warpfuzz::ptx {
 
-/// Returns the newest PTX in a fat binary that `architecture` (such as 90) accepts, or else the oldest. It
-/// returns nothing if there is no PTX, and throws a `Refusal` if the image is damaged.
+/// Returns the PTX in a fat binary that suits a card of `architecture`, such as 90. That is the PTX of the
+/// machine code that the card would run; or else the newest that the card accepts, and of that the most
+/// specific; or else the oldest that is generic. It returns nothing if there is no such PTX, and throws a
+/// `Refusal` if the image is damaged.
 std::optional<std::string> extract_ptx(std::span<const std::byte> image, int architecture);
 
 /// The fat binary behind the argument of `__cudaRegisterFatBinary`.
@@ -24,5 +28,9 @@ bool caps_registers(const void* wrapper, int architecture);
 std::vector<std::string> registered_ptx(const void* wrapper, int architecture);
 /// Returns the same, but throws a `Refusal` if there is none.
 std::vector<std::string> extract_registered_ptx(const void* wrapper, int architecture);
+
+/// Says which architectures `registered_ptx` takes. If it takes none, or without `takes_ptx`, the card
+/// chooses.
+std::vector<CodeChoice> code_choices(const void* wrapper, int architecture, bool takes_ptx);
 
 }  // namespace warpfuzz::ptx

@@ -161,6 +161,41 @@ TEST(FatBinary, ChoosesTheNewestPtxThatTheDeviceAcceptsElseTheNearest) {
   EXPECT_EQ(extract_ptx(image.bytes(), 50), "seventy-five");
 }
 
+constexpr uint64_t kSpecific = 0x100000;
+constexpr uint64_t kFamily = 0x200000;
+
+TEST(FatBinary, SpecificPtxWinsOnlyWhereTheDeviceAcceptsIt) {
+  const PtxImage image({{"90", 90},
+                        {"90a", 90, 1, kSpecific},
+                        {"100a", 100, 1, kSpecific},
+                        {"100f", 100, 1, kFamily},
+                        {"100", 100}});
+  EXPECT_EQ(extract_ptx(image.bytes(), 80), "90");
+  EXPECT_EQ(extract_ptx(image.bytes(), 90), "90a");
+  EXPECT_EQ(extract_ptx(image.bytes(), 100), "100a");
+  EXPECT_EQ(extract_ptx(image.bytes(), 103), "100f");
+  EXPECT_EQ(extract_ptx(image.bytes(), 120), "100");
+}
+
+TEST(FatBinary, PtxForAnotherCardAloneIsRefused) {
+  const PtxImage image(std::vector<PtxImage::Entry>{{"90a", 90, 1, kSpecific}});
+  for (const int architecture : {80, 100}) {
+    EXPECT_THAT(refusal_of([&] { extract_registered_ptx(image.wrapper(), architecture); }),
+                ::testing::AllOf(HasSubstr("PTX for sm_90a"), HasSubstr("--device sm_90,")));
+  }
+}
+
+TEST(FatBinary, TakesThePtxOfTheMachineCodeThatTheCardWouldRun) {
+  using Choices = std::vector<CodeChoice>;
+  const PtxImage image({{"80", 80}, {"code", 80, 2}, {"86", 86}, {"code", 90, 2, kSpecific}});
+  EXPECT_EQ(extract_ptx(image.bytes(), 86), "80");
+  EXPECT_EQ(code_choices(image.wrapper(), 86, true), (Choices{{"sm_80", "sm_80"}}));
+  EXPECT_EQ(code_choices(image.wrapper(), 90, true), (Choices{{"sm_86", "sm_90a"}}));
+  EXPECT_EQ(code_choices(image.wrapper(), 90, false), (Choices{{"sm_90a", "sm_90a"}}));
+  EXPECT_EQ(code_choices(image.wrapper(), 100, false), (Choices{{"sm_86", "sm_86"}}));
+  EXPECT_EQ(code_choices(image.wrapper(), 75, true), (Choices{{"sm_80", ""}}));
+}
+
 TEST(FatBinary, DecompressesZstdAndLz4) {
   const std::string text(1000, 'x');
   std::string zstd(100, '\0');
@@ -184,7 +219,8 @@ TEST(FatBinary, RefusesEveryTruncation) {
 
 TEST(FatBinary, WithoutPtxNamesTheRemedy) {
   const PtxImage image(std::vector<PtxImage::Entry>{{"code", 90, 2}});
-  EXPECT_THAT(refusal_of([&] { extract_registered_ptx(image.wrapper(), 90); }), HasSubstr("code=compute_80"));
+  EXPECT_THAT(refusal_of([&] { extract_registered_ptx(image.wrapper(), 90); }),
+              HasSubstr("code=compute_90 "));
 }
 
 }  // namespace

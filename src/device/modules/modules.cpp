@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "ptx/fat_binary.hpp"
 #include "support/errors.hpp"
 
 namespace warpfuzz::device {
@@ -11,6 +12,12 @@ ModuleId Modules::load(const FatBinary& binary, int device) {
   if (const auto found = modules.find(&binary); found != modules.end()) return found->second;
   require(!binary.unloaded, Error::CudartUnloading);
   const ModuleId module = platform_.backend().load_module(binary.wrapper, device);
+  if (const Options& options = platform_.options(); options.on_code) {
+    const bool takes_ptx = !options.gpu || !options.gpu->settings.machine_code;
+    for (const CodeChoice& choice :
+         ptx::code_choices(binary.wrapper, platform_.model().architecture(), takes_ptx))
+      options.on_code(choice);
+  }
   const bool is_first = !with_managed_homes_.contains(&binary);
   for (const ManagedVariable& variable : binary.managed_variables) {
     if (is_first) {
