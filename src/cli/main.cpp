@@ -31,8 +31,7 @@ constexpr std::array kCommands = {
     Command{"status", "Show how the campaigns in a folder are getting on", "warpfuzz-out", declare_status},
     Command{"doctor", "Show what this machine can run", "--json machine.json", declare_doctor},
     Command{"init", "Write a small project to start from", "my-kernels", declare_init},
-    Command{"run", "Check any CUDA program that is linked with -cudart shared", "-- ./my_test --size 1000",
-            declare_run},
+    Command{"run", "Check any CUDA program, as it was built", "-- ./my_test --size 1000", declare_run},
 };
 
 std::string usage(const std::string& program) {

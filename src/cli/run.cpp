@@ -80,16 +80,46 @@ std::string device_of(const run::Settings& settings) {
   return settings.gpu ? settings.gpu->card_name.data() : settings.device.data();
 }
 
+/// `Architectures` sorts the code that ran by what the card would have done with it.
+struct Architectures {
+  explicit Architectures(const std::set<CodeChoice>& code) {
+    const auto add = [](std::vector<std::string>& names, const std::string& name) {
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
+    };
+    for (const CodeChoice& choice : code) {
+      add(taken, choice.taken);
+      if (choice.on_card.empty()) {
+        add(too_new, choice.taken);
+      } else if (choice.on_card != choice.taken) {
+        add(other_machine_code, choice.on_card);
+      }
+    }
+  }
+
+  std::string text() const {
+    std::string words = taken.empty() ? "" : ", code for " + join(taken, " and ");
+    if (!other_machine_code.empty())
+      words += fmt::format(" (the card would run machine code for {}, which has no PTX here)",
+                           join(other_machine_code, " and "));
+    if (!too_new.empty()) words += fmt::format(" (the card could not run {})", join(too_new, " or "));
+    return words;
+  }
+
+  std::vector<std::string> taken;
+  std::vector<std::string> other_machine_code;
+  std::vector<std::string> too_new;
+};
+
 std::string summary(const FindingLog& log, const run::Outcome& outcome, const run::Settings& settings,
                     double seconds) {
   return fmt::format(
-      "{}{}: {}{} in {}, device {}, seed {}, {}{}", outcome.refusals.empty() ? "" : "not fully checked; ",
+      "{}{}: {}{} in {}, device {}{}, seed {}, {}{}", outcome.refusals.empty() ? "" : "not fully checked; ",
       findings_tally(log), counted(outcome.launches, "launch", "es"),
       outcome.unchecked_launches == 0
           ? ""
           : fmt::format(" ({} merely executed)", with_commas(outcome.unchecked_launches)),
-      counted(outcome.cuda_processes, "process", "es"), device_of(settings), settings.launches.schedule_seed,
-      duration_text(seconds),
+      counted(outcome.cuda_processes, "process", "es"), device_of(settings),
+      Architectures(outcome.code).text(), settings.launches.schedule_seed, duration_text(seconds),
       outcome.program_status == 0 ? ""
                                   : fmt::format("; the program's status was {}", outcome.program_status));
 }
@@ -97,9 +127,13 @@ std::string summary(const FindingLog& log, const run::Outcome& outcome, const ru
 std::string run_json(const ProgramOptions& options, const FindingLog& log, const run::Outcome& outcome,
                      const run::Settings& settings, double seconds) {
   JsonResults results = results_of("run", log);
+  const Architectures architectures(outcome.code);
   append(results.fields, {{"program", options.command},
                           {"program_status", static_cast<uint64_t>(outcome.program_status)},
                           {settings.gpu ? "gpu" : "device", device_of(settings)},
+                          {"architectures", architectures.taken},
+                          {"other_machine_code", architectures.other_machine_code},
+                          {"too_new_architectures", architectures.too_new},
                           {"seed", settings.launches.schedule_seed},
                           {"interrupted", outcome.interrupted},
                           {"launches", outcome.launches},

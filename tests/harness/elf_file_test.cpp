@@ -22,7 +22,7 @@ TEST(ElfFiles, OtherFilesHaveNoSections) {
   write_file_atomically(folder / "text", ".marked");
   write_file_atomically(folder / "cut", read_file("/proc/self/exe", SIZE_MAX).substr(0, 1000));
   for (const char* name : {"absent", "empty", "text", "cut"})
-    EXPECT_EQ(ElfFile(folder / name).section(".marked"), std::nullopt) << name;
+    EXPECT_EQ(ElfFile((folder / name).c_str()).section(".marked"), std::nullopt) << name;
 }
 
 }  // namespace

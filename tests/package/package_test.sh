@@ -60,7 +60,7 @@ test_installed_program_checks_other_programs() {
 __global__ void fill(int* x) { x[threadIdx.x] = 1; }
 int main() { int* x; cudaMalloc(&x, 8); fill<<<1, 3>>>(x); return cudaDeviceSynchronize(); }
 SOURCE
-  expect_status 0 nvcc -cudart shared -lineinfo -arch=compute_80 program.cu -o program
+  expect_status 0 nvcc -lineinfo -arch=compute_80 program.cu -o program
   expect_status 1 warpfuzz run -- ./program
   expect_output 'at program.cu:1 in fill'
   expect_status 1 warpfuzz run -- sh -c 'echo "$LD_AUDIT" && LD_DEBUG=files ./program'
@@ -73,7 +73,7 @@ test_run_sees_sub_allocations() {
 __global__ void fill(int* x) { x[threadIdx.x] = 1; }
 int main() { int* pool; cudaMalloc(&pool, 64); fill<<<1, 3>>>(warpfuzz::mark_sub_allocation(pool, 8, "part")); }
 SOURCE
-  expect_status 0 nvcc -cudart shared -arch=compute_80 -Xcompiler -fPIC -I"$prefix/include" program.cu -o program
+  expect_status 0 nvcc -arch=compute_80 -Xcompiler -fPIC -I"$prefix/include" program.cu -o program
   expect_status 1 "$prefix/bin/warpfuzz" run -- ./program
   expect_output "8-byte allocation 'part'"
 }

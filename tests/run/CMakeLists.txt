@@ -23,19 +23,46 @@ endfunction()
 
 add_run_program(run_shared runtime_test_kernels "${shared_runtime}")
 add_run_program(run_static runtime_test_kernels "${WARPFUZZ_NVIDIA_RUNTIME}")
+add_run_program(run_stripped runtime_test_kernels "${WARPFUZZ_NVIDIA_RUNTIME}" -s)
 add_run_program(run_without_ptx run_kernels_without_ptx "${shared_runtime}")
 # An old-style RPATH is searched before LD_LIBRARY_PATH.
 get_filename_component(nvidia_folder "${shared_runtime}" DIRECTORY)
 target_link_options(run_shared PRIVATE LINKER:--disable-new-dtags)
 set_target_properties(run_shared PROPERTIES BUILD_RPATH "${nvidia_folder}")
 
-add_library(run_plugin MODULE $<TARGET_OBJECTS:run_modes> $<TARGET_OBJECTS:runtime_test_kernels>)
-set_target_properties(run_plugin PROPERTIES LINKER_LANGUAGE CXX)
-target_link_libraries(run_plugin PRIVATE "${shared_runtime}" run_closed_library ${CMAKE_DL_LIBS})
+function(add_run_plugin name)
+  add_library(${name} MODULE $<TARGET_OBJECTS:run_modes> $<TARGET_OBJECTS:runtime_test_kernels>)
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_link_libraries(${name} PRIVATE ${ARGN} run_closed_library Threads::Threads ${CMAKE_DL_LIBS} rt)
+endfunction()
+
+add_run_plugin(run_plugin "${shared_runtime}")
+add_run_plugin(run_static_plugin "${WARPFUZZ_NVIDIA_RUNTIME}")
+add_run_plugin(run_stripped_plugin "${WARPFUZZ_NVIDIA_RUNTIME}" -s)
 add_executable(run_plugin_host plugin_host.cpp)
 target_link_libraries(run_plugin_host PRIVATE ${CMAKE_DL_LIBS})
 
+foreach(major 11 12)
+  add_executable(run_cuda${major} mock_runtime.cpp)
+  target_compile_definitions(run_cuda${major} PRIVATE MAJOR=${major})
+  target_compile_options(run_cuda${major} PRIVATE -O0)
+  target_link_libraries(run_cuda${major} PRIVATE ${CMAKE_DL_LIBS})
+endforeach()
+
+if(CMAKE_CUDA_HOST_COMPILER)
+  set(host_compiler "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
+endif()
+# An A100 has machine code here, but no PTX of its own.
+add_custom_command(OUTPUT run_as_built DEPENDS as_built.cu VERBATIM
+  COMMAND "${CMAKE_CUDA_COMPILER}" ${host_compiler} "-L${nvidia_folder}" -rdc=true --default-stream per-thread
+          -gencode arch=compute_75,code=compute_75 -gencode arch=compute_80,code=sm_80
+          -gencode arch=compute_90,code=compute_90 -gencode arch=compute_90a,code=compute_90a
+          "${CMAKE_CURRENT_SOURCE_DIR}/as_built.cu" -o run_as_built)
+add_custom_target(run_built_by_nvcc DEPENDS run_as_built)
+
 # They share the fixture that starts a property binary.
-target_sources(cli_test PRIVATE run_test.cpp)
-target_compile_definitions(cli_test PRIVATE RUN_PROGRAMS="$<TARGET_FILE_DIR:run_shared>")
-add_dependencies(cli_test run_shared run_static run_without_ptx run_plugin run_plugin_host)
+target_sources(cli_test PRIVATE as_built_test.cpp run_test.cpp)
+target_compile_definitions(cli_test PRIVATE RUN_PROGRAMS="$<TARGET_FILE_DIR:run_shared>"
+  AUDITOR="$<TARGET_FILE:warpfuzz_redirect>")
+add_dependencies(cli_test run_shared run_static run_without_ptx run_plugin run_plugin_host run_stripped
+  run_static_plugin run_stripped_plugin run_cuda11 run_cuda12 run_built_by_nvcc)

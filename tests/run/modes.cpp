@@ -173,6 +173,14 @@ int ask_the_driver() {
   return fill(1, 1);
 }
 
+/// NVRTC does so, and has no use for the answer.
+int ask_for_an_export_table() {
+  const void* table = nullptr;
+  const std::array<char, 16> id{};
+  const int error = call(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuGetExportTable"), &table, id.data());
+  return error == 0 ? 1 : fill(1, 1);
+}
+
 /// Offsets and sizes are those of each toolkit's own headers.
 int ask_both_runtimes() {
   struct Abi {
@@ -199,6 +207,7 @@ int ask_both_runtimes() {
 int main(int argc, char** argv) {
   const std::map<std::string, int (*)()> modes = {
       {"correct", [] { return fill(8, 8); }},
+      {"no-cuda", [] { return 0; }},
       {"overrun", [] { return fill(8, 9); }},
       {"long", [] { return fill(100'000, 100'000); }},
       {"livelock", [] { return repeat_launch([] { return true; }); }},
@@ -225,6 +234,10 @@ int main(int argc, char** argv) {
       {"free-late", free_after_main},
       {"outlive", outlive_the_parent},
       {"driver", ask_the_driver},
+      {"export-table", ask_for_an_export_table},
       {"abi", ask_both_runtimes}};
+  // If the path of a library follows, its `main` is first called with the arguments after that.
+  const bool has_plugin = argc > 2 && argv[2][0] == '/';
+  if (has_plugin && call(dlsym(dlopen(argv[2], RTLD_NOW), "main"), argc - 2, argv + 2) != 0) return 1;
   return argc > 1 ? modes.at(argv[1])() : 0;
 }

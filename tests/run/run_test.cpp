@@ -1,8 +1,7 @@
 #include <csignal>
 
-#include "cli/program.hpp"
+#include "run/run_command.hpp"
 #include "support/files.hpp"
-#include "support/strings.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -10,30 +9,6 @@ namespace {
 using testing::AllOf;
 using testing::EndsWith;
 using testing::HasSubstr;
-
-std::string built(const std::string& name) { return shell_quote(RUN_PROGRAMS "/" + name); }
-
-class RunCommand : public Program {
- protected:
-  Result check(const std::string& command, const std::string& options = "") {
-    // `run` leaves a signal to a program that handles it, as one built with AddressSanitizer would.
-    return run("run --json result.json " + options + " -- " + command, "ASAN_OPTIONS=handle_segv=0");
-  }
-  Result check_mode(const std::string& mode, const std::string& options = "") {
-    return check(built("run_shared") + " " + mode, options);
-  }
-  /// In `script`, "$0" is the sample program.
-  Result check_script(const std::string& script) {
-    return check("sh -c " + shell_quote(script) + " " + built("run_shared"));
-  }
-
-  /// What `run` says when it cannot do the job.
-  static std::string refusal(const Result& result) {
-    EXPECT_EQ(result.status, 2) << result.err;
-    EXPECT_THAT(result.findings, testing::IsEmpty());
-    return result.err;
-  }
-};
 
 TEST_F(RunCommand, PassesACorrectProgramThatLinksAClosedLibraryAndHasAnRpath) {
   const Result result = check_mode("correct");
@@ -169,9 +144,9 @@ TEST_F(RunCommand, EachRuntimeHasItsOwnAbiThoughNeitherIsInstalled) {
 }
 
 TEST_F(RunCommand, SaysWhatItCannotRun) {
-  EXPECT_THAT(refusal(check(built("run_static") + " correct")),
-              AllOf(HasSubstr("-cudart shared"), HasSubstr("CMAKE_CUDA_RUNTIME_LIBRARY=Shared")));
-  EXPECT_THAT(refusal(check(built("run_without_ptx") + " correct")), HasSubstr("no PTX"));
+  EXPECT_THAT(refusal(check(built("run_without_ptx") + " correct")),
+              AllOf(HasSubstr("no PTX"),
+                    HasSubstr("export NVCC_APPEND_FLAGS='-gencode arch=compute_80,code=compute_80")));
   EXPECT_THAT(refusal(check_mode("cublas")), HasSubstr("cublasCreate_v2 in libcublas"));
   EXPECT_THAT(refusal(check_mode("texture")),
               AllOf(HasSubstr("cudaDestroyTextureObject"), HasSubstr("modes.cpp:")));

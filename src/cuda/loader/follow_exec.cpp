@@ -12,10 +12,9 @@
 
 #include <cerrno>
 #include <climits>
-#include <cstdio>
-#include <cstdlib>
 #include <initializer_list>
 
+#include "cuda/loader/auditor.hpp"
 #include "cuda/loader/detour.hpp"
 #include "cuda/loader/rendezvous.hpp"
 
@@ -28,7 +27,7 @@ using Parts = std::initializer_list<const char*>;
 constexpr const char* kAuditVariable = "LD_AUDIT";
 
 const char* auditor = nullptr;
-char folder[PATH_MAX];
+const char* folder = nullptr;
 /// It is the program's own, so that a failure sets the program's `errno`.
 long (*system_call)(long number, ...) = nullptr;
 
@@ -122,11 +121,10 @@ int follow_fexecve(int file, Words arguments, Words environment) {
 }
 
 void follow_children() {
-  const char* given = std::getenv(kFolderVariable);
+  folder = run_folder();
   Dl_info self;
-  if (given == nullptr || dladdr(folder, &self) == 0) return;
+  if (folder[0] == '\0' || dladdr(folder, &self) == 0) return;
   auditor = self.dli_fname;
-  std::snprintf(folder, sizeof folder, "%s", given);
   system_call = reinterpret_cast<decltype(system_call)>(c_library_function("syscall"));
   if (system_call == nullptr || !detour(c_library_function("execve"), follow_execve))
     return raise_alarm(folder,

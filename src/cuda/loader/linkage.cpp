@@ -17,7 +17,7 @@ namespace {
 
 /// A library with a runtime of its own has kernels, but asks no other file to register them.
 bool has_private_runtime(const std::string& path) {
-  const ElfFile file(path);
+  const ElfFile file(path.c_str());
   const std::optional<std::string_view> symbols = file.section(".dynstr");
   return file.section(".nvFatBinSegment") && symbols &&
          symbols->find("__cudaRegisterFatBinary") == std::string_view::npos;

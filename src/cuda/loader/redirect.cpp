@@ -6,9 +6,15 @@
 
 #include <climits>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
+#include "cuda/loader/auditor.hpp"
+#include "cuda/loader/rendezvous.hpp"
+
 namespace {
+
+char first_folder[PATH_MAX];
 
 bool starts_with(const char* text, const char* prefix) {
   return std::strncmp(text, prefix, std::strlen(prefix)) == 0;
@@ -26,7 +32,13 @@ const char* stand_in_for(const char* file) {
 
 }  // namespace
 
-extern "C" unsigned la_version(unsigned version) { return version < LAV_CURRENT ? version : LAV_CURRENT; }
+const char* warpfuzz::run::run_folder() { return first_folder; }
+
+extern "C" unsigned la_version(unsigned version) {
+  if (const char* folder = std::getenv(warpfuzz::run::kFolderVariable))
+    std::snprintf(first_folder, sizeof first_folder, "%s", folder);
+  return version < LAV_CURRENT ? version : LAV_CURRENT;
+}
 
 extern "C" char* la_objsearch(const char* name, uintptr_t* /*cookie*/, unsigned stage) {
   // The loader holds its lock until it has copied the answer.

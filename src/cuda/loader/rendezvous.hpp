@@ -13,6 +13,7 @@ namespace warpfuzz::run {
 /// It names the run's folder. Scripts and test runners close the descriptors that they inherit.
 inline constexpr const char* kFolderVariable = "WARPFUZZ_RUN_FOLDER";
 inline constexpr const char* kStateFile = "/state";
+inline constexpr size_t kMaxAlarmBytes = 1024;
 
 /// It lies in the abstract namespace, so that neither the file system nor a change of user can cut it off.
 inline sockaddr_un alarm_address(const char* folder) {

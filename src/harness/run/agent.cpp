@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <map>
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include "device/control.hpp"
@@ -33,6 +34,7 @@ struct Agent {
   bool exiting = false;
   LineCoverage unsent_lines = {};
   std::map<const KernelInfo*, KnownKernel> kernels = {};
+  std::set<CodeChoice> code = {};
   std::mutex mutex = {};  ///< It guards `launched`, which `exit` reads without the runtime's lock.
   LineCoverage launched = {};
 };
@@ -90,6 +92,11 @@ bool on_launch(const KernelInfo& kernel) {
   ++shared().launches;
   if (!known.is_checked) ++shared().unchecked_launches;
   return known.is_checked;
+}
+
+void on_code(const CodeChoice& choice) {
+  if (agent->code.insert(choice).second)
+    agent->run.send(EventKind::Code, {.message = choice.on_card, .label = choice.taken});
 }
 
 void on_device_work(bool running) {
@@ -184,6 +191,7 @@ device::Options core_options(const Settings& settings) {
                              .on_refusal = refuse,
                              .on_device_work = on_device_work,
                              .on_launch = on_launch,
+                             .on_code = on_code,
                              .on_device_lost = end_soon,
                              .on_unload = name_unlaunched_kernels,
                              .counts_unset_downloads = !settings.gpu};

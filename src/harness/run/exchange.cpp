@@ -103,7 +103,7 @@ std::vector<Event> Exchange::take_events() {
       events.push_back({EventKind::Refusal, {.message = damage.what()}});
     }
   }
-  std::array<char, 1024> alarm{};
+  std::array<char, kMaxAlarmBytes> alarm{};
   for (ssize_t size = 0; (size = read(alarms_, alarm.data(), alarm.size())) > 0;)
     events.push_back({EventKind::Refusal, {.message = {alarm.data(), static_cast<size_t>(size)}}});
   return events;

@@ -67,6 +67,7 @@ enum class EventKind : char {
   /// A member asks whether the user has accepted this fault, and waits for the answer.
   Question = 'Q',
   Tolerated = 'T',
+  Code = 'C',       ///< A `CodeChoice` travels as the label and the message of a finding.
   DeathTest = 'D',  ///< This is a crash that GoogleTest has asked for.
 };
 

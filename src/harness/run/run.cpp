@@ -118,6 +118,7 @@ class Supervisor {
         case EventKind::Refusal: add_refusal(event.finding.message); break;
         case EventKind::Question: answer(event); break;
         case EventKind::Tolerated: take_tolerated(std::move(event.finding)); break;
+        case EventKind::Code: outcome_.code.insert({event.finding.label, event.finding.message}); break;
         case EventKind::DeathTest: ++outcome_.death_tests; break;
       }
     }

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <limits>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "harness/run/exchange.hpp"
+#include "model/code_choice.hpp"
 #include "reports/finding_log.hpp"
 #include "reports/records/writer.hpp"
 
@@ -26,6 +28,7 @@ struct Outcome {
   uint64_t cuda_processes = 0;
   uint64_t death_tests = 0;
   LineCoverage lines;
+  std::set<CodeChoice> code;
   std::vector<Finding> findings;      ///< These are all the findings that came, the accepted ones too.
   std::vector<std::string> refusals;  ///< This says why some of the work was not checked.
 };
