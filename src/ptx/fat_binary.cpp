@@ -230,7 +230,7 @@ std::vector<std::span<const std::byte>> images_with_ptx(const void* wrapper) {
                      : Target(best_of(cubins, architecture).value_or(cubins.front())).name("compute");
   throw Refusal(fmt::format(
       "the kernels were built with no PTX, which the emulator needs. Build them in a fresh folder after: "
-      "export NVCC_APPEND_FLAGS='-gencode arch={0},code={0} -lineinfo'",
+      "export NVCC_APPEND_FLAGS=\"$NVCC_APPEND_FLAGS -gencode arch={0},code={0} -lineinfo\"",
       wanted));
 }
 

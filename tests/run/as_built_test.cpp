@@ -48,7 +48,7 @@ TEST_F(AsBuilt, ALibraryThatIsLoadedAtTheStartIsRebound) {
 TEST_F(AsBuilt, AStrippedRuntimeIsRefusedOnlyIfItIsUsed) {
   const auto names = [](const std::string& file) {
     return AllOf(HasSubstr(file + " is stripped"),
-                 HasSubstr("export NVCC_APPEND_FLAGS='-cudart shared -lineinfo'\n"));
+                 HasSubstr("export NVCC_APPEND_FLAGS=\"$NVCC_APPEND_FLAGS -cudart shared -lineinfo\"\n"));
   };
   EXPECT_THAT(refusal(check(built("run_stripped") + " correct")), names("run_stripped"));
   EXPECT_THAT(refusal(check_script(built("run_stripped") + R"( overrun; "$0" correct)")),

@@ -144,9 +144,11 @@ TEST_F(RunCommand, EachRuntimeHasItsOwnAbiThoughNeitherIsInstalled) {
 }
 
 TEST_F(RunCommand, SaysWhatItCannotRun) {
-  EXPECT_THAT(refusal(check(built("run_without_ptx") + " correct")),
-              AllOf(HasSubstr("no PTX"),
-                    HasSubstr("export NVCC_APPEND_FLAGS='-gencode arch=compute_80,code=compute_80")));
+  EXPECT_THAT(
+      refusal(check(built("run_without_ptx") + " correct")),
+      AllOf(HasSubstr("no PTX"),
+            HasSubstr(
+                "export NVCC_APPEND_FLAGS=\"$NVCC_APPEND_FLAGS -gencode arch=compute_80,code=compute_80")));
   EXPECT_THAT(refusal(check_mode("cublas")), HasSubstr("cublasCreate_v2 in libcublas"));
   EXPECT_THAT(refusal(check_mode("texture")),
               AllOf(HasSubstr("cudaDestroyTextureObject"), HasSubstr("modes.cpp:")));

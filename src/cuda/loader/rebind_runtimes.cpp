@@ -34,7 +34,7 @@ constexpr uintptr_t kReboundBit = 1;
 
 constexpr const char* kRelink =
     "Check an unstripped copy, or build it in a fresh folder after: "
-    "export NVCC_APPEND_FLAGS='-cudart shared -lineinfo'";
+    "export NVCC_APPEND_FLAGS=\"$NVCC_APPEND_FLAGS -cudart shared -lineinfo\"";
 
 /// The loader's lock guards it.
 bool has_copies = false;
