@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "model/function_names.hpp"
+#include "model/library_headers.hpp"
 #include "reports/signature.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
@@ -92,8 +93,16 @@ std::string qualifiers_text(const Finding& finding) {
 
 bool says_anything(const Site& site) { return !site.stack.empty() || site.thread; }
 
+/// Without lines, Thrust's own frames would fill the few that are shown.
+const SourceFrame* first_shown_frame(const Site& site) {
+  const SourceFrame* blamed = blamed_frame(site);
+  if (blamed == nullptr || blamed->line != 0) return blamed;
+  const auto users = std::ranges::find_if_not(site.stack, has_toolkit_namespace, &SourceFrame::function);
+  return users == site.stack.end() ? blamed : &*users;
+}
+
 SiteText site_text(const Site& site, const std::string& implied_namespace) {
-  SiteText text = {.role = site.role.empty() ? "here" : site.role, .frame = blamed_frame(site)};
+  SiteText text = {.role = site.role.empty() ? "here" : site.role, .frame = first_shown_frame(site)};
   if (site.thread) {
     text.thread = fmt::format("thread {} of block {}", position_text(site.thread->thread),
                               position_text(site.thread->block));
