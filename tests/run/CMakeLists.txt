@@ -42,6 +42,9 @@ add_run_plugin(run_stripped_plugin "${WARPFUZZ_NVIDIA_RUNTIME}" -s)
 add_executable(run_plugin_host plugin_host.cpp)
 target_link_libraries(run_plugin_host PRIVATE ${CMAKE_DL_LIBS})
 
+add_library(nvrtc_mock MODULE mock_nvrtc.cpp)
+target_link_libraries(nvrtc_mock PRIVATE ${CMAKE_DL_LIBS})
+
 foreach(major 11 12)
   add_executable(run_cuda${major} mock_runtime.cpp)
   target_compile_definitions(run_cuda${major} PRIVATE MAJOR=${major})
@@ -65,4 +68,4 @@ target_sources(cli_test PRIVATE as_built_test.cpp run_test.cpp)
 target_compile_definitions(cli_test PRIVATE RUN_PROGRAMS="$<TARGET_FILE_DIR:run_shared>"
   AUDITOR="$<TARGET_FILE:warpfuzz_redirect>")
 add_dependencies(cli_test run_shared run_static run_without_ptx run_plugin run_plugin_host run_stripped
-  run_static_plugin run_stripped_plugin run_cuda11 run_cuda12 run_built_by_nvcc)
+  run_static_plugin run_stripped_plugin run_cuda11 run_cuda12 nvrtc_mock run_built_by_nvcc)

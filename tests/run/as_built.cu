@@ -39,10 +39,12 @@ __global__ void apply_a_functor(int* out) { users_functor(out); }
 
 __global__ void store_at(int* out, int index) { out[index] = 1; }
 
+void overrun(int* out) { store_at<<<1, 1>>>(out, 2); }
+
 }  // namespace cub
 
-void overrun_here(int* out) { cub::store_at<<<1, 1>>>(out, 2); }
-void overrun_there(int* out) { cub::store_at<<<1, 1>>>(out, 2); }
+void overrun_here(int* out) { cub::overrun(out); }
+void overrun_there(int* out) { cub::overrun(out); }
 
 int main(int /*argc*/, char** argv) {
   const auto is = [&](const char* mode) { return std::strcmp(argv[1], mode) == 0; };

@@ -66,14 +66,15 @@ TEST_F(AsBuilt, TheRuntimesSymbolsTellItsVersion) {
 TEST_F(AsBuilt, AFunctionThatTheStandInLacksIsRefusedByName) {
   EXPECT_THAT(refusal(check(built("run_cuda12") + " later")),
               HasSubstr("calls cudaFromALaterRelease in main"));
-  EXPECT_THAT(refusal(check(built("run_static") + " cublas")), HasSubstr("cublasCreate_v2 in libcublas"));
 }
 
 TEST_F(AsBuilt, TheAuditorBringsNoCppLibraryIntoEveryProcess) {
   EXPECT_EQ(read_file(AUDITOR).find("libstdc++.so"), std::string::npos);
 }
 
-TEST_F(AsBuilt, AskingForAnExportTableDoesNoHarm) { expect_clean(check_mode("export-table"), 1); }
+TEST_F(AsBuilt, NvrtcIsNotTakenForARuntime) {
+  expect_clean(check_mode("correct " + built("libnvrtc_mock.so")), 1);
+}
 
 TEST_F(AsBuilt, TheDefaultStreamMayBeTheThreadsOwn) {
   EXPECT_EQ(check_built("streams").only_finding().at("kind"), "stream-race");
@@ -84,7 +85,9 @@ TEST_F(AsBuilt, FindingsAreToldApartWithoutLineInformation) {
   ASSERT_EQ(races.findings.size(), 2U) << races.err;
   EXPECT_THAT(races.findings[0].at("signature"), HasSubstr("race_twice|PTX line"));
   EXPECT_THAT(check_built("here").only_finding().at("signature"), HasSubstr("overrun_here"));
-  EXPECT_THAT(check_built("there").only_finding().at("signature"), HasSubstr("overrun_there"));
+  const Result there = check_built("there");
+  EXPECT_THAT(there.only_finding().at("signature"), HasSubstr("overrun_there"));
+  EXPECT_THAT(there.err, HasSubstr("launch\n    at overrun_there\n"));
 }
 
 TEST_F(AsBuilt, TheToolkitsTolerancesNeedNoLineInformation) {

@@ -173,14 +173,6 @@ int ask_the_driver() {
   return fill(1, 1);
 }
 
-/// NVRTC does so, and has no use for the answer.
-int ask_for_an_export_table() {
-  const void* table = nullptr;
-  const std::array<char, 16> id{};
-  const int error = call(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuGetExportTable"), &table, id.data());
-  return error == 0 ? 1 : fill(1, 1);
-}
-
 /// Offsets and sizes are those of each toolkit's own headers.
 int ask_both_runtimes() {
   struct Abi {
@@ -234,7 +226,6 @@ int main(int argc, char** argv) {
       {"free-late", free_after_main},
       {"outlive", outlive_the_parent},
       {"driver", ask_the_driver},
-      {"export-table", ask_for_an_export_table},
       {"abi", ask_both_runtimes}};
   // If the path of a library follows, its `main` is first called with the arguments after that.
   const bool has_plugin = argc > 2 && argv[2][0] == '/';

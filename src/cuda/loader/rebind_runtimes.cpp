@@ -153,20 +153,19 @@ using namespace warpfuzz::run;
 
 extern "C" unsigned la_objopen(link_map* map, Lmid_t /*space*/, uintptr_t* cookie) {
   if (prepare_to_rebind(*map)) *cookie |= kReboundBit;
-  // With no file marked `LA_FLG_BINDFROM`, this reports only what `dlsym` finds in the driver.
+  // The loader then tells of each function that `dlsym` finds in the driver.
   return std::strcmp(file_name_of(*map), "libcuda.so.1") == 0 ? LA_FLG_BINDTO : 0;
 }
 
-extern "C" void la_activity(uintptr_t* cookie, unsigned stage) {  // NOLINT(readability-non-const-parameter)
+extern "C" void la_activity(uintptr_t* cookie, unsigned stage) {
   if (stage == LA_ACT_CONSISTENT && has_copies) rebind_runtimes(map_of(*cookie));
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter)
 extern "C" uintptr_t la_symbind64(Elf64_Sym* symbol, unsigned /*index*/, uintptr_t* caller,
-                                  uintptr_t* /*owner*/, unsigned* /*flags*/, const char* name) {
+                                  uintptr_t* /*owner*/, unsigned* flags, const char* name) {
   const link_map& map = map_of(*caller);
-  if (starts_a_runtime(name) && (*caller & kReboundBit) == 0 && !warpfuzz::is_closed_library(map.l_name) &&
-      holds_nvidia_runtime(map))
+  if ((*flags & LA_SYMB_DLSYM) != 0 && starts_a_runtime(name) && (*caller & kReboundBit) == 0 &&
+      !warpfuzz::is_closed_library(map.l_name) && holds_nvidia_runtime(map))
     refuse_unbound_runtime(map);
   return symbol->st_value;
 }
