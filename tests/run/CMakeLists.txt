@@ -52,12 +52,15 @@ foreach(major 11 12)
   target_link_libraries(run_cuda${major} PRIVATE ${CMAKE_DL_LIBS})
 endforeach()
 
+# Stand-ins that were built with a sanitizer need it in the program too.
+string(REGEX MATCHALL "-fsanitize=[a-z]+" host_options "${CMAKE_EXE_LINKER_FLAGS}")
+list(TRANSFORM host_options PREPEND -Xcompiler=)
 if(CMAKE_CUDA_HOST_COMPILER)
-  set(host_compiler "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
+  list(APPEND host_options "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
 endif()
 # An A100 has machine code here, but no PTX of its own.
 add_custom_command(OUTPUT run_as_built DEPENDS as_built.cu VERBATIM
-  COMMAND "${CMAKE_CUDA_COMPILER}" ${host_compiler} "-L${nvidia_folder}" -rdc=true --default-stream per-thread
+  COMMAND "${CMAKE_CUDA_COMPILER}" ${host_options} "-L${nvidia_folder}" -rdc=true --default-stream per-thread
           -gencode arch=compute_75,code=compute_75 -gencode arch=compute_80,code=sm_80
           -gencode arch=compute_90,code=compute_90 -gencode arch=compute_90a,code=compute_90a
           "${CMAKE_CURRENT_SOURCE_DIR}/as_built.cu" -o run_as_built)
