@@ -199,6 +199,7 @@ int ask_both_runtimes() {
 int main(int argc, char** argv) {
   const std::map<std::string, int (*)()> modes = {
       {"correct", [] { return fill(8, 8); }},
+      {"no-cuda", [] { return 0; }},
       {"overrun", [] { return fill(8, 9); }},
       {"long", [] { return fill(100'000, 100'000); }},
       {"livelock", [] { return repeat_launch([] { return true; }); }},
@@ -226,5 +227,8 @@ int main(int argc, char** argv) {
       {"outlive", outlive_the_parent},
       {"driver", ask_the_driver},
       {"abi", ask_both_runtimes}};
+  // If the path of a library follows, its `main` is first called with the arguments after that.
+  const bool has_plugin = argc > 2 && argv[2][0] == '/';
+  if (has_plugin && call(dlsym(dlopen(argv[2], RTLD_NOW), "main"), argc - 2, argv + 2) != 0) return 1;
   return argc > 1 ? modes.at(argv[1])() : 0;
 }
