@@ -1,5 +1,5 @@
 add_library(warpfuzz_linkage STATIC elf_file.cpp linkage.cpp)
-target_link_libraries(warpfuzz_linkage PUBLIC warpfuzz_model)
+target_link_libraries(warpfuzz_linkage PUBLIC warpfuzz_model PRIVATE PkgConfig::elf)
 
 # warpfuzz_add_stand_in(TARGET FILE_NAME VERSION_SCRIPT source...)
 # The stand-in libraries have a folder of their own, which only `warpfuzz run` shows to the dynamic loader.
@@ -17,7 +17,7 @@ endfunction()
 warpfuzz_add_stand_in(warpfuzz_redirect libwarpfuzz-redirect.so "{ global: la_*; local: *; };" redirect.cpp
   elf_file.cpp follow_exec.cpp rebind_runtimes.cpp static_runtime.cpp)
 target_include_directories(warpfuzz_redirect PRIVATE "${PROJECT_SOURCE_DIR}/src")
-target_link_libraries(warpfuzz_redirect PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(warpfuzz_redirect PRIVATE PkgConfig::elf ${CMAKE_DL_LIBS})
 # Binding a symbol at its first call takes more stack than a child may have before its exec.
 target_link_options(warpfuzz_redirect PRIVATE LINKER:-z,now)
 # With nothing to unwind, it need not load the C++ library into every process.

@@ -6,10 +6,12 @@
 #include <span>
 #include <string_view>
 
+struct Elf;
+
 namespace warpfuzz {
 
-/// Reads the sections of an ELF file of this machine's class. A file that is missing, damaged or of another
-/// format has none. The auditor uses it in every process, so it needs the C library alone, and not libelf.
+/// Reads the sections of an ELF file. A file that is missing, damaged or of another format has none. The auditor uses
+/// it in every process, so it needs no C++ library.
 class ElfFile {
  public:
   using Symbol = ElfW(Sym);
@@ -37,18 +39,10 @@ class ElfFile {
   SymbolTable dynamic_symbols() const { return table(".dynsym", ".dynstr"); }
 
  private:
-  using Section = ElfW(Shdr);
-
-  /// Returns nothing unless they all lie in the file, and are aligned.
-  template <class T>
-  std::span<const T> array_at(uint64_t offset, uint64_t count) const;
-  std::string_view bytes_of(const Section& header) const;
-  const Section* header_of(std::string_view name) const;
   SymbolTable table(std::string_view symbols, std::string_view names) const;
 
-  std::span<char> bytes_;
-  std::span<const Section> sections_;
-  std::string_view section_names_;
+  int descriptor_;
+  Elf* elf_ = nullptr;
 };
 
 }  // namespace warpfuzz
