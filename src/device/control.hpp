@@ -32,6 +32,7 @@ struct Options {
   std::function<void(bool running)> on_device_work;
   /// Told of each launch before it runs. If it answers false, the emulator merely executes that kernel.
   std::function<bool(const KernelInfo& kernel)> on_launch;
+  std::function<void()> on_routine;  ///< Told of each routine of a library before it is computed.
   std::function<void()> on_first_call;
   std::function<void()> on_device_lost;  ///< A kernel's fault makes CUDA calls fail for the rest of the case.
   /// Told of a fat binary just before `exit` or `dlclose` takes it away.

@@ -7,6 +7,7 @@
 #include "backend/emulator/emulator.hpp"
 #include "device/memory/sub_allocations.hpp"
 #include "device/memory/transfers.hpp"
+#include "device/routine_memory.hpp"
 #include "model/library_headers.hpp"
 #include "support/scope_exit.hpp"
 
@@ -122,6 +123,7 @@ Platform::Outcome Platform::execute(const Action& action, const SharedOperation&
   if (const auto* kernel = std::get_if<Launch>(&action)) return launch(*kernel, operation);
   if (const auto* copy = std::get_if<Copy>(&action)) transfer(locate(memory_, *copy, call), operation, false);
   if (const auto* fill = std::get_if<Fill>(&action)) transfer(locate(memory_, *fill, call), operation, false);
+  if (const auto* routine = std::get_if<Routine>(&action)) compute(*routine, operation);
   if (const auto* record = std::get_if<EventRecord>(&action))
     *record->time = submit(*operation, TimestampRequest()).time;
   return std::nullopt;
@@ -196,6 +198,17 @@ void Platform::note_transfer(const CopyRequest& copy, const Call& call) {
     tally().poison = Poison::Escaped;
   if (options_.on_download)
     options_.on_download(source.origin.name, contents_of(*backend_, copy.from, copy.extent));
+}
+
+void Platform::compute(const Routine& routine, const SharedOperation& operation) {
+  if (options_.on_routine) options_.on_routine();
+  if (options_.on_device_work) options_.on_device_work(true);
+  const ScopeExit stop_working([this] {
+    if (options_.on_device_work) options_.on_device_work(false);
+  });
+  RoutineMemory memory(*this, *operation);
+  routine.compute(memory);
+  checkers_.on_transfer(operation, memory.footprint(), false);
 }
 
 template <class Step>

@@ -36,6 +36,8 @@ class Platform {
   SharedOperation enqueue(const Work& work, StreamPosition position);
   /// Executes anything but a host function or a graph. A bad argument is thrown as an `ApiError`.
   Outcome execute(const Action& action, const SharedOperation& operation);
+  /// Hands the back end an operation, or one of the copies that a routine makes.
+  OperationResult submit(const Operation& operation, const Request& request);
   /// Enqueues and executes a copy or memset, and waits for it. All that it follows must have been executed.
   void transfer_and_wait(const Work& work, StreamPosition position);
   /// Lets a suspended kernel run on, and updates `outcome`. False if the kernel had no reason to.
@@ -69,7 +71,6 @@ class Platform {
   /// It does so only if no device code of the user's takes part, and says whether it did.
   bool add_launch_site(Finding& finding) const;
   std::unique_ptr<Backend> make_backend();
-  OperationResult submit(const Operation& operation, const Request& request);
   template <class CopyOrFill>
   void transfer(const CopyOrFill& request, const SharedOperation& operation, bool host_waits);
   template <class CopyOrFill>
@@ -77,6 +78,7 @@ class Platform {
   void report_overlap(const CopyRequest& copy, const Call& call);
   void note_transfer(const CopyRequest& copy, const Call& call);
   void note_transfer(const FillRequest& /*fill*/, const Call& /*call*/) {}
+  void compute(const Routine& routine, const SharedOperation& operation);
   Outcome launch(const Launch& launch, const SharedOperation& operation);
   template <class Step>
   auto run_kernel(const Operation& kernel, const Step& step);

@@ -36,6 +36,13 @@ struct HostFunction {
   std::function<void()> run;
 };
 
+class RoutineMemory;
+
+/// A routine of a closed library, which the host computes in place of that library's kernels.
+struct Routine {
+  std::function<void(RoutineMemory&)> compute;
+};
+
 /// The record of an event, which notes when its stream gets there.
 struct EventRecord {
   std::shared_ptr<Timestamp> time;
@@ -56,8 +63,8 @@ struct GraphLaunch {
   std::shared_ptr<ExecutableGraph> graph;
 };
 
-using Action =
-    std::variant<std::monostate, Copy, Fill, Launch, HostFunction, EventRecord, PoolEvent, GraphLaunch>;
+using Action = std::variant<std::monostate, Copy, Fill, Launch, Routine, HostFunction, EventRecord, PoolEvent,
+                            GraphLaunch>;
 
 /// Something to do in a stream, now or whenever its graph is launched.
 struct Work {
