@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 include(LinkLine)
 
 # Each is the target warpfuzz::NAME. One that has anything to link also gets a pkg-config file.
-set(public_libraries api main libfuzzer_main in_process oracle_eigen oracle_gmp oracle_tfhe)
+set(public_libraries api main libfuzzer_main in_process libraries oracle_eigen oracle_gmp oracle_tfhe)
 
 set(archive_folder "${PROJECT_BINARY_DIR}/lib/warpfuzz")
 set(config_folder "${PROJECT_BINARY_DIR}/lib/cmake/warpfuzz")

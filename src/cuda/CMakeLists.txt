@@ -2,6 +2,7 @@ add_subdirectory(attributes)
 add_subdirectory(runtime_api)
 add_subdirectory(loader)
 add_subdirectory(driver_api)
+add_subdirectory(libraries)
 
 get_target_property(runtime_libraries warpfuzz_device INTERFACE_LINK_LIBRARIES)
 list(APPEND runtime_libraries warpfuzz_cuda_headers)

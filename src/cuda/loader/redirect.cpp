@@ -8,6 +8,8 @@
 #include <cstdio>
 #include <cstring>
 
+#include "cuda/loader/library_stand_ins.hpp"
+
 namespace {
 
 bool starts_with(const char* text, const char* prefix) {
@@ -17,7 +19,8 @@ bool starts_with(const char* text, const char* prefix) {
 /// Python wheels put a hash in the name, as in "libcudart-1a2b3c4d.so.12".
 const char* stand_in_for(const char* file) {
   if (starts_with(file, "libcuda.so")) return "libcuda.so.1";
-  if (!starts_with(file, "libcudart.") && !starts_with(file, "libcudart-")) return nullptr;
+  if (!starts_with(file, "libcudart.") && !starts_with(file, "libcudart-"))
+    return warpfuzz::library_stand_in_for(file);
   if (std::strstr(file, ".so.12") != nullptr) return "libcudart.so.12";
   if (std::strstr(file, ".so.13") != nullptr || std::strcmp(file, "libcudart.so") == 0)
     return "libcudart.so.13";

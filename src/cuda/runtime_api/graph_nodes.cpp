@@ -74,6 +74,7 @@ cudaError_t set_kernel_node(std::string_view api, std::optional<cudaGraphExec_t>
 
 cudaGraphNodeType type_of(const Action& action) {
   if (std::holds_alternative<Launch>(action)) return cudaGraphNodeTypeKernel;
+  if (std::holds_alternative<Routine>(action)) return cudaGraphNodeTypeKernel;
   if (std::holds_alternative<Copy>(action)) return cudaGraphNodeTypeMemcpy;
   if (std::holds_alternative<Fill>(action)) return cudaGraphNodeTypeMemset;
   if (std::holds_alternative<HostFunction>(action)) return cudaGraphNodeTypeHost;
