@@ -83,11 +83,12 @@ std::string device_of(const run::Settings& settings) {
 std::string summary(const FindingLog& log, const run::Outcome& outcome, const run::Settings& settings,
                     double seconds) {
   return fmt::format(
-      "{}{}: {}{} in {}, device {}, seed {}, {}{}", outcome.refusals.empty() ? "" : "not fully checked; ",
+      "{}{}: {}{}{} in {}, device {}, seed {}, {}{}", outcome.refusals.empty() ? "" : "not fully checked; ",
       findings_tally(log), counted(outcome.launches, "launch", "es"),
       outcome.unchecked_launches == 0
           ? ""
           : fmt::format(" ({} merely executed)", with_commas(outcome.unchecked_launches)),
+      outcome.library_calls == 0 ? "" : " and " + counted(outcome.library_calls, "library call"),
       counted(outcome.cuda_processes, "process", "es"), device_of(settings), settings.launches.schedule_seed,
       duration_text(seconds),
       outcome.program_status == 0 ? ""
@@ -104,6 +105,7 @@ std::string run_json(const ProgramOptions& options, const FindingLog& log, const
                           {"interrupted", outcome.interrupted},
                           {"launches", outcome.launches},
                           {"unchecked_launches", outcome.unchecked_launches},
+                          {"library_calls", outcome.library_calls},
                           {"unlaunched_kernels", unlaunched_kernels(outcome.lines)},
                           {"processes", outcome.cuda_processes},
                           {"death_tests", outcome.death_tests},

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "device/control.hpp"
+#include "device/modules/registry.hpp"
 #include "device/modules/unlaunched_kernels.hpp"
 #include "harness/run/crash_watch.hpp"
 #include "model/function_names.hpp"
@@ -90,6 +91,14 @@ bool on_launch(const KernelInfo& kernel) {
   ++shared().launches;
   if (!known.is_checked) ++shared().unchecked_launches;
   return known.is_checked;
+}
+
+void on_routine() {
+  ++shared().library_calls;
+  if (shared().has_kernels) return;
+  for (const device::FatBinary* binary : device::registry().binaries()) {
+    if (!binary->kernels.empty()) shared().has_kernels = true;
+  }
 }
 
 void on_device_work(bool running) {
@@ -187,6 +196,7 @@ device::Options core_options(const Settings& settings) {
                              .on_device_lost = end_soon,
                              .on_unload = name_unlaunched_kernels,
                              .counts_unset_downloads = !settings.gpu};
+  options.on_routine = on_routine;
   options.on_first_call = [] {
     agent->run.member();
     ++shared().cuda_processes;

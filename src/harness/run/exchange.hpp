@@ -54,6 +54,8 @@ struct SharedState {
   std::atomic<uint64_t> cuda_processes = 0;
   std::atomic<uint64_t> launches = 0;
   std::atomic<uint64_t> unchecked_launches = 0;
+  std::atomic<uint64_t> library_calls = 0;
+  std::atomic<bool> has_kernels = false;    ///< A process that called a library has kernels of its own.
   std::atomic<uint64_t> matched_globs = 0;  ///< This holds a bit for each of `kernel_globs`.
   std::atomic<uint64_t> sent_events = 0;    ///< It counts those that could not be written too.
   std::atomic<bool> device_failed = false;  ///< In some process, a finding explains what the host did next.

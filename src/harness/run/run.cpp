@@ -190,6 +190,7 @@ class Supervisor {
     const SharedState& state = exchange_.state();
     outcome_.launches = state.launches;
     outcome_.unchecked_launches = state.unchecked_launches;
+    outcome_.library_calls = state.library_calls;
     outcome_.lines = exchange_.lines();
     outcome_.cuda_processes = state.cuda_processes;
     outcome_.interrupted = program_.was_interrupted();
@@ -223,7 +224,10 @@ class Supervisor {
           "a fault that is known, suppressed or not looked for ended a kernel or a process, so the rest of "
           "that went unchecked");
     if (outcome_.program_status != 0) return;
-    if (outcome_.launches == 0) return add_refusal("the program launched no kernel, so nothing was checked");
+    if (outcome_.launches == 0 && state.has_kernels)
+      return add_refusal("the program launched none of its kernels, so only its library calls were checked");
+    if (outcome_.launches == 0 && outcome_.library_calls == 0)
+      return add_refusal("the program launched no kernel, so nothing was checked");
     const std::vector<std::string_view> globs = split_lines(job_.settings.kernel_globs.data());
     for (size_t i = 0; i < globs.size(); ++i) {
       if ((state.matched_globs >> i & 1) == 0)
