@@ -66,6 +66,16 @@ Pitched RoutineMemory::locate(const Operand& operand, std::string_view verb) {
 
 void RoutineMemory::transfer(const CopyRequest& copy) {
   if (copy.extent.empty()) return;
+  // A vector may repeat one element, but a card's driver takes a pitch of 0 for that of packed rows.
+  if (copy.from.row_pitch == 0 && copy.extent.height > 1) {
+    for (uint64_t row = 0; row < copy.extent.height; ++row) {
+      Pitched to = copy.to;
+      to.base += row * to.row_pitch;
+      if (to.host != nullptr) to.host += row * to.row_pitch;
+      transfer({to, copy.from, {copy.extent.width}});
+    }
+    return;
+  }
   const size_t first = footprint_.size();
   if (platform_.checkers().find_races()) add_ranges(copy, footprint_);
   const std::span<TouchedRange> added = std::span(footprint_).subspan(first);

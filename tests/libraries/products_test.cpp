@@ -132,6 +132,12 @@ TEST_F(Blas, GemmExInMixedTypes) {
   EXPECT_OK(cublasSgemmEx(blas, kN, kT, 3, 5, 4, p.alpha, p.a, CUDA_R_16F, 8, p.b, CUDA_R_16F, 8, p.beta, p.c,
                           CUDA_R_32F, 8));
   p.expect(1, kN, kT);
+  // Programs from before CUDA 11 name the precision by a data type.
+  Products old(CUDA_R_64F);
+  EXPECT_OK(cublasGemmEx(blas, kT, kN, 3, 5, 4, old.alpha, old.a, CUDA_R_64F, 8, old.b, CUDA_R_64F, 8,
+                         old.beta, old.c, CUDA_R_64F, 8, static_cast<cublasComputeType_t>(CUDA_R_64F),
+                         CUBLAS_GEMM_DEFAULT));
+  old.expect(1, kT, kN);
 }
 
 TEST_F(Blas, NarrowResultsRoundToNearestEven) {
@@ -203,6 +209,9 @@ TEST_F(Blas, InvalidArgumentsGiveAStatus) {
   EXPECT_EQ(cublasGemmEx(blas, kN, kN, 2, 2, 2, &kOne, a, CUDA_R_32F, 2, a, CUDA_R_32F, 2, &kZero, c,
                          CUDA_R_16F, 2, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
             CUBLAS_STATUS_NOT_SUPPORTED);
+  EXPECT_EQ(cublasGemmEx(blas, kN, kN, 2, 2, 2, &kOne, a, CUDA_R_32F, 2, a, CUDA_R_32F, 2, &kZero, c,
+                         CUDA_R_32F, 2, CUBLAS_COMPUTE_32F, static_cast<cublasGemmAlgo_t>(24)),
+            invalid);
   EXPECT_EQ(c.numbers(), Numbers(16, 5));
   EXPECT_OK(cudaGetLastError());
   EXPECT_STREQ(cublasGetStatusName(invalid), "CUBLAS_STATUS_INVALID_VALUE");

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "libraries/sparse.hpp"
 
 namespace libraries {
@@ -113,6 +115,9 @@ TEST_F(Sparse, SpmvReadsOnlyTheElementsThatItsIndicesName) {
   EXPECT_OK(cusparseSetPointerMode(sparse, CUSPARSE_POINTER_MODE_DEVICE));
   EXPECT_OK(spmv(kN, alpha, a.matrix, vector(x, 4, CUDA_R_16F), beta, vector(y, 3)));
   EXPECT_EQ(y.numbers(), (Numbers{6, 0, 2}));
+  const Buffer nans(CUDA_R_16F, Numbers(4, NAN));
+  EXPECT_OK(spmv(kN, beta, a.matrix, vector(nans, 4, CUDA_R_16F), beta, vector(y, 3)));
+  EXPECT_EQ(y.numbers(), Numbers(3, 0));
 }
 
 TEST_F(Sparse, SpgemmKeepsEntriesThatCancelAndSortsItsRows) {
@@ -161,6 +166,13 @@ TEST_F(Sparse, InvalidArgumentsGiveAStatus) {
   EXPECT_EQ(spmv(kN, nullptr, a.matrix, vector(x, 4), &kZero, vector(y, 3)), invalid);
   EXPECT_EQ(spmv(kN, &kOne, a.matrix, vector(x, 4), &kZero, vector(y, 3, CUDA_R_64F)),
             CUSPARSE_STATUS_NOT_SUPPORTED);
+  EXPECT_EQ(spmv(kC, &kOne, a.matrix, vector(x, 3), &kZero, vector(y, 4)), invalid);
+  const auto spmv_with = [&](cusparseSpMVAlg_t algorithm, void* workspace) {
+    return cusparseSpMV(sparse, CUSPARSE_OPERATION_NON_TRANSPOSE, &kOne, a.matrix, vector(x, 4), &kZero,
+                        vector(y, 3), CUDA_R_32F, algorithm, workspace);
+  };
+  EXPECT_EQ(spmv_with(CUSPARSE_SPMV_COO_ALG1, x), invalid);
+  EXPECT_EQ(spmv_with(CUSPARSE_SPMV_ALG_DEFAULT, nullptr), invalid);
   cusparseDnMatDescr_t matrix = nullptr;
   EXPECT_EQ(cusparseCreateDnMat(&matrix, 3, 2, 2, x, CUDA_R_32F, CUSPARSE_ORDER_COL), invalid);
   EXPECT_STREQ(cusparseGetErrorName(invalid), "CUSPARSE_STATUS_INVALID_VALUE");

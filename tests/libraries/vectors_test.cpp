@@ -119,6 +119,7 @@ TEST_F(Vectors, CopiesKeepToTheirElements) {
   EXPECT_OK(cudaStreamSynchronize(stream));
   EXPECT_EQ(host.numbers(), (Numbers{1, 3, 0, 0, 1, 6}));
   EXPECT_EQ(cublasSetVector(2, 4, host, 0, device, 1), CUBLAS_STATUS_INVALID_VALUE);
+  EXPECT_EQ(cublasSetMatrix(2, 1, 4, host, 1, device, 2), CUBLAS_STATUS_MAPPING_ERROR);
   EXPECT_EQ(cublasSetMatrix(-1, 2, 4, host, 2, device, 2), CUBLAS_STATUS_INVALID_VALUE);
 }
 

@@ -14,9 +14,9 @@ int copy_columns(std::string_view api, CopyKind kind, int64_t rows, int64_t colu
                  const void* from, int64_t from_leading, void* to, int64_t to_leading,
                  std::optional<device::StreamHandle> stream) {
   return library_call(kCopyStatuses, api, AfterFault::Fails, [&](Context& context) {
+    demand(rows >= 0 && element_bytes > 0 && from_leading > 0 && to_leading > 0);
     if (rows == 0 || columns == 0) return;
-    demand(rows > 0 && columns > 0 && element_bytes > 0 && from_leading > 0 && to_leading > 0);
-    demand(columns == 1 || (from_leading >= rows && to_leading >= rows), Problem::ExecutionFailed);
+    demand(columns > 0 && from_leading >= rows && to_leading >= rows, Problem::ExecutionFailed);
     const auto bytes = [&](int64_t elements) {
       uint64_t product = 0;
       demand(!__builtin_mul_overflow(elements, element_bytes, &product));

@@ -29,7 +29,7 @@ BlasStatusText blas_status_text(int status) {
   for (const BlasStatusText& text : kBlasStatusTexts) {
     if (text.status == status) return text;
   }
-  return {status, "<unknown>", "<unknown>"};
+  return {status, "unrecognized status", "unrecognized status"};
 }
 
 int on_blas_handle(std::string_view api, const void* handle, const std::function<void(BlasHandle&)>& body) {

@@ -27,10 +27,28 @@ struct GemmArguments {
   MatrixArgument c;
   int64_t count = 1;
   bool has_pointers = false;
-  std::optional<int> compute;  ///< Without it, all operands and factors have one type.
+  std::optional<int> compute;    ///< Without it, all operands and factors have one type.
+  std::optional<int> algorithm;  ///< The host has no use for it. Only cublasSgemmEx has `compute` without it.
 };
 
 constexpr int kComputeF32 = 68;
+
+bool is_gemm_algorithm(int number) {
+  return (number >= -1 && number <= 23) || (number >= 99 && number <= 115) || number == 999;
+}
+
+/// Programs from before CUDA 11 name the precision by a `cudaDataType`.
+int as_compute_type(int given) {
+  switch (static_cast<DataType>(given)) {
+    case DataType::F16: return 64;
+    case DataType::F32:
+    case DataType::C32: return kComputeF32;
+    case DataType::F64:
+    case DataType::C64: return 70;
+    case DataType::I32: return 72;
+    default: return given;
+  }
+}
 
 /// Integer products load four elements at a time.
 void demand_whole_words(const MatrixArgument& matrix, bool has_pointers) {
@@ -40,14 +58,16 @@ void demand_whole_words(const MatrixArgument& matrix, bool has_pointers) {
 
 int call_gemm(const char* api, void* handle, const GemmArguments& given) {
   return blas_call(api, handle, [&](Context& context, const BlasHandle& blas) {
-    const auto& [m, n, k, alpha, a, b, beta, c, count, has_pointers, compute] = given;
+    const auto& [m, n, k, alpha, a, b, beta, c, count, has_pointers, compute, algorithm] = given;
     Product product = {.a = {a.checked_as("A", m, k), a.stride, has_pointers},
                        .b = {b.checked_as("B", k, n), b.stride, has_pointers},
                        .c = {c.checked_as("C", m, n), c.stride, has_pointers},
                        .count = count};
-    demand(count >= 0);
+    demand(count >= 0 && is_gemm_algorithm(algorithm.value_or(0)));
     if (m == 0 || n == 0 || count == 0) return;
-    const DataType scale = compute ? scale_type_for(context, *compute, a.type, b.type, c.type) : c.type;
+    const DataType scale =
+        compute ? scale_type_for(context, as_compute_type(*compute), a.type, b.type, c.type) : c.type;
+    demand(!compute || algorithm || scale == DataType::F32, Problem::NotSupported);
     if (scale == DataType::I32) {
       demand_whole_words(a, has_pointers);
       demand_whole_words(b, has_pointers);
@@ -151,11 +171,10 @@ int call_geam(const char* api, void* handle, int64_t m, int64_t n, const void* a
                       false,                                                                              \
                       compute});                                                                          \
   }
-// The last argument of these names an algorithm, which the host has no use for.
 #define WARPFUZZ_GEMM_EX(name, Size, count)                                                               \
   extern "C" int name(WARPFUZZ_GEMM_SIZES(Size), const void* a, DataType a_type, Size lda, const void* b, \
                       DataType b_type, Size ldb, const void* beta, void* c, DataType c_type, Size ldc,    \
-                      int compute, int) {                                                                 \
+                      int compute, int algorithm) {                                                       \
     return call_gemm(#name, handle,                                                                       \
                      {m,                                                                                  \
                       n,                                                                                  \
@@ -167,12 +186,13 @@ int call_geam(const char* api, void* handle, int64_t m, int64_t n, const void* a
                       {c, c_type, ldc},                                                                   \
                       count,                                                                              \
                       false,                                                                              \
-                      compute});                                                                          \
+                      compute,                                                                            \
+                      algorithm});                                                                        \
   }
 #define WARPFUZZ_GEMM_BATCHED_EX(name, Size, has_pointers)                                                \
   extern "C" int name(WARPFUZZ_GEMM_SIZES(Size), const void* a, DataType a_type, Size lda, const void* b, \
                       DataType b_type, Size ldb, const void* beta, void* c, DataType c_type, Size ldc,    \
-                      Size count, int compute, int) {                                                     \
+                      Size count, int compute, int algorithm) {                                           \
     return call_gemm(#name, handle,                                                                       \
                      {m,                                                                                  \
                       n,                                                                                  \
@@ -184,12 +204,13 @@ int call_geam(const char* api, void* handle, int64_t m, int64_t n, const void* a
                       {c, c_type, ldc},                                                                   \
                       count,                                                                              \
                       has_pointers,                                                                       \
-                      compute});                                                                          \
+                      compute,                                                                            \
+                      algorithm});                                                                        \
   }
 #define WARPFUZZ_GEMM_STRIDED_EX(name, Size, has_pointers)                                                   \
   extern "C" int name(WARPFUZZ_GEMM_SIZES(Size), const void* a, DataType a_type, Size lda, int64_t a_stride, \
                       const void* b, DataType b_type, Size ldb, int64_t b_stride, const void* beta, void* c, \
-                      DataType c_type, Size ldc, int64_t c_stride, Size count, int compute, int) {           \
+                      DataType c_type, Size ldc, int64_t c_stride, Size count, int compute, int algorithm) { \
     return call_gemm(#name, handle,                                                                          \
                      {m,                                                                                     \
                       n,                                                                                     \
@@ -201,7 +222,8 @@ int call_geam(const char* api, void* handle, int64_t m, int64_t n, const void* a
                       {c, c_type, ldc, {}, c_stride},                                                        \
                       count,                                                                                 \
                       has_pointers,                                                                          \
-                      compute});                                                                             \
+                      compute,                                                                               \
+                      algorithm});                                                                           \
   }
 #define WARPFUZZ_GEMV(name, Size, type)                                                                   \
   extern "C" int name(void* handle, Transposition of_a, Size m, Size n, const void* alpha, const void* a, \

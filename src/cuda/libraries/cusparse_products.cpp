@@ -23,16 +23,24 @@ bool is_supported(const SparseTypes& types, bool of_vectors) {
                                                        {F64, F64, F64, F64},
                                                        {C32, C32, C32, C32},
                                                        {C64, C64, C64, C64},
+                                                       {F32, C32, C32, C32},
+                                                       {F64, C64, C64, C64},
                                                        {I8, I8, I32, I32},
                                                        {I8, I8, F32, F32},
                                                        {F16, F16, F32, F32},
                                                        {F16, F16, F16, F32},
                                                        {BF16, BF16, F32, F32},
                                                        {BF16, BF16, BF16, F32}});
-  constexpr auto kOfVectors =
-      std::to_array<SparseTypes>({{F32, F64, F64, F64}, {F32, C32, C32, C32}, {F64, C64, C64, C64}});
-  return std::ranges::count(kCommon, types) != 0 ||
-         (of_vectors && std::ranges::count(kOfVectors, types) != 0);
+  return std::ranges::count(kCommon, types) != 0 || (of_vectors && types == SparseTypes{F32, F64, F64, F64});
+}
+
+/// The number is a `cusparseSpMVAlg_t` or a `cusparseSpMMAlg_t`, and 0 is the default.
+bool is_algorithm_for(SparseFormat format, bool of_vectors, int number) {
+  const auto is_among = [number](std::initializer_list<int> numbers) {
+    return std::ranges::count(numbers, number) != 0;
+  };
+  if (format == SparseFormat::Coo) return of_vectors ? is_among({0, 1, 4}) : is_among({0, 1, 2, 3, 5});
+  return of_vectors ? is_among({0, 2, 3}) : is_among({0, 4, 6, 12});
 }
 
 Matrix named(Matrix matrix, const char* name) {
@@ -50,6 +58,7 @@ struct ProductArguments {
   const void* beta;
   const void* c;
   DataType compute;
+  int algorithm;
 };
 
 /// All of a product but its factors.
@@ -66,6 +75,8 @@ SparseProduct checked_sparse_product(Context& context, const ProductArguments& g
   const bool is_turned = checked(given.of_a) != Transposition::None;
   demand(std::cmp_equal(is_turned ? a.columns : a.rows, c.rows()) &&
          std::cmp_equal(is_turned ? a.rows : a.columns, b.rows()) && b.columns() == c.columns());
+  demand(is_algorithm_for(a.format, !given.of_b, given.algorithm));
+  demand(is_complex(given.compute) || (given.of_a != Transposition::ConjugateTranspose && !b.is_conjugated));
   demand_known(context, given.compute);
   demand(is_supported({a.type, b.type, c.type, given.compute}, !given.of_b), Problem::NotSupported);
   return {.a = a, .of_a = given.of_a, .b = b, .c = c};
@@ -78,9 +89,12 @@ int prepare_product(const char* api, const ProductArguments& given, std::optiona
   });
 }
 
-int submit_product(const char* api, const ProductArguments& given) {
+int submit_product(const char* api, const ProductArguments& given, const void* workspace) {
   return library_call(kSparseStatuses, api, AfterFault::Fails, [&](Context& context) {
     SparseProduct product = checked_sparse_product(context, given);
+    // It is not known which other products cuSPARSE can compute without one.
+    demand(workspace != nullptr || given.of_b || given.of_a != Transposition::None ||
+           product.a.format != SparseFormat::Csr);
     const Queue& queue = object<SparseHandle>(context, given.handle);
     product.alpha = queue.scalar(context, "alpha", given.alpha, given.compute);
     product.beta = queue.scalar(context, "beta", given.beta, given.compute);
@@ -143,12 +157,12 @@ void copy_spgemm(Context& context, const SpgemmStep& step, const ProductArgument
 
 #define WARPFUZZ_SPMV_PARAMETERS                                                                       \
   void *handle, Transposition of_a, const void *alpha, const void *a, const void *x, const void *beta, \
-      void *y, DataType compute, int
-#define WARPFUZZ_SPMV_ARGUMENTS {handle, of_a, std::nullopt, alpha, a, x, beta, y, compute}
+      void *y, DataType compute, int algorithm
+#define WARPFUZZ_SPMV_ARGUMENTS {handle, of_a, std::nullopt, alpha, a, x, beta, y, compute, algorithm}
 #define WARPFUZZ_SPMM_PARAMETERS                                                                         \
   void *handle, Transposition of_a, Transposition of_b, const void *alpha, const void *a, const void *b, \
-      const void *beta, void *c, DataType compute, int
-#define WARPFUZZ_SPMM_ARGUMENTS {handle, of_a, of_b, alpha, a, b, beta, c, compute}
+      const void *beta, void *c, DataType compute, int algorithm
+#define WARPFUZZ_SPMM_ARGUMENTS {handle, of_a, of_b, alpha, a, b, beta, c, compute, algorithm}
 
 extern "C" {
 
@@ -158,8 +172,8 @@ int cusparseSpMV_bufferSize(WARPFUZZ_SPMV_PARAMETERS, size_t* size) {
 int cusparseSpMV_preprocess(WARPFUZZ_SPMV_PARAMETERS, void* /*workspace*/) {
   return prepare_product(__func__, WARPFUZZ_SPMV_ARGUMENTS, std::nullopt);
 }
-int cusparseSpMV(WARPFUZZ_SPMV_PARAMETERS, void* /*workspace*/) {
-  return submit_product(__func__, WARPFUZZ_SPMV_ARGUMENTS);
+int cusparseSpMV(WARPFUZZ_SPMV_PARAMETERS, void* workspace) {
+  return submit_product(__func__, WARPFUZZ_SPMV_ARGUMENTS, workspace);
 }
 
 int cusparseSpMM_bufferSize(WARPFUZZ_SPMM_PARAMETERS, size_t* size) {
@@ -168,8 +182,8 @@ int cusparseSpMM_bufferSize(WARPFUZZ_SPMM_PARAMETERS, size_t* size) {
 int cusparseSpMM_preprocess(WARPFUZZ_SPMM_PARAMETERS, void* /*workspace*/) {
   return prepare_product(__func__, WARPFUZZ_SPMM_ARGUMENTS, std::nullopt);
 }
-int cusparseSpMM(WARPFUZZ_SPMM_PARAMETERS, void* /*workspace*/) {
-  return submit_product(__func__, WARPFUZZ_SPMM_ARGUMENTS);
+int cusparseSpMM(WARPFUZZ_SPMM_PARAMETERS, void* workspace) {
+  return submit_product(__func__, WARPFUZZ_SPMM_ARGUMENTS, workspace);
 }
 
 int cusparseSpGEMM_createDescr(void** plan) {

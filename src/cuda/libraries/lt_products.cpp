@@ -39,6 +39,8 @@ Batch batch_of(Context& context, const char* name, LtOperand operand, int64_t co
   layout.demand_implemented(context);
   const int64_t order = layout[OfLayout::Order];
   if (order != 0 && order != 1) refuse_argument(context, fmt::format("the cublasLtOrder_t {}", order));
+  if (transposition < 0 || transposition > 2)
+    refuse_argument(context, fmt::format("the cublasOperation_t {}", transposition));
   const int64_t rows = layout[OfLayout::Rows];
   const int64_t columns = layout[OfLayout::Columns];
   const int64_t leading = layout[OfLayout::Leading];
@@ -46,7 +48,7 @@ Batch batch_of(Context& context, const char* name, LtOperand operand, int64_t co
   demand(count > 0 && layout[OfLayout::BatchCount] == count);
   const Matrix matrix = (order == 0 ? Matrix::column_major : Matrix::row_major)(
       name, operand.first, static_cast<DataType>(layout[OfLayout::Type]), rows, columns, leading);
-  return {matrix.after(checked(static_cast<Transposition>(transposition))), layout[OfLayout::BatchStride]};
+  return {matrix.after(static_cast<Transposition>(transposition)), layout[OfLayout::BatchStride]};
 }
 
 void add_epilogue(const Context& context, const Descriptor<OfProduct>& settings, Product& product) {
@@ -58,25 +60,23 @@ void add_epilogue(const Context& context, const Descriptor<OfProduct>& settings,
   const Matrix& d = product.d->first;
   if (is_complex(d.type) || d.type == DataType::I32)
     refuse_argument(context, "an epilogue for a complex or integer result");
-  demand(!d.is_transposed, Problem::NotSupported);
   if (activation != 0) product.activation = activation == kRelu ? Activation::Relu : Activation::Gelu;
   if ((epilogue & kBias) == 0) return;
-  const int64_t given_type = settings[OfProduct::BiasType];
-  const DataType type = given_type == -1 ? d.type : static_cast<DataType>(given_type);
-  if (type != d.type)
-    refuse_argument(context, "a CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE that is not the result's type");
-  product.bias = {Matrix::vector("the bias", device::pointer_to(settings[OfProduct::Bias]), type,
+  demand(!d.is_transposed, Problem::NotSupported);
+  const int64_t type = settings[OfProduct::BiasType];
+  demand(type == -1 || static_cast<DataType>(type) == d.type);
+  product.bias = {Matrix::vector("the bias", device::pointer_to(settings[OfProduct::Bias]), d.type,
                                  static_cast<int64_t>(d.rows())),
                   settings[OfProduct::BiasStride]};
 }
 
 void demand_types(const Context& context, const Descriptor<OfProduct>& settings, const Product& product) {
   const DataType result = product.d->first.type;
+  demand(product.c.first.type == result && product.c.first.is_transposed == product.d->first.is_transposed);
   if (result == DataType::I8) refuse_argument(context, "a result of the type CUDA_R_8I");
   const DataType scale = scale_type_for(context, static_cast<int>(settings[OfProduct::ComputeType]),
                                         product.a.first.type, product.b.first.type, result);
-  demand(product.c.first.type == result && static_cast<DataType>(settings[OfProduct::ScaleType]) == scale,
-         Problem::NotSupported);
+  demand(static_cast<DataType>(settings[OfProduct::ScaleType]) == scale);
 }
 
 /// All of a product but its factors.
