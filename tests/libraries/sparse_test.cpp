@@ -86,6 +86,7 @@ TEST_F(Sparse, SpmmInEachTypeFormatAndOrder) {
       size_t size = 0;
       EXPECT_OK(call(cusparseSpMM_bufferSize, &size));
       const Buffer workspace = Buffer::unset(CUDA_R_8I, size + 1);
+      EXPECT_OK(call(cusparseSpMM_preprocess, workspace.data()));
       EXPECT_OK(call(cusparseSpMM, workspace.data()));
       const bool by_rows = order == CUSPARSE_ORDER_ROW;
       for (int j = 0; j < 2; ++j) {
@@ -118,6 +119,16 @@ TEST_F(Sparse, SpmvReadsOnlyTheElementsThatItsIndicesName) {
   const Buffer nans(CUDA_R_16F, Numbers(4, NAN));
   EXPECT_OK(spmv(kN, beta, a.matrix, vector(nans, 4, CUDA_R_16F), beta, vector(y, 3)));
   EXPECT_EQ(y.numbers(), Numbers(3, 0));
+}
+
+TEST_F(Sparse, DescriptorsTakeNewValues) {
+  const Sample a(CUDA_R_32F, CUSPARSE_FORMAT_COO, CUSPARSE_INDEX_32I, 0);
+  const Buffer values = floats({1, 2, 3, 4}), x = floats({1, 0, 10, 100}), y = floats({0, 0, 0});
+  cusparseDnVecDescr_t of_x = vector(values, 4);
+  EXPECT_OK(cusparseSpMatSetValues(a.matrix, values));
+  EXPECT_OK(cusparseDnVecSetValues(of_x, x));
+  EXPECT_OK(spmv(kN, &kOne, a.matrix, of_x, &kZero, vector(y, 3)));
+  EXPECT_EQ(y.numbers(), (Numbers{201, 0, 43}));
 }
 
 TEST_F(Sparse, SpgemmKeepsEntriesThatCancelAndSortsItsRows) {

@@ -85,7 +85,7 @@ void Queue::submit_and_wait(Context& context, std::function<void(RoutineMemory&)
 }
 
 void Queue::submit_for(Context& context, void* result, size_t size,
-                       std::function<std::vector<std::byte>(RoutineMemory&)> routine) const {
+                       const std::function<std::vector<std::byte>(RoutineMemory&)>& routine) const {
   if (pointer_mode != 0) {
     return submit(context, [=](RoutineMemory& memory) {
       memory.write({"the result", device::address_of(result), size}, routine(memory));

@@ -78,7 +78,7 @@ struct Queue {
   void submit_and_wait(Context& context, std::function<void(RoutineMemory&)> routine) const;
   /// Submits a routine that gives the `size` bytes of one number. If that goes to the host, it waits.
   void submit_for(Context& context, void* result, size_t size,
-                  std::function<std::vector<std::byte>(RoutineMemory&)> routine) const;
+                  const std::function<std::vector<std::byte>(RoutineMemory&)>& routine) const;
 };
 
 }  // namespace warpfuzz::libraries

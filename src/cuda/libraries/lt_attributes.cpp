@@ -94,26 +94,25 @@ void Attributes::demand_implemented(const Context& context) const {
   }
 }
 
-#define WARPFUZZ_DESCRIPTOR(prefix, Name)                                                             \
+#define WARPFUZZ_DESCRIPTOR(prefix, Kind)                                                             \
   extern "C" int prefix##Destroy(void* descriptor) {                                                  \
-    return blas_setting(__func__,                                                                     \
-                        [&](Context& context) { destroy<Descriptor<Name>>(context, descriptor); });   \
+    return blas_setting(__func__, [&](Context& context) { destroy<Kind>(context, descriptor); });     \
   }                                                                                                   \
   extern "C" int prefix##SetAttribute(void* descriptor, int number, const void* value, size_t size) { \
     return blas_setting(__func__, [&](Context& context) {                                             \
-      object<Descriptor<Name>>(context, descriptor).set(context, number, value, size);                \
+      object<Kind>(context, descriptor).set(context, number, value, size);                            \
     });                                                                                               \
   }                                                                                                   \
   extern "C" int prefix##GetAttribute(void* descriptor, int number, void* value, size_t size,         \
                                       size_t* written) {                                              \
     return blas_setting(__func__, [&](Context& context) {                                             \
-      object<Descriptor<Name>>(context, descriptor).get(context, number, value, size, written);       \
+      object<Kind>(context, descriptor).get(context, number, value, size, written);                   \
     });                                                                                               \
   }
 
-WARPFUZZ_DESCRIPTOR(cublasLtMatmulDesc, OfProduct)
-WARPFUZZ_DESCRIPTOR(cublasLtMatrixLayout, OfLayout)
-WARPFUZZ_DESCRIPTOR(cublasLtMatmulPreference, OfPreference)
+WARPFUZZ_DESCRIPTOR(cublasLtMatmulDesc, Descriptor<OfProduct>)
+WARPFUZZ_DESCRIPTOR(cublasLtMatrixLayout, Descriptor<OfLayout>)
+WARPFUZZ_DESCRIPTOR(cublasLtMatmulPreference, Descriptor<OfPreference>)
 
 extern "C" int cublasLtMatmulDescCreate(void** descriptor, int compute_type, int scale_type) {
   return blas_setting(__func__, [&](Context&) {
