@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "device/control.hpp"
+#include "device/modules/registry.hpp"
 #include "device/modules/unlaunched_kernels.hpp"
 #include "harness/run/crash_watch.hpp"
 #include "model/function_names.hpp"
@@ -97,6 +98,14 @@ bool on_launch(const KernelInfo& kernel) {
 void on_code(const CodeChoice& choice) {
   if (agent->code.insert(choice).second)
     agent->run.send(EventKind::Code, {.message = choice.on_card, .label = choice.taken});
+}
+
+void on_routine() {
+  ++shared().library_calls;
+  if (shared().has_kernels) return;
+  for (const device::FatBinary* binary : device::registry().binaries()) {
+    if (!binary->kernels.empty()) shared().has_kernels = true;
+  }
 }
 
 void on_device_work(bool running) {
@@ -195,6 +204,7 @@ device::Options core_options(const Settings& settings) {
                              .on_device_lost = end_soon,
                              .on_unload = name_unlaunched_kernels,
                              .counts_unset_downloads = !settings.gpu};
+  options.on_routine = on_routine;
   options.on_first_call = [] {
     agent->run.member();
     ++shared().cuda_processes;
