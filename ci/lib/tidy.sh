@@ -32,7 +32,8 @@ run_tidy() {
   generated=$(sed 's/[][\\.*+?(){}|^$]/\\&/g' <<<"$build_dir")
   "$clang_tidy" --quiet --warnings-as-errors='*' --exclude-header-filter="^$generated/" \
     --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument \
-    --extra-arg=-Wno-deprecated-declarations --extra-arg=-Wno-ignored-gch -p "$@" 2>&1
+    --extra-arg=-Wno-deprecated-declarations --extra-arg=-Wno-ignored-gch \
+    --extra-arg=-Wno-unused-command-line-argument -p "$@" 2>&1
 }
 
 # passes_as_one_text COMMAND FILE...: COMMAND is escaped for JSON, and lacks the input and the output.
