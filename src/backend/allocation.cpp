@@ -1,6 +1,7 @@
 #include "backend/allocation.hpp"
 
 #include <fmt/core.h>
+#include "backend/texture.hpp"
 
 namespace warpfuzz {
 
@@ -8,6 +9,10 @@ std::string describe(const Allocation& allocation) {
   const AllocationOrigin& origin = allocation.origin;
   if (origin.kind == MemoryKind::Variable) {
     return fmt::format("the {}-byte variable '{}'", allocation.size, origin.name);
+  }
+  if (origin.texture != nullptr) {
+    return fmt::format("the {} {} from {}", describe(origin.texture->image), name_of(origin.kind),
+                       origin.api);
   }
   const std::string name = origin.name.empty() ? "" : fmt::format(" '{}'", origin.name);
   return fmt::format("the {}-byte allocation{} from {}", allocation.size, name, origin.api);

@@ -5,13 +5,27 @@
 #include <string_view>
 #include <vector>
 
+#include <memory>
 #include "model/finding.hpp"
 
 namespace warpfuzz {
 
 using DeviceAddress = uint64_t;
 
-enum class MemoryKind : uint8_t { Device, Pinned, Managed, Variable, DeviceHeap };
+/// A texture or surface object is an allocation of no bytes, so that it is made, freed, leaked and reset as
+/// memory is.
+enum class MemoryKind : uint8_t {
+  Device,
+  Pinned,
+  Managed,
+  Variable,
+  DeviceHeap,
+  Array,
+  TextureObject,
+  SurfaceObject
+};
+
+struct Texture;
 
 inline constexpr int kMaxDevices = 32;
 
@@ -31,6 +45,7 @@ struct AllocationOrigin {
   std::vector<uintptr_t> host_addresses;  ///< The call's return addresses, innermost first.
   int device = 0;
   AccessMask access = kEveryDevice;
+  std::shared_ptr<const Texture> texture;  ///< Only an array, a texture object and a surface object have one.
 };
 
 struct Allocation {

@@ -76,6 +76,7 @@ struct Capabilities {
   bool sees_accesses = false;
   /// Work goes on after `submit` has returned, so it must be told what it follows, and be waited for.
   bool runs_unattended = false;
+  bool has_textures = false;  ///< Kernels can use the allocations that `texture.hpp` describes.
 };
 
 /// How long a card was busy. Work that overlaps counts once.

@@ -36,7 +36,8 @@ class Emulator final : public Backend {
         capabilities_{.model = machine_.options.model,
                       .devices = machine_.options.devices,
                       .capacity = machine_.options.model.global_bytes,
-                      .sees_accesses = true},
+                      .sees_accesses = true,
+                      .has_textures = true},
         sub_allocations_(machine_.memory) {}
 
   const Capabilities& capabilities() const override { return capabilities_; }

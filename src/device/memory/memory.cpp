@@ -14,6 +14,10 @@ int64_t offset_in(const Allocation& allocation, DeviceAddress address) {
   return static_cast<int64_t>(address - allocation.base);
 }
 
+bool is_handle(DeviceAddress address, const Allocation& allocation) {
+  return allocation.origin.texture != nullptr && address < allocation.base;
+}
+
 /// Memory that is in no host block is the device's.
 Space space_of_block(const HostBlock* block) {
   if (block == nullptr) return Space::Device;
@@ -24,9 +28,13 @@ Space space_of_block(const HostBlock* block) {
 
 DeviceAddress Memory::allocate(uint64_t size, int device, AccessMask access, const Call& call) {
   if (size == 0) return 0;
+  return allocate(size, {.api = call.api, .host_addresses = *call.stack, .device = device, .access = access});
+}
+
+DeviceAddress Memory::allocate(uint64_t size, AllocationOrigin origin) {
+  const int device = origin.device;
   require(size <= free_bytes(device), Error::MemoryAllocation);
-  const DeviceAddress base = backend_.allocate(
-      size, {.api = call.api, .host_addresses = *call.stack, .device = device, .access = access});
+  const DeviceAddress base = backend_.allocate(size, std::move(origin));
   live_.emplace(base, Live{next_serial_++, size, device});
   used_bytes_[device] += size;
   return base;
@@ -72,7 +80,7 @@ HostBlock& Memory::adopt(std::unique_ptr<HostBlock> block, AllocationOrigin orig
 }
 
 uint64_t Memory::check_free(DeviceAddress base, bool pinned, const Call& call) {
-  require(live_.contains(base) || !released_by_reset_.contains(base));
+  require(!was_released_by_reset(base));
   const Allocation* allocation = allocation_of(base);
   if (allocation == nullptr)
     reject(call, FindingKind::OutOfBounds, "gets a pointer that CUDA did not allocate", nullptr);
@@ -80,7 +88,7 @@ uint64_t Memory::check_free(DeviceAddress base, bool pinned, const Call& call) {
     reject(call, FindingKind::UseAfterFree, fmt::format("frees {} a second time", describe(*allocation)),
            allocation);
   }
-  if (allocation->base != base) {
+  if (allocation->base != base && !is_handle(base, *allocation)) {
     reject(call, FindingKind::OutOfBounds,
            fmt::format("gets a pointer to byte {} of {}, not to its start", offset_in(*allocation, base),
                        describe(*allocation)),
@@ -148,6 +156,11 @@ Space Memory::locate(Pitched& side, uint64_t size, bool may_be_pageable, std::st
   if (allocation->origin.kind == MemoryKind::DeviceHeap) {
     reject(call, FindingKind::OutOfBounds,
            access(fmt::format("of {}, which only kernels may use", describe(*allocation))), allocation);
+  }
+  if (is_handle(address, *allocation)) {
+    reject(call, FindingKind::OutOfBounds,
+           access(fmt::format("through the handle of {}, which is no pointer", describe(*allocation))),
+           allocation);
   }
   const uint64_t offset = address - allocation->base;
   if ((allocation->freed && !may_be_freed) || offset > allocation->size || size > allocation->size - offset) {

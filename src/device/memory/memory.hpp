@@ -29,6 +29,8 @@ class Memory {
 
   /// Zero bytes give a null pointer.
   DeviceAddress allocate(uint64_t size, int device, AccessMask access, const Call& call);
+  /// Any size gives an allocation, which lies on the origin's device.
+  DeviceAddress allocate(uint64_t size, AllocationOrigin origin);
   /// Pinned or managed memory. It goes when `device` is reset.
   HostBlock& allocate_host(uint64_t size, MemoryKind kind, unsigned flags, int device, const Call& call);
   /// The home of a `__managed__` variable.
@@ -39,6 +41,8 @@ class Memory {
   /// `cudaFreeHost` from `cudaFree`.
   uint64_t check_free(DeviceAddress base, bool pinned, const Call& call);
   void release(DeviceAddress base, const Call& call);
+  /// Takes an allocation of no bytes from the program, but leaves it live for the kernels that still need it.
+  void disown(DeviceAddress base) { live_.erase(base); }
   /// Stops counting an allocation against its device, since a free that is enqueued lets later work have its
   /// bytes.
   void offer_for_reuse(DeviceAddress base);
@@ -55,6 +59,8 @@ class Memory {
   Space origin_of(DeviceAddress address);
   /// The device that was current when the allocation was made, if the pointer came from one.
   std::optional<int> device_of(DeviceAddress address);
+  /// That allocation, live or freed, or null.
+  Allocation* allocation_of(DeviceAddress address);
   /// The block, live or freed, whose mapping holds `address`.
   HostBlock* host_block(DeviceAddress address) const;
   const std::map<DeviceAddress, std::unique_ptr<HostBlock>>& host_blocks() const { return host_blocks_; }
@@ -65,6 +71,9 @@ class Memory {
   void report_leaks(std::optional<int> device = std::nullopt);
   void begin_case();
   bool can_free(DeviceAddress base) const { return live_.contains(base); }
+  bool was_released_by_reset(DeviceAddress base) const {
+    return !can_free(base) && released_by_reset_.contains(base);
+  }
   bool empty() const { return live_.empty(); }
   uint64_t free_bytes(int device) const { return backend_.capabilities().capacity - used_bytes_[device]; }
 
@@ -76,7 +85,6 @@ class Memory {
   };
 
   HostBlock& adopt(std::unique_ptr<HostBlock> block, AllocationOrigin origin);
-  Allocation* allocation_of(DeviceAddress address);
   std::vector<DeviceAddress> live_since(uint64_t serial, std::optional<int> device) const;
   [[noreturn]] void reject(const Call& call, FindingKind kind, std::string_view problem,
                            const Allocation* allocation);

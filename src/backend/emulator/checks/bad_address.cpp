@@ -117,7 +117,8 @@ std::string describe_fault(FindingKind kind, const Owner& owner, const MemoryUse
                                          : "by an instruction for global memory";
 }
 
-/// A fault that has been met before has been accepted, and an address that poison made is the effect of one.
+}  // namespace
+
 bool is_new_fault(const Warp& warp, const Instruction& in, FindingKind kind) {
   const Launch& launch = *warp.launch;
   if (launch.steered_by_poison == &in) return false;
@@ -126,8 +127,6 @@ bool is_new_fault(const Warp& warp, const Instruction& in, FindingKind kind) {
   if (!launch.checks.has(kind)) launch.machine.reporter.count(launch, "excluded-kernel", kind, place, in);
   return launch.machine.reporter.is_new(launch, kind, place);
 }
-
-}  // namespace
 
 std::string describe_address(const Warp& warp, uint64_t address, Finding& finding) {
   const std::optional<Owner> owner = owner_of(warp, address);

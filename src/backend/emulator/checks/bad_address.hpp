@@ -7,6 +7,8 @@
 /// `out-of-bounds`, `use-after-free` and `misaligned`.
 namespace warpfuzz::checks {
 
+/// A fault that has been met before has been accepted, and an address that poison made is the effect of one.
+bool is_new_fault(const emulator::Warp& warp, const emulator::Instruction& in, FindingKind kind);
 /// Whether a lane's access is an atomic on the last bytes of an object, and is let through.
 bool tolerates_overhang(const emulator::Access& access, uint32_t lane);
 /// Works out what is wrong with one lane's address, and reports it. Both end the launch, unless the user has

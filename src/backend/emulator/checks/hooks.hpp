@@ -2,6 +2,7 @@
 
 #include "backend/emulator/checks/atomic_idioms.hpp"
 #include "backend/emulator/checks/bad_address.hpp"
+#include "backend/emulator/checks/bad_texel.hpp"
 #include "backend/emulator/checks/index_overflow.hpp"
 #include "backend/emulator/checks/load_effects.hpp"
 #include "backend/emulator/checks/slices.hpp"
@@ -206,6 +207,35 @@ inline void on_atomic(const Access& access, LaneMask stored, LaneMask changed) {
   // Lanes of one instruction also see each other's updates.
   if (records.order.publish(access, stored) && access.use.reads && !std::has_single_bit(access.lanes))
     records.order.acquire(access);
+}
+
+// Textures and surfaces.
+
+inline void on_bad_handle(const Warp& warp, const Instruction& in, uint32_t lane, const Allocation* found,
+                          MemoryKind wanted) {
+  checks::report_bad_handle(warp, in, lane, found, wanted);
+}
+inline void on_bad_surface_access(const Warp& warp, const Instruction& in, uint32_t lane,
+                                  const Allocation& object, std::array<int64_t, 3> place, int64_t bytes) {
+  checks::report_bad_surface_access(warp, in, lane, object, place, bytes);
+}
+/// The user has accepted one of those two faults, so these registers hold nothing that was read.
+inline void on_results_dropped(Warp& warp, std::span<const Operand> results, LaneMask lanes) {
+  for (const Operand& result : results) checks::mark_as_poison(warp, result, lanes);
+}
+/// The image has other dimensions than the instruction takes it for, or has no texels at all.
+inline void on_wrong_geometry(const Warp& warp, const Instruction& in, uint32_t lane,
+                              const Allocation& object, Geometry used_as) {
+  checks::report_wrong_geometry(warp, in, lane, object, used_as);
+}
+inline void on_fetch_outside(const Warp& warp, const Instruction& in, uint32_t lane,
+                             const Allocation& object) {
+  checks::report_fetch_outside(warp, in, lane, object);
+}
+/// Some bytes of each lane's texel go into `result`, perhaps with those of other texels. `on_load` follows.
+inline void on_texel_channel(const Access& access, const Operand& result, uint32_t offset, uint32_t bytes,
+                             bool is_converted) {
+  if (access.page->unset) checks::load_unset_channel(access, result, offset, bytes, is_converted);
 }
 
 // Asynchronous copies.

@@ -75,10 +75,13 @@ void report_race(const Warp& warp, const StampFormat& format, Stamp own, Stamp o
         "; the reader has seen the writer's flag, but needs a fence or an acquire after that, or it may read "
         "an old value";
   if (conflict == Conflict::NonCoherent) {
+    const bool is_load = mnemonic_of(*memory_site(other).instruction).starts_with("ld");
     finding.message = fmt::format(
-        "the write at {} may be missed by a later read through the non-coherent cache, by {}; __ldg and "
-        "const __restrict__ are only for data that the launch does not write",
-        place, kWho.at(format.distance(own, other)));
+        "the write at {} may be missed by a later read through the non-coherent cache, by {}; {} are only "
+        "for "
+        "data that the launch does not write",
+        place, kWho.at(format.distance(own, other)),
+        is_load ? "__ldg and const __restrict__" : "texture and surface reads");
   }
   note_if_hoisted(*memory_site(other).instruction, finding);
   reporter.report(launch, std::move(finding));

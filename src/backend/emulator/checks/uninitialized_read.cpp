@@ -189,6 +189,18 @@ void load_unset_bytes(const Access& access, std::span<const Operand> values) {
   }
 }
 
+void load_unset_channel(const Access& access, const Operand& result, uint32_t offset, uint32_t bytes,
+                        bool is_converted) {
+  if (!reads_unset_bytes(access) || !is_checked(access)) return;
+  for (const uint32_t lane : each_lane(access.lanes)) {
+    Shadow shadow = shadow_of_memory(access, access.offsets[lane] + offset, bytes);
+    if (shadow.unset == 0) continue;
+    if (is_converted) shadow.unset = ~uint64_t{0};
+    shadow.derived |= is_converted;
+    access.warp.frame->shadow.set(result, lane, shadow);
+  }
+}
+
 void store_unset_bytes(const Access& access, std::span<const Operand> values) {
   if (ByteFlags& unset = access.page->unset) {
     for_each_range(access, [&](uint32_t offset, uint32_t size) { unset.clear(offset, size); });
@@ -238,6 +250,11 @@ void mark_as_poison(MemoryMeter& meter, Page& page, uint32_t offset, uint32_t by
     flags->assign(offset, bytes, true);
   }
   page.derived_from = &kDroppedLoad;
+}
+
+void mark_as_poison(Warp& warp, const Operand& result, LaneMask lanes) {
+  warp.frame->shadow.set_lanes(result, lanes,
+                               {.unset = ~uint64_t{0}, .unset_from = &kDroppedLoad, .derived = true});
 }
 
 void copy_poison(const Access& destination, uint32_t lane) {

@@ -10,6 +10,9 @@
 namespace warpfuzz::checks {
 
 void load_unset_bytes(const emulator::Access& access, std::span<const emulator::Operand> values);
+/// Does so for a part of each lane's bytes, and leaves `result` alone where that part is set.
+void load_unset_channel(const emulator::Access& access, const emulator::Operand& result, uint32_t offset,
+                        uint32_t bytes, bool is_converted);
 /// With no `values`, all that is stored is set.
 void store_unset_bytes(const emulator::Access& access, std::span<const emulator::Operand> values);
 /// For an atomic instruction, whose lanes outside `stored` left memory alone.
@@ -21,6 +24,8 @@ void report_unset(const emulator::Warp& warp, const emulator::Instruction& use, 
 
 /// Makes bytes hold what a dropped load gives: they are unset, and using them is no finding.
 void mark_as_poison(emulator::MemoryMeter& meter, emulator::Page& page, uint32_t offset, uint32_t bytes);
+/// The same for a register.
+void mark_as_poison(emulator::Warp& warp, const emulator::Operand& result, emulator::LaneMask lanes);
 /// The same for what one lane of a copy has stored.
 void copy_poison(const emulator::Access& destination, uint32_t lane);
 

@@ -26,7 +26,7 @@ DecodeFunction find_decode_function(std::string_view opcode, std::optional<ptx::
       control_opcodes(),        convert_opcodes(),  warp_opcodes(),
       sync_opcodes(),           atomic_opcodes(),   call_opcodes(),
       async_copy_opcodes(),     matrix_opcodes(),   video_opcodes(),
-      election_opcodes(),
+      election_opcodes(),       texture_opcodes(),  surface_opcodes(),
   };
   for (const OpcodeTable table : tables) {
     if (const DecodeFunction decode = find_in(table, opcode)) return decode;

@@ -33,7 +33,9 @@ OpcodeTable load_store_opcodes();
 OpcodeTable matrix_opcodes();
 OpcodeTable mbarrier_opcodes();
 OpcodeTable move_opcodes();
+OpcodeTable surface_opcodes();
 OpcodeTable sync_opcodes();
+OpcodeTable texture_opcodes();
 OpcodeTable video_opcodes();
 OpcodeTable warp_opcodes();
 
@@ -67,6 +69,11 @@ IrInstruction& emit_collective(Decoder& decoder, Conclusion conclusion, std::vec
 void emit_convergence(Decoder& decoder);
 /// Handles `add`, `sub` and `mad` with `.cc`, and `addc`, `subc` and `madc`.
 void decode_carry_arithmetic(Decoder& decoder, bool writes_carry);
+/// The handlers of `ld` and `st` for elements of that type.
+Handler load_handler(ptx::Type type);
+Handler store_handler(ptx::Type type);
+/// Takes the vector modifier, which must fit the number of elements, and gives their size together.
+uint8_t take_access_size(Decoder& d, ptx::Type type, size_t elements);
 /// The handler of a function that the device supplies, such as `vprintf`, or null.
 Handler find_builtin(std::string_view name, const CallSite& call);
 

@@ -163,12 +163,6 @@ Handler for_element(Type type, bool extends_sign, Pick pick) {
   }
 }
 
-uint8_t take_size(Decoder& d, Type type, size_t elements) {
-  const std::optional<uint32_t> vector = d.take_one_of({"v2", "v4", "v8"});
-  if (elements != (vector ? 2U << *vector : 1U)) Decoder::unsupported("its operands");
-  return ptx::size_of(type) * elements;
-}
-
 /// Where among the kernel's parameter bytes a load reads, if that is fixed and within one parameter.
 std::optional<uint64_t> fixed_parameter_offset(const IrInstruction& load, const KernelInfo& kernel) {
   const uint64_t index = parameter_at(load.instruction.immediate);
@@ -185,15 +179,13 @@ void decode_ld(Decoder& d) {
   MemoryUse use = take_memory_use(d, 2);
   const Type type = d.take_type();
   std::vector<Operand> results = d.result_list(0, type);
-  use.bytes = take_size(d, type, results.size());
+  use.bytes = take_access_size(d, type, results.size());
   use.spare_bytes = use.bytes - std::clamp<uint32_t>(
                                     std::bit_width(d.context().body().statements[d.statement()].used_bytes),
                                     use.bytes != 0 ? 1 : 0, use.bytes);
   use.reads = true;
   use.extends_sign = ptx::is_signed(type);
-  IrInstruction& ir =
-      emit_access(d, for_element(type, use.extends_sign, []<class T>() { return vectorised<load<T>>(); }),
-                  use, 1, std::move(results), {});
+  IrInstruction& ir = emit_access(d, load_handler(type), use, 1, std::move(results), {});
   const std::optional<uint64_t> parameter = fixed_parameter_offset(ir, d.context().kernel().kernel().info);
   if (!parameter) return;
   ir.instruction.handler =
@@ -206,11 +198,9 @@ void decode_st(Decoder& d) {
   MemoryUse use = take_memory_use(d, 2);
   const Type type = d.take_type();
   std::vector<Operand> values = d.input_list(1, type);
-  use.bytes = take_size(d, type, values.size());
+  use.bytes = take_access_size(d, type, values.size());
   use.writes = true;
-  emit_access(
-      d, for_element(type, false, []<class T>() { return vectorised<store<std::make_unsigned_t<T>>>(); }),
-      use, 0, {}, std::move(values));
+  emit_access(d, store_handler(type), use, 0, {}, std::move(values));
 }
 
 /// Hints change no value, and a prefetch of a bad address is no fault.
@@ -220,6 +210,20 @@ void decode_hint(Decoder& d) {
 }
 
 }  // namespace
+
+Handler load_handler(Type type) {
+  return for_element(type, ptx::is_signed(type), []<class T>() { return vectorised<load<T>>(); });
+}
+
+Handler store_handler(Type type) {
+  return for_element(type, false, []<class T>() { return vectorised<store<std::make_unsigned_t<T>>>(); });
+}
+
+uint8_t take_access_size(Decoder& d, Type type, size_t elements) {
+  const std::optional<uint32_t> vector = d.take_one_of({"v2", "v4", "v8"});
+  if (elements != (vector ? 2U << *vector : 1U)) Decoder::unsupported("its operands");
+  return ptx::size_of(type) * elements;
+}
 
 OpcodeTable load_store_opcodes() {
   static constexpr auto kOpcodes = std::to_array<Opcode>({
