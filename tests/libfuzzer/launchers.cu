@@ -7,7 +7,7 @@ namespace sample {
 __global__ void double_one(int* x) { *x *= 2; }
 
 __global__ void unsupported(int* x) {
-  asm volatile("{ .reg .b32 a, b, c, d; tex.1d.v4.s32.s32 {a, b, c, d}, [%0, {0}]; }" ::"l"(x));
+  asm volatile("{ .reg .b32 a, b, c, d; tex.2dms.v4.s32.s32 {a, b, c, d}, [%0, {0, 0, 0, 0}]; }" ::"l"(x));
   *x = 1;
 }
 

@@ -200,7 +200,7 @@ TEST_F(StockBinary, GoesOnPastASuppressedFinding) {
 }
 
 TEST_F(StockBinary, NeitherCrashesNorPassesWhatItCannotDo) {
-  const std::map<std::string, std::string> messages = {{"launcher.texture+unsupported", "tex.1d"},
+  const std::map<std::string, std::string> messages = {{"launcher.texture+unsupported", "tex.2dms"},
                                                        {"nothing", "no target matches 'nothing'"}};
   for (const auto& [targets, message] : messages) {
     const Result result = fuzz(targets, "-runs=100");

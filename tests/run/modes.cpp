@@ -210,7 +210,7 @@ int main(int argc, char** argv) {
       {"large", upload_64_mib},
       {"fail", [] { return fill(8, 8) + 7; }},
       {"leak", [] { return allocate(1) == nullptr ? 1 : fill(1, 1); }},
-      {"texture", [] { return static_cast<int>(cudaDestroyTextureObject(0)); }},
+      {"texture", [] { return static_cast<int>(cudaFreeMipmappedArray(nullptr)); }},
       {"driver-launch", [] { return call(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuLaunchKernel")); }},
       {"wait", [] { return fill(8, 9) + pause(); }},
       {"cublas", cublasCreate_v2},

@@ -174,7 +174,7 @@ TEST_F(RunCommand, SaysWhatItCannotRun) {
   EXPECT_THAT(refusal(check(built("run_without_ptx") + " correct")), HasSubstr("no PTX"));
   EXPECT_THAT(refusal(check_mode("cublas")), HasSubstr("cublasCreate_v2 in libcublas"));
   EXPECT_THAT(refusal(check_mode("texture")),
-              AllOf(HasSubstr("cudaDestroyTextureObject"), HasSubstr("modes.cpp:")));
+              AllOf(HasSubstr("cudaFreeMipmappedArray"), HasSubstr("modes.cpp:")));
   EXPECT_THAT(refusal(check_mode("driver-launch")), HasSubstr("cuLaunchKernel"));
   EXPECT_THAT(refusal(check_mode("long", "--instruction-budget 1000")),
               HasSubstr("raise --instruction-budget"));

@@ -383,8 +383,8 @@ TEST_F(LikeHopper, TheOneDeviceIsItsOnlyPeer) {
 }
 
 TEST_F(Api, AnUnimplementedFunctionIsRefusedByName) {
-  EXPECT_EQ(cudaDestroyTextureObject(0), cudaErrorNotSupported);
-  EXPECT_THAT(refusals, testing::ElementsAre(HasSubstr("cudaDestroyTextureObject")));
+  EXPECT_EQ(cudaFreeMipmappedArray(nullptr), cudaErrorNotSupported);
+  EXPECT_THAT(refusals, testing::ElementsAre(HasSubstr("cudaFreeMipmappedArray")));
   EXPECT_EQ(cudaDeviceSynchronize(), cudaErrorNotSupported);
 }
 

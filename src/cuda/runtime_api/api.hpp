@@ -47,6 +47,10 @@ inline void submit(Context& context, cudaStream_t stream, Action action) {
   context.streams.submit(context.stream(stream), {std::move(action), context.call()});
 }
 
+/// For a copy or memset. A call without a stream is one of the synchronous forms.
+void submit_transfer(Context& context, std::optional<cudaStream_t> stream, Action action);
+Pitched pitched_at(cudaPitchedPtr pointer, cudaPos position);
+
 /// Reports a call that mixes the streams or events of two devices, and ends it.
 [[noreturn]] void reject_other_device(Context& context, std::string message);
 
@@ -60,7 +64,7 @@ int device_of(Context& context, const cudaMemPoolProps& properties);
 // These check their arguments, and serve streams and graph nodes alike.
 PoolEvent make_free(Context& context, const void* pointer, bool in_graph);
 Copy make_copy(void* to, const void* from, size_t size, cudaMemcpyKind kind);
-Copy make_copy(const cudaMemcpy3DParms& parameters);
+Copy make_copy(Context& context, const cudaMemcpy3DParms& parameters);
 Copy copy_to_symbol(Context& context, const void* symbol, const void* from, size_t size, size_t offset,
                     cudaMemcpyKind kind);
 Copy copy_from_symbol(Context& context, void* to, const void* symbol, size_t size, size_t offset,
@@ -112,6 +116,7 @@ std::tuple_element_t<Index, std::tuple<Parameters...>> parameter_of(cudaError_t 
 #define WARPFUZZ_EACH_6(item, f) WARPFUZZ_EACH_5(item, f), item(f, 5)
 #define WARPFUZZ_EACH_7(item, f) WARPFUZZ_EACH_6(item, f), item(f, 6)
 #define WARPFUZZ_EACH_8(item, f) WARPFUZZ_EACH_7(item, f), item(f, 7)
+#define WARPFUZZ_EACH_9(item, f) WARPFUZZ_EACH_8(item, f), item(f, 8)
 // clang-format on
 
 /// Defines `twin`, which `nvcc --default-stream per-thread` calls in place of `function`.

@@ -1,5 +1,5 @@
 #include "cuda/runtime_api/api.hpp"
-#include "support/errors.hpp"
+#include "cuda/runtime_api/arrays.hpp"
 
 namespace warpfuzz::runtime_api {
 namespace {
@@ -28,14 +28,8 @@ Copy make_peer_copy(Context& context, void* to, int to_device, const void* from,
 Copy make_peer_copy(Context& context, const cudaMemcpy3DPeerParms& peers) {
   context.require_device(peers.dstDevice);
   context.require_device(peers.srcDevice);
-  return make_copy({peers.srcArray, peers.srcPos, peers.srcPtr, peers.dstArray, peers.dstPos, peers.dstPtr,
-                    peers.extent, cudaMemcpyDeviceToDevice});
-}
-
-Pitched pitched_at(cudaPitchedPtr pointer, cudaPos position) {
-  const uint64_t slice_pitch = pointer.pitch * pointer.ysize;
-  return {address_of(pointer.ptr) + position.z * slice_pitch + position.y * pointer.pitch + position.x,
-          pointer.pitch, slice_pitch};
+  return make_copy(context, {peers.srcArray, peers.srcPos, peers.srcPtr, peers.dstArray, peers.dstPos,
+                             peers.dstPtr, peers.extent, cudaMemcpyDeviceToDevice});
 }
 
 Fill make_fill(Pitched to, int value, Extent extent) {
@@ -47,29 +41,37 @@ void* address_in_symbol(Context& context, const void* symbol, size_t offset) {
   return pointer_to(context.modules.variable(symbol, context.device()).base + offset);
 }
 
-/// `make` gives the copy or memset. A call without a stream is one of the synchronous forms.
+/// `make` gives the copy or memset.
 template <class Make>
 cudaError_t transfer(std::string_view api, std::optional<cudaStream_t> stream, Make make) {
-  return device_call(api, [&](Context& context) {
-    if (stream) return submit(context, *stream, make(context));
-    const bool syncs_memops = calling_thread().completes_transfers ||
-                              (settings_of(context).flags & DeviceSettings::kSyncMemops) != 0;
-    context.streams.submit_synchronous(context.stream(nullptr), {make(context), context.call()},
-                                       syncs_memops);
-  });
+  return device_call(api, [&](Context& context) { submit_transfer(context, stream, make(context)); });
 }
 
 constexpr std::nullopt_t kSynchronous = std::nullopt;
 
 }  // namespace
 
+void submit_transfer(Context& context, std::optional<cudaStream_t> stream, Action action) {
+  if (stream) return submit(context, *stream, std::move(action));
+  const bool syncs_memops =
+      calling_thread().completes_transfers || (settings_of(context).flags & DeviceSettings::kSyncMemops) != 0;
+  context.streams.submit_synchronous(context.stream(nullptr), {std::move(action), context.call()},
+                                     syncs_memops);
+}
+
+Pitched pitched_at(cudaPitchedPtr pointer, cudaPos position) {
+  const uint64_t slice_pitch = pointer.pitch * pointer.ysize;
+  return {address_of(pointer.ptr) + position.z * slice_pitch + position.y * pointer.pitch + position.x,
+          pointer.pitch, slice_pitch};
+}
+
 Copy make_copy(void* to, const void* from, size_t size, cudaMemcpyKind kind) {
   return make_copy_2d(to, size, from, size, {size}, kind);
 }
 
-Copy make_copy(const cudaMemcpy3DParms& parameters) {
+Copy make_copy(Context& context, const cudaMemcpy3DParms& parameters) {
   if (parameters.srcArray != nullptr || parameters.dstArray != nullptr)
-    throw Refusal("warpfuzz does not implement CUDA arrays");
+    return make_array_copy(context, parameters);
   require_kind(parameters.kind);
   const Extent extent = {parameters.extent.width, parameters.extent.height, parameters.extent.depth};
   for (const cudaPitchedPtr& side : {parameters.dstPtr, parameters.srcPtr}) {
@@ -120,11 +122,13 @@ cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_
 }
 
 cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* parameters) {
-  return transfer(__func__, kSynchronous, [&](Context&) { return make_copy(required(parameters)); });
+  return transfer(__func__, kSynchronous,
+                  [&](Context& context) { return make_copy(context, required(parameters)); });
 }
 
 cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* parameters, cudaStream_t stream) {
-  return transfer(__func__, stream, [&](Context&) { return make_copy(required(parameters)); });
+  return transfer(__func__, stream,
+                  [&](Context& context) { return make_copy(context, required(parameters)); });
 }
 
 cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, size_t size, size_t offset,

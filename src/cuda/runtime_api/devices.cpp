@@ -212,11 +212,6 @@ cudaError_t cudaGraphUpload(cudaGraphExec_t, cudaStream_t) { return accept_hint(
 cudaError_t cudaProfilerStart() { return accept_hint(__func__); }
 cudaError_t cudaProfilerStop() { return accept_hint(__func__); }
 
-/// Textures are refused where they are made, but this does not return an error code.
-cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChannelFormatKind kind) {
-  return {x, y, z, w, kind};
-}
-
 cudaError_t cudaDeviceSynchronize() {
   return device_call(__func__, [](Context& context) {
     context.streams.captures().check_idle(context.device());

@@ -11,7 +11,7 @@ Action action_of(Context& context, const cudaKernelNodeParams& kernel, bool coop
                      kernel.sharedMemBytes, cooperative);
 }
 
-Action action_of(Context&, const cudaMemcpy3DParms& copy) { return make_copy(copy); }
+Action action_of(Context& context, const cudaMemcpy3DParms& copy) { return make_copy(context, copy); }
 
 Action action_of(Context&, const cudaMemsetParams& fill) {
   require(fill.elementSize == 1 || fill.elementSize == 2 || fill.elementSize == 4);
