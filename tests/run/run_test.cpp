@@ -151,7 +151,7 @@ TEST_F(RunCommand, SaysWhatItCannotRun) {
                 "export NVCC_APPEND_FLAGS=\"$NVCC_APPEND_FLAGS -gencode arch=compute_80,code=compute_80")));
   EXPECT_THAT(refusal(check_mode("cublas")), HasSubstr("cublasCreate_v2 in libcublas"));
   EXPECT_THAT(refusal(check_mode("texture")),
-              AllOf(HasSubstr("cudaDestroyTextureObject"), HasSubstr("modes.cpp:")));
+              AllOf(HasSubstr("cudaFreeMipmappedArray"), HasSubstr("modes.cpp:")));
   EXPECT_THAT(refusal(check_mode("driver-launch")), HasSubstr("cuLaunchKernel"));
   EXPECT_THAT(refusal(check_mode("long", "--instruction-budget 1000")),
               HasSubstr("raise --instruction-budget"));
