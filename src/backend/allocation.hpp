@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,7 +12,7 @@ namespace warpfuzz {
 
 using DeviceAddress = uint64_t;
 
-enum class MemoryKind : uint8_t { Device, Pinned, Managed, Variable, DeviceHeap };
+enum class MemoryKind : uint8_t { Device, Pinned, Managed, Variable, DeviceHeap, Reserved };
 
 inline constexpr int kMaxDevices = 32;
 
@@ -33,13 +34,29 @@ struct AllocationOrigin {
   AccessMask access = kEveryDevice;
 };
 
+/// A part of a reserved range that has memory behind it. The masks hold `granted_to` bits.
+struct Mapping {
+  DeviceAddress base = 0;
+  uint64_t size = 0;
+  AccessMask readers = 0;
+  AccessMask writers = 0;
+};
+
 struct Allocation {
   DeviceAddress base = 0;
   uint64_t size = 0;
   AllocationOrigin origin;
   bool freed = false;
   std::vector<uintptr_t> freed_at;  ///< Return addresses, as in `origin`.
+  /// Only a reserved range has these, by their bases. They alone give access to it.
+  std::map<DeviceAddress, Mapping> mappings;
 };
+
+const Mapping* mapping_at(const Allocation& allocation, DeviceAddress address);
+/// Says what keeps `user` from some byte of a reserved range, such as "not mapped". It is empty if nothing
+/// does.
+std::string_view mapping_problem(const Allocation& reserved, DeviceAddress address, uint64_t size,
+                                 AccessMask user, bool writes);
 
 /// Such as "the 400-byte allocation 'matrix' from cudaMalloc".
 std::string describe(const Allocation& allocation);

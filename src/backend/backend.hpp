@@ -162,6 +162,14 @@ class Backend {
   /// which may be a second mapping of the same bytes. Records of freed host memory that overlap it are
   /// dropped.
   virtual void map_host(DeviceAddress base, std::byte* backing, uint64_t size, AllocationOrigin origin) = 0;
+  /// Addresses with no memory behind them, which `release` frees. The caller keeps `Allocation::mappings`.
+  virtual DeviceAddress reserve(uint64_t size, uint64_t alignment, AllocationOrigin origin) = 0;
+  /// Puts memory behind reserved addresses. It starts as a copy of the allocation at `contents`.
+  virtual void map(const Mapping& mapping, DeviceAddress contents) = 0;
+  /// Takes it away again, and first copies it to `contents` unless that is null. No work may be using it.
+  virtual void unmap(const Mapping& mapping, DeviceAddress contents) = 0;
+  /// Is told that the mapping's readers or writers have changed.
+  virtual void protect(const Mapping& /*mapping*/) {}
   /// `base` must be that of a live allocation or host mapping.
   virtual void release(DeviceAddress base, std::vector<uintptr_t> host_addresses) = 0;
   /// Makes an allocation count as freed, but keeps its address for `restore`. It must still be released.

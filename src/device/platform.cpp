@@ -311,13 +311,17 @@ void Platform::release(DeviceAddress base, const Call& call) {
 }
 
 void Platform::release_unordered(DeviceAddress base, const Call& call) {
+  end_unordered(base, backend_->find(base)->size, call);
+  release(base, call);
+}
+
+void Platform::end_unordered(DeviceAddress base, uint64_t size, const Call& call) {
   Clock clock;
   const SharedOperation operation =
       enqueue({.call = call}, {pending_.new_queue(), clock, "", memory_.device_of(base).value_or(0)});
   operation->kind = Operation::Kind::HostFree;
-  checkers_.on_pool_event(operation, base, backend_->find(base)->size);
+  checkers_.on_pool_event(operation, base, size);
   synchronize(clock, &call);
-  release(base, call);
 }
 
 void Platform::flush_output() {

@@ -56,6 +56,8 @@ class Platform {
   void release(DeviceAddress base, const Call& call);
   /// Frees stream-ordered memory from the host, which races with all pending work that uses it.
   void release_unordered(DeviceAddress base, const Call& call);
+  /// Reports those races for a range that the host is about to take away.
+  void end_unordered(DeviceAddress base, uint64_t size, const Call& call);
 
   /// The error of a context that a kernel has ended. Work is skipped from then on.
   Error sticky_error() const { return sticky_error_; }

@@ -88,6 +88,16 @@ class Emulator final : public Backend {
   void map_host(DeviceAddress base, std::byte* backing, uint64_t size, AllocationOrigin origin) override {
     machine_.memory.map_host(base, backing, size, std::move(origin));
   }
+  DeviceAddress reserve(uint64_t size, uint64_t /*alignment*/, AllocationOrigin origin) override {
+    return allocate(size, std::move(origin));
+  }
+  void map(const Mapping& mapping, DeviceAddress contents) override {
+    perform(CopyRequest{{mapping.base}, {contents}, {mapping.size}});
+  }
+  void unmap(const Mapping& mapping, DeviceAddress contents) override {
+    if (contents != 0) perform(CopyRequest{{contents}, {mapping.base}, {mapping.size}});
+    sub_allocations_.forget(mapping.base, mapping.size);
+  }
   void release(DeviceAddress base, std::vector<uintptr_t> host_addresses) override {
     machine_.memory.release(base, host_addresses);
   }

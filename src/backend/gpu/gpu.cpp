@@ -10,6 +10,7 @@
 #include "backend/gpu/device_timer.hpp"
 #include "backend/gpu/guarded_memory.hpp"
 #include "backend/gpu/modules.hpp"
+#include "backend/gpu/reservations.hpp"
 #include "backend/gpu/transfers.hpp"
 #include "backend/gpu/watchdog.hpp"
 
@@ -108,6 +109,28 @@ class RealGpu final : public Backend {
     if (origin.kind == MemoryKind::Pinned) pin(base, size);
     host_.erase(host_.lower_bound(base), host_.lower_bound(base + size));
     host_[base] = {base, size, std::move(origin)};
+  }
+  DeviceAddress reserve(uint64_t size, uint64_t alignment, AllocationOrigin origin) override {
+    return on_card([&] { return reservations_.reserve(size, alignment, std::move(origin)); });
+  }
+  void map(const Mapping& mapping, DeviceAddress contents) override {
+    on_card([&] { reservations_.map(mapping); });
+    copy_at_once({{mapping.base}, {contents}, {mapping.size}});
+    protect(mapping);
+  }
+  void unmap(const Mapping& mapping, DeviceAddress contents) override {
+    if (lost_) return;
+    on_card([&] {
+      queues_.drain();
+      if (contents != 0) {
+        reservations_.protect(mapping, true, true);
+        copy_at_once({{contents}, {mapping.base}, {mapping.size}});
+      }
+      driver().cuMemUnmap(mapping.base, mapping.size);
+    });
+  }
+  void protect(const Mapping& mapping) override {
+    on_card([&] { reservations_.protect(mapping, mapping.readers != 0, mapping.writers != 0); });
   }
   void release(DeviceAddress base, std::vector<uintptr_t> host_addresses) override {
     try {
@@ -249,6 +272,7 @@ class RealGpu final : public Backend {
   }
 
   Allocation* find_on_device(DeviceAddress address) {
+    if (Allocation* reserved = reservations_.find(address)) return reserved;
     Allocation* allocation = memory_.find(address);
     return allocation != nullptr ? allocation : modules_.variable_at(address);
   }
@@ -263,6 +287,7 @@ class RealGpu final : public Backend {
 
   /// Of host memory, only pinned stays on record, since only its addresses stay out of use.
   void release_anywhere(DeviceAddress base, std::vector<uintptr_t> host_addresses) {
+    if (reservations_.find(base) != nullptr) return reservations_.free(base);
     const auto host = host_.find(base);
     if (host == host_.end() || host->second.freed) return memory_.release(base, std::move(host_addresses));
     if (host->second.origin.kind == MemoryKind::Managed) {
@@ -340,6 +365,7 @@ class RealGpu final : public Backend {
   GuardedMemory memory_;
   Modules modules_;
   DeviceTimer timer_;
+  Reservations reservations_{card_.handle()};
   std::map<DeviceAddress, Allocation> host_;
   std::map<Limit, uint64_t> limits_;
   std::vector<KernelId> kernels_of_case_;  ///< Each is listed once, and the latest is last.

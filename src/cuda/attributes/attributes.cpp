@@ -12,6 +12,7 @@ namespace warpfuzz::device {
 namespace {
 
 constexpr int kLastAttribute = 147;
+constexpr int kVirtualMemorySupported = 102;  ///< Only the driver API has a name for it.
 
 /// What every model shares. The figures for clocks, caches and textures are an H200's.
 constexpr auto kFixedAttributes = std::to_array<std::pair<int, int>>({
@@ -41,6 +42,7 @@ constexpr auto kFixedAttributes = std::to_array<std::pair<int, int>>({
     {cudaDevAttrHostRegisterSupported, 1},
     {cudaDevAttrHostRegisterReadOnlySupported, 1},
     {cudaDevAttrMemoryPoolsSupported, 1},
+    {kVirtualMemorySupported, 1},
     {cudaDevAttrMaxTexture1DWidth, 131072},
     {cudaDevAttrMaxTexture1DMipmappedWidth, 32768},
     {cudaDevAttrMaxTexture1DLinearWidth, 268435456},

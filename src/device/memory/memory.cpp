@@ -157,6 +157,16 @@ Space Memory::locate(Pitched& side, uint64_t size, bool may_be_pageable, std::st
     reject(call, allocation->freed ? FindingKind::UseAfterFree : FindingKind::OutOfBounds, access(where),
            allocation);
   }
+  if (allocation->origin.kind == MemoryKind::Reserved) {
+    const std::string_view problem =
+        mapping_problem(*allocation, address, size, kEveryDevice, verb == "writes");
+    if (!problem.empty()) {
+      reject(call, FindingKind::OutOfBounds,
+             access(fmt::format("at offset {} of {}, part of which is {}", offset, describe(*allocation),
+                                problem)),
+             allocation);
+    }
+  }
   const HostBlock* block = host_block(address);
   if (block != nullptr && !allocation->freed) side.host = block->backing(address);
   return space_of_block(block);
@@ -231,6 +241,7 @@ void Memory::begin_case() {
 std::vector<DeviceAddress> Memory::live_since(uint64_t serial, std::optional<int> device) const {
   std::vector<DeviceAddress> bases;
   for (const auto& [base, live] : live_) {
+    if (device && live.outlives_reset) continue;
     if (live.serial >= serial && device.value_or(live.device) == live.device) bases.push_back(base);
   }
   std::ranges::sort(bases, {}, [this](DeviceAddress base) { return live_.at(base).serial; });

@@ -44,6 +44,10 @@ class Memory {
   void offer_for_reuse(DeviceAddress base);
   /// Returns the allocations that `cudaDeviceReset` must now release.
   std::vector<DeviceAddress> reset(int device);
+  /// Lets an allocation outlive the resets of its device.
+  void spare_at_reset(DeviceAddress base) { live_.at(base).outlives_reset = true; }
+  /// Notes that one allocation goes with its context, as all do in a reset.
+  void reset_allocation(DeviceAddress base) { released_by_reset_.insert(base); }
 
   /// Fills in where the bytes of `side` are. It rejects the call unless `size` of them lie within one live
   /// allocation, or are pageable memory where that is allowed. `verb` is "reads" or "writes".
@@ -73,6 +77,7 @@ class Memory {
     uint64_t serial;
     uint64_t device_bytes;
     int device;
+    bool outlives_reset = false;
   };
 
   HostBlock& adopt(std::unique_ptr<HostBlock> block, AllocationOrigin origin);

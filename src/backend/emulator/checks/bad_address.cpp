@@ -99,7 +99,12 @@ FindingKind kind_of_fault(const std::optional<Owner>& owner, uint64_t address, c
 
 std::string describe_fault(FindingKind kind, const Owner& owner, const MemoryUse& use, const Launch& launch) {
   if (kind == FindingKind::UseAfterFree) return "which has been freed";
-  if (owner.allocation != nullptr && (owner.allocation->origin.access & launch.access) == 0) {
+  if (owner.allocation != nullptr && owner.allocation->origin.kind == MemoryKind::Reserved) {
+    const std::string_view problem = mapping_problem(*owner.allocation, owner.allocation->base + owner.offset,
+                                                     1, launch.access, use.writes);
+    if (!problem.empty() && static_cast<uint64_t>(owner.offset) < owner.size)
+      return fmt::format("which is {}", problem);
+  } else if (owner.allocation != nullptr && (owner.allocation->origin.access & launch.access) == 0) {
     return fmt::format(
         "which is on device {}; the kernel runs on device {}, which has not been given access to it",
         owner.allocation->origin.device, launch.device);

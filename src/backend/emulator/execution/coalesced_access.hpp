@@ -51,7 +51,13 @@ inline MemoryObject* shared_or_global_object(Warp& warp, const MemoryUse& use, u
     return index < shared.size() && use.space != ptx::Space::Global ? &shared[index] : nullptr;
   }
   GlobalMemory::Entry* entry = warp.launch->machine.memory.find(address);
-  if (entry == nullptr || (entry->allocation.origin.access & warp.launch->access) == 0) return nullptr;
+  if (entry == nullptr) return nullptr;
+  if ((entry->allocation.origin.access & warp.launch->access) == 0) [[unlikely]] {
+    // A mapping is made of whole pages, so one byte answers for its page.
+    const bool is_open =
+        mapping_problem(entry->allocation, address, 1, warp.launch->access, use.writes).empty();
+    return is_open ? entry->contents.get() : nullptr;
+  }
   return entry->is_read_only && use.writes ? nullptr : entry->contents.get();
 }
 

@@ -16,7 +16,7 @@ uint64_t end_of(const Entry& entry) { return entry.allocation.base + entry.alloc
 DeviceAddress SubAllocations::mark(DeviceAddress address, uint64_t size, AllocationOrigin origin) {
   Entry& parent = *memory_->find(address);
   origin.device = parent.allocation.origin.device;
-  origin.access = parent.allocation.origin.access;
+  if (parent.allocation.origin.kind != MemoryKind::Reserved) origin.access = parent.allocation.origin.access;
   Entry& part = memory_->allocate(0, std::move(origin));
   const uint64_t base = moved_to(window_of(part.allocation.base), address);
   part.allocation.base = base;
