@@ -13,7 +13,7 @@ function(_warpfuzz_is_own result target)
 endfunction()
 
 function(_warpfuzz_is_nvidia_runtime result name)
-  string(REGEX MATCH "^(CUDA::|-l)?cudart(_static)?$|(^|/)libcudart(_static)?\\.[^/]*$" found "${name}")
+  string(REGEX MATCH "^(CUDA::|-l)?cuda(rt|rt_static|_driver)?$|(^|/)libcuda(rt|rt_static)?\\.[^/]*$" found "${name}")
   set(${result} "${found}" PARENT_SCOPE)
 endfunction()
 

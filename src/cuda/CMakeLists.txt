@@ -6,7 +6,7 @@ add_subdirectory(driver_api)
 get_target_property(runtime_libraries warpfuzz_device INTERFACE_LINK_LIBRARIES)
 list(APPEND runtime_libraries warpfuzz_cuda_headers)
 
-# The CUDA runtime of a property or test binary, with the ABI of the toolkit that compiles it.
+# The CUDA runtime and driver of a property or test binary, with the ABI of the toolkit that compiles it.
 string(REGEX MATCH "^[0-9]+" cuda_major "${CMAKE_CUDA_COMPILER_VERSION}")
 if(NOT TARGET warpfuzz_cuda_abi${cuda_major})
   message(FATAL_ERROR "warpfuzz needs CUDA 12 or 13, but nvcc is version ${CMAKE_CUDA_COMPILER_VERSION}")
@@ -19,7 +19,8 @@ foreach(major 12 13)
   endif()
   add_library(${library} STATIC
     $<TARGET_OBJECTS:warpfuzz_device> $<TARGET_OBJECTS:warpfuzz_cuda_attributes> $<TARGET_OBJECTS:warpfuzz_cuda_api>
-    $<TARGET_OBJECTS:warpfuzz_cuda_abi${major}> $<TARGET_OBJECTS:warpfuzz_cuda_refusals${major}>)
+    $<TARGET_OBJECTS:warpfuzz_cuda_abi${major}> $<TARGET_OBJECTS:warpfuzz_cuda_refusals${major}>
+    $<TARGET_OBJECTS:warpfuzz_driver_api> $<TARGET_OBJECTS:warpfuzz_driver_entry_points>)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME warpfuzz_runtime_cuda${major})
   target_link_libraries(${library} PUBLIC ${runtime_libraries})
 endforeach()

@@ -1,5 +1,8 @@
 #include "device/context.hpp"
+
 #include <algorithm>
+
+#include "device/modules/libraries.hpp"
 
 namespace warpfuzz::device {
 namespace {
@@ -26,11 +29,33 @@ void Context::free(DeviceAddress base, bool pinned) {
                                        : std::nullopt;
   streams.synchronize_devices(owner ? users_of(platform, *owner) : kEveryDevice, freeing);
   memory.check_free(base, pinned, freeing);
+  driver_contexts.disown(pointer_to(base));
   if (const std::shared_ptr<GraphAllocation> of_graph = graph_memory.find(base)) {
     of_graph->is_allocated = false;
     platform.backend().discard(base, *freeing.stack);
   } else {
     platform.release(base, freeing);
+  }
+}
+
+unsigned& Context::flags_of(ContextHandle handle) {
+  DriverContexts::Entry& entry = driver_contexts.at(handle);
+  return driver_contexts.is_primary(handle) ? settings[entry.device].flags : entry.flags;
+}
+
+void Context::destroy(ContextHandle handle) {
+  const Call destroying = call();
+  const int ordinal = driver_contexts.at(handle).device;
+  const bool has_sibling = driver_contexts.has_sibling(handle);
+  has_sibling ? streams.synchronize_devices(kEveryDevice, destroying) : reset(ordinal);
+  libraries().unload_modules_of(handle);
+  for (const auto& [kind, resource] : driver_contexts.end(handle)) {
+    if (!has_sibling) break;
+    if (kind == DriverContexts::Kind::Stream) streams.destroy(reinterpret_cast<StreamHandle>(resource));
+    if (kind == DriverContexts::Kind::Event) streams.destroy(reinterpret_cast<EventHandle>(resource));
+    if (kind != DriverContexts::Kind::Memory) continue;
+    platform.memory().reset_allocation(resource);
+    platform.release(resource, destroying);
   }
 }
 

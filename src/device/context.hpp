@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "device/calling_thread.hpp"
+#include "device/driver_contexts.hpp"
 #include "device/host_frames/call_stack.hpp"
 #include "device/memory/graph_memory.hpp"
 #include "device/memory/pools.hpp"
@@ -13,6 +14,7 @@
 #include "device/platform.hpp"
 #include "device/streams/graph.hpp"
 #include "device/streams/streams.hpp"
+#include "device/virtual_memory.hpp"
 
 namespace warpfuzz::device {
 
@@ -40,6 +42,8 @@ struct Context {
         pools(platform.backend(), platform.memory()),
         graph_memory(platform),
         streams(platform, graphs),
+        virtual_memory(platform, streams),
+        driver_contexts(platform.devices()),
         settings(platform.devices()) {}
 
   /// The CUDA call in progress. Ask for it before any wait, during which other threads make theirs.
@@ -52,11 +56,18 @@ struct Context {
   void require_device(int ordinal) const {
     require(ordinal >= 0 && ordinal < platform.devices(), Error::InvalidDevice);
   }
-  Stream& stream(StreamHandle handle) { return streams.stream(handle, device()); }
+  Stream& stream(StreamHandle handle) {
+    // A default stream is the current context's, so there must be one.
+    if (is_default_stream(handle) && calling_thread().in_driver_call()) driver_contexts.current();
+    return streams.stream(handle, device());
+  }
+  unsigned& flags_of(ContextHandle handle);
 
   /// Frees memory as `cudaFree` does, or with `pinned` as `cudaFreeHost`.
   void free(DeviceAddress base, bool pinned);
-  /// Destroys all that the program has on a device. As on a GPU, that does not cure a sticky error.
+  /// Destroys all that belongs to a context. As on a GPU, that does not cure a sticky error.
+  void destroy(ContextHandle handle);
+  /// Destroys all that the program has on a device.
   void reset(int ordinal);
 
   Platform platform;
@@ -65,6 +76,8 @@ struct Context {
   GraphMemory graph_memory;
   Graphs graphs;
   Streams streams;
+  VirtualMemory virtual_memory;
+  DriverContexts driver_contexts;
   std::vector<DeviceSettings> settings;
   CallStackCache stacks;
   std::string_view api;
@@ -107,7 +120,11 @@ void run_guarded(const std::function<void()>& work);
 Error refuse_unimplemented(std::string_view api);
 
 Error last_error(bool clear);
+/// Calls of the driver API fail until this, or the first call of the runtime API.
+void initialize_driver();
 
+/// Tells the harness that it will not get to see the binary again.
+void announce_unload(const FatBinary& binary);
 void unload(FatBinary& binary);
 
 }  // namespace warpfuzz::device

@@ -35,6 +35,7 @@ struct Process {
   std::recursive_mutex mutex;
   Options options = unconfigured_options();
   bool configured = false;
+  bool is_driver_initialized = false;
   CaseSettings settings;
   uint64_t case_number = 0;
   /// It is given up when memory runs out, so that there is room to say so.
@@ -170,15 +171,20 @@ Error enter_core(std::string_view api, AfterFault after_fault, Body body) {
   const std::lock_guard lock(core_mutex());
   CallingThread& thread = calling_thread();
   if (thread.in_host_function) return Error::NotPermitted;
+  const bool is_driver_call = thread.in_driver_call();
+  if (is_driver_call && !process().is_driver_initialized) return Error::InitializationError;
+  process().is_driver_initialized = true;
   if (Context* current = looping_context()) {
     const UntrappedScope untrapped;
     error_of([&] { current->platform.check_host_loop(); });
   }
-  const Error error =
-      after_fault == AfterFault::Works
-          ? run_body(api, body)
-          : run_body(api, [&](Context& current) { run_unless_failed(current, after_fault, body); });
-  if (error != Error::Success && error != Error::NotReady) {
+  const Error error = run_body(is_driver_call ? thread.driver_call.function : api, [&](Context& current) {
+    if (thread.driver_call.needs_context) current.driver_contexts.current();
+    if (after_fault == AfterFault::Works) return body(current);
+    if (!is_driver_call) current.driver_contexts.start_for_runtime(current.device());
+    run_unless_failed(current, after_fault, body);
+  });
+  if (error != Error::Success && error != Error::NotReady && !is_driver_call) {
     thread.last_error = error;
     thread.last_error_case = process().case_number;
   }
@@ -190,13 +196,18 @@ Error enter_core(std::string_view api, AfterFault after_fault, Body body) {
 void run_guarded(const std::function<void()>& work) { error_of(work); }
 
 Error refuse_unimplemented(std::string_view api) {
+  initialize_driver();
   return enter_core(api, AfterFault::Works, [api](Context& current) {
     Finding where{.sites = {current.call().site("call")}};
     resolve_host_frames(where);
     const SourceFrame* caller = blamed_frame(where.sites.front());
     std::string place = caller == nullptr ? "" : " in " + caller->function;
     if (caller != nullptr && caller->line != 0) place += fmt::format(" at {}:{}", caller->file, caller->line);
-    throw Refusal(fmt::format("the program calls {}{}, which warpfuzz does not implement", api, place));
+    // `api` may go on after the function's name, and the program may have called the driver's twin of that.
+    const std::string_view function = current.api.substr(0, current.api.find(' '));
+    const std::string_view detail = api.substr(std::min(api.find(' '), api.size()));
+    throw Refusal(
+        fmt::format("the program calls {}{}{}, which warpfuzz does not implement", function, detail, place));
   });
 }
 
@@ -206,6 +217,11 @@ Error last_error(bool clear) {
   const Error error = thread.last_error_case == process().case_number ? thread.last_error : Error::Success;
   if (clear) thread.last_error = Error::Success;
   return error;
+}
+
+void initialize_driver() {
+  const std::lock_guard lock(core_mutex());
+  process().is_driver_initialized = true;
 }
 
 FaultVerdict judge_fault(const HostFault& fault) {
@@ -233,9 +249,13 @@ void open_shared_pages() {
   if (process().context != nullptr) process().context->platform.checkers().open_shared_pages();
 }
 
-void unload(FatBinary& binary) {
+void announce_unload(const FatBinary& binary) {
   // It takes no lock, since `exit` may come while another thread is in a long kernel.
   if (const auto& tell = process().options.on_unload) tell(binary);
+}
+
+void unload(FatBinary& binary) {
+  announce_unload(binary);
   binary.unloaded = true;
 }
 
@@ -252,6 +272,7 @@ void configure(Options options) {
   if (state.context != nullptr) state.context->streams.dispatcher().shut_down();
   state.context = nullptr;
   calling_thread().device = 0;
+  calling_thread().context_count = 0;
   state.options = std::move(options);
   state.configured = true;
   begin_case({});

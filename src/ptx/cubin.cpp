@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <algorithm>
 #include <cstring>
 #include <memory>
 #include <span>
@@ -58,23 +59,62 @@ void add_counts(Elf* elf, const Elf_Data& info, size_t symbols, RegisterCounts& 
   }
 }
 
-}  // namespace
-
-RegisterCounts register_counts(std::string cubin) {
+/// Calls `visit(elf, name, header, data)` for each section that has bytes.
+template <class Visit>
+void for_each_section(std::string& cubin, const Visit& visit) {
   elf_version(EV_CURRENT);
   const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_memory(cubin.data(), cubin.size()), elf_end);
-  RegisterCounts counts;
   size_t names = 0;
-  if (elf_getshdrstrndx(elf.get(), &names) != 0) return counts;
+  if (elf_getshdrstrndx(elf.get(), &names) != 0) return;
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
     GElf_Shdr header;
     const char* name =
         gelf_getshdr(section, &header) == nullptr ? nullptr : elf_strptr(elf.get(), names, header.sh_name);
-    const Elf_Data* info =
-        name != nullptr && std::strcmp(name, ".nv.info") == 0 ? elf_rawdata(section, nullptr) : nullptr;
-    if (info != nullptr && info->d_buf != nullptr) add_counts(elf.get(), *info, header.sh_link, counts);
+    const Elf_Data* data = name == nullptr ? nullptr : elf_rawdata(section, nullptr);
+    if (data != nullptr && data->d_buf != nullptr) visit(elf.get(), name, header, *data);
   }
+}
+
+Elf64_Ehdr header_of_cubin(const char* start) {
+  Elf64_Ehdr header;
+  std::memcpy(&header, start, sizeof header);
+  return header;
+}
+
+}  // namespace
+
+RegisterCounts register_counts(std::string cubin) {
+  RegisterCounts counts;
+  for_each_section(cubin,
+                   [&](Elf* elf, std::string_view name, const GElf_Shdr& header, const Elf_Data& data) {
+                     if (name == ".nv.info") add_counts(elf, data, header.sh_link, counts);
+                   });
   return counts;
+}
+
+/// A cubin ends with its tables of sections and segments.
+size_t cubin_size(const char* start, size_t room) {
+  if (room < sizeof(Elf64_Ehdr) || std::memcmp(start, ELFMAG, SELFMAG) != 0) return 0;
+  const Elf64_Ehdr header = header_of_cubin(start);
+  if (header.e_machine != EM_CUDA) return 0;
+  return std::max({sizeof header, header.e_shoff + size_t{header.e_shnum} * header.e_shentsize,
+                   header.e_phoff + size_t{header.e_phnum} * header.e_phentsize});
+}
+
+int cubin_architecture(std::string_view cubin) {
+  constexpr int kFirstAbiWithNewFlags = 8;
+  const Elf64_Ehdr header = header_of_cubin(cubin.data());
+  return static_cast<uint8_t>(header.e_flags >>
+                              (header.e_ident[EI_ABIVERSION] >= kFirstAbiWithNewFlags ? 8 : 0));
+}
+
+std::vector<std::string> embedded_ptx(std::string cubin) {
+  std::vector<std::string> texts;
+  for_each_section(cubin, [&](Elf*, std::string_view name, const GElf_Shdr&, const Elf_Data& data) {
+    if (!name.starts_with(".nv_debug_ptx_txt")) return;
+    std::ranges::replace(texts.emplace_back(static_cast<const char*>(data.d_buf), data.d_size), '\0', '\n');
+  });
+  return texts;
 }
 
 std::string compile_kernel(std::string_view ptx, std::string_view kernel, int architecture) {

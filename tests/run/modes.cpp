@@ -167,6 +167,7 @@ int ask_the_driver() {
   void* driver = dlopen("libcuda.so.1", RTLD_NOW);
   std::array<char, 64> name{};
   int multiprocessors = 0;
+  call(dlsym(driver, "cuInit"), 0);
   call(dlsym(driver, "cuDeviceGetName"), name.data(), 64, 0);
   call(dlsym(driver, "cuDeviceGetAttribute"), &multiprocessors, cudaDevAttrMultiProcessorCount, 0);
   std::printf("%s, %d\n", name.data(), multiprocessors);
@@ -211,7 +212,7 @@ int main(int argc, char** argv) {
       {"fail", [] { return fill(8, 8) + 7; }},
       {"leak", [] { return allocate(1) == nullptr ? 1 : fill(1, 1); }},
       {"texture", [] { return static_cast<int>(cudaDestroyTextureObject(0)); }},
-      {"driver-launch", [] { return call(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuLaunchKernel")); }},
+      {"driver-launch", [] { return call(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuLaunchGrid")); }},
       {"wait", [] { return fill(8, 9) + pause(); }},
       {"cublas", cublasCreate_v2},
       {"print", print},

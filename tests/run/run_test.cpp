@@ -175,7 +175,7 @@ TEST_F(RunCommand, SaysWhatItCannotRun) {
   EXPECT_THAT(refusal(check_mode("cublas")), HasSubstr("cublasCreate_v2 in libcublas"));
   EXPECT_THAT(refusal(check_mode("texture")),
               AllOf(HasSubstr("cudaDestroyTextureObject"), HasSubstr("modes.cpp:")));
-  EXPECT_THAT(refusal(check_mode("driver-launch")), HasSubstr("cuLaunchKernel"));
+  EXPECT_THAT(refusal(check_mode("driver-launch")), HasSubstr("cuLaunchGrid"));
   EXPECT_THAT(refusal(check_mode("long", "--instruction-budget 1000")),
               HasSubstr("raise --instruction-budget"));
   EXPECT_THAT(refusal(check_mode("large", "--memory-cap 32M")), HasSubstr("raise --memory-cap"));

@@ -1,25 +1,20 @@
-// The stand-in libcuda.so.1. It answers questions about the device, and refuses all else.
-#include "cuda/driver_api/driver_library.hpp"
-
+// What a program meets first: starting the driver, finding its functions, and the words for its errors.
 #include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "cuda/attributes/attributes.hpp"
+#include "cuda/driver_api/driver_call.hpp"
+#include "cuda/driver_api/entry_points.hpp"
 #include "cuda/loader/closed_libraries.hpp"
-#include "device/context.hpp"
 
-using namespace warpfuzz;
-using namespace warpfuzz::driver_api;
-
+namespace warpfuzz::driver_api {
 namespace {
 
-/// `CUresult`. cuda.h is not included, since its macros rename these functions differently in each toolkit.
-enum Result : int { Success = 0, InvalidValue = 1, InvalidDevice = 101 };
-
 constexpr size_t kMaxDepth = 256;
+/// The code that calls a function of the driver lies this near to the top of the stack.
+constexpr size_t kCallerDepth = 8;
 
 struct Frame {
   std::string_view file;
@@ -27,9 +22,9 @@ struct Frame {
 };
 
 /// The outermost frame of the call stack that lies in such a library.
-std::optional<Frame> entry_into(bool (*matches)(std::string_view file)) {
+std::optional<Frame> entry_into(bool (*matches)(std::string_view file), size_t depth = kMaxDepth) {
   std::optional<Frame> entry;
-  for (const uintptr_t address : device::current_stack(kMaxDepth)) {
+  for (const uintptr_t address : device::current_stack(depth)) {
     Dl_info info;
     if (dladdr(reinterpret_cast<void*>(address - 1), &info) == 0) continue;
     const std::string_view path = info.dli_fname;
@@ -39,33 +34,11 @@ std::optional<Frame> entry_into(bool (*matches)(std::string_view file)) {
   return entry;
 }
 
-bool is_device(int ordinal) { return ordinal >= 0 && ordinal < device::configured_devices(); }
-
-template <class T>
-Result answer(T* result, T value, int device = 0) {
-  if (!is_device(device)) return InvalidDevice;
-  if (result == nullptr) return InvalidValue;
-  *result = value;
-  return Success;
+bool is_compiler(std::string_view file) {
+  return file.starts_with("libnvrtc") || file.starts_with("libnvJitLink");
 }
 
-Result answer_text(char* text, int size, std::string_view value, int device) {
-  if (!is_device(device)) return InvalidDevice;
-  if (text == nullptr || size <= 0) return InvalidValue;
-  text[value.copy(text, static_cast<size_t>(size) - 1)] = '\0';
-  return Success;
-}
-
-Result answer_error(const char** text, int error, const std::array<const char*, 3>& texts) {
-  constexpr std::array<int, 3> kErrors = {Success, InvalidValue, InvalidDevice};
-  const auto index = static_cast<size_t>(std::ranges::find(kErrors, error) - kErrors.begin());
-  const Result result = answer(text, index < texts.size() ? texts[index] : nullptr);
-  return index < texts.size() ? result : InvalidValue;
-}
-
-}  // namespace
-
-void driver_api::refuse_driver_call(std::string_view function) {
+void refuse_closed_library() {
   if (const auto entry = entry_into(is_closed_library)) {
     device::refuse_and_exit(
         fmt::format("the program calls {} in {}, a closed library whose kernels warpfuzz cannot run; check "
@@ -73,81 +46,115 @@ void driver_api::refuse_driver_call(std::string_view function) {
                     "test that does not call it",
                     entry->function, entry->file));
   }
+}
+
+/// Ends the process, and says whose copy of NVIDIA's runtime is starting.
+[[noreturn]] void refuse_nvidia_runtime(std::string_view function) {
+  refuse_closed_library();
   if (const auto entry = entry_into([](std::string_view file) { return file.starts_with("libcudart"); })) {
     device::refuse_and_exit(fmt::format(
         "the program uses {}; warpfuzz stands in for CUDA 12 and 13 only, so rebuild it with one of those",
         entry->file));
   }
-  // This is how NVIDIA's runtime starts, and the shared one has been replaced.
-  if (function == "cuGetProcAddress" || function == "cuGetExportTable") {
-    device::refuse_and_exit(
-        fmt::format("the CUDA runtime is linked statically (it called {}), so warpfuzz cannot stand in for "
-                    "it; link with 'nvcc "
-                    "-cudart shared', or configure CMake with -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared",
-                    function));
-  }
   device::refuse_and_exit(
-      fmt::format("the program calls {}, but of the driver API warpfuzz implements only the device queries; "
-                  "use the runtime API",
+      fmt::format("the CUDA runtime is linked statically (it called {}), so warpfuzz cannot stand in for "
+                  "it; link with 'nvcc "
+                  "-cudart shared', or configure CMake with -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared",
                   function));
 }
 
-extern "C" {
-
-Result cuInit(unsigned flags) { return flags == 0 ? Success : InvalidValue; }
-Result cuDriverGetVersion(int* version) { return answer(version, device::kDriverVersion); }
-Result cuDeviceGetCount(int* count) { return answer(count, device::configured_devices()); }
-Result cuDeviceGet(int* device, int ordinal) { return answer(device, ordinal, ordinal); }
-Result cuCtxGetDevice(int* device) { return answer(device, device::calling_thread().device); }
-Result cuDeviceGetName(char* name, int size, int device) {
-  return answer_text(name, size, device::configured_model().product, device);
-}
-Result cuDeviceGetPCIBusId(char* id, int size, int device) {
-  return answer_text(id, size, device::pci_bus_id(device + 1), device);
-}
-Result cuDeviceTotalMem_v2(uint64_t* bytes, int device) {
-  return answer(bytes, device::configured_model().global_bytes, device);
-}
-Result cuDeviceCanAccessPeer(int* can, int device, int peer) {
-  return is_device(peer) ? answer(can, device != peer ? 1 : 0, device) : InvalidDevice;
+CUdriverProcAddressQueryResult look_up(std::string_view name, int version, bool per_thread, void*& function) {
+  CUdriverProcAddressQueryResult status = CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+  function = nullptr;
+  for (const EntryPoint& entry : entry_points()) {
+    if (entry.name != name || (entry.is_per_thread && !per_thread)) continue;
+    if (entry.version <= version) function = reinterpret_cast<void*>(entry.function);
+    status = function == nullptr ? CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT : CU_GET_PROC_ADDRESS_SUCCESS;
+  }
+  return status;
 }
 
-Result cuCtxGetCurrent(const void** context) {
-  return answer<const void*>(context, &device::configured_model());
+struct ErrorName {
+  int code;
+  const char* name;
+};
+
+constexpr ErrorName kErrorNames[] = {
+#include "error_names.inc"
+};
+
+}  // namespace
+
+int refuse_driver_call(std::string_view function) {
+  refuse_closed_library();
+  return refuse_call(function);
 }
 
-Result cuDeviceGetAttribute(int* value, int attribute, int device) {
-  const std::optional<int> known = device::device_attribute(device::configured_model(), device, attribute);
-  return known ? answer(value, *known, device) : InvalidValue;
+int call_per_thread(DriverFunction* function, WARPFUZZ_WORDS(uintptr_t)) {
+  return with_per_thread_stream([&] { return static_cast<cudaError_t>(function(WARPFUZZ_WORDS())); });
 }
 
-Result cuDeviceComputeCapability(int* major, int* minor, int device) {
-  const Result result = answer(major, device::configured_model().major, device);
-  return result != Success ? result : answer(minor, device::configured_model().minor);
+cudaError_t by_core(std::string_view function, Needs needs, Body body, AfterFault after_fault) {
+  const DriverScope scope(function, needs);
+  return driver_code(static_cast<cudaError_t>(enter_core(function, after_fault, body)));
 }
 
-Result cuDeviceGetUuid(char* uuid, int device) {
-  const Result result = answer(uuid, '\0', device);
-  if (result == Success) device::write_device_uuid(device::configured_model(), device, uuid);
+// None of these enters the core, so a process that only compiles kernels does not count as a user of CUDA.
+
+WARPFUZZ_DRIVER(cuInit, unsigned flags) {
+  if (flags != 0) return cudaErrorInvalidValue;
+  initialize_driver();
+  return cudaSuccess;
+}
+
+WARPFUZZ_DRIVER(cuDriverGetVersion, int* version) {
+  set_if_wanted(version, kDriverVersion);
+  return version == nullptr ? cudaErrorInvalidValue : cudaSuccess;
+}
+
+WARPFUZZ_DRIVER(cuGetProcAddress_v2, const char* name, void** function, int version, uint64_t flags,
+                CUdriverProcAddressQueryResult* status) {
+  if (entry_into(is_closed_library, kCallerDepth)) refuse_closed_library();
+  if (name == nullptr || function == nullptr || flags > CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
+    return cudaErrorInvalidValue;
+  set_if_wanted(status,
+                look_up(name, version, flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM, *function));
+  return cudaSuccess;
+}
+
+WARPFUZZ_DRIVER(cuGetProcAddress, const char* name, void** function, int version, uint64_t flags) {
+  const cudaError_t error = driver_cuGetProcAddress_v2(name, function, version, flags, nullptr);
+  return error == cudaSuccess && *function == nullptr ? cudaErrorSymbolNotFound : error;
+}
+
+/// The tables are undocumented, and are never imitated. NVIDIA's compilers do without them. Its runtime does
+/// not, and the error would leave a program's kernels unchecked.
+WARPFUZZ_DRIVER(cuGetExportTable, const void** table, const void* /*id*/) {
+  if (!entry_into(is_compiler, kCallerDepth)) refuse_nvidia_runtime("cuGetExportTable");
+  set_if_wanted(table, nullptr);
+  return cudaErrorNotSupported;
+}
+
+WARPFUZZ_DRIVER(cuGetErrorName, int error, const char** name) {
+  const auto* found = std::ranges::find(kErrorNames, error, &ErrorName::code);
+  const bool is_known = found != std::end(kErrorNames);
+  set_if_wanted(name, is_known ? found->name : nullptr);
+  return is_known && name != nullptr ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+WARPFUZZ_DRIVER(cuGetErrorString, int error, const char** text) {
+  const cudaError_t result = driver_cuGetErrorName(error, text);
+  if (result == cudaSuccess) *text = cudaGetErrorString(static_cast<cudaError_t>(error));
   return result;
 }
 
-Result cuDeviceGetUuid_v2(char* uuid, int device) { return cuDeviceGetUuid(uuid, device); }
-
-Result cuMemGetInfo_v2(uint64_t* free_bytes, uint64_t* total_bytes) {
-  device::enter_core(__func__, device::AfterFault::Works, [&](device::Context& context) {
-    answer(free_bytes, context.platform.memory().free_bytes(context.device()));
-  });
-  answer(total_bytes, device::configured_model().global_bytes);
-  return Success;
+/// Nothing is ever logged, since findings say what a log would.
+WARPFUZZ_DRIVER(cuLogsRegisterCallback, void* callback, void* /*data*/, void** handle) {
+  set_if_wanted(handle, callback);
+  return callback == nullptr ? cudaErrorInvalidValue : cudaSuccess;
+}
+WARPFUZZ_DRIVER(cuLogsUnregisterCallback, void* handle) {
+  return handle == nullptr ? cudaErrorInvalidValue : cudaSuccess;
 }
 
-Result cuGetErrorName(int error, const char** name) {
-  return answer_error(name, error, {"CUDA_SUCCESS", "CUDA_ERROR_INVALID_VALUE", "CUDA_ERROR_INVALID_DEVICE"});
-}
-
-Result cuGetErrorString(int error, const char** text) {
-  return answer_error(text, error, {"no error", "invalid argument", "invalid device ordinal"});
-}
-
-}  // extern "C"
+}  // namespace warpfuzz::driver_api

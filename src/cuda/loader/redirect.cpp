@@ -8,6 +8,8 @@
 #include <cstdio>
 #include <cstring>
 
+#include "cuda/loader/watch_nvrtc.hpp"
+
 namespace {
 
 bool starts_with(const char* text, const char* prefix) {
@@ -38,4 +40,9 @@ extern "C" char* la_objsearch(const char* name, uintptr_t* /*cookie*/, unsigned 
   const auto folder_length = static_cast<int>(std::strrchr(self.dli_fname, '/') - self.dli_fname);
   std::snprintf(path, sizeof(path), "%.*s/%s", folder_length, self.dli_fname, stand_in);
   return path;
+}
+
+extern "C" unsigned la_objopen(link_map* map, Lmid_t /*space*/, uintptr_t* /*cookie*/) {
+  warpfuzz::run::watch_nvrtc(*map);
+  return 0;
 }

@@ -14,6 +14,7 @@ void allocate_device(Context& context, void** pointer, size_t size) {
   context.streams.captures().check_unsafe_call();
   *pointer = pointer_to(context.platform.memory().allocate(size, context.device(),
                                                            memory_of(context.device()), context.call()));
+  context.driver_contexts.adopt(DriverContexts::Kind::Memory, *pointer);
 }
 
 size_t allocate_pitched(Context& context, void** pointer, cudaExtent extent) {
@@ -33,6 +34,7 @@ void allocate_host(Context& context, void** pointer, size_t size, MemoryKind kin
       context.platform.memory().allocate_host(size, kind, flags, context.device(), context.call());
   context.platform.checkers().managed().attach(block, {.to_host = flags == cudaMemAttachHost});
   *pointer = pointer_to(block.base());
+  context.driver_contexts.adopt(DriverContexts::Kind::Memory, *pointer);
 }
 
 cudaError_t free_now(std::string_view api, void* pointer, bool pinned) {
@@ -116,6 +118,7 @@ cudaError_t cudaFreeHost(void* pointer) { return free_now(__func__, pointer, tru
 cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
   return device_call(__func__, [&](Context& context) {
     context.platform.memory().register_host(pointer, size, flags, context.device(), context.call());
+    context.driver_contexts.adopt(DriverContexts::Kind::Memory, pointer);
   });
 }
 
@@ -126,6 +129,7 @@ cudaError_t cudaHostUnregister(void* pointer) {
     const HostBlock* block = context.platform.memory().host_block(address_of(pointer));
     require(block != nullptr, cudaErrorHostMemoryNotRegistered);
     require(block->is_registered() && block->base() == address_of(pointer));
+    context.driver_contexts.disown(pointer);
     context.platform.release(block->base(), call);
   });
 }

@@ -3,10 +3,12 @@
 #include <cuda_runtime_api.h>
 
 #include <tuple>
+#include <utility>
 
 #include "cuda/runtime_api/refusal.hpp"
 #include "device/calling_thread.hpp"
 #include "device/context.hpp"
+#include "support/scope_exit.hpp"
 
 /// What the files that define the CUDA runtime's functions share. They are linked into each stand-in library,
 /// with the one `abi` file that fits it.
@@ -16,6 +18,8 @@ using namespace device;
 
 /// 12 or 13.
 int cuda_major();
+/// Such as 12090.
+int runtime_version();
 
 using device::require;
 [[noreturn]] inline void fail(cudaError_t code) { throw ApiError{static_cast<Error>(code)}; }
@@ -65,8 +69,37 @@ Copy copy_to_symbol(Context& context, const void* symbol, const void* from, size
                     cudaMemcpyKind kind);
 Copy copy_from_symbol(Context& context, void* to, const void* symbol, size_t size, size_t offset,
                       cudaMemcpyKind kind);
-Launch make_launch(Context& context, const void* host_stub, dim3 grid, dim3 block, void** arguments,
+/// A kernel's arguments come one by one, or packed in a buffer that the list `extra` names.
+struct KernelArguments {
+  void** each = nullptr;
+  void** extra = nullptr;
+};
+Launch make_launch(Context& context, const void* host_stub, dim3 grid, dim3 block, KernelArguments arguments,
                    size_t shared_bytes, bool cooperative = false);
+
+// These serve the driver API too, which can ask for more than the runtime's own functions can.
+cudaError_t launch_with(const cudaLaunchConfig_t& config, const void* host_stub, KernelArguments arguments);
+/// Without a stream it is synchronous.
+cudaError_t fill_elements(const cudaMemsetParams& fill, std::optional<cudaStream_t> stream);
+
+// Older toolkits do not declare these.
+extern "C" {
+cudaError_t cudaFuncGetName(const char** name, const void* host_stub);
+cudaError_t cudaFuncGetParamInfo(const void* host_stub, size_t index, size_t* offset, size_t* size);
+cudaError_t cudaGetKernel(cudaKernel_t* handle, const void* host_stub);
+cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device);
+}
+
+/// Makes a call as if `device` were the current one.
+template <class Function>
+cudaError_t on_device(int device, const Function& function) {
+  const cudaError_t error =
+      query_call("cudaSetDevice", [&](Context& context) { context.require_device(device); });
+  if (error != cudaSuccess) return error;
+  const ScopeExit restore(
+      [before = std::exchange(calling_thread().device, device)] { calling_thread().device = before; });
+  return function();
+}
 
 // Functions whose name or parameters differ between CUDA 12 and 13.
 cudaError_t get_device_properties(void* properties, int device);

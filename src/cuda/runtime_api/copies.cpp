@@ -52,8 +52,9 @@ template <class Make>
 cudaError_t transfer(std::string_view api, std::optional<cudaStream_t> stream, Make make) {
   return device_call(api, [&](Context& context) {
     if (stream) return submit(context, *stream, make(context));
-    const bool syncs_memops = calling_thread().completes_transfers ||
-                              (settings_of(context).flags & DeviceSettings::kSyncMemops) != 0;
+    const unsigned flags = context.flags_of(context.driver_contexts.current());
+    const bool syncs_memops =
+        calling_thread().completes_transfers || (flags & DeviceSettings::kSyncMemops) != 0;
     context.streams.submit_synchronous(context.stream(nullptr), {make(context), context.call()},
                                        syncs_memops);
   });
@@ -62,6 +63,18 @@ cudaError_t transfer(std::string_view api, std::optional<cudaStream_t> stream, M
 constexpr std::nullopt_t kSynchronous = std::nullopt;
 
 }  // namespace
+
+cudaError_t fill_elements(const cudaMemsetParams& fill, std::optional<cudaStream_t> stream) {
+  return transfer("cudaMemset", stream, [&](Context&) {
+    require(address_of(fill.dst) % fill.elementSize == 0 && fill.width <= SIZE_MAX / fill.elementSize);
+    const uint64_t width = fill.width * fill.elementSize;
+    require(fill.height <= 1 || (fill.pitch % fill.elementSize == 0 && width <= fill.pitch));
+    return Fill{{address_of(fill.dst), fill.height > 1 ? fill.pitch : width},
+                {width, fill.height},
+                fill.value,
+                fill.elementSize};
+  });
+}
 
 Copy make_copy(void* to, const void* from, size_t size, cudaMemcpyKind kind) {
   return make_copy_2d(to, size, from, size, {size}, kind);

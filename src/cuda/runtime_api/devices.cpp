@@ -42,6 +42,8 @@ cudaError_t accept_hint(std::string_view api) {
 
 }  // namespace
 
+int runtime_version() { return cuda_major() == 12 ? 12090 : kDriverVersion; }
+
 void reject_other_device(Context& context, std::string message) {
   context.platform.reporter().reject(context.call(),
                                      {.kind = FindingKind::InvalidLaunch, .message = std::move(message)},
@@ -83,14 +85,13 @@ cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* text) {
 /// The devices are all alike.
 cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp*) { return answer(__func__, device, 0); }
 cudaError_t cudaDriverGetVersion(int* version) { return answer(__func__, version, kDriverVersion); }
-cudaError_t cudaRuntimeGetVersion(int* version) {
-  return answer(__func__, version, cuda_major() == 12 ? 12090 : kDriverVersion);
-}
+cudaError_t cudaRuntimeGetVersion(int* version) { return answer(__func__, version, runtime_version()); }
 
 cudaError_t cudaSetDevice(int device) {
   return query_call(__func__, [&](Context& context) {
     context.require_device(device);
-    calling_thread().device = device;
+    context.driver_contexts.set_current(DriverContexts::primary_of(device));
+    context.driver_contexts.start_for_runtime(device);
     has_chosen_device = true;
   });
 }
@@ -100,13 +101,16 @@ cudaError_t cudaSetValidDevices(int* devices, int count) {
   return query_call(__func__, [&](Context& context) {
     require(count == 0 || (count > 0 && count <= context.platform.devices() && devices != nullptr));
     for (const int device : std::span(devices, count)) context.require_device(device);
-    if (count != 0 && !has_chosen_device) calling_thread().device = *devices;
+    if (count != 0 && !has_chosen_device)
+      context.driver_contexts.set_current(DriverContexts::primary_of(*devices));
   });
 }
 
 cudaError_t cudaInitDevice(int device, unsigned device_flags, unsigned flags) {
   return query_call(__func__, [&](Context& context) {
     context.require_device(device);
+    DriverContexts::Entry& primary = context.driver_contexts.at(DriverContexts::primary_of(device));
+    primary.is_active = primary.is_held_by_runtime = true;
     if ((flags & cudaInitDeviceFlagsAreValid) != 0) set_flags(context.settings[device], device_flags);
   });
 }
@@ -225,7 +229,8 @@ cudaError_t cudaDeviceSynchronize() {
 }
 
 cudaError_t cudaDeviceReset() {
-  return query_call(__func__, [](Context& context) { context.reset(context.device()); });
+  return query_call(__func__,
+                    [](Context& context) { context.destroy(DriverContexts::primary_of(context.device())); });
 }
 
 }  // extern "C"

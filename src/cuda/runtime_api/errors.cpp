@@ -23,20 +23,20 @@ const ErrorText& text_of(cudaError_t error) {
 
 // The core knows no CUDA header, and so repeats these numbers.
 #define WARPFUZZ_SAME(name) (static_cast<int>(Error::name) == cudaError##name)
-static_assert(WARPFUZZ_SAME(InvalidValue) && WARPFUZZ_SAME(MemoryAllocation) &&
-              WARPFUZZ_SAME(CudartUnloading) && WARPFUZZ_SAME(InvalidConfiguration) &&
-              WARPFUZZ_SAME(InvalidSymbol) && WARPFUZZ_SAME(InvalidDevice) &&
-              WARPFUZZ_SAME(InvalidResourceHandle) && WARPFUZZ_SAME(IllegalState) &&
-              WARPFUZZ_SAME(NotReady) && WARPFUZZ_SAME(IllegalAddress) &&
-              WARPFUZZ_SAME(LaunchOutOfResources) && WARPFUZZ_SAME(LaunchTimeout) && WARPFUZZ_SAME(Assert) &&
-              WARPFUZZ_SAME(HostMemoryAlreadyRegistered) && WARPFUZZ_SAME(MisalignedAddress) &&
-              WARPFUZZ_SAME(LaunchFailure) && WARPFUZZ_SAME(CooperativeLaunchTooLarge) &&
-              WARPFUZZ_SAME(NotPermitted) && WARPFUZZ_SAME(NotSupported) &&
-              WARPFUZZ_SAME(StreamCaptureUnsupported) && WARPFUZZ_SAME(StreamCaptureInvalidated) &&
-              WARPFUZZ_SAME(StreamCaptureMerge) && WARPFUZZ_SAME(StreamCaptureUnmatched) &&
-              WARPFUZZ_SAME(StreamCaptureUnjoined) && WARPFUZZ_SAME(StreamCaptureIsolation) &&
-              WARPFUZZ_SAME(StreamCaptureImplicit) && WARPFUZZ_SAME(CapturedEvent) &&
-              WARPFUZZ_SAME(StreamCaptureWrongThread) && WARPFUZZ_SAME(Unknown));
+static_assert(
+    WARPFUZZ_SAME(InvalidValue) && WARPFUZZ_SAME(MemoryAllocation) && WARPFUZZ_SAME(InitializationError) &&
+    WARPFUZZ_SAME(InvalidKernelImage) && WARPFUZZ_SAME(DeviceUninitialized) && WARPFUZZ_SAME(FileNotFound) &&
+    WARPFUZZ_SAME(SymbolNotFound) && WARPFUZZ_SAME(ContextIsDestroyed) && WARPFUZZ_SAME(CudartUnloading) &&
+    WARPFUZZ_SAME(InvalidConfiguration) && WARPFUZZ_SAME(InvalidSymbol) && WARPFUZZ_SAME(InvalidDevice) &&
+    WARPFUZZ_SAME(InvalidResourceHandle) && WARPFUZZ_SAME(IllegalState) && WARPFUZZ_SAME(NotReady) &&
+    WARPFUZZ_SAME(IllegalAddress) && WARPFUZZ_SAME(LaunchOutOfResources) && WARPFUZZ_SAME(LaunchTimeout) &&
+    WARPFUZZ_SAME(Assert) && WARPFUZZ_SAME(HostMemoryAlreadyRegistered) && WARPFUZZ_SAME(MisalignedAddress) &&
+    WARPFUZZ_SAME(LaunchFailure) && WARPFUZZ_SAME(CooperativeLaunchTooLarge) && WARPFUZZ_SAME(NotPermitted) &&
+    WARPFUZZ_SAME(NotSupported) && WARPFUZZ_SAME(StreamCaptureUnsupported) &&
+    WARPFUZZ_SAME(StreamCaptureInvalidated) && WARPFUZZ_SAME(StreamCaptureMerge) &&
+    WARPFUZZ_SAME(StreamCaptureUnmatched) && WARPFUZZ_SAME(StreamCaptureUnjoined) &&
+    WARPFUZZ_SAME(StreamCaptureIsolation) && WARPFUZZ_SAME(StreamCaptureImplicit) &&
+    WARPFUZZ_SAME(CapturedEvent) && WARPFUZZ_SAME(StreamCaptureWrongThread) && WARPFUZZ_SAME(Unknown));
 #undef WARPFUZZ_SAME
 
 }  // namespace

@@ -1,14 +1,11 @@
 #include "cuda/runtime_api/api.hpp"
-#include "support/errors.hpp"
 
 namespace warpfuzz::runtime_api {
 namespace {
 
 Action action_of(Context& context, const cudaKernelNodeParams& kernel, bool cooperative = false) {
-  if (kernel.extra != nullptr)
-    throw Refusal("warpfuzz does not implement kernel nodes whose arguments are in 'extra'");
-  return make_launch(context, kernel.func, kernel.gridDim, kernel.blockDim, kernel.kernelParams,
-                     kernel.sharedMemBytes, cooperative);
+  return make_launch(context, kernel.func, kernel.gridDim, kernel.blockDim,
+                     {kernel.kernelParams, kernel.extra}, kernel.sharedMemBytes, cooperative);
 }
 
 Action action_of(Context&, const cudaMemcpy3DParms& copy) { return make_copy(copy); }

@@ -1,9 +1,11 @@
+#include <cuda.h>
+#include <fmt/core.h>
+
 #include <array>
 #include <cstring>
 
-#include <fmt/core.h>
 #include "cuda/runtime_api/api.hpp"
-#include "device/modules/registry.hpp"
+#include "device/modules/libraries.hpp"
 
 namespace warpfuzz::runtime_api {
 namespace {
@@ -48,25 +50,77 @@ Kernel& kernel_of(Context& context, const void* host_stub) {
     finding.kernel = kernel->info->name;
     finding.sites.push_back({.role = "kernel", .stack = {kernel->info->location}});
   }
-  context.platform.reporter().reject({"launch", context.call().stack}, std::move(finding), problem.code);
+  const std::string_view api = calling_thread().in_driver_call() ? context.api : "launch";
+  context.platform.reporter().reject({api, context.call().stack}, std::move(finding), problem.code);
 }
 
-cudaError_t launch(const void* host_stub, const Configuration& configuration, void** arguments,
+std::span<const std::byte> packed_arguments(void** extra) {
+  const std::byte* buffer = nullptr;
+  size_t size = 0;
+  for (; *extra != CU_LAUNCH_PARAM_END; extra += 2) {
+    require(*extra == CU_LAUNCH_PARAM_BUFFER_POINTER || *extra == CU_LAUNCH_PARAM_BUFFER_SIZE);
+    if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER) buffer = static_cast<const std::byte*>(extra[1]);
+    if (*extra == CU_LAUNCH_PARAM_BUFFER_SIZE) size = required(static_cast<const size_t*>(extra[1]));
+  }
+  return {buffer, buffer == nullptr ? 0 : size};
+}
+
+std::vector<std::byte> parameters_of(Context& context, const Kernel& kernel, const LaunchShape& shape,
+                                     KernelArguments arguments) {
+  const KernelInfo& info = *kernel.info;
+  if (arguments.extra != nullptr) {
+    if (arguments.each != nullptr)
+      reject_launch(context, &kernel, shape, {"the arguments are both in 'kernelParams' and in 'extra'"});
+    const std::span<const std::byte> packed = packed_arguments(arguments.extra);
+    if (packed.size() < info.parameter_bytes) {
+      reject_launch(context, &kernel, shape,
+                    {fmt::format("'extra' gives {} bytes of arguments, but the kernel takes {}",
+                                 packed.size(), info.parameter_bytes)});
+    }
+    return {packed.begin(), packed.begin() + info.parameter_bytes};
+  }
+  if (arguments.each == nullptr && !info.parameters.empty())
+    reject_launch(context, &kernel, shape, {"the kernel has parameters, but the launch gives no arguments"});
+  std::vector<std::byte> parameters(info.parameter_bytes);
+  for (const KernelParameter& parameter : info.parameters)
+    std::memcpy(parameters.data() + parameter.offset, *arguments.each++, parameter.size);
+  return parameters;
+}
+
+/// The driver launches in the stream's context, whichever is current. Returns that context.
+ContextHandle enter_context_of(Context& context, cudaStream_t stream) {
+  ContextHandle owner = is_default_stream(stream) ? context.driver_contexts.current()
+                                                  : context.driver_contexts.owner_of(stream);
+  if (owner != nullptr) calling_thread().device = context.driver_contexts.at(owner).device;
+  return owner;
+}
+
+/// Says why the kernel cannot run in the stream, if it cannot. Only the driver API gives a `launching`
+/// context.
+std::string stream_problem(Context& context, const Launch& work, cudaStream_t stream,
+                           ContextHandle launching) {
+  const Stream* target = context.streams.find(stream, work.device);
+  if (target == nullptr) return "the stream has been destroyed, or was never created";
+  if (target->device != work.device)
+    return fmt::format("the stream belongs to device {}, but the current device is {}", target->device,
+                       work.device);
+  const Library* module = launching == nullptr ? nullptr : libraries().holding(work.host_stub);
+  const bool is_foreign = module != nullptr && module->owner != nullptr && module->owner != launching;
+  return is_foreign ? "the kernel's module was loaded in another context" : "";
+}
+
+cudaError_t launch(const void* host_stub, const Configuration& configuration, KernelArguments arguments,
                    bool cooperative) {
   return launch_call("launch", [&](Context& context) {
     if (auto site = context.launch_sites.extract(std::this_thread::get_id()))
       context.stack = std::move(site.mapped());
     const auto& [grid, block, shared_bytes, stream] = configuration;
+    const ScopeExit restore([before = calling_thread().device] { calling_thread().device = before; });
+    ContextHandle launching = calling_thread().in_driver_call() ? enter_context_of(context, stream) : nullptr;
     Launch work = make_launch(context, host_stub, grid, block, arguments, shared_bytes, cooperative);
-    const Stream* target = context.streams.find(stream, work.device);
-    if (target == nullptr || target->device != work.device) {
-      const std::string problem =
-          target == nullptr ? "the stream has been destroyed, or was never created"
-                            : fmt::format("the stream belongs to device {}, but the current device is {}",
-                                          target->device, work.device);
+    if (const std::string problem = stream_problem(context, work, stream, launching); !problem.empty())
       reject_launch(context, &kernel_of(context, host_stub), work.shape,
                     {problem, Error::InvalidResourceHandle});
-    }
     submit(context, stream, std::move(work));
   });
 }
@@ -74,10 +128,11 @@ cudaError_t launch(const void* host_stub, const Configuration& configuration, vo
 /// Attributes that only affect speed, or that allow an overlap which need not happen, are ignored.
 bool is_supported(const cudaLaunchAttribute& attribute) {
   constexpr int kLaunchCompletionEvent = 12;
+  constexpr int kLastKnown = 16;
   const auto& cluster = attribute.val.clusterDim;
-  if (attribute.id == cudaLaunchAttributeClusterDimension) return cluster.x * cluster.y * cluster.z <= 1;
-  return attribute.id != cudaLaunchAttributeProgrammaticEvent &&
-         static_cast<int>(attribute.id) != kLaunchCompletionEvent;
+  const auto id = static_cast<int>(attribute.id);
+  if (id == cudaLaunchAttributeClusterDimension) return cluster.x * cluster.y * cluster.z <= 1;
+  return id != cudaLaunchAttributeProgrammaticEvent && id != kLaunchCompletionEvent && id <= kLastKnown;
 }
 
 int resident_blocks(Context& context, const Kernel& kernel, int threads, size_t shared_bytes) {
@@ -92,26 +147,33 @@ int resident_blocks(Context& context, const Kernel& kernel, int threads, size_t 
 
 }  // namespace
 
-Launch make_launch(Context& context, const void* host_stub, dim3 grid, dim3 block, void** arguments,
+Launch make_launch(Context& context, const void* host_stub, dim3 grid, dim3 block, KernelArguments arguments,
                    size_t shared_bytes, bool cooperative) {
   const LaunchShape shape = {to_dim3(grid), to_dim3(block), shared_bytes};
   const DeviceModel& model = context.platform.model();
   const Kernel* kernel = context.modules.kernel(host_stub, context.device());
   if (kernel == nullptr)
-    reject_launch(context, kernel, shape, {"the function is not a kernel", not_a_kernel(host_stub)});
+    reject_launch(context, kernel, shape,
+                  {"the function is not a kernel, or its module has been unloaded", not_a_kernel(host_stub)});
   context.platform.backend().count_registers(kernel->id, shape.block.volume());
   if (auto problem = find_launch_problem(model, *kernel, shape, cooperative))
     reject_launch(context, kernel, shape, *problem);
-  const KernelInfo& info = *kernel->info;
-  require(arguments != nullptr || info.parameters.empty());
-  std::vector<std::byte> parameters(info.parameter_bytes);
-  for (const KernelParameter& parameter : info.parameters) {
-    std::memcpy(parameters.data() + parameter.offset, *arguments++, parameter.size);
-  }
+  std::vector<std::byte> parameters = parameters_of(context, *kernel, shape, arguments);
   const uint64_t resident = uint64_t{model.multiprocessors} *
                             blocks_per_multiprocessor(model, *kernel, shape.block.volume(), shared_bytes);
   return {kernel->id,  host_stub,       shape, std::move(parameters), std::max<uint64_t>(resident, 1),
           cooperative, context.device()};
+}
+
+cudaError_t launch_with(const cudaLaunchConfig_t& config, const void* host_stub, KernelArguments arguments) {
+  bool cooperative = false;
+  for (const cudaLaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
+    if (!is_supported(attribute))
+      return refuse_call("cudaLaunchKernelExC with a cluster, a launch event or an unknown attribute");
+    cooperative |= attribute.id == cudaLaunchAttributeCooperative && attribute.val.cooperative != 0;
+  }
+  return launch(host_stub, {config.gridDim, config.blockDim, config.dynamicSmemBytes, config.stream},
+                arguments, cooperative);
 }
 
 extern "C" {
@@ -148,6 +210,10 @@ cudaError_t cudaGetKernel(cudaKernel_t* handle, const void* host_stub) {
   });
 }
 
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t* handle, const void* host_stub) {
+  return cudaGetKernel(reinterpret_cast<cudaKernel_t*>(handle), host_stub);
+}
+
 cudaError_t __cudaLaunchKernel(const void* handle, dim3 grid, dim3 block, void** arguments,
                                size_t shared_bytes, cudaStream_t stream) {
   return cudaLaunchKernel(handle, grid, block, arguments, shared_bytes, stream);
@@ -155,23 +221,17 @@ cudaError_t __cudaLaunchKernel(const void* handle, dim3 grid, dim3 block, void**
 
 cudaError_t cudaLaunchKernel(const void* host_stub, dim3 grid, dim3 block, void** arguments,
                              size_t shared_bytes, cudaStream_t stream) {
-  return launch(host_stub, {grid, block, shared_bytes, stream}, arguments, false);
+  return launch(host_stub, {grid, block, shared_bytes, stream}, {arguments}, false);
 }
 
 cudaError_t cudaLaunchCooperativeKernel(const void* host_stub, dim3 grid, dim3 block, void** arguments,
                                         size_t shared_bytes, cudaStream_t stream) {
-  return launch(host_stub, {grid, block, shared_bytes, stream}, arguments, true);
+  return launch(host_stub, {grid, block, shared_bytes, stream}, {arguments}, true);
 }
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* host_stub, void** arguments) {
   if (config == nullptr) return device_call(__func__, [](Context&) { fail(cudaErrorInvalidValue); });
-  bool cooperative = false;
-  for (const cudaLaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
-    if (!is_supported(attribute)) return refuse_call("cudaLaunchKernelExC with a cluster or a launch event");
-    cooperative |= attribute.id == cudaLaunchAttributeCooperative && attribute.val.cooperative != 0;
-  }
-  return launch(host_stub, {config->gridDim, config->blockDim, config->dynamicSmemBytes, config->stream},
-                arguments, cooperative);
+  return launch_with(*config, host_stub, {arguments});
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* host_stub) {

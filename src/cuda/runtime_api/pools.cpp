@@ -77,6 +77,7 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
     const PoolEvent event = make_free(context, pointer, is_captured);
     if (event.of_graph != nullptr && !is_captured) event.of_graph->is_allocated = false;
     context.pools.remove(event.base);
+    context.driver_contexts.disown(pointer);
     submit(context, handle, event);
   });
 }

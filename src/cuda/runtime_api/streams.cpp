@@ -66,11 +66,15 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, i
     *stream = context.streams.create(
         flags == cudaStreamNonBlocking ? StreamKind::NonBlocking : StreamKind::Blocking, context.device(),
         std::clamp(priority, kGreatestPriority, kLeastPriority));
+    context.driver_contexts.adopt(DriverContexts::Kind::Stream, *stream);
   });
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-  return cleanup_call(__func__, [&](Context& context) { context.streams.destroy(stream); });
+  return cleanup_call(__func__, [&](Context& context) {
+    context.streams.destroy(stream);
+    context.driver_contexts.disown(stream);
+  });
 }
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
@@ -176,11 +180,15 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
     require(event != nullptr &&
             flags <= (cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess));
     *event = context.streams.create_event(flags, context.device());
+    context.driver_contexts.adopt(DriverContexts::Kind::Event, *event);
   });
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
-  return cleanup_call(__func__, [&](Context& context) { context.streams.destroy(event); });
+  return cleanup_call(__func__, [&](Context& context) {
+    context.streams.destroy(event);
+    context.driver_contexts.disown(event);
+  });
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
@@ -188,9 +196,8 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     Event& recorded = context.streams.event(event);
     Stream& in = context.stream(stream);
     if (recorded.device != in.device) {
-      reject_other_device(context,
-                          fmt::format("cudaEventRecord gets an event of device {} and a stream of device {}",
-                                      recorded.device, in.device));
+      reject_other_device(context, fmt::format("{} gets an event of device {} and a stream of device {}",
+                                               context.api, recorded.device, in.device));
     }
     context.streams.record(recorded, in, context.call());
   });
@@ -224,8 +231,8 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
       require(event->time != nullptr && (event->flags & cudaEventDisableTiming) == 0,
               cudaErrorInvalidResourceHandle);
     if (first.device != last.device) {
-      reject_other_device(context, fmt::format("cudaEventElapsedTime gets events of devices {} and {}",
-                                               first.device, last.device));
+      reject_other_device(
+          context, fmt::format("{} gets events of devices {} and {}", call.api, first.device, last.device));
     }
     require(context.streams.query(last, call) && context.streams.query(first, call), Error::NotReady);
     *milliseconds =

@@ -90,8 +90,8 @@ bool is_system_or_stand_in(Dwfl_Module* module) {
   const std::string_view path =
       dwfl_module_info(module, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
   const std::string_view file = path.substr(path.rfind('/') + 1);
-  constexpr std::array<std::string_view, 6> kPrefixes = {"libc.so",  "libstdc++.so", "libgcc_s.so",
-                                                         "ld-linux", "libcudart.so", "libwarpfuzz-"};
+  constexpr std::array<std::string_view, 7> kPrefixes = {
+      "libc.so", "libcuda.so", "libstdc++.so", "libgcc_s.so", "ld-linux", "libcudart.so", "libwarpfuzz-"};
   return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return file.starts_with(prefix); });
 }
 
@@ -162,6 +162,13 @@ bool is_plumbing(const SourceFrame& frame) {
          name.starts_with("std::function::");
 }
 
+/// A user's function may be named alike, but then it is seldom the innermost, or it has a file.
+bool is_driver_function(const SourceFrame& frame) {
+  const std::string& name = frame.function;
+  return frame.file.empty() && name.size() > 2 && name.starts_with("cu") && name[2] >= 'A' &&
+         name[2] <= 'Z' && name.find('(') == std::string::npos;
+}
+
 std::vector<SourceFrame> users_frames(Symbolizer& symbolizer, const Site& site, std::string_view kernel) {
   std::vector<SourceFrame> stack;
   for (const uintptr_t address : site.host_addresses) {
@@ -174,6 +181,7 @@ std::vector<SourceFrame> users_frames(Symbolizer& symbolizer, const Site& site, 
     for (const SourceFrame& frame : frames) {
       if (is_warpfuzz(frame) || is_plumbing(frame) || is_sanitizer(frame) || frame.function == kernel)
         continue;
+      if (stack.empty() && is_driver_function(frame)) continue;
       stack.push_back(frame);
       if (frame.function == "main") return stack;
     }

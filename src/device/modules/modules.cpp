@@ -29,7 +29,7 @@ Kernel* Modules::kernel(const void* host_stub, int device) {
   const auto found = kernels.find(host_stub);
   if (found != kernels.end() && !found->second.binary->unloaded) return &found->second.kernel;
   const std::optional<RegisteredSymbol> symbol = registry().kernel(host_stub);
-  if (!symbol) return nullptr;
+  if (!symbol || (symbol->binary->is_library && symbol->binary->unloaded)) return nullptr;
   if (found != kernels.end() && found->second.binary == symbol->binary) return &found->second.kernel;
   require(!symbol->binary->unloaded, Error::CudartUnloading);
   Backend& backend = platform_.backend();
@@ -52,6 +52,14 @@ const Allocation& Modules::variable(const void* symbol, int device) {
       backend.find_variable(load(*registered->binary, device), registered->name);
   require(address.has_value(), Error::InvalidSymbol);
   return *backend.find(*address);
+}
+
+void Modules::reset(const FatBinary& binary) {
+  for (OfDevice& device : devices_) {
+    std::erase_if(device.kernels, [&](const auto& entry) { return entry.second.binary == &binary; });
+    if (const auto found = device.modules.find(&binary); found != device.modules.end())
+      platform_.backend().reset_module(found->second);
+  }
 }
 
 void Modules::reset(int device) {

@@ -23,6 +23,8 @@ class Modules {
   const Allocation& variable(const void* symbol, int device);
   /// Returns variables and kernel attributes to their initial values.
   void reset(int device);
+  /// Does so for one binary, on every device.
+  void reset(const FatBinary& binary);
 
  private:
   struct LoadedKernel {

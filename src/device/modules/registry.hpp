@@ -19,6 +19,7 @@ struct FatBinary {
   std::vector<ManagedVariable> managed_variables;
   std::vector<const char*> kernels;  ///< These are the kernels' symbols.
   bool used_by_host = false;  ///< Host code has asked for its managed variables, and will not ask again.
+  bool is_library = false;    ///< The program has loaded it by a call, and nvcc's start-up code has not.
   bool unloaded = false;      ///< After `dlclose` or `exit`, its wrapper and names may be gone.
 };
 

@@ -157,7 +157,7 @@ CaseStatus Executor::call_property(CaseRecorder& recorder, uint64_t budget) {
   device::CallStack thrown_at;
   try {
     device::begin_case({recorder.draw_schedule(), budget, recorder.settings().describe});
-    device::calling_thread().device = 0;
+    device::calling_thread().begin_case();
     Case c(recorder);
     device::call_noting_throws(
         [&] {
