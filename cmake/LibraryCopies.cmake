@@ -13,7 +13,11 @@ function(_warpfuzz_is_own result target)
 endfunction()
 
 function(_warpfuzz_is_nvidia_runtime result name)
-  string(REGEX MATCH "^(CUDA::|-l)?cuda(rt|rt_static|_driver)?$|(^|/)libcuda(rt|rt_static)?\\.[^/]*$" found "${name}")
+  string(REGEX MATCH "^(CUDA::|-l)?cudart(_static)?$|(^|/)libcudart(_static)?\\.[^/]*$" found "${name}")
+  # warpfuzz's runtime holds the driver's functions too.
+  if(name MATCHES "^(CUDA::cuda_driver|-lcuda)$|(^|/)libcuda\\.so[.0-9]*$" OR (name STREQUAL cuda AND NOT TARGET cuda))
+    set(found "${name}")
+  endif()
   set(${result} "${found}" PARENT_SCOPE)
 endfunction()
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "device/calling_thread.hpp"
+
 namespace warpfuzz::device {
 namespace {
 
@@ -62,11 +64,11 @@ Problem check_shared_memory(const DeviceModel& model, const Kernel& kernel, uint
   const uint32_t most = model.shared_bytes_per_block_opt_in;
   const bool device_has_room = static_bytes <= most && dynamic_bytes <= most - static_bytes;
   if (device_has_room && dynamic_bytes <= allowed) return std::nullopt;
+  const char* remedy = calling_thread().in_driver_call()
+                           ? "cuFuncSetAttribute raises its CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES"
+                           : "cudaFuncSetAttribute raises its cudaFuncAttributeMaxDynamicSharedMemorySize";
   const std::string limit =
-      device_has_room ? fmt::format(
-                            "the kernel may have {} dynamic bytes until cudaFuncSetAttribute raises its "
-                            "cudaFuncAttributeMaxDynamicSharedMemorySize",
-                            allowed)
+      device_has_room ? fmt::format("the kernel may have {} dynamic bytes until {}", allowed, remedy)
                       : fmt::format("the {} allows {} in all", model.name, most);
   return LaunchProblem{fmt::format("a block needs {} dynamic and {} static bytes of shared memory, but {}",
                                    dynamic_bytes, static_bytes, limit)};

@@ -88,7 +88,11 @@ void VirtualMemory::unmap(DeviceAddress address, uint64_t size, const Call& call
 void VirtualMemory::set_access(DeviceAddress address, uint64_t size, int device, bool may_read,
                                bool may_write) {
   const AccessMask bit = granted_to(device);
-  for (Mapping mapping : whole_mappings(address, size)) {
+  std::vector<Mapping> mappings = whole_mappings(address, size);
+  uint64_t mapped_bytes = 0;
+  for (const Mapping& mapping : mappings) mapped_bytes += mapping.size;
+  require(mapped_bytes == size);
+  for (Mapping& mapping : mappings) {
     mapping.readers = may_read ? mapping.readers | bit : mapping.readers & ~bit;
     mapping.writers = may_write ? mapping.writers | bit : mapping.writers & ~bit;
     platform_.backend().protect(mapping);
@@ -111,13 +115,15 @@ Allocation& VirtualMemory::reservation_holding(DeviceAddress address, uint64_t s
 
 std::vector<Mapping> VirtualMemory::whole_mappings(DeviceAddress address, uint64_t size) {
   const Allocation& reserved = reservation_holding(address, size);
+  const auto is_boundary = [&](DeviceAddress edge) {
+    const Mapping* mapping = mapping_at(reserved, edge);
+    return mapping == nullptr || mapping->base == edge;
+  };
+  require(size != 0 && is_boundary(address) && is_boundary(address + size));
   std::vector<Mapping> mappings;
-  for (DeviceAddress next = address; mappings.empty() || next != address + size;
-       next += mappings.back().size) {
-    const auto found = reserved.mappings.find(next);
-    require(found != reserved.mappings.end() && found->second.size <= address + size - next);
-    mappings.push_back(found->second);
-  }
+  const auto end = reserved.mappings.lower_bound(address + size);
+  for (auto entry = reserved.mappings.lower_bound(address); entry != end; ++entry)
+    mappings.push_back(entry->second);
   return mappings;
 }
 

@@ -34,7 +34,7 @@ class VirtualMemory {
   Handle retain_mapped_at(DeviceAddress address);
 
   void map(DeviceAddress address, uint64_t size, Handle handle);
-  // The range of these must be made of whole mappings.
+  // The range of these must cut no mapping in two. Only `unmap` allows gaps in it.
   void unmap(DeviceAddress address, uint64_t size, const Call& call);
   void set_access(DeviceAddress address, uint64_t size, int device, bool may_read, bool may_write);
 

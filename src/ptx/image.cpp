@@ -42,8 +42,7 @@ std::string_view fat_binary_at(const char* image, size_t room) {
 /// What a fat binary's entry says of the code in it.
 struct EntryTarget {
   int architecture = 0;
-  uint64_t flags = 0x11;  ///< These stand for 64-bit addresses and Linux.
-  uint32_t isa_version = 0;
+  uint64_t flags = 0;
 };
 
 /// Gives the word after the first directive of that name which starts a line or follows another directive.
@@ -66,12 +65,6 @@ EntryTarget target_of(std::string_view text) {
   std::from_chars(name.data() + (name.find('_') + 1), name.data() + name.size(), target.architecture);
   if (name.ends_with('a')) target.flags |= kSpecificFlag;
   if (name.ends_with('f')) target.flags |= kFamilyFlag;
-  const std::string_view version = word_after(text, ".version");
-  uint32_t major = 0;
-  uint32_t minor = 0;
-  std::from_chars(version.data(), version.data() + version.size(), major);
-  std::from_chars(version.data() + (version.find('.') + 1), version.data() + version.size(), minor);
-  target.isa_version = major << 16 | minor;
   return target;
 }
 
@@ -81,16 +74,15 @@ void append_entry(std::string& image, uint16_t kind, std::string_view payload, c
   const uint64_t padded = (payload.size() + 8) / 8 * 8;
   image.resize(start + kHeaderBytes + padded);
   put_at(image, start, kind);
-  put_at(image, start + 2, uint16_t{0x101});
   put_at(image, start + 4, kHeaderBytes);
   put_at(image, start + 8, padded);
-  put_at(image, start + 24, target.isa_version);
   put_at(image, start + 28, target.architecture);
   put_at(image, start + 40, target.flags);
   payload.copy(&image[start + kHeaderBytes], payload.size());
 }
 
-/// The cubin stays with its PTX, since it tells how many registers each kernel takes.
+/// The cubin stays with its PTX, since it tells how many registers each kernel takes. Only warpfuzz can read
+/// the result, which has zero for its version.
 std::string make_fat_binary(std::string_view text, std::string_view cubin = {}) {
   std::string image(kFatBinaryStart);
   image.resize(kFatHeaderBytes);
@@ -100,7 +92,6 @@ std::string make_fat_binary(std::string_view text, std::string_view cubin = {}) 
     target.architecture = cubin_architecture(cubin);
     append_entry(image, 2, cubin, target);
   }
-  put_at(image, 4, uint16_t{1});
   put_at(image, 6, uint16_t{kFatHeaderBytes});
   put_at(image, 8, uint64_t{image.size() - kFatHeaderBytes});
   return image;
@@ -111,11 +102,10 @@ Units units_of_cubin(std::string_view cubin, const PtxSource& source) {
   if (texts[0].empty()) texts = embedded_ptx(std::string(cubin));
   if (texts.empty()) {
     throw Refusal(
-        "the program loads machine code with no PTX, which warpfuzz needs. Load PTX instead, or build the "
-        "code "
-        "with -lineinfo, which keeps its PTX in a cubin. If it comes from NVRTC by way of a cache on disk, "
-        "turn "
-        "that cache off");
+        "the program loads machine code with no PTX, which warpfuzz needs. If NVRTC made it in an earlier "
+        "run, turn off the cache that kept it. "
+        "Otherwise load PTX instead, or build the code in a fresh folder after: export "
+        "NVCC_APPEND_FLAGS=\"$NVCC_APPEND_FLAGS -lineinfo\"");
   }
   Units units;
   for (const std::string& text : texts) units.push_back(make_fat_binary(text, units.empty() ? cubin : ""));
@@ -191,6 +181,14 @@ void cap_registers(Units& units, int architecture, uint32_t registers) {
     }
     unit = make_fat_binary(text + copied);
   }
+}
+
+bool is_home_made(const void* wrapper) {
+  Image::Wrapper fields;
+  std::memcpy(&fields, wrapper, sizeof fields);
+  const bool is_list =
+      fields.version == 2 && fields.linked_images != nullptr && *fields.linked_images == fields.image;
+  return is_list || (fields.image[4] == '\0' && fields.image[5] == '\0');
 }
 
 Image::Image(Units units) : units_(std::move(units)) {

@@ -30,6 +30,13 @@ void cap_registers(Units& units, int architecture, uint32_t registers);
 /// Holds units in the form that `__cudaRegisterFatBinary` is given.
 class Image {
  public:
+  struct Wrapper {
+    uint32_t magic;
+    uint32_t version;
+    const char* image;
+    const char* const* linked_images;
+  };
+
   explicit Image(Units units);
   Image(const Image&) = delete;
   Image& operator=(const Image&) = delete;
@@ -40,12 +47,10 @@ class Image {
  private:
   Units units_;
   std::vector<const char*> list_;
-  struct {
-    uint32_t magic;
-    uint32_t version;
-    const char* image;
-    const char* const* linked_images;
-  } wrapper_;
+  Wrapper wrapper_;
 };
+
+/// Whether the wrapper holds what was put together here, which NVIDIA's driver cannot load as it is.
+bool is_home_made(const void* wrapper);
 
 }  // namespace warpfuzz::ptx

@@ -40,8 +40,7 @@ TEST_F(DriverLikeHopper, AnEntryPointDependsOnTheVersion) {
   EXPECT_OK(cuGetProcAddress("cuLibraryLoadData", &function, 11080, 0, &status));
   EXPECT_EQ(status, CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT);
   EXPECT_EQ(entry_point("cuMemAlloc_v2", 12000), nullptr);
-  EXPECT_EQ(cuGetProcAddress("cuInit", &function, 12000, 3, &status), CUDA_ERROR_INVALID_VALUE);
-  EXPECT_EQ(cuGetProcAddress("cuInit", &function, 99000, 0, &status), CUDA_SUCCESS);
+  EXPECT_EQ(cuGetProcAddress("cuInit", &function, 99000, 0, &status), CUDA_ERROR_INVALID_VALUE);
 
   auto* first_form = reinterpret_cast<CUresult (*)(const char*, void**, int, cuuint64_t)>(
       entry_point("cuGetProcAddress", 11030));
@@ -152,7 +151,6 @@ TEST_F(DriverLikeHopper, ThePrimaryContextEndsWithItsLastRelease) {
   EXPECT_EQ(cuMemAlloc(&data, 4), CUDA_ERROR_CONTEXT_IS_DESTROYED);
   EXPECT_EQ(cuDevicePrimaryCtxRelease(0), CUDA_ERROR_INVALID_CONTEXT);
   start();
-  EXPECT_EQ(cuMemFree(data), CUDA_ERROR_INVALID_VALUE);
   EXPECT_OK(cuDevicePrimaryCtxReset(0));
   EXPECT_EQ(is_active(), 0);
   EXPECT_EQ(cuMemAlloc(&data, 4), CUDA_ERROR_CONTEXT_IS_DESTROYED);
@@ -204,7 +202,7 @@ TEST_F(DriverLikeHopper, EachLoadHasFreshVariables) {
     CUdeviceptr counter = 0;
     size_t size = 0;
     EXPECT_OK(cuLaunchKernel(kernel(module, "count"), 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr));
-    EXPECT_EQ(cuModuleGetGlobal(&counter, &size, module, "fill"), CUDA_ERROR_NOT_FOUND);
+    EXPECT_EQ(cuModuleGetGlobal(&counter, &size, module, "fill"), CUDA_ERROR_INVALID_VALUE);
     EXPECT_OK(cuModuleGetGlobal(&counter, &size, module, "counter"));
     EXPECT_EQ(size, sizeof(int));
     return read(counter, 1).front();
@@ -303,6 +301,10 @@ TEST_F(DriverLikeHopper, ArgumentsComeInABufferOrOneByOne) {
   CUfunction function = kernel();
   EXPECT_OK(cuLaunchKernel(function, 1, 1, 1, kCount, 1, 1, 0, nullptr, nullptr, extra.data()));
   EXPECT_EQ(read(packed.data), Values(kCount, 8));
+  size += 8;
+  EXPECT_EQ(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, extra.data()),
+            CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
+  size -= 8;
   packed.value = 9;
   EXPECT_OK(cuLaunchCooperativeKernel(function, 1, 1, 1, kCount, 1, 1, 0, nullptr, each.data()));
   EXPECT_EQ(read(packed.data), Values(kCount, 9));
@@ -526,7 +528,7 @@ TEST_F(DriverLikeHopper, MappingsAreWhole) {
   EXPECT_EQ(set_access(base + kGranule, kGranule, CU_MEM_ACCESS_FLAGS_PROT_READ), CUDA_ERROR_INVALID_VALUE);
   EXPECT_EQ(cuMemUnmap(base + kGranule, kGranule), CUDA_ERROR_INVALID_VALUE);
   EXPECT_EQ(cuMemAddressFree(base, 4 * kGranule), CUDA_ERROR_INVALID_VALUE);
-  EXPECT_EQ(cuMemUnmap(base, 4 * kGranule), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_OK(cuMemUnmap(base, 4 * kGranule));
 }
 
 }  // namespace

@@ -51,6 +51,7 @@ TEST_F(DriverUnderRun, WorksOnTheGpuBackEnd) {
   const std::string environment = "LD_LIBRARY_PATH=" + shell_quote(EMULATED_DRIVER_FOLDER);
   const Result correct = check("dlsym 8", "--backend gpu", environment);
   EXPECT_EQ(correct.status, 0) << correct.err;
+  EXPECT_EQ(check("linked 8", "--backend gpu --machine-code", environment).status, 0);
   EXPECT_EQ(check("linked 9", "--backend gpu", environment).only_finding().at("kind"), "out-of-bounds");
 }
 

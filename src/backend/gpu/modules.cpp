@@ -8,6 +8,7 @@
 #include "backend/gpu/edge_counters.hpp"
 #include "backend/gpu/jit.hpp"
 #include "ptx/fat_binary.hpp"
+#include "ptx/image.hpp"
 #include "ptx/parser.hpp"
 
 namespace warpfuzz::gpu {
@@ -79,7 +80,12 @@ ModuleId Modules::load(const void* wrapper) {
         "--machine-code to fuzz without");
   }
   prepare_ptx(prepared, texts);
-  if (prepared.texts.empty()) {
+  if (prepared.texts.empty() && ptx::is_home_made(wrapper)) {
+    const std::string cubin = texts.size() == 1 ? ptx::registered_cubin(wrapper, architecture_) : "";
+    const std::span<const std::byte> image = std::as_bytes(std::span(cubin));
+    prepared.image.assign(image.begin(), image.end());
+    if (cubin.empty()) prepared.texts = texts;
+  } else if (prepared.texts.empty()) {
     const std::span<const std::byte> image = ptx::registered_image(wrapper);
     prepared.image.assign(image.begin(), image.end());
   }

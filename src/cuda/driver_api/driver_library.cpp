@@ -65,7 +65,6 @@ void refuse_closed_library() {
 
 CUdriverProcAddressQueryResult look_up(std::string_view name, int version, bool per_thread, void*& function) {
   CUdriverProcAddressQueryResult status = CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
-  function = nullptr;
   for (const EntryPoint& entry : entry_points()) {
     if (entry.name != name || (entry.is_per_thread && !per_thread)) continue;
     if (entry.version <= version) function = reinterpret_cast<void*>(entry.function);
@@ -115,10 +114,10 @@ WARPFUZZ_DRIVER(cuDriverGetVersion, int* version) {
 WARPFUZZ_DRIVER(cuGetProcAddress_v2, const char* name, void** function, int version, uint64_t flags,
                 CUdriverProcAddressQueryResult* status) {
   if (entry_into(is_closed_library, kCallerDepth)) refuse_closed_library();
-  if (name == nullptr || function == nullptr || flags > CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
-    return cudaErrorInvalidValue;
-  set_if_wanted(status,
-                look_up(name, version, flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM, *function));
+  set_if_wanted(function, nullptr);
+  if (name == nullptr || function == nullptr || version > kDriverVersion) return cudaErrorInvalidValue;
+  set_if_wanted(status, look_up(name, version, (flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM) != 0,
+                                *function));
   return cudaSuccess;
 }
 

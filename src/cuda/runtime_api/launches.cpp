@@ -72,12 +72,14 @@ std::vector<std::byte> parameters_of(Context& context, const Kernel& kernel, con
     if (arguments.each != nullptr)
       reject_launch(context, &kernel, shape, {"the arguments are both in 'kernelParams' and in 'extra'"});
     const std::span<const std::byte> packed = packed_arguments(arguments.extra);
-    if (packed.size() < info.parameter_bytes) {
+    // A card takes a buffer that is too short, and leaves the last parameters unset.
+    if (packed.size() != info.parameter_bytes) {
       reject_launch(context, &kernel, shape,
                     {fmt::format("'extra' gives {} bytes of arguments, but the kernel takes {}",
-                                 packed.size(), info.parameter_bytes)});
+                                 packed.size(), info.parameter_bytes),
+                     Error::LaunchOutOfResources});
     }
-    return {packed.begin(), packed.begin() + info.parameter_bytes};
+    return {packed.begin(), packed.end()};
   }
   if (arguments.each == nullptr && !info.parameters.empty())
     reject_launch(context, &kernel, shape, {"the kernel has parameters, but the launch gives no arguments"});

@@ -88,6 +88,7 @@ std::vector<const void*> Library::kernels() const {
 }
 
 const Allocation& Library::variable(Context& context, std::string_view name) const {
+  require(!kernels_.contains(name));
   require(variables_.contains(name), Error::SymbolNotFound);
   Backend& backend = context.platform.backend();
   const ModuleId module = context.modules.load(binary_, context.device());
