@@ -1,5 +1,6 @@
 #include "harness.hpp"
 #include "ptx/fat_binary.hpp"
+#include "ptx/image.hpp"
 #include "support/ptx_image.hpp"
 
 using namespace warpfuzz;
@@ -13,5 +14,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     require(ptx::extract_ptx(testing::PtxImage(*text).bytes(), architecture) == text,
             "the PTX survives being packed again");
   }
+  accepts([&] {
+    if (size != 0)
+      ptx::read_units(reinterpret_cast<const char*>(data), size, 90, [](std::string_view) { return ""; });
+  });
   return 0;
 }

@@ -190,7 +190,7 @@ slow_test_tangled_library() {
   expect_status 77 env WARPFUZZ_TARGETS=filters+overrun build/tests/tangled_libfuzzer -runs=20
   expect_output 'at maths/maths.cu:'
   expect_status 0 readelf -d build/tests/tangled
-  expect_no_output libcudart
+  expect_no_output libcuda
 }
 
 # The kernel comes as objects built for a card alone, and the property as a source that a library hands on.

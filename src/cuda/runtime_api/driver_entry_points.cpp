@@ -9,13 +9,11 @@ cudaError_t driver_get_proc_address(const char* name, void** function, int versi
 
 WARPFUZZ_EXPORT_AS("cudaGetDriverEntryPointByVersion", entry_point_by_version, const char* name,
                    void** function, unsigned version, unsigned long long flags, int* status) {
-  return query_call("cudaGetDriverEntryPointByVersion", [&](Context&) {
-    if (flags == cudaEnableDefault && calling_thread().defaults_to_own_stream)
-      flags = cudaEnablePerThreadDefaultStream;
-    const cudaError_t error =
-        driver_get_proc_address(name, function, static_cast<int>(version), flags, status);
-    require(error == cudaSuccess, error);
-  });
+  if (flags == cudaEnableDefault && calling_thread().defaults_to_own_stream)
+    flags = cudaEnablePerThreadDefaultStream;
+  const cudaError_t error = driver_get_proc_address(name, function, static_cast<int>(version), flags, status);
+  return query_call("cudaGetDriverEntryPointByVersion",
+                    [&](Context&) { require(error == cudaSuccess, error); });
 }
 
 WARPFUZZ_EXPORT_AS("cudaGetDriverEntryPoint", entry_point, const char* name, void** function,
