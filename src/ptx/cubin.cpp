@@ -103,7 +103,7 @@ size_t cubin_size(const char* start, size_t room) {
 
 int cubin_architecture(std::string_view cubin) {
   constexpr int kFirstAbiWithNewFlags = 8;
-  const Elf64_Ehdr header = header_of_cubin(cubin.data());
+  const Elf64_Ehdr header = header_of_cubin(cubin.begin());
   return static_cast<uint8_t>(header.e_flags >>
                               (header.e_ident[EI_ABIVERSION] >= kFirstAbiWithNewFlags ? 8 : 0));
 }

@@ -171,7 +171,7 @@ void cap_registers(Units& units, int architecture, uint32_t registers) {
     std::string text;
     const char* copied = module.text->data();
     for (const Function& function : module.functions) {
-      const std::string_view head(function.name.data(), function.body_text.data());
+      const std::string_view head(function.name.begin(), function.body_text.begin());
       if (!function.is_kernel || function.max_threads != 0 || function.required_threads ||
           head.find(".maxnreg") != std::string_view::npos)
         continue;

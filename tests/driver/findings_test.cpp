@@ -181,7 +181,7 @@ TEST_F(DriverFindings, WhatIsLeftOutIsRefusedByName) {
   const CUlaunchConfig config = {2, 1, 1, 1, 1, 1, 0, nullptr, &cluster, 1};
   cuLaunchKernelEx(&config, kernel(load(), "count"), nullptr, nullptr);
   EXPECT_THAT(only_refusal(), HasSubstr("cuLaunchKernelEx with a cluster"));
-  const CUDA_MEMCPY2D rows = {.srcMemoryType = CU_MEMORYTYPE_ARRAY};
+  const CUDA_MEMCPY2D rows = {.srcMemoryType = CU_MEMORYTYPE_ARRAY, .dstMemoryType = CU_MEMORYTYPE_HOST};
   cuMemcpy2D(&rows);
   EXPECT_THAT(only_refusal(), HasSubstr("cuMemcpy2D with a CUDA array"));
   const CUdeviceptr base = reserve(2);

@@ -32,7 +32,7 @@ uint64_t pointer_attribute(CUdeviceptr pointer, CUpointer_attribute attribute) {
 }
 
 TEST_F(DriverLikeHopper, AnEntryPointDependsOnTheVersion) {
-  void* function = &function;
+  void* function = entry_point("cuInit", 12000);
   CUdriverProcAddressQueryResult status = CU_GET_PROC_ADDRESS_SUCCESS;
   EXPECT_OK(cuGetProcAddress("cuNothing", &function, 12000, 0, &status));
   EXPECT_EQ(function, nullptr);

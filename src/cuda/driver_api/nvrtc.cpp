@@ -42,6 +42,7 @@ extern "C" int warpfuzz_get_cubin(void* real, void* program, char* cubin) {
 }
 
 /// In a property binary this comes before the shared library's function. A static NVRTC keeps its own.
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" [[gnu::weak]] int nvrtcGetCUBIN(void* program, char* cubin) {
   return warpfuzz_get_cubin(dlsym(RTLD_NEXT, "nvrtcGetCUBIN"), program, cubin);
 }

@@ -36,7 +36,7 @@ std::string remembered_ptx(std::string_view cubin) {
 }
 
 bool is_managed(const ptx::Module& unit, const ptx::Variable& variable) {
-  const std::string_view before(unit.text->data(), variable.name.data());
+  const std::string_view before(unit.text->data(), variable.name.begin());
   return variable.space == ptx::Space::Global &&
          before.find(".managed", before.rfind(".global")) != std::string_view::npos;
 }
