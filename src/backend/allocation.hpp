@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,7 @@ enum class MemoryKind : uint8_t {
   Managed,
   Variable,
   DeviceHeap,
+  Reserved,
   Array,
   TextureObject,
   SurfaceObject
@@ -48,13 +50,29 @@ struct AllocationOrigin {
   std::shared_ptr<const Texture> texture;  ///< Only an array, a texture object and a surface object have one.
 };
 
+/// A part of a reserved range that has memory behind it. The masks hold `granted_to` bits.
+struct Mapping {
+  DeviceAddress base = 0;
+  uint64_t size = 0;
+  AccessMask readers = 0;
+  AccessMask writers = 0;
+};
+
 struct Allocation {
   DeviceAddress base = 0;
   uint64_t size = 0;
   AllocationOrigin origin;
   bool freed = false;
   std::vector<uintptr_t> freed_at;  ///< Return addresses, as in `origin`.
+  /// Only a reserved range has these, by their bases. They alone give access to it.
+  std::map<DeviceAddress, Mapping> mappings;
 };
+
+const Mapping* mapping_at(const Allocation& allocation, DeviceAddress address);
+/// Says what keeps `user` from some byte of a reserved range, such as "not mapped". It is empty if nothing
+/// does.
+std::string_view mapping_problem(const Allocation& reserved, DeviceAddress address, uint64_t size,
+                                 AccessMask user, bool writes);
 
 /// Such as "the 400-byte allocation 'matrix' from cudaMalloc".
 std::string describe(const Allocation& allocation);

@@ -23,7 +23,8 @@ __global__ void stencil(int* x) {
 __global__ void assert_zero(int value) { assert(value == 0); }
 
 __global__ void count(int* x) {
-  while (true) atomicAdd(x, 1);
+  // The count decides the loop, so no state repeats.
+  for (long long turn = 0; turn != -1LL - *x; ++turn) atomicAdd(x, 1);
 }
 
 __global__ void touch(int* x) { x[(blockIdx.x * 256 + threadIdx.x) * 1024] = 1; }

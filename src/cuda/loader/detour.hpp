@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <cstring>
 
-/// The auditor includes this, so it uses the C library alone.
+/// The auditor includes this, so it uses no C++ library.
 namespace warpfuzz::run {
 
 /// Returns a function of the program's own C library, and not of the auditor's or of a library that wraps it.

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <initializer_list>
 
-/// The auditor includes this file, so it uses the C library alone.
+/// The auditor includes this file, so it uses no C++ library.
 namespace warpfuzz {
 
 /// The file of warpfuzz's that answers for one of NVIDIA's libraries of routines, or null. A request without

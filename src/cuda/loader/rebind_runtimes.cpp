@@ -21,6 +21,7 @@
 #include "cuda/loader/detour.hpp"
 #include "cuda/loader/rendezvous.hpp"
 #include "cuda/loader/static_runtime.hpp"
+#include "cuda/loader/watch_nvrtc.hpp"
 
 namespace warpfuzz::run {
 namespace {
@@ -152,6 +153,7 @@ void refuse_unbound_runtime(const link_map& map) {
 using namespace warpfuzz::run;
 
 extern "C" unsigned la_objopen(link_map* map, Lmid_t /*space*/, uintptr_t* cookie) {
+  watch_nvrtc(*map);
   if (prepare_to_rebind(*map)) *cookie |= kReboundBit;
   // The loader then tells of each function that `dlsym` finds in the driver.
   return std::strcmp(file_name_of(*map), "libcuda.so.1") == 0 ? LA_FLG_BINDTO : 0;

@@ -4,7 +4,7 @@
 
 #include "cuda/loader/elf_file.hpp"
 
-/// The auditor includes this, so it uses the C library alone.
+/// The auditor includes this, so it uses no C++ library.
 namespace warpfuzz::run {
 
 /// `StaticRuntime` is the copy of NVIDIA's runtime that was linked into a file, as far as the file's symbols

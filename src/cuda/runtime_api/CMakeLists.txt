@@ -8,9 +8,9 @@ target_link_libraries(warpfuzz_print_error_texts
 add_custom_command(OUTPUT error_texts.inc COMMAND warpfuzz_print_error_texts error_texts.inc VERBATIM)
 
 add_library(warpfuzz_cuda_api OBJECT
-  allocation.cpp copies.cpp devices.cpp errors.cpp graph_nodes.cpp graphs.cpp launches.cpp per_thread_twins.cpp
-  pools.cpp registration.cpp streams.cpp error_texts.inc)
-target_sources(warpfuzz_cuda_api PRIVATE array_copies.cpp arrays.cpp texture_objects.cpp)
+  allocation.cpp array_copies.cpp arrays.cpp copies.cpp devices.cpp driver_entry_points.cpp errors.cpp graph_nodes.cpp
+  graphs.cpp launches.cpp libraries.cpp per_thread_twins.cpp pools.cpp registration.cpp streams.cpp texture_objects.cpp
+  error_texts.inc)
 target_include_directories(warpfuzz_cuda_api PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(warpfuzz_cuda_api PRIVATE warpfuzz_model warpfuzz_cuda_headers)
 

@@ -53,8 +53,9 @@ constexpr std::nullopt_t kSynchronous = std::nullopt;
 
 void submit_transfer(Context& context, std::optional<cudaStream_t> stream, Action action) {
   if (stream) return submit(context, *stream, std::move(action));
+  const unsigned flags = context.flags_of(context.driver_contexts.current());
   const bool syncs_memops =
-      calling_thread().completes_transfers || (settings_of(context).flags & DeviceSettings::kSyncMemops) != 0;
+      calling_thread().completes_transfers || (flags & DeviceSettings::kSyncMemops) != 0;
   context.streams.submit_synchronous(context.stream(nullptr), {std::move(action), context.call()},
                                      syncs_memops);
 }
@@ -63,6 +64,18 @@ Pitched pitched_at(cudaPitchedPtr pointer, cudaPos position) {
   const uint64_t slice_pitch = pointer.pitch * pointer.ysize;
   return {address_of(pointer.ptr) + position.z * slice_pitch + position.y * pointer.pitch + position.x,
           pointer.pitch, slice_pitch};
+}
+
+cudaError_t fill_elements(const cudaMemsetParams& fill, std::optional<cudaStream_t> stream) {
+  return transfer("cudaMemset", stream, [&](Context&) {
+    require(address_of(fill.dst) % fill.elementSize == 0 && fill.width <= SIZE_MAX / fill.elementSize);
+    const uint64_t width = fill.width * fill.elementSize;
+    require(fill.height <= 1 || (fill.pitch % fill.elementSize == 0 && width <= fill.pitch));
+    return Fill{{address_of(fill.dst), fill.height > 1 ? fill.pitch : width},
+                {width, fill.height},
+                fill.value,
+                fill.elementSize};
+  });
 }
 
 Copy make_copy(void* to, const void* from, size_t size, cudaMemcpyKind kind) {
