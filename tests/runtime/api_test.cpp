@@ -61,6 +61,51 @@ TEST_F(LikeHopper, AnErrorStaysUntilItsOwnThreadTakesIt) {
   EXPECT_EQ(cudaGetLastError(), cudaSuccess);
 }
 
+TEST_F(LikeHopper, RejectsFlagsAndLimitsOutOfRange) {
+  cudaEvent_t event = nullptr;
+  std::array<int, kCount> pageable{};
+  size_t value = 0;
+  // NOLINTBEGIN(clang-analyzer-optin.core.EnumCastOutOfRange)
+  for (const cudaError_t error :
+       {cudaEventCreateWithFlags(&event, cudaEventInterprocess),
+        cudaHostRegister(pageable.data(), kBytes, 0x100),
+        cudaSetDeviceFlags(cudaDeviceScheduleSpin | cudaDeviceScheduleYield),
+        cudaDeviceSetCacheConfig(static_cast<cudaFuncCache>(9)),
+        cudaDeviceGetLimit(&value, static_cast<cudaLimit>(99)),
+        cudaDeviceSetLimit(cudaLimitStackSize, 1 << 20),
+        cudaDeviceSetLimit(cudaLimitMaxL2FetchGranularity, 256), cudaGetLastError()})
+    EXPECT_EQ(error, cudaErrorInvalidValue);
+  // NOLINTEND(clang-analyzer-optin.core.EnumCastOutOfRange)
+}
+
+TEST_F(LikeHopper, RejectsADependencyThatIsGivenTwice) {
+  cudaGraph_t graph = nullptr;
+  cudaGraphNode_t node = nullptr;
+  cudaGraphCreate(&graph, 0);
+  ASSERT_EQ(cudaGraphAddEmptyNode(&node, graph, nullptr, 0), cudaSuccess);
+  const std::array twice = {node, node};
+  EXPECT_EQ(cudaGraphAddEmptyNode(&node, graph, twice.data(), twice.size()), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaGetLastError(), cudaErrorInvalidValue);
+}
+
+TEST_F(LikeHopper, CallsThatMayWaitSpoilAGlobalCapture) {
+  cudaStream_t stream = new_stream();
+  cudaEvent_t before = event_after(new_stream());
+  std::array<int, kCount> pageable{};
+  const std::vector<std::function<cudaError_t()>> calls = {
+      [&] { return cudaHostRegister(pageable.data(), kBytes, 0); }, [] { return cudaFree(nullptr); },
+      [&] { return cudaEventSynchronize(before); }, [&] { return cudaEventQuery(before); },
+      [] { return cudaDeviceSetLimit(cudaLimitStackSize, 2048); }};
+  for (const auto& call : calls) {
+    SCOPED_TRACE(&call - calls.data());
+    cudaGraph_t graph = nullptr;
+    ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+    EXPECT_EQ(call(), cudaErrorStreamCaptureUnsupported);
+    EXPECT_EQ(cudaStreamEndCapture(stream, &graph), cudaErrorStreamCaptureInvalidated);
+  }
+  cudaGetLastError();
+}
+
 TEST_F(LikeHopper, ErrorsHaveTheirNamesAndWords) {
   EXPECT_STREQ(cudaGetErrorName(cudaErrorIllegalAddress), "cudaErrorIllegalAddress");
   EXPECT_STREQ(cudaGetErrorString(cudaErrorMemoryAllocation), "out of memory");

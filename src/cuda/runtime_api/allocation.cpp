@@ -39,6 +39,7 @@ void allocate_host(Context& context, void** pointer, size_t size, MemoryKind kin
 
 cudaError_t free_now(std::string_view api, void* pointer, bool pinned) {
   return cleanup_call(api, [&](Context& context) {
+    if (pointer == nullptr && !pinned) context.streams.captures().check_unsafe_call();
     if (!nothing_to_free(context, pointer)) context.free(address_of(pointer), pinned);
   });
 }
@@ -117,6 +118,9 @@ cudaError_t cudaFreeHost(void* pointer) { return free_now(__func__, pointer, tru
 
 cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
   return device_call(__func__, [&](Context& context) {
+    require(flags <= (cudaHostRegisterPortable | cudaHostRegisterMapped | cudaHostRegisterIoMemory |
+                      cudaHostRegisterReadOnly));
+    context.streams.captures().check_unsafe_call();
     context.platform.memory().register_host(pointer, size, flags, context.device(), context.call());
     context.driver_contexts.adopt(DriverContexts::Kind::Memory, pointer);
   });

@@ -1,5 +1,6 @@
 #include <cstdio>
 
+#include <bit>
 #include "cuda/attributes/attributes.hpp"
 #include "cuda/runtime_api/api.hpp"
 
@@ -25,13 +26,17 @@ std::optional<int> attribute_of(Context& context, int device, int attribute) {
 
 void set_flags(DeviceSettings& settings, unsigned flags) {
   require((flags & ~(cudaDeviceMask | DeviceSettings::kSyncMemops)) == 0);
+  require(std::popcount(flags & cudaDeviceScheduleMask) <= 1);
   settings.flags = flags | cudaDeviceMapHost;
 }
 
+constexpr size_t kMaxStackBytes = size_t{512} << 10;
+constexpr size_t kMaxL2FetchBytes = 128;
+
 size_t& value_of(Context& context, cudaLimit limit) {
+  require(static_cast<unsigned>(limit) <= cudaLimitPersistingL2CacheSize);
   const auto found = settings_of(context).limits.find(static_cast<Limit>(limit));
-  require(found != settings_of(context).limits.end() && static_cast<int>(found->first) == limit,
-          cudaErrorUnsupportedLimit);
+  require(found != settings_of(context).limits.end(), cudaErrorUnsupportedLimit);
   return found->second;
 }
 
@@ -184,6 +189,9 @@ cudaError_t cudaGetDeviceFlags(unsigned* flags) {
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
   return device_call(__func__, [&](Context& context) {
     size_t& current = value_of(context, limit);
+    context.streams.captures().check_unsafe_call();
+    require(limit != cudaLimitStackSize || value <= kMaxStackBytes);
+    require(limit != cudaLimitMaxL2FetchGranularity || value <= kMaxL2FetchBytes);
     require(context.platform.backend().set_limit(context.device(), static_cast<Limit>(limit), value));
     current = value;
   });
@@ -194,7 +202,10 @@ cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
 }
 
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache cache) {
-  return device_call(__func__, [&](Context& context) { settings_of(context).cache_preference = cache; });
+  return device_call(__func__, [&](Context& context) {
+    require(cache <= cudaFuncCachePreferEqual);
+    settings_of(context).cache_preference = cache;
+  });
 }
 
 cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* cache) {
@@ -208,7 +219,9 @@ cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* banks) {
 }
 cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig) { return accept_hint(__func__); }
 cudaError_t cudaFuncSetSharedMemConfig(const void*, cudaSharedMemConfig) { return accept_hint(__func__); }
-cudaError_t cudaFuncSetCacheConfig(const void*, cudaFuncCache) { return accept_hint(__func__); }
+cudaError_t cudaFuncSetCacheConfig(const void*, cudaFuncCache cache) {
+  return device_call(__func__, [&](Context&) { require(cache <= cudaFuncCachePreferEqual); });
+}
 cudaError_t cudaCtxResetPersistingL2Cache() { return accept_hint(__func__); }
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t, size_t) { return accept_hint(__func__); }
 cudaError_t cudaDeviceGraphMemTrim(int) { return accept_hint(__func__); }

@@ -68,7 +68,7 @@ cudaError_t add_dependencies(cudaGraph_t graph, const cudaGraphNode_t* from, con
   return device_call("cudaGraphAddDependencies", [&](Context& context) {
     for (size_t i = 0; i < count; ++i) {
       NodeList& dependencies = dependencies_at(context.graphs.graph(graph), from, to, i);
-      require(std::ranges::find(dependencies, from[i]) == dependencies.end());
+      require(from[i] != to[i] && std::ranges::find(dependencies, from[i]) == dependencies.end());
       dependencies.push_back(from[i]);
     }
   });

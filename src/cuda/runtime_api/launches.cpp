@@ -306,7 +306,9 @@ cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared_bytes, cons
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* host_stub,
                                                                    int threads, size_t shared_bytes,
-                                                                   unsigned) {
+                                                                   unsigned flags) {
+  if (flags > cudaOccupancyDisableCachingOverride)
+    return device_call(__func__, [](Context&) { require(false); });
   return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, host_stub, threads, shared_bytes);
 }
 

@@ -179,6 +179,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
   return device_call(__func__, [&](Context& context) {
     require(event != nullptr &&
             flags <= (cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess));
+    require((flags & cudaEventInterprocess) == 0 || (flags & cudaEventDisableTiming) != 0);
     *event = context.streams.create_event(flags, context.device());
     context.driver_contexts.adopt(DriverContexts::Kind::Event, *event);
   });
@@ -217,7 +218,9 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
   return device_call(__func__, [&](Context& context) {
-    require(context.streams.query(context.streams.event(event), context.call()), Error::NotReady);
+    Event& asked = context.streams.event(event);
+    if (asked.capture == nullptr) context.streams.captures().check_unsafe_call();
+    require(context.streams.query(asked, context.call()), Error::NotReady);
   });
 }
 
@@ -227,6 +230,7 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
     Event& first = context.streams.event(start);
     Event& last = context.streams.event(end);
     require(milliseconds != nullptr);
+    require(first.capture == nullptr && last.capture == nullptr, cudaErrorCapturedEvent);
     for (const Event* event : {&first, &last})
       require(event->time != nullptr && (event->flags & cudaEventDisableTiming) == 0,
               cudaErrorInvalidResourceHandle);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <queue>
+#include <set>
 
 namespace warpfuzz::device {
 namespace {
@@ -110,6 +111,8 @@ Graph& Graphs::graph(GraphHandle graph) { return existing(graphs_, graph); }
 NodeHandle Graphs::add_node(GraphHandle graph, NodeList dependencies, Work work) {
   Graph& owner = existing(graphs_, graph);
   for (NodeHandle dependency : dependencies) require(owner.nodes.contains(dependency));
+  require(dependencies.size() < 2 ||
+          std::set(dependencies.begin(), dependencies.end()).size() == dependencies.size());
   auto* handle = static_cast<NodeHandle>(new_handle());
   owner.nodes.emplace(handle, Node{std::move(work), std::move(dependencies)});
   owners_[handle] = graph;

@@ -216,6 +216,7 @@ void Streams::check_uncaptured(const Event& event) {
 
 void Streams::synchronize(const Event& event, const Call& call) {
   check_uncaptured(event);
+  captures_.check_unsafe_call();
   const Clock recorded = event.clock;
   dispatcher_.finish(&recorded, call);
   platform_.synchronize(recorded, &call);
