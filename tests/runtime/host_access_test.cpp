@@ -256,6 +256,15 @@ TEST_F(HostAccess, AWholePageIsWatchedWhateverTheProgramDoes) {
   EXPECT_EQ(new_kinds(), Kinds{"stream-race"});
 }
 
+TEST_F(HostAccess, AProgramMayPutTheHandlerBackWithSignal) {
+  fetch(pinned, 4096 * sizeof(int));
+  cudaStreamSynchronize(stream);
+  std::signal(SIGSEGV, std::signal(SIGSEGV, SIG_DFL));
+  fetch(pinned, 4096 * sizeof(int));
+  load(pinned + 2000);
+  EXPECT_EQ(new_kinds(), Kinds{"stream-race"});
+}
+
 TEST_F(SharedPage, WithConcurrentAccessOnlyAKernelsOwnBytesRace) {
   int* managed = managed_ints();
   kernels::fill(managed, 8, 1);

@@ -116,10 +116,13 @@ void on_system_call(int signal_number, siginfo_t* info, void* context) {
 void put_in_front(int signal_number, Handler handler, EarlierHandlers& earlier, int flags = SA_ONSTACK) {
   struct sigaction current = {};
   sigaction(signal_number, nullptr, &current);
-  if (current.sa_sigaction == handler) return;
-  earlier.latest = current;
-  if (!earlier.any) earlier.first = current;
-  earlier.any = true;
+  if (current.sa_sigaction != handler) {
+    earlier.latest = current;
+    if (!earlier.any) earlier.first = current;
+    earlier.any = true;
+  } else if ((current.sa_flags & SA_SIGINFO) != 0) {
+    return;  // A program that puts this handler back with `signal` drops its flags.
+  }
   struct sigaction ours = {};
   ours.sa_sigaction = handler;
   ours.sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART | flags;
