@@ -116,9 +116,20 @@ TEST_F(Sparse, SpmvReadsOnlyTheElementsThatItsIndicesName) {
   EXPECT_OK(cusparseSetPointerMode(sparse, CUSPARSE_POINTER_MODE_DEVICE));
   EXPECT_OK(spmv(kN, alpha, a.matrix, vector(x, 4, CUDA_R_16F), beta, vector(y, 3)));
   EXPECT_EQ(y.numbers(), (Numbers{6, 0, 2}));
-  const Buffer nans(CUDA_R_16F, Numbers(4, NAN));
-  EXPECT_OK(spmv(kN, beta, a.matrix, vector(nans, 4, CUDA_R_16F), beta, vector(y, 3)));
-  EXPECT_EQ(y.numbers(), Numbers(3, 0));
+}
+
+TEST_F(Sparse, AZeroAlphaHidesNansOnlyIfTheHostGivesIt) {
+  const Sample a(CUDA_R_32F, CUSPARSE_FORMAT_CSR, CUSPARSE_INDEX_32I, 0);
+  const Buffer nans = floats(Numbers(4, NAN)), zero = floats({0});
+  for (const bool on_device : {false, true}) {
+    const Buffer y = floats({1, 1, 1});
+    const void* factor = on_device ? zero.data(0) : static_cast<const void*>(&kZero);
+    EXPECT_OK(cusparseSetPointerMode(sparse,
+                                     on_device ? CUSPARSE_POINTER_MODE_DEVICE : CUSPARSE_POINTER_MODE_HOST));
+    EXPECT_OK(spmv(kN, factor, a.matrix, vector(nans, 4), factor, vector(y, 3)));
+    EXPECT_EQ(std::isnan(y.numbers()[0].real()), on_device);
+    EXPECT_EQ(y.numbers()[1], 0.0);
+  }
 }
 
 TEST_F(Sparse, DescriptorsTakeNewValues) {

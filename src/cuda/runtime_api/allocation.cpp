@@ -39,7 +39,7 @@ void allocate_host(Context& context, void** pointer, size_t size, MemoryKind kin
 
 cudaError_t free_now(std::string_view api, void* pointer, bool pinned) {
   return cleanup_call(api, [&](Context& context) {
-    if (pointer == nullptr && !pinned) context.streams.captures().check_unsafe_call();
+    if (pointer == nullptr) context.streams.captures().check_unsafe_call();
     if (!nothing_to_free(context, pointer)) context.free(address_of(pointer), pinned);
   });
 }

@@ -32,9 +32,11 @@ void set_flags(DeviceSettings& settings, unsigned flags) {
 
 constexpr size_t kMaxStackBytes = size_t{512} << 10;
 constexpr size_t kMaxL2FetchBytes = 128;
+/// The driver knows more limits than the runtime names.
+constexpr unsigned kLastLimit = 9;
 
 size_t& value_of(Context& context, cudaLimit limit) {
-  require(static_cast<unsigned>(limit) <= cudaLimitPersistingL2CacheSize);
+  require(static_cast<unsigned>(limit) <= kLastLimit);
   const auto found = settings_of(context).limits.find(static_cast<Limit>(limit));
   require(found != settings_of(context).limits.end(), cudaErrorUnsupportedLimit);
   return found->second;

@@ -103,9 +103,8 @@ Values load_named_rows(RoutineMemory& memory, const Matrix& matrix, std::span<co
 }  // namespace
 
 void SparseProduct::operator()(RoutineMemory& memory) const {
-  const Number of_product = alpha.load(memory);
   std::vector<Entry> entries;
-  if (of_product != 0.0) entries = load_entries(memory, a, "A");
+  if (alpha.on_device || alpha.value != 0.0) entries = load_entries(memory, a, "A");
   for (Entry& entry : entries) {
     if (of_a != Transposition::None) std::swap(entry.row, entry.column);
     if (of_a == Transposition::ConjugateTranspose) entry.value = std::conj(entry.value);
@@ -118,7 +117,7 @@ void SparseProduct::operator()(RoutineMemory& memory) const {
       result.set(at, result.at(at) + times(entry.value, right.at(entry.column + column * right.rows())));
     }
   }
-  result.scale(of_product);
+  result.scale(alpha.load(memory));
   if (const Number factor = beta.load(memory); factor != 0.0) result.add(factor, c.load(memory));
   c.store(memory, std::move(result));
 }
