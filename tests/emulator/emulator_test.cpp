@@ -278,7 +278,8 @@ TEST_F(Emulator, LeavesSharedMemoryToTheToolkitsOwnKernels) {
   EXPECT_EQ(count(".loc 2 7 1 " + sloppy, TOOLKIT_HEADER, kCubKernel), 2U);
   EXPECT_EQ(count("st.global.u32 [out], id;", TOOLKIT_HEADER, kCubKernel), 1U);
   EXPECT_EQ(count("st.global.u32 [out], id;", TOOLKIT_HEADER, "_ZN6thrust8cuda_cub8__unique5agentEPi"), 0U);
-  EXPECT_THAT(tolerances, ::testing::ElementsAre("toolkit-shared-race", "toolkit-unset-branch", "thrust-unique-in-place"));
+  EXPECT_THAT(tolerances, ::testing::ElementsAre("toolkit-shared-race", "toolkit-unset-branch",
+                                                 "thrust-unique-in-place"));
 }
 
 TEST_F(Emulator, AToleratedRaceMasksNoLaterOneAtItsInstruction) {

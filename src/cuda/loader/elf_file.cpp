@@ -11,7 +11,8 @@ Elf_Scn* find_section(Elf* elf, std::string_view name, GElf_Shdr& header) {
   size_t names = 0;
   if (elf_getshdrstrndx(elf, &names) != 0) return nullptr;
   for (Elf_Scn* next = nullptr; (next = elf_nextscn(elf, next)) != nullptr;) {
-    const char* own_name = gelf_getshdr(next, &header) == nullptr ? nullptr : elf_strptr(elf, names, header.sh_name);
+    const char* own_name =
+        gelf_getshdr(next, &header) == nullptr ? nullptr : elf_strptr(elf, names, header.sh_name);
     if (own_name != nullptr && own_name == name) return next;
   }
   return nullptr;
@@ -47,7 +48,9 @@ ElfFile::SymbolTable ElfFile::table(std::string_view symbols, std::string_view n
   GElf_Shdr header;
   const Elf_Data* data = elf_getdata(find_section(elf_, symbols, header), nullptr);
   const std::string_view strings = section(names).value_or("");
-  if (data == nullptr || data->d_type != ELF_T_SYM || gelf_getclass(elf_) != ELFCLASS64 || !strings.ends_with('\0')) return {};
+  if (data == nullptr || data->d_type != ELF_T_SYM || gelf_getclass(elf_) != ELFCLASS64 ||
+      !strings.ends_with('\0'))
+    return {};
   return {{static_cast<const Symbol*>(data->d_buf), data->d_size / sizeof(Symbol)}, strings};
 }
 

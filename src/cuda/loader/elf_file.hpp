@@ -10,8 +10,8 @@ struct Elf;
 
 namespace warpfuzz {
 
-/// Reads the sections of an ELF file. A file that is missing, damaged or of another format has none. The auditor uses
-/// it in every process, so it needs no C++ library.
+/// Reads the sections of an ELF file. A file that is missing, damaged or of another format has none. The
+/// auditor uses it in every process, so it needs no C++ library.
 class ElfFile {
  public:
   using Symbol = ElfW(Sym);

@@ -31,7 +31,8 @@ std::string_view tolerance_for(const Kernel& kernel, uint64_t address, const Pla
   if (conflict == Conflict::Guess) return "compare-and-swap-guess";
   if (conflict == Conflict::Acknowledged) return "unfenced-acknowledgement";
   if (window_of(address) != kSharedWindow) {
-    const bool is_unique = kernel.is_toolkits && kernel.info.name.find("cuda_cub::__unique") != std::string::npos;
+    const bool is_unique =
+        kernel.is_toolkits && kernel.info.name.find("cuda_cub::__unique") != std::string::npos;
     return is_unique && !both.is_users ? "thrust-unique-in-place" : "";
   }
   if (kernel.shared_variables[shared_variable_at(address)].is_reserved) return "cooperative-groups-scratch";
