@@ -8,7 +8,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(compression REQUIRED IMPORTED_TARGET libarchive libzstd liblz4)
+pkg_check_modules(formats REQUIRED IMPORTED_TARGET libarchive libelf libzstd liblz4)
 
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 add_compile_options(${sanitizers} -fsanitize=fuzzer-no-link -gline-tables-only -D_GLIBCXX_ASSERTIONS
@@ -21,7 +21,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${src}/support/*.cpp" "${src}/model
      "${src}/ptx/*.cpp")
 list(FILTER sources EXCLUDE REGEX "/without_libarchive\\.cpp$")
 foreach(source
-    cases/artefact cases/script backend/allocation
+    cases/artefact cases/script backend/allocation backend/texture
     cases/case_file cases/choice cases/digest cases/literals/held_literal cases/literals/text cli/values
     backend/gpu/edge_counters reports/output/json reports/records/record_json reports/records/records reports/signature
     reports/suppressions)
@@ -29,7 +29,7 @@ foreach(source
 endforeach()
 add_library(parsers STATIC ${sources})
 target_include_directories(parsers PUBLIC "${src}" "${src}/include" ../../tests)
-target_link_libraries(parsers PUBLIC fmt::fmt nlohmann_json::nlohmann_json PkgConfig::compression)
+target_link_libraries(parsers PUBLIC fmt::fmt nlohmann_json::nlohmann_json PkgConfig::formats)
 target_precompile_headers(parsers PRIVATE
   <algorithm> <cmath> <deque> <functional> <map> <memory> <optional> <set> <span> <string> <vector> <fmt/core.h>)
 
