@@ -35,6 +35,7 @@ std::string describe(const Allocation& allocation) {
   }
   if (origin.kind == MemoryKind::Reserved)
     return fmt::format("the {}-byte address range from {}", allocation.size, origin.api);
+  if (!origin.description.empty()) return fmt::format("the {}-byte {}", allocation.size, origin.description);
   const std::string name = origin.name.empty() ? "" : fmt::format(" '{}'", origin.name);
   return fmt::format("the {}-byte allocation{} from {}", allocation.size, name, origin.api);
 }

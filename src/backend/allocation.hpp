@@ -48,6 +48,7 @@ struct AllocationOrigin {
   int device = 0;
   AccessMask access = kEveryDevice;
   std::shared_ptr<const Texture> texture;  ///< Only an array, a texture object and a surface object have one.
+  std::string description;  ///< It takes the place of "allocation from cudaMalloc", as for a tensor.
 };
 
 /// A part of a reserved range that has memory behind it. The masks hold `granted_to` bits.

@@ -195,6 +195,9 @@ class Backend {
     return std::nullopt;
   }
 
+  /// Gives an address in the allocation from which an unset byte was first copied, or else the byte's own.
+  virtual DeviceAddress source_of_unset(DeviceAddress byte) { return byte; }
+
   /// Traces bytes of the host's back through the copies that brought them, if that can be done.
   virtual std::optional<LastStore> last_store(std::span<const std::byte> /*element*/) { return std::nullopt; }
   /// Hashes all that later work or the host could learn from the devices.

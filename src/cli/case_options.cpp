@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "cli/command.hpp"
+#include "cli/python_files.hpp"
 #include "cli/values.hpp"
 #include "cli/versions.hpp"
 #include "cuda/loader/linkage.hpp"
@@ -17,7 +18,6 @@
 #include "reports/output/text.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
-#include "support/installation.hpp"
 #include "support/random.hpp"
 #include "support/strings.hpp"
 
@@ -62,6 +62,7 @@ std::string session_json(Session& session, std::string_view command, const Tally
 }  // namespace
 
 void CaseOptions::declare(OptionList& options) {
+  common.replay_words = python_files_taken();
   options.value("--timeout", "TIME", "Host time for each case (default: 20s)",
                 [this](const std::string& text) {
                   timeout_seconds = parse_duration(text);
@@ -71,7 +72,7 @@ void CaseOptions::declare(OptionList& options) {
 }
 
 void CaseOptions::declare_for_search(OptionList& options) {
-  corpus_folder = default_corpus();
+  corpus_folder = corpus_of_targets();
   options.operands("TARGET", "A name, a family or a glob (default: all but the planted defects)", patterns);
   options.value("--corpus", "DIR", "Saved cases, a folder for each target (default: the program's own)",
                 [this](const std::string& path) {

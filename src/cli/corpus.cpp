@@ -5,10 +5,10 @@
 
 #include "cli/case_options.hpp"
 #include "cli/command.hpp"
+#include "cli/python_files.hpp"
 #include "harness/corpus/regressions.hpp"
 #include "harness/corpus/upkeep.hpp"
 #include "support/errors.hpp"
-#include "support/installation.hpp"
 #include "support/suggestions.hpp"
 
 namespace warpfuzz {
@@ -59,7 +59,7 @@ int corpus(CorpusOptions& options, const std::string& program) {
 
 Action declare_corpus(OptionList& options) {
   const auto chosen = std::make_shared<CorpusOptions>();
-  chosen->corpus_folder = default_corpus();
+  chosen->corpus_folder = corpus_of_targets();
   options.operands("ACTION",
                    "add CASE_OR_DIR...: make cases regression tests\n"
                    "merge CASE_OR_DIR...: copy in the cases that add coverage\n"

@@ -92,6 +92,7 @@ std::optional<GpuUse> GpuOptions::use_for(uint64_t jobs, const std::string& pinn
   use.large_memory_cap = memory_cap.value_or(machine_limits().memory_bytes / 3 * 2 / jobs);
   cards.front().name.copy(use.card_name.data(), use.card_name.size() - 1);
   model_nearest_to(cards.front()).copy(use.nearest_model.data(), use.nearest_model.size() - 1);
+  survey().driver_path.copy(use.driver_path.data(), use.driver_path.size() - 1);
   return use;
 }
 

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "cli/command.hpp"
+#include "cli/python_files.hpp"
 #include "harness/execution/worker_main.hpp"
 #include "harness/session/console.hpp"
 #include "harness/session/interrupt.hpp"
@@ -34,13 +35,17 @@ constexpr std::array kCommands = {
     Command{"run", "Check any CUDA program, as it was built", "-- ./my_test --size 1000", declare_run},
 };
 
+constexpr std::array<std::string_view, 6> kCommandsWithTargets = {"list",   "check",    "fuzz",
+                                                                  "replay", "minimize", "corpus"};
+
 std::string usage(const std::string& program) {
   std::string text = fmt::format(
       "Fuzzing and property testing for CUDA kernels.\n\nUsage: {} COMMAND [OPTIONS]\n\nCommands:\n",
       program);
   for (const Command& command : kCommands) text += fmt::format("  {:<9} {}\n", command.name, command.summary);
   return text + fmt::format(
-                    "\nExample:\n  {0} check --cases 1000\n\n'{0} COMMAND --help' lists a command's options, "
+                    "\nExample:\n  {0} check --cases 1000\n  {0} fuzz properties.py\n\n'{0} COMMAND --help' "
+                    "lists a command's options, "
                     "and '{0} --version' gives the version.\n"
                     "Exit status: 0 nothing found, 1 findings, 2 the job could not be done.\n",
                     program);
@@ -76,6 +81,7 @@ int dispatch(const std::string& program, std::vector<std::string> arguments) {
     return kExitClean;
   }
   arguments.erase(word);
+  if (std::ranges::count(kCommandsWithTargets, command->name) != 0) take_python_files(arguments);
   OptionList options(command->name);
   const Action action = command->declare(options);
   const std::string name = fmt::format("{} {}", program, command->name);

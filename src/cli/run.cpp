@@ -57,11 +57,14 @@ run::Settings settings_of(const ProgramOptions& options) {
   std::string_view device = common.device.empty() ? device::device_models().front().name : common.device;
   if (execution.gpu) {
     settings.gpu = execution.gpu;
-    common.gpu.survey().driver_path.copy(settings.driver_path.data(), settings.driver_path.size() - 1);
     device = execution.gpu->nearest_model.data();
   }
   device.copy(settings.device.data(), settings.device.size() - 1);
   select_kernels(options.kernels, settings);
+  std::vector<std::string> words = common.replay_words;
+  words.insert(words.end(), {"--out", common.out_folder});
+  if (common.seed) words.insert(words.end(), {"--seed", std::to_string(*common.seed)});
+  shell_command(words).copy(settings.common_options.data(), settings.common_options.size() - 1);
   return settings;
 }
 
@@ -110,6 +113,13 @@ struct Architectures {
   std::vector<std::string> too_new;
 };
 
+std::string host_work_text(const run::Outcome& outcome) {
+  std::string text =
+      outcome.library_calls == 0 ? "" : " and " + counted(outcome.library_calls, "library call");
+  if (outcome.operator_calls != 0) text += " and " + counted(outcome.operator_calls, "host-side operator");
+  return text;
+}
+
 std::string summary(const FindingLog& log, const run::Outcome& outcome, const run::Settings& settings,
                     double seconds) {
   return fmt::format(
@@ -118,8 +128,7 @@ std::string summary(const FindingLog& log, const run::Outcome& outcome, const ru
       outcome.unchecked_launches == 0
           ? ""
           : fmt::format(" ({} merely executed)", with_commas(outcome.unchecked_launches)),
-      outcome.library_calls == 0 ? "" : " and " + counted(outcome.library_calls, "library call"),
-      counted(outcome.cuda_processes, "process", "es"), device_of(settings),
+      host_work_text(outcome), counted(outcome.cuda_processes, "process", "es"), device_of(settings),
       Architectures(outcome.code).text(), settings.launches.schedule_seed, duration_text(seconds),
       outcome.program_status == 0 ? ""
                                   : fmt::format("; the program's status was {}", outcome.program_status));
@@ -140,6 +149,7 @@ std::string run_json(const ProgramOptions& options, const FindingLog& log, const
                           {"launches", outcome.launches},
                           {"unchecked_launches", outcome.unchecked_launches},
                           {"library_calls", outcome.library_calls},
+                          {"operator_calls", outcome.operator_calls},
                           {"unlaunched_kernels", unlaunched_kernels(outcome.lines)},
                           {"processes", outcome.cuda_processes},
                           {"death_tests", outcome.death_tests},
@@ -151,7 +161,7 @@ std::string run_json(const ProgramOptions& options, const FindingLog& log, const
 
 bool lacks_host_lines(const ReportedFinding& reported) {
   const SourceFrame* frame = blamed_frame(reported.finding);
-  return frame != nullptr && frame->line == 0 && frame->ptx_line == 0;
+  return reported.target.empty() && frame != nullptr && frame->line == 0 && frame->ptx_line == 0;
 }
 
 void note_retrial(RecordWriter& records, const run::Job& job, const run::Outcome& outcome) {
@@ -168,8 +178,9 @@ void finish_records(RecordWriter& records, const FindingLog& log, run::Outcome& 
     record.seconds = seconds;
     record.lines = outcome.lines;
     record.error = join(outcome.refusals, "; ");
-    for (const ReportedFinding& reported : log.findings())
-      record.occurrences[reported.signature] = reported.occurrences;
+    for (const ReportedFinding& reported : log.findings()) {
+      if (reported.target.empty()) record.occurrences[reported.signature] = reported.occurrences;
+    }
   });
   if (std::string failure = records.finish(outcome.interrupted, log); !failure.empty())
     outcome.refusals.push_back(std::move(failure));

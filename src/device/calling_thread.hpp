@@ -17,12 +17,15 @@ struct DriverCall {
   bool needs_context = false;
 };
 
+struct ScriptCall;
+
 /// What CUDA keeps for each host thread. It needs no destructor, so it outlasts the thread's other variables.
 struct CallingThread {
   int device = 0;                               ///< It is that of the current context, if there is one.
   std::array<ContextHandle, 64> contexts = {};  ///< The first `context_count` are a stack.
   size_t context_count = 0;
   DriverCall driver_call;
+  const ScriptCall* script_call = nullptr;  ///< If it is set, it is blamed for the thread's CUDA calls.
   Error last_error = Error::Success;
   uint64_t last_error_case = 0;                            ///< An error does not outlive its case.
   std::array<StreamHandle, kMaxDevices> own_streams = {};  ///< Its per-thread default stream on each device.

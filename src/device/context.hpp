@@ -8,6 +8,7 @@
 #include "device/calling_thread.hpp"
 #include "device/driver_contexts.hpp"
 #include "device/host_frames/call_stack.hpp"
+#include "device/host_frames/script.hpp"
 #include "device/memory/graph_memory.hpp"
 #include "device/memory/pools.hpp"
 #include "device/modules/modules.hpp"
@@ -48,7 +49,8 @@ struct Context {
 
   /// The CUDA call in progress. Ask for it before any wait, during which other threads make theirs.
   Call call() {
-    if (stack == nullptr) stack = stacks.current();
+    const ScriptCall* script = calling_thread().script_call;
+    if (stack == nullptr) stack = script != nullptr ? script->stack : stacks.current();
     return {api, stack};
   }
   /// The calling thread's current device.

@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 #include "backend/emulator/emulator.hpp"
+#include "device/calling_thread.hpp"
+#include "device/host_frames/script.hpp"
 #include "device/memory/sub_allocations.hpp"
 #include "device/memory/transfers.hpp"
 #include "device/routine_memory.hpp"
@@ -77,9 +79,14 @@ Platform::Platform(const Options& options)
 }
 
 bool Platform::add_launch_site(Finding& finding) const {
-  if (running_launch_ == nullptr || std::ranges::any_of(finding.sites, is_in_users_device_code)) return false;
-  finding.sites.push_back(running_launch_->site(std::string(kLaunchRole)));
-  return true;
+  if (running_launch_ == nullptr) return false;
+  const bool is_users = std::ranges::any_of(finding.sites, is_in_users_device_code);
+  const ScriptCall* script = calling_thread().script_call;
+  const bool is_scripts = script != nullptr && script->stack == running_launch_->stack;
+  if (is_scripts && !script->arguments.empty()) finding.arguments = script->arguments;
+  if (!is_users || is_scripts)
+    finding.sites.push_back(running_launch_->site(std::string(is_users ? kLaunchedRole : kLaunchRole)));
+  return !is_users;
 }
 
 std::unique_ptr<Backend> Platform::make_backend() {
@@ -202,7 +209,7 @@ void Platform::note_transfer(const CopyRequest& copy, const Call& call) {
 }
 
 void Platform::compute(const Routine& routine, const SharedOperation& operation) {
-  if (options_.on_routine) options_.on_routine();
+  if (routine.is_librarys && options_.on_routine) options_.on_routine();
   if (options_.on_device_work) options_.on_device_work(true);
   const ScopeExit stop_working([this] {
     if (options_.on_device_work) options_.on_device_work(false);

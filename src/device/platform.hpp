@@ -72,7 +72,8 @@ class Platform {
   void begin_case(const CaseSettings& settings);
 
  private:
-  /// It does so only if no device code of the user's takes part, and says whether it did.
+  /// Says whether the launch is to blame, since no device code of the user's takes part. Otherwise it adds
+  /// the site only for a script.
   bool add_launch_site(Finding& finding) const;
   std::unique_ptr<Backend> make_backend();
   template <class CopyOrFill>

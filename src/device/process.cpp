@@ -8,6 +8,7 @@
 #include <system_error>
 #include <thread>
 
+#include <algorithm>
 #include "device/calling_thread.hpp"
 #include "device/checks/syscall_trap.hpp"
 #include "device/host_frames/symbolizer.hpp"
@@ -109,9 +110,19 @@ Error run_body(std::string_view api, Body body) {
   });
 }
 
+/// A script's frameworks make these calls in destructors, where an error would end the interpreter.
+bool releases_for_script(std::string_view api, AfterFault after_fault) {
+  constexpr std::array<std::string_view, 4> kOrderAFree = {"cudaEventCreate", "cudaEventRecord",
+                                                           "cudaEventDestroy", "cudaStreamWaitEvent"};
+  return hosts_script() &&
+         (after_fault == AfterFault::WorksAndFails ||
+          std::ranges::any_of(kOrderAFree, [&](std::string_view name) { return api.starts_with(name); }));
+}
+
 void run_unless_failed(Context& current, AfterFault after_fault, Body body) {
   const Platform& platform = current.platform;
   const bool had_failed = platform.has_failed();
+  if (had_failed && releases_for_script(current.api, after_fault)) return body(current);
   try {
     if (!had_failed || after_fault == AfterFault::WorksAndFails) body(current);
   } catch (const ApiError&) {

@@ -30,12 +30,28 @@ Pitched packed_at(const std::byte* bytes, Extent extent) {
 
 /// Such as "A (8 by 4, with leading dimension 9)".
 std::string with_shape(const Operand& operand) {
-  if (operand.columns == 1 && operand.rows == 1) return operand.name;
+  if (operand.names_shape || (operand.columns == 1 && operand.rows == 1)) return operand.name;
   if (operand.columns == 1) return fmt::format("{} ({} elements)", operand.name, operand.rows);
   if (operand.rows == 1)
     return fmt::format("{} ({} elements, {} apart)", operand.name, operand.columns, operand.pitch);
   return fmt::format("{} ({} by {}, with leading dimension {})", operand.name, operand.rows, operand.columns,
                      operand.pitch);
+}
+
+/// Calls `visit(index, address, bytes)` for each run of elements in a column whose flags are `wanted`.
+template <class Visit>
+void for_each_flagged_run(const Operand& operand, std::span<const bool> flags, bool wanted,
+                          const Visit& visit) {
+  for (uint64_t column = 0; column < operand.columns; ++column) {
+    const std::span own = flags.subspan(column * operand.rows, operand.rows);
+    for (auto end = own.begin(), begin = end; (begin = std::find(end, own.end(), wanted)) != own.end();) {
+      end = std::find(begin, own.end(), !wanted);
+      const auto row = static_cast<uint64_t>(begin - own.begin());
+      visit(column * operand.rows + row,
+            operand.base + (column * operand.pitch + row) * operand.element_bytes,
+            static_cast<uint64_t>(end - begin) * operand.element_bytes);
+    }
+  }
 }
 
 }  // namespace
@@ -103,20 +119,64 @@ void RoutineMemory::report_unset(const Operand& operand, const Pitched& side) {
                                             with_shape(operand), describe_byte(backend, *first)),
                      .sites = {call.site(std::string(call.api))},
                      .label = std::string(call.api)};
-  add_origin_site(backend, side.base, finding);
+  const Allocation* source = backend.find(backend.source_of_unset(*first));
+  const bool was_brought = source != nullptr && source != backend.find(*first);
+  if (was_brought) finding.message += fmt::format(", which was copied from {}", describe(*source));
+  add_origin_site(backend, was_brought ? source->base : side.base, finding);
   platform_.reporter().report(std::move(finding));
 }
 
-std::vector<std::byte> RoutineMemory::read(const Operand& operand) {
+/// The copy reports, and so clears, what a kernel computed from unset bytes.
+Pitched RoutineMemory::fetch(const Operand& operand, std::byte* elements) {
   const Pitched from = locate(operand, "reads");
+  transfer({packed_at(elements, extent_of(operand)), from, extent_of(operand)});
+  platform_.backend().wait({&operation_.ticket, 1});
+  return from;
+}
+
+std::vector<std::byte> RoutineMemory::read(const Operand& operand) {
   const Extent extent = extent_of(operand);
   if (extent.empty()) return {};
+  // Only an operand that is within bounds is worth the room.
+  locate(operand, "reads");
   std::vector<std::byte> elements(extent.width * extent.height);
-  transfer({packed_at(elements.data(), extent), from, extent});
-  platform_.backend().wait({&operation_.ticket, 1});
-  // The copy has reported, and so cleared, what a kernel computed from unset bytes.
-  report_unset(operand, from);
+  report_unset(operand, fetch(operand, elements.data()));
   return elements;
+}
+
+std::optional<DeviceAddress> RoutineMemory::peek(const Operand& operand, std::span<std::byte> elements,
+                                                 std::span<bool> unset) {
+  const Pitched from = fetch(operand, elements.data());
+  const Extent extent = extent_of(operand);
+  std::optional<DeviceAddress> first;
+  for_each_run(from, packed_at(elements.data(), extent), extent,
+               [&](uint64_t offset, uint64_t packed, uint64_t size) {
+                 for (uint64_t at = 0;
+                      const auto gap = platform_.backend().first_unset(from.base + offset + at, size - at);) {
+                   if (!first) first = from.base + offset + at + *gap;
+                   const uint64_t element = (packed + at + *gap) / operand.element_bytes;
+                   unset[element] = true;
+                   at = (element + 1) * operand.element_bytes - packed;
+                 }
+               });
+  return first;
+}
+
+void RoutineMemory::spread_unset(const Operand& operand, std::span<const bool> unset, DeviceAddress source) {
+  locate(operand, "writes");
+  for_each_flagged_run(operand, unset, true, [&](uint64_t /*index*/, DeviceAddress begin, uint64_t bytes) {
+    if (begin != source) transfer({{begin}, {source}, {1}});
+    for (uint64_t done = 1; done < bytes; done *= 2)
+      transfer({{begin + done}, {begin}, {std::min(done, bytes - done)}});
+  });
+}
+
+void RoutineMemory::write_unflagged(const Operand& operand, std::span<const std::byte> elements,
+                                    std::span<const bool> unset) {
+  locate(operand, "writes");
+  for_each_flagged_run(operand, unset, false, [&](uint64_t index, DeviceAddress begin, uint64_t bytes) {
+    transfer({{begin}, packed_at(&elements[index * operand.element_bytes], {bytes}), {bytes}});
+  });
 }
 
 void RoutineMemory::write(const Operand& operand, std::span<const std::byte> elements) {

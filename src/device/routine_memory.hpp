@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "backend/request.hpp"
 
 namespace warpfuzz::device {
@@ -19,6 +20,7 @@ struct Operand {
   uint64_t rows = 1;
   uint64_t columns = 1;
   uint64_t pitch = 1;
+  bool names_shape = false;  ///< Findings add nothing to the name.
 };
 
 /// Device memory as a routine of a library sees it while it is computed. Each access is held to the rules for
@@ -31,7 +33,16 @@ class RoutineMemory {
 
   /// Gives the elements without the gaps between columns. It reports those that nothing wrote.
   std::vector<std::byte> read(const Operand& operand);
+  /// Reads as `read` does, but sets a flag for each element that has an unset byte and reports none. Returns
+  /// the first such byte.
+  std::optional<DeviceAddress> peek(const Operand& operand, std::span<std::byte> elements,
+                                    std::span<bool> unset);
   void write(const Operand& operand, std::span<const std::byte> elements);
+  /// Leaves the flagged elements unset, as if copied from the unset byte at `source`, and the others alone.
+  void spread_unset(const Operand& operand, std::span<const bool> unset, DeviceAddress source);
+  /// Writes only the elements that are not flagged.
+  void write_unflagged(const Operand& operand, std::span<const std::byte> elements,
+                       std::span<const bool> unset);
   /// The operands have one shape. Unset bytes stay unset, and are no finding.
   void copy(const Operand& to, const Operand& from);
   /// Checks the bounds of a result before room is made for computing it.
@@ -44,6 +55,7 @@ class RoutineMemory {
 
  private:
   Pitched locate(const Operand& operand, std::string_view verb);
+  Pitched fetch(const Operand& operand, std::byte* elements);
   void transfer(const CopyRequest& copy);
   void report_unset(const Operand& operand, const Pitched& side);
 

@@ -41,6 +41,7 @@ class RoutineMemory;
 /// A routine of a closed library, which the host computes in place of that library's kernels.
 struct Routine {
   std::function<void(RoutineMemory&)> compute;
+  bool is_librarys = true;  ///< Otherwise it only moves an operand of a framework's operator.
 };
 
 /// The record of an event, which notes when its stream gets there.

@@ -97,6 +97,8 @@ inline constexpr std::string_view kAllocatedRole = "allocated";
 inline constexpr std::string_view kFreedRole = "freed";
 /// This is the role of the host's launch of a kernel that holds no code of the user's.
 inline constexpr std::string_view kLaunchRole = "launch";
+/// This is the role of a script's launch of a kernel of the user's, which is no part of the mistake either.
+inline constexpr std::string_view kLaunchedRole = "launched";
 /// These are the roles of the only site of a `crash` that its label names: an exception, and a failed CUDA
 /// call.
 inline constexpr std::string_view kThrownRole = "thrown";
@@ -139,6 +141,11 @@ struct Finding {
   std::vector<std::string>
       arguments;  ///< These are the launch's, as text, where the emulator was running it.
 };
+
+/// Says whether a site only tells where memory or a launch came from.
+inline bool is_background(const Site& site) {
+  return site.role == kAllocatedRole || site.role == kFreedRole || site.role == kLaunchedRole;
+}
 
 /// Returns the innermost frame outside the CUDA toolkit's and the system's headers, else the innermost, else
 /// null.

@@ -25,6 +25,8 @@ constexpr std::array kLandmarks = {"cuda_device_runtime_api.h",    // The toolki
                                    "system/cuda/execution_policy.h",  // Thrust.
                                    "std/detail/__config",             // libcu++.
                                    "detail/__target_macros",          // Its folder nv.
+                                   "backends/nvidia/driver.py",       // Triton.
+                                   "ATen/ATen.h",                     // PyTorch's headers.
                                    "bits/stl_algobase.h",             // libstdc++.
                                    "__config_site"};                  // libc++.
 

@@ -16,7 +16,7 @@ namespace {
 std::set<std::string> places_of(const Finding& finding) {
   std::set<std::string> places;
   for (const Site& site : finding.sites) {
-    if (site.stack.empty() || site.role == kAllocatedRole || site.role == kFreedRole) continue;
+    if (site.stack.empty() || is_background(site)) continue;
     std::string place;
     for (const SourceFrame* frame : call_path_of(site)) {
       place += frame->line != 0 ? fmt::format("{}:{} ", frame->file, frame->line)

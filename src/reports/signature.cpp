@@ -75,7 +75,7 @@ bool passes_through(const Site& site, const std::string& kernel) {
 /// allocation was overrun, which use of a bad value came first.
 bool tells_bugs_apart(const Finding& finding, size_t index) {
   const Site& site = finding.sites[index];
-  if (site.role == kAllocatedRole || site.role == kFreedRole) return false;
+  if (is_background(site)) return false;
   if (site.role == kLaunchRole) return true;
   switch (finding.kind) {
     case FindingKind::DataRace: return true;

@@ -124,6 +124,12 @@ class Emulator final : public Backend {
     return size == 0 ? std::nullopt : object(from, size).first_unset(in_pool(from), size);
   }
 
+  DeviceAddress source_of_unset(DeviceAddress byte) override {
+    const Page* page = object(byte, 1).existing_page(in_pool(byte));
+    const bool was_brought = page != nullptr && page->brought.any(byte % kPageBytes, 1);
+    return was_brought && page->brought_from != 0 ? page->brought_from : byte;
+  }
+
   std::optional<LastStore> last_store(std::span<const std::byte> element) override {
     return hooks::last_store(machine_, element);
   }

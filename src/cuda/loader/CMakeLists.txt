@@ -15,7 +15,7 @@ function(warpfuzz_add_stand_in target file_name version_script)
 endfunction()
 
 warpfuzz_add_stand_in(warpfuzz_redirect libwarpfuzz-redirect.so "{ global: la_*; local: *; };" redirect.cpp
-  elf_file.cpp follow_exec.cpp rebind_runtimes.cpp static_runtime.cpp watch_nvrtc.cpp)
+  elf_file.cpp follow_exec.cpp rebind_runtimes.cpp start_python.cpp static_runtime.cpp watch_nvrtc.cpp)
 target_include_directories(warpfuzz_redirect PRIVATE "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(warpfuzz_redirect PRIVATE PkgConfig::elf ${CMAKE_DL_LIBS})
 # Binding a symbol at its first call takes more stack than a child may have before its exec.

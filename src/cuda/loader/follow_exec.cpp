@@ -137,4 +137,7 @@ void follow_children() {
 }  // namespace
 }  // namespace warpfuzz::run
 
-extern "C" void la_preinit(uintptr_t* /*cookie*/) { warpfuzz::run::follow_children(); }
+extern "C" void la_preinit(uintptr_t* /*cookie*/) {
+  warpfuzz::run::follow_children();
+  warpfuzz::run::prepare_python();
+}

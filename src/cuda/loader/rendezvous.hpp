@@ -12,6 +12,9 @@ namespace warpfuzz::run {
 
 /// It names the run's folder. Scripts and test runners close the descriptors that they inherit.
 inline constexpr const char* kFolderVariable = "WARPFUZZ_RUN_FOLDER";
+/// It names the file whose properties a Python process serves. Such a process has a supervisor of its own,
+/// and so joins no run.
+inline constexpr const char* kPropertyFileVariable = "WARPFUZZ_PROPERTY_FILE";
 inline constexpr const char* kStateFile = "/state";
 inline constexpr size_t kMaxAlarmBytes = 1024;
 

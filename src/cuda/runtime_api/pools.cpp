@@ -166,6 +166,26 @@ cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t handle, cudaMemPoolAttr attrib
   });
 }
 
+cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute, void* value) {
+  return device_call(__func__, [&](Context& context) {
+    context.require_device(device);
+    require(attribute >= cudaGraphMemAttrUsedMemCurrent && attribute <= cudaGraphMemAttrReservedMemHigh);
+    const bool is_most =
+        attribute == cudaGraphMemAttrUsedMemHigh || attribute == cudaGraphMemAttrReservedMemHigh;
+    required(static_cast<uint64_t*>(value)) =
+        is_most ? context.graph_memory.most_held_bytes(device) : context.graph_memory.held_bytes(device);
+  });
+}
+
+cudaError_t cudaDeviceSetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute, void* value) {
+  return device_call(__func__, [&](Context& context) {
+    context.require_device(device);
+    require(attribute == cudaGraphMemAttrUsedMemHigh || attribute == cudaGraphMemAttrReservedMemHigh);
+    require(required(static_cast<uint64_t*>(value)) == 0);
+    context.graph_memory.most_held_bytes(device) = context.graph_memory.held_bytes(device);
+  });
+}
+
 }  // extern "C"
 
 }  // namespace warpfuzz::runtime_api

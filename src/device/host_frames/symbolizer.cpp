@@ -11,6 +11,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "device/host_frames/script.hpp"
 #include "device/modules/registry.hpp"
 #include "model/function_names.hpp"
 #include "support/installation.hpp"
@@ -90,9 +91,11 @@ bool is_system_or_stand_in(Dwfl_Module* module) {
   const std::string_view path =
       dwfl_module_info(module, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
   const std::string_view file = path.substr(path.rfind('/') + 1);
-  constexpr std::array<std::string_view, 7> kPrefixes = {
-      "libc.so", "libcuda.so", "libstdc++.so", "libgcc_s.so", "ld-linux", "libcudart.so", "libwarpfuzz-"};
-  return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return file.starts_with(prefix); });
+  constexpr std::array<std::string_view, 8> kPrefixes = {"libc.so",      "libcuda.so",  "libstdc++.so",
+                                                         "libgcc_s.so",  "libffi",      "ld-linux",
+                                                         "libcudart.so", "libwarpfuzz-"};
+  return is_framework_file(path) ||
+         std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return file.starts_with(prefix); });
 }
 
 class Symbolizer {
@@ -172,6 +175,10 @@ bool is_driver_function(const SourceFrame& frame) {
 std::vector<SourceFrame> users_frames(Symbolizer& symbolizer, const Site& site, std::string_view kernel) {
   std::vector<SourceFrame> stack;
   for (const uintptr_t address : site.host_addresses) {
+    if (const SourceFrame* frame = script_frame(address)) {
+      stack.push_back(*frame);
+      continue;
+    }
     const std::vector<SourceFrame>& frames = symbolizer.frames_at(address);
     // What the compiler inlined into warpfuzz's functions is warpfuzz's too.
     if (!frames.empty() && is_warpfuzz(frames.back())) {

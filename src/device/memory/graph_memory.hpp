@@ -25,8 +25,13 @@ class GraphMemory {
   std::shared_ptr<GraphAllocation> allocate(uint64_t size, int device, AccessMask access, const Call& call);
   /// Null unless a graph refers to the allocation at `base`.
   std::shared_ptr<GraphAllocation> find(DeviceAddress base) const;
+  /// The bytes that graphs hold on a device, and the most that they have held since that was last reset.
+  uint64_t held_bytes(int device) const { return held_bytes_.at(device); }
+  uint64_t& most_held_bytes(int device) { return most_held_bytes_.at(device); }
 
  private:
+  std::array<uint64_t, kMaxDevices> held_bytes_ = {};
+  std::array<uint64_t, kMaxDevices> most_held_bytes_ = {};
   Platform& platform_;
   std::unordered_map<DeviceAddress, std::weak_ptr<GraphAllocation>> held_;
 };

@@ -5,15 +5,27 @@
 #include <algorithm>
 #include <bit>
 
+#include <fcntl.h>
 #include "device/control.hpp"
 
 namespace warpfuzz {
+namespace {
+
+/// The auditor answers to the driver's own name with the stand-in, but lets a descriptor's name through.
+std::string driver_file_for(const SharedState& shared) {
+  if (!shared.is_interpreter) return gpu::kDriverFile;
+  return "/proc/self/fd/" +
+         std::to_string(open(shared.settings.gpu->driver_path.data(), O_RDONLY | O_CLOEXEC));
+}
+
+}  // namespace
 
 std::optional<gpu::Options> GpuWorker::options(std::function<void(const Finding&)> send) const {
   if (!shared_.settings.gpu) return std::nullopt;
   SharedState& shared = shared_;
   return gpu::Options{
       .settings = shared.settings.gpu->settings,
+      .driver_file = driver_file_for(shared),
       .on_hang =
           [&shared, send = std::move(send)](const Finding& finding) {
             send(finding);

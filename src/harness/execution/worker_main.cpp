@@ -68,10 +68,12 @@ void serve(const Property& target, const DeviceModel& device, SharedState& share
 
 }  // namespace
 
-void serve_if_worker(const std::vector<std::string>& arguments) {
+void serve_if_worker(const std::vector<std::string>& arguments,
+                     const std::function<void(SharedState&)>& on_start) {
   if (arguments.size() != 5 || arguments[1] != kWorkerArgument) return;
   SharedState& shared = attach(arguments[4]);
-  record_crashes_in(shared.crash);
+  record_crashes_in(shared.crash, !shared.is_interpreter);
+  if (on_start) on_start(shared);
   serve(target_named(arguments[2]), model_or_variant_named(arguments[3]), shared);
   _exit(0);
 }

@@ -13,9 +13,11 @@
 #include <thread>
 
 #include "device/control.hpp"
+#include "device/host_frames/script.hpp"
 #include "device/modules/registry.hpp"
 #include "device/modules/unlaunched_kernels.hpp"
 #include "harness/run/crash_watch.hpp"
+#include "harness/run/running_test.hpp"
 #include "model/function_names.hpp"
 #include "support/strings.hpp"
 
@@ -49,23 +51,35 @@ void share_device_failure() {
   if (summary.abandoned_a_launch) shared().cut_short = true;
 }
 
+/// A test runner goes on with its next test.
+void give_up(const std::string& message) {
+  if (RunningTest* test = RunningTest::current()) return test->add_refusal(message);
+  refuse(message);
+}
+
 void on_finding(Finding finding) {
   if (finding.unproven && finding.host_side) {
     const SourceFrame* frame = blamed_frame(finding.sites.front());
     const SourceFrame& kernel = finding.sites.back().stack.front();
     const SourceFrame& place = frame != nullptr && frame->line != 0 ? *frame : kernel;
-    refuse(fmt::format(
+    return give_up(fmt::format(
         "{}:{}: {}, and is not provably stuck; if it only needs longer, raise --instruction-budget",
         place.file, place.line, finding.message));
   }
   if (finding.unproven) {
-    refuse(
+    return give_up(
         fmt::format("kernel {} has not ended after {} warp instructions, and is not provably stuck; if it "
                     "only needs longer, raise --instruction-budget",
                     finding.kernel, shared().settings.launches.instruction_budget));
   }
   share_device_failure();
+  if (RunningTest* test = RunningTest::current()) return test->add_finding(std::move(finding));
   agent->run.send(EventKind::Finding, std::move(finding));
+}
+
+void on_tolerated(Finding finding) {
+  if (RunningTest* test = RunningTest::current()) test->add_tolerated(finding);
+  agent->run.send(EventKind::Tolerated, std::move(finding));
 }
 
 bool is_selected(const KernelInfo& kernel) {
@@ -104,7 +118,7 @@ void on_routine() {
   ++shared().library_calls;
   if (shared().has_kernels) return;
   for (const device::FatBinary* binary : device::registry().binaries()) {
-    if (!binary->kernels.empty()) shared().has_kernels = true;
+    if (!binary->kernels.empty() && !device::is_in_framework(binary->wrapper)) shared().has_kernels = true;
   }
 }
 
@@ -122,8 +136,9 @@ void on_progress(uint64_t finished, uint64_t blocks) {
 
 /// No CUDA call can succeed any more, so a program that ignores errors might loop for ever.
 void end_soon() {
+  shared().cut_short = true;
+  if (RunningTest::current() != nullptr) return;
   [[maybe_unused]] static const bool kIsEnding = [] {
-    shared().cut_short = true;
     std::thread([] {
       sigset_t all;
       sigfillset(&all);
@@ -140,7 +155,7 @@ void end_soon() {
 }
 
 void name_unlaunched_kernels(const device::FatBinary& binary) {
-  if (!agent->run.is_watched()) return;
+  if (!agent->run.is_watched() || device::is_in_framework(binary.wrapper)) return;
   const std::lock_guard lock(agent->mutex);
   send_lines(agent->run.folder(),
              device::unlaunched_kernels(binary, device::configured_model().architecture(), agent->launched));
@@ -173,7 +188,9 @@ void use_gpu(const GpuUse& use, device::Options& options) {
     on_device_work(running);
   };
   options.on_unload = nullptr;
-  options.on_memory_cap = [] { refuse("the GPU has too little free memory for the program and its guards"); };
+  options.on_memory_cap = [] {
+    give_up("the GPU has too little free memory for the program and its guards");
+  };
 }
 
 BackendOptions backend_options(const Settings& settings) {
@@ -184,7 +201,7 @@ BackendOptions backend_options(const Settings& settings) {
           .memory_cap = settings.memory_cap,
           .on_finding = on_finding,
           .accepts = [](const Finding& fault) { return agent->run.accepts(fault); },
-          .on_tolerated = [](Finding finding) { agent->run.send(EventKind::Tolerated, std::move(finding)); },
+          .on_tolerated = on_tolerated,
           .on_progress = on_progress,
           // As on a GPU, output that no synchronisation has fetched is lost at exit.
           .on_printf =
@@ -197,7 +214,7 @@ BackendOptions backend_options(const Settings& settings) {
 
 device::Options core_options(const Settings& settings) {
   device::Options options = {.backend = backend_options(settings),
-                             .on_refusal = refuse,
+                             .on_refusal = give_up,
                              .on_device_work = on_device_work,
                              .on_launch = on_launch,
                              .on_code = on_code,
@@ -210,7 +227,7 @@ device::Options core_options(const Settings& settings) {
     ++shared().cuda_processes;
   };
   options.on_memory_cap = [] {
-    refuse(fmt::format(
+    give_up(fmt::format(
         "the program's device memory and the checkers' state need more than {} MiB; raise --memory-cap",
         shared().settings.memory_cap >> 20));
   };
@@ -236,6 +253,8 @@ device::Options core_options(const Settings& settings) {
 }
 
 }  // namespace
+
+Membership* membership_of_run() { return agent == nullptr ? nullptr : &agent->run; }
 
 void refuse(const std::string& message) {
   if (agent == nullptr) {

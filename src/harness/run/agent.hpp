@@ -6,7 +6,12 @@
 /// libraries are loaded, and passes on findings, refusals and crashes.
 namespace warpfuzz::run {
 
+class Membership;
+
 /// Ends the process, and makes `run` end with status 2.
 [[noreturn]] void refuse(const std::string& message);
+
+/// Returns null outside a run.
+Membership* membership_of_run();
 
 }  // namespace warpfuzz::run

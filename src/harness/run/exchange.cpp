@@ -69,7 +69,7 @@ Exchange::Exchange(const Settings& settings) {
 void Exchange::open_channels(const Settings& settings) {
   const std::string link = real_driver_in(folder_);
   if (settings.gpu &&
-      symlink(std::filesystem::absolute(settings.driver_path.data()).c_str(), link.c_str()) != 0)
+      symlink(std::filesystem::absolute(settings.gpu->driver_path.data()).c_str(), link.c_str()) != 0)
     fail(link, errno);
   const std::string path = state_path(folder_);
   state_file_ = open(path.c_str(), O_RDWR | O_CLOEXEC | O_CREAT, 0600);

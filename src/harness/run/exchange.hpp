@@ -30,7 +30,8 @@ struct Settings {
   std::array<char, 4096> kernel_globs{};  ///< Each line is a glob. With none, every kernel is checked.
   bool may_accept = false;  ///< There are suppressions or a baseline, so a fault is worth a question.
   std::optional<GpuUse> gpu;
-  std::array<char, PATH_MAX> driver_path{};  ///< With `gpu`, this is the path of NVIDIA's driver.
+  /// These are the options that a `check` within the run should have too, as a shell would take them.
+  std::array<char, size_t{4} * PATH_MAX> common_options{};
 };
 
 /// `Member` is a process that has called CUDA. It gives up its place when it ends in good order, so a place
@@ -55,16 +56,21 @@ struct SharedState {
   std::atomic<uint64_t> launches = 0;
   std::atomic<uint64_t> unchecked_launches = 0;
   std::atomic<uint64_t> library_calls = 0;
-  std::atomic<bool> has_kernels = false;    ///< A process that called a library has kernels of its own.
-  std::atomic<uint64_t> matched_globs = 0;  ///< This holds a bit for each of `kernel_globs`.
-  std::atomic<uint64_t> sent_events = 0;    ///< It counts those that could not be written too.
-  std::atomic<bool> device_failed = false;  ///< In some process, a finding explains what the host did next.
-  std::atomic<bool> cut_short = false;      ///< A fault ended a kernel or a process.
+  std::atomic<uint64_t> operator_calls = 0;  ///< A framework's operators, which the host has computed.
+  std::atomic<bool> judges_tests = false;    ///< A test runner tells which test has failed, and why.
+  std::atomic<bool> has_kernels = false;     ///< A process that called a library has kernels of its own.
+  std::atomic<uint64_t> matched_globs = 0;   ///< This holds a bit for each of `kernel_globs`.
+  std::atomic<uint64_t> sent_events = 0;     ///< It counts those that could not be written too.
+  std::atomic<bool> device_failed = false;   ///< In some process, a finding explains what the host did next.
+  std::atomic<bool> cut_short = false;       ///< A fault ended a kernel or a process.
   std::array<Member, 1024> members;
 };
 
 enum class EventKind : char {
   Finding = 'F',
+  TestFinding = 'G',  ///< A test runner prints this finding.
+  /// A `check` within the run has reported and recorded it. Its JSON travels as the message of a finding.
+  PropertyFinding = 'P',
   Refusal = 'R',  ///< It travels as the message of a finding.
   /// A member asks whether the user has accepted this fault, and waits for the answer.
   Question = 'Q',

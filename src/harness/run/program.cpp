@@ -1,6 +1,5 @@
 #include "harness/run/program.hpp"
 
-#include <fmt/core.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,28 +8,11 @@
 
 #include "cuda/loader/rendezvous.hpp"
 #include "harness/session/interrupt.hpp"
-#include "support/errors.hpp"
-#include "support/installation.hpp"
+#include "harness/workers/audited.hpp"
 #include "support/process_status.hpp"
 
 namespace warpfuzz::run {
 namespace {
-
-/// The loader skips a longer entry of LD_AUDIT without a word.
-constexpr size_t kMaxAuditorPath = 254;
-
-std::string auditor_path() {
-  const std::filesystem::path home = home_with(WARPFUZZ_AUDITOR);
-  if (home.empty())
-    throw Refusal("this program cannot find " WARPFUZZ_AUDITOR
-                  "; use 'run' of the installed warpfuzz, or build this one again");
-  const std::filesystem::path path = home / WARPFUZZ_AUDITOR;
-  if (path.string().size() > kMaxAuditorPath || path.string().find(':') != std::string::npos) {
-    throw Refusal(fmt::format(
-        "the dynamic loader cannot use {}; move warpfuzz to a shorter path with no colon", path.string()));
-  }
-  return path;
-}
 
 sigset_t awaited_signals() {
   sigset_t signals;
@@ -56,13 +38,6 @@ size_t kill_children() {
   return killed;
 }
 
-std::map<std::string, std::string> variables_for(const std::string& exchange_folder) {
-  const std::string auditor = auditor_path();
-  const std::string others = environment_variable("LD_AUDIT");
-  return {{"LD_AUDIT", others.empty() || others == auditor ? auditor : auditor + ":" + others},
-          {kFolderVariable, exchange_folder}};
-}
-
 }  // namespace
 
 Program::AwaitedSignals::AwaitedSignals() {
@@ -78,7 +53,7 @@ Program::AwaitedSignals::~AwaitedSignals() { sigprocmask(SIG_SETMASK, &earlier_m
 Program::Program(const std::vector<std::string>& command, const std::string& exchange_folder)
     : child_({.file = command.front(),
               .arguments = command,
-              .variables = variables_for(exchange_folder),
+              .variables = {auditor_variable(), {kFolderVariable, exchange_folder}},
               .blocked_signals = signals_.earlier_mask}) {}
 
 void Program::wait_briefly() {

@@ -11,6 +11,7 @@
 #include "harness/run/crash.hpp"
 #include "harness/run/program.hpp"
 #include "harness/session/console.hpp"
+#include "reports/output/json.hpp"
 #include "reports/output/text.hpp"
 #include "support/strings.hpp"
 
@@ -112,9 +113,12 @@ class Supervisor {
 
   void take_events() {
     std::vector<Finding> findings;
+    std::vector<Finding> of_tests;
     for (Event& event : exchange_.take_events()) {
       switch (event.kind) {
         case EventKind::Finding: findings.push_back(std::move(event.finding)); break;
+        case EventKind::TestFinding: of_tests.push_back(std::move(event.finding)); break;
+        case EventKind::PropertyFinding: adopt(reported_finding_from_json(event.finding.message)); break;
         case EventKind::Refusal: add_refusal(event.finding.message); break;
         case EventKind::Question: answer(event); break;
         case EventKind::Tolerated: take_tolerated(std::move(event.finding)); break;
@@ -123,6 +127,11 @@ class Supervisor {
       }
     }
     report(findings);
+    report(of_tests, false);
+  }
+
+  void adopt(ReportedFinding reported) {
+    if (ReportedFinding* entry = log_.add(reported.finding, reported.target)) *entry = std::move(reported);
   }
 
   void take_tolerated(Finding finding) {
@@ -133,7 +142,7 @@ class Supervisor {
   /// Unset bytes in a program's results are the likeliest cause of a failure that nothing else explains.
   void blame_unset_downloads() {
     if (outcome_.program_status == 0 || !outcome_.findings.empty() || !outcome_.refusals.empty() ||
-        outcome_.interrupted)
+        outcome_.interrupted || exchange_.state().judges_tests)
       return;
     for (Finding& finding : unset_downloads_) {
       finding.message += fmt::format(", and the program then ended with status {}", outcome_.program_status);
@@ -154,7 +163,7 @@ class Supervisor {
   }
 
   /// They are logged together before any is printed, since some may be races of one missing barrier.
-  void report(const std::vector<Finding>& findings) {
+  void report(const std::vector<Finding>& findings, bool prints = true) {
     for (const Finding& finding : findings) log_.accepts(finding);
     std::vector<ReportedFinding*> entries;
     for (const Finding& finding : findings) {
@@ -162,15 +171,16 @@ class Supervisor {
       if (job_.settings.checks.has(finding.kind)) entries.push_back(log_.add(finding));
     }
     for (ReportedFinding* entry : entries) {
-      if (entry != nullptr) publish(*entry);
+      if (entry != nullptr) publish(*entry, prints);
     }
   }
 
-  void publish(ReportedFinding& entry) {
+  void publish(ReportedFinding& entry, bool prints) {
     entry.device = job_.settings.device.data();
     if (job_.settings.gpu) entry.gpu = job_.settings.gpu->card_name.data();
     entry.replay_command = job_.replay_command;
     records_.add_finding(entry);
+    if (!prints) return;
     std::fputs(
         fmt::format("\n{}\n", finding_to_text(entry, log_.sources(), wants_colour(STDERR_FILENO))).c_str(),
         stderr);
@@ -192,6 +202,7 @@ class Supervisor {
     outcome_.launches = state.launches;
     outcome_.unchecked_launches = state.unchecked_launches;
     outcome_.library_calls = state.library_calls;
+    outcome_.operator_calls = state.operator_calls;
     outcome_.lines = exchange_.lines();
     outcome_.cuda_processes = state.cuda_processes;
     outcome_.interrupted = program_.was_interrupted();

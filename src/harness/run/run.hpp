@@ -26,6 +26,7 @@ struct Outcome {
   uint64_t launches = 0;
   uint64_t unchecked_launches = 0;
   uint64_t library_calls = 0;
+  uint64_t operator_calls = 0;
   uint64_t cuda_processes = 0;
   uint64_t death_tests = 0;
   LineCoverage lines;

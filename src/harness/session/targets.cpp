@@ -73,6 +73,8 @@ bool detail::run_block(void (*block)()) noexcept {
   return true;
 }
 
+void clear_targets() { registry().clear(); }
+
 bool is_planted(const Property& target) { return target.name.find('+') != std::string::npos; }
 
 Targets all_targets() {

@@ -13,6 +13,9 @@ using Targets = std::vector<const Property*>;
 /// an unknown device model.
 Targets all_targets();
 
+/// Forgets the targets that the program was built with.
+void clear_targets();
+
 bool is_planted(const Property& target);
 
 /// Throws a `Refusal` if there is none of that name.

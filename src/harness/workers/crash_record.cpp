@@ -112,8 +112,8 @@ void on_exit_call(int status, void* /*argument*/) {
 
 }  // namespace
 
-void record_crashes_in(CrashRecord& record) {
-  handler_state = new HandlerState{&record, getpid(), loaded_modules()};
+void record_crashes_in(CrashRecord& record, bool with_stack) {
+  handler_state = new HandlerState{&record, getpid(), with_stack ? loaded_modules() : std::vector<Module>()};
   // The first call loads the unwinder, which a handler must not do.
   void* address = nullptr;
   backtrace(&address, 1);

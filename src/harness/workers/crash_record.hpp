@@ -31,8 +31,8 @@ struct CrashRecord {
 };
 
 /// From now on this process fills in `record` when it gets a fatal signal or calls `exit`. Handlers that were
-/// there before, such as a sanitizer's, still run.
-void record_crashes_in(CrashRecord& record);
+/// there before, such as a sanitizer's, still run. Only the supervisor's own program can have `with_stack`.
+void record_crashes_in(CrashRecord& record, bool with_stack = true);
 
 /// `exit` then ends the process before any handler registered so far has run.
 void record_exit_calls();

@@ -10,7 +10,6 @@
 #include <cstring>
 #include <new>
 
-#include "harness/workers/sanitizers.hpp"
 #include "support/errors.hpp"
 
 namespace warpfuzz {
@@ -43,7 +42,7 @@ Descriptor::Descriptor(int descriptor) {
 
 Descriptor::~Descriptor() { close(descriptor_); }
 
-WorkerProcess::WorkerProcess(std::vector<std::string> arguments) {
+WorkerProcess::WorkerProcess(ChildCommand command) {
   std::array<int, 2> ends{};
   require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0);
   socket_.emplace(ends[0]);
@@ -61,15 +60,13 @@ WorkerProcess::WorkerProcess(std::vector<std::string> arguments) {
   shared_.reset(new (memory) SharedState);
 
   const Descriptor no_input(open("/dev/null", O_RDONLY | O_CLOEXEC));
-  child_.emplace(ChildCommand{.file = "/proc/self/exe",
-                              .arguments = std::move(arguments),
-                              .variables = sanitizer_options(),
-                              .descriptors = {{STDIN_FILENO, no_input.get()},
-                                              {STDOUT_FILENO, their_output.get()},
-                                              {STDERR_FILENO, their_output.get()},
-                                              {kChannelDescriptor, their_socket.get()},
-                                              {kSharedStateDescriptor, file.get()}},
-                              .blocked_signals = supervisors_signals()});
+  command.descriptors = {{STDIN_FILENO, no_input.get()},
+                         {STDOUT_FILENO, their_output.get()},
+                         {STDERR_FILENO, their_output.get()},
+                         {kChannelDescriptor, their_socket.get()},
+                         {kSharedStateDescriptor, file.get()}};
+  command.blocked_signals = supervisors_signals();
+  child_.emplace(std::move(command));
 }
 
 void WorkerProcess::Unmap::operator()(SharedState* state) const { munmap(state, sizeof(SharedState)); }

@@ -24,11 +24,11 @@ class Descriptor {
   int descriptor_;
 };
 
-/// A worker's process is this program, started again with a socket, a pipe for its output, and shared memory.
+/// A worker's process has a socket, a pipe for its output, and shared memory.
 class WorkerProcess {
  public:
-  /// `arguments` start with the program's name. Throws a `Refusal` if the system has no room for a worker.
-  explicit WorkerProcess(std::vector<std::string> arguments);
+  /// Throws a `Refusal` if the system has no room for a worker.
+  explicit WorkerProcess(ChildCommand command);
 
   ChildProcess& child() { return *child_; }
   int socket() const { return socket_->get(); }

@@ -81,6 +81,7 @@ struct CaseReport {
 /// members belong to whichever side's turn it is.
 struct SharedState {
   ExecutionSettings settings;
+  bool is_interpreter = false;  ///< The worker is Python under the auditor, and not the supervisor's program.
   CaseRequest request;
   FuzzRequest fuzz;
   CaseReport report;
@@ -89,6 +90,8 @@ struct SharedState {
 
   std::atomic<uint64_t> cases_begun = 0;
   std::atomic<bool> on_device = false;
+  /// A Python worker is importing or compiling, which counts against no limit of the case.
+  std::atomic<bool> is_compiling = false;
   std::atomic<bool> large_case = false;
   std::atomic<bool> fresh_case = false;
   std::atomic<bool> report_next_case = false;

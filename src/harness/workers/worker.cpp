@@ -12,6 +12,7 @@
 #include "device/stack_overflow.hpp"
 #include "harness/session/interrupt.hpp"
 #include "harness/workers/gpu_rules.hpp"
+#include "harness/workers/python_workers.hpp"
 #include "harness/workers/sanitizers.hpp"
 #include "model/signal_finding.hpp"
 #include "reports/output/json.hpp"
@@ -53,14 +54,23 @@ Finding timeout_finding(const CrashRecord& record, double seconds) {
           .host_side = true};
 }
 
+ChildCommand worker_command(const std::string& program, const std::string& target,
+                            const std::string& device) {
+  std::vector<std::string> arguments = {program, std::string(kWorkerArgument), target, device,
+                                        std::to_string(getpid())};
+  if (const std::string* file = python_file_of(target)) return python_worker_command(*file, arguments);
+  return {.file = "/proc/self/exe", .arguments = std::move(arguments), .variables = sanitizer_options()};
+}
+
 }  // namespace
 
 Worker::Worker(const std::string& program, const std::string& target, const std::string& device,
                const ExecutionSettings& settings)
-    : process_({program, std::string(kWorkerArgument), target, device, std::to_string(getpid())}),
+    : process_(worker_command(program, target, device)),
       channel_(process_.socket()),
       clock_(process_.child().id()) {
   shared().settings = settings_for_worker(settings, target);
+  shared().is_interpreter = python_file_of(target) != nullptr;
 }
 
 Outcome Worker::run(const Script& script, const CaseRequest& request, const Supervision& supervision) {
@@ -150,6 +160,10 @@ void Worker::supervise(const Supervision& supervision) {
   since_tick_.restart();
   const SharedState& state = shared();
   const uint64_t current = state.cases_begun;
+  if (state.is_compiling && stop_ == Stop::None) {
+    clock_.restart();
+    return supervision.on_tick();
+  }
   const bool is_long_case = current == timed_case_;
   if (!is_long_case) {
     timed_case_ = current;

@@ -94,8 +94,10 @@ std::string replay_command_of(const Bug& bug, const std::string& program) {
     return fmt::format("(cd {} && {})", shell_quote(record.working_folder), reported.replay_command);
   }
   std::vector<std::string> options = record.replay_options;
-  for (size_t i = 1; folder_is_here && i < options.size(); ++i) {
-    if (options[i - 1] == "--suppressions" || options[i - 1] == "--baseline")
+  for (size_t i = 0; folder_is_here && i < options.size(); ++i) {
+    const bool follows_option =
+        i > 0 && (options[i - 1] == "--suppressions" || options[i - 1] == "--baseline");
+    if (follows_option || options[i].ends_with(".py"))
       options[i] = short_path(fs::path(record.working_folder) / options[i]);
   }
   return replay_command(program_of(record, program), reported.case_path, options);

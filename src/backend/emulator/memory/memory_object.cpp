@@ -151,7 +151,8 @@ void MemoryObject::copy_from(MemoryObject& source, uint64_t to, uint64_t from, u
   for_each_piece(to, size, [&](uint64_t to_piece, uint32_t to_size) {
     for_each_piece(from + (to_piece - to), to_size, [&](uint64_t from_at, uint32_t piece) {
       const uint64_t to_at = to + (from_at - from);
-      if (untouched(source, from_at) && untouched(*this, to_at)) return;
+      // A small copy is made anyway, so that a finding can name where its bytes came from.
+      if (size >= kLeastLazyFill && untouched(source, from_at) && untouched(*this, to_at)) return;
       copy_between(*meter_, page_at(to_at), offset_in_page(to_at), source.page_at(from_at),
                    offset_in_page(from_at), piece);
     });

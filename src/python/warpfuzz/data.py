@@ -1,0 +1,146 @@
+"""The draws of tensors and arrays."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy
+
+from . import _native, arrays
+from ._calls import Call, argument_text
+from .draws import Draws, require_range
+from .layouts import Kind, draw_layout
+
+Shape = int | Sequence[int]
+
+# Offsets may pass 2^32. Only the elements cost memory, and not the gaps between them.
+_MAX_TENSOR_EXTENT = 2**32 + 2**28
+# An array's gaps are copied with it.
+_MAX_ARRAY_EXTENT = 2**16
+# Products and sums of such values neither overflow nor vanish, even in half precision.
+_LIMIT = 8.0
+_SMALLEST = 2.0**-6
+
+# For each type that the engine draws: the bits of its significand, and a NumPy type of its size.
+_FLOATS = {"float64": (53, "f8"), "float32": (24, "f4"), "float16": (11, "f2"), "bfloat16": (8, "i2")}
+
+
+def _as_tuple(shape: Shape) -> tuple[int, ...]:
+    return (int(shape),) if isinstance(shape, int | numpy.integer) else tuple(map(int, shape))
+
+
+def _draw_values(label: str, count: int, type_name: str, low: Any, high: Any, special: bool) -> Any:
+    if type_name in _FLOATS:
+        high = _LIMIT if high is None else high
+        if low not in (None, 0, -high):
+            raise _native.refuse(f"the floats of '{label}' can start at 0 or at -high, not at {low}; add to them instead")
+        digits, storage = _FLOATS[type_name]
+        values = numpy.empty(count, storage)
+        smallest = 0 if special else min(_SMALLEST, high * _SMALLEST)
+        _native.floats(label, count, digits, smallest, high, low != 0, special, values.ctypes.data)
+        return values
+    if type_name != "bool" and not type_name.startswith(("int", "uint")):
+        raise _native.refuse(f"'{label}' cannot be drawn as {type_name}")
+    least, most = (0, 1) if type_name == "bool" else (numpy.iinfo(type_name).min, numpy.iinfo(type_name).max)
+    low, high = least if low is None else low, min(most, 2**63 - 1) if high is None else high
+    require_range(label, low, high)
+    if low < least or high > most:
+        raise _native.refuse(f"'{label}' cannot hold [{low}, {high}] as {type_name}")
+    values = numpy.empty(count, numpy.int64)
+    _native.integers(label, count, low, high, values.ctypes.data)
+    return values.astype(type_name)
+
+
+def _note_layout(label: str, value: Any, offset: int) -> None:
+    if _native.describing():
+        _native.note(f"{label} is {argument_text(value)}" + (f", at offset {offset}" if offset else ""))
+
+
+class DataDraws(Draws):
+    """Bulk data is a pattern, a seed and a few odd elements, so it shrinks in few steps whatever its size."""
+
+    def tensor(
+        self,
+        label: str,
+        shape: Shape,
+        dtype: Any = None,
+        *,
+        low: float | None = None,
+        high: float | None = None,
+        special: bool = False,
+        layout: Kind = "contiguous",
+        max_extent: int = _MAX_TENSOR_EXTENT,
+    ) -> Any:
+        """Draws a CUDA tensor of PyTorch's, of float32 by default.
+
+        Floats lie within 8 of zero and integers anywhere in their type, unless `low` and `high` say otherwise.
+        `special` adds NaN, infinities and tiny values. The layout "rows" is a view with an offset and a
+        stride between its rows, and "any" may also be permuted and stepped. Nothing has written a view's gaps.
+        """
+        import torch
+
+        dtype, shape = dtype or torch.float32, _as_tuple(shape)
+        name = str(dtype).removeprefix("torch.")
+        if name.startswith("float8"):
+            name, high = "float16", min(_LIMIT if high is None else high, torch.finfo(dtype).max)
+        values = torch.from_numpy(_draw_values(label, math.prod(shape), name, low, high, special))
+        values = values.view(getattr(torch, name)).to(dtype) if values.numel() else torch.empty(0, dtype=dtype)
+        return self._upload(label, values.view(shape), layout, max_extent)
+
+    def indices(self, label: str, shape: Shape, bound: int, dtype: Any = None, *, unique: bool = False) -> Any:
+        """Draws a CUDA tensor of indices below `bound`, of int64 by default. With `unique`, none repeats."""
+        import torch
+
+        dtype, shape = dtype or torch.int64, _as_tuple(shape)
+        if not unique:
+            return self.tensor(label, shape, dtype, low=0, high=bound - 1)
+        count = math.prod(shape)
+        if count > bound:
+            raise _native.refuse(f"'{label}' cannot have {count} different indices below {bound}")
+        # These are the first steps of a Fisher-Yates shuffle, so the simplest draw gives 0, 1, 2 and so on.
+        moved: dict[int, int] = {}
+        _native.enter_span(label, True)
+        jumps = _draw_values("jumps", count, "int64", 0, max(bound - 1, 0), False).tolist()
+        _native.leave_span()
+        for i, jump in enumerate(jumps):
+            j = i + jump % (bound - i)
+            moved[i], moved[j] = moved.get(j, j), moved.get(i, i)
+        values = [moved[i] for i in range(count)]
+        if _native.describing():
+            self.note(f"{label} = {numpy.array2string(numpy.array(values), separator=', ', threshold=16)}")
+        return self._upload(label, torch.tensor(values, dtype=dtype, device="cpu").view(shape), "contiguous", 0)
+
+    def array(
+        self,
+        label: str,
+        shape: Shape,
+        dtype: Any = numpy.float32,
+        *,
+        low: float | None = None,
+        high: float | None = None,
+        special: bool = False,
+        layout: Kind = "contiguous",
+    ) -> Any:
+        """Draws a NumPy array, as `tensor` draws a tensor."""
+        dtype, shape = numpy.dtype(dtype), _as_tuple(shape)
+        values = _draw_values(label, math.prod(shape), dtype.name, low, high, special).view(dtype).reshape(shape)
+        strides, offset, size = draw_layout(label, shape, layout, _MAX_ARRAY_EXTENT)
+        storage = arrays.named(label, numpy.empty(size, dtype) if size == values.size else arrays.empty(size, dtype))
+        array = numpy.ndarray(shape, dtype, storage, offset * dtype.itemsize, [s * dtype.itemsize for s in strides])
+        array[...] = values
+        _note_layout(label, array, offset)
+        return array
+
+    @staticmethod
+    def _upload(label: str, values: Any, layout: Kind, max_extent: int) -> Any:
+        import torch
+
+        from .frameworks.torch_tensors import Operand, describe
+
+        strides, offset, size = draw_layout(label, tuple(values.shape), layout, max_extent)
+        with Call() as call:
+            tensor = torch.empty(size, dtype=values.dtype, device="cuda").as_strided(values.shape, strides, offset)
+            describe(tensor, call.stack, label)
+            Operand("a draw", repr(label), tensor).write(values)
+        _note_layout(label, tensor, offset)
+        return tensor

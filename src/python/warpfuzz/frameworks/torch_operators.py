@@ -1,0 +1,193 @@
+"""Computes one of PyTorch's operators on host copies of its CUDA tensors."""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+
+from .. import _native
+from .torch_host_kernels import host_kernel
+from .torch_tensors import Operand, Tensor, Unset
+
+# These write all of `self` without reading it.
+_OVERWRITES = {
+    "_foreach_copy_", "_foreach_zero_", "bernoulli_", "cauchy_", "copy_", "exponential_", "fill_", "geometric_",
+    "log_normal_", "normal_", "random_", "uniform_", "zero_",
+}  # fmt: skip
+# These move or leave out the elements of their data, so unset ones pass through them and are no finding yet.
+_CARRIERS = {
+    "_foreach_copy_", "_index_put_impl_", "addbmm", "addmm", "addmv", "addr", "baddbmm", "cat", "copy_", "flip",
+    "gather", "index", "index_copy", "index_fill", "index_select", "masked_fill", "masked_scatter",
+    "masked_select", "put", "roll", "scatter", "take", "tril", "triu", "where",
+}  # fmt: skip
+_DATA = {"self", "other", "source", "src", "tensors", "values"}
+# These take host tensors beside those on the device.
+_HOST_ARGUMENTS = {"indices", "input_lengths", "target_lengths"}
+# The schemas of these do not say that they update their statistics.
+_UPDATES_STATISTICS = {"batch_norm_update_stats", "native_batch_norm"}
+
+_INTEGER_OF_SIZE = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
+
+
+def _bits(tensor: Tensor) -> Tensor:
+    return tensor.resolve_conj().resolve_neg().view(_INTEGER_OF_SIZE.get(tensor.element_size(), tensor.dtype))
+
+
+def _with_unset_as(value: int, host: Tensor, unset: Unset) -> Tensor:
+    filler = _bits(torch.full((), value, dtype=torch.float32, device="cpu").to(host.dtype))
+    return torch.where(unset.flags, filler, _bits(host)).view(host.dtype)
+
+
+def _mapped(function: Callable[[Tensor], Any], value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return type(value)([_mapped(function, item) for item in value])
+    return function(value) if isinstance(value, torch.Tensor) else value
+
+
+def _tensors_in(value: Any) -> Iterator[Tensor]:
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from _tensors_in(item)
+    elif isinstance(value, torch.Tensor):
+        yield value
+
+
+class Operator:
+    """One overload, such as `add.Tensor`."""
+
+    def __init__(self, name: str) -> None:
+        self.family, _, overload_name = name.partition(".")
+        overload = getattr(getattr(torch.ops.aten, self.family), overload_name or "default")
+        arguments = overload._schema.arguments
+        self.title = f"aten::{self.family}"
+        self.kernel = host_kernel(overload)
+        self.names = [argument.name for argument in arguments]
+        self.written = {a.name for a in arguments if a.alias_info is not None and a.alias_info.is_write}
+        self.unread = {argument.name for argument in arguments if argument.is_out}
+        if self.family in _OVERWRITES:
+            self.unread.add("self")
+        self.carried = _DATA if {self.family, self.family.removesuffix("_")} & _CARRIERS else set()
+        self.is_random = torch.Tag.nondeterministic_seeded in overload.tags
+        self.waits = bool({torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape} & set(overload.tags))
+
+    def compute(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        return _Computation(self, {**dict(zip(self.names, arguments, strict=False)), **options}, len(arguments)).run()
+
+
+operator_named = functools.cache(Operator)
+
+
+class _Computation:
+    """One call of an operator."""
+
+    def __init__(self, operator: Operator, arguments: dict[str, Any], positional: int) -> None:
+        self._operator, self._arguments, self._positional = operator, arguments, positional
+        self._written = operator.written
+        if operator.family in _UPDATES_STATISTICS and arguments.get("training", True):
+            self._written = self._written | {"running_mean", "running_var"}
+        self._device = arguments.get("device")
+        self._outputs: list[Operand] = []
+        self._unset: dict[int, Unset] = {}
+        self._host_tensor_name = ""
+
+    def run(self) -> Any:
+        hosts = {
+            name: _mapped(functools.partial(self._fetch, name), value) for name, value in self._arguments.items()
+        }
+        if self._host_tensor_name:
+            raise RuntimeError(
+                f"Expected all tensors to be on the same device, but '{self._host_tensor_name}' of "
+                f"{self._operator.title} is on cpu and others are on {self._device}"
+            )
+        if "device" in hosts:
+            hosts["device"] = torch.device("cpu")
+        if self._unset:
+            result, written, unset = self._probe(hosts)
+        else:
+            (result, written), unset = self._call(hosts), {}
+        # A result that is one of the written tensors stands for that tensor on the device.
+        originals = {id(host): operand.tensor for operand, host in zip(self._outputs, written, strict=True)}
+        result = _mapped(lambda host: originals[id(host)] if id(host) in originals else self._new(host, unset), result)
+        for operand, host in zip(self._outputs, written, strict=True):
+            self._store(operand, host, unset.get(id(host)))
+        if self._host_waits():
+            _native.check(_native.synchronize_stream(torch._C._cuda_getCurrentRawStream(self._device.index or 0)))
+        return result
+
+    def _fetch(self, name: str, tensor: Tensor) -> Tensor:
+        if not tensor.is_cuda:
+            if tensor.dim() != 0 and name not in _HOST_ARGUMENTS:
+                self._host_tensor_name = name
+            return tensor
+        self._device = self._device or tensor.device
+        operand = Operand(self._operator.title, f"'{name}'", tensor)
+        if name in self._written:
+            self._outputs.append(operand)
+        if name in self._operator.unread:
+            return operand.room()
+        if name not in self._operator.carried:
+            return operand.read()
+        host, unset = operand.peek()
+        if unset is not None:
+            self._unset[id(host)] = unset
+        return host
+
+    def _call(self, hosts: dict[str, Any]) -> tuple[Any, list[Tensor]]:
+        """Returns the host's result, and the host copies of `_outputs`."""
+        items = list(hosts.items())
+        arguments, options = [value for _, value in items[: self._positional]], dict(items[self._positional :])
+        call = self._call_seeded if self._operator.is_random else self._operator.kernel
+        result = call(*arguments, **options)
+        pairs = (
+            pair
+            for name, value in items
+            if name in self._written
+            for pair in zip(_tensors_in(self._arguments[name]), _tensors_in(value), strict=True)
+        )
+        return result, [host for tensor, host in pairs if tensor.is_cuda]
+
+    def _call_seeded(self, *arguments: Any, **options: Any) -> Any:
+        """The numbers follow from the state of the CUDA generator, which moves on. The host's own stays as it is."""
+        generator = self._arguments.get("generator") or torch.cuda.default_generators[self._device.index or 0]
+        offset = generator.get_offset()
+        generator.set_offset(offset + 4)
+        options.pop("generator", None)
+        arguments = tuple(None if isinstance(value, torch.Generator) else value for value in arguments)
+        state = torch.default_generator.get_state()
+        torch.default_generator.manual_seed(hash((generator.initial_seed(), offset)) % 2**32)
+        try:
+            return self._operator.kernel(*arguments, **options)
+        finally:
+            torch.default_generator.set_state(state)
+
+    def _probe(self, hosts: dict[str, Any]) -> tuple[Any, list[Tensor], dict[int, Unset]]:
+        """Computes with zeros for the unset elements, and again with ones. What differs came from them."""
+
+        def call_with(value: int) -> tuple[Any, list[Tensor]]:
+            def filled(host: Tensor) -> Tensor:
+                return _with_unset_as(value, host, self._unset[id(host)]) if id(host) in self._unset else host.clone()
+
+            return self._call({name: _mapped(filled, host) for name, host in hosts.items()})
+
+        first, second = call_with(0), call_with(1)
+        address = next(iter(self._unset.values())).address
+        pairs = zip(_tensors_in(first), _tensors_in(second), strict=True)
+        return *first, {id(a): Unset(_bits(a) != _bits(b), address) for a, b in pairs}
+
+    def _new(self, host: Tensor, unset: dict[int, Unset]) -> Tensor:
+        tensor = torch.empty_like(host, device=self._device)
+        Operand(self._operator.title, "its result", tensor).write(host, unset.get(id(host)))
+        return tensor
+
+    def _store(self, operand: Operand, host: Tensor, unset: Unset | None) -> None:
+        if operand.tensor.shape != host.shape:
+            operand.tensor.resize_(host.shape)
+            operand = Operand(self._operator.title, "its result", operand.tensor)
+        operand.write(host, unset)
+
+    def _host_waits(self) -> bool:
+        """On a card, the host waits for a result that decides a Python value or a shape."""
+        if self._operator.family != "index":
+            return self._operator.waits
+        return any(index.dtype == torch.bool for index in _tensors_in(self._arguments["indices"]))
