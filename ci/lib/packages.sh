@@ -24,6 +24,8 @@ build libgtest-dev       has_header gtest/gtest.h
 build libgmock-dev       has_header gmock/gmock.h
 build $(libfuzzer_package) has_libfuzzer
 fetch python3-pip        has_pip
+python python3-venv      has_venv
+python python3-dev       has_python_headers
 lint  clang-format-19    has_command clang-format-19
 lint  $(clang_tidy_name) has_command $(clang_tidy_name)
 lint  shellcheck         has_command shellcheck
@@ -52,6 +54,11 @@ has_command() { command -v -- "$1" >/dev/null; }
 has_chromium_or_cannot() { has_command chromium || os_release_has '^ID(_LIKE)?=.*ubuntu'; }
 
 has_pip() { python3 -m pip --version >/dev/null 2>&1; }
+
+has_venv() { python3 -c 'import ensurepip' 2>/dev/null; }
+
+# Triton and PyTorch's extensions compile against them.
+has_python_headers() { [[ -e $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))' 2>/dev/null)/Python.h ]]; }
 
 has_header() {
   local prefix prefixes

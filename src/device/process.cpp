@@ -110,19 +110,19 @@ Error run_body(std::string_view api, Body body) {
   });
 }
 
-/// A script's frameworks make these calls in destructors, where an error would end the interpreter.
-bool releases_for_script(std::string_view api, AfterFault after_fault) {
-  constexpr std::array<std::string_view, 4> kOrderAFree = {"cudaEventCreate", "cudaEventRecord",
-                                                           "cudaEventDestroy", "cudaStreamWaitEvent"};
-  return hosts_script() &&
-         (after_fault == AfterFault::WorksAndFails ||
-          std::ranges::any_of(kOrderAFree, [&](std::string_view name) { return api.starts_with(name); }));
+/// A script's frameworks make many calls in destructors, where an error would end the interpreter. So they
+/// hear of a fault only from a call that starts work or waits for it, as they might on a card.
+bool tells_script_of_faults(std::string_view api, AfterFault after_fault) {
+  constexpr std::array<std::string_view, 4> kWords = {"Synchronize", "Query", "Memcpy", "Memset"};
+  return after_fault == AfterFault::FailsLater || !api.starts_with("cu") ||
+         std::ranges::any_of(kWords,
+                             [&](std::string_view word) { return api.find(word) != std::string_view::npos; });
 }
 
 void run_unless_failed(Context& current, AfterFault after_fault, Body body) {
   const Platform& platform = current.platform;
   const bool had_failed = platform.has_failed();
-  if (had_failed && releases_for_script(current.api, after_fault)) return body(current);
+  if (had_failed && hosts_script() && !tells_script_of_faults(current.api, after_fault)) return body(current);
   try {
     if (!had_failed || after_fault == AfterFault::WorksAndFails) body(current);
   } catch (const ApiError&) {

@@ -303,6 +303,18 @@ __global__ void store_that_is_predicated_off(Data d) {
   asm volatile(STORE_IF_ZERO ::"l"(to), "r"(value + 1), "r"(skips));  // blamed
 }
 
+/// Every thread works on a copy of one of eight elements, and only the first eight store.
+template <bool Fixed>
+__global__ void spare_threads_that_compute(Data d) {
+  int* const element = d.out + threadIdx.x % 8;
+  int value;
+  asm volatile("ld.u32 %0, [%1];" : "=r"(value) : "l"(element));
+#pragma unroll
+  for (int step = 0; step < 8; ++step) value = value * value + step;
+  value += __shfl_xor_sync(~0U, value, Fixed ? 4 : 8);
+  asm volatile(STORE_IF_ZERO ::"l"(element), "r"(value), "r"(threadIdx.x & 56));  // blamed
+}
+
 __global__ void vector_acquire(Data d) {
   d.fresh[blockIdx.x] = 1;
   asm volatile("st.release.gpu.u32 [%0], 1;" ::"l"(d.out + blockIdx.x) : "memory");
@@ -364,6 +376,7 @@ std::vector<Scenario> data_race_scenarios() {
       TWINS(flag_for_another_lanes_store, "data-race", "with the read by another block", 2, 32),
       TWINS(non_coherent_load_after_a_store, "data-race", "non-coherent cache", 1, 64),
       TWINS(store_that_is_predicated_off, "data-race", "with the read by another warp", 1, 64),
+      TWINS(spare_threads_that_compute, "data-race", "with the read by another lane", 1, 64),
       QUIET(load_past_the_first_cache, 3, 1),
       QUIET(vector_acquire, 2, 1),
       TOLERATED(equal_stores_read_back, "equal-stores", "data-race", 1, 4),

@@ -103,10 +103,18 @@ test_an_empty_build_does_not_pass() {
   expect_output "knows none of the project's sources"
 }
 
-test_python_does_not_pass_unchecked() {
+test_python_meets_ruff_and_its_source_meets_mypy() {
+  local tool
   put "$project/tools/plot" '#!/usr/bin/env python3'
+  put "$project/src/python/draws.py"
+  for tool in python ruff mypy; do put "$project/build/python/bin/$tool" '#!/bin/sh' "echo $tool has \"\$*\""; done
+  chmod +x "$project"/build/python/bin/*
+  expect_status 0 "$project/ci/lint" "$project/tools/plot"
+  expect_output 'ruff has check --quiet --no-cache -- tools/plot'
+  put "$project/build/python/bin/mypy" '#!/bin/sh' 'exit 1'
+  expect_status 0 "$project/ci/lint" "$project/tools/plot"
   expect_status 1 "$project/ci/lint"
-  expect_output 'tools/plot: error: ci/lint has no checks for Python'
+  expect_output 'failed: ruff and mypy'
 }
 
 test_a_missing_file_is_an_error() {

@@ -232,6 +232,7 @@ TEST_F(LikeHopper, LaunchCodes) {
             cudaErrorCooperativeLaunchTooLarge);
   EXPECT_EQ(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, 232449),
             cudaErrorInvalidValue);
+  EXPECT_EQ(cudaFuncSetAttribute(kernel, static_cast<cudaFuncAttribute>(17), 1), cudaErrorInvalidValue);
   EXPECT_EQ(cudaLaunchKernel(nullptr, 1, 1, nullptr, 0, nullptr), cudaErrorInvalidDeviceFunction);
 }
 

@@ -56,6 +56,10 @@ WARPFUZZ_IDLE_HANDLE(cudnn, kDnnStatuses)
 WARPFUZZ_IDLE_HANDLE(cusolverDn, kSolverStatuses)
 WARPFUZZ_IDLE_HANDLE(cusolverSp, kSolverStatuses)
 
+/// Callers only ask whether the library is new enough, so this is the last version of cuDNN 9 that there can
+/// be.
+size_t cudnnGetVersion() { return 99999; }
+
 int cufftCreate(int* plan) { return create_plan(__func__, plan, {}); }
 int cufftPlan1d(int* plan, int x, int /*type*/, int batch) { return create_plan(__func__, plan, {x, batch}); }
 int cufftPlan2d(int* plan, int x, int y, int /*type*/) { return create_plan(__func__, plan, {x, y}); }

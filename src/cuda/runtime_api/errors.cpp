@@ -45,7 +45,12 @@ cudaError_t refuse_call(std::string_view api) { return static_cast<cudaError_t>(
 
 extern "C" {
 
-cudaError_t cudaGetLastError() { return static_cast<cudaError_t>(last_error(true)); }
+/// PyTorch's allocator asks this as it frees a tensor, and would end the interpreter over another call's
+/// error.
+cudaError_t cudaGetLastError() {
+  const auto error = static_cast<cudaError_t>(last_error(true));
+  return error != cudaSuccess && is_in_framework(__builtin_return_address(0)) ? cudaSuccess : error;
+}
 cudaError_t cudaPeekAtLastError() { return static_cast<cudaError_t>(last_error(false)); }
 const char* cudaGetErrorName(cudaError_t error) { return text_of(error).name; }
 const char* cudaGetErrorString(cudaError_t error) { return text_of(error).description; }

@@ -272,7 +272,9 @@ cudaError_t cudaFuncGetParamInfo(const void* host_stub, size_t index, size_t* of
 }
 
 cudaError_t cudaFuncSetAttribute(const void* host_stub, cudaFuncAttribute attribute, int value) {
-  if (attribute >= cudaFuncAttributeClusterDimMustBeSet)
+  // A later attribute is invalid, as it is to a driver of this version. Callers try one and do without.
+  if (attribute >= cudaFuncAttributeClusterDimMustBeSet &&
+      attribute <= cudaFuncAttributeClusterSchedulingPolicyPreference)
     return refuse_call("cudaFuncSetAttribute for clusters");
   return device_call(__func__, [&](Context& context) {
     Kernel& kernel = kernel_of(context, host_stub);

@@ -9,7 +9,7 @@ from ._home import PROGRAM, command_environment
 
 def main() -> None:
     # Findings print this name in their commands, so it must be one that the user's shell can run.
-    script = PROGRAM if __name__ == "__main__" else sys.argv[0]
+    script = str(PROGRAM) if __name__ == "__main__" else sys.argv[0]
     name = "warpfuzz" if shutil.which("warpfuzz") == script else script
     os.execve(PROGRAM, [name, *sys.argv[1:]], command_environment())
 

@@ -89,7 +89,7 @@ class Call:
 def shape_text(dtype: Any, shape: Iterable[int], strides: Iterable[int]) -> str:
     """Gives text such as "float32[3, 5] with strides (5, 1)". The strides count elements."""
     name = str(dtype).removeprefix("torch.")
-    return f"{name}[{', '.join(map(str, shape))}] with strides ({', '.join(map(str, strides))})"
+    return f"{name}[{', '.join(map(str, shape))}] with strides {tuple(strides)}"
 
 
 def argument_text(value: Any) -> str:
@@ -98,5 +98,7 @@ def argument_text(value: Any) -> str:
         return shape_text(value.dtype, value.shape, value.stride())
     if getattr(value, "ndim", 0) > 0:
         return shape_text(value.dtype, value.shape, [stride // value.itemsize for stride in value.strides])
-    is_plain = value is None or isinstance(value, int | float) or type(value).__module__ == "numpy"
+    is_plain = (
+        value is None or isinstance(value, int | float) or type(value).__module__.startswith(("numpy", "triton.l"))
+    )
     return str(value) if is_plain else type(value).__name__

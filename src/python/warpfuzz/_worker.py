@@ -26,7 +26,7 @@ _FILE = Path(os.environ["WARPFUZZ_PROPERTY_FILE"]).absolute()
 _LISTING_DESCRIPTOR = 3
 
 
-def _import_file() -> dict[str, Callable[[Case], None]]:
+def _import_file() -> dict[str, Callable[[Case], object]]:
     try:
         return properties.properties_in(_FILE)
     except BaseException as error:
@@ -46,7 +46,7 @@ def _list() -> None:
 
 @functools.cache
 @_native.compiling()
-def _set_up(target: str) -> Callable[[Case], None]:
+def _set_up(target: str) -> Callable[[Case], object]:
     """It is part of the first case, so that what the file does as it is imported happens on the case's device."""
     faulthandler.enable(all_threads=False)
     function = _import_file()[target]
@@ -94,7 +94,7 @@ def _run_case(target: str) -> None:
             function = _set_up(target)
             _seed_generators()
             properties.running_case = Case()
-            if (result := function(properties.running_case)) is not None:  # type: ignore[func-returns-value]
+            if (result := function(properties.running_case)) is not None:
                 raise _native.refuse(f"{target} returned a {type(result).__name__}; a property must compare or assert")
         except _native.CaseEnded:
             raise

@@ -33,7 +33,9 @@ def _draw_values(label: str, count: int, type_name: str, low: Any, high: Any, sp
     if type_name in _FLOATS:
         high = _LIMIT if high is None else high
         if low not in (None, 0, -high):
-            raise _native.refuse(f"the floats of '{label}' can start at 0 or at -high, not at {low}; add to them instead")
+            raise _native.refuse(
+                f"the floats of '{label}' can start at 0 or at -high, not at {low}; add to them instead"
+            )
         digits, storage = _FLOATS[type_name]
         values = numpy.empty(count, storage)
         smallest = 0 if special else min(_SMALLEST, high * _SMALLEST)

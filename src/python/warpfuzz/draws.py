@@ -25,7 +25,9 @@ def span(label: str, quiet: bool) -> Iterator[None]:
 def require_range(label: str, low: int, high: int) -> None:
     """ctypes would wrap a larger number round without a word."""
     if not -(2**63) <= low <= high < 2**63:
-        raise _native.refuse(f"'{label}' cannot be drawn from [{low}, {high}], which must be a range of 64-bit integers")
+        raise _native.refuse(
+            f"'{label}' cannot be drawn from [{low}, {high}], which must be a range of 64-bit integers"
+        )
 
 
 class Draws:
@@ -44,14 +46,16 @@ class Draws:
     def boolean(self, label: str, probability: float = 0.5) -> bool:
         return bool(_native.boolean(label, probability))
 
-    def real(self, label: str, limit: float = sys.float_info.max, *, negative: bool = True, special: bool = False) -> float:
+    def real(
+        self, label: str, limit: float = sys.float_info.max, *, negative: bool = True, special: bool = False
+    ) -> float:
         """Draws a magnitude of at most `limit`. `special` allows NaN, infinities, subnormals and negative zero."""
         return float(_native.real(label, 0, limit, negative, special))
 
     def pick(self, label: str, values: Sequence[T]) -> T:
         """Draws one of the values. It shrinks towards the first."""
         with span(label, quiet=True):
-            value = values[_native.index("index", len(values))]
+            value = values[int(_native.index("index", len(values)))]
         text = getattr(value, "__name__", None) or str(value)
         _native.classify(label, text)
         self.note(f"{label} = {text}")

@@ -1,5 +1,6 @@
 """Loads a bare .cu or .ptx file."""
 
+import codecs
 import functools
 import os
 import re
@@ -38,7 +39,9 @@ class Module:
         from .compiler import compile_to_ptx
 
         is_ptx = self._path.suffix == ".ptx"
-        return self._path.read_bytes() if is_ptx else compile_to_ptx(self._path, self._flags)
+        return (
+            self._path.read_bytes().removeprefix(codecs.BOM_UTF8) if is_ptx else compile_to_ptx(self._path, self._flags)
+        )
 
     @functools.cached_property
     def _handle(self) -> Any:

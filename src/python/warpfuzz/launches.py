@@ -108,7 +108,9 @@ def launch(kernel: "Kernel", shape: Any, /, *arguments: Any) -> None:
                 is_array = isinstance(value, numpy.ndarray)
                 packed.append(_packed(address_of(value) if is_array else 0 if value is None else value, parameter))
             except (TypeError, OverflowError) as error:
-                raise _native.refuse(f"argument {number} of {name} cannot be {argument_text(value)}: {error}") from error
+                raise _native.refuse(
+                    f"argument {number} of {name} cannot be {argument_text(value)}: {error}"
+                ) from error
         function = c_void_p()
         _native.check(_function(byref(function), kernel.module._handle, kernel.symbol))
         sizes = [*_three(shape[0]), *_three(shape[1]), shape[2] if len(shape) == 3 else 0]

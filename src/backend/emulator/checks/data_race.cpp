@@ -8,6 +8,7 @@
 #include "backend/emulator/checks/plain_accesses.hpp"
 #include "backend/emulator/checks/race_finding.hpp"
 #include "backend/emulator/checks/row_history.hpp"
+#include "backend/emulator/checks/spare_threads.hpp"
 #include "backend/emulator/execution/coalesced_access.hpp"
 
 namespace warpfuzz::checks {
@@ -138,6 +139,14 @@ bool RaceDetector::is_guess(Stamp stamp) const {
          launch_.kernel.memory_sites[format_.site_of(stamp)].instruction->memory.is_guess;
 }
 
+/// Triton's threads never part ways, and its compiler puts no barrier between a warp's load and its later
+/// store.
+bool RaceDetector::is_in_lockstep(Stamp earlier, Stamp later) const {
+  return launch_.kernel.is_tritons && !launch_.machine.options.checks.strict &&
+         (earlier & (StampWrite | StampInFlight)) == 0 && (later & StampWrite) != 0 &&
+         format_.distance(earlier, later) < 2;
+}
+
 bool RaceDetector::may_overlap(Stamp earlier, Stamp later) const {
   if (((earlier | later) & StampWrite) == 0) return true;
   return (earlier & later & StampStrong) != 0 &&
@@ -227,6 +236,9 @@ void RaceDetector::on_conflict(const Visit& visit, uint32_t lane, uint32_t cell,
   if (launch_.records.order.was_acknowledged(format_.time_of(earlier, warp.block->ordinal), warp, lane)) {
     if ((earlier & StampDoubtful) == 0)
       report(warp, visit.stamp(lane), earlier, page.address + offset, Conflict::Acknowledged);
+  } else if (is_in_lockstep(earlier, visit.stamp(lane))) {
+    if ((earlier & StampDoubtful) == 0)
+      report(warp, visit.stamp(lane), earlier, page.address + offset, Conflict::Lockstep);
   } else if (is_among_equal_stores(visit, lane, cell, earlier, changed)) {
     report(visit.access.warp, visit.stamp(lane), earlier, page.address + offset, Conflict::EqualStores);
   } else if (visit.doubtful != nullptr) {
@@ -246,7 +258,8 @@ void RaceDetector::report(const Warp& warp, Stamp own, Stamp other, uint64_t add
   if (std::exchange(last_race_, race) != race) report_race(warp, format_, own, other, address, conflict);
 }
 
-void RaceDetector::record_doubtful(const Access& access, const Operand& value, uint32_t element) {
+void RaceDetector::record_doubtful(const Access& access, LaneMask lanes, const Operand& value,
+                                   uint32_t element) {
   Warp& warp = access.warp;
   std::vector<DoubtfulLoad>& loads = warp.records.doubtful_loads;
   auto load = std::ranges::find_if(loads, [&](const DoubtfulLoad& known) {
@@ -256,15 +269,15 @@ void RaceDetector::record_doubtful(const Access& access, const Operand& value, u
     load = loads.insert(load, {.instruction = &access.instruction, .element = element});
   Visit visit = begin_visit(access, element * value.bytes, value.bytes, StampDoubtful);
   visit.doubtful = &*load;
-  load->unconfirmed |= access.lanes;
-  for (const uint32_t lane : each_lane(access.lanes)) {
+  load->unconfirmed |= lanes;
+  for (const uint32_t lane : each_lane(lanes)) {
     load->lanes[lane] = {access.page, access.offsets[lane] + visit.offset, visit.stamp(lane), 0};
   }
-  warp.frame->shadow.for_each_state(value, access.lanes, [&](LaneMask alike, Shadow shadow) {
+  warp.frame->shadow.for_each_state(value, lanes, [&](LaneMask alike, Shadow shadow) {
     shadow.loads = mark_of(access.instruction, element);
     warp.frame->shadow.set_lanes(value, alike, shadow);
   });
-  record(visit, access.lanes, 0);
+  record(visit, lanes, 0);
 }
 
 [[gnu::noinline]] void RaceDetector::start_rows_for(const Instruction& in, const CoalescedAccess& coalesced) {
@@ -304,15 +317,18 @@ bool RaceDetector::on_coalesced_access(const Warp& warp, const Instruction& in,
 
 void RaceDetector::on_load(const Access& access, std::span<const Operand> values) {
   if (!records(access)) return;
+  LaneMask lanes = access.lanes;
+  if (access.instruction.spare_threads != 0 &&
+      (lanes &= lanes_that_count(access.warp, access.instruction)) == 0)
+    return;
   const uint32_t doubtful = access.use.strong || values.empty() ? 0 : access.instruction.doubtful_results;
-  if (doubtful == 0)
-    return record(begin_visit(access, 0, access.use.bytes, flags_of(access.use)), access.lanes, 0);
+  if (doubtful == 0) return record(begin_visit(access, 0, access.use.bytes, flags_of(access.use)), lanes, 0);
   for (uint32_t element = 0; element < values.size(); ++element) {
     const Operand& value = values[element];
     if (has_lane(doubtful, element)) {
-      record_doubtful(access, value, element);
+      record_doubtful(access, lanes, value, element);
     } else {
-      record(begin_visit(access, element * value.bytes, value.bytes, 0), access.lanes, 0);
+      record(begin_visit(access, element * value.bytes, value.bytes, 0), lanes, 0);
     }
   }
 }

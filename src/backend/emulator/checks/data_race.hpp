@@ -49,11 +49,13 @@ class RaceDetector {
   void start_rows_for(const emulator::Instruction& in, const emulator::CoalescedAccess& coalesced);
   Visit begin_visit(const emulator::Access& access, uint32_t offset, uint32_t bytes, uint32_t flags);
   void record(const Visit& visit, emulator::LaneMask lanes, emulator::LaneMask changed);
-  void record_doubtful(const emulator::Access& access, const emulator::Operand& value, uint32_t element);
+  void record_doubtful(const emulator::Access& access, emulator::LaneMask lanes,
+                       const emulator::Operand& value, uint32_t element);
   void confirm_cell(const emulator::Warp& warp, uint32_t lane, const DoubtfulLoad::Lane& load, uint32_t cell);
   void judge_cell(const Visit& visit, uint32_t lane, uint32_t cell, bool changed);
   bool is_ordered(Stamp earlier, const emulator::Warp& warp, uint32_t lane, bool may_be_stale = false) const;
   bool is_guess(Stamp stamp) const;
+  bool is_in_lockstep(Stamp earlier, Stamp later) const;
   bool may_overlap(Stamp earlier, Stamp later) const;
   bool is_among_equal_stores(const Visit& visit, uint32_t lane, uint32_t cell, Stamp earlier,
                              bool changed) const;

@@ -6,6 +6,7 @@
 #include "backend/emulator/checks/index_overflow.hpp"
 #include "backend/emulator/checks/load_effects.hpp"
 #include "backend/emulator/checks/slices.hpp"
+#include "backend/emulator/checks/spare_threads.hpp"
 #include "backend/emulator/checks/stored_marks.hpp"
 #include "backend/emulator/checks/sync_misuse.hpp"
 #include "backend/emulator/checks/uninitialized_read.hpp"
@@ -25,7 +26,9 @@ inline void on_function_decoded(FlowGraph& graph, const Function& function, cons
   if (enabled.strict) checks::find_volatile_data(graph);
   checks::find_bearings(graph, function);
   checks::plan_overflow_tracking(graph, function, enabled.has(FindingKind::IndexOverflow));
-  if (enabled.has(FindingKind::DataRace)) checks::find_doubtful_results(graph);
+  if (!enabled.has(FindingKind::DataRace)) return;
+  checks::find_doubtful_results(graph);
+  if (function.syntax->is_kernel) checks::find_spare_threads(graph, function);
 }
 
 // Cases and launches.

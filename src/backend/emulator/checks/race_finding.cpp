@@ -26,8 +26,12 @@ std::string describe_access(Stamp stamp) {
 
 /// Names the tolerance that covers a race, if one does. Cooperative groups order their own scratch with
 /// shuffles, and some kernels of CUB and Thrust race on a dummy slot. No user can change either.
-std::string_view tolerance_for(const Kernel& kernel, uint64_t address, const Place& both, Conflict conflict) {
+std::string_view tolerance_for(const Kernel& kernel, uint64_t address, const Place& both, Conflict conflict,
+                               bool is_one_store) {
+  // Every thread that holds a copy of a partial result stores it, and the copies may be rounded differently.
+  if (kernel.is_tritons && is_one_store && window_of(address) == kSharedWindow) return "triton-reduction";
   if (conflict == Conflict::EqualStores) return "equal-stores";
+  if (conflict == Conflict::Lockstep) return "triton-warp-order";
   if (conflict == Conflict::Guess) return "compare-and-swap-guess";
   if (conflict == Conflict::Acknowledged) return "unfenced-acknowledgement";
   if (window_of(address) != kSharedWindow) {
@@ -53,7 +57,8 @@ void report_race(const Warp& warp, const StampFormat& format, Stamp own, Stamp o
   if (rank(other) < rank(own)) std::swap(own, other);
   const Place both = place_of(memory_site(own)).with(place_of(memory_site(other)));
   Reporter& reporter = launch.machine.reporter;
-  const std::string_view tolerance = tolerance_for(launch.kernel, address, both, conflict);
+  const bool is_one_store = memory_site(own).instruction == memory_site(other).instruction;
+  const std::string_view tolerance = tolerance_for(launch.kernel, address, both, conflict, is_one_store);
   if (!tolerance.empty() &&
       reporter.tolerate(launch, tolerance, FindingKind::DataRace, both, *memory_site(own).instruction))
     return;

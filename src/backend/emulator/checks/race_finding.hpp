@@ -13,6 +13,7 @@ enum class Conflict : uint8_t {
   Guess,         ///< One is atomic, and the other is a plain load that only guesses the value for a
                  ///< compare-and-swap.
   Acknowledged,  ///< A store follows a load by way of a flag that had no fence before it.
+  Lockstep,      ///< A store follows a load by another lane of its warp, in a kernel of Triton's.
 };
 
 /// Reports two accesses to `address`, unless a tolerance lets them through. `own` is an access by `warp`.

@@ -55,8 +55,9 @@ void load_by_pages(Warp& warp, const Instruction& in, LaneMask lanes) {
 
 template <class T>
 void load(Warp& warp, const Instruction& in, LaneMask lanes) {
-  const CoalescedAccess coalesced =
-      in.doubtful_results == 0 ? find_coalesced_access(warp, in, lanes) : CoalescedAccess{};
+  const CoalescedAccess coalesced = (in.doubtful_results | in.spare_threads) == 0
+                                        ? find_coalesced_access(warp, in, lanes)
+                                        : CoalescedAccess{};
   if (coalesced.page == nullptr || coalesced.page->unset.any(coalesced.offset, coalesced.bytes) ||
       !hooks::on_coalesced_access(warp, in, coalesced)) {
     static const Handler kByPages = vectorised<load_by_pages<T>>();

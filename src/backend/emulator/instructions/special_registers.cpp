@@ -109,7 +109,7 @@ void emit_special_register(Decoder& d, Operand to, std::string_view name) {
   const uint32_t axis = has_axis ? name.back() - 'x' : 0;
   const std::string_view stem = name.substr(0, name.size() - (has_axis ? 2 : 0));
   if (stem == "%tid" && !to.is_wide()) {
-    d.emit(vectorised<read_thread_index>(), {to}, {}).mode(axis);
+    d.emit(vectorised<read_thread_index>(), {to}, {}).mode(axis).reads_thread_x = axis == 0;
     return;
   }
   const auto* found = std::ranges::find(kSpecialRegisters, stem, &SpecialRegister::name);

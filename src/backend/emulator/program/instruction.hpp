@@ -150,6 +150,8 @@ struct Instruction {
   Bearing bearing = Bearing::Steers;
   bool stores_hidden_state =
       false;  ///< It stores something that was computed from results which do not steer.
+  /// A load has no effect in a thread whose `tid.x` has one of these bits, if the block has one dimension.
+  uint16_t spare_threads = 0;
   uint32_t statement = 0;
   const Function* function = nullptr;
 

@@ -22,6 +22,7 @@ struct IrInstruction {
   bool falls_through = true;
   bool needs_all_lanes = false;  ///< It may block or leave, so a guard becomes a branch around it.
   bool compares_integers = false;
+  bool reads_thread_x = false;
   Origin origin = Origin::Lanes;
 
   IrInstruction& flow(Flow flow) {

@@ -104,6 +104,7 @@ struct Kernel {
   bool has_guesses = false;  ///< Some load has `MemoryUse::is_guess`.
   bool lines_are_watched = false;
   bool is_toolkits = false;  ///< It is a kernel of CUB or Thrust, in their own headers.
+  bool is_tritons = false;   ///< Triton has compiled it, and has laid out its shared memory.
 };
 
 /// Instructions that cannot be run are no error here, but refuse when they are reached.

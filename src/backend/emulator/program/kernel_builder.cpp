@@ -144,12 +144,12 @@ void build_function(KernelContext& kernel, Function& function, const CheckSet& c
   FunctionContext context(kernel, function, body);
   std::vector<IrInstruction> code = decode_body(context);
   FlowGraph graph = build_flow_graph(std::move(code), context.register_bytes());
+  record_sources(body, function);
   hooks::on_function_decoded(graph, function, checks);
   if (function.syntax->is_kernel) hoist_launch_constants(graph, function);
   function.frame = allocate_registers(graph);
   connect_blocks(graph);
   assemble(graph, function, kernel.kernel());
-  record_sources(body, function);
 }
 
 KernelInfo describe_entry(const LinkedModule::Symbol& entry) {
@@ -189,6 +189,8 @@ void build_kernel(Kernel& kernel, LinkedModule& module, LinkedModule::Symbol& en
   kernel.is_toolkits =
       first.library_files.contains(ptx::kNone) ||
       (has_toolkit_namespace(kernel.info.name) && is_library_header(kernel.info.location.file));
+  // The Python package adds this variable to all that Triton compiles.
+  kernel.is_tritons = std::ranges::count(first.unit->variables, "warpfuzz_triton", &ptx::Variable::name) != 0;
   trace_call_paths(kernel);
 }
 

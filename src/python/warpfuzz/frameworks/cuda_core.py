@@ -21,7 +21,7 @@ def attach(core: Any) -> None:
         return
     real_launch = core.launch
 
-    class Program(core.Program):  # type: ignore[name-defined,misc]
+    class Program(core.Program):  # type: ignore[misc]
         def __init__(self, code: Any, code_type: str, options: Any = None) -> None:
             if code_type.lower() == "c++":
                 options = core.ProgramOptions(**options) if isinstance(options, dict) else options

@@ -39,7 +39,7 @@ def attach(cupy: Any) -> None:
             has_lines = {"-lineinfo", "--generate-line-info", "-G", "--device-debug"} & set(options)
             return super().compile(options if has_lines else (*options, "-lineinfo"), log_stream)
 
-    class RawKernel(cupy.RawKernel):  # type: ignore[name-defined,misc]
+    class RawKernel(cupy.RawKernel):  # type: ignore[misc]
         def __call__(self, grid: Any, block: Any, args: Any, **options: Any) -> None:
             with Call(map(argument_text, args)):
                 super().__call__(grid, block, args, **options)

@@ -12,7 +12,7 @@ from cupy_backends.cuda.libs import curand
 from .. import _native
 from .._calls import Call
 
-_generators: dict[int, numpy.random.Generator] = {}
+_generators: dict[int, Any] = {}
 
 
 def _create(_method: int) -> int:

@@ -17,6 +17,7 @@ def prepare(torch: ModuleType) -> None:
     os.environ.pop("PYTORCH_NO_CUDA_MEMORY_CACHING", None)
     # NVML would count the machine's real cards.
     os.environ.pop("PYTORCH_NVML_BASED_CUDA_CHECK", None)
+    os.environ["USE_PYTORCH_KERNEL_CACHE"] = "0"
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(cache_folder("inductor"))
 
 
@@ -25,9 +26,10 @@ def attach(torch: ModuleType) -> None:
         return
     if torch.__version__ < _OLDEST_VERSION:
         raise _native.refuse(f"warpfuzz needs PyTorch {_OLDEST_VERSION} or later, and this is {torch.__version__}")
-    from . import torch_dispatch
+    from . import torch_dispatch, torch_tensors
 
     torch_dispatch.register_kernels()
+    torch_tensors.print_without_using()
     # These would choose operators that the host does not have.
     torch.backends.cudnn.enabled = False
     torch.backends.cuda.enable_flash_sdp(False)

@@ -64,12 +64,14 @@ def _softmax(kernel: Kernel, scores: Any, dimension: int, to_float: bool) -> Any
 
 
 def _softmax_backward(kernel: Kernel, gradient: Any, output: Any, dimension: int, input_type: Any) -> Any:
-    return kernel(gradient, output, dimension, gradient.dtype).to(input_type)
+    dtype = torch.promote_types(gradient.dtype, output.dtype)
+    return kernel(gradient.to(dtype), output.to(dtype), dimension, dtype).to(input_type)
 
 
-def _product_of_type(kernel: Kernel, *arguments: Any, **options: Any) -> Any:
+def _product_of_type(kernel: Kernel, *arguments: Any, out: Any = None, **options: Any) -> Any:
     *operands, dtype = arguments
-    return kernel(*[operand.float() for operand in operands], **options).to(dtype)
+    result = kernel(*[operand.float() for operand in operands], **options).to(dtype)
+    return result if out is None else out.resize_(result.shape).copy_(result)
 
 
 # The host's kernels for these take fewer types than a card's.
@@ -79,8 +81,9 @@ _ADAPTED: dict[str, Kernel] = {
     "aten::_softmax_backward_data": functools.partial(_softmax_backward, _aten._softmax_backward_data),
     "aten::_log_softmax_backward_data": functools.partial(_softmax_backward, _aten._log_softmax_backward_data),
     **{
-        f"aten::{name}.dtype": functools.partial(_product_of_type, getattr(_aten, name))
+        f"aten::{name}.{overload}": functools.partial(_product_of_type, getattr(_aten, name))
         for name in ("mm", "bmm", "addmm", "baddbmm")
+        for overload in ("dtype", "dtype_out")
     },
 }
 
@@ -89,6 +92,9 @@ def host_kernel(overload: Any) -> Kernel:
     name = overload.name()
     if name in _ADAPTED:
         return _ADAPTED[name]
+    # These ask whether a closed library should do the work.
+    if overload._opname.startswith(("_use_cudnn_", "_use_miopen_")):
+        return lambda *_arguments: False
     if overload._opname in _PRODUCTS:
         return functools.partial(_product, overload)
     if torch._C._dispatch_has_computed_kernel_for_dispatch_key(name, "CPU"):

@@ -15,6 +15,13 @@ _OVERWRITES = {
     "_foreach_copy_", "_foreach_zero_", "bernoulli_", "cauchy_", "copy_", "exponential_", "fill_", "geometric_",
     "log_normal_", "normal_", "random_", "uniform_", "zero_",
 }  # fmt: skip
+# The schemas of these do not say that such arguments are only written.
+_HIDDEN_OUTPUTS = {
+    "_cummax_helper": {"values", "indices"},
+    "_cummin_helper": {"values", "indices"},
+    "rrelu_with_noise": {"noise"},
+    "rrelu_with_noise_": {"noise"},
+}
 # These move or leave out the elements of their data, so unset ones pass through them and are no finding yet.
 _CARRIERS = {
     "_foreach_copy_", "_index_put_impl_", "addbmm", "addmm", "addmv", "addr", "baddbmm", "cat", "copy_", "flip",
@@ -23,7 +30,7 @@ _CARRIERS = {
 }  # fmt: skip
 _DATA = {"self", "other", "source", "src", "tensors", "values"}
 # These take host tensors beside those on the device.
-_HOST_ARGUMENTS = {"indices", "input_lengths", "target_lengths"}
+_HOST_ARGUMENTS = {"indices", "input_lengths", "target_lengths", "targets"}
 # The schemas of these do not say that they update their statistics.
 _UPDATES_STATISTICS = {"batch_norm_update_stats", "native_batch_norm"}
 
@@ -65,9 +72,10 @@ class Operator:
         self.names = [argument.name for argument in arguments]
         self.written = {a.name for a in arguments if a.alias_info is not None and a.alias_info.is_write}
         self.unread = {argument.name for argument in arguments if argument.is_out}
-        if self.family in _OVERWRITES:
-            self.unread.add("self")
+        self.unread |= {"self"} if self.family in _OVERWRITES else _HIDDEN_OUTPUTS.get(self.family, set())
         self.carried = _DATA if {self.family, self.family.removesuffix("_")} & _CARRIERS else set()
+        takes_numbers = torch._C._should_allow_numbers_as_tensors(self.family)
+        self.needs_tensors = {a.name for a in arguments if a.type == torch.TensorType.get() and not takes_numbers}
         self.is_random = torch.Tag.nondeterministic_seeded in overload.tags
         self.waits = bool({torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape} & set(overload.tags))
 
@@ -86,20 +94,23 @@ class _Computation:
         self._written = operator.written
         if operator.family in _UPDATES_STATISTICS and arguments.get("training", True):
             self._written = self._written | {"running_mean", "running_var"}
-        self._device = arguments.get("device")
+        self._device: Any = arguments.get("device")
         self._outputs: list[Operand] = []
         self._unset: dict[int, Unset] = {}
         self._host_tensor_name = ""
 
     def run(self) -> Any:
-        hosts = {
-            name: _mapped(functools.partial(self._fetch, name), value) for name, value in self._arguments.items()
-        }
+        hosts = {name: _mapped(functools.partial(self._fetch, name), value) for name, value in self._arguments.items()}
         if self._host_tensor_name:
             raise RuntimeError(
                 f"Expected all tensors to be on the same device, but '{self._host_tensor_name}' of "
                 f"{self._operator.title} is on cpu and others are on {self._device}"
             )
+        # PyTorch hands over as a number the tensor that it has wrapped one in.
+        for name in self._operator.needs_tensors:
+            if isinstance(hosts[name], int | float | complex):
+                dtype = torch.result_type(next(_tensors_in(list(hosts.values()))), hosts[name])
+                hosts[name] = torch.tensor(hosts[name], dtype=dtype, device="cpu")
         if "device" in hosts:
             hosts["device"] = torch.device("cpu")
         if self._unset:
@@ -120,6 +131,7 @@ class _Computation:
             if tensor.dim() != 0 and name not in _HOST_ARGUMENTS:
                 self._host_tensor_name = name
             return tensor
+        self._require_strided(tensor)
         self._device = self._device or tensor.device
         operand = Operand(self._operator.title, f"'{name}'", tensor)
         if name in self._written:
@@ -132,6 +144,12 @@ class _Computation:
         if unset is not None:
             self._unset[id(host)] = unset
         return host
+
+    def _require_strided(self, tensor: Tensor) -> None:
+        if tensor.layout != torch.strided:
+            raise _native.refuse(
+                f"the program calls {self._operator.title} for a sparse tensor, which is not supported"
+            )
 
     def _call(self, hosts: dict[str, Any]) -> tuple[Any, list[Tensor]]:
         """Returns the host's result, and the host copies of `_outputs`."""
@@ -152,7 +170,7 @@ class _Computation:
         generator = self._arguments.get("generator") or torch.cuda.default_generators[self._device.index or 0]
         offset = generator.get_offset()
         generator.set_offset(offset + 4)
-        options.pop("generator", None)
+        options = {name: None if name == "generator" else value for name, value in options.items()}
         arguments = tuple(None if isinstance(value, torch.Generator) else value for value in arguments)
         state = torch.default_generator.get_state()
         torch.default_generator.manual_seed(hash((generator.initial_seed(), offset)) % 2**32)
@@ -176,6 +194,7 @@ class _Computation:
         return *first, {id(a): Unset(_bits(a) != _bits(b), address) for a, b in pairs}
 
     def _new(self, host: Tensor, unset: dict[int, Unset]) -> Tensor:
+        self._require_strided(host)
         tensor = torch.empty_like(host, device=self._device)
         Operand(self._operator.title, "its result", tensor).write(host, unset.get(id(host)))
         return tensor

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 import torch
 
 from .. import _native
-from .._calls import argument_text
+from .._calls import Call, argument_text
 
 Tensor = Any
 _CPU = torch.device("cpu")
+# Of a larger tensor, PyTorch's own operators fetch just the corners that are shown.
+_MOST_PRINTED = 2**24
 
 
 class Unset(NamedTuple):
@@ -82,6 +84,20 @@ class Operand:
             flags = self.room(torch.bool).copy_(unset.flags)
             arguments = (self._view, host.data_ptr(), flags.data_ptr(), unset.address)
             _native.check(_native.write_partly(*self._names, *arguments))
+
+
+def print_without_using() -> None:
+    """pytest prints the tensors of a test that has failed, which must not add findings to it."""
+    real_text = torch._tensor_str._tensor_str
+
+    def text(tensor: Tensor, indent: int) -> Any:
+        is_plain = type(tensor) in (torch.Tensor, torch.nn.Parameter) and tensor.layout == torch.strided
+        if is_plain and tensor.is_cuda and tensor.numel() <= _MOST_PRINTED:
+            with Call():
+                tensor = Operand("printing", "a tensor", tensor).peek()[0]
+        return real_text(tensor, indent)
+
+    torch._tensor_str._tensor_str = text
 
 
 def _packed_strides(shape: Any, order: Any) -> tuple[int, ...]:

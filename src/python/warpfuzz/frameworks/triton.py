@@ -1,8 +1,12 @@
 """Has Triton load PTX in place of machine code, and try each configuration of an autotuner once."""
 
 import functools
+import hashlib
+import math
 import os
+import re
 from collections.abc import Callable
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -10,6 +14,11 @@ from .. import _native, properties
 from .._calls import Call, argument_text
 from .._home import LIBRARIES, cache_folder
 from . import hide
+
+# The checkers have tolerances for the kernels of a module that declares this.
+_MARK = "\n.global .b8 warpfuzz_triton;\n"
+_INLINE_ASSEMBLY = re.compile(r"// begin inline asm.*?// end inline asm", re.DOTALL)
+_LOCATION = re.compile(r"^\s*\.loc\s.*\n", re.MULTILINE)
 
 
 def prepare(triton: ModuleType) -> None:
@@ -28,13 +37,21 @@ def attach(triton: Any) -> None:
 
     # A script may choose a cache folder of its own later, so the keys differ from a real run's too.
     real_hash = CUDABackend.hash
-    CUDABackend.hash = lambda backend: f"{real_hash(backend)}-warpfuzz"
-    CUDABackend.make_cubin = lambda _backend, ptx, *_details: ptx.encode() + b"\0"
+    own_hash = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
+    CUDABackend.hash = lambda backend: f"{real_hash(backend)}-warpfuzz-{own_hash}"
+    CUDABackend.make_cubin = lambda _backend, ptx, *_details: (_with_true_lines(ptx) + _MARK).encode() + b"\0"
     build._build = _native.compiling()(build._build)
     triton.JITFunction._do_compile = _native.compiling()(triton.JITFunction._do_compile)
     triton.JITFunction.run = _blaming_its_caller(triton.JITFunction.run)
+    compiled = triton.compiler.CompiledKernel
+    compiled.__getitem__ = _blaming_its_compiled_caller(compiled.__getitem__)
     _adapt_autotuner(triton.runtime.Autotuner, triton.runtime.errors.OutOfResources)
-    triton.testing.do_bench = triton.testing.do_bench_cudagraph = _call_once
+    triton.testing.do_bench = triton.testing.do_bench_cudagraph = functools.partial(_call_once, math.nan)
+
+
+def _with_true_lines(ptx: str) -> str:
+    """Triton's loads and stores are inline assembly, and LLVM counts its lines as if they were the script's."""
+    return _INLINE_ASSEMBLY.sub(lambda assembly: _LOCATION.sub("", assembly[0]), ptx)
 
 
 def _blaming_its_caller(run: Callable[..., Any]) -> Callable[..., Any]:
@@ -51,10 +68,21 @@ def _blaming_its_caller(run: Callable[..., Any]) -> Callable[..., Any]:
     return launch
 
 
-def _call_once(function: Callable[[], Any], *_times: Any, quantiles: Any = None, **_options: Any) -> Any:
-    """Stands for a benchmark. Every call is given as one millisecond, so an autotuner keeps its first choice."""
+def _blaming_its_compiled_caller(launcher_for: Callable[..., Any]) -> Callable[..., Any]:
+    def launch(launcher: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+        with Call(map(argument_text, arguments)):
+            return launcher(*arguments, **options)
+
+    return lambda kernel, grid: functools.partial(launch, launcher_for(kernel, grid))
+
+
+def _call_once(time: float, function: Callable[[], Any], *_times: Any, quantiles: Any = None, **_options: Any) -> Any:
+    """Stands for a benchmark, and gives `time` for each figure."""
+    from triton.runtime import driver
+
     function()
-    return 1.0 if quantiles is None or len(quantiles) == 1 else [1.0] * len(quantiles)
+    driver.active.get_device_interface().synchronize()
+    return time if quantiles is None or len(quantiles) == 1 else [time] * len(quantiles)
 
 
 def _adapt_autotuner(autotuner: Any, out_of_resources: type[Exception]) -> None:
@@ -81,4 +109,5 @@ def _adapt_autotuner(autotuner: Any, out_of_resources: type[Exception]) -> None:
             _native.reject()
 
     autotuner.prune_configs, autotuner.run = prune, run
-    autotuner.do_bench = property(lambda _tuner: _call_once, lambda _tuner, _benchmark: None)
+    # All configurations tie, so the first one that fits the card is kept.
+    autotuner.do_bench = property(lambda _tuner: functools.partial(_call_once, 1.0), lambda _tuner, _benchmark: None)
