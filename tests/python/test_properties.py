@@ -117,3 +117,21 @@ def test_an_isolated_interpreter_without_the_package_is_prepared_too(project):
     script = "import numpy, warpfuzz; warpfuzz.load('kernels.ptx').scale[1, 9](*[numpy.ones(8, 'f')] * 2, 1, 9)"
     ran = warpfuzz(project, "run", "--", shutil.which("env"), "-i", sys.executable, "-I", "-B", "-c", script)
     assert [finding["kind"] for finding in ran.json["findings"]] == ["out-of-bounds"]
+
+
+def test_coverage_counts_the_files_own_kernels_alone(project):
+    ran = warpfuzz(project, "check", "quick.py", "--cases", "3")
+    assert [name for target in ran.json["targets"] for name in target["unlaunched_kernels"]] == []
+    assert "reached 3 of 3 kernel lines" in ran.output
+
+
+def test_each_subtest_is_judged(project):
+    (project / "test_sub.py").write_text("""import numpy, unittest, warpfuzz
+class Sizes(unittest.TestCase):
+    def test_sizes(self):
+        for n in (9, 8, 7):
+            with self.subTest(n=n):
+                warpfuzz.load("kernels.ptx").scale[1, 9](*[numpy.ones(8, "f")] * 2, 1, n)
+""")
+    ran, _ = run_pytest(project, "test_sub.py", "--warpfuzz", "--warpfuzz-options=--json report.json")
+    assert (ran.status, [finding["kind"] for finding in ran.json["findings"]]) == (1, ["out-of-bounds"])

@@ -23,7 +23,14 @@ def test_verdict(session, name, patterns):
 def test_the_run_has_each_bug_once(session):
     assert session[0].status == 1
     kinds = sorted(finding["kind"] for finding in session[0].json["findings"])
-    assert kinds == ["data-race", "data-race", "out-of-bounds", "out-of-bounds", "uninitialized-read"]
+    assert kinds == [
+        "data-race",
+        "data-race",
+        "out-of-bounds",
+        "out-of-bounds",
+        "uninitialized-read",
+        "uninitialized-read",
+    ]
     assert {"triton-reduction", "triton-warp-order"} <= {entry["tolerance"] for entry in session[0].json["tolerated"]}
 
 

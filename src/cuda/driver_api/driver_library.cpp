@@ -34,8 +34,9 @@ std::optional<Frame> entry_into(bool (*matches)(std::string_view file), size_t d
   return entry;
 }
 
-bool is_compiler(std::string_view file) {
-  return file.starts_with("libnvrtc") || file.starts_with("libnvJitLink");
+/// The compilers and NVML ask for an undocumented table, and carry on without it.
+bool does_without_tables(std::string_view file) {
+  return file.starts_with("libnvrtc") || file.starts_with("libnvJitLink") || file.starts_with("libnvidia-ml");
 }
 
 void refuse_closed_library() {
@@ -128,7 +129,7 @@ WARPFUZZ_DRIVER(cuGetProcAddress, const char* name, void** function, int version
 /// The tables are undocumented, and are never imitated. NVIDIA's compilers do without them. Its runtime does
 /// not, and the error would leave a program's kernels unchecked.
 WARPFUZZ_DRIVER(cuGetExportTable, const void** table, const void* /*id*/) {
-  if (!entry_into(is_compiler, kCallerDepth)) refuse_nvidia_runtime();
+  if (!entry_into(does_without_tables, kCallerDepth)) refuse_nvidia_runtime();
   set_if_wanted(table, nullptr);
   return cudaErrorNotSupported;
 }

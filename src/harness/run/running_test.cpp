@@ -27,6 +27,7 @@ void RunningTest::begin(Membership& run) {
 }
 
 std::string RunningTest::end(bool has_failed) {
+  if (running_test == nullptr) return "";
   device::end_case();
   const std::unique_ptr<RunningTest> test = [] {
     const std::lock_guard lock(device::core_mutex());

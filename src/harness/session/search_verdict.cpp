@@ -4,6 +4,7 @@
 
 #include "device/control.hpp"
 #include "device/modules/unlaunched_kernels.hpp"
+#include "harness/workers/python_workers.hpp"
 
 namespace warpfuzz {
 
@@ -23,6 +24,8 @@ bool covers_program(const Targets& targets) {
 }
 
 void name_unlaunched_kernels(Session& session, const Targets& targets) {
+  // This program's kernels are none of a Python file's.
+  if (python_file_of(targets.front()->name) != nullptr) return;
   if (session.settings().execution.gpu) return;
   const std::string& device = session.settings().device;
   const DeviceModel& model =

@@ -103,6 +103,12 @@ int move_operand(const char* operator_name, const char* name, const TensorView& 
       }));
 }
 
+VisitSlice spreading(const bool* unset, DeviceAddress unset_byte) {
+  return [=](RoutineMemory& memory, const Operand& slice, uint64_t first, uint64_t count) {
+    memory.spread_unset(slice, {unset + first, count}, unset_byte);
+  };
+}
+
 }  // namespace
 
 extern "C" {
@@ -143,14 +149,17 @@ int warpfuzz_write(const char* operator_name, const char* name, const TensorView
 /// The flagged elements become unset, as if they were copied from `unset_byte`, which may lie in this tensor.
 int warpfuzz_write_partly(const char* operator_name, const char* name, const TensorView* view,
                           const std::byte* elements, const bool* unset, DeviceAddress unset_byte) {
-  const auto spread = [&](RoutineMemory& memory, const Operand& slice, uint64_t first, uint64_t count) {
-    memory.spread_unset(slice, {unset + first, count}, unset_byte);
-  };
   const auto write = [&](RoutineMemory& memory, const Operand& slice, uint64_t first, uint64_t count) {
     const uint64_t bytes = slice.element_bytes;
     memory.write_unflagged(slice, {elements + first * bytes, count * bytes}, {unset + first, count});
   };
-  return move_operand(operator_name, name, *view, {spread, write});
+  return move_operand(operator_name, name, *view, {spreading(unset, unset_byte), write});
+}
+
+/// Does only that, and leaves the other elements alone.
+int warpfuzz_leave_unset(const char* operator_name, const char* name, const TensorView* view,
+                         const bool* unset, DeviceAddress unset_byte) {
+  return move_operand(operator_name, name, *view, {spreading(unset, unset_byte)});
 }
 
 }  // extern "C"

@@ -49,6 +49,7 @@ read = declare("warpfuzz_read", c_int, *_MOVE)
 peek = declare("warpfuzz_peek", c_int, *_MOVE, c_void_p, c_void_p)
 write = declare("warpfuzz_write", c_int, *_MOVE)
 write_partly = declare("warpfuzz_write_partly", c_int, *_MOVE, c_void_p, c_uint64)
+leave_unset = declare("warpfuzz_leave_unset", c_int, *_MOVE, c_uint64)
 
 begin_test = declare("warpfuzz_begin_test", None)
 end_test = declare("warpfuzz_end_test", c_char_p, c_bool)

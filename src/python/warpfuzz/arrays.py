@@ -21,7 +21,7 @@ _facts: dict[int, Facts] = {}
 
 
 def storage_of(array: Any) -> Any:
-    """Returns the contiguous array that an array is a view of."""
+    """Returns the outermost array that an array is a view of."""
     storage = array
     while (array := getattr(array, "base", None)) is not None:
         storage = array if isinstance(array, numpy.ndarray) else storage
@@ -62,11 +62,20 @@ def unset_in_storage(storage: Any) -> Any:
     return flags if flags.any() else None
 
 
+def _flags_of_view(flags: Any, array: Any) -> Any:
+    storage = storage_of(array)
+    offset, strides = array.ctypes.data - storage.ctypes.data, array.strides
+    return numpy.ndarray(array.shape, bool, flags, offset // storage.itemsize, [s // storage.itemsize for s in strides])
+
+
+def mark_written(array: Any) -> None:
+    if array.size != 0 and (flags := facts_of(storage_of(array)).unset) is not None:
+        _flags_of_view(flags, array)[...] = False
+
+
 def unset_in(array: Any) -> Any:
     """Returns flags in the shape of the array, or nothing if all its elements are set."""
-    storage = storage_of(array)
-    if array.size == 0 or (flags := unset_in_storage(storage)) is None:
+    if array.size == 0 or (flags := unset_in_storage(storage_of(array))) is None:
         return None
-    offset = array.ctypes.data - storage.ctypes.data
-    own = numpy.ndarray(array.shape, bool, flags.repeat(storage.itemsize), offset, array.strides)
+    own = _flags_of_view(flags, array)
     return own if own.any() else None

@@ -1,6 +1,7 @@
 """The draws of tensors and arrays."""
 
 import math
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy
 
 from . import _native, arrays
 from ._calls import Call, argument_text
-from .draws import Draws, require_range
+from .draws import Draws, require, require_range
 from .layouts import Kind, draw_layout
 
 Shape = int | Sequence[int]
@@ -21,8 +22,13 @@ _MAX_ARRAY_EXTENT = 2**16
 _LIMIT = 8.0
 _SMALLEST = 2.0**-6
 
-# For each type that the engine draws: the bits of its significand, and a NumPy type of its size.
-_FLOATS = {"float64": (53, "f8"), "float32": (24, "f4"), "float16": (11, "f2"), "bfloat16": (8, "i2")}
+# For each type that the engine draws: the bits of its significand, a NumPy type of its size, and its greatest value.
+_FLOATS = {
+    "float64": (53, "f8", sys.float_info.max),
+    "float32": (24, "f4", 3.4028235e38),
+    "float16": (11, "f2", 65504.0),
+    "bfloat16": (8, "i2", 3.3895314e38),
+}
 
 
 def _as_tuple(shape: Shape) -> tuple[int, ...]:
@@ -32,22 +38,23 @@ def _as_tuple(shape: Shape) -> tuple[int, ...]:
 def _draw_values(label: str, count: int, type_name: str, low: Any, high: Any, special: bool) -> Any:
     if type_name in _FLOATS:
         high = _LIMIT if high is None else high
-        if low not in (None, 0, -high):
-            raise _native.refuse(
-                f"the floats of '{label}' can start at 0 or at -high, not at {low}; add to them instead"
-            )
-        digits, storage = _FLOATS[type_name]
+        require(
+            low in (None, 0, -high), label, f"floats can start at 0 or at -high, and not at {low}; add to them instead"
+        )
+        require(0 < high <= _FLOATS[type_name][2], label, f"{high} is no positive {type_name}")
+        digits, storage, _ = _FLOATS[type_name]
         values = numpy.empty(count, storage)
         smallest = 0 if special else min(_SMALLEST, high * _SMALLEST)
         _native.floats(label, count, digits, smallest, high, low != 0, special, values.ctypes.data)
         return values
-    if type_name != "bool" and not type_name.startswith(("int", "uint")):
-        raise _native.refuse(f"'{label}' cannot be drawn as {type_name}")
+    require(
+        type_name == "bool" or type_name.startswith(("int", "uint")), label, f"there is no generator of {type_name}"
+    )
+    require(not special, label, "only floats have special values")
     least, most = (0, 1) if type_name == "bool" else (numpy.iinfo(type_name).min, numpy.iinfo(type_name).max)
     low, high = least if low is None else low, min(most, 2**63 - 1) if high is None else high
     require_range(label, low, high)
-    if low < least or high > most:
-        raise _native.refuse(f"'{label}' cannot hold [{low}, {high}] as {type_name}")
+    require(least <= low and high <= most, label, f"{type_name} cannot hold [{low}, {high}]")
     values = numpy.empty(count, numpy.int64)
     _native.integers(label, count, low, high, values.ctypes.data)
     return values.astype(type_name)
@@ -97,8 +104,7 @@ class DataDraws(Draws):
         if not unique:
             return self.tensor(label, shape, dtype, low=0, high=bound - 1)
         count = math.prod(shape)
-        if count > bound:
-            raise _native.refuse(f"'{label}' cannot have {count} different indices below {bound}")
+        require(count <= bound, label, f"there are no {count} different indices below {bound}")
         # These are the first steps of a Fisher-Yates shuffle, so the simplest draw gives 0, 1, 2 and so on.
         moved: dict[int, int] = {}
         _native.enter_span(label, True)
@@ -130,6 +136,7 @@ class DataDraws(Draws):
         storage = arrays.named(label, numpy.empty(size, dtype) if size == values.size else arrays.empty(size, dtype))
         array = numpy.ndarray(shape, dtype, storage, offset * dtype.itemsize, [s * dtype.itemsize for s in strides])
         array[...] = values
+        arrays.mark_written(array)
         _note_layout(label, array, offset)
         return array
 

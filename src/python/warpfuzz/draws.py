@@ -6,7 +6,7 @@ import math
 import numbers
 import sys
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from . import _native
 
@@ -22,12 +22,15 @@ def span(label: str, quiet: bool) -> Iterator[None]:
         _native.leave_span()
 
 
-def require_range(label: str, low: int, high: int) -> None:
+def require(condition: object, label: str, rule: str) -> None:
+    if not condition:
+        raise _native.refuse(f"'{label}' cannot be drawn: {rule}")
+
+
+def require_range(label: str, low: Any, high: Any) -> None:
     """ctypes would wrap a larger number round without a word."""
-    if not -(2**63) <= low <= high < 2**63:
-        raise _native.refuse(
-            f"'{label}' cannot be drawn from [{low}, {high}], which must be a range of 64-bit integers"
-        )
+    is_range = all(isinstance(end, numbers.Integral) for end in (low, high)) and -(2**63) <= low <= high < 2**63
+    require(is_range, label, f"[{low}, {high}] is no range of 64-bit integers")
 
 
 class Draws:
@@ -41,9 +44,11 @@ class Draws:
     def dimension(self, label: str, low: int, high: int, tile: int = 32) -> int:
         """Draws a size from [low, high]. Most are small, or next to a multiple of `tile` or of a block size."""
         require_range(label, low, high)
+        require(tile > 0, label, "its tile must be positive")
         return int(_native.dimension(label, low, high, tile))
 
     def boolean(self, label: str, probability: float = 0.5) -> bool:
+        require(0 <= probability <= 1, label, "its probability must lie in [0, 1]")
         return bool(_native.boolean(label, probability))
 
     def real(
@@ -63,7 +68,7 @@ class Draws:
 
     def shape(self, label: str, *sizes: int | tuple[int, int], max_elements: int = 4096) -> tuple[int, ...]:
         """Draws a shape. Each size is a number, which stays, or the range of a `dimension`."""
-        ranges = [(size, size) if isinstance(size, int) else size for size in sizes]
+        ranges = [size if isinstance(size, Sequence) else (size, size) for size in sizes]
         shape = [low for low, _ in ranges]
         with span(label, quiet=True):
             for i, (low, high) in reversed(list(enumerate(ranges))):
@@ -74,6 +79,7 @@ class Draws:
 
     def ragged(self, label: str, max_count: int, max_length: int, *, min_length: int = 0) -> list[int]:
         """Draws a batch of 1 to `max_count` sequences. Returns where each starts, and then where the last ends."""
+        require(max_count > 0, label, "it must have room for a sequence")
         lengths: list[int] = []
         with span(label, quiet=True):
             while len(lengths) < max_count:

@@ -23,6 +23,11 @@ _function = _native.declare("cuModuleGetFunction", c_int, c_void_p, c_void_p, _n
 _launch = _native.declare("cuLaunchKernel", c_int, c_void_p, *[c_uint] * 7, c_void_p, c_void_p, c_void_p)
 
 _PARAMETER = re.compile(r"\.([subf])(8|16|32|64)\b[^\[]*(?:\[(\d+)\])?")
+_SIGNED = {"int", "long", "long long", "short", "signed char"}
+
+
+class _Address(int):
+    """It stands for an array or for `None`."""
 
 
 def load_module(ptx: bytes, path: Path) -> c_void_p:
@@ -60,22 +65,41 @@ class _DeviceCopy:
             self._facts.unset = flags if unset_byte.value else None
 
 
-def _packed(value: Any, parameter: str) -> bytes:
-    """Raises a `TypeError` or an `OverflowError` if the value does not suit the parameter that PTX declares."""
+def _source_types(signature: str, count: int) -> list[str]:
+    """Returns the C++ type of each parameter, or empty texts for a kernel whose name does not tell them."""
+    listed = signature.replace("(anonymous namespace)", "").partition("(")[2].removesuffix(")")
+    while (flat := re.sub(r"<[^<>]*>|\([^()]*\)", "", listed)) != listed:
+        listed = flat
+    types = listed.split(", ")
+    return types if len(types) == count else [""] * count
+
+
+def _packed(value: Any, parameter: str, source_type: str) -> bytes:
+    """Raises a `TypeError` or an `ArithmeticError` if the value does not suit the parameter."""
     declared = _PARAMETER.search(parameter)
     assert declared is not None
     kind, size = declared[1], int(declared[2]) // 8 * int(declared[3] or 1)
-    if isinstance(value, numpy.generic | ctypes.Structure):
-        data = value.tobytes() if isinstance(value, numpy.generic) else bytes(value)
-        if len(data) == size and not (kind == "f" and isinstance(value, numpy.integer)):
-            return data
-        value = value.item() if isinstance(value, numpy.number) else value
-    if declared[3] is None and isinstance(value, int | float):
-        if kind == "f" or (kind == "b" and isinstance(value, float)):
-            return numpy.array(value, f"f{size}").tobytes()
-        if isinstance(value, int):
-            return value.to_bytes(size, "little", signed=value < 0)
-    raise TypeError(f"it takes {size} bytes" + ("" if declared[3] else f" of type .{kind}{declared[2]}"))
+    if declared[3] is not None:
+        data = bytes(value) if isinstance(value, ctypes.Structure) else b""
+        data = value.tobytes() if isinstance(value, numpy.generic) else data
+        if len(data) != size:
+            raise TypeError(f"it takes a structure of {size} bytes")
+        return data
+    number = value.item() if isinstance(value, numpy.generic) else value
+    # Some compilers declare every number as mere bits.
+    is_float = (
+        kind == "f"
+        or source_type in ("float", "double")
+        or (kind == "b" and not source_type and isinstance(number, float))
+    )
+    if is_float and isinstance(number, int | float) and not isinstance(number, _Address):
+        with numpy.errstate(over="raise"):
+            return numpy.array(number, f"f{size}").tobytes()
+    is_pointer = "*" in source_type
+    if is_float or not isinstance(number, int) or (source_type and isinstance(number, _Address) != is_pointer):
+        raise TypeError(f"it takes {source_type or f'.{kind}{declared[2]}'}")
+    is_signed = source_type in _SIGNED or (number < 0 and "unsigned" not in source_type)
+    return number.to_bytes(size, "little", signed=is_signed)
 
 
 def _three(size: Any) -> list[int]:
@@ -95,19 +119,21 @@ def launch(kernel: "Kernel", shape: Any, /, *arguments: Any) -> None:
     with Call(map(argument_text, arguments)) as call, contextlib.ExitStack() as cleanup:
 
         def address_of(value: Any) -> int:
-            storage = arrays.storage_of(value)
-            if storage.size == 0:
+            if value is None or (storage := arrays.storage_of(value)).size == 0:
                 return 0
+            if storage.ravel("K").ctypes.data != storage.ctypes.data:
+                raise TypeError("it is a view with gaps of memory that is not NumPy's, so pass a copy")
             if id(storage) not in copies:
                 copies[id(storage)] = _DeviceCopy(storage, value, call.stack, cleanup)
             return int(copies[id(storage)].address + value.ctypes.data - storage.ctypes.data)
 
         packed = []
-        for number, (value, parameter) in enumerate(zip(arguments, kernel.parameters, strict=True), 1):
+        types = _source_types(name, len(arguments))
+        for number, (value, *parameter) in enumerate(zip(arguments, kernel.parameters, types, strict=True), 1):
             try:
-                is_array = isinstance(value, numpy.ndarray)
-                packed.append(_packed(address_of(value) if is_array else 0 if value is None else value, parameter))
-            except (TypeError, OverflowError) as error:
+                is_pointer = value is None or isinstance(value, numpy.ndarray)
+                packed.append(_packed(_Address(address_of(value)) if is_pointer else value, *parameter))
+            except (TypeError, ArithmeticError) as error:
                 raise _native.refuse(
                     f"argument {number} of {name} cannot be {argument_text(value)}: {error}"
                 ) from error

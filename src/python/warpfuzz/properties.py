@@ -35,6 +35,8 @@ def property(function: Any = None, /, *, devices: Sequence[str] = (), may_hang: 
     """
 
     def mark(marked: Any) -> Any:
+        if "." in marked.__qualname__.rpartition("<locals>.")[2]:
+            raise TypeError(f"the property {marked.__qualname__} must be a function of its module, and not of a class")
         if len(inspect.signature(marked).parameters) != 1:
             raise TypeError(f"the property {marked.__qualname__} must take one parameter, its case")
         marked.warpfuzz_options = Options([devices] if isinstance(devices, str) else devices, may_hang)

@@ -18,6 +18,7 @@ from ._home import PROGRAM, command_environment
 
 _RUN_OPTIONS = ("--json", "--time", "--kernel")
 _CHECK_OPTIONS = ("--cases", "--corpus", "--shrink-time", "--timeout", "--size")
+_IS_RUNNING = pytest.StashKey[bool]()
 
 
 def _is_in_run() -> bool:
@@ -69,19 +70,21 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-def pytest_runtest_setup() -> Generator[None, Any, None]:
+def pytest_runtest_setup(item: pytest.Item) -> Generator[None, Any, None]:
     if _is_in_run():
         from . import _native
 
         _native.begin_test()
+    item.stash[_IS_RUNNING] = True
     yield
+    item.stash[_IS_RUNNING] = False
 
 
 pytest_runtest_call = pytest_runtest_teardown = pytest_runtest_setup
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-def pytest_runtest_makereport() -> Generator[None, Any, None]:
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
     """It comes last, so that a finding also fails a test that was expected to fail."""
     report = (yield).get_result()
     if not _is_in_run():
@@ -93,16 +96,23 @@ def pytest_runtest_makereport() -> Generator[None, Any, None]:
             report.sections.insert(0, ("the test's own failure", report.longreprtext))
         report.outcome, report.longrepr = "failed", verdict.rstrip()
         vars(report).pop("wasxfail", None)
+    # That was the report of a subtest.
+    if item.stash.get(_IS_RUNNING, False):
+        _native.begin_test()
 
 
 def pytest_pycollect_makeitem(collector: Any, name: str, obj: Any) -> Any:
     if properties.options_of(obj) is None:
         return None
 
+    marks = getattr(obj, "pytestmark", [])
+    if any(mark.name in ("parametrize", "usefixtures") for mark in marks):
+        raise pytest.UsageError(f"the property {name} can have no parameters or fixtures; draw them with 'pick'")
+
     def check() -> None:
         _check(collector.path, properties.target_name(collector.path, name), collector.config)
 
-    vars(check)["pytestmark"] = getattr(obj, "pytestmark", [])
+    vars(check)["pytestmark"] = marks
     vars(check)["place_as"] = obj
     return pytest.Function.from_parent(collector, name=name, callobj=check)
 
@@ -113,7 +123,7 @@ def _check(file: Path, target: str, config: pytest.Config) -> None:
     if _is_in_run():
         from . import _native
 
-        common = _split(os.fsdecode(_native.common_options()), _RUN_OPTIONS)[1]
+        common = shlex.split(os.fsdecode(_native.common_options()))
         words = common + _split(options, _CHECK_OPTIONS)[0]
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "check.json"

@@ -5,6 +5,7 @@ a sound kernel gives the exact result for inputs that are a few roundings off, a
 such inputs move the result.
 """
 
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,23 +14,55 @@ import numpy
 from . import _native
 from .comparisons import has_shape, judge, largest, wrong_elements
 from .data import DataDraws
-from .results import Result, is_tensor, result_of
+from .layouts import Kind
+from .results import Result, is_on_device, is_tensor, result_of
 
 _TRIALS = 4
-# Kernels lose about this much of their inputs' magnitude in single precision, as in 1 + tanh(x) far below zero.
+# Kernels lose this much of an ordinary input's magnitude in single precision, as in 1 + tanh(x) far below zero.
 _SINGLE_PRECISION_FLOOR = 2.0**-22
+# A larger input, such as a mask of -1e9, says nothing of what the others lose.
+_ORDINARY_MAGNITUDE = 8.0
+_MAX_GRADIENT_EXTENT = 2**20
+
+
+def _mapped(function: Callable[[Any], Any], value: Any) -> Any:
+    """Applies the function to all that lies within lists, tuples and dictionaries."""
+    if isinstance(value, dict):
+        return {key: _mapped(function, item) for key, item in value.items()}
+    if isinstance(value, list | tuple) and not isinstance(value, Result) and _leaves(value, _is_data_or_result):
+        items = [_mapped(function, item) for item in value]
+        return getattr(value, "_make", type(value) if type(value) is list else tuple)(items)
+    return function(value)
+
+
+def _leaves(value: Any, is_wanted: Callable[[Any], bool]) -> list[Any]:
+    if isinstance(value, dict | list | tuple) and not isinstance(value, Result):
+        items = value.values() if isinstance(value, dict) else value
+        return [leaf for item in items for leaf in _leaves(item, is_wanted)]
+    return [value] if is_wanted(value) else []
 
 
 def _listed(outputs: Any) -> list[Any]:
-    return list(outputs) if isinstance(outputs, tuple | list) else [outputs]
+    return _leaves(outputs, lambda output: output is not None)
 
 
-def _is_data(value: Any) -> bool:
-    return is_tensor(value) or isinstance(value, numpy.ndarray)
+def _is_data_or_result(value: Any) -> bool:
+    return is_tensor(value) or is_on_device(value) or isinstance(value, numpy.ndarray | Result)
 
 
 def _is_differentiable(value: Any) -> bool:
-    return is_tensor(value) and value.is_floating_point()
+    return is_tensor(value) and (value.is_floating_point() or value.is_complex())
+
+
+def _like(copy: Result, values: Any) -> Any:
+    """Returns the values as the framework's own, with floats in double precision."""
+    source = copy.source
+    if not is_tensor(source):
+        return sys.modules["cupy"].asarray(values) if is_on_device(source) else values
+    import torch
+
+    tensor = source.new_tensor(values, dtype=source.dtype if copy.limits is None else torch.float64)
+    return torch.view_as_complex(tensor) if source.is_complex() else tensor
 
 
 def _gradients(outputs: Sequence[Any], upstream: Sequence[Any], inputs: Sequence[Any]) -> list[Any]:
@@ -48,7 +81,8 @@ class _Reference:
 
     def __init__(self, function: Callable[..., Any], arguments: Sequence[Any]) -> None:
         self._function = function
-        self.arguments = [result_of("an argument", value) if _is_data(value) else value for value in arguments]
+        self.arguments = _mapped(lambda v: result_of("an argument", v) if _is_data_or_result(v) else v, arguments)
+        self._floats = _leaves(self.arguments, lambda v: isinstance(v, Result) and v.limits is not None)
         self.upstream: list[Result | None] = []
 
     def evaluate(self, error: float = 0, trial: int = 0) -> list[Any]:
@@ -61,33 +95,33 @@ class _Reference:
             values = value.values.copy()
             if generator is not None and value.limits is not None:
                 values *= 1 + generator.uniform(-error, error, values.shape)
-            return value.source.new_tensor(values, dtype=_wide_type(value)) if is_tensor(value.source) else values
+            return _like(value, values)
 
-        arguments = [widened(value) for value in self.arguments]
-        inputs = [value.requires_grad_() for value in arguments if self.upstream and _is_differentiable(value)]
+        arguments = _mapped(widened, self.arguments)
+        inputs = [value.requires_grad_() for value in _leaves(arguments, _is_differentiable) if self.upstream]
         outputs = _listed(self._function(*arguments))
         if len(outputs) == len(self.upstream):
             outputs += _gradients(outputs, [widened(value) for value in self.upstream], inputs)
         return [result_of("the reference", output).values for output in outputs]
 
-    def bound(self, index: int, exact: Any, actual: Result, precision: float) -> Any:
-        magnitudes = numpy.nan_to_num(numpy.abs(exact), posinf=0)
-        bound = precision * (magnitudes + float(actual.limits.smallest_normal))
-        if not wrong_elements(exact, actual, bound).any():
+    def bound(self, index: int, exact: Any, actual: Result, precision: float | None) -> Any:
+        """An integer may only differ where such inputs change it, as at a tie."""
+        if precision is None:
+            precision = actual.precision or max([value.precision for value in self._floats], default=0)
+        bound = 0
+        if actual.limits is not None:
+            bound = precision * (numpy.nan_to_num(numpy.abs(exact), posinf=0) + float(actual.limits.smallest_normal))
+        if precision == 0 or not wrong_elements(exact, actual, bound).any():
             return bound
         with numpy.errstate(all="ignore"):
-            moves = [numpy.abs(self.evaluate(precision, trial)[index] - exact) for trial in range(_TRIALS)]
-        moved = numpy.nan_to_num(numpy.max(moves, axis=0), posinf=0)
-        floats = [value for value in self.arguments if isinstance(value, Result) and value.limits is not None]
-        floor = min(precision, _SINGLE_PRECISION_FLOOR) * max([largest(value.values) for value in floats], default=0)
+            trials = [self.evaluate(precision, trial)[index] for trial in range(_TRIALS)]
+            moves = [numpy.abs(trial - exact.astype(float)) for trial in trials if trial.shape == exact.shape]
+        moved = numpy.nan_to_num(numpy.max([numpy.zeros(exact.shape), *moves], axis=0), posinf=0)
+        if actual.limits is None:
+            return moved
+        magnitude = min(max([largest(value.values) for value in self._floats], default=0), _ORDINARY_MAGNITUDE)
         # A few trials may by chance hardly move an element, so each gets a share of the greatest move too.
-        return bound + 2 * moved + largest(moved) / 4 + floor
-
-
-def _wide_type(value: Result) -> Any:
-    import torch
-
-    return value.source.dtype if value.limits is None else torch.float64
+        return bound + 2 * moved + largest(moved) / 4 + min(precision, _SINGLE_PRECISION_FLOOR) * magnitude
 
 
 class ReferenceComparisons(DataDraws):
@@ -109,14 +143,20 @@ class ReferenceComparisons(DataDraws):
         label = label or getattr(function, "__name__", "the result").replace("<lambda>", "the result")
         exact = _Reference(reference, arguments)
         if gradients:
-            arguments = tuple(v.detach().requires_grad_() if _is_differentiable(v) else v for v in arguments)
+            arguments = _mapped(lambda v: v.detach().requires_grad_() if _is_differentiable(v) else v, arguments)
         outputs = _listed(function(*arguments))
+        if not outputs:
+            raise _native.refuse(f"'{label}' returns nothing to compare")
         labels = [label] if len(outputs) == 1 else [f"output {i} of {label}" for i in range(len(outputs))]
         results = [result_of(*pair) for pair in zip(labels, outputs, strict=True)]
         if gradients:
-            inputs = {i: value for i, value in enumerate(arguments) if _is_differentiable(value)}
+            inputs = {
+                f"{i}" if leaf is value else f"{i}, tensor {j},": leaf
+                for i, value in enumerate(arguments)
+                for j, leaf in enumerate(_leaves(value, _is_differentiable))
+            }
             upstream = [
-                self.tensor(f"gradient of {name}", output.shape, output.dtype) if _is_differentiable(output) else None
+                self._gradient(f"gradient of {name}", output) if _is_differentiable(output) else None
                 for name, output in zip(labels, outputs, strict=True)
             ]
             if not inputs or all(value is None for value in upstream):
@@ -132,6 +172,15 @@ class ReferenceComparisons(DataDraws):
         for index, (name, values, result) in enumerate(zip(labels, expected, results, strict=True)):
             if not has_shape(name, values, result):
                 return False
-            bound = 0 if result.limits is None else exact.bound(index, values, result, precision or result.precision)
-            matches &= judge(name, values, result, bound)
+            matches &= judge(name, values, result, exact.bound(index, values, result, precision))
         return matches
+
+    def _gradient(self, label: str, output: Any) -> Any:
+        """Autograd hands a backward pass any view, and after a sum one element for all."""
+        if output.is_complex():
+            return sys.modules["torch"].view_as_complex(self.tensor(label, (*output.shape, 2), output.real.dtype))
+        form = self.pick(f"form of {label}", ["contiguous", "view", "broadcast"]) if output.dim() else "contiguous"
+        if form == "broadcast":
+            return self.tensor(label, (), output.dtype).expand(output.shape)
+        layout: Kind = "any" if form == "view" else "contiguous"
+        return self.tensor(label, output.shape, output.dtype, layout=layout, max_extent=_MAX_GRADIENT_EXTENT)

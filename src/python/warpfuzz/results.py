@@ -27,7 +27,7 @@ class Result(NamedTuple):
 
     def device_element(self, position: tuple[int, ...]) -> tuple[int | None, int]:
         """Returns the address and size of an element, if it lies on the device."""
-        if not is_tensor(self.source) or not self.source.is_cuda:
+        if not is_tensor(self.source) or not self.source.is_cuda or self.source.is_complex():
             return None, 0
         size = self.source.element_size()
         offset = sum(int(i) * stride for i, stride in zip(position, self.source.stride(), strict=True))
@@ -38,11 +38,16 @@ def is_tensor(value: Any) -> bool:
     return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
 
 
+def is_on_device(value: Any) -> bool:
+    """Says whether it is an array of CuPy's."""
+    return "cupy" in sys.modules and isinstance(value, sys.modules["cupy"].ndarray)
+
+
 def result_of(label: str, value: Any) -> Result:
     """Copies a tensor, an array, a list or a number. An element that nothing wrote is a finding."""
     if is_tensor(value):
         return _result_of_tensor(label, value)
-    values = numpy.asarray(value.get() if hasattr(value, "__cuda_array_interface__") else value)
+    values = numpy.asarray(value.get() if is_on_device(value) else value)
     if values.dtype.kind not in "biuf":
         raise _native.refuse(f"'{label}' compares real numbers and cannot take {values.dtype}")
     if (unset := arrays.unset_in(values)) is not None:
@@ -60,7 +65,7 @@ def _result_of_tensor(label: str, tensor: Any) -> Result:
     from .frameworks.torch_tensors import Operand
 
     if tensor.is_complex():
-        return _result_of_tensor(label, torch.view_as_real(tensor.resolve_conj()))
+        return _result_of_tensor(label, torch.view_as_real(tensor.resolve_conj()))._replace(source=tensor)
     with Call():
         host = Operand("the property", repr(label), tensor).read() if tensor.is_cuda else tensor.detach().clone()
     if tensor.is_floating_point():

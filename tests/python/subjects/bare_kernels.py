@@ -92,8 +92,8 @@ def dies(c):
 
 @warpfuzz.property
 def wrong_argument(c):
-    """argument 4 of scale.* cannot be 4294967296"""
-    kernels.scale[1, 1](None, None, 1.0, 2**32)
+    """argument 4 of scale.* cannot be 2147483648"""
+    kernels.scale[1, 1](None, None, 1.0, 2**31)
 
 
 @warpfuzz.property
@@ -115,3 +115,40 @@ def rejects_everything(c):
         c.assume(False)
     except Exception:
         pass
+
+
+@warpfuzz.property
+def a_huge_argument_does_not_widen_the_bound(c):
+    """^wrong-result"""
+    x = c.array("x", 4)
+    c.compare(lambda x, _mask: scaled(x), lambda x, mask: numpy.exp(x + mask), x, numpy.float32([0, 0, 0, -1e9]))
+
+
+@warpfuzz.property
+def arrays_in_a_list_are_copied_for_the_reference(c):
+    """^wrong-result"""
+
+    def cleared(arrays):
+        kernels.scale[1, 4](arrays[0], arrays[0], 0, 4)
+        return arrays[0]
+
+    c.compare(cleared, lambda arrays: arrays[0], [c.array("x", 4)])
+
+
+@warpfuzz.property
+def drawn_bytes_are_set_whatever_they_hold(c):
+    x = c.array("x", (3, 3), numpy.int8, low=-5, high=-4, layout="any")
+    c.expect_equal("3x", 3 * x, scaled(x.astype(numpy.float32, order="C")))
+    c.expect_equal("x", x.tolist(), x)
+
+
+@warpfuzz.property
+def a_float_for_an_integer(c):
+    """argument 4 of scale.* cannot be 3.0: it takes int"""
+    kernels.scale[1, 1](None, None, 1.0, numpy.float32(3))
+
+
+@warpfuzz.property
+def a_bad_draw(c):
+    """'b' cannot be drawn: its probability"""
+    c.boolean("b", 2)

@@ -192,3 +192,30 @@ def test_a_captured_operator_is_refused():
 
 def test_the_device_works_after_all_that():
     assert torch.arange(4, device="cuda").sum().item() == 6
+
+
+def test_a_sum_does_not_absorb_an_unset_element():
+    """^uninitialized-read"""
+    ones = torch.ones(4, 1024, dtype=torch.bfloat16, device="cuda")
+    torch.addmm(half_written(torch.bfloat16)[:, :4], ones, ones.T).sum()
+
+
+def test_accumulating_leaves_other_elements_alone():
+    x = half_written().index_add_(1, torch.tensor([0, 0], device="cuda"), torch.ones(4, 2, device="cuda"))
+    assert x[:, :3].sum().item() == 20
+
+
+def test_operands_that_overlap_are_an_error():
+    x = torch.ones(4, device="cuda")
+    with pytest.raises(RuntimeError, match="single memory location"):
+        x[1:].add_(x[:-1])
+
+
+def test_operators_that_the_host_has_in_fewer_forms():
+    assert torch.tensor([0, 1, 1], device="cuda").histc(2).tolist() == [1, 2]
+    x = torch.rand(2, 8, dtype=torch.float16, device="cuda", requires_grad=True)
+    y, mean, _ = torch.native_layer_norm(x, [8], None, None, 1e-5)
+    with torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.FLASH_ATTENTION):
+        functional.scaled_dot_product_attention(*[y[None, None]] * 3).sum().backward()
+    torch.optim.SGD([x], momentum=0.9, fused=True).step()
+    assert (mean.dtype, x.grad.dtype) == (torch.float32, torch.float16)

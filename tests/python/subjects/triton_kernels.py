@@ -127,6 +127,19 @@ def test_each_configuration_runs_once_and_then_the_chosen_one():
     assert tuned_fill([16, 32]) == 3
 
 
+def test_a_trial_does_not_write_for_the_chosen_configuration():
+    """^uninitialized-read"""
+
+    @triton.autotune([triton.Config({"BLOCK": block}) for block in (16, 32)], key=[])
+    @triton.jit
+    def fill_once(y, BLOCK: tl.constexpr):
+        tl.store(y + tl.arange(0, BLOCK), 1.0)
+
+    y = torch.empty(32, device="cuda")
+    fill_once[(1,)](y)
+    y.sum()
+
+
 def test_a_bug_in_the_last_configuration():
     """^out-of-bounds
     BLOCK = 64"""

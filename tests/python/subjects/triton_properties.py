@@ -80,3 +80,19 @@ def one_configuration_is_wrong(c):
     y = torch.zeros_like(x)
     gather_kernel[(1,)](x, indices, y, n)
     c.expect_equal("gathered", x[indices], y)
+
+
+@warpfuzz.property
+def a_backward_pass_ignores_the_strides_of_its_gradient(c):
+    """form of gradient of apply = (view|broadcast)"""
+
+    class Copy(torch.autograd.Function):
+        @staticmethod
+        def forward(_context, x):
+            return x.clone()
+
+        @staticmethod
+        def backward(_context, gradient):
+            return gradient if gradient.is_contiguous() else 2 * gradient
+
+    c.compare(Copy.apply, torch.clone, c.tensor("x", (2, 2)), gradients=True)

@@ -39,7 +39,13 @@ def attach(cupy: Any) -> None:
             has_lines = {"-lineinfo", "--generate-line-info", "-G", "--device-debug"} & set(options)
             return super().compile(options if has_lines else (*options, "-lineinfo"), log_stream)
 
-    class RawKernel(cupy.RawKernel):  # type: ignore[misc]
+    real_kernel = cupy.RawKernel
+
+    class StandIn(type):
+        def __instancecheck__(cls, value: object) -> bool:
+            return isinstance(value, real_kernel)
+
+    class RawKernel(real_kernel, metaclass=StandIn):  # type: ignore[misc,valid-type]
         def __call__(self, grid: Any, block: Any, args: Any, **options: Any) -> None:
             with Call(map(argument_text, args)):
                 super().__call__(grid, block, args, **options)

@@ -15,8 +15,6 @@ def prepare(torch: ModuleType) -> None:
     # The caching allocator would hide overruns, and cudaFree's wait would hide races between streams.
     os.environ["PYTORCH_ALLOC_CONF"] = os.environ["PYTORCH_CUDA_ALLOC_CONF"] = "backend:cudaMallocAsync"
     os.environ.pop("PYTORCH_NO_CUDA_MEMORY_CACHING", None)
-    # NVML would count the machine's real cards.
-    os.environ.pop("PYTORCH_NVML_BASED_CUDA_CHECK", None)
     os.environ["USE_PYTORCH_KERNEL_CACHE"] = "0"
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(cache_folder("inductor"))
 
@@ -32,8 +30,10 @@ def attach(torch: ModuleType) -> None:
     torch_tensors.print_without_using()
     # These would choose operators that the host does not have.
     torch.backends.cudnn.enabled = False
-    torch.backends.cuda.enable_flash_sdp(False)
-    torch.backends.cuda.enable_mem_efficient_sdp(False)
-    torch.backends.cuda.enable_cudnn_sdp(False)
+    for kernel in ("flash", "mem_efficient", "cudnn", "math"):
+        getattr(torch._C, f"_set_sdp_use_{kernel}")(kernel == "math")
+        setattr(torch._C, f"_set_sdp_use_{kernel}", lambda _enabled: None)
+    # NVML would count the machine's real cards.
+    torch.cuda._device_count_nvml = lambda: -1
     # A backward pass then has the user's lines on its stack.
     torch.autograd.set_multithreading_enabled(False)

@@ -74,8 +74,21 @@ def _product_of_type(kernel: Kernel, *arguments: Any, out: Any = None, **options
     return result if out is None else out.resize_(result.shape).copy_(result)
 
 
+def _histogram(values: Any, *bins: Any) -> Any:
+    return _aten.histc(values.double(), *bins).to(values.dtype)
+
+
+def _layer_norm(*arguments: Any) -> Any:
+    """The statistics stay in single precision."""
+    output, *statistics = _aten.native_layer_norm(*[v.float() if _is_narrow(v) else v for v in arguments])
+    return output.to(arguments[0].dtype), *statistics
+
+
 # The host's kernels for these take fewer types than a card's.
 _ADAPTED: dict[str, Kernel] = {
+    "aten::histc": _histogram,
+    "aten::native_layer_norm": _layer_norm,
+    "aten::native_layer_norm_backward": functools.partial(_in_single_precision, _aten.native_layer_norm_backward),
     "aten::_softmax": functools.partial(_softmax, _aten._softmax),
     "aten::_log_softmax": functools.partial(_softmax, _aten._log_softmax),
     "aten::_softmax_backward_data": functools.partial(_softmax_backward, _aten._softmax_backward_data),

@@ -1,6 +1,7 @@
 """Computes one of PyTorch's operators on host copies of its CUDA tensors."""
 
 import functools
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -25,9 +26,11 @@ _HIDDEN_OUTPUTS = {
 # These move or leave out the elements of their data, so unset ones pass through them and are no finding yet.
 _CARRIERS = {
     "_foreach_copy_", "_index_put_impl_", "addbmm", "addmm", "addmv", "addr", "baddbmm", "cat", "copy_", "flip",
-    "gather", "index", "index_copy", "index_fill", "index_select", "masked_fill", "masked_scatter",
-    "masked_select", "put", "roll", "scatter", "take", "tril", "triu", "where",
+    "gather", "index", "index_add", "index_copy", "index_fill", "index_select", "masked_fill", "masked_scatter",
+    "masked_select", "put", "roll", "scatter", "scatter_add", "scatter_reduce", "take", "tril", "triu", "where",
 }  # fmt: skip
+# These may cross from one device to another, and convert, so that NaN may come out as zero.
+_COPIES = {"_foreach_copy_", "copy_"}
 _DATA = {"self", "other", "source", "src", "tensors", "values"}
 # These take host tensors beside those on the device.
 _HOST_ARGUMENTS = {"indices", "input_lengths", "target_lengths", "targets"}
@@ -41,14 +44,25 @@ def _bits(tensor: Tensor) -> Tensor:
     return tensor.resolve_conj().resolve_neg().view(_INTEGER_OF_SIZE.get(tensor.element_size(), tensor.dtype))
 
 
-def _with_unset_as(value: int, host: Tensor, unset: Unset) -> Tensor:
+def _with_unset_as(value: float, host: Tensor, unset: Unset) -> Tensor:
+    """An integer takes 1 for NaN."""
+    value = value if host.is_floating_point() or host.is_complex() else value != 0
     filler = _bits(torch.full((), value, dtype=torch.float32, device="cpu").to(host.dtype))
     return torch.where(unset.flags, filler, _bits(host)).view(host.dtype)
 
 
+def _overlaps_partly(one: Tensor, other: Tensor) -> bool:
+    """This is as much as PyTorch itself detects."""
+    (begin, end), (other_begin, other_end) = ((t.data_ptr(), t.data_ptr() + t.nbytes) for t in (one, other))
+    is_same = (begin, end, one.stride()) == (other_begin, other_end, other.stride())
+    overlap = begin < other_end and other_begin < end and not is_same
+    return overlap and all(map(torch.ops.aten.is_non_overlapping_and_dense, (one, other)))
+
+
 def _mapped(function: Callable[[Tensor], Any], value: Any) -> Any:
     if isinstance(value, list | tuple):
-        return type(value)([_mapped(function, item) for item in value])
+        items = [_mapped(function, item) for item in value]
+        return items if isinstance(value, list) else tuple(items)
     return function(value) if isinstance(value, torch.Tensor) else value
 
 
@@ -76,6 +90,7 @@ class Operator:
         self.carried = _DATA if {self.family, self.family.removesuffix("_")} & _CARRIERS else set()
         takes_numbers = torch._C._should_allow_numbers_as_tensors(self.family)
         self.needs_tensors = {a.name for a in arguments if a.type == torch.TensorType.get() and not takes_numbers}
+        self.is_pointwise = torch.Tag.pointwise in overload.tags
         self.is_random = torch.Tag.nondeterministic_seeded in overload.tags
         self.waits = bool({torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape} & set(overload.tags))
 
@@ -94,18 +109,14 @@ class _Computation:
         self._written = operator.written
         if operator.family in _UPDATES_STATISTICS and arguments.get("training", True):
             self._written = self._written | {"running_mean", "running_var"}
+        self._unread = operator.unread | ({"momentum_buffer_list"} if arguments.get("is_first_step") else set())
         self._device: Any = arguments.get("device")
         self._outputs: list[Operand] = []
         self._unset: dict[int, Unset] = {}
-        self._host_tensor_name = ""
 
     def run(self) -> Any:
+        self._check_operands()
         hosts = {name: _mapped(functools.partial(self._fetch, name), value) for name, value in self._arguments.items()}
-        if self._host_tensor_name:
-            raise RuntimeError(
-                f"Expected all tensors to be on the same device, but '{self._host_tensor_name}' of "
-                f"{self._operator.title} is on cpu and others are on {self._device}"
-            )
         # PyTorch hands over as a number the tensor that it has wrapped one in.
         for name in self._operator.needs_tensors:
             if isinstance(hosts[name], int | float | complex):
@@ -126,17 +137,32 @@ class _Computation:
             _native.check(_native.synchronize_stream(torch._C._cuda_getCurrentRawStream(self._device.index or 0)))
         return result
 
+    def _check_operands(self) -> None:
+        """Raises the errors of a card's kernel that the host copies would hide."""
+        tensors = [(name, tensor) for name, value in self._arguments.items() for tensor in _tensors_in(value)]
+        self._device = self._device or next(tensor.device for _, tensor in tensors if tensor.is_cuda)
+        for name, tensor in tensors:
+            self._require_strided(tensor)
+            may_be_on_host = tensor.is_cpu and (tensor.dim() == 0 or name in _HOST_ARGUMENTS)
+            if tensor.device != self._device and not may_be_on_host and self._operator.family not in _COPIES:
+                raise RuntimeError(
+                    f"Expected all tensors to be on the same device, but '{name}' of {self._operator.title} is on "
+                    f"{tensor.device} and others are on {self._device}"
+                )
+            is_checked = self._operator.is_pointwise and name in self._written
+            if is_checked and any(_overlaps_partly(tensor, other) for _, other in tensors):
+                raise RuntimeError(
+                    "unsupported operation: some elements of the input tensor and the written-to tensor refer to a "
+                    "single memory location"
+                )
+
     def _fetch(self, name: str, tensor: Tensor) -> Tensor:
         if not tensor.is_cuda:
-            if tensor.dim() != 0 and name not in _HOST_ARGUMENTS:
-                self._host_tensor_name = name
             return tensor
-        self._require_strided(tensor)
-        self._device = self._device or tensor.device
         operand = Operand(self._operator.title, f"'{name}'", tensor)
         if name in self._written:
             self._outputs.append(operand)
-        if name in self._operator.unread:
+        if name in self._unread:
             return operand.room()
         if name not in self._operator.carried:
             return operand.read()
@@ -180,15 +206,16 @@ class _Computation:
             torch.default_generator.set_state(state)
 
     def _probe(self, hosts: dict[str, Any]) -> tuple[Any, list[Tensor], dict[int, Unset]]:
-        """Computes with zeros for the unset elements, and again with ones. What differs came from them."""
+        """Computes with zeros for the unset elements, and again with others. What differs came from them."""
 
-        def call_with(value: int) -> tuple[Any, list[Tensor]]:
+        def call_with(value: float) -> tuple[Any, list[Tensor]]:
             def filled(host: Tensor) -> Tensor:
                 return _with_unset_as(value, host, self._unset[id(host)]) if id(host) in self._unset else host.clone()
 
             return self._call({name: _mapped(filled, host) for name, host in hosts.items()})
 
-        first, second = call_with(0), call_with(1)
+        # No sum absorbs a NaN.
+        first, second = call_with(0), call_with(1 if self._operator.family in _COPIES else math.nan)
         address = next(iter(self._unset.values())).address
         pairs = zip(_tensors_in(first), _tensors_in(second), strict=True)
         return *first, {id(a): Unset(_bits(a) != _bits(b), address) for a, b in pairs}

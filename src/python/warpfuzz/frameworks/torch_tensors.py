@@ -1,7 +1,9 @@
 """Moves the elements of a CUDA tensor, and no others of its storage, to and from the host."""
 
 import array
+import contextlib
 import ctypes
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import torch
@@ -84,6 +86,25 @@ class Operand:
             flags = self.room(torch.bool).copy_(unset.flags)
             arguments = (self._view, host.data_ptr(), flags.data_ptr(), unset.address)
             _native.check(_native.write_partly(*self._names, *arguments))
+
+    def leave_unset(self, unset: Unset) -> None:
+        flags = self.room(torch.bool).copy_(unset.flags)
+        _native.check(_native.leave_unset(*self._names, self._view, flags.data_ptr(), unset.address))
+
+
+@contextlib.contextmanager
+def leaving_unset(tensors: Iterable[Tensor]) -> Iterator[None]:
+    """Afterwards, the elements of the tensors that were unset are so again."""
+    with Call():
+        # A copy keeps the unset bytes, and with them where they came from.
+        copies = [
+            (tensor, tensor.detach().clone()) for tensor in tensors if tensor.is_cuda and 0 not in tensor.stride()
+        ]
+        flags = [Operand("an autotuner", "an argument", copy).peek()[1] for _, copy in copies]
+    yield
+    for (tensor, _), unset in zip(copies, flags, strict=True):
+        if unset is not None:
+            Operand("an autotuner", "an argument", tensor).leave_unset(unset)
 
 
 def print_without_using() -> None:

@@ -39,14 +39,26 @@ def attach(triton: Any) -> None:
     real_hash = CUDABackend.hash
     own_hash = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
     CUDABackend.hash = lambda backend: f"{real_hash(backend)}-warpfuzz-{own_hash}"
-    CUDABackend.make_cubin = lambda _backend, ptx, *_details: (_with_true_lines(ptx) + _MARK).encode() + b"\0"
+    CUDABackend.add_stages = _ending_with_ptx(CUDABackend.add_stages)
     build._build = _native.compiling()(build._build)
     triton.JITFunction._do_compile = _native.compiling()(triton.JITFunction._do_compile)
     triton.JITFunction.run = _blaming_its_caller(triton.JITFunction.run)
     compiled = triton.compiler.CompiledKernel
     compiled.__getitem__ = _blaming_its_compiled_caller(compiled.__getitem__)
-    _adapt_autotuner(triton.runtime.Autotuner, triton.runtime.errors.OutOfResources)
+    _adapt_autotuner(
+        triton.runtime.Autotuner, (triton.OutOfResources, triton.compiler.errors.CompileTimeAssertionFailure)
+    )
     triton.testing.do_bench = triton.testing.do_bench_cudagraph = functools.partial(_call_once, math.nan)
+
+
+def _ending_with_ptx(add_stages: Callable[..., None]) -> Callable[..., None]:
+    def add(backend: Any, stages: dict[str, Any], options: Any, language: Any) -> None:
+        add_stages(backend, stages, options, language)
+        # In Gluon, shared memory and barriers are the user's own.
+        mark = _MARK if language.name == "TRITON" else ""
+        stages["cubin"] = lambda ptx, _metadata: (_with_true_lines(ptx) + mark).encode() + b"\0"
+
+    return add
 
 
 def _with_true_lines(ptx: str) -> str:
@@ -85,8 +97,8 @@ def _call_once(time: float, function: Callable[[], Any], *_times: Any, quantiles
     return time if quantiles is None or len(quantiles) == 1 else [time] * len(quantiles)
 
 
-def _adapt_autotuner(autotuner: Any, out_of_resources: type[Exception]) -> None:
-    real_prune, real_run = autotuner.prune_configs, autotuner.run
+def _adapt_autotuner(autotuner: Any, unfit: tuple[type[Exception], ...]) -> None:
+    real_prune, real_run, real_bench = autotuner.prune_configs, autotuner.run, autotuner._bench
 
     def prune(tuner: Any, options: dict[str, Any]) -> Any:
         """In a property the configuration is a draw, so that each one's results are compared, and it shrinks."""
@@ -96,18 +108,26 @@ def _adapt_autotuner(autotuner: Any, out_of_resources: type[Exception]) -> None:
             return configurations
         return [case.pick(f"configuration of {tuner.base_fn.__name__}", configurations)]
 
+    def bench(tuner: Any, /, *arguments: Any, **options: Any) -> Any:
+        """What a trial writes must not make up for what the chosen configuration leaves out."""
+        from .torch_tensors import leaving_unset
+
+        if properties.running_case is not None:
+            return [1.0] * 3
+        with leaving_unset(value for value in (*arguments, *options.values()) if hasattr(value, "is_cuda")):
+            return real_bench(tuner, *arguments, **options)
+
     def run(tuner: Any, /, *arguments: Any, **options: Any) -> Any:
         tuner.cache_results = False
         if properties.running_case is None or len(tuner.configs) == 1:
             return real_run(tuner, *arguments, **options)
         tuner.cache.clear()
-        tuner._bench = lambda *_arguments, **_options: [1.0] * 3
         try:
             return real_run(tuner, *arguments, **options)
-        except out_of_resources:
-            # A real autotuner passes over a configuration that the card cannot hold.
+        except unfit:
+            # A real autotuner passes over a configuration that the card cannot hold, or that rules itself out.
             _native.reject()
 
-    autotuner.prune_configs, autotuner.run = prune, run
+    autotuner.prune_configs, autotuner.run, autotuner._bench = prune, run, bench
     # All configurations tie, so the first one that fits the card is kept.
     autotuner.do_bench = property(lambda _tuner: functools.partial(_call_once, 1.0), lambda _tuner, _benchmark: None)
