@@ -31,7 +31,7 @@ def test_the_run_has_each_bug_once(session):
         "uninitialized-read",
         "uninitialized-read",
     ]
-    assert {"triton-reduction", "triton-warp-order"} <= {entry["tolerance"] for entry in session[0].json["tolerated"]}
+    assert "triton-warp-order" in {entry["tolerance"] for entry in session[0].json["tolerated"]}
 
 
 def test_workers_of_xdist_give_the_same_verdicts(session, tmp_path):
@@ -48,11 +48,11 @@ def test_known_bugs_fail_no_test(session, tmp_path):
     assert (ran.status, list(failures.values())) == (0, ["", ""])
 
 
-def test_strict_reports_a_reduction_and_no_real_cache_is_touched(tmp_path):
+def test_strict_has_no_tolerance_for_triton_and_no_real_cache_is_touched(tmp_path):
     script = f"""import sys
 sys.path.insert(0, {str(SUBJECTS)!r})
 import triton_kernels
-triton_kernels.test_a_small_tile_is_updated_in_place(500)
+triton_kernels.test_a_warp_loads_before_it_stores()
 """
     ran = run_script(tmp_path, script, "--strict", TRITON_CACHE_DIR=str(tmp_path / "real"), TRITON_INTERPRET="1")
     assert [finding["kind"] for finding in ran.json["findings"]] == ["data-race"]

@@ -1,23 +1,24 @@
 """Holds a function to a reference that is computed in double precision.
 
 No fixed tolerance suits a fuzzer, which soon finds the sum that cancels. So the bound comes from the problem:
-a sound kernel gives the exact result for inputs that are a few roundings off, and the reference shows how far
-such inputs move the result.
+a sound kernel gives the exact result for inputs that are a few roundings off, but for the roundings of its own
+steps. Trials of the reference show how far both move the result.
 """
 
+import math
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy
 
-from . import _native
+from . import _native, rounding
 from .comparisons import has_shape, judge, largest, wrong_elements
 from .data import DataDraws
 from .layouts import Kind
 from .results import Result, is_on_device, is_tensor, result_of
 
-_TRIALS = 4
+_TRIALS = 12
 # Kernels lose this much of an ordinary input's magnitude in single precision, as in 1 + tanh(x) far below zero.
 _SINGLE_PRECISION_FLOOR = 2.0**-22
 # A larger input, such as a mask of -1e9, says nothing of what the others lose.
@@ -94,7 +95,7 @@ class _Reference:
                 return value
             values = value.values.copy()
             if generator is not None and value.limits is not None:
-                values *= 1 + generator.uniform(-error, error, values.shape)
+                values = rounding.rounded(values * (1 + generator.uniform(-error, error, values.shape)))
             return _like(value, values)
 
         arguments = _mapped(widened, self.arguments)
@@ -108,20 +109,22 @@ class _Reference:
         """An integer may only differ where such inputs change it, as at a tie."""
         if precision is None:
             precision = actual.precision or max([value.precision for value in self._floats], default=0)
-        bound = 0
+        bound: Any = 0
+        least: Any = 0
         if actual.limits is not None:
             bound = precision * (numpy.nan_to_num(numpy.abs(exact), posinf=0) + float(actual.limits.smallest_normal))
-        if precision == 0 or not wrong_elements(exact, actual, bound).any():
-            return bound
-        with numpy.errstate(all="ignore"):
-            trials = [self.evaluate(precision, trial)[index] for trial in range(_TRIALS)]
-            moves = [numpy.abs(trial - exact.astype(float)) for trial in trials if trial.shape == exact.shape]
-        moved = numpy.nan_to_num(numpy.max([numpy.zeros(exact.shape), *moves], axis=0), posinf=0)
-        if actual.limits is None:
-            return moved
-        magnitude = min(max([largest(value.values) for value in self._floats], default=0), _ORDINARY_MAGNITUDE)
-        # A few trials may by chance hardly move an element, so each gets a share of the greatest move too.
-        return bound + 2 * moved + largest(moved) / 4 + min(precision, _SINGLE_PRECISION_FLOOR) * magnitude
+            magnitude = min(max([largest(value.values) for value in self._floats], default=0), _ORDINARY_MAGNITUDE)
+            least = bound + min(precision, _SINGLE_PRECISION_FLOOR) * magnitude
+        moved = numpy.zeros(exact.shape)
+        for trial in range(_TRIALS if precision else 0):
+            if not wrong_elements(exact, actual, bound).any():
+                break
+            with numpy.errstate(all="ignore"), rounding.keeping(2 - round(math.log2(precision))):
+                if (values := self.evaluate(precision, trial)[index]).shape == exact.shape:
+                    moved = numpy.maximum(moved, numpy.nan_to_num(numpy.abs(values - exact.astype(float)), posinf=0))
+            # The trials may by chance hardly move an element, so each gets a share of the greatest move too.
+            bound = moved if actual.limits is None else least + 2 * moved + largest(moved) / 4
+        return bound
 
 
 class ReferenceComparisons(DataDraws):

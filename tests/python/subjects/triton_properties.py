@@ -96,3 +96,13 @@ def a_backward_pass_ignores_the_strides_of_its_gradient(c):
             return gradient if gradient.is_contiguous() else 2 * gradient
 
     c.compare(Copy.apply, torch.clone, c.tensor("x", (2, 2)), gradients=True)
+
+
+@warpfuzz.property
+def a_backward_pass_that_cancels_is_no_finding(c):
+    def softmax(x):
+        row_sums(x.detach())
+        return x.softmax(-1)
+
+    x = c.tensor("x", c.shape("shape", 1, (1, 9)), torch.bfloat16)
+    c.compare(softmax, lambda x: x.softmax(-1), x, gradients=True)

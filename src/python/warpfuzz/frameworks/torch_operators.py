@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
+from torch._decomp import decomposition_table
 
-from .. import _native
+from .. import _native, rounding
 from .torch_host_kernels import host_kernel
 from .torch_tensors import Operand, Tensor, Unset
 
@@ -83,6 +84,8 @@ class Operator:
         arguments = overload._schema.arguments
         self.title = f"aten::{self.family}"
         self.kernel = host_kernel(overload)
+        # These hide sums that cancel, which only show if each step is rounded.
+        self.steps = decomposition_table.get(overload) if self.family.endswith("norm_backward") else None
         self.names = [argument.name for argument in arguments]
         self.written = {a.name for a in arguments if a.alias_info is not None and a.alias_info.is_write}
         self.unread = {argument.name for argument in arguments if argument.is_out}
@@ -95,6 +98,8 @@ class Operator:
         self.waits = bool({torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape} & set(overload.tags))
 
     def compute(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        if rounding.bits is not None and self.steps is not None:
+            return self.steps(*arguments, **options)
         return _Computation(self, {**dict(zip(self.names, arguments, strict=False)), **options}, len(arguments)).run()
 
 
@@ -223,7 +228,10 @@ class _Computation:
     def _new(self, host: Tensor, unset: dict[int, Unset]) -> Tensor:
         self._require_strided(host)
         tensor = torch.empty_like(host, device=self._device)
-        Operand(self._operator.title, "its result", tensor).write(host, unset.get(id(host)))
+        flags = unset.get(id(host))
+        if rounding.bits is not None and host.dtype == torch.float64:
+            host = torch.from_numpy(rounding.rounded(host.numpy(force=True)))
+        Operand(self._operator.title, "its result", tensor).write(host, flags)
         return tensor
 
     def _store(self, operand: Operand, host: Tensor, unset: Unset | None) -> None:
