@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdlib>
 #include <memory>
 
@@ -55,13 +56,26 @@ std::string without_unit_namespaces(std::string name) {
   return name;
 }
 
+/// In relocatable code, nvcc starts the symbol of a static kernel or variable with a name of its translation
+/// unit. That name follows its length, with an underscore on either side.
+std::string without_unit_prefix(const std::string& symbol) {
+  constexpr std::string_view kPrefix = "__nv_static_";
+  if (!symbol.starts_with(kPrefix)) return symbol;
+  const char* end = symbol.data() + symbol.size();
+  uint16_t length = 0;
+  const auto [unit, error] = std::from_chars(symbol.data() + kPrefix.size(), end, length);
+  const bool is_whole = error == std::errc() && end - unit > length + 2 && unit[length + 1] == '_';
+  return is_whole ? std::string(unit + length + 2, end) : symbol;
+}
+
 }  // namespace
 
 std::string demangle(const std::string& symbol) {
-  if (!symbol.starts_with("_Z")) return symbol;
+  std::string own = without_unit_prefix(symbol);
+  if (!own.starts_with("_Z")) return own;
   const std::unique_ptr<char, void (*)(void*)> plain(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-  return plain ? without_unit_namespaces(plain.get()) : symbol;
+      abi::__cxa_demangle(own.c_str(), nullptr, nullptr, nullptr), std::free);
+  return plain ? without_unit_namespaces(plain.get()) : own;
 }
 
 }  // namespace warpfuzz
