@@ -115,6 +115,12 @@ TEST_F(Emulator, RefusesAGuardedUnknownInstructionOnlyIfSomeLaneTakesIt) {
   }
 }
 
+TEST_F(Emulator, RefusesDynamicParallelismByThatName) {
+  const KernelId kernel = compile("call.uni __cuda_syscall_cnpv2GetLastError, ();");
+  EXPECT_THAT([&] { run(kernel, {{1}, {1}}); },
+              ::testing::ThrowsMessage<Refusal>(::testing::HasSubstr("dynamic parallelism")));
+}
+
 TEST_F(Emulator, AnExhaustedBudgetIsAnUnprovenHang) {
   const OperationResult result =
       run(compile("again: add.u64 mine, mine, 1; setp.ne.u64 p, mine, 0; @p bra again;"), {{1}, {1}},

@@ -130,6 +130,8 @@ void decode_call(Decoder& d) {
              callee && callee->function && !callee->function->is_kernel) {
     site.callee = &kernel.require(*callee);
     handler = call_directly;
+  } else if (target.name.starts_with("__cuda_syscall_cnp")) {
+    Decoder::unsupported("dynamic parallelism, in which a kernel calls the CUDA runtime");
   } else if (handler = find_builtin(target.name, site); handler == nullptr) {
     Decoder::unsupported(
         fmt::format("its callee '{}', which no PTX defines", demangle(std::string(target.name))));
