@@ -193,6 +193,14 @@ TEST_F(Waits, LikeHopperTheHeapKeepsItsSizeOnceItIsUsed) {
   EXPECT_EQ(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 32 << 20), cudaErrorInvalidValue);
 }
 
+TEST_F(Waits, TheBufferOfPrintfKeepsItsSizeOnceItIsUsed) {
+  EXPECT_EQ(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 16 << 20), cudaSuccess);
+  kernels::print(1);
+  EXPECT_EQ(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 32 << 20), cudaErrorInvalidValue);
+  cudaDeviceReset();
+  EXPECT_EQ(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 32 << 20), cudaSuccess);
+}
+
 TEST_F(Waits, EarlierQueriesDoNotMakeAnIgnoredOneSucceed) {
   const auto ask = [&] { cudaStreamQuery(first); };
   for (int round = 0; round < 6; ++round) EXPECT_EQ(with(ask), Kinds{"stream-race"}) << round;

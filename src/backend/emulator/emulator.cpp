@@ -47,6 +47,7 @@ class Emulator final : public Backend {
     machine_.settings = settings;
     machine_.launches_in_case = 0;
     machine_.clock = 0;
+    machine_.has_printed = {};
     hooks::on_case_begun(machine_);
     machine_.memory.forget_freed();
   }
@@ -171,6 +172,7 @@ class Emulator final : public Backend {
   bool set_limit(int device, Limit limit, uint64_t value) override {
     GlobalMemory::Heap& heap = machine_.memory.heap(device);
     if (limit == Limit::StackSize) machine_.stack_limits.at(device) = value;
+    if (limit == Limit::PrintfFifoSize) return !machine_.has_printed.at(device);
     if (limit != Limit::MallocHeapSize || value == heap.bytes) return true;
     if (!heap.was_used) heap.bytes = value;
     return !heap.was_used;
@@ -178,6 +180,7 @@ class Emulator final : public Backend {
   void reset_limits(int device) override {
     GlobalMemory::Heap& heap = machine_.memory.heap(device);
     heap = {.used = heap.used};
+    machine_.has_printed.at(device) = false;
     machine_.stack_limits.at(device) = kDefaultStackBytes;
   }
 

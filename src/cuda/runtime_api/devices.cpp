@@ -194,6 +194,7 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
     context.streams.captures().check_unsafe_call();
     require(limit != cudaLimitStackSize || value <= kMaxStackBytes);
     require(limit != cudaLimitMaxL2FetchGranularity || value <= kMaxL2FetchBytes);
+    if (limit == cudaLimitPrintfFifoSize && value == current) return;
     require(context.platform.backend().set_limit(context.device(), static_cast<Limit>(limit), value));
     current = value;
   });

@@ -25,6 +25,8 @@ struct Machine {
   CaseSettings settings;
   std::unique_ptr<checks::StoreLog> store_log;
   std::vector<uint64_t> stack_limits = std::vector<uint64_t>(kMaxDevices, kDefaultStackBytes);
+  /// The size of a device's buffer for `printf` is fixed once a kernel has printed.
+  std::array<bool, kMaxDevices> has_printed = {};
   uint64_t launches_in_case = 0;
   uint64_t clock = 0;  ///< What the clock registers count.
   std::vector<std::unique_ptr<Block>> spare_blocks;

@@ -53,6 +53,7 @@ void print(const Call& call) {
   if (call.argument(0) == 0) return call.give(~uint64_t{0});
   const std::string text = expand_printf(call.string_at(call.argument(0)),
                                          {next, [&](uint64_t at) { return call.string_at(at); }});
+  call.warp.launch->machine.has_printed.at(call.warp.launch->device) = true;
   if (const auto& output = call.warp.launch->machine.options.on_printf) output(text);
   call.give(count);
 }
