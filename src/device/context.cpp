@@ -30,8 +30,8 @@ void Context::free(DeviceAddress base, bool pinned) {
   streams.synchronize_devices(owner ? users_of(platform, *owner) : kEveryDevice, freeing);
   memory.check_free(base, pinned, freeing);
   driver_contexts.disown(pointer_to(base));
-  if (const std::shared_ptr<GraphAllocation> of_graph = graph_memory.find(base)) {
-    of_graph->is_allocated = false;
+  graph_memory.mark_freed(base);
+  if (graph_memory.find(base) != nullptr) {
     platform.backend().discard(base, *freeing.stack);
   } else {
     platform.release(base, freeing);
@@ -71,6 +71,7 @@ void Context::reset(int ordinal) {
   if (platform.devices() == 1) graphs = {};
   if (!platform.has_failed()) platform.memory().report_leaks(ordinal);
   pools.reset(ordinal);
+  graph_memory.reset(ordinal);
   for (const DeviceAddress base : platform.memory().reset(ordinal)) platform.release(base, resetting);
   modules.reset(ordinal);
   for (int user = 0; user < platform.devices(); ++user) platform.access_of(user) &= ~memory_of(ordinal);

@@ -198,6 +198,30 @@ TEST_F(Graph, NodesAllocateAndFree) {
   EXPECT_EQ(new_kinds(), Kinds{"use-after-free"});
 }
 
+TEST_F(Graph, ItsMemoryIsCountedUntilItIsFreed) {
+  const auto bytes = [](cudaGraphMemAttributeType attribute) {
+    uint64_t value = 1;
+    EXPECT_EQ(cudaDeviceGetGraphMemAttribute(0, attribute, &value), cudaSuccess);
+    return value;
+  };
+  cudaMemAllocNodeParams memory = {
+      .poolProps = {.allocType = cudaMemAllocationTypePinned, .location = {cudaMemLocationTypeDevice, 0}},
+      .bytesize = 24};
+  cudaGraphNode_t node = nullptr;
+  cudaGraphAddMemAllocNode(&node, graph, nullptr, 0, &memory);
+  EXPECT_EQ(bytes(cudaGraphMemAttrUsedMemCurrent), 0U);
+  cudaGraphExecDestroy(launch());
+  cudaGraphDestroy(graph);
+  EXPECT_EQ(bytes(cudaGraphMemAttrUsedMemCurrent), 24U);
+  cudaDeviceSynchronize();
+  cudaFree(memory.dptr);
+  EXPECT_EQ(bytes(cudaGraphMemAttrReservedMemCurrent), 0U);
+  EXPECT_EQ(bytes(cudaGraphMemAttrUsedMemHigh), 24U);
+  uint64_t zero = 0;
+  EXPECT_EQ(cudaDeviceSetGraphMemAttribute(0, cudaGraphMemAttrUsedMemHigh, &zero), cudaSuccess);
+  EXPECT_EQ(bytes(cudaGraphMemAttrUsedMemHigh), 0U);
+}
+
 TEST_F(Graph, ANodeCanBeTurnedOff) {
   cudaGraphExec_t executable = launch();
   unsigned enabled = 1;

@@ -33,6 +33,10 @@ bool is_high_mark(cudaMemPoolAttr attribute) {
   return attribute == cudaMemPoolAttrUsedMemHigh || attribute == cudaMemPoolAttrReservedMemHigh;
 }
 
+bool is_high_mark(cudaGraphMemAttributeType attribute) {
+  return attribute == cudaGraphMemAttrUsedMemHigh || attribute == cudaGraphMemAttrReservedMemHigh;
+}
+
 uint64_t bytes_of(const Pools::Pool& pool, cudaMemPoolAttr attribute) {
   if (attribute == cudaMemPoolAttrReleaseThreshold) return pool.release_threshold;
   if (is_high_mark(attribute)) return pool.most_used_bytes;
@@ -75,7 +79,7 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
     if (nothing_to_free(context, pointer)) return;
     const bool is_captured = context.stream(handle).capture != nullptr;
     const PoolEvent event = make_free(context, pointer, is_captured);
-    if (event.of_graph != nullptr && !is_captured) event.of_graph->is_allocated = false;
+    if (!is_captured) context.graph_memory.mark_freed(event.base);
     context.pools.remove(event.base);
     context.driver_contexts.disown(pointer);
     submit(context, handle, event);
@@ -163,6 +167,24 @@ cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t handle, cudaMemPoolAttr attrib
     } else {
       required(static_cast<uint64_t*>(value)) = bytes_of(pool, attribute);
     }
+  });
+}
+
+cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute, void* value) {
+  return device_call(__func__, [&](Context& context) {
+    context.require_device(device);
+    require(static_cast<unsigned>(attribute) <= cudaGraphMemAttrReservedMemHigh);
+    const GraphMemory::Usage& usage = context.graph_memory.usage(device);
+    required(static_cast<uint64_t*>(value)) = is_high_mark(attribute) ? usage.most_bytes : usage.bytes;
+  });
+}
+
+cudaError_t cudaDeviceSetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute, void* value) {
+  return device_call(__func__, [&](Context& context) {
+    context.require_device(device);
+    require(is_high_mark(attribute) && required(static_cast<uint64_t*>(value)) == 0);
+    GraphMemory::Usage& usage = context.graph_memory.usage(device);
+    usage.most_bytes = usage.bytes;
   });
 }
 

@@ -49,8 +49,10 @@ class NodeSubmitter {
 
   void submit(const Work& work, StreamPosition position) {
     if (const auto* child = std::get_if<GraphLaunch>(&work.action)) return submit(*child->graph, position);
-    if (const auto* event = std::get_if<PoolEvent>(&work.action))
-      event->of_graph->is_allocated = !event->frees;
+    if (const auto* event = std::get_if<PoolEvent>(&work.action)) {
+      GraphMemory& memory = event->of_graph->owner;
+      event->frees ? memory.mark_freed(event->base) : memory.mark_allocated(*event->of_graph);
+    }
     if (!does_nothing(work.action)) dispatcher_.submit(work, position, false);
   }
 
@@ -62,7 +64,7 @@ class NodeSubmitter {
 
 bool allocates_what_is_allocated(const ExecutableGraph::Step& step) {
   const auto* event = std::get_if<PoolEvent>(&step.node->work.action);
-  return event != nullptr && !event->frees && event->of_graph->is_allocated;
+  return event != nullptr && !event->frees && event->of_graph->owner.is_allocated(event->base);
 }
 
 }  // namespace
