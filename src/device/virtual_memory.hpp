@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <map>
 
 #include "device/platform.hpp"
@@ -18,6 +19,7 @@ class VirtualMemory {
     DeviceAddress contents = 0;
     uint64_t retains = 1;
     bool is_mapped = false;
+    std::any description;  ///< The program can read back what it asked for.
   };
 
   static constexpr uint64_t kGranularity = uint64_t{2} << 20;

@@ -170,8 +170,9 @@ TEST_F(DriverFindings, WhatIsLeftOutIsRefusedByName) {
   CUmodule module = nullptr;
   cuModuleLoadData(&module, bytes_of("plain.cubin").c_str());
   EXPECT_THAT(only_refusal(), AllOf(HasSubstr("no PTX"), HasSubstr("-lineinfo")));
-  cuTexObjectDestroy(0);
-  EXPECT_THAT(only_refusal(), AllOf(HasSubstr("calls cuTexObjectDestroy in"), HasSubstr("RefusedByName")));
+  cuMipmappedArrayDestroy(nullptr);
+  EXPECT_THAT(only_refusal(),
+              AllOf(HasSubstr("calls cuMipmappedArrayDestroy in"), HasSubstr("RefusedByName")));
   CUjit_option option = CU_JIT_GLOBAL_SYMBOL_COUNT;
   void* value = nullptr;
   cuModuleLoadDataEx(&module, bytes_of("kernels.ptx").c_str(), 1, &option, &value);
@@ -181,12 +182,37 @@ TEST_F(DriverFindings, WhatIsLeftOutIsRefusedByName) {
   const CUlaunchConfig config = {2, 1, 1, 1, 1, 1, 0, nullptr, &cluster, 1};
   cuLaunchKernelEx(&config, kernel(load(), "count"), nullptr, nullptr);
   EXPECT_THAT(only_refusal(), HasSubstr("cuLaunchKernelEx with a cluster"));
-  const CUDA_MEMCPY2D rows = {.srcMemoryType = CU_MEMORYTYPE_ARRAY, .dstMemoryType = CU_MEMORYTYPE_HOST};
-  cuMemcpy2D(&rows);
-  EXPECT_THAT(only_refusal(), HasSubstr("cuMemcpy2D with a CUDA array"));
+  const CUDA_ARRAY_DESCRIPTOR planar = {2, 2, CU_AD_FORMAT_NV12, 3};
+  CUarray array = nullptr;
+  cuArrayCreate(&array, &planar);
+  EXPECT_THAT(only_refusal(), HasSubstr("cuArrayCreate with the CUarray_format 0xb0"));
+  const CUDA_RESOURCE_DESC bytes = {.resType = CU_RESOURCE_TYPE_LINEAR,
+                                    .res = {.linear = {allocate(), CU_AD_FORMAT_UNSIGNED_INT8, 4, kBytes}}};
+  const CUDA_TEXTURE_DESC colours = {.flags = CU_TRSF_SRGB};
+  CUtexObject texture = 0;
+  cuTexObjectCreate(&texture, &bytes, &colours, nullptr);
+  EXPECT_THAT(only_refusal(), HasSubstr("cuTexObjectCreate with the flags 0x10"));
   const CUdeviceptr base = reserve(2);
   cuMemMap(base + kGranule, kGranule, 0, map_granule(base), 0);
   EXPECT_THAT(only_refusal(), HasSubstr("mapped already"));
+}
+
+TEST_F(DriverFindings, MemoryIsCompressibleFromAmpereOn) {
+  for (const auto& [model, compresses] : {std::pair("t4", 0), std::pair("a100", 1)}) {
+    use_device(model);
+    start();
+    int supported = -1;
+    cuDeviceGetAttribute(&supported, CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED, 0);
+    EXPECT_EQ(supported, compresses);
+    CUmemAllocationProp wanted = device_memory();
+    wanted.allocFlags.compressionType = CU_MEM_ALLOCATION_COMP_GENERIC;
+    CUmemGenericAllocationHandle handle = 0;
+    EXPECT_OK(cuMemCreate(&handle, kGranule, &wanted, 0));
+    CUmemAllocationProp granted = {};
+    EXPECT_OK(cuMemGetAllocationPropertiesFromHandle(&granted, handle));
+    EXPECT_EQ(granted.type, wanted.type);
+    EXPECT_EQ(granted.allocFlags.compressionType, compresses);
+  }
 }
 
 TEST_F(DriverFindings, AnImageThatIsCutShortIsRefused) {

@@ -12,7 +12,9 @@ namespace warpfuzz::device {
 namespace {
 
 constexpr int kLastAttribute = 147;
-constexpr int kVirtualMemorySupported = 102;  ///< Only the driver API has a name for it.
+// Only the driver API has names for these.
+constexpr int kVirtualMemorySupported = 102;
+constexpr int kCompressionSupported = 107;
 
 /// What every model shares. The figures for clocks, caches and textures are an H200's.
 constexpr auto kFixedAttributes = std::to_array<std::pair<int, int>>({
@@ -106,6 +108,7 @@ std::optional<uint32_t> modelled_attribute(const DeviceModel& model, int attribu
     case cudaDevAttrConcurrentManagedAccess: return model.concurrent_managed_access;
     case cudaDevAttrMaxPersistingL2CacheSize: return model.major >= 8 ? 39321600 : 0;
     case cudaDevAttrMaxAccessPolicyWindowSize: return model.major >= 8 ? 128 << 20 : 0;
+    case kCompressionSupported: return model.major >= 8;
     case cudaDevAttrClusterLaunch: return model.major >= 9;
     case cudaDevAttrComputePreemptionSupported:
     case cudaDevAttrCooperativeLaunch: return model.major >= 6;

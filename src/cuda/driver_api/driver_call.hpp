@@ -54,8 +54,8 @@ inline cudaError_t invalid_value() {
 /// Gives the device of a context, where null stands for the current one.
 cudaError_t find_device(CUcontext handle, int& device);
 
+/// Its widths still count bytes, even where a side is an array.
 cudaMemcpy3DParms runtime_form(const CUDA_MEMCPY3D& copy);
-bool has_array(const CUDA_MEMCPY3D& copy);
 
 }  // namespace warpfuzz::driver_api
 

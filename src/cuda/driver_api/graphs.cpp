@@ -31,7 +31,6 @@ template <class Use>
 cudaError_t with_copy_node(std::string_view function, const CUDA_MEMCPY3D* copy, const Use& use) {
   return by_runtime(function, Needs::NoContext, [&] {
     if (copy == nullptr) return invalid_value();
-    if (has_array(*copy)) return refuse_call("cuGraphAddMemcpyNode with a CUDA array");
     const cudaMemcpy3DParms parameters = runtime_form(*copy);
     return use(&parameters);
   });
@@ -129,6 +128,8 @@ WARPFUZZ_SAME_AS(cuGraphUpload, cudaGraphUpload, 2, NoContext)
 WARPFUZZ_SAME_AS(cuGraphLaunch, cudaGraphLaunch, 2, NoContext)
 WARPFUZZ_SAME_AS(cuGraphExecUpdate_v2, cudaGraphExecUpdate, 3, NoContext)
 WARPFUZZ_SAME_AS(cuGraphExecDestroy, cudaGraphExecDestroy, 1, NoContext)
+WARPFUZZ_SAME_AS(cuDeviceGetGraphMemAttribute, cudaDeviceGetGraphMemAttribute, 3, NoContext)
+WARPFUZZ_SAME_AS(cuDeviceSetGraphMemAttribute, cudaDeviceSetGraphMemAttribute, 3, NoContext)
 WARPFUZZ_SAME_AS(cuDeviceGraphMemTrim, cudaDeviceGraphMemTrim, 1, NoContext)
 
 WARPFUZZ_SAME_AS(cuGraphAddDependencies, add_dependencies, 4, NoContext)

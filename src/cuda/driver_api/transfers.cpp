@@ -27,7 +27,6 @@ cudaError_t copy_between(std::string_view function, void* to, CUcontext to_conte
 cudaError_t copy_box(std::string_view function, const CUDA_MEMCPY3D* copy, MaybeStream stream = {}) {
   return by_runtime(function, Needs::NoContext, [&] {
     if (copy == nullptr) return invalid_value();
-    if (has_array(*copy)) return refuse_call("cuMemcpy3D with a CUDA array");
     const cudaMemcpy3DParms parameters = runtime_form(*copy);
     return stream ? cudaMemcpy3DAsync(&parameters, *stream) : cudaMemcpy3D(&parameters);
   });
@@ -40,17 +39,43 @@ cudaError_t copy_rows(std::string_view function, const CUDA_MEMCPY2D* rows, Mayb
                              .srcMemoryType = rows->srcMemoryType,
                              .srcHost = rows->srcHost,
                              .srcDevice = rows->srcDevice,
+                             .srcArray = rows->srcArray,
                              .srcPitch = rows->srcPitch,
                              .dstXInBytes = rows->dstXInBytes,
                              .dstY = rows->dstY,
                              .dstMemoryType = rows->dstMemoryType,
                              .dstHost = rows->dstHost,
                              .dstDevice = rows->dstDevice,
+                             .dstArray = rows->dstArray,
                              .dstPitch = rows->dstPitch,
                              .WidthInBytes = rows->WidthInBytes,
                              .Height = rows->Height,
                              .Depth = 1};
   return copy_box(function, &box, stream);
+}
+
+/// One side of a copy from or to a one-dimensional array.
+struct RowSide {
+  CUmemorytype type;
+  void* pointer_or_array;
+  size_t offset = 0;
+};
+
+cudaError_t copy_row(std::string_view function, RowSide to, RowSide from, size_t size,
+                     MaybeStream stream = {}) {
+  const CUDA_MEMCPY2D row = {.srcXInBytes = from.offset,
+                             .srcMemoryType = from.type,
+                             .srcHost = from.pointer_or_array,
+                             .srcDevice = address_of(from.pointer_or_array),
+                             .srcArray = static_cast<CUarray>(from.pointer_or_array),
+                             .dstXInBytes = to.offset,
+                             .dstMemoryType = to.type,
+                             .dstHost = to.pointer_or_array,
+                             .dstDevice = address_of(to.pointer_or_array),
+                             .dstArray = static_cast<CUarray>(to.pointer_or_array),
+                             .WidthInBytes = size,
+                             .Height = 1};
+  return copy_rows(function, &row, stream);
 }
 
 template <class Element>
@@ -65,24 +90,29 @@ cudaMemcpyKind kind_between(CUmemorytype to, CUmemorytype from) {
     return type >= CU_MEMORYTYPE_HOST && type <= CU_MEMORYTYPE_UNIFIED;
   };
   if (!is_valid(to) || !is_valid(from)) return static_cast<cudaMemcpyKind>(cudaMemcpyDefault + 1);
-  if (to == CU_MEMORYTYPE_DEVICE)
-    return from == CU_MEMORYTYPE_DEVICE ? cudaMemcpyDeviceToDevice : cudaMemcpyHostToDevice;
-  return from == CU_MEMORYTYPE_DEVICE ? cudaMemcpyDeviceToHost : cudaMemcpyDefault;
+  const auto is_device = [](CUmemorytype type) {
+    return type == CU_MEMORYTYPE_DEVICE || type == CU_MEMORYTYPE_ARRAY;
+  };
+  if (is_device(to)) return is_device(from) ? cudaMemcpyDeviceToDevice : cudaMemcpyHostToDevice;
+  return is_device(from) ? cudaMemcpyDeviceToHost : cudaMemcpyDefault;
 }
 
 }  // namespace
 
-bool has_array(const CUDA_MEMCPY3D& copy) {
-  return copy.srcMemoryType == CU_MEMORYTYPE_ARRAY || copy.dstMemoryType == CU_MEMORYTYPE_ARRAY;
-}
-
 cudaMemcpy3DParms runtime_form(const CUDA_MEMCPY3D& copy) {
   const auto pointer = [](CUmemorytype type, const void* host, CUdeviceptr device) {
-    return pointer_to(type == CU_MEMORYTYPE_HOST ? address_of(host) : device);
+    return pointer_to(type == CU_MEMORYTYPE_ARRAY  ? 0
+                      : type == CU_MEMORYTYPE_HOST ? address_of(host)
+                                                   : device);
+  };
+  const auto array = [](CUmemorytype type, CUarray handle) {
+    return type == CU_MEMORYTYPE_ARRAY ? reinterpret_cast<cudaArray_t>(handle) : nullptr;
   };
   return {
+      .srcArray = array(copy.srcMemoryType, copy.srcArray),
       .srcPos = {copy.srcXInBytes, copy.srcY, copy.srcZ},
       .srcPtr = {pointer(copy.srcMemoryType, copy.srcHost, copy.srcDevice), copy.srcPitch, 0, copy.srcHeight},
+      .dstArray = array(copy.dstMemoryType, copy.dstArray),
       .dstPos = {copy.dstXInBytes, copy.dstY, copy.dstZ},
       .dstPtr = {pointer(copy.dstMemoryType, copy.dstHost, copy.dstDevice), copy.dstPitch, 0, copy.dstHeight},
       .extent = {copy.WidthInBytes, copy.Height, copy.Depth},
@@ -124,6 +154,32 @@ WARPFUZZ_DRIVER(cuMemcpyPeer, void* to, CUcontext to_context, const void* from, 
 WARPFUZZ_DRIVER(cuMemcpyPeerAsync, void* to, CUcontext to_context, const void* from, CUcontext from_context,
                 size_t size, CUstream stream) {
   return copy_between(__func__, to, to_context, from, from_context, size, stream);
+}
+
+WARPFUZZ_DRIVER(cuMemcpyHtoA_v2, CUarray to, size_t to_offset, void* from, size_t size) {
+  return copy_row(__func__, {CU_MEMORYTYPE_ARRAY, to, to_offset}, {CU_MEMORYTYPE_HOST, from}, size);
+}
+WARPFUZZ_DRIVER(cuMemcpyHtoAAsync_v2, CUarray to, size_t to_offset, void* from, size_t size,
+                CUstream stream) {
+  return copy_row(__func__, {CU_MEMORYTYPE_ARRAY, to, to_offset}, {CU_MEMORYTYPE_HOST, from}, size, stream);
+}
+WARPFUZZ_DRIVER(cuMemcpyAtoH_v2, void* to, CUarray from, size_t from_offset, size_t size) {
+  return copy_row(__func__, {CU_MEMORYTYPE_HOST, to}, {CU_MEMORYTYPE_ARRAY, from, from_offset}, size);
+}
+WARPFUZZ_DRIVER(cuMemcpyAtoHAsync_v2, void* to, CUarray from, size_t from_offset, size_t size,
+                CUstream stream) {
+  return copy_row(__func__, {CU_MEMORYTYPE_HOST, to}, {CU_MEMORYTYPE_ARRAY, from, from_offset}, size, stream);
+}
+WARPFUZZ_DRIVER(cuMemcpyDtoA_v2, CUarray to, size_t to_offset, void* from, size_t size) {
+  return copy_row(__func__, {CU_MEMORYTYPE_ARRAY, to, to_offset}, {CU_MEMORYTYPE_DEVICE, from}, size);
+}
+WARPFUZZ_DRIVER(cuMemcpyAtoD_v2, void* to, CUarray from, size_t from_offset, size_t size) {
+  return copy_row(__func__, {CU_MEMORYTYPE_DEVICE, to}, {CU_MEMORYTYPE_ARRAY, from, from_offset}, size);
+}
+WARPFUZZ_DRIVER(cuMemcpyAtoA_v2, CUarray to, size_t to_offset, CUarray from, size_t from_offset,
+                size_t size) {
+  return copy_row(__func__, {CU_MEMORYTYPE_ARRAY, to, to_offset}, {CU_MEMORYTYPE_ARRAY, from, from_offset},
+                  size);
 }
 
 WARPFUZZ_DRIVER(cuMemcpy2D_v2, const CUDA_MEMCPY2D* copy) { return copy_rows(__func__, copy); }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cuda/driver_api/driver_call.hpp"
+#include "cuda/runtime_api/arrays.hpp"
 #include "support/errors.hpp"
 
 namespace warpfuzz::driver_api {
@@ -51,6 +52,18 @@ WARPFUZZ_DRIVER(cuMemCreate, VirtualMemory::Handle* handle, size_t size,
   return by_core(__func__, Needs::NoContext, [&](Context& context) {
     require(handle != nullptr && flags == 0);
     *handle = context.virtual_memory.create(size, device_for(context, properties), context.call());
+    CUmemAllocationProp granted = *properties;
+    if (device_limit(context,
+                     static_cast<cudaDeviceAttr>(CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED)) == 0)
+      granted.allocFlags.compressionType = CU_MEM_ALLOCATION_COMP_NONE;
+    context.virtual_memory.at(*handle).description = granted;
+  });
+}
+
+WARPFUZZ_DRIVER(cuMemGetAllocationPropertiesFromHandle, CUmemAllocationProp* properties,
+                VirtualMemory::Handle handle) {
+  return by_core(__func__, Needs::NoContext, [&](Context& context) {
+    required(properties) = std::any_cast<CUmemAllocationProp>(context.virtual_memory.at(handle).description);
   });
 }
 

@@ -90,17 +90,19 @@ uint64_t bytes_of_texels(uint64_t texels, uint32_t texel_bytes) {
 }  // namespace
 
 // The width and the x of each position count texels. NVIDIA's manual says that a pointer's x counts bytes,
-// but its runtime does not.
+// but its runtime does not. In the driver API they all count bytes.
 Copy make_array_copy(Context& context, const cudaMemcpy3DParms& parameters) {
   const uint32_t texel_bytes =
       image_of(context, parameters.dstArray != nullptr ? parameters.dstArray : parameters.srcArray)
           .format.bytes();
-  const Extent extent = {bytes_of_texels(parameters.extent.width, texel_bytes), parameters.extent.height,
+  const uint32_t unit = calling_thread().in_driver_call() ? 1 : texel_bytes;
+  const Extent extent = {bytes_of_texels(parameters.extent.width, unit), parameters.extent.height,
                          parameters.extent.depth};
   const auto side_of = [&](cudaArray_t array, cudaPitchedPtr pointer, cudaPos at) {
-    at.x = bytes_of_texels(at.x, texel_bytes);
+    at.x = bytes_of_texels(at.x, unit);
     if (array != nullptr) {
-      require(pointer.ptr == nullptr && image_of(context, array).format.bytes() == texel_bytes);
+      require(pointer.ptr == nullptr &&
+              (calling_thread().in_driver_call() || image_of(context, array).format.bytes() == texel_bytes));
       return in_array(array, at.x, at.y, at.z);
     }
     require((at.x <= pointer.pitch && extent.width <= pointer.pitch - at.x) ||

@@ -62,6 +62,7 @@ uint64_t create_array(Context& context, Image shape, std::any description) {
       (shape.row_bytes() + kWidestSurfaceAccess - 1) / kWidestSurfaceAccess * kWidestSurfaceAccess;
   Allocation& array = allocate_for_texture(context, MemoryKind::Array, bytes_spanned_by(shape));
   shape.base = array.base;
+  context.driver_contexts.adopt(DriverContexts::Kind::Memory, pointer_to(array.base));
   array.origin.texture =
       std::make_shared<Texture>(Texture{.image = shape, .description = std::move(description)});
   return handle_of(array.base);
