@@ -159,11 +159,11 @@ TEST_F(DriverTextures, ASurfacesStoreIsCopiedOut) {
 TEST_F(DriverTextures, AnArrayKeepsItsShapeAndEndsWithItsContext) {
   CUcontext own = create_context();
   CUarray array = create({5, 3, 2, CU_AD_FORMAT_HALF, 4, CUDA_ARRAY3D_LAYERED});
-  CUDA_ARRAY3D_DESCRIPTOR shape = {};
+  CUDA_ARRAY3D_DESCRIPTOR shape = {.Format = CU_AD_FORMAT_FLOAT};
   EXPECT_OK(cuArray3DGetDescriptor(&shape, array));
   EXPECT_THAT(shape, testing::FieldsAre(5, 3, 2, CU_AD_FORMAT_HALF, 4, CUDA_ARRAY3D_LAYERED));
   CUarray flat = create({7, 2, 0, CU_AD_FORMAT_SIGNED_INT8, 2});
-  CUDA_ARRAY_DESCRIPTOR flat_shape = {};
+  CUDA_ARRAY_DESCRIPTOR flat_shape = {.Format = CU_AD_FORMAT_FLOAT};
   EXPECT_OK(cuArrayGetDescriptor(&flat_shape, flat));
   EXPECT_THAT(flat_shape, testing::FieldsAre(7, 2, CU_AD_FORMAT_SIGNED_INT8, 2));
   EXPECT_OK(cuArrayDestroy(flat));

@@ -121,7 +121,7 @@ WARPFUZZ_DRIVER(cuArray3DCreate_v2, cudaArray_t* array, const CUDA_ARRAY3D_DESCR
 
 WARPFUZZ_DRIVER(cuArrayGetDescriptor_v2, CUDA_ARRAY_DESCRIPTOR* shape, cudaArray_t array) {
   return by_runtime(__func__, Needs::NoContext, [&] {
-    CUDA_ARRAY3D_DESCRIPTOR whole = {};
+    CUDA_ARRAY3D_DESCRIPTOR whole = {.Format = CU_AD_FORMAT_FLOAT};
     if (const cudaError_t error = describe_array(array, whole)) return error;
     if (shape == nullptr || whole.Depth != 0) return invalid_value();
     *shape = {whole.Width, whole.Height, whole.Format, whole.NumChannels};
