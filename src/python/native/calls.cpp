@@ -16,8 +16,8 @@ void warpfuzz_add_framework(const char* path_prefix) { device::add_framework(pat
 /// The innermost frame is the first. The result lasts for ever.
 const Stack* warpfuzz_new_stack(size_t depth, const char* const* functions, const char* const* files,
                                 const uint32_t* lines) {
-  std::vector<SourceFrame> frames;
-  for (size_t i = 0; i < depth; ++i) frames.push_back({functions[i], files[i], lines[i]});
+  std::vector<SourceFrame> frames(depth);
+  for (size_t i = 0; i < depth; ++i) frames[i] = {functions[i], files[i], lines[i]};
   return new Stack(device::script_stack(std::move(frames)));
 }
 

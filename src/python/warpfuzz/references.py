@@ -119,7 +119,7 @@ class _Reference:
         for trial in range(_TRIALS if precision else 0):
             if not wrong_elements(exact, actual, bound).any():
                 break
-            with numpy.errstate(all="ignore"), rounding.keeping(2 - round(math.log2(precision))):
+            with numpy.errstate(all="ignore"), rounding.keeping(2 - round(math.log2(precision)), trial):
                 if (values := self.evaluate(precision, trial)[index]).shape == exact.shape:
                     moved = numpy.maximum(moved, numpy.nan_to_num(numpy.abs(values - exact.astype(float)), posinf=0))
             # The trials may by chance hardly move an element, so each gets a share of the greatest move too.

@@ -317,10 +317,10 @@ bool RaceDetector::on_coalesced_access(const Warp& warp, const Instruction& in,
 
 void RaceDetector::on_load(const Access& access, std::span<const Operand> values) {
   if (!records(access)) return;
-  LaneMask lanes = access.lanes;
-  if (access.instruction.spare_threads != 0 &&
-      (lanes &= lanes_that_count(access.warp, access.instruction)) == 0)
-    return;
+  const Instruction& in = access.instruction;
+  const LaneMask lanes =
+      access.lanes & (in.spare_threads == 0 ? kAllLanes : lanes_that_count(access.warp, in));
+  if (lanes == 0) return;
   const uint32_t doubtful = access.use.strong || values.empty() ? 0 : access.instruction.doubtful_results;
   if (doubtful == 0) return record(begin_visit(access, 0, access.use.bytes, flags_of(access.use)), lanes, 0);
   for (uint32_t element = 0; element < values.size(); ++element) {

@@ -62,11 +62,12 @@ class SpareThreadFinder {
     const std::set<const IrInstruction*> constant_copies = find_constant_copies();
     for (bool changed = true; std::exchange(changed, false);) {
       for (size_t block = graph_.blocks.size(); block-- != 0;) {
-        std::vector<IrInstruction>& code = graph_.blocks[block].code;
-        for (auto ir = code.rbegin(); ir != code.rend(); ++ir) {
-          if (constant_copies.contains(&*ir)) continue;
-          const ThreadBits bits = is_branch(*ir) ? spare_for_branch(block) : spare_for_inputs(*ir);
-          for_each_use(*ir, [&](const Operand& use) {
+        const std::vector<IrInstruction>& code = graph_.blocks[block].code;
+        for (size_t index = code.size(); index-- != 0;) {
+          const IrInstruction& ir = code[index];
+          if (constant_copies.contains(&ir)) continue;
+          const ThreadBits bits = is_branch(ir) ? spare_for_branch(block) : spare_for_inputs(ir);
+          for_each_use(ir, [&](const Operand& use) {
             changed |= (spare_[use.slot] & ~bits) != 0;
             spare_[use.slot] &= bits;
           });

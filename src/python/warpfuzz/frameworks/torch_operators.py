@@ -37,6 +37,9 @@ _DATA = {"self", "other", "source", "src", "tensors", "values"}
 _HOST_ARGUMENTS = {"indices", "input_lengths", "target_lengths", "targets"}
 # The schemas of these do not say that they update their statistics.
 _UPDATES_STATISTICS = {"batch_norm_update_stats", "native_batch_norm"}
+# Operators that end so hide sums that cancel, which a trial of a reference only shows if it rounds each step.
+_FUSED_SUMS = ("norm_backward", "softmax_backward_data")
+_SUMS = {"addmm", "bmm", "dot", "mean", "mm", "mv", "sum"}
 
 _INTEGER_OF_SIZE = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
@@ -84,8 +87,7 @@ class Operator:
         arguments = overload._schema.arguments
         self.title = f"aten::{self.family}"
         self.kernel = host_kernel(overload)
-        # These hide sums that cancel, which only show if each step is rounded.
-        self.steps = decomposition_table.get(overload) if self.family.endswith("norm_backward") else None
+        self.steps = decomposition_table.get(overload) if self.family.endswith(_FUSED_SUMS) else None
         self.names = [argument.name for argument in arguments]
         self.written = {a.name for a in arguments if a.alias_info is not None and a.alias_info.is_write}
         self.unread = {argument.name for argument in arguments if argument.is_out}
@@ -230,7 +232,8 @@ class _Computation:
         tensor = torch.empty_like(host, device=self._device)
         flags = unset.get(id(host))
         if rounding.bits is not None and host.dtype == torch.float64:
-            host = torch.from_numpy(rounding.rounded(host.numpy(force=True)))
+            inexact = rounding.summed if self._operator.family in _SUMS else rounding.rounded
+            host = torch.from_numpy(inexact(host.numpy(force=True)))
         Operand(self._operator.title, "its result", tensor).write(host, flags)
         return tensor
 
