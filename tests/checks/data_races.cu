@@ -4,6 +4,11 @@
 
 #define BULK_COPY "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], 256, [%2];"
 #define STORE_IF_ZERO "{ .reg .pred p; setp.eq.u32 p, %2, 0; @p st.u32 [%0], %1; }"
+#define SQUARE " mad.lo.u32 v, v, v, 1;"
+#define UPDATE_IN_FIRST_EIGHT                                                                       \
+  "{ .reg .u32 v, w, t, m; .reg .pred p; ld.u32 v, [%0];" SQUARE SQUARE SQUARE SQUARE SQUARE SQUARE \
+  " shfl.sync.bfly.b32 w, v, %1, 31, -1; add.u32 v, v, w;"                                          \
+  " mov.u32 t, %%tid.x; and.b32 m, t, 56; setp.eq.u32 p, m, 0; @p st.u32 [%0], v; }"
 
 namespace warpfuzz::testing {
 namespace {
@@ -306,13 +311,7 @@ __global__ void store_that_is_predicated_off(Data d) {
 /// Every thread works on a copy of one of eight elements, and only the first eight store.
 template <bool Fixed>
 __global__ void spare_threads_that_compute(Data d) {
-  int* const element = d.out + threadIdx.x % 8;
-  int value;
-  asm volatile("ld.u32 %0, [%1];" : "=r"(value) : "l"(element));
-#pragma unroll
-  for (int step = 0; step < 8; ++step) value = value * value + step;
-  value += __shfl_xor_sync(~0U, value, Fixed ? 4 : 8);
-  asm volatile(STORE_IF_ZERO ::"l"(element), "r"(value), "r"(threadIdx.x & 56));  // blamed
+  asm volatile(UPDATE_IN_FIRST_EIGHT ::"l"(d.out + threadIdx.x % 8), "n"(Fixed ? 4 : 8));  // blamed
 }
 
 __global__ void vector_acquire(Data d) {
