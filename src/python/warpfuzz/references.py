@@ -114,6 +114,8 @@ class _Reference:
         if actual.limits is not None:
             bound = precision * (numpy.nan_to_num(numpy.abs(exact), posinf=0) + float(actual.limits.smallest_normal))
             magnitude = min(max([largest(value.values) for value in self._floats], default=0), _ORDINARY_MAGNITUDE)
+            # What a backward pass loses is scaled by the gradient that it is given.
+            magnitude *= max([1, *(largest(value.values) for value in self.upstream if value is not None)])
             least = bound + min(precision, _SINGLE_PRECISION_FLOOR) * magnitude
         moved = numpy.zeros(exact.shape)
         for trial in range(_TRIALS if precision else 0):

@@ -4,6 +4,7 @@ import cupy
 import numpy
 
 from cuda import core
+from cuda.bindings import runtime
 
 SOURCE = """
 extern "C" __global__ void twice(float* x, int n) {
@@ -57,3 +58,9 @@ def test_cuda_core_has_lines():
     \| if \(threadIdx.x < n\)
     launched\n.*\n.*\| core.launch"""
     launch_with_cuda_core(51)
+
+
+def test_the_bindings_reach_the_same_device():
+    x = cupy.ones(4, dtype=cupy.uint8)
+    assert runtime.cudaMemset(x.data.ptr, 7, 3) == (runtime.cudaError_t.cudaSuccess,)
+    assert x.tolist() == [7, 7, 7, 1]

@@ -20,6 +20,7 @@ _ADAPTERS = {
     "torch.utils.cpp_extension": "torch_extensions",
     "triton": "triton",
     "cupy": "cupy",
+    "cuda.bindings.cyruntime": "cuda_bindings",
     "cuda.core": "cuda_core",
 }
 
