@@ -2,9 +2,9 @@
 
 import cupy
 import numpy
+from cuda.bindings import runtime
 
 from cuda import core
-from cuda.bindings import runtime
 
 SOURCE = """
 extern "C" __global__ void twice(float* x, int n) {
