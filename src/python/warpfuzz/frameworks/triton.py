@@ -39,6 +39,9 @@ def attach(triton: Any) -> None:
     real_hash = CUDABackend.hash
     own_hash = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
     CUDABackend.hash = lambda backend: f"{real_hash(backend)}-warpfuzz-{own_hash}"
+    # The PTX names the kernel's file, so a copy of that file elsewhere must not share it.
+    source_hash = triton.compiler.ASTSource.hash
+    triton.compiler.ASTSource.hash = lambda source: f"{source_hash(source)}-{source.fn.fn.__code__.co_filename!a}"
     CUDABackend.add_stages = _ending_with_ptx(CUDABackend.add_stages)
     build._build = _native.compiling()(build._build)
     triton.JITFunction._do_compile = _native.compiling()(triton.JITFunction._do_compile)
