@@ -127,27 +127,26 @@ void RoutineMemory::report_unset(const Operand& operand, const Pitched& side) {
 }
 
 /// The copy reports, and so clears, what a kernel computed from unset bytes.
-Pitched RoutineMemory::fetch(const Operand& operand, std::byte* elements) {
-  const Pitched from = locate(operand, "reads");
-  transfer({packed_at(elements, extent_of(operand)), from, extent_of(operand)});
+void RoutineMemory::fetch(const Pitched& from, Extent extent, std::byte* elements) {
+  transfer({packed_at(elements, extent), from, extent});
   platform_.backend().wait({&operation_.ticket, 1});
-  return from;
 }
 
 std::vector<std::byte> RoutineMemory::read(const Operand& operand) {
   const Extent extent = extent_of(operand);
   if (extent.empty()) return {};
-  // Only an operand that is within bounds is worth the room.
-  locate(operand, "reads");
+  const Pitched from = locate(operand, "reads");
   std::vector<std::byte> elements(extent.width * extent.height);
-  report_unset(operand, fetch(operand, elements.data()));
+  fetch(from, extent, elements.data());
+  report_unset(operand, from);
   return elements;
 }
 
 std::optional<DeviceAddress> RoutineMemory::peek(const Operand& operand, std::span<std::byte> elements,
                                                  std::span<bool> unset) {
-  const Pitched from = fetch(operand, elements.data());
+  const Pitched from = locate(operand, "reads");
   const Extent extent = extent_of(operand);
+  fetch(from, extent, elements.data());
   std::optional<DeviceAddress> first;
   for_each_run(from, packed_at(elements.data(), extent), extent,
                [&](uint64_t offset, uint64_t packed, uint64_t size) {

@@ -55,7 +55,7 @@ class RoutineMemory {
 
  private:
   Pitched locate(const Operand& operand, std::string_view verb);
-  Pitched fetch(const Operand& operand, std::byte* elements);
+  void fetch(const Pitched& from, Extent extent, std::byte* elements);
   void transfer(const CopyRequest& copy);
   void report_unset(const Operand& operand, const Pitched& side);
 

@@ -60,6 +60,11 @@ def run_pytest(folder, *arguments):
     return ran, failures
 
 
+def run_subject(folder, subject, *arguments):
+    """Runs a file of subjects/ under `pytest --warpfuzz`, and returns what `run_pytest` does."""
+    return run_pytest(folder, SUBJECTS / subject, "--warpfuzz", "--warpfuzz-options=--json report.json", *arguments)
+
+
 def expectations(subject):
     """Each line of the docstring of a test or property is a pattern for its failure. With none, it passes."""
     functions = [node for node in ast.parse((SUBJECTS / subject).read_text()).body if isinstance(node, ast.FunctionDef)]

@@ -1,5 +1,5 @@
 import pytest
-from driving import SUBJECTS, assert_verdict, expectations, require, run_pytest
+from driving import assert_verdict, expectations, require, run_subject
 
 require("torch")
 
@@ -8,9 +8,7 @@ SUBJECT = "torch_extension.py"
 
 @pytest.fixture(scope="module")
 def session(tmp_path_factory):
-    return run_pytest(
-        tmp_path_factory.mktemp("session"), SUBJECTS / SUBJECT, "--warpfuzz", "--warpfuzz-options=--json report.json"
-    )
+    return run_subject(tmp_path_factory.mktemp("session"), SUBJECT)
 
 
 @pytest.mark.parametrize(("name", "patterns"), expectations(SUBJECT))

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from driving import SUBJECTS, assert_verdict, expectations, require, run_pytest, run_script
+from driving import SUBJECTS, assert_verdict, expectations, require, run_pytest, run_script, run_subject
 
 require("torch", "triton", "xdist")
 
@@ -10,9 +10,7 @@ SUBJECT = "triton_kernels.py"
 
 @pytest.fixture(scope="module")
 def session(tmp_path_factory):
-    return run_pytest(
-        tmp_path_factory.mktemp("session"), SUBJECTS / SUBJECT, "--warpfuzz", "--warpfuzz-options=--json report.json"
-    )
+    return run_subject(tmp_path_factory.mktemp("session"), SUBJECT)
 
 
 @pytest.mark.parametrize(("name", "patterns"), expectations(SUBJECT))
@@ -35,8 +33,7 @@ def test_the_run_has_each_bug_once(session):
 
 
 def test_workers_of_xdist_give_the_same_verdicts(session, tmp_path):
-    options = "--warpfuzz-options=--json report.json"
-    ran, failures = run_pytest(tmp_path, SUBJECTS / SUBJECT, "--warpfuzz", options, "-n", "2")
+    ran, failures = run_subject(tmp_path, SUBJECT, "-n", "2")
     assert {name for name, text in failures.items() if text} == {name for name, text in session[1].items() if text}
     assert {f["signature"] for f in ran.json["findings"]} == {f["signature"] for f in session[0].json["findings"]}
 

@@ -1,5 +1,6 @@
 """The engine's C functions. `src/python/native` has their contracts."""
 
+import array
 import contextlib
 import ctypes
 import os
@@ -112,6 +113,11 @@ crash = _declare_for_case("crash", None, Text, Text, c_void_p)
 
 def c_strings(texts: list[str]) -> Any:
     return (c_char_p * len(texts))(*map(os.fsencode, texts))
+
+
+def view(address: int, element_bytes: int, dimensions: list[int], device: int = 0, stream: int = 0) -> bytes:
+    """Packs a `TensorView`. `dimensions` has a size and a stride for each, outermost first."""
+    return array.array("Q", [address, element_bytes, device, stream, len(dimensions) // 2, *dimensions]).tobytes()
 
 
 def check(status: int) -> None:

@@ -1,6 +1,5 @@
 """Launches a loaded kernel on NumPy arrays, which are copied to the device and back."""
 
-import array
 import contextlib
 import ctypes
 import re
@@ -50,7 +49,7 @@ class _DeviceCopy:
         self.address = address.value
         name = self._facts.name and f"{self._facts.name!r}, "
         _native.describe(self.address, f"array {name}{argument_text(shown)}", stack)
-        view = array.array("Q", [self.address, storage.itemsize, 0, 0, 1, storage.size, 1]).tobytes()
+        view = _native.view(self.address, storage.itemsize, [storage.size, 1])
         self._move = ("a launch", "an array", view, storage.ctypes.data)
         if (flags := arrays.unset_in_storage(storage)) is None:
             _native.check(_native.write(*self._move))

@@ -1,6 +1,5 @@
 """Draws on the host what `cupy.random` would ask of cuRAND, which is closed."""
 
-import array
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -28,7 +27,7 @@ def _seed(handle: int, seed: int) -> None:
 def _generate(draw: Callable[..., Any], dtype: Any, handle: int, address: int, count: int, *parameters: float) -> None:
     values = draw(_generators[handle], count, *parameters).astype(dtype)
     place = [cupy.cuda.get_device_id(), cupy.cuda.get_current_stream().ptr]
-    view = array.array("Q", [address, values.itemsize, *place, 1, count, 1]).tobytes()
+    view = _native.view(address, values.itemsize, [count, 1], *place)
     _native.count_operator()
     with Call():
         _native.check(_native.write("cupy.random", "its result", view, values.ctypes.data))

@@ -1,6 +1,5 @@
 """Moves the elements of a CUDA tensor, and no others of its storage, to and from the host."""
 
-import array
 import contextlib
 import ctypes
 from collections.abc import Iterable, Iterator
@@ -47,8 +46,8 @@ class Operand:
             self._host_strides = _packed_strides(shape, order)
             dimensions = [number for i in order for number in (shape[i], strides[i])]
         device = tensor.get_device()
-        header = [tensor.data_ptr(), tensor.element_size(), device, torch._C._cuda_getCurrentRawStream(device)]
-        self._view = array.array("Q", [*header, len(dimensions) // 2, *dimensions]).tobytes()
+        stream = torch._C._cuda_getCurrentRawStream(device)
+        self._view = _native.view(tensor.data_ptr(), tensor.element_size(), dimensions, device, stream)
 
     def room(self, dtype: Any = None) -> Tensor:
         """Returns a host tensor in the layout of the host copy, with no contents."""
