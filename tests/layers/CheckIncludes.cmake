@@ -1,6 +1,6 @@
 # Usage: cmake -DROOT=FOLDER -P CheckIncludes.cmake
 # Fails unless every folder includes only its own headers and those of the layers that are listed for it, no CUDA header
-# is included beneath src/cuda but by the GPU's back end, and the emulator names its checkers in its two headers alone.
+# is included beneath src/cuda but by the GPU's back end, and the emulator names its checkers only through their hooks and their records.
 cmake_minimum_required(VERSION 3.22)
 
 # "warpfuzz" is the public headers, and "kernels" any family's.
@@ -60,9 +60,9 @@ foreach(file IN LISTS files)
       message("${file} includes ${used}/, which ${own} must not depend on")
     elseif(path MATCHES "${cuda_header}" AND file MATCHES "${knows_no_cuda}")
       message("${file} includes the CUDA header ${path}")
-    elseif(path MATCHES "^backend/emulator/checks/" AND NOT path MATCHES "/(hooks|state)\\.hpp$"
+    elseif(path MATCHES "^backend/emulator/checks/" AND NOT path MATCHES "/(hooks|state|records|page_records)\\.hpp$"
            AND NOT file MATCHES "^src/backend/emulator/checks/")
-      message("${file} names the checker ${path}; go through hooks.hpp or state.hpp")
+      message("${file} names the checker ${path}; go through hooks.hpp, state.hpp or a header of records")
     else()
       continue()
     endif()

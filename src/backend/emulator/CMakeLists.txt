@@ -2,8 +2,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(warpfuzz_emulator STATIC ${sources})
 target_link_libraries(warpfuzz_emulator PUBLIC warpfuzz_backend PRIVATE warpfuzz_ptx PkgConfig::lz4)
 
-# These families each have an `add` or a `multiply` of their own, which must not overload the others'.
-foreach(family atomic floating half matrix_product vector_conversions video)
+# These families each have an `add` or a `multiply` of their own, which must not overload the others'. The loads and
+# stores take long to compile.
+foreach(family atomic floating half load_store matrix_product vector_conversions video)
   set_source_files_properties(instructions/${family}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endforeach()
 

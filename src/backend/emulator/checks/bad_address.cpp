@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "backend/emulator/checks/hoisted_loads.hpp"
-#include "backend/emulator/execution/coalesced_access.hpp"
 #include "backend/emulator/execution/launch.hpp"
 
 namespace warpfuzz::checks {

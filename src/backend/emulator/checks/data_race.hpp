@@ -1,77 +1,158 @@
 #pragma once
 
-#include <span>
 #include <tuple>
-#include <vector>
 
-#include "backend/backend.hpp"
-#include "backend/emulator/checks/global_histories.hpp"
+#include "backend/emulator/checks/packed_history.hpp"
 #include "backend/emulator/checks/race_finding.hpp"
-#include "backend/emulator/checks/stamp.hpp"
-
-namespace warpfuzz::emulator {
-struct Launch;
-struct CoalescedAccess;
-}  // namespace warpfuzz::emulator
+#include "backend/emulator/checks/touched_pages.hpp"
+#include "backend/emulator/execution/access.hpp"
+#include "backend/emulator/execution/block.hpp"
 
 namespace warpfuzz::checks {
 
+class Cells;
+
 /// `data-race`: conflicting accesses to shared or global memory that no synchronisation orders, on any
-/// schedule in which both occur.
+/// schedule in which both occur. It also notes which bytes of global memory the launch touches.
 ///
 /// nvcc hoists loads above the tests that guard them, so a load races only once its value has an effect.
 /// Where that is not certain from the code, the load is recorded as doubtful, and its register is marked
 /// until `confirm_loads`.
 class RaceDetector {
  public:
-  RaceDetector(emulator::Launch& launch, bool wants_footprint);
+  explicit RaceDetector(emulator::Launch& launch);
 
-  /// Judges a coalesced access before it is made. If it gives false, the access must be made and judged lane
-  /// by lane.
-  bool on_coalesced_access(const emulator::Warp& warp, const emulator::Instruction& in,
-                           const emulator::CoalescedAccess& coalesced);
-  void on_load(const emulator::Access& access, std::span<const emulator::Operand> values);
+  void on_load(const emulator::Access& access, std::span<const emulator::Operand> values) {
+    const emulator::Instruction& in = access.instruction;
+    if ((in.doubtful_results | in.spare_threads) != 0) return on_doubtful_load(access, values);
+    record(access, access, flags_of(access.use), 0);
+  }
   /// The access's lanes that are not among `stored` only read, as in a failed compare-and-swap.
-  void on_store(const emulator::Access& access, emulator::LaneMask stored, emulator::LaneMask changed);
+  void on_store(const emulator::Access& access, emulator::LaneMask stored, emulator::LaneMask changed) {
+    if (stored != access.lanes) return on_partial_store(access, stored, changed);
+    record(access, access, flags_of(access.use) | StampWrite, changed);
+  }
+  /// Takes one lane's plain load from global memory, if that needs no judging.
+  bool on_lone_load(emulator::Page& page, emulator::ByteRange range, uint32_t site) {
+    if (page.records.history.form != HistoryForm::Unwatched) return false;
+    page.records.touched[0].add(meter_, range, site);
+    return true;
+  }
   /// `loads` is `Shadow::loads` of a value that now has an effect.
   void confirm_loads(emulator::Warp& warp, emulator::LaneMask lanes, uint64_t loads);
 
   /// An asynchronous copy races with every access to its destination until it has landed.
   void on_copy_started(const emulator::Access& access);
-  void on_copy_landed(emulator::Warp& warp, const CopyInFlight& copy);
+  /// Lands the copies of `lanes` that are at least `age` groups old.
+  void on_copies_awaited(emulator::Warp& warp, emulator::LaneMask lanes, uint32_t age);
 
-  GlobalHistories& global_histories() { return global_histories_; }
+  /// Nothing that a block does to its shared memory can race with what it did before a barrier.
+  void on_block_barrier(emulator::Block& block);
+
+  TouchedPages& touched_pages() { return touched_pages_; }
 
  private:
-  struct Visit;
+  /// Some lanes' accesses to one page, while they are judged.
+  struct Visit {
+    const emulator::Access& access;
+    const emulator::AccessPattern& pattern;
+    Stamp lane_zero;
+    emulator::LaneMask changed;
+    DoubtfulLoad* doubtful;
+  };
 
-  bool records(const emulator::Access& access) const;
-  void start_rows_for(const emulator::Instruction& in, const emulator::CoalescedAccess& coalesced);
-  Visit begin_visit(const emulator::Access& access, uint32_t offset, uint32_t bytes, uint32_t flags);
-  void record(const Visit& visit, emulator::LaneMask lanes, emulator::LaneMask changed);
-  void record_doubtful(const emulator::Access& access, emulator::LaneMask lanes,
+  // A log has this many bytes at most. Global memory has many pages, and shared memory's logs are
+  // short-lived.
+  static constexpr uint32_t kGlobalLogBytes = 4 << 10;
+  static constexpr uint32_t kSharedLogBytes = 96 << 10;
+
+  static uint32_t flags_of(const emulator::MemoryUse& use) {
+    if (!use.strong || use.is_volatile_data) return 0;
+    return StampStrong | (use.scope == emulator::Scope::Block ? StampBlockScope : 0);
+  }
+  static SettledClocks settled_for(const emulator::Warp& warp) {
+    return {warp.block->records.settled, warp.records.clocks.settled};
+  }
+  Stamp stamp_for(const emulator::Warp& warp, uint32_t site, uint32_t flags) const {
+    return format_.make(warp.block->ordinal, warp.records.clocks.now, warp.index * emulator::kWarpSize, site,
+                        flags);
+  }
+
+  void record(const emulator::Access& access, const emulator::AccessPattern& pattern, uint32_t flags,
+              emulator::LaneMask changed, DoubtfulLoad* doubtful = nullptr) {
+    static_assert(static_cast<int>(AccessKind::AtomicWrite) == (StampWrite | StampStrong));
+    static_assert(static_cast<int>(AccessKind::Write) == StampWrite);
+    PageRecords& records = access.page->records;
+    const uint32_t site = access.warp.site_of(access.instruction);
+    if (records.history.form == HistoryForm::None) open(*access.page);
+    if (access.space == ptx::Space::Global && doubtful == nullptr)
+      records.touched[flags & (StampWrite | StampStrong)].add(meter_, pattern, site);
+    if (records.history.form == HistoryForm::Unwatched && ((flags & StampWrite) == 0 || !reports_)) return;
+    const Visit visit{access, pattern, stamp_for(access.warp, site, flags), changed, doubtful};
+    if (records.history.form != HistoryForm::Logs || !log(visit)) judge(visit);
+  }
+
+  /// Logs an access that plainly races with nothing. It gives false for any other.
+  bool log(const Visit& visit) {
+    const emulator::Access& access = visit.access;
+    const emulator::AccessPattern& pattern = visit.pattern;
+    AccessHistory& history = access.page->records.history;
+    AccessLog& own = history.log_for(visit.lane_zero);
+    const SettledClocks settled = settled_for(access.warp);
+    const auto is_clear = [&](const AccessLog& other) {
+      // A load through the non-coherent cache may miss even a store that is ordered before it.
+      return (&other == &own && &own != &history.stores) || !other.hull().overlaps(pattern.hull) ||
+             (!access.use.non_coherent &&
+              is_clear_of(other, pattern, visit.lane_zero, format_.order_for(visit.lane_zero, settled)));
+    };
+    if (&own == &history.stores ? !pattern.contiguous && !are_apart(pattern)
+                                : &own == &history.atomics && !is_plain_atomic(visit))
+      return false;
+    return is_clear(history.stores) && is_clear(history.atomics) && is_clear(history.loads) &&
+           own.append(meter_, pattern, visit.lane_zero, settled,
+                      access.space == ptx::Space::Shared ? kSharedLogBytes : kGlobalLogBytes);
+  }
+
+  /// Whether a strong access races with no other strong one, and has no order but the plain one.
+  bool is_plain_atomic(const Visit& visit) const {
+    const emulator::Warp& warp = visit.access.warp;
+    return !has_guesses_ && !warp.records.clocks.known && !warp.records.clocks.between &&
+           !warp.block->records.known.acquired &&
+           (visit.access.space == ptx::Space::Shared || (visit.lane_zero & StampBlockScope) == 0);
+  }
+
+  void open(emulator::Page& page);
+  Cells cells_for(emulator::Page& page, const emulator::AccessPattern& pattern);
+  void on_doubtful_load(const emulator::Access& access, std::span<const emulator::Operand> values);
+  void record_doubtful(const emulator::Access& access, const emulator::AccessPattern& pattern,
                        const emulator::Operand& value, uint32_t element);
-  void confirm_cell(const emulator::Warp& warp, uint32_t lane, const DoubtfulLoad::Lane& load, uint32_t cell);
-  void judge_cell(const Visit& visit, uint32_t lane, uint32_t cell, bool changed);
+  void on_partial_store(const emulator::Access& access, emulator::LaneMask stored,
+                        emulator::LaneMask changed);
+  void confirm(const emulator::Warp& warp, const DoubtfulLoad& load, const emulator::AccessPattern& pattern);
+  void confirm_cell(const emulator::Warp& warp, uint32_t lane, const DoubtfulLoad& load, uint32_t cell);
+  void land(const emulator::Warp& warp, const CopyInFlight& copy, const emulator::AccessPattern& pattern);
+
+  void judge(const Visit& visit);
+  void watch_after_all(const Visit& visit);
+  void judge_non_coherent_load(const Visit& visit);
+  void judge_cell(const Visit& visit, uint32_t lane, uint32_t cell);
   bool is_ordered(Stamp earlier, const emulator::Warp& warp, uint32_t lane, bool may_be_stale = false) const;
   bool is_guess(Stamp stamp) const;
   bool is_in_lockstep(Stamp earlier, Stamp later) const;
   bool may_overlap(Stamp earlier, Stamp later) const;
-  bool is_among_equal_stores(const Visit& visit, uint32_t lane, uint32_t cell, Stamp earlier,
-                             bool changed) const;
-  void judge_non_coherent_load(const Visit& visit);
-  void on_conflict(const Visit& visit, uint32_t lane, uint32_t cell, Stamp earlier, bool changed);
-  DoubtfulLoad::Lane* find_doubtful(Stamp stamp, const emulator::Warp& observer, const emulator::Page& page,
-                                    uint32_t offset);
+  bool is_among_equal_stores(const Visit& visit, uint32_t lane, uint32_t cell, Stamp earlier) const;
+  void on_conflict(const Visit& visit, uint32_t lane, uint32_t cell, Stamp earlier);
+  void note_rival(Stamp doubtful, Stamp rival, const emulator::Access& access, uint32_t offset);
   void report(const emulator::Warp& warp, Stamp own, Stamp other, uint64_t address,
               Conflict conflict = Conflict::Unordered);
 
   emulator::Launch& launch_;
+  emulator::MemoryMeter& meter_;
   StampFormat format_;
   bool reports_;
   bool has_guesses_;
-  bool wants_footprint_;
-  GlobalHistories global_histories_;
+  TouchedPages touched_pages_;
+  HistoryPacker packer_;
   /// The last race is known by its two sites, its page and its sort.
   std::tuple<uint32_t, uint32_t, uint64_t, Conflict> last_race_;
 };

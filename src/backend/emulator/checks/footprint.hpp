@@ -15,7 +15,7 @@ class Footprint {
     kinds_[static_cast<size_t>(AccessKind::Write)].may_mask = masks_stores;
   }
 
-  /// Pieces come in the order of their beginnings.
+  /// Pieces of one kind come in the order of their beginnings.
   void add(const TouchedRange& piece);
   /// Gives the ranges, grouped by their kind of access.
   std::vector<TouchedRange> ranges() &&;

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "backend/emulator/checks/records.hpp"
+#include "backend/emulator/checks/stamp.hpp"
 
 namespace warpfuzz::emulator {
 struct Access;
@@ -10,15 +11,6 @@ struct Block;
 }  // namespace warpfuzz::emulator
 
 namespace warpfuzz::checks {
-
-/// When and by whom an access was made.
-struct AccessTime {
-  uint64_t block = 0;
-  uint32_t thread = 0;
-  uint32_t clock = 0;
-  bool strong = false;
-  bool writes = false;
-};
 
 /// The order that synchronisation gives to the threads of one launch. Barriers, by far the most common kind,
 /// cost one number each. Vector clocks come into being only with the first fence.

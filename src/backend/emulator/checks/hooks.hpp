@@ -12,7 +12,6 @@
 #include "backend/emulator/checks/uninitialized_read.hpp"
 #include "backend/emulator/checks/value_flow.hpp"
 #include "backend/emulator/execution/access.hpp"
-#include "backend/emulator/execution/coalesced_access.hpp"
 #include "backend/emulator/execution/launch.hpp"
 
 /// Every event that the emulator tells its checkers of. No other file of the emulator names a checker, so a
@@ -49,13 +48,14 @@ inline std::optional<LastStore> last_store(const Machine& machine, std::span<con
   return machine.store_log ? machine.store_log->last_store(element) : std::nullopt;
 }
 inline void flush_findings(const Launch& launch) { launch.machine.reporter.flush(); }
-inline void on_suspended(Launch& launch) { launch.records.races.global_histories().detach(); }
-inline void on_resumed(Launch& launch) { launch.records.races.global_histories().attach(); }
-inline std::vector<TouchedRange> footprint_so_far(Launch& launch) {
-  return launch.records.races.global_histories().footprint(false, false);
+inline void on_suspended(Launch& launch) { launch.records.races.touched_pages().detach(); }
+inline void on_resumed(Launch& launch) { launch.records.races.touched_pages().attach(); }
+
+inline std::span<Page* const> touched_pages(Launch& launch) {
+  return launch.records.races.touched_pages().all();
 }
-inline std::vector<TouchedRange> take_footprint(Launch& launch, bool masks_stores) {
-  return launch.records.races.global_histories().footprint(masks_stores, true);
+inline std::vector<TouchedRange> footprint(Launch& launch, bool masks_stores) {
+  return launch.records.races.touched_pages().footprint(masks_stores);
 }
 
 // Scheduling.
@@ -158,13 +158,31 @@ inline void on_bad_free(Warp& warp, const Instruction& in, uint32_t lane, uint64
 inline void on_access_dropped(MemoryMeter& meter, Page& page) {
   checks::mark_as_poison(meter, page, 0, page.end);
 }
-/// It comes before the access. If it says false, the access must be made, and told of, lane by lane.
-inline bool on_coalesced_access(const Warp& warp, const Instruction& in, const CoalescedAccess& access) {
-  checks::LaunchRecords& records = warp.launch->records;
-  if (!records.stored_marks.empty() && records.stored_marks.contains(access.page)) return false;
-  if (records.cycles.is_watching() || !records.races.on_coalesced_access(warp, in, access)) return false;
-  if (in.memory.writes && records.store_log != nullptr) records.store_log->add_store(warp, in, access);
-  return true;
+/// Whether `on_lone_load` may stand for `on_load` in this access.
+inline bool allows_lone_loads(const Access& access) {
+  const checks::LaunchRecords& records = access.warp.launch->records;
+  return !access.use.strong &&
+         (access.instruction.doubtful_results | access.instruction.spare_threads) == 0 &&
+         records.stored_marks.empty() && !records.cycles.is_watching();
+}
+/// It comes before one lane's load from global memory. If it says false, the load must be made as any other
+/// is.
+inline bool on_lone_load(Launch& launch, Page& page, ByteRange range, uint32_t site) {
+  return page.unset.get(range.begin, range.size()) == 0 &&
+         launch.records.races.on_lone_load(page, range, site);
+}
+
+/// These ask the processor for what an access to the page will need, and then for what one byte of it will.
+inline void prefetch_records(const Page& page) {
+  __builtin_prefetch(&page.records.history.last_write);
+  __builtin_prefetch(page.records.touched.data());
+}
+inline void prefetch_records(const Page& page, uint32_t offset) {
+  const checks::AccessHistory& history = page.records.history;
+  if (history.form != checks::HistoryForm::Cells) return;
+  for (const auto* cells : {&history.last_write, &history.others[0], &history.others[1]}) {
+    if (*cells) __builtin_prefetch(&(*cells)[offset >> history.shift]);
+  }
 }
 
 inline void follow_store(const Access& access, LaneMask stored) {
@@ -178,8 +196,15 @@ inline bool may_hold_marks(const Access& access) {
                                            : !access.warp.launch->records.stored_marks.empty();
 }
 
+inline bool are_marked(const Access& access, std::span<const Operand> values) {
+  const ShadowFile& shadows = access.warp.frame->shadow;
+  return shadows.any() && std::ranges::any_of(values, [&](const Operand& value) {
+           return (shadows.marked(value) & access.lanes) != 0;
+         });
+}
+
 inline void on_load(const Access& access, std::span<const Operand> values) {
-  if (access.page->unset) checks::load_unset_bytes(access, values);
+  if (access.page->unset.any(access)) checks::load_unset_bytes(access, values);
   if (may_hold_marks(access)) checks::load_marks(access, values);
   if (!access.is_visible_to_others()) return;
   checks::LaunchRecords& records = access.warp.launch->records;
@@ -189,8 +214,10 @@ inline void on_load(const Access& access, std::span<const Operand> values) {
 }
 
 inline void on_store(const Access& access, std::span<const Operand> values, LaneMask changed) {
-  checks::store_unset_bytes(access, values);
-  if (may_hold_marks(access) || access.warp.frame->shadow.any()) checks::store_marks(access, values);
+  const bool is_marked = are_marked(access, values);
+  if (access.page->unset) access.page->unset.clear(access);
+  if (is_marked) checks::store_unset_bytes(access, values);
+  if (is_marked || may_hold_marks(access)) checks::store_marks(access, values);
   if (!access.is_visible_to_others()) return;
   checks::LaunchRecords& records = access.warp.launch->records;
   follow_store(access, access.lanes);
@@ -201,7 +228,9 @@ inline void on_store(const Access& access, std::span<const Operand> values, Lane
 }
 
 inline void on_atomic(const Access& access, LaneMask stored, LaneMask changed) {
-  checks::update_unset_bytes(access, stored);
+  if (access.page->unset.any(access) || are_marked(access, access.instruction.all_inputs().last(1)) ||
+      are_marked(access, access.instruction.all_results()))
+    checks::update_unset_bytes(access, stored);
   if (!access.is_visible_to_others()) return;
   checks::LaunchRecords& records = access.warp.launch->records;
   if (records.cycles.is_watching()) records.cycles.on_load(access);
@@ -239,7 +268,7 @@ inline void on_fetch_outside(const Warp& warp, const Instruction& in, uint32_t l
 /// Some bytes of each lane's texel go into `result`, perhaps with those of other texels. `on_load` follows.
 inline void on_texel_channel(const Access& access, const Operand& result, uint32_t offset, uint32_t bytes,
                              bool is_converted) {
-  if (access.page->unset) checks::load_unset_channel(access, result, offset, bytes, is_converted);
+  if (access.page->unset.any(access)) checks::load_unset_channel(access, result, offset, bytes, is_converted);
 }
 
 // Asynchronous copies.
@@ -251,15 +280,14 @@ inline void on_copy_started(const Access& access) {
   access.warp.launch->records.races.on_copy_started(access);
 }
 inline void on_copies_committed(Warp& warp, LaneMask lanes) {
-  for (checks::CopyInFlight& copy : warp.records.copies) copy.age += has_lane(lanes, copy.lane) ? 1 : 0;
+  for (checks::CopyInFlight& copy : warp.records.copies) {
+    for (uint32_t lane = 0; lane < kWarpSize; ++lane) copy.ages[lane] += has_lane(lanes, lane) ? 1 : 0;
+  }
 }
+
 /// The copies that are at least `age` groups old have landed.
 inline void on_copies_awaited(Warp& warp, LaneMask lanes, uint32_t age) {
-  std::erase_if(warp.records.copies, [&](const checks::CopyInFlight& copy) {
-    const bool lands = has_lane(lanes, copy.lane) && copy.age >= age;
-    if (lands) warp.launch->records.races.on_copy_landed(warp, copy);
-    return lands;
-  });
+  warp.launch->records.races.on_copies_awaited(warp, lanes, age);
 }
 
 // Synchronisation.
@@ -268,6 +296,7 @@ inline void on_block_barrier(Launch& launch, Block& block, const Barrier& barrie
   ++block.records.barriers_passed;
   if (barrier.may_have_other_sites) checks::judge_barrier_sites(block);
   launch.records.order.pass_block_barrier(block);
+  launch.records.races.on_block_barrier(block);
 }
 inline void on_counted_barrier_reached(Warp& warp, uint32_t number) {
   warp.launch->records.order.arrive_at_counted_barrier(warp, number);

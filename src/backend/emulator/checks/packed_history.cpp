@@ -5,14 +5,16 @@
 #include <algorithm>
 #include <cassert>
 #include <vector>
-
-#include "backend/emulator/checks/access_history.hpp"
+#include "backend/emulator/checks/cells.hpp"
 
 namespace warpfuzz::checks {
 
 using namespace emulator;
 
 namespace {
+
+/// About 1.5 MiB of stamps, or more where narrower accesses later split the cells.
+constexpr uint64_t kUnpackedCells = 1 << 16;
 
 /// Marks the difference of a cell that has a stamp. Stamps leave this bit free.
 constexpr uint64_t kIsStamped = uint64_t{1} << 63;
@@ -38,11 +40,9 @@ void to_stamps(const MeteredArray<Stamp>& cells) {
 /// The packed form is, for each array of cells, the size of its LZ4 block and then that block.
 using BlockSize = int32_t;
 
-}  // namespace
-
 void pack_history(MemoryMeter& meter, Page& page) {
-  AccessHistory& history = page.history;
-  const auto bytes = static_cast<int>(cell_count(page) * sizeof(Stamp));
+  AccessHistory& history = page.records.history;
+  const auto bytes = static_cast<int>(Cells::count_in(page) * sizeof(Stamp));
   const int bound = LZ4_compressBound(bytes);
   const MeteredArray<char> blocks(meter, history.cell_arrays().size() * (sizeof(BlockSize) + bound));
   char* end = blocks.data();
@@ -60,15 +60,15 @@ void pack_history(MemoryMeter& meter, Page& page) {
 }
 
 void unpack_history(MemoryMeter& meter, Page& page) {
-  AccessHistory& history = page.history;
-  const auto bytes = static_cast<int>(cell_count(page) * sizeof(Stamp));
+  AccessHistory& history = page.records.history;
+  const auto bytes = static_cast<int>(Cells::count_in(page) * sizeof(Stamp));
   const char* next = history.packed.data();
   for (MeteredArray<Stamp>* cells : history.cell_arrays()) {
     BlockSize size = 0;
     std::memcpy(&size, next, sizeof size);
     next += sizeof size;
     if (size == 0) continue;
-    *cells = MeteredArray<Stamp>(meter, cell_count(page));
+    *cells = MeteredArray<Stamp>(meter, Cells::count_in(page));
     [[maybe_unused]] const int unpacked =
         LZ4_decompress_safe(next, reinterpret_cast<char*>(cells->data()), size, bytes);
     assert(unpacked == bytes);
@@ -77,6 +77,28 @@ void unpack_history(MemoryMeter& meter, Page& page) {
   }
   history.packed = {};
   history.form = HistoryForm::Cells;
+}
+
+}  // namespace
+
+void HistoryPacker::unpack(Page& page) {
+  unpack_history(meter_, page);
+  // Unpacking costs about as much as an access to each cell, and must not come to outweigh the accesses.
+  const uint64_t cost = Cells::count_in(page);
+  if (unspent_accesses_ < cost) extra_cells_ += cost;
+  unspent_accesses_ = std::min(unspent_accesses_ - std::min(unspent_accesses_, cost), kUnpackedCells);
+  add(page);
+}
+
+void HistoryPacker::add(Page& page) {
+  unpacked_.push_back({&page, Cells::count_in(page)});
+  unpacked_cells_ += unpacked_.back().cells;
+  for (; unpacked_cells_ > kUnpackedCells + extra_cells_; ++oldest_) {
+    pack_history(meter_, *unpacked_[oldest_].page);
+    unpacked_cells_ -= unpacked_[oldest_].cells;
+  }
+  if (2 * oldest_ <= unpacked_.size()) return;
+  unpacked_.erase(unpacked_.begin(), unpacked_.begin() + static_cast<ptrdiff_t>(std::exchange(oldest_, 0)));
 }
 
 }  // namespace warpfuzz::checks

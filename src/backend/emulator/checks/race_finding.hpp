@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/emulator/checks/stamp.hpp"
+#include "backend/emulator/execution/warp.hpp"
 
 namespace warpfuzz::checks {
 

@@ -45,29 +45,29 @@ struct WarpClocks {
   std::unique_ptr<std::array<ThreadClocks, emulator::kWarpSize>> known;
 };
 
-/// The latest execution of a load whose value may have no effect.
+/// A load from one page whose value may have no effect. Only the latest execution is kept for a lane.
 struct DoubtfulLoad {
-  struct Lane {
-    emulator::Page* page;
-    uint32_t offset;
-    uint64_t stamp;
-    uint64_t rival;  ///< The stamp of a store that it races with, or zero.
-  };
+  emulator::AccessPattern pattern;
+  const emulator::Instruction* instruction;
+  uint32_t element;
+  emulator::Page* page;
+  Stamp lane_zero;
+  emulator::LaneMask unconfirmed;
+  /// It is empty, or has for each lane the stamp of a store that the load races with, or zero.
+  std::vector<Stamp> rivals;
 
-  const emulator::Instruction* instruction = nullptr;
-  uint32_t element = 0;
-  emulator::LaneMask unconfirmed = 0;
-  std::array<Lane, emulator::kWarpSize> lanes;
+  void add_rival(uint32_t lane, Stamp store) {
+    rivals.resize(emulator::kWarpSize);
+    rivals[lane] = store;
+  }
 };
 
-/// An asynchronous copy that its thread has not waited for.
+/// Asynchronous copies to one page, for which some of their threads have not waited.
 struct CopyInFlight {
-  const emulator::Instruction* instruction;
+  emulator::AccessPattern pattern;
+  emulator::Lanes<uint32_t> ages;  ///< They count the groups that each thread has committed since.
   emulator::Page* page;
-  uint32_t offset;
-  uint32_t lane;
-  uint32_t site;
-  uint32_t age;  ///< How many groups its thread has committed since.
+  Stamp lane_zero;
 };
 
 /// What a `Shadow` says of a value that now lies in memory, beyond which bytes are unset. It holds only while

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
-
-#include "backend/emulator/checks/happens_before.hpp"
+#include "backend/emulator/lanes.hpp"
 
 namespace warpfuzz::checks {
 
@@ -19,6 +19,43 @@ enum StampFlag : uint8_t {
   StampInFlight = 16,  ///< An asynchronous copy, which is not ordered even with its own thread.
 };
 
+inline constexpr Stamp kStampFlags = 2 * StampInFlight - 1;
+
+/// When and by whom an access was made.
+struct AccessTime {
+  uint64_t block = 0;
+  uint32_t thread = 0;
+  uint32_t clock = 0;
+  bool strong = false;
+  bool writes = false;
+};
+
+/// A warp knows of its block's accesses before one clock, and of its own before the other.
+struct SettledClocks {
+  uint32_t block;
+  uint32_t warp;
+};
+
+/// The test that nearly every earlier access passes: it is absent, or this thread's own, or from before the
+/// last barrier of its block or its warp.
+struct PlainOrder {
+  Stamp block_start;
+  uint64_t block_span;
+  uint64_t warp_span;
+  uint64_t warp_bits;
+  uint64_t thread_bits;
+
+  bool is_settled(Stamp earlier, Stamp own) const {
+    return earlier - block_start < (((earlier ^ own) & warp_bits) == 0 ? warp_span : block_span);
+  }
+  bool is_one_thread(Stamp earlier, Stamp own) const {
+    return (((earlier ^ own) & thread_bits) | (earlier & StampInFlight)) == 0;
+  }
+  bool holds(Stamp earlier, Stamp own) const {
+    return earlier == 0 || is_one_thread(earlier, own) || is_settled(earlier, own);
+  }
+};
+
 /// The widths of a stamp's fields, which are fitted to the launch so that the clock gets all that is left. A
 /// clock that outgrows its field stops, which can hide a race but not invent one.
 class StampFormat {
@@ -29,8 +66,7 @@ class StampFormat {
         block_shift_(std::max<uint32_t>(kBits - std::bit_width(blocks), clock_shift_ + kLeastClockBits)),
         max_clock_(std::min<uint64_t>(emulator::low_bits(block_shift_ - clock_shift_), UINT32_MAX)),
         lane_step_(uint64_t{1} << thread_shift_),
-        identity_bits_(~emulator::low_bits(block_shift_) | emulator::low_bits(kThreadBits) << thread_shift_ |
-                       StampInFlight) {}
+        thread_bits_(~emulator::low_bits(block_shift_) | emulator::low_bits(kThreadBits) << thread_shift_) {}
 
   Stamp make(uint64_t block, uint32_t clock, uint32_t thread, uint32_t site, uint32_t flags) const {
     const uint64_t stopped = (flags & StampInFlight) != 0 ? max_clock_ : std::min(clock, max_clock_ - 1);
@@ -39,11 +75,12 @@ class StampFormat {
   }
   /// The stamps of adjacent lanes differ by this much.
   uint64_t lane_step() const { return lane_step_; }
-  Stamp start_of_block(uint64_t block) const { return (block << block_shift_) & emulator::low_bits(kBits); }
-  /// Stamps of a block that are less than this far from its start were made before `clock`.
-  uint64_t span_before(uint32_t clock) const { return uint64_t{std::min(clock, max_clock_)} << clock_shift_; }
-  /// The bits in which two accesses of one thread agree, unless one is in flight.
-  uint64_t identity_bits() const { return identity_bits_; }
+  /// Gives the order that holds for the block of `own`.
+  PlainOrder order_for(Stamp own, SettledClocks settled) const {
+    return {own >> block_shift_ << block_shift_, span_before(settled.block),
+            span_before(std::max(settled.block, settled.warp)),
+            thread_bits_ & ~((emulator::kWarpSize - 1) * lane_step_), thread_bits_};
+  }
 
   uint32_t site_of(Stamp stamp) const { return (stamp & (lane_step() - 1)) >> kFlagBits; }
   /// In a grid with more blocks than fit, the high bits are taken from `current_block`.
@@ -66,12 +103,16 @@ class StampFormat {
   static constexpr uint32_t kThreadBits = 10;
   static constexpr uint32_t kLeastClockBits = 8;
 
+  Stamp start_of_block(uint64_t block) const { return (block << block_shift_) & emulator::low_bits(kBits); }
+  /// Stamps of a block that are less than this far from its start were made before `clock`.
+  uint64_t span_before(uint32_t clock) const { return uint64_t{std::min(clock, max_clock_)} << clock_shift_; }
+
   uint32_t thread_shift_;
   uint32_t clock_shift_;
   uint32_t block_shift_;
   uint32_t max_clock_;
   uint64_t lane_step_;
-  uint64_t identity_bits_;
+  uint64_t thread_bits_;  ///< All accesses of one thread agree in these.
 };
 
 }  // namespace warpfuzz::checks

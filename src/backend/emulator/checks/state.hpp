@@ -15,10 +15,7 @@ namespace warpfuzz::checks {
 
 struct LaunchRecords {
   LaunchRecords(emulator::Launch& launch, const LaunchRequest& request, StoreLog* log)
-      : order(request.shape.grid.volume()),
-        races(launch, request.wants_footprint),
-        hangs(launch),
-        store_log(log) {}
+      : order(request.shape.grid.volume()), races(launch), hangs(launch), store_log(log) {}
 
   HappensBefore order;
   RaceDetector races;

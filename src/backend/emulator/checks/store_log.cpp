@@ -4,7 +4,6 @@
 #include <ranges>
 
 #include "backend/emulator/execution/access.hpp"
-#include "backend/emulator/execution/coalesced_access.hpp"
 
 namespace warpfuzz::checks {
 
@@ -30,14 +29,12 @@ void StoreLog::add_lanes(const Warp& warp, const Instruction& in, uint64_t addre
 }
 
 void StoreLog::add_store(const Access& access, LaneMask lanes) {
-  for (const uint32_t lane : each_lane(access.space == ptx::Space::Global ? lanes : 0))
-    add_lanes(access.warp, access.instruction, access.location(lane), lane, 1, access.use.bytes);
-}
-
-void StoreLog::add_store(const Warp& warp, const Instruction& in, const CoalescedAccess& access) {
-  if (access.is_shared) return;
-  add_lanes(warp, in, access.page->address + access.offset, access.first_lane, access.lane_count,
-            in.memory.bytes);
+  if (access.space != ptx::Space::Global) return;
+  const auto add_from = [&](uint32_t lane, uint32_t count) {
+    add_lanes(access.warp, access.instruction, access.location(lane), lane, count, access.use.bytes);
+  };
+  if (access.contiguous && lanes == access.lanes) return add_from(first_lane(lanes), lane_count(lanes));
+  for (const uint32_t lane : each_lane(lanes)) add_from(lane, 1);
 }
 
 void StoreLog::add_copy(uint64_t to, uint64_t from, uint64_t size) {

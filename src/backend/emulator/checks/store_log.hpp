@@ -11,7 +11,6 @@
 
 namespace warpfuzz::emulator {
 struct Access;
-struct CoalescedAccess;
 struct Kernel;
 }  // namespace warpfuzz::emulator
 
@@ -24,8 +23,6 @@ class StoreLog {
   explicit StoreLog(uint64_t max_bytes) : max_bytes_(max_bytes) {}
 
   void add_store(const emulator::Access& access, emulator::LaneMask lanes);
-  void add_store(const emulator::Warp& warp, const emulator::Instruction& in,
-                 const emulator::CoalescedAccess& access);
   void add_copy(uint64_t to, uint64_t from, uint64_t size);
   /// Notes an upload or a memset.
   void add_host_write(uint64_t to, uint64_t size);

@@ -6,7 +6,6 @@
 
 #include "backend/emulator/checks/hoisted_loads.hpp"
 #include "backend/emulator/execution/launch.hpp"
-#include "backend/emulator/vectorised.hpp"
 
 namespace warpfuzz::checks {
 
@@ -48,39 +47,6 @@ void note_stored_poison(const Access& access) {
     spread = std::max(spread, access.page->always_set ? Poison::Escaped : Poison::Stored);
 }
 
-/// Calls `visit(offset, size)` so as to cover the bytes of the current lanes.
-template <class Visit>
-void for_each_range(const Access& access, Visit visit) {
-  if (access.contiguous)
-    return visit(access.offsets[first_lane(access.lanes)], std::popcount(access.lanes) * access.use.bytes);
-  for (const uint32_t lane : each_lane(access.lanes)) visit(access.offsets[lane], access.use.bytes);
-}
-
-/// The least and the greatest offset of the current lanes.
-std::pair<uint32_t, uint32_t> extent_of(const Access& access) {
-  uint32_t least = ~0U;
-  uint32_t greatest = 0;
-  for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
-    const uint32_t absent = has_lane(access.lanes, lane) ? 0 : ~0U;
-    least = std::min(least, access.offsets[lane] | absent);
-    greatest = std::max(greatest, access.offsets[lane] & ~absent);
-  }
-  return {least, greatest};
-}
-
-bool reads_unset_bytes(const Access& access) {
-  const ByteFlags& unset = access.page->unset;
-  if (access.space != ptx::Space::Local) {
-    static const auto kExtentOf = vectorised<extent_of>();
-    const auto [least, greatest] = kExtentOf(access);
-    if (!unset.any(least, greatest - least + access.use.bytes)) return false;
-  }
-  uint32_t flags = 0;
-  for (const uint32_t lane : each_lane(access.lanes))
-    flags |= unset.get(access.offsets[lane], access.use.bytes);
-  return flags != 0;
-}
-
 Shadow shadow_of_memory(const Access& access, uint32_t offset, uint32_t bytes) {
   const Page& page = *access.page;
   const uint32_t flags = page.unset.get(offset, bytes);
@@ -91,7 +57,7 @@ Shadow shadow_of_memory(const Access& access, uint32_t offset, uint32_t bytes) {
   Shadow shadow{.unset = bits_of_bytes(flags),
                 .unset_from = came_from_elsewhere ? page.derived_from : &access.instruction,
                 .unset_in = was_brought                          ? page.brought_from
-                            : access.space == ptx::Space::Global ? access.address(first_lane(access.lanes))
+                            : access.space == ptx::Space::Global ? access.lead_address
                                                                  : 0,
                 .derived = derived};
   if (access.use.extends_sign && has_lane(flags, bytes - 1)) shadow.unset |= ~low_bits(8 * bytes);
@@ -177,7 +143,7 @@ void store_shadow(const Access& access, uint32_t lane, uint32_t offset, uint32_t
 }  // namespace
 
 void load_unset_bytes(const Access& access, std::span<const Operand> values) {
-  if (!reads_unset_bytes(access) || !is_checked(access)) return;
+  if (!is_checked(access)) return;
   for (uint32_t element = 0; element < values.size(); ++element) {
     const Operand& value = values[element];
     const uint64_t term = access.warp.launch->records.terms.next();
@@ -191,7 +157,7 @@ void load_unset_bytes(const Access& access, std::span<const Operand> values) {
 
 void load_unset_channel(const Access& access, const Operand& result, uint32_t offset, uint32_t bytes,
                         bool is_converted) {
-  if (!reads_unset_bytes(access) || !is_checked(access)) return;
+  if (!is_checked(access)) return;
   for (const uint32_t lane : each_lane(access.lanes)) {
     Shadow shadow = shadow_of_memory(access, access.offsets[lane] + offset, bytes);
     if (shadow.unset == 0) continue;
@@ -202,11 +168,7 @@ void load_unset_channel(const Access& access, const Operand& result, uint32_t of
 }
 
 void store_unset_bytes(const Access& access, std::span<const Operand> values) {
-  if (ByteFlags& unset = access.page->unset) {
-    for_each_range(access, [&](uint32_t offset, uint32_t size) { unset.clear(offset, size); });
-  }
   const ShadowFile& shadows = access.warp.frame->shadow;
-  if (!shadows.any()) return;
   for (uint32_t element = 0; element < values.size(); ++element) {
     const Operand& value = values[element];
     for (const uint32_t lane : each_lane(shadows.marked(value) & access.lanes)) {
@@ -220,7 +182,6 @@ void store_unset_bytes(const Access& access, std::span<const Operand> values) {
 void update_unset_bytes(const Access& access, LaneMask stored) {
   const Instruction& in = access.instruction;
   ShadowFile& shadows = access.warp.frame->shadow;
-  if (!access.page->unset && !shadows.any()) return;
   if (!is_checked(access)) {
     if (in.result_count != 0) shadows.clear(in.results[0], access.lanes);
     return;

@@ -13,7 +13,7 @@ void load_unset_bytes(const emulator::Access& access, std::span<const emulator::
 /// Does so for a part of each lane's bytes, and leaves `result` alone where that part is set.
 void load_unset_channel(const emulator::Access& access, const emulator::Operand& result, uint32_t offset,
                         uint32_t bytes, bool is_converted);
-/// With no `values`, all that is stored is set.
+/// The bytes count as set already, and this makes unset those that were stored so.
 void store_unset_bytes(const emulator::Access& access, std::span<const emulator::Operand> values);
 /// For an atomic instruction, whose lanes outside `stored` left memory alone.
 void update_unset_bytes(const emulator::Access& access, emulator::LaneMask stored);

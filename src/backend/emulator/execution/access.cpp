@@ -1,7 +1,6 @@
 #include "backend/emulator/execution/access.hpp"
 
 #include "backend/emulator/checks/hooks.hpp"
-#include "backend/emulator/execution/coalesced_access.hpp"
 #include "backend/emulator/execution/launch.hpp"
 #include "backend/emulator/vectorised.hpp"
 
@@ -11,35 +10,6 @@ namespace {
 using ptx::Space;
 
 constexpr size_t kMaxStringBytes = 1 << 20;
-
-bool has_short_addresses(Space space) { return space == Space::Shared || space == Space::Local; }
-uint64_t window_for(Space space) { return space == Space::Shared ? kSharedWindow : kLocalWindow; }
-
-template <class Base>
-void compute_addresses(Access& access, const Base* __restrict bases, uint64_t offset) {
-  if (has_short_addresses(access.use.space)) {
-    access.high.fill(window_middle(window_for(access.use.space)) >> 32);
-    for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
-      access.low[lane] = static_cast<uint32_t>(bases[lane]) + static_cast<uint32_t>(offset);
-    }
-    return;
-  }
-  for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
-    const uint64_t address = bases[lane] + offset;
-    access.low[lane] = static_cast<uint32_t>(address);
-    access.high[lane] = static_cast<uint32_t>(address >> 32);
-  }
-}
-
-void address_from_operand(Access& access) {
-  const Instruction& in = access.instruction;
-  const Warp& warp = access.warp;
-  const uint64_t offset =
-      in.immediate +
-      (in.memory.in_frame ? local_address(LocalObjects::kWholeStack, warp.frame->stack_base) : 0);
-  if (in.inputs[0].is_wide()) return compute_addresses(access, warp.values<uint64_t>(in.inputs[0]), offset);
-  compute_addresses(access, warp.values<uint32_t>(in.inputs[0]), offset);
-}
 
 MemoryObject* object_for(Access& access, uint64_t address) {
   const uint64_t window = window_of(address);
@@ -51,73 +21,82 @@ MemoryObject* object_for(Access& access, uint64_t address) {
   return shared_or_global_object(access.warp, access.use, address);
 }
 
-/// Takes the lanes that use the same local object as `lead`, and returns those that miss it.
-LaneMask take_local_lanes(Access& access, uint32_t lead) {
+/// Gives the remaining lanes whose addresses lie within `1 << shift` bytes from a start, and makes that
+/// distance their offset. The first remaining lane lies `lead_offset` bytes from that start.
+template <class Base>
+LaneMask take_nearby(Access& access, uint32_t lead_offset, uint32_t shift) {
+  const Base* __restrict bases = static_cast<const Base*>(access.bases);
+  const Base start = bases[first_lane(access.remaining)] - lead_offset;
+  Base all_distances = 0;
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
+    access.offsets[lane] = static_cast<uint32_t>(bases[lane] - start);
+    all_distances |= bases[lane] - start;
+  }
+  if (all_distances >> shift == 0) return access.remaining;
+  return access.remaining & lanes_where([&](uint32_t lane) { return (bases[lane] - start) >> shift == 0; });
+}
+
+LaneMask take_nearby_lanes(Access& access, uint32_t shift) {
+  const auto lead_offset = static_cast<uint32_t>(access.lead_address & low_bits(shift));
+  return access.has_wide_bases ? take_nearby<uint64_t>(access, lead_offset, shift)
+                               : take_nearby<uint32_t>(access, lead_offset, shift);
+}
+
+/// Gives the current lanes that are misaligned, or that access anything outside `valid`.
+LaneMask faulting_lanes(const Access& access, ByteRange valid) {
+  const uint32_t needed = access.bytes - access.use.spare_bytes;
+  uint32_t all_offsets = access.hull.begin;
+  if (!access.fills_hull()) {
+    for (const uint32_t offset : access.offsets) all_offsets |= offset;
+  }
+  if (valid.contains(access.hull) && (all_offsets & (access.bytes - 1)) == 0) [[likely]] {
+    return 0;
+  }
+  LaneMask faulting = 0;
+  for (const uint32_t lane : each_lane(access.lanes)) {
+    const uint32_t offset = access.offsets[lane];
+    if (!valid.contains({offset, offset + needed}) || (offset & (access.bytes - 1)) != 0)
+      faulting |= kLaneBit[lane];
+  }
+  return faulting;
+}
+
+/// Takes the lanes that use the same local object as the first, and returns those at fault.
+LaneMask take_local_lanes(Access& access) {
   Warp& warp = access.warp;
-  const uint32_t object = access.low[lead] >> kLocalObjectShift;
-  StackRange range = warp.launch->local_objects.range_of(object);
+  const uint64_t local = access.lead_address - window_middle(kLocalWindow);
+  StackRange range = warp.launch->local_objects.range_of(local >> kLocalObjectShift);
   range.end = std::min(range.end, warp.frame->stack_base + warp.frame->function->stack_bytes);
-  if (access.high[lead] != window_middle(kLocalWindow) >> 32 || access.use.space == Space::Global ||
-      access.use.is_atomic)
-    range = {};
+  if (access.use.space == Space::Global || access.use.is_atomic) range = {};
   access.space = Space::Local;
   access.page = &warp.stacks.page();
-  access.contiguous = false;
-  access.lanes = access.remaining & lanes_where([&](uint32_t lane) {
-                   return ((access.high[lane] ^ access.high[lead]) |
-                           (access.low[lane] >> kLocalObjectShift ^ object)) == 0;
-                 });
-  const auto begin = static_cast<int32_t>(range.begin);
-  const int32_t last = static_cast<int32_t>(range.end) - (access.use.bytes - access.use.spare_bytes);
-  return lanes_where([&](uint32_t lane) {
-    const auto offset = static_cast<int32_t>(access.low[lane] - local_address(object, 0));
-    access.offsets[lane] = warp.stacks.position(lane, offset);
-    return (offset < begin) | (offset > last);
-  });
+  access.fit(take_nearby_lanes(access, kLocalObjectShift));
+  const LaneMask faulting = faulting_lanes(access, {kStackBias + range.begin, kStackBias + range.end});
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane)
+    access.offsets[lane] = warp.stacks.position(lane, access.offsets[lane] - kStackBias);
+  access.fit(access.lanes);
+  return faulting;
 }
 
-/// Takes the lanes that use the same page as `lead`, and returns those that miss its object.
-LaneMask take_page_lanes(Access& access, uint32_t lead) {
-  const uint64_t address = access.address(lead);
+/// Takes the lanes that use the same page as the first, and returns those at fault.
+LaneMask take_page_lanes(Access& access) {
+  const uint64_t address = access.lead_address;
   MemoryObject* object = object_for(access, address);
-  if (object == nullptr || !object->contains(address, 1)) return access.lanes = kLaneBit[lead];
-  const Page& page = *(access.page = &object->page_at(address));
-  const uint32_t high = access.high[lead];
-  const auto page_low = static_cast<uint32_t>(page.address);
-  access.lanes = access.remaining & lanes_where([&](uint32_t lane) {
-                   access.offsets[lane] = access.low[lane] - page_low;
-                   return ((access.high[lane] ^ high) | access.offsets[lane] >> kPageShift) == 0;
-                 });
-  const uint32_t size = access.use.bytes;
-  const uint32_t start = access.offsets[lead] - lead * size;
-  const LaneMask in_step =
-      lanes_where([&](uint32_t lane) { return access.offsets[lane] == start + lane * size; });
-  const LaneMask run = access.lanes >> lead;
-  access.contiguous = (access.lanes & ~in_step) == 0 && (run & (run + 1)) == 0;
+  if (object == nullptr || !object->contains(address, 1))
+    return access.lanes = kLaneBit[first_lane(access.remaining)];
+  access.page = &object->page_at(address);
+  access.fit(take_nearby_lanes(access, kPageShift));
   const uint64_t page_start = address - address % kPageBytes;
-  const auto begin = static_cast<int32_t>(std::max(object->base(), page_start) - page_start);
   const uint64_t end = std::min<uint64_t>(object->base() + object->size() - page_start, kPageBytes);
-  const auto last = static_cast<int32_t>(end - (size - access.use.spare_bytes));
-  return lanes_where([&](uint32_t lane) {
-    const auto offset = static_cast<int32_t>(access.offsets[lane]);
-    return (offset < begin) | (offset > last);
-  });
+  return faulting_lanes(access, {static_cast<uint32_t>(std::max(object->base(), page_start) - page_start),
+                                 static_cast<uint32_t>(end)});
 }
 
-/// Returns the lanes at fault.
-LaneMask take_lanes(Access& access) {
-  const uint32_t lead = first_lane(access.remaining);
-  const bool is_local = window_of(access.address(lead)) == kLocalWindow;
-  const LaneMask outside = is_local ? take_local_lanes(access, lead) : take_page_lanes(access, lead);
-  const uint32_t alignment_bits = access.use.bytes - 1;
-  const LaneMask misaligned =
-      lanes_where([&](uint32_t lane) { return (access.low[lane] & alignment_bits) != 0; });
-  return access.lanes & (outside | misaligned);
-}
-
-/// The other lanes of their page stay among those that remain.
-void divert_to_poison(Access& access, LaneMask lanes) {
+/// Those whose fault has been accepted go to the page of poison, and the others stay among those that remain.
+[[gnu::noinline]] void judge_faults(Access& access, LaneMask faulting) {
   constexpr uint32_t kBytes = kWarpSize * kWidestAccess;
+  const LaneMask dropped = hooks::on_bad_addresses(access, faulting);
+  if (dropped == 0) return;
   MemoryMeter& meter = access.warp.launch->machine.memory.meter();
   std::unique_ptr<Page>& page = access.warp.launch->poison_page;
   if (page == nullptr) {
@@ -128,14 +107,13 @@ void divert_to_poison(Access& access, LaneMask lanes) {
   hooks::on_access_dropped(meter, *page);
   access.page = page.get();
   access.space = Space::Param;
-  access.lanes = lanes;
-  access.contiguous = false;
   for (uint32_t lane = 0; lane < kWarpSize; ++lane) access.offsets[lane] = lane * kWidestAccess;
+  access.fit(dropped);
 }
 
 /// Lanes that are scattered over a large object would miss the processor's caches one after another. This
 /// lets the misses overlap.
-void prefetch_remaining_lanes(const Access& access) {
+[[gnu::noinline]] void prefetch_remaining_lanes(const Access& access) {
   constexpr uint64_t kLargeBytes = 1 << 19;
   const MemoryObject* object = access.warp.launch->machine.memory.object_holding(access.page->address, 1);
   if (object == nullptr || object->size() < kLargeBytes) return;
@@ -147,18 +125,42 @@ void prefetch_remaining_lanes(const Access& access) {
     if (pages[lane] == nullptr) continue;
     found |= kLaneBit[lane];
     __builtin_prefetch(pages[lane]);
-    __builtin_prefetch(&pages[lane]->history);
-    __builtin_prefetch(&pages[lane]->history.others[1]);
+    hooks::prefetch_records(*pages[lane]);
   }
   for (const uint32_t lane : each_lane(found)) {
-    const AccessHistory& history = pages[lane]->history;
-    const uint32_t offset = access.low[lane] % kPageBytes;
+    const uint32_t offset = access.address(lane) % kPageBytes;
     __builtin_prefetch(pages[lane]->data + offset);
-    for (const MeteredArray<uint64_t>* cells :
-         {&history.last_write, &history.others[0], &history.others[1]}) {
-      if (*cells) __builtin_prefetch(&(*cells)[offset >> history.shift]);
-    }
+    hooks::prefetch_records(*pages[lane], offset);
   }
+}
+
+/// The next warps mostly go on from a contiguous access, but with so much work between them that the
+/// processor does not fetch ahead by itself. Past the page's end this is a guess, and a wrong one does no
+/// harm.
+void prefetch_what_follows(const Access& access) {
+  constexpr uintptr_t kAhead = 512;
+  constexpr uintptr_t kCacheLine = 64;
+  const uintptr_t next = reinterpret_cast<uintptr_t>(access.page->data) + access.hull.begin + kAhead;
+  __builtin_prefetch(reinterpret_cast<const void*>(next));
+  __builtin_prefetch(reinterpret_cast<const void*>(next + kCacheLine));
+}
+
+bool take_lanes(Access& access) {
+  const bool is_first = access.page == nullptr;
+  access.lead_address = access.address(first_lane(access.remaining));
+  const LaneMask faulting =
+      window_of(access.lead_address) == kLocalWindow ? take_local_lanes(access) : take_page_lanes(access);
+  if (faulting != 0) [[unlikely]] {
+    judge_faults(access, faulting);
+  }
+  access.remaining &= ~access.lanes;
+  if (access.space != Space::Global) return true;
+  if (access.use.strong && access.use.writes && !access.use.polls)
+    access.warp.launch->note_signal(*access.page, access.instruction);
+  if (is_first && access.remaining != 0 && std::has_single_bit(access.lanes))
+    prefetch_remaining_lanes(access);
+  prefetch_what_follows(access);
+  return true;
 }
 
 void note_poll(const Access& access) {
@@ -171,44 +173,57 @@ void note_poll(const Access& access) {
   launch.polled_words.note(access);
 }
 
+void note_changes(const Access& access, std::span<const Operand> values, LaneMask changed) {
+  if (!access.is_visible_to_others()) return;
+  Launch& launch = *access.warp.launch;
+  launch.changes += changed != 0 ? 1 : 0;
+  if (launch.changed_memory || access.space != Space::Global) return;
+  const auto is_marked = [&](const Operand& value) { return access.warp.frame->shadow.marked(value) != 0; };
+  launch.changed_memory =
+      changed != 0 || access.page->unset.any(access) || std::ranges::any_of(values, is_marked);
+}
+
+void end_load(Access& access, std::span<const Operand> values) {
+  if (access.use.strong) note_poll(access);
+  hooks::on_load(access, values);
+}
+
+void end_store(Access& access, std::span<const Operand> values, LaneMask changed) {
+  note_changes(access, values, changed);
+  hooks::on_store(access, values, changed);
+}
+
+void end_atomic(Access& access, LaneMask stored, LaneMask changed) {
+  note_changes(access, access.instruction.all_inputs().subspan(1), changed);
+  if (access.use.reads) note_poll(access);
+  hooks::on_atomic(access, stored, changed);
+}
+
 }  // namespace
 
-Access::Access(Warp& by, const Instruction& in, LaneMask all_lanes)
-    : warp(by), instruction(in), use(in.memory), remaining(all_lanes) {
-  static const auto kAddress = vectorised<address_from_operand>();
-  kAddress(*this);
-}
-
-Access::Access(Warp& by, const Instruction& in, const MemoryUse& how, const Lanes<uint64_t>& addresses,
-               LaneMask all_lanes)
-    : warp(by), instruction(in), use(how), remaining(all_lanes) {
-  use.space = Space::Generic;
-  compute_addresses(*this, addresses.data(), 0);
-}
-
-bool Access::next() {
-  if (remaining == 0) return false;
-  const bool is_first = page == nullptr;
-  static const auto kTakeLanes = vectorised<take_lanes>();
-  if (const LaneMask faulting = kTakeLanes(*this)) [[unlikely]] {
-    if (const LaneMask dropped = hooks::on_bad_addresses(*this, faulting)) divert_to_poison(*this, dropped);
+MemoryObject* shared_or_global_object(Warp& warp, const MemoryUse& use, uint64_t address) {
+  if (window_of(address) == kSharedWindow) {
+    const uint64_t index = shared_variable_at(address);
+    std::vector<MemoryObject>& shared = warp.block->shared;
+    return index < shared.size() && use.space != Space::Global ? &shared[index] : nullptr;
   }
-  if (use.strong && use.writes && !use.polls && space == Space::Global)
-    warp.launch->note_signal(*page, instruction);
-  remaining &= ~lanes;
-  if (is_first && remaining != 0 && std::has_single_bit(lanes) && space == Space::Global)
-    prefetch_remaining_lanes(*this);
-  return true;
+  GlobalMemory::Entry* entry = warp.launch->machine.memory.find(address);
+  if (entry == nullptr) return nullptr;
+  if ((entry->allocation.origin.access & warp.launch->access) == 0) [[unlikely]] {
+    // A mapping is made of whole pages, so one byte answers for its page.
+    const bool is_open =
+        mapping_problem(entry->allocation, address, 1, warp.launch->access, use.writes).empty();
+    return is_open ? entry->contents.get() : nullptr;
+  }
+  return entry->is_read_only && use.writes ? nullptr : entry->contents.get();
+}
+
+bool Access::take_next_page() {
+  static const auto kTakeLanes = vectorised<take_lanes>();
+  return kTakeLanes(*this);
 }
 
 bool Access::was_dropped() const { return page == warp.launch->poison_page.get(); }
-
-uint64_t generic_address_of(const Warp& warp, const Operand& base, uint64_t offset, Space space,
-                            uint32_t lane) {
-  const uint64_t address = warp.value(base, lane) + offset;
-  return has_short_addresses(space) ? generic_address(window_for(space), static_cast<uint32_t>(address))
-                                    : address;
-}
 
 uint64_t read_value(Warp& warp, const Instruction& in, uint32_t lane, uint64_t address, uint8_t bytes) {
   Lanes<uint64_t> addresses;
@@ -232,19 +247,18 @@ std::string read_string(Warp& warp, const Instruction& in, uint32_t lane, uint64
 }
 
 void finish_load(Access& access, std::span<const Operand> values) {
-  if (access.use.strong) note_poll(access);
-  hooks::on_load(access, values);
+  static const auto kEndLoad = vectorised<end_load>();
+  kEndLoad(access, values);
 }
 
 void finish_store(Access& access, std::span<const Operand> values, LaneMask changed) {
-  if (changed != 0 && access.is_visible_to_others()) ++access.warp.launch->changes;
-  hooks::on_store(access, values, changed);
+  static const auto kEndStore = vectorised<end_store>();
+  kEndStore(access, values, changed);
 }
 
 void finish_atomic(Access& access, LaneMask stored, LaneMask changed) {
-  if (changed != 0 && access.is_visible_to_others()) ++access.warp.launch->changes;
-  if (access.use.reads) note_poll(access);
-  hooks::on_atomic(access, stored, changed);
+  static const auto kEndAtomic = vectorised<end_atomic>();
+  kEndAtomic(access, stored, changed);
 }
 
 }  // namespace warpfuzz::emulator

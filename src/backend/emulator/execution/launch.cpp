@@ -32,6 +32,7 @@ Launch::Launch(Machine& on, const Kernel& code, const LaunchRequest& request)
       device(request.device),
       access(request.access),
       parameters(request.parameters.begin(), request.parameters.end()),
+      writable(code.store_targets, parameters, on.memory),
       constants(code.functions.front().constants),
       edges(on.options.coverage == nullptr ? nullptr : on.options.coverage->edges.data()),
       records(*this, request, machine.store_log.get()) {

@@ -8,6 +8,7 @@
 #include "backend/emulator/execution/block.hpp"
 #include "backend/emulator/execution/local_objects.hpp"
 #include "backend/emulator/execution/polled_words.hpp"
+#include "backend/emulator/execution/writable_memory.hpp"
 #include "backend/emulator/memory/global_memory.hpp"
 
 namespace warpfuzz::emulator {
@@ -53,6 +54,7 @@ struct Launch {
   int device;
   AccessMask access;
   std::vector<std::byte> parameters;
+  WritableMemory writable;
   std::map<uint64_t, MemoryObject> addressed_parameters;
   std::vector<Lanes<uint32_t>>
       constants;  ///< The kernel's own, with its parameters and dimensions filled in.
@@ -60,9 +62,10 @@ struct Launch {
   uint64_t grid_workspace = 0;  ///< The address of a cooperative launch's grid barrier.
   std::vector<std::unique_ptr<Block>> resident;
 
-  uint64_t changes = 0;        ///< Counts what may end a wait: stores of new values, and exits.
-  bool polled_global = false;  ///< Some thread may be waiting for another block.
-  bool idled = false;          ///< Some lanes went to rest in this round.
+  uint64_t changes = 0;         ///< Counts what may end a wait: stores of new values, and exits.
+  bool changed_memory = false;  ///< A store has changed a byte of global memory, or what is known of one.
+  bool polled_global = false;   ///< Some thread may be waiting for another block.
+  bool idled = false;           ///< Some lanes went to rest in this round.
   PolledWords polled_words;
   bool signals_host = false;
   bool sets_host_flag = false;

@@ -78,12 +78,12 @@ OperationResult RunningLaunch::take_step(const Step& step) {
   result.has_set_flag = launch_.has_set_flag;
   if (result.status == LaunchStatus::Suspended) {
     if (!std::exchange(was_suspended_, true) && wants_footprint_)
-      result.footprint = hooks::footprint_so_far(launch_);
+      result.footprint = hooks::footprint(launch_, false);
     hooks::on_suspended(launch_);
     result.suspension = suspension();
     return result;
   }
-  if (wants_footprint_) result.footprint = hooks::take_footprint(launch_, masks_stores_);
+  if (wants_footprint_) result.footprint = hooks::footprint(launch_, masks_stores_);
   for (auto& [address, bytes] : launch_.host_pages) result.host_pages.push_back({address, std::move(bytes)});
   return result;
 }

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "backend/emulator/checks/state.hpp"
+#include "backend/emulator/checks/records.hpp"
 #include "backend/emulator/execution/shadow.hpp"
 #include "backend/emulator/memory/thread_stacks.hpp"
 #include "backend/emulator/program/kernel.hpp"

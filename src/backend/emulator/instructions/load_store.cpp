@@ -2,7 +2,6 @@
 
 #include "backend/emulator/checks/hooks.hpp"
 #include "backend/emulator/execution/access.hpp"
-#include "backend/emulator/execution/coalesced_access.hpp"
 #include "backend/emulator/execution/launch.hpp"
 #include "backend/emulator/instructions/families.hpp"
 #include "backend/emulator/instructions/lanewise.hpp"
@@ -13,67 +12,73 @@ namespace {
 
 using ptx::Type;
 
-template <class T>
-bool is_whole_register(const Access& access) {
-  return sizeof(T) == sizeof(Stored<T>) && access.use.bytes == sizeof(T) && access.contiguous &&
-         access.lanes == kAllLanes;
+/// The elements of a vector, as they lie in memory.
+template <class T, size_t Count>
+using Vector = std::array<T, Count>;
+
+template <class T, size_t Count>
+void read_page(const Access& access, const Operand* results) {
+  const Warp& warp = access.warp;
+  const std::byte* const data = access.page->data;
+  const auto spread = [&](auto element_of) {
+    for (size_t element = 0; element < Count; ++element)
+      write_lanes(warp, results[element], access.lanes,
+                  [&](uint32_t lane) -> T { return element_of(lane, element); });
+  };
+  const auto* first = reinterpret_cast<const T*>(data + access.hull.begin);
+  if (access.is_broadcast()) return spread([&](uint32_t /*lane*/, size_t element) { return first[element]; });
+  Lanes<Vector<T, Count>> gathered;
+  if (!access.contiguous || access.lanes != kAllLanes) {
+#pragma GCC unroll 8
+    for (uint32_t lane = 0; lane < kWarpSize; ++lane)
+      gathered[lane] = *reinterpret_cast<const Vector<T, Count>*>(data + access.offsets[lane]);
+    first = gathered.front().data();
+  }
+  spread([&](uint32_t lane, size_t element) { return first[size_t{lane} * Count + element]; });
 }
 
-template <class T>
-bool fills_register(const CoalescedAccess& coalesced) {
-  return sizeof(T) == sizeof(Stored<T>) && coalesced.bytes == kWarpSize * sizeof(T) &&
-         coalesced.lane_count == kWarpSize;
-}
-
-/// The memory that all 32 lanes would access, if it is there and is laid out like a register. Null otherwise.
-/// The host's memory does not count, since another thread may be using the other lanes' bytes.
-template <class T>
-Stored<T>* register_around(const CoalescedAccess& coalesced) {
-  const uint32_t before = coalesced.first_lane * sizeof(T);
-  const uint32_t start = coalesced.offset - before;
-  const bool is_there = sizeof(T) == sizeof(Stored<T>) &&
-                        coalesced.bytes == coalesced.lane_count * sizeof(T) && coalesced.offset >= before &&
-                        start + kWarpSize * sizeof(T) <= coalesced.page->end && !coalesced.page->always_set;
-  return is_there ? reinterpret_cast<Stored<T>*>(coalesced.page->data + start) : nullptr;
-}
-
-template <class T>
-void load_by_pages(Warp& warp, const Instruction& in, LaneMask lanes) {
-  for (Access access(warp, in, lanes); access.next();) {
-    if (is_whole_register<T>(access)) {
-      copy_register(warp.values<T>(in.results[0]), reinterpret_cast<const Stored<T>*>(access.data(0)));
-    } else {
-      for (uint32_t element = 0; element < in.result_count; ++element) {
-        Stored<T>* values = warp.values<T>(in.results[element]);
-        for (const uint32_t lane : each_lane(access.lanes))
-          values[lane] = to_stored(access.load<T>(lane, element));
-      }
-    }
-    finish_load(access, in.all_results());
+/// Where few lanes share a page, finding those that do costs more than taking each alone. This takes the
+/// remaining lanes that load from the same allocation as the current ones, if they need no closer look.
+template <class T, size_t Count>
+void read_scattered(Access& access, const Operand* results) {
+  constexpr uint32_t kBytes = sizeof(Vector<T, Count>);
+  Launch& launch = *access.warp.launch;
+  const GlobalMemory::Entry* entry = launch.machine.memory.find(access.lead_address);
+  if (!hooks::allows_lone_loads(access) || (entry->allocation.origin.access & launch.access) == 0) return;
+  const MemoryObject& object = *entry->contents;
+  const uint32_t site = access.warp.site_of(access.instruction);
+  std::array<Stored<T>*, Count> registers;
+  for (size_t element = 0; element < Count; ++element)
+    registers[element] = access.warp.values<T>(results[element]);
+  for (const uint32_t lane : each_lane(access.remaining)) {
+    const uint64_t address = access.address(lane);
+    const uint32_t offset = address % kPageBytes;
+    Page* page =
+        offset % kBytes == 0 && object.contains(address, kBytes) ? object.existing_page(address) : nullptr;
+    if (page == nullptr || !hooks::on_lone_load(launch, *page, {offset, offset + kBytes}, site)) continue;
+    for (size_t element = 0; element < Count; ++element)
+      registers[element][lane] = to_stored(reinterpret_cast<const T*>(page->data + offset)[element]);
+    access.remaining &= ~kLaneBit[lane];
   }
 }
 
-template <class T>
+template <class T, size_t Count>
+void load_vectors(Access& access) {
+  constexpr uint32_t kFewLanes = 4;
+  const std::span<const Operand> results = access.instruction.all_results();
+  for (bool is_first = true; access.next(); is_first = false) {
+    read_page<T, Count>(access, results.data());
+    finish_load(access, results);
+    if (is_first && access.remaining != 0 && access.space == ptx::Space::Global &&
+        lane_count(access.lanes) < kFewLanes)
+      read_scattered<T, Count>(access, results.data());
+  }
+}
+
+template <class T, size_t Count>
 void load(Warp& warp, const Instruction& in, LaneMask lanes) {
-  const CoalescedAccess coalesced = (in.doubtful_results | in.spare_threads) == 0
-                                        ? find_coalesced_access(warp, in, lanes)
-                                        : CoalescedAccess{};
-  if (coalesced.page == nullptr || coalesced.page->unset.any(coalesced.offset, coalesced.bytes) ||
-      !hooks::on_coalesced_access(warp, in, coalesced)) {
-    static const Handler kByPages = vectorised<load_by_pages<T>>();
-    return kByPages(warp, in, lanes);
-  }
-  coalesced.prefetch_what_follows();
-  if (fills_register<T>(coalesced))
-    return copy_register(warp.values<T>(in.results[0]), reinterpret_cast<const Stored<T>*>(coalesced.data()));
-  if (const Stored<T>* around = register_around<T>(coalesced))
-    return blend(warp.values<T>(in.results[0]), around, lanes);
-  for (uint32_t element = 0; element < in.result_count; ++element) {
-    Stored<T>* values = warp.values<T>(in.results[element]) + coalesced.first_lane;
-    const T* from = reinterpret_cast<const T*>(coalesced.data()) + element;
-    for (size_t lane = 0; lane < coalesced.lane_count; ++lane)
-      values[lane] = to_stored(from[lane * in.result_count]);
-  }
+  Access access(warp, in, lanes);
+  load_vectors<T, Count>(access);
 }
 
 /// Loads from a fixed place that decoding found to lie within the parameters.
@@ -86,72 +91,51 @@ void load_parameter(Warp& warp, const Instruction& in, LaneMask lanes) {
   }
 }
 
-template <class T>
-void store_by_pages(Warp& warp, const Instruction& in, LaneMask lanes) {
-  const std::span<const Operand> elements = in.all_inputs().subspan(1);
-  for (Access access(warp, in, lanes); access.next();) {
-    LaneMask changed = 0;
-    if (is_whole_register<T>(access)) {
-      const Stored<T>* values = warp.values<T>(elements[0]);
-      const auto* old = reinterpret_cast<const Stored<T>*>(access.data(0));
-      changed = lanes_where([&](uint32_t lane) { return old[lane] != values[lane]; });
-      copy_register(reinterpret_cast<Stored<T>*>(access.data(0)), values);
-    } else {
-      for (uint32_t element = 0; element < elements.size(); ++element) {
-        const Stored<T>* values = warp.values<T>(elements[element]);
-        for (const uint32_t lane : each_lane(access.lanes)) {
-          changed |= access.store(lane, element, static_cast<T>(values[lane])) ? kLaneBit[lane] : 0;
-        }
-      }
-    }
-    finish_store(access, elements, changed);
+/// Gives the lanes whose store made a difference.
+template <class T, size_t Count>
+LaneMask write_page(const Access& access, const Operand* elements) {
+  Lanes<Vector<T, Count>> vectors;
+  for (size_t element = 0; element < Count; ++element) {
+    const Stored<T>* values = access.warp.values<T>(elements[element]);
+    for (uint32_t lane = 0; lane < kWarpSize; ++lane) vectors[lane][element] = static_cast<T>(values[lane]);
   }
+  LaneMask changed = 0;
+  if (Count == 1 && access.contiguous && access.lanes == kAllLanes) {
+    auto* __restrict memory = reinterpret_cast<T*>(access.data(0));
+    changed = lanes_where([&](uint32_t lane) { return memory[lane] != vectors[lane][0]; });
+    for (uint32_t lane = 0; lane < kWarpSize; ++lane) memory[lane] = vectors[lane][0];
+    return changed;
+  }
+  std::byte* const data = access.page->data;
+  for (const uint32_t lane : each_lane(access.lanes)) {
+    std::byte* const to = data + access.offsets[lane];
+    changed |= std::memcmp(to, &vectors[lane], sizeof vectors[lane]) != 0 ? kLaneBit[lane] : 0;
+    std::memcpy(to, &vectors[lane], sizeof vectors[lane]);
+  }
+  return changed;
 }
 
-/// Returns whether that changed memory.
-template <class T>
-bool write_coalesced(const Warp& warp, std::span<const Operand> elements, const CoalescedAccess& coalesced,
-                     LaneMask lanes) {
-  T differences = 0;
-  if (fills_register<T>(coalesced)) {
-    const Stored<T>* values = warp.values<T>(elements[0]);
-    const T* old = reinterpret_cast<const T*>(coalesced.data());
-    for (uint32_t lane = 0; lane < kWarpSize; ++lane) differences |= old[lane] ^ values[lane];
-    copy_register(reinterpret_cast<Stored<T>*>(coalesced.data()), values);
-    return differences != 0;
-  }
-  if (Stored<T>* around = register_around<T>(coalesced)) {
-    const Stored<T>* values = warp.values<T>(elements[0]);
-    const bool changes =
-        (lanes & lanes_where([&](uint32_t lane) { return around[lane] != values[lane]; })) != 0;
-    blend(around, values, lanes);
-    return changes;
-  }
-  for (size_t element = 0; element < elements.size(); ++element) {
-    const Stored<T>* values = warp.values<T>(elements[element]) + coalesced.first_lane;
-    T* to = reinterpret_cast<T*>(coalesced.data()) + element;
-    for (size_t lane = 0; lane < coalesced.lane_count; ++lane) {
-      const auto value = static_cast<T>(values[lane]);
-      differences |= std::exchange(to[lane * elements.size()], value) ^ value;
-    }
-  }
-  return differences != 0;
+template <class T, size_t Count>
+void store_vectors(Access& access) {
+  const std::span<const Operand> elements = access.instruction.all_inputs().subspan(1, Count);
+  while (access.next()) finish_store(access, elements, write_page<T, Count>(access, elements.data()));
 }
 
-template <class T>
+template <class T, size_t Count>
 void store(Warp& warp, const Instruction& in, LaneMask lanes) {
-  const std::span<const Operand> elements = in.all_inputs().subspan(1);
-  const ShadowFile& shadows = warp.frame->shadow;
-  const auto is_marked = [&](const Operand& value) { return (shadows.marked(value) & lanes) != 0; };
-  const CoalescedAccess coalesced = shadows.any() && std::ranges::any_of(elements, is_marked)
-                                        ? CoalescedAccess{}
-                                        : find_coalesced_access(warp, in, lanes);
-  if (coalesced.page == nullptr || !hooks::on_coalesced_access(warp, in, coalesced)) {
-    static const Handler kByPages = vectorised<store_by_pages<T>>();
-    return kByPages(warp, in, lanes);
+  Access access(warp, in, lanes);
+  store_vectors<T, Count>(access);
+}
+
+/// `pick.operator()<Count>()` for the number of elements in a vector of `T`.
+template <class T, class Pick>
+Handler for_count(size_t elements, Pick pick) {
+  switch (elements) {
+    case 1: return pick.template operator()<1>();
+    case 2: return pick.template operator()<2>();
+    case 4: return pick.template operator()<4>();
+    default: return pick.template operator()<std::min<size_t>(8, kWidestAccess / sizeof(T))>();
   }
-  warp.launch->changes += write_coalesced<T>(warp, elements, coalesced, lanes) ? 1 : 0;
-  if (coalesced.page->unset) coalesced.page->unset.clear(coalesced.offset, coalesced.bytes);
 }
 
 /// Only values narrower than a register need their sign.
@@ -186,7 +170,8 @@ void decode_ld(Decoder& d) {
                                     use.bytes != 0 ? 1 : 0, use.bytes);
   use.reads = true;
   use.extends_sign = ptx::is_signed(type);
-  IrInstruction& ir = emit_access(d, load_handler(type), use, 1, std::move(results), {});
+  const Handler handler = load_handler(type, results.size());
+  IrInstruction& ir = emit_access(d, handler, use, 1, std::move(results), {});
   const std::optional<uint64_t> parameter = fixed_parameter_offset(ir, d.context().kernel().kernel().info);
   if (!parameter) return;
   ir.instruction.handler =
@@ -201,7 +186,8 @@ void decode_st(Decoder& d) {
   std::vector<Operand> values = d.input_list(1, type);
   use.bytes = take_access_size(d, type, values.size());
   use.writes = true;
-  emit_access(d, store_handler(type), use, 0, {}, std::move(values));
+  const Handler handler = store_handler(type, values.size());
+  emit_access(d, handler, use, 0, {}, std::move(values));
 }
 
 /// Hints change no value, and a prefetch of a bad address is no fault.
@@ -212,12 +198,33 @@ void decode_hint(Decoder& d) {
 
 }  // namespace
 
-Handler load_handler(Type type) {
-  return for_element(type, ptx::is_signed(type), []<class T>() { return vectorised<load<T>>(); });
+Handler load_handler(Type type, size_t elements) {
+  return for_element(type, ptx::is_signed(type), [&]<class T>() {
+    return for_count<T>(elements, []<size_t Count>() { return vectorised<load<T, Count>>(); });
+  });
 }
 
-Handler store_handler(Type type) {
-  return for_element(type, false, []<class T>() { return vectorised<store<std::make_unsigned_t<T>>>(); });
+Handler store_handler(Type type, size_t elements) {
+  return for_element(type, false, [&]<class T>() {
+    return for_count<T>(elements,
+                        []<size_t Count>() { return vectorised<store<std::make_unsigned_t<T>, Count>>(); });
+  });
+}
+
+void load_registers(Access& access) {
+  static const std::array kBySize = {
+      vectorised<load_vectors<uint8_t, 1>>(), vectorised<load_vectors<uint16_t, 1>>(),
+      vectorised<load_vectors<uint32_t, 1>>(), vectorised<load_vectors<uint64_t, 1>>(),
+      vectorised<load_vectors<uint32_t, 4>>()};
+  kBySize.at(std::countr_zero(access.bytes))(access);
+}
+
+void store_registers(Access& access) {
+  static const std::array kBySize = {
+      vectorised<store_vectors<uint8_t, 1>>(), vectorised<store_vectors<uint16_t, 1>>(),
+      vectorised<store_vectors<uint32_t, 1>>(), vectorised<store_vectors<uint64_t, 1>>(),
+      vectorised<store_vectors<uint32_t, 4>>()};
+  kBySize.at(std::countr_zero(access.bytes))(access);
 }
 
 uint8_t take_access_size(Decoder& d, Type type, size_t elements) {

@@ -107,9 +107,4 @@ IrInstruction& emit_across_lanes(Decoder& d, Handler handler, std::vector<Operan
   return d.emit(handler, std::move(results), std::move(values)).flow(Flow::Stores);
 }
 
-bool any_input_is_marked(const Warp& warp, const Instruction& in) {
-  return std::ranges::any_of(in.all_inputs(),
-                             [&](const Operand& input) { return warp.frame->shadow.marked(input) != 0; });
-}
-
 }  // namespace warpfuzz::emulator

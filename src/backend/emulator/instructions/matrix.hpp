@@ -65,7 +65,6 @@ void emit_matrix_start(Decoder& decoder);
 /// results itself.
 IrInstruction& emit_across_lanes(Decoder& decoder, Handler handler, std::vector<Operand> results,
                                  std::vector<Operand> values);
-bool any_input_is_marked(const Warp& warp, const Instruction& in);
 
 /// `mma`, and `wmma` once its `.mma` is taken.
 void decode_matrix_product(Decoder& decoder);

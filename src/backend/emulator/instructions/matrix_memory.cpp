@@ -4,6 +4,7 @@
 #include "backend/emulator/execution/access.hpp"
 #include "backend/emulator/execution/launch.hpp"
 #include "backend/emulator/instructions/families.hpp"
+#include "backend/emulator/instructions/lanewise.hpp"
 #include "backend/emulator/instructions/matrix.hpp"
 #include "backend/emulator/instructions/memory_modifiers.hpp"
 
@@ -20,34 +21,6 @@ void order_lanes(Warp& warp, const Instruction& /*in*/, LaneMask lanes) {
   hooks::on_lanes_synchronised(warp, lanes);
 }
 
-void load_into(Access&& access, std::span<const Operand> values) {
-  while (access.next()) {
-    for (const uint32_t lane : each_lane(access.lanes)) {
-      for (size_t i = 0; i < values.size(); ++i) {
-        uint64_t bits = 0;
-        std::memcpy(&bits, access.data(lane) + i * values[i].bytes, values[i].bytes);
-        access.warp.set_value(values[i], lane, bits);
-      }
-    }
-    finish_load(access, values);
-  }
-}
-
-void store_from(Access&& access, std::span<const Operand> values) {
-  while (access.next()) {
-    LaneMask changed = 0;
-    for (const uint32_t lane : each_lane(access.lanes)) {
-      for (size_t i = 0; i < values.size(); ++i) {
-        const uint64_t bits = access.warp.value(values[i], lane);
-        std::byte* const to = access.data(lane) + i * values[i].bytes;
-        changed |= std::memcmp(to, &bits, values[i].bytes) != 0 ? kLaneBit[lane] : 0;
-        std::memcpy(to, &bits, values[i].bytes);
-      }
-    }
-    finish_store(access, values, changed);
-  }
-}
-
 /// What each lane accesses in one step of `wmma.load` or `wmma.store`.
 struct Piece {
   uint8_t line;  ///< This and `along` are lane 0's.
@@ -58,17 +31,24 @@ struct Piece {
 };
 
 /// The last input is the stride, in elements.
-Access access_piece(Warp& warp, const Instruction& in, LaneMask lanes) {
+template <void (*Transfer)(Access&)>
+void transfer_piece(Warp& warp, const Instruction& in, LaneMask lanes) {
   const auto piece = std::bit_cast<Piece>(in.mode);
+  const uint32_t* strides = warp.values<uint32_t>(in.all_inputs().back());
+  const int bit_shift = std::countr_zero(piece.element_bits);
   Lanes<uint64_t> addresses;
-  for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
-    const uint64_t stride = warp.value(in.all_inputs().back(), lane);
-    const uint64_t line = piece.line + lane / 4;
-    const uint64_t along = piece.along + lane % 4 * piece.run;
-    const uint64_t index = piece.lines_are_contiguous != 0 ? line * stride + along : along * stride + line;
-    addresses[lane] = generic_address_of(warp, in.inputs[0], in.immediate + index * piece.element_bits / 8,
-                                         in.memory.space, lane);
-  }
+  const auto locate = [&](const auto* bases) {
+    for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
+      const uint32_t line = piece.line + lane / 4;
+      const uint32_t along = piece.along + lane % 4 * piece.run;
+      const uint32_t outer = piece.lines_are_contiguous != 0 ? line : along;
+      const uint64_t index = uint64_t{outer} * strides[lane] + (line ^ along ^ outer);
+      addresses[lane] =
+          in_generic_space(in.memory.space, bases[lane] + in.immediate + (index << bit_shift) / 8);
+    }
+  };
+  const Operand& base = in.inputs[0];
+  base.is_wide() ? locate(warp.values<uint64_t>(base)) : locate(warp.values<uint32_t>(base));
   if (piece.line == 0 && piece.along == 0) {
     // CUDA asks for 32 bytes, but tiles with rows padded by 16 bytes are common.
     MemoryUse start = in.memory;
@@ -76,15 +56,8 @@ Access access_piece(Warp& warp, const Instruction& in, LaneMask lanes) {
     start.spare_bytes = start.bytes - 1;
     Access(warp, in, start, addresses, lanes & kLaneBit[0]).next();
   }
-  return {warp, in, in.memory, addresses, lanes};
-}
-
-void load_piece(Warp& warp, const Instruction& in, LaneMask lanes) {
-  load_into(access_piece(warp, in, lanes), in.all_results());
-}
-
-void store_piece(Warp& warp, const Instruction& in, LaneMask lanes) {
-  store_from(access_piece(warp, in, lanes), in.all_inputs().subspan(1, 1));
+  Access access(warp, in, in.memory, addresses, lanes);
+  Transfer(access);
 }
 
 /// A fragment in memory, cut into pieces: whole registers where their elements are adjacent, else elements.
@@ -109,8 +82,8 @@ class StoredFragment {
     std::vector<std::vector<Operand>> loaded;
     for (uint32_t index = 0; index < fragment_.elements_per_lane();) {
       for (const Operand& piece : loaded.emplace_back(pieces_of_register())) {
-        emit_access(d_, load_piece, {.bytes = piece.bytes, .space = space_, .reads = true}, 1, {piece},
-                    {stride_})
+        emit_access(d_, vectorised<transfer_piece<load_registers>>(),
+                    {.bytes = piece.bytes, .space = space_, .reads = true}, 1, {piece}, {stride_})
             .mode(next_piece(index));
       }
     }
@@ -123,8 +96,8 @@ class StoredFragment {
       const std::vector<Operand> pieces = piece_bits_ < 32 ? pieces_of_register() : std::vector{whole};
       if (pieces.size() > 1) emit_unpack(d_, pieces, whole);
       for (const Operand& piece : pieces) {
-        emit_access(d_, store_piece, {.bytes = piece.bytes, .space = space_, .writes = true}, 0, {},
-                    {piece, stride_})
+        emit_access(d_, vectorised<transfer_piece<store_registers>>(),
+                    {.bytes = piece.bytes, .space = space_, .writes = true}, 0, {}, {piece, stride_})
             .mode(next_piece(index));
       }
     }
@@ -177,18 +150,18 @@ struct Holder {
 using Arrangement = Holder (*)(uint32_t matrix, uint32_t row, uint32_t column);
 
 /// A whole row in four registers of the lane that gives its address.
-Holder as_rows(uint32_t matrix, uint32_t row, uint32_t column) {
+constexpr Holder as_rows(uint32_t matrix, uint32_t row, uint32_t column) {
   return {8 * matrix + row, column / 2, 16 * (column % 2)};
 }
-Holder as_fragment(uint32_t matrix, uint32_t row, uint32_t column) {
+constexpr Holder as_fragment(uint32_t matrix, uint32_t row, uint32_t column) {
   return {4 * row + column / 2, matrix, 16 * (column % 2)};
 }
-Holder as_transposed(uint32_t matrix, uint32_t row, uint32_t column) {
+constexpr Holder as_transposed(uint32_t matrix, uint32_t row, uint32_t column) {
   return as_fragment(matrix, column, row);
 }
 
 template <Arrangement From, Arrangement To, class Move>
-void for_each_element(uint32_t matrices, Move move) {
+constexpr void for_each_element(uint32_t matrices, Move move) {
   for (uint32_t i = 0; i < 64 * matrices; ++i)
     move(From(i / 64, i / 8 % 8, i % 8), To(i / 64, i / 8 % 8, i % 8));
 }
@@ -214,23 +187,33 @@ template <Arrangement From, Arrangement To>
 /// `mode` is the number of matrices, here and below.
 template <Arrangement From, Arrangement To>
 void rearrange(Warp& warp, const Instruction& in, LaneMask lanes) {
-  std::array<Lanes<uint32_t>, 4> moved{};
-  for_each_element<From, To>(in.mode, [&](Holder from, Holder to) {
-    moved[to.index][to.lane] |=
-        (warp.values<uint32_t>(in.inputs[1 + from.index])[from.lane] >> from.shift & 0xffff) << to.shift;
-  });
+  constexpr uint32_t kElements = 4 * 64;
+  using Halves = std::array<uint16_t, kElements>;
+  constexpr auto kPosition = [](Holder holder) {
+    return (holder.index * kWarpSize + holder.lane) * 2 + holder.shift / 16;
+  };
+  static constexpr Halves kSources = [&] {
+    Halves sources{};
+    for_each_element<From, To>(4, [&](Holder from, Holder to) { sources[kPosition(to)] = kPosition(from); });
+    return sources;
+  }();
+  std::array<Lanes<uint32_t>, 4> given{};
+  for (uint32_t i = 1; i < in.input_count; ++i)
+    copy_register(given[i - 1].data(), warp.values<uint32_t>(in.inputs[i]));
+  const auto halves = std::bit_cast<Halves>(given);
   for (uint32_t i = 0; i < in.result_count; ++i) {
-    for (const uint32_t lane : each_lane(lanes)) warp.set_value(in.results[i], lane, moved[i][lane]);
+    const uint16_t* sources = &kSources[size_t{i} * 2 * kWarpSize];
+    write_lanes(warp, in.results[i], lanes, [&](size_t lane) {
+      return uint32_t{halves[sources[2 * lane]]} | uint32_t{halves[sources[2 * lane + 1]]} << 16;
+    });
   }
-  if (warp.frame->shadow.any()) rearrange_shadows<From, To>(warp, in, lanes);
+  if (warp.frame->shadow.may_concern(in)) rearrange_shadows<From, To>(warp, in, lanes);
 }
 
-void load_rows(Warp& warp, const Instruction& in, LaneMask lanes) {
-  load_into(Access(warp, in, lanes & low_bits(8 * in.mode)), in.all_results());
-}
-
-void store_rows(Warp& warp, const Instruction& in, LaneMask lanes) {
-  store_from(Access(warp, in, lanes & low_bits(8 * in.mode)), in.all_inputs().subspan(1));
+template <void (*Transfer)(Access&)>
+void transfer_rows(Warp& warp, const Instruction& in, LaneMask lanes) {
+  Access access(warp, in, lanes & low_bits(8 * in.mode));
+  Transfer(access);
 }
 
 /// `ldmatrix` and `stmatrix`.
@@ -247,7 +230,7 @@ void decode_row_transfer(Decoder& d) {
   std::vector<Operand> row(4);
   for (Operand& word : row) word = d.temporary(Type::B32);
   if (loads) {
-    emit_access(d, load_rows, use, 1, row, {}).mode(matrices);
+    emit_access(d, transfer_rows<load_registers>, use, 1, row, {}).mode(matrices);
     emit_across_lanes(d, transposes ? rearrange<as_rows, as_transposed> : rearrange<as_rows, as_fragment>,
                       d.result_list(0, Type::B32), row)
         .mode(matrices);
@@ -255,7 +238,7 @@ void decode_row_transfer(Decoder& d) {
     emit_across_lanes(d, transposes ? rearrange<as_transposed, as_rows> : rearrange<as_fragment, as_rows>,
                       row, d.input_list(1, Type::B32))
         .mode(matrices);
-    emit_access(d, store_rows, use, 0, {}, row).mode(matrices);
+    emit_access(d, transfer_rows<store_registers>, use, 0, {}, row).mode(matrices);
   }
   d.emit(order_lanes, {}, {});
 }

@@ -16,15 +16,20 @@ T identity(T value) {
   return value;
 }
 
-uint64_t pack_words(uint32_t low, uint32_t high) { return uint64_t{high} << 32 | low; }
-
+template <class Whole>
 void pack(Warp& warp, const Instruction& in, LaneMask lanes) {
-  for (const uint32_t lane : each_lane(lanes)) {
-    uint64_t whole = 0;
-    for (uint32_t i = 0; i < in.input_count; ++i)
-      whole |= warp.value(in.inputs[i], lane) << (8 * i * in.inputs[i].bytes);
-    warp.set_value(in.results[0], lane, whole);
+  Lanes<Whole> whole{};
+  for (uint32_t i = 0; i < in.input_count; ++i) {
+    const auto add = [&](const auto* part) {
+      const auto bits = static_cast<Whole>(in.inputs[i].value_bits());
+      const uint32_t shift = 8 * i * in.inputs[i].bytes;
+      for (uint32_t lane = 0; lane < kWarpSize; ++lane)
+        whole[lane] |= static_cast<Whole>(part[lane] & bits) << shift;
+    };
+    in.inputs[i].is_wide() ? add(warp.values<uint64_t>(in.inputs[i]))
+                           : add(warp.values<uint32_t>(in.inputs[i]));
   }
+  write_lanes(warp, in.results[0], lanes, [&](uint32_t lane) { return whole[lane]; });
 }
 
 template <class Whole>
@@ -143,7 +148,8 @@ void emit_local_address(Decoder& d, Operand to, const Placement& placement, uint
 
 void emit_pack(Decoder& d, Operand whole, std::vector<Operand> parts) {
   const auto count = static_cast<uint8_t>(parts.size());
-  d.emit(whole.is_wide() && count == 2 ? lanewise<pack_words>() : pack, {whole}, std::move(parts))
+  d.emit(whole.is_wide() ? vectorised<pack<uint64_t>>() : vectorised<pack<uint32_t>>(), {whole},
+         std::move(parts))
       .moves_bits(count);
 }
 

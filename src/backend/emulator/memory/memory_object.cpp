@@ -204,11 +204,10 @@ uint64_t MemoryObject::hash() const {
 }
 
 void MemoryObject::recycle() {
-  for (const std::unique_ptr<Page>& page : near_pages_) {
-    if (!page) continue;
-    page->forget(*meter_, 0, page->end);
-    page->history.clear();
-  }
+  for_each_page([this](Page& page) {
+    page.forget(*meter_, 0, page.end);
+    page.records.history.clear();
+  });
 }
 
 }  // namespace warpfuzz::emulator

@@ -49,6 +49,13 @@ class MemoryObject {
   /// From now on, a page of the host's that nothing has touched starts as unset, and is added to `pages`.
   void find_untouched_pages(std::vector<Page*>& pages) { untouched_pages_ = &pages; }
   uint64_t hash() const;
+  /// Calls `visit(page)` for each page that has been made. Not for a large object.
+  template <class Visit>
+  void for_each_page(Visit visit) const {
+    for (const std::unique_ptr<Page>& page : near_pages_) {
+      if (page) visit(*page);
+    }
+  }
   /// Makes the whole object unwritten and unaccessed, keeping its pages. Not for a large object.
   void recycle();
 

@@ -85,6 +85,13 @@ struct SharedVariable {
   uint32_t misalignment = 0;  ///< It starts this far after a multiple of 16, as it would where ptxas puts it.
 };
 
+/// The pointers through which a kernel may store to global memory.
+struct StoreTargets {
+  bool anywhere = false;                    ///< Some come from memory, or are put together from pieces.
+  std::vector<uint64_t> parameter_offsets;  ///< These words of its parameters may be such pointers.
+  std::vector<uint64_t> addresses;          ///< These are fixed in its code.
+};
+
 /// A kernel with all that it may call, decoded for it alone: shared variables and sites are numbered per
 /// kernel.
 struct Kernel {
@@ -100,6 +107,7 @@ struct Kernel {
   /// This is a cache, which is filled when a race first needs it.
   mutable std::optional<std::vector<SourceFrame>> barrier_frames;
   std::vector<const Instruction*> comparisons;
+  StoreTargets store_targets;
   uint32_t entry_edge = 0;
   bool has_guesses = false;  ///< Some load has `MemoryUse::is_guess`.
   bool lines_are_watched = false;

@@ -8,6 +8,7 @@
 #include "backend/emulator/program/control_flow.hpp"
 #include "backend/emulator/program/decoder.hpp"
 #include "backend/emulator/program/launch_constants.hpp"
+#include "backend/emulator/program/store_targets.hpp"
 #include "model/library_headers.hpp"
 #include "ptx/parser.hpp"
 #include "support/errors.hpp"
@@ -146,6 +147,7 @@ void build_function(KernelContext& kernel, Function& function, const CheckSet& c
   FlowGraph graph = build_flow_graph(std::move(code), context.register_bytes());
   record_sources(body, function);
   hooks::on_function_decoded(graph, function, checks);
+  find_store_targets(graph, function, kernel.kernel().store_targets);
   if (function.syntax->is_kernel) hoist_launch_constants(graph, function);
   function.frame = allocate_registers(graph);
   connect_blocks(graph);

@@ -104,9 +104,9 @@ void emit_surface_access(Decoder& d, bool writes) {
       .immediate(bytes)
       .flow(Flow::Originates);
 
-  IrInstruction& access = writes
-                              ? d.emit(store_handler(type), {}, std::move(inputs)).flow(Flow::Stores)
-                              : d.emit(load_handler(type), values, std::move(inputs)).flow(Flow::Originates);
+  IrInstruction& access =
+      writes ? d.emit(store_handler(type, values.size()), {}, std::move(inputs)).flow(Flow::Stores)
+             : d.emit(load_handler(type, values.size()), values, std::move(inputs)).flow(Flow::Originates);
   access.instruction.guard = inside;
   access.instruction.memory = {.bytes = bytes,
                                .space = ptx::Space::Global,
