@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <type_traits>
+#include "backend/emulator/vectorised.hpp"
 
 namespace warpfuzz::emulator {
 
@@ -51,10 +52,33 @@ constexpr LaneRange each_lane(LaneMask mask) { return LaneRange(mask); }
 /// The lanes for which `test(lane)` holds. It is evaluated for all 32.
 template <class Test>
 LaneMask lanes_where(Test test) {
+  Lanes<uint32_t> truth;
+#pragma GCC unroll 8
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) truth[lane] = test(lane) ? ~0U : 0;
+  if (kHasWideVectors) [[likely]] {
+    return top_bits_of(&truth[0]) | top_bits_of(&truth[8]) << 8 | top_bits_of(&truth[16]) << 16 |
+           top_bits_of(&truth[24]) << 24;
+  }
   LaneMask mask = 0;
-#pragma GCC unroll 4
-  for (uint32_t lane = 0; lane < kWarpSize; ++lane) mask |= kLaneBit[lane] & (test(lane) ? kAllLanes : 0);
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) mask |= kLaneBit[lane] & truth[lane];
   return mask;
+}
+
+/// Whether `bits_of(lane)`, which is a word or a double word, is zero for all 32 lanes.
+template <class BitsOf>
+bool are_all_zero(BitsOf bits_of) {
+  using T = decltype(bits_of(0));
+  using Piece [[gnu::vector_size(32), gnu::may_alias]] = uint64_t;
+  Lanes<T> bits;
+#pragma GCC unroll 8
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) bits[lane] = bits_of(lane);
+  alignas(32) Piece all{};
+  for (size_t piece = 0; piece < sizeof bits / sizeof all; ++piece)
+    all |= reinterpret_cast<const Piece*>(&bits)[piece];
+  if (kHasWideVectors) [[likely]] {
+    return is_zero(&all);
+  }
+  return (all[0] | all[1] | all[2] | all[3]) == 0;
 }
 
 /// How a register holds a `T`. A narrow value takes 32 bits, and whoever reads it ignores the upper ones.

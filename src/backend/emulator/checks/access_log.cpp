@@ -10,7 +10,7 @@ using namespace emulator;
 
 namespace {
 
-constexpr size_t kLongestSearchedLog = 256;
+constexpr uint32_t kLongestSearch = 256;
 constexpr uint32_t kMostComparisons = 8;
 
 template <class T>
@@ -21,63 +21,48 @@ void double_room(MemoryMeter& meter, MeteredArray<T>& array) {
   array = std::move(larger);
 }
 
-/// Whether some lane of an earlier access shares a byte with a lane of `later`. If the two are by one warp, a
-/// lane may share bytes with itself.
-bool lanes_collide(const AccessLog::Offsets& offsets, LaneMask lanes, uint32_t bytes,
-                   const AccessPattern& later, bool is_one_warp) {
+AccessLog::Offsets unfolded(const LoggedAccess& access, const uint32_t* offsets) {
+  AccessLog::Offsets narrow;
+  if (access.step == LoggedAccess::kIrregular) {
+    for (uint32_t lane = 0; lane < kWarpSize; ++lane) narrow[lane] = offsets[lane];
+    return narrow;
+  }
+  const auto lane_zero = static_cast<uint16_t>(access.begin - first_lane(access.lanes) * access.step);
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) narrow[lane] = lane_zero + lane * access.step;
+  return narrow;
+}
+
+/// Whether some lane of one access shares a byte with a lane of another. If the two are by one warp, a lane
+/// may share bytes with itself.
+bool lanes_collide(const LoggedAccess& one, const AccessLog::Offsets& offsets, const LoggedAccess& other,
+                   const AccessLog::Offsets& other_offsets, bool is_one_warp) {
   // Two ranges overlap if the last byte of one lies less than this far after the first of the other.
-  const auto reach = static_cast<uint16_t>(bytes + later.bytes - 1);
+  const auto reach = static_cast<uint16_t>(one.bytes + other.bytes - 1);
   AccessLog::Offsets last_bytes;
   AccessLog::Offsets hits{};
-  for (uint32_t lane = 0; lane < kWarpSize; ++lane) last_bytes[lane] = offsets[lane] + bytes - 1;
-  for (const uint32_t other : each_lane(later.lanes)) {
-    const auto first_byte = static_cast<uint16_t>(later.offsets[other]);
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) last_bytes[lane] = offsets[lane] + one.bytes - 1;
+  for (const uint32_t other_lane : each_lane(other.lanes)) {
+    const uint16_t first_byte = other_offsets[other_lane];
+#pragma GCC unroll 2
     for (uint32_t lane = 0; lane < kWarpSize; ++lane)
       hits[lane] += static_cast<uint16_t>(last_bytes[lane] - first_byte) < reach ? 1 : 0;
   }
-  const LaneMask own = is_one_warp ? later.lanes : 0;
-  return (lanes & lanes_where([&](uint32_t lane) {
-            const bool meets_itself = static_cast<uint16_t>(last_bytes[lane] - later.offsets[lane]) < reach;
+  const LaneMask own = is_one_warp ? other.lanes : 0;
+  return (one.lanes & lanes_where([&](uint32_t lane) {
+            const bool meets_itself = static_cast<uint16_t>(last_bytes[lane] - other_offsets[lane]) < reach;
             return hits[lane] != (meets_itself & has_lane(own, lane) ? 1 : 0);
           })) != 0;
 }
 
 bool compare_own_lanes(const AccessPattern& pattern) {
-  uint32_t descents = pattern.lanes != kAllLanes ? 1 : 0;
-  for (uint32_t lane = 0; lane + 1 < kWarpSize; ++lane)
-    descents |= pattern.offsets[lane] >= pattern.offsets[lane + 1] ? 1 : 0;
-  if (descents == 0) return true;
-  AccessLog::Offsets offsets;
-  for (uint32_t lane = 0; lane < kWarpSize; ++lane) offsets[lane] = pattern.offsets[lane];
-  return !lanes_collide(offsets, pattern.lanes, pattern.bytes, pattern, true);
+  const LoggedAccess access(0, {}, pattern);
+  const AccessLog::Offsets offsets = unfolded(access, pattern.offsets.data());
+  return !lanes_collide(access, offsets, access, offsets, true);
 }
 
-/// Whether each lane has the same bytes in two contiguous accesses, as in `x[i] += 1`.
-bool are_aligned(const AccessLog::Entry& earlier, const AccessPattern& later) {
-  return earlier.contiguous && later.contiguous && earlier.bytes == later.bytes &&
-         earlier.begin - first_lane(earlier.lanes) * later.bytes ==
-             later.hull.begin - first_lane(later.lanes) * later.bytes;
-}
-
-bool search_log(const AccessLog& log, const AccessPattern& pattern, Stamp lane_zero,
-                const PlainOrder& order) {
-  uint32_t comparisons = 0;
-  for (const AccessLog::Entry& earlier : log.entries()) {
-    if (!earlier.hull().overlaps(pattern.hull) || order.is_settled(earlier.lane_zero, lane_zero)) continue;
-    const bool is_one_warp = order.is_one_thread(earlier.lane_zero, lane_zero);
-    if (is_one_warp && are_aligned(earlier, pattern)) continue;
-    if (++comparisons > kMostComparisons ||
-        lanes_collide(log.offsets_of(earlier), earlier.lanes, earlier.bytes, pattern, is_one_warp))
-      return false;
-  }
-  return true;
-}
-
-void unfold_entry(const AccessLog& log, const AccessLog::Entry& entry, AccessPattern& pattern) {
-  const AccessLog::Offsets offsets = log.offsets_of(entry);
+void fit_pattern(const AccessLog::Offsets& offsets, LaneMask lanes, AccessPattern& pattern) {
   for (uint32_t lane = 0; lane < kWarpSize; ++lane) pattern.offsets[lane] = offsets[lane];
-  pattern.bytes = entry.bytes;
-  pattern.fit(entry.lanes);
+  pattern.fit(lanes);
 }
 
 }  // namespace
@@ -87,19 +72,51 @@ void AccessLog::grow(MemoryMeter& meter, bool needs_row) {
   if (needs_row && row_count_ == rows_.size()) double_room(meter, rows_);
 }
 
-AccessPattern AccessLog::pattern_of(const Entry& entry) const {
-  static const auto kUnfold = vectorised<unfold_entry>();
+AccessLog::Offsets AccessLog::offsets_of(const LoggedAccess& entry) const {
+  return entry.step == LoggedAccess::kIrregular ? rows_[entry.row] : unfolded(entry, nullptr);
+}
+
+AccessPattern AccessLog::pattern_of(const LoggedAccess& entry) const {
+  static const auto kFit = vectorised<fit_pattern>();
   AccessPattern pattern;
-  kUnfold(*this, entry, pattern);
+  pattern.bytes = entry.bytes;
+  kFit(offsets_of(entry), entry.lanes, pattern);
   return pattern;
 }
 
-AccessLog::Entry* AccessLog::find(const AccessPattern& pattern, Stamp lane_zero) const {
-  for (Entry& entry : std::views::reverse(entries())) {
-    if (entry.lane_zero != lane_zero || entry.lanes != pattern.lanes || entry.begin != pattern.hull.begin ||
-        entry.end != pattern.hull.end || entry.contiguous != pattern.contiguous)
+bool AccessLog::search_in(const AccessLog& log, const LoggedAccess& access, const uint32_t* offsets,
+                          const StampFormat& format) {
+  const PlainOrder order = format.order_for(access.lane_zero, access.settled);
+  uint32_t comparisons = 0;
+  uint32_t steps = 0;
+  for (const LoggedAccess& earlier : std::views::reverse(log.entries())) {
+    if (earlier.reach <= access.begin) break;
+    if (++steps > kLongestSearch) return false;
+    if (!earlier.hull().overlaps(access.hull()) || order.is_settled(earlier.lane_zero, access.lane_zero))
       continue;
-    if (entry.fills_hull() || std::ranges::equal(rows_[entry.row], pattern.offsets)) return &entry;
+    const bool is_one_warp = order.is_one_thread(earlier.lane_zero, access.lane_zero);
+    if (is_one_warp && earlier.is_aligned_with(access)) continue;
+    if (++comparisons > kMostComparisons ||
+        lanes_collide(earlier, log.offsets_of(earlier), access, unfolded(access, offsets), is_one_warp))
+      return false;
+  }
+  return true;
+}
+
+[[gnu::noinline]] bool AccessLog::search(LoggedAccess access, const uint32_t* offsets,
+                                         const StampFormat& format) const {
+  static const auto kSearch = vectorised<search_in>();
+  return kSearch(*this, access, offsets, format);
+}
+
+LoggedAccess* AccessLog::find(const AccessPattern& pattern, Stamp lane_zero) const {
+  const LoggedAccess sought(lane_zero, {}, pattern);
+  for (LoggedAccess& entry : std::views::reverse(entries())) {
+    if (entry.lane_zero != lane_zero || entry.lanes != sought.lanes || entry.begin != sought.begin ||
+        entry.end != sought.end || entry.step != sought.step)
+      continue;
+    if (entry.step != LoggedAccess::kIrregular || std::ranges::equal(rows_[entry.row], pattern.offsets))
+      return &entry;
   }
   return nullptr;
 }
@@ -107,12 +124,6 @@ AccessLog::Entry* AccessLog::find(const AccessPattern& pattern, Stamp lane_zero)
 bool are_apart(const AccessPattern& pattern) {
   static const auto kCompare = vectorised<compare_own_lanes>();
   return kCompare(pattern);
-}
-
-bool is_clear_of(const AccessLog& log, const AccessPattern& pattern, Stamp lane_zero,
-                 const PlainOrder& order) {
-  static const auto kSearch = vectorised<search_log>();
-  return log.entries().size() <= kLongestSearchedLog && kSearch(log, pattern, lane_zero, order);
 }
 
 }  // namespace warpfuzz::checks

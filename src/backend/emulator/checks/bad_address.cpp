@@ -6,6 +6,7 @@
 
 #include "backend/emulator/checks/hoisted_loads.hpp"
 #include "backend/emulator/execution/launch.hpp"
+#include "backend/emulator/execution/runs.hpp"
 
 namespace warpfuzz::checks {
 

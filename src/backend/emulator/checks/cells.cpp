@@ -111,7 +111,7 @@ void Cells::fit(uint32_t bytes) {
       split_cells(meter_, *cells, history_.shift - std::countr_zero(bytes));
   }
   for (const AccessLog* log : logs) {
-    for (const AccessLog::Entry& entry : log->entries()) bytes = std::min<uint32_t>(bytes, entry.bytes);
+    for (const LoggedAccess& entry : log->entries()) bytes = std::min<uint32_t>(bytes, entry.bytes);
   }
   history_.form = HistoryForm::Cells;
   history_.shift = std::countr_zero(bytes);
@@ -124,7 +124,7 @@ void Cells::fit(uint32_t bytes) {
 
 /// No two logged accesses race. One may seem unordered with a later store, which is spread before it.
 void Cells::spread(const AccessLog& log) {
-  for (const AccessLog::Entry& entry : log.entries()) {
+  for (const LoggedAccess& entry : log.entries()) {
     const AccessPattern pattern = log.pattern_of(entry);
     const PlainOrder order = format_.order_for(entry.lane_zero, entry.settled);
     history_.has_write |= (entry.lane_zero & StampWrite) != 0;

@@ -35,7 +35,7 @@ void RaceDetector::on_copies_awaited(Warp& warp, LaneMask lanes, uint32_t age) {
 
 void RaceDetector::land(const Warp& warp, const CopyInFlight& copy, const AccessPattern& pattern) {
   const Stamp landed = stamp_for(warp, format_.site_of(copy.lane_zero), StampWrite);
-  if (AccessLog::Entry* logged = copy.page->records.history.stores.find(pattern, copy.lane_zero)) {
+  if (LoggedAccess* logged = copy.page->records.history.stores.find(pattern, copy.lane_zero)) {
     logged->lane_zero = landed;
     return;
   }
@@ -56,7 +56,8 @@ void RaceDetector::on_block_barrier(Block& block) {
     for (const CopyInFlight& copy : warp.records.copies) {
       AccessHistory& history = copy.page->records.history;
       history.form = HistoryForm::Logs;
-      history.stores.append(meter_, copy.pattern, copy.lane_zero, settled_for(warp), UINT32_MAX);
+      history.stores.append(meter_, {copy.lane_zero, settled_for(warp), copy.pattern},
+                            copy.pattern.offsets.data(), UINT32_MAX);
     }
   }
 }

@@ -32,10 +32,28 @@ class RaceDetector {
     if (stored != access.lanes) return on_partial_store(access, stored, changed);
     record(access, access, flags_of(access.use) | StampWrite, changed);
   }
+  /// Takes a run of plain loads or stores before it is made, if that needs no judging.
+  bool on_run(const emulator::Warp& warp, const emulator::Instruction& in, emulator::Page& page,
+              const emulator::Run& run, bool writes) {
+    PageRecords& records = page.records;
+    const bool is_global = emulator::window_of(page.address) != emulator::kSharedWindow;
+    const uint32_t site = warp.site_of(in);
+    const uint32_t flags = writes ? StampWrite : 0;
+    if ((is_global && !run.fills_hull()) || (writes && run.step == 0)) return false;
+    if (records.history.form == HistoryForm::None) open(page);
+    if (records.history.form == HistoryForm::Logs) {
+      if (!log(page, {stamp_for(warp, site, flags), settled_for(warp), run}, nullptr, flags, in.memory))
+        return false;
+    } else if (records.history.form != HistoryForm::Unwatched || (writes && reports_)) {
+      return false;
+    }
+    if (is_global) records.touched[flags].add(meter_, run.hull, site);
+    return true;
+  }
   /// Takes one lane's plain load from global memory, if that needs no judging.
   bool on_lone_load(emulator::Page& page, emulator::ByteRange range, uint32_t site) {
     if (page.records.history.form != HistoryForm::Unwatched) return false;
-    page.records.touched[0].add(meter_, range, site);
+    page.records.touched[0].add_lane(meter_, range, site);
     return true;
   }
   /// `loads` is `Shadow::loads` of a value that now has an effect.
@@ -89,28 +107,30 @@ class RaceDetector {
       records.touched[flags & (StampWrite | StampStrong)].add(meter_, pattern, site);
     if (records.history.form == HistoryForm::Unwatched && ((flags & StampWrite) == 0 || !reports_)) return;
     const Visit visit{access, pattern, stamp_for(access.warp, site, flags), changed, doubtful};
-    if (records.history.form != HistoryForm::Logs || !log(visit)) judge(visit);
+    const auto may_log = [&] {
+      if ((flags & StampStrong) != 0) return is_plain_atomic(visit);
+      return (flags & StampWrite) == 0 || pattern.contiguous || are_apart(pattern);
+    };
+    if (records.history.form != HistoryForm::Logs || !may_log() ||
+        !log(*access.page, {visit.lane_zero, settled_for(access.warp), pattern}, pattern.offsets.data(),
+             flags, access.use))
+      judge(visit);
   }
 
-  /// Logs an access that plainly races with nothing. It gives false for any other.
-  bool log(const Visit& visit) {
-    const emulator::Access& access = visit.access;
-    const emulator::AccessPattern& pattern = visit.pattern;
-    AccessHistory& history = access.page->records.history;
-    AccessLog& own = history.log_for(visit.lane_zero);
-    const SettledClocks settled = settled_for(access.warp);
+  /// Logs an access that plainly races with no earlier one. It gives false for any other.
+  bool log(emulator::Page& page, const LoggedAccess& access, const uint32_t* offsets, uint32_t flags,
+           const emulator::MemoryUse& use) {
+    AccessHistory& history = page.records.history;
     const auto is_clear = [&](const AccessLog& other) {
       // A load through the non-coherent cache may miss even a store that is ordered before it.
-      return (&other == &own && &own != &history.stores) || !other.hull().overlaps(pattern.hull) ||
-             (!access.use.non_coherent &&
-              is_clear_of(other, pattern, visit.lane_zero, format_.order_for(visit.lane_zero, settled)));
+      return !other.hull().overlaps(access.hull()) ||
+             (!use.non_coherent && other.is_clear_of(access, offsets, format_));
     };
-    if (&own == &history.stores ? !pattern.contiguous && !are_apart(pattern)
-                                : &own == &history.atomics && !is_plain_atomic(visit))
-      return false;
-    return is_clear(history.stores) && is_clear(history.atomics) && is_clear(history.loads) &&
-           own.append(meter_, pattern, visit.lane_zero, settled,
-                      access.space == ptx::Space::Shared ? kSharedLogBytes : kGlobalLogBytes);
+    const bool is_shared = emulator::window_of(page.address) == emulator::kSharedWindow;
+    return is_clear(history.stores) && ((flags & StampStrong) != 0 || is_clear(history.atomics)) &&
+           ((flags & (StampStrong | StampWrite)) == 0 || is_clear(history.loads)) &&
+           history.log_for(flags).append(meter_, access, offsets,
+                                         is_shared ? kSharedLogBytes : kGlobalLogBytes);
   }
 
   /// Whether a strong access races with no other strong one, and has no order but the plain one.

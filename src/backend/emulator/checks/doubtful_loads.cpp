@@ -87,7 +87,7 @@ void RaceDetector::confirm(const Warp& warp, const DoubtfulLoad& load, const Acc
     return;
   }
   if (history.form == HistoryForm::Unwatched) return;
-  if (AccessLog::Entry* logged = history.loads.find(pattern, load.lane_zero)) {
+  if (LoggedAccess* logged = history.loads.find(pattern, load.lane_zero)) {
     logged->lane_zero &= ~Stamp{StampDoubtful};
     return;
   }

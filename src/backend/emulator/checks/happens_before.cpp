@@ -234,42 +234,67 @@ void HappensBefore::publish_finished_loads(const Access& access) {
   const bool is_flag = access.space == ptx::Space::Global && access.use.scope == Scope::Device &&
                        std::has_single_bit(access.lanes);
   if (!is_flag || block.records.settled == 0) return;
-  VectorClock& published = published_[access.location(first_lane(access.lanes))].to_device;
+  VectorClock& published = published_[access.location(first_lane(access.lanes))].to_device.joined;
   base_.add(published, base_.single(loads_key(block.ordinal), for_all_lanes(block.records.settled)));
   // The warp looks back at earlier blocks with all of its lanes.
   base_.add(published, known_to_any(access.warp, kAllLanes).for_device);
 }
 
+void HappensBefore::add(Releases& to, const Release& release) {
+  constexpr size_t kMostWaiting = 2;
+  if (to.waiting.size() == kMostWaiting) join_all(to);
+  to.waiting.push_back(release);
+}
+
+const VectorClock& HappensBefore::join_all(Releases& releases) {
+  for (const Release& release : releases.waiting) {
+    // The store itself comes after the fence, but whoever sees it has also seen it happen.
+    LaneClocks stores{};
+    for (const uint32_t lane : each_lane(release.storing)) stores[lane] = release.clock + 1;
+    VectorClock own = base_.single(strong_key(release.block, release.warp), stores);
+    if (release.own_past != LaneClocks{})
+      base_.add(own, base_.single(warp_key(release.block, release.warp), release.own_past));
+    base_.add(releases.joined, base_.join(base_.join(release.of_block, release.of_lanes), own));
+  }
+  releases.waiting = {};
+  return releases.joined;
+}
+
 bool HappensBefore::publish(const Access& access, LaneMask lanes) {
-  Warp& warp = access.warp;
+  const Warp& warp = access.warp;
   const ThreadClocks& of_block = warp.block->records.known;
-  if (lanes == 0 || (!warp.records.clocks.known && !of_block.for_block)) return false;
-  // The store itself comes after the fence, but whoever sees it has also seen it happen.
-  LaneClocks stores{};
-  for (const uint32_t lane : each_lane(lanes)) stores[lane] = warp.records.clocks.now + 1;
-  const VectorClock itself = base_.single(strong_key(warp.block->ordinal, warp.index), stores);
+  const auto& known = warp.records.clocks.known;
+  if (lanes == 0 || (!known && !of_block.for_block)) return false;
   const bool leaves_block = access.space == ptx::Space::Global && access.use.scope == Scope::Device;
   for (LaneMask rest = lanes; rest != 0;) {
-    const uint32_t lane = first_lane(rest);
+    const uint32_t lead = first_lane(rest);
     const LaneMask together =
-        rest & lanes_where([&](uint32_t other) { return access.offsets[other] == access.offsets[lane]; });
+        rest & lanes_where([&](uint32_t other) { return access.offsets[other] == access.offsets[lead]; });
     rest &= ~together;
-    const ThreadClocks own = known_to_any(warp, together);
-    const VectorClock for_block = base_.join(of_block.for_block, own.for_block);
-    const VectorClock for_device = leaves_block ? base_.join(of_block.for_device, own.for_device) : nullptr;
-    if (!for_block) continue;
+    Release near{of_block.for_block, {}, {}, warp.block->ordinal, warp.index, lanes, warp.records.clocks.now};
+    Release far = near;
+    far.of_block = of_block.for_device;
+    for (const uint32_t lane : each_lane(known ? together : 0)) {
+      base_.add(near.of_lanes, (*known)[lane].for_block);
+      base_.add(far.of_lanes, (*known)[lane].for_device);
+      near.own_past[lane] = (*known)[lane].own_for_block;
+      far.own_past[lane] = (*known)[lane].own_for_device;
+    }
+    if (!near.of_block && !near.of_lanes) continue;
+    const bool goes_far = leaves_block && (far.of_block || far.of_lanes);
+    const bool block_learns_more = !goes_far || far.of_block != near.of_block ||
+                                   far.of_lanes != near.of_lanes || far.own_past != near.own_past;
     for (uint32_t offset = 0; offset < access.use.bytes; offset += element_bytes(access)) {
-      Published& published = published_through(access)[access.location(lane) + offset];
-      if (for_device) base_.add(published.to_device, base_.join(for_device, itself));
-      if (for_device != for_block)
-        base_.add(published.to_block[warp.block->ordinal], base_.join(for_block, itself));
+      Published& published = published_through(access)[access.location(lead) + offset];
+      if (goes_far) add(published.to_device, far);
+      if (block_learns_more) add(published.to_block[warp.block->ordinal], near);
     }
   }
   return true;
 }
 
 void HappensBefore::acquire(const Access& access) {
-  const auto& all_published = published_through(access);
+  auto& all_published = published_through(access);
   if (all_published.empty()) return;
   for (const uint32_t lane : each_lane(access.lanes)) {
     for (uint32_t offset = 0; offset < access.use.bytes; offset += element_bytes(access)) {
@@ -279,15 +304,15 @@ void HappensBefore::acquire(const Access& access) {
   }
 }
 
-void HappensBefore::acquire(const Access& access, uint32_t lane, const Published& published) {
+void HappensBefore::acquire(const Access& access, uint32_t lane, Published& published) {
   const auto in_block = published.to_block.find(access.warp.block->ordinal);
+  const VectorClock& from_device = join_all(published.to_device);
   const VectorClock learnt = in_block == published.to_block.end()
-                                 ? published.to_device
-                                 : base_.join(in_block->second, published.to_device);
+                                 ? from_device
+                                 : base_.join(join_all(in_block->second), from_device);
   // Order is transitive, so what a thread learns it may pass on with no fence of its own.
   if (!learnt) return;
-  add(known_to(access.warp, lane),
-      {learnt, learnt, published.to_device, access.use.acquires ? learnt : nullptr});
+  add(known_to(access.warp, lane), {learnt, learnt, from_device, access.use.acquires ? learnt : nullptr});
   if (access.use.acquires && access.use.scope == Scope::Device)
     base_.add(access.warp.block->records.acquired_from_device, learnt);
 }

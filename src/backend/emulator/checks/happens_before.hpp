@@ -43,7 +43,9 @@ class HappensBefore {
   bool has_learnt_of(const AccessTime& earlier, const emulator::Warp& warp, uint32_t lane,
                      bool may_be_stale) const;
   VectorClock own_past_of(emulator::Warp& warp, emulator::LaneMask lanes);
-  void acquire(const emulator::Access& access, uint32_t lane, const Published& published);
+  void acquire(const emulator::Access& access, uint32_t lane, Published& published);
+  void add(Releases& to, const Release& release);
+  const VectorClock& join_all(Releases& releases);
   void add(ThreadClocks& to, const ThreadClocks& more);
   ThreadClocks known_to_any(const emulator::Warp& warp, emulator::LaneMask lanes);
   std::unordered_map<uint64_t, Published>& published_through(const emulator::Access& access);

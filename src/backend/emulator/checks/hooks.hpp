@@ -158,17 +158,28 @@ inline void on_bad_free(Warp& warp, const Instruction& in, uint32_t lane, uint64
 inline void on_access_dropped(MemoryMeter& meter, Page& page) {
   checks::mark_as_poison(meter, page, 0, page.end);
 }
-/// Whether `on_lone_load` may stand for `on_load` in this access.
-inline bool allows_lone_loads(const Access& access) {
-  const checks::LaunchRecords& records = access.warp.launch->records;
-  return !access.use.strong &&
-         (access.instruction.doubtful_results | access.instruction.spare_threads) == 0 &&
-         records.stored_marks.empty() && !records.cycles.is_watching();
+/// Whether the three hooks that follow may stand for `on_load` or `on_store`. Each comes before its access,
+/// and if it says false, that must be made as any other is.
+inline bool allows_short_cuts(const Warp& warp, const Instruction& in) {
+  return in.is_plain_access && !warp.launch->records.cycles.is_watching();
 }
-/// It comes before one lane's load from global memory. If it says false, the load must be made as any other
-/// is.
+inline bool holds_marks(const checks::LaunchRecords& records, const Page& page) {
+  return !records.stored_marks.empty() && records.stored_marks.contains(&page);
+}
+inline bool on_run_of_loads(const Warp& warp, const Instruction& in, Page& page, const Run& run) {
+  checks::LaunchRecords& records = warp.launch->records;
+  return !page.unset.any(run) && !holds_marks(records, page) &&
+         records.races.on_run(warp, in, page, run, false);
+}
+/// The values that are stored must be clean.
+inline bool on_run_of_stores(const Warp& warp, const Instruction& in, Page& page, const Run& run) {
+  checks::LaunchRecords& records = warp.launch->records;
+  return records.store_log == nullptr && !holds_marks(records, page) &&
+         records.races.on_run(warp, in, page, run, true);
+}
+/// One lane loads from global memory.
 inline bool on_lone_load(Launch& launch, Page& page, ByteRange range, uint32_t site) {
-  return page.unset.get(range.begin, range.size()) == 0 &&
+  return page.unset.get(range.begin, range.size()) == 0 && !holds_marks(launch.records, page) &&
          launch.records.races.on_lone_load(page, range, site);
 }
 
@@ -196,13 +207,6 @@ inline bool may_hold_marks(const Access& access) {
                                            : !access.warp.launch->records.stored_marks.empty();
 }
 
-inline bool are_marked(const Access& access, std::span<const Operand> values) {
-  const ShadowFile& shadows = access.warp.frame->shadow;
-  return shadows.any() && std::ranges::any_of(values, [&](const Operand& value) {
-           return (shadows.marked(value) & access.lanes) != 0;
-         });
-}
-
 inline void on_load(const Access& access, std::span<const Operand> values) {
   if (access.page->unset.any(access)) checks::load_unset_bytes(access, values);
   if (may_hold_marks(access)) checks::load_marks(access, values);
@@ -214,7 +218,7 @@ inline void on_load(const Access& access, std::span<const Operand> values) {
 }
 
 inline void on_store(const Access& access, std::span<const Operand> values, LaneMask changed) {
-  const bool is_marked = are_marked(access, values);
+  const bool is_marked = access.warp.frame->shadow.any_marked(values, access.lanes);
   if (access.page->unset) access.page->unset.clear(access);
   if (is_marked) checks::store_unset_bytes(access, values);
   if (is_marked || may_hold_marks(access)) checks::store_marks(access, values);
@@ -228,8 +232,8 @@ inline void on_store(const Access& access, std::span<const Operand> values, Lane
 }
 
 inline void on_atomic(const Access& access, LaneMask stored, LaneMask changed) {
-  if (access.page->unset.any(access) || are_marked(access, access.instruction.all_inputs().last(1)) ||
-      are_marked(access, access.instruction.all_results()))
+  const ShadowFile& shadows = access.warp.frame->shadow;
+  if (access.page->unset.any(access) || shadows.may_concern(access.instruction))
     checks::update_unset_bytes(access, stored);
   if (!access.is_visible_to_others()) return;
   checks::LaunchRecords& records = access.warp.launch->records;

@@ -153,11 +153,12 @@ LaneMask screen(const Warp& warp, const Instruction& in) {
   const uint32_t* c = in.algebra == Algebra::MultiplyAdd ? warp.values<uint32_t>(in.inputs[2]) : nullptr;
   const auto as_float = [](uint32_t bits) { return static_cast<float>(static_cast<int32_t>(bits)); };
   constexpr float kSafe = 0x1p30F;
-  const LaneMask large =
-      lanes_where([&](uint32_t lane) { return std::abs(as_float(a[lane]) * as_float(b[lane])) >= kSafe; });
-  return c == nullptr
-             ? large
-             : large | lanes_where([&](uint32_t lane) { return static_cast<int32_t>(c[lane]) >= (1 << 30); });
+  const auto is_large = [&](uint32_t lane) {
+    return std::abs(as_float(a[lane]) * as_float(b[lane])) >= kSafe;
+  };
+  if (c == nullptr) return lanes_where(is_large);
+  return lanes_where(
+      [&](uint32_t lane) { return is_large(lane) | (static_cast<int32_t>(c[lane]) >= (1 << 30)); });
 }
 
 int64_t saturated(__int128_t value) {

@@ -30,8 +30,8 @@ struct AccessHistory {
   std::array<emulator::MeteredArray<Stamp>, 2> others;
   emulator::MeteredArray<char> packed;
 
-  AccessLog& log_for(Stamp stamp) {
-    return (stamp & StampStrong) != 0 ? atomics : (stamp & StampWrite) != 0 ? stores : loads;
+  AccessLog& log_for(uint32_t flags) {
+    return (flags & StampStrong) != 0 ? atomics : (flags & StampWrite) != 0 ? stores : loads;
   }
   /// Lists the arrays of stamps. Those that have not been needed are empty.
   std::array<emulator::MeteredArray<Stamp>*, 3> cell_arrays() {

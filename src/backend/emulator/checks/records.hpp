@@ -29,10 +29,27 @@ struct ThreadClocks {
   uint32_t own_for_device = 0;
 };
 
+/// What some lanes of a warp pass on with one atomic store.
+struct Release {
+  VectorClock of_block;
+  VectorClock of_lanes;
+  LaneClocks own_past;
+  uint64_t block;
+  uint32_t warp;
+  emulator::LaneMask storing;  ///< These lanes stored at the same time, to any address.
+  uint32_t clock;
+};
+
+/// Most of what is published is never acquired, so a few releases wait before they are joined.
+struct Releases {
+  VectorClock joined;
+  std::vector<Release> waiting;
+};
+
 /// What atomic stores have passed on through one address.
 struct Published {
-  VectorClock to_device;
-  std::map<uint64_t, VectorClock> to_block;
+  Releases to_device;
+  std::map<uint64_t, Releases> to_block;
 };
 
 /// A warp's clock ticks whenever its lanes give order to others. An access is settled for an observer if it
@@ -91,7 +108,9 @@ struct WarpRecords {
   StoredMarks stored_marks;      ///< These lie in its threads' stacks.
 
   void reset() {
-    clocks = {};
+    clocks.now = 1;
+    clocks.settled = 0;
+    if (clocks.between || clocks.known) clocks = {};
     doubtful_loads.clear();
     copies.clear();
     if (!stored_marks.empty()) stored_marks.clear();
@@ -119,6 +138,13 @@ struct BlockRecords {
   std::unordered_map<uint64_t, Published> published;  ///< Through shared memory.
   std::map<uint32_t, ThreadClocks> at_counted_barrier;
   std::vector<Mismatch> mismatches;
+
+  void reset() {
+    barriers_passed = settled = 0;
+    const bool knows_any = known.acquired || known.for_block || known.for_device || acquired_from_device;
+    if (warps_differ || knows_any || !published.empty() || !at_counted_barrier.empty() || !mismatches.empty())
+      *this = {};
+  }
 };
 
 }  // namespace warpfuzz::checks

@@ -75,6 +75,10 @@ class StampFormat {
   }
   /// The stamps of adjacent lanes differ by this much.
   uint64_t lane_step() const { return lane_step_; }
+  bool are_by_one_thread(Stamp earlier, Stamp own) const {
+    return PlainOrder{.thread_bits = thread_bits_}.is_one_thread(earlier, own);
+  }
+
   /// Gives the order that holds for the block of `own`.
   PlainOrder order_for(Stamp own, SettledClocks settled) const {
     return {own >> block_shift_ << block_shift_, span_before(settled.block),

@@ -14,13 +14,10 @@ void TouchedBytes::make_flags(MemoryMeter& meter) {
 }
 
 void TouchedBytes::flag_lanes(TouchedBytes& touched, const AccessPattern& pattern, uint32_t site) {
-  const bool is_first_site = site == touched.first_site_;
+  const uint32_t bytes = pattern.bytes;
   uint32_t flagged = 0;
-  for (const uint32_t lane : each_lane(touched.flags_.lanes_with(pattern, false))) {
-    const uint32_t offset = pattern.offsets[lane];
-    if (!is_first_site && touched.starts_run(offset)) touched.starts_.push_back({offset, site});
-    flagged += touched.flags_.set_aligned(offset, pattern.bytes);
-  }
+  for (const uint32_t lane : each_lane(pattern.lanes))
+    flagged += touched.flag_lane(pattern.offsets[lane], bytes, site);
   touched.flagged_ += flagged;
 }
 

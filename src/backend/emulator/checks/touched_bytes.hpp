@@ -25,6 +25,15 @@ class TouchedBytes {
     });
   }
 
+  /// The same for one lane's bytes.
+  void add_lane(emulator::MemoryMeter& meter, emulator::ByteRange range, uint32_t site) {
+    if (!flags_) return add(meter, range, site);
+    const uint32_t added = flag_lane(range.begin, range.size(), site);
+    if (added == 0) return;
+    flagged_ += added;
+    hull_.cover(range);
+  }
+
   void add(emulator::MemoryMeter& meter, const emulator::AccessPattern& pattern, uint32_t site) {
     if (pattern.fills_hull()) return add(meter, pattern.hull, site);
     if (!is_one_range() || !hull_.contains(pattern.hull)) add_lanes(meter, pattern, site);
@@ -33,6 +42,9 @@ class TouchedBytes {
   /// Calls `visit(range, site)` for each run of bytes, in order.
   template <class Visit>
   void for_each_run(Visit visit) {
+    if (hull_.empty()) return;
+    if (is_one_range())
+      std::erase_if(starts_, [this](const Start& start) { return start.offset != hull_.begin; });
     std::ranges::sort(starts_, {}, &Start::offset);
     auto start = starts_.begin();
     for (emulator::ByteRange run = run_from(0); !run.empty(); run = run_from(run.end)) {
@@ -52,10 +64,20 @@ class TouchedBytes {
   };
 
   bool is_one_range() const { return !flags_ || flagged_ == hull_.size(); }
-  /// Whether neither that byte nor the one before has been touched.
+  /// It is true at least if neither that byte nor the one before has been touched.
   bool starts_run(uint32_t offset) const {
     if (!flags_) return offset < hull_.begin;
-    return offset == 0 ? flags_.get(0, 1) == 0 : flags_.get(offset - 1, 2) == 0;
+    const uint64_t word = flags_.word_of(offset);
+    return ((word | word << 1) >> offset % 64 & 1) == 0;
+  }
+  /// It gives how many of the bytes are new.
+  uint32_t flag_lane(uint32_t offset, uint32_t bytes, uint32_t site) {
+    uint64_t& word = flags_.word_of(offset);
+    const uint64_t added = (~uint64_t{0} >> (64 - bytes)) << offset % 64 & ~word;
+    if (added == 0) return 0;
+    if (site != first_site_ && starts_run(offset)) starts_.push_back({offset, site});
+    word |= added;
+    return std::popcount(added);
   }
   void make_flags(emulator::MemoryMeter& meter);
   void add_lanes(emulator::MemoryMeter& meter, const emulator::AccessPattern& pattern, uint32_t site);

@@ -9,6 +9,18 @@ namespace warpfuzz::checks {
 
 using namespace emulator;
 
+namespace {
+
+/// The records of the page that lies so far ahead in a sweep are fetched meanwhile.
+constexpr size_t kAhead = 4;
+
+void prefetch(const PageRecords& records) {
+  __builtin_prefetch(&records.history);
+  for (const TouchedBytes& touched : records.touched) __builtin_prefetch(&touched);
+}
+
+}  // namespace
+
 TouchedPages::~TouchedPages() {
   if (!detached_.empty()) return;
   for (Page* page : pages_) {
@@ -32,6 +44,7 @@ std::vector<TouchedRange> TouchedPages::footprint(bool masks_stores) {
   std::vector<TouchedRange> pieces;
   for (size_t i = 0; i < pages_.size(); ++i) {
     Page& page = *pages_[i];
+    if (i + kAhead < pages_.size()) prefetch(pages_[i + kAhead]->records);
     for (size_t kind = 0; kind < page.records.touched.size(); ++kind) {
       page.records.touched[kind].for_each_run([&](ByteRange run, uint32_t site) {
         pieces.push_back({page.address + run.begin, page.address + std::min(run.end, page.end),

@@ -2,6 +2,8 @@
 
 #include "backend/emulator/checks/hooks.hpp"
 #include "backend/emulator/execution/launch.hpp"
+#include "backend/emulator/execution/runs.hpp"
+#include "backend/emulator/instructions/lanewise.hpp"
 #include "backend/emulator/vectorised.hpp"
 
 namespace warpfuzz::emulator {
@@ -27,13 +29,16 @@ template <class Base>
 LaneMask take_nearby(Access& access, uint32_t lead_offset, uint32_t shift) {
   const Base* __restrict bases = static_cast<const Base*>(access.bases);
   const Base start = bases[first_lane(access.remaining)] - lead_offset;
-  Base all_distances = 0;
+  Lanes<uint32_t> offsets;
+  Lanes<uint32_t> beyond;
   for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
-    access.offsets[lane] = static_cast<uint32_t>(bases[lane] - start);
-    all_distances |= bases[lane] - start;
+    const Base distance = bases[lane] - start;
+    offsets[lane] = static_cast<uint32_t>(distance);
+    beyond[lane] = static_cast<uint32_t>(uint64_t{distance} >> 32);
   }
-  if (all_distances >> shift == 0) return access.remaining;
-  return access.remaining & lanes_where([&](uint32_t lane) { return (bases[lane] - start) >> shift == 0; });
+  copy_register(access.offsets.data(), offsets.data());
+  return access.remaining &
+         lanes_where([&](uint32_t lane) { return (beyond[lane] | offsets[lane] >> shift) == 0; });
 }
 
 LaneMask take_nearby_lanes(Access& access, uint32_t shift) {
@@ -45,17 +50,15 @@ LaneMask take_nearby_lanes(Access& access, uint32_t shift) {
 /// Gives the current lanes that are misaligned, or that access anything outside `valid`.
 LaneMask faulting_lanes(const Access& access, ByteRange valid) {
   const uint32_t needed = access.bytes - access.use.spare_bytes;
-  uint32_t all_offsets = access.hull.begin;
-  if (!access.fills_hull()) {
-    for (const uint32_t offset : access.offsets) all_offsets |= offset;
-  }
-  if (valid.contains(access.hull) && (all_offsets & (access.bytes - 1)) == 0) [[likely]] {
+  const uint32_t alignment_bits = access.bytes - 1;
+  if (valid.contains(access.hull) &&
+      are_all_zero([&](uint32_t lane) { return access.offsets[lane] & alignment_bits; })) [[likely]] {
     return 0;
   }
   LaneMask faulting = 0;
   for (const uint32_t lane : each_lane(access.lanes)) {
     const uint32_t offset = access.offsets[lane];
-    if (!valid.contains({offset, offset + needed}) || (offset & (access.bytes - 1)) != 0)
+    if (!valid.contains({offset, offset + needed}) || (offset & alignment_bits) != 0)
       faulting |= kLaneBit[lane];
   }
   return faulting;
@@ -134,17 +137,6 @@ LaneMask take_page_lanes(Access& access) {
   }
 }
 
-/// The next warps mostly go on from a contiguous access, but with so much work between them that the
-/// processor does not fetch ahead by itself. Past the page's end this is a guess, and a wrong one does no
-/// harm.
-void prefetch_what_follows(const Access& access) {
-  constexpr uintptr_t kAhead = 512;
-  constexpr uintptr_t kCacheLine = 64;
-  const uintptr_t next = reinterpret_cast<uintptr_t>(access.page->data) + access.hull.begin + kAhead;
-  __builtin_prefetch(reinterpret_cast<const void*>(next));
-  __builtin_prefetch(reinterpret_cast<const void*>(next + kCacheLine));
-}
-
 bool take_lanes(Access& access) {
   const bool is_first = access.page == nullptr;
   access.lead_address = access.address(first_lane(access.remaining));
@@ -159,7 +151,6 @@ bool take_lanes(Access& access) {
     access.warp.launch->note_signal(*access.page, access.instruction);
   if (is_first && access.remaining != 0 && std::has_single_bit(access.lanes))
     prefetch_remaining_lanes(access);
-  prefetch_what_follows(access);
   return true;
 }
 
@@ -178,9 +169,8 @@ void note_changes(const Access& access, std::span<const Operand> values, LaneMas
   Launch& launch = *access.warp.launch;
   launch.changes += changed != 0 ? 1 : 0;
   if (launch.changed_memory || access.space != Space::Global) return;
-  const auto is_marked = [&](const Operand& value) { return access.warp.frame->shadow.marked(value) != 0; };
-  launch.changed_memory =
-      changed != 0 || access.page->unset.any(access) || std::ranges::any_of(values, is_marked);
+  launch.changed_memory = changed != 0 || access.page->unset.any(access) ||
+                          access.warp.frame->shadow.any_marked(values, access.lanes);
 }
 
 void end_load(Access& access, std::span<const Operand> values) {
@@ -200,23 +190,6 @@ void end_atomic(Access& access, LaneMask stored, LaneMask changed) {
 }
 
 }  // namespace
-
-MemoryObject* shared_or_global_object(Warp& warp, const MemoryUse& use, uint64_t address) {
-  if (window_of(address) == kSharedWindow) {
-    const uint64_t index = shared_variable_at(address);
-    std::vector<MemoryObject>& shared = warp.block->shared;
-    return index < shared.size() && use.space != Space::Global ? &shared[index] : nullptr;
-  }
-  GlobalMemory::Entry* entry = warp.launch->machine.memory.find(address);
-  if (entry == nullptr) return nullptr;
-  if ((entry->allocation.origin.access & warp.launch->access) == 0) [[unlikely]] {
-    // A mapping is made of whole pages, so one byte answers for its page.
-    const bool is_open =
-        mapping_problem(entry->allocation, address, 1, warp.launch->access, use.writes).empty();
-    return is_open ? entry->contents.get() : nullptr;
-  }
-  return entry->is_read_only && use.writes ? nullptr : entry->contents.get();
-}
 
 bool Access::take_next_page() {
   static const auto kTakeLanes = vectorised<take_lanes>();

@@ -22,7 +22,7 @@ inline uint64_t in_generic_space(ptx::Space space, uint64_t address) {
 /// A bad address is reported and ends the launch. If the user has accepted it, its lanes get a page of poison
 /// that nothing else sees.
 struct Access : AccessPattern {
-  /// At input 0 plus the immediate, as `in.memory` describes it. A lane's address is read when its turn
+  /// At input 0 plus its displacement, as `in.memory` describes it. A lane's address is read when its turn
   /// comes.
   Access(Warp& by, const Instruction& in, LaneMask all_lanes)
       : warp(by),
@@ -31,7 +31,7 @@ struct Access : AccessPattern {
         remaining(all_lanes),
         bases(by.values<uint32_t>(in.inputs[0])),
         has_wide_bases(in.inputs[0].is_wide()),
-        displacement(in.immediate +
+        displacement(by.displacement_of(in) +
                      (use.in_frame ? local_address(LocalObjects::kWholeStack, by.frame->stack_base) : 0)) {
     bytes = use.bytes;
   }
@@ -89,10 +89,6 @@ struct Access : AccessPattern {
  private:
   bool take_next_page();
 };
-
-/// Gives the object of shared or global memory that an address came from, or null if the access may not use
-/// it.
-MemoryObject* shared_or_global_object(Warp& warp, const MemoryUse& use, uint64_t address);
 
 /// The generic address that one lane gives to an operand of `space`.
 inline uint64_t generic_address_of(const Warp& warp, const Operand& base, uint64_t offset, ptx::Space space,

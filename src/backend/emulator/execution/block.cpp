@@ -25,9 +25,8 @@ void Block::start(Launch& launch, uint64_t new_ordinal) {
   ordinal = new_ordinal;
   position = position_in(launch.shape.grid, ordinal);
   live_threads = launch.shape.block.volume();
-  busy_barriers = 0;
-  barriers = {};
-  records = {};
+  for (const uint32_t number : each_lane(std::exchange(busy_barriers, 0))) barriers[number] = {};
+  records.reset();
   prepare_shared_memory(launch);
   warp_count_ = round_up(live_threads, kWarpSize) / kWarpSize;
   if (warps_.size() < warp_count_) warps_.resize(warp_count_);

@@ -42,6 +42,11 @@ class ShadowFile {
   /// The lanes that are not clean.
   LaneMask marked(const Operand& operand) const { return marked_[operand.slot]; }
 
+  bool any_marked(std::span<const Operand> operands, LaneMask lanes) const {
+    return any() &&
+           std::ranges::any_of(operands, [&](const Operand& each) { return (marked(each) & lanes) != 0; });
+  }
+
   /// Bits beyond the operand's type are left out.
   Shadow get(const Operand& operand, uint32_t lane) const {
     if (!has_lane(marked(operand), lane)) return {};

@@ -91,8 +91,11 @@ void Warp::start(LaneMask lanes) {
   polled = polled_since_clock = false;
   futile_polls = 0;
   hooks::on_warp_started(*this);
-  spare_frames.clear();
-  for (size_t left = frames.size(); left != 0; --left) spare_frames.push_back(frames[left - 1].get());
+  // Every frame is spare unless a launch was cut short.
+  if (spare_frames.size() != frames.size()) {
+    spare_frames.clear();
+    for (const std::unique_ptr<Frame>& each : frames) spare_frames.push_back(each.get());
+  }
   const Function& entry = launch->kernel.functions.front();
   parked.assign(1, {&open_frame(entry, lanes, nullptr), entry.instructions.data(), lanes});
   parked.front().frame->follow(&launch->kernel.call_paths.front());
@@ -122,7 +125,8 @@ Frame& Warp::open_frame(const Function& function, LaneMask lanes, Frame* caller)
   opened.depth = caller == nullptr ? 0 : caller->depth + 1;
   opened.stack_base =
       caller == nullptr ? 0 : round_up(caller->stack_base + caller->function->stack_bytes, kFrameAlignment);
-  stacks.open_frame(meter, lanes, opened.stack_base, opened.stack_base + function.stack_bytes);
+  if (function.stack_bytes != 0)
+    stacks.open_frame(meter, lanes, opened.stack_base, opened.stack_base + function.stack_bytes);
   return opened;
 }
 

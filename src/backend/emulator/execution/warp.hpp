@@ -100,6 +100,11 @@ struct Warp {
                              : values<uint32_t>(operand)[lane] & operand.value_bits();
   }
   void set_value(const Operand& operand, uint32_t lane, uint64_t bits) const;
+  /// Gives what an access adds to input 0 for its address.
+  uint64_t displacement_of(const Instruction& in) const {
+    return in.immediate + (in.added_pointer == 0 ? 0 : *values<uint64_t>({.offset = in.added_pointer}));
+  }
+
   /// The place in `Kernel::memory_sites` of an access by the running group.
   uint32_t site_of(const Instruction& in) const { return in.site + frame->site_offset; }
 

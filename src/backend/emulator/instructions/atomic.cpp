@@ -5,6 +5,7 @@
 #include "backend/emulator/instructions/families.hpp"
 #include "backend/emulator/instructions/float_formats.hpp"
 #include "backend/emulator/instructions/memory_modifiers.hpp"
+#include "backend/emulator/vectorised.hpp"
 
 /// `atom` and `red`. Their `mode` is an `AtomicMode`.
 namespace warpfuzz::emulator {
@@ -51,27 +52,37 @@ T on_halves(T old, T given, bool /*global*/) {
   return static_cast<T>(result);
 }
 
-/// With two operands, the first must equal the old value for the second to be stored.
-template <class T, Update<T> Apply>
+/// If it `Compares`, the first operand must equal the old value for the second to be stored.
+template <class T, Update<T> Apply, bool Compares>
 void update(Warp& warp, const Instruction& in, LaneMask lanes) {
-  const Stored<T>* expected = in.input_count > 2 ? warp.values<T>(in.inputs[1]) : nullptr;
+  const Stored<T>* expected = warp.values<T>(in.inputs[1]);
   const Stored<T>* given = warp.values<T>(in.inputs[in.input_count - 1]);
+  Lanes<Stored<T>> unwanted;
+  Stored<T>* const results = in.result_count != 0 ? warp.values<T>(in.results[0]) : unwanted.data();
   for (Access access(warp, in, lanes); access.next();) {
-    LaneMask stored = 0;
+    std::byte* const data = access.page->data;
+    const bool is_global = access.space == ptx::Space::Global;
+    LaneMask failed = 0;
     LaneMask changed = 0;
     for (const uint32_t lane : each_lane(access.lanes)) {
-      const T old = access.load<T>(lane);
-      if (expected == nullptr || old == static_cast<T>(expected[lane])) {
-        stored |= kLaneBit[lane];
-        changed |=
-            access.store(lane, 0, Apply(old, static_cast<T>(given[lane]), access.space == ptx::Space::Global))
-                ? kLaneBit[lane]
-                : 0;
+      T& word = *reinterpret_cast<T*>(data + access.offsets[lane]);
+      const T old = word;
+      if (!Compares || old == static_cast<T>(expected[lane])) {
+        const T updated = Apply(old, static_cast<T>(given[lane]), is_global);
+        word = updated;
+        changed |= LaneMask{updated != old} << lane;
+      } else {
+        failed |= kLaneBit[lane];
       }
-      if (in.result_count != 0) warp.values<T>(in.results[0])[lane] = old;
+      results[lane] = old;
     }
-    finish_atomic(access, stored, changed);
+    finish_atomic(access, access.lanes & ~failed, changed);
   }
+}
+
+template <class T, Update<T> Apply, bool Compares = false>
+Handler updater_for() {
+  return vectorised<update<T, Apply, Compares>>();
 }
 
 enum Operation : uint8_t {
@@ -91,25 +102,25 @@ template <class T>
 Handler integer_updater(uint32_t operation, bool is_signed) {
   using Signed = std::make_signed_t<T>;
   const std::array<Handler, 10> handlers = {
-      update<T, add<T>>,
-      update<T, exchange<T>>,
-      update<T, exchange<T>>,
-      update<T, bit_and<T>>,
-      update<T, bit_or<T>>,
-      update<T, bit_xor<T>>,
-      update<T, increment<T>>,
-      update<T, decrement<T>>,
-      is_signed ? update<T, minimum<T, Signed>> : update<T, minimum<T, T>>,
-      is_signed ? update<T, maximum<T, Signed>> : update<T, maximum<T, T>>};
+      updater_for<T, add<T>>(),
+      updater_for<T, exchange<T>>(),
+      updater_for<T, exchange<T>, true>(),
+      updater_for<T, bit_and<T>>(),
+      updater_for<T, bit_or<T>>(),
+      updater_for<T, bit_xor<T>>(),
+      updater_for<T, increment<T>>(),
+      updater_for<T, decrement<T>>(),
+      is_signed ? updater_for<T, minimum<T, Signed>>() : updater_for<T, minimum<T, T>>(),
+      is_signed ? updater_for<T, maximum<T, Signed>>() : updater_for<T, maximum<T, T>>()};
   return handlers.at(operation);
 }
 
 template <class T, Type Half>
 Handler half_updater(uint32_t operation) {
   switch (operation) {
-    case Add: return update<T, on_halves<T, Half, add_to_odd>>;
-    case Minimum: return update<T, on_halves<T, Half, float_minimum<double>>>;
-    case Maximum: return update<T, on_halves<T, Half, float_maximum<double>>>;
+    case Add: return updater_for<T, on_halves<T, Half, add_to_odd>>();
+    case Minimum: return updater_for<T, on_halves<T, Half, float_minimum<double>>>();
+    case Maximum: return updater_for<T, on_halves<T, Half, float_maximum<double>>>();
     default: return nullptr;
   }
 }
@@ -120,8 +131,8 @@ Handler float_updater(uint32_t operation, Type type) {
     case Type::BF16: return half_updater<uint16_t, Type::BF16>(operation);
     case Type::F16x2: return half_updater<uint32_t, Type::F16>(operation);
     case Type::BF16x2: return half_updater<uint32_t, Type::BF16>(operation);
-    case Type::F32: return operation == Add ? update<uint32_t, add_single> : Handler{};
-    case Type::F64: return operation == Add ? update<uint64_t, add_double> : Handler{};
+    case Type::F32: return operation == Add ? updater_for<uint32_t, add_single>() : Handler{};
+    case Type::F64: return operation == Add ? updater_for<uint64_t, add_double>() : Handler{};
     default: return nullptr;
   }
 }
@@ -129,7 +140,8 @@ Handler float_updater(uint32_t operation, Type type) {
 Handler updater(uint32_t operation, Type type) {
   if (ptx::is_float(type)) return float_updater(operation, type);
   switch (ptx::size_of(type)) {
-    case 2: return operation == CompareAndSwap ? update<uint16_t, exchange<uint16_t>> : Handler{};
+    case 2:
+      return operation == CompareAndSwap ? updater_for<uint16_t, exchange<uint16_t>, true>() : Handler{};
     case 4: return integer_updater<uint32_t>(operation, ptx::is_signed(type));
     case 8: return integer_updater<uint64_t>(operation, ptx::is_signed(type));
     default: return nullptr;
@@ -173,7 +185,8 @@ void decode_atomic(Decoder& d) {
       .mode(static_cast<uint32_t>(operation == Exchange ? AtomicMode::Replaces
                                   : operation == And    ? AtomicMode::And
                                   : operation == Or     ? AtomicMode::Or
-                                                        : AtomicMode::Computes));
+                                                        : AtomicMode::Computes))
+      .may_add_pointer = true;
 }
 
 }  // namespace

@@ -10,8 +10,6 @@
 /// Each instruction family is a file with a table of its opcodes, and a row in families.cpp.
 namespace warpfuzz::emulator {
 
-struct Access;
-
 using DecodeFunction = void (*)(Decoder& decoder);
 
 struct Opcode {
@@ -71,13 +69,6 @@ IrInstruction& emit_collective(Decoder& decoder, Conclusion conclusion, std::vec
 void emit_convergence(Decoder& decoder);
 /// Handles `add`, `sub` and `mad` with `.cc`, and `addc`, `subc` and `madc`.
 void decode_carry_arithmetic(Decoder& decoder, bool writes_carry);
-/// The handlers of `ld` and `st` for elements of that type.
-Handler load_handler(ptx::Type type, size_t elements);
-Handler store_handler(ptx::Type type, size_t elements);
-/// Make an access to or from the registers of its instruction, as `ld` and `st` have them: one of up to 8
-/// bytes, or four words.
-void load_registers(Access& access);
-void store_registers(Access& access);
 /// Takes the vector modifier, which must fit the number of elements, and gives their size together.
 uint8_t take_access_size(Decoder& d, ptx::Type type, size_t elements);
 /// The handler of a function that the device supplies, such as `vprintf`, or null.

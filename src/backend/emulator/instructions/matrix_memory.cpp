@@ -7,6 +7,7 @@
 #include "backend/emulator/instructions/lanewise.hpp"
 #include "backend/emulator/instructions/matrix.hpp"
 #include "backend/emulator/instructions/memory_modifiers.hpp"
+#include "backend/emulator/instructions/transfers.hpp"
 
 /// Moving matrices between memory and a warp's registers. Each is a sequence of ordinary accesses, which the
 /// checkers see as such, and a rearrangement of registers.

@@ -11,8 +11,7 @@
 namespace warpfuzz::emulator {
 namespace {
 
-/// `argument` is the axis of a vector register, or else the lane.
-using Reading = uint64_t (*)(Warp& warp, uint32_t argument);
+using Reading = uint64_t (*)(Warp& warp, uint32_t axis);
 
 uint32_t along(const Dim3& position, uint32_t axis) {
   return axis == 0 ? position.x : axis == 1 ? position.y : position.z;
@@ -32,19 +31,12 @@ uint64_t warp_slot(Warp& warp, uint32_t /*axis*/) {
 struct SpecialRegister {
   std::string_view name;
   Reading read;
-  bool by_lane = false;
 };
 
 constexpr auto kSpecialRegisters = std::to_array<SpecialRegister>({
     {"%ntid", [](Warp& warp, uint32_t axis) -> uint64_t { return along(warp.launch->shape.block, axis); }},
     {"%nctaid", [](Warp& warp, uint32_t axis) -> uint64_t { return along(warp.launch->shape.grid, axis); }},
     {"%ctaid", [](Warp& warp, uint32_t axis) -> uint64_t { return along(warp.block->position, axis); }},
-    {"%laneid", [](Warp&, uint32_t lane) -> uint64_t { return lane; }, true},
-    {"%lanemask_eq", [](Warp&, uint32_t lane) -> uint64_t { return kLaneBit[lane]; }, true},
-    {"%lanemask_lt", [](Warp&, uint32_t lane) { return low_bits(lane); }, true},
-    {"%lanemask_le", [](Warp&, uint32_t lane) { return low_bits(lane + 1); }, true},
-    {"%lanemask_ge", [](Warp&, uint32_t lane) { return ~low_bits(lane); }, true},
-    {"%lanemask_gt", [](Warp&, uint32_t lane) { return ~low_bits(lane + 1); }, true},
     {"%warpid", warp_slot},
     {"%nwarpid",
      [](Warp& warp, uint32_t) -> uint64_t {
@@ -75,26 +67,55 @@ void read_uniform(Warp& warp, const Instruction& in, LaneMask lanes) {
   write_lanes(warp, in.results[0], lanes, [&](uint32_t) { return static_cast<uint32_t>(value); });
 }
 
+/// Reads a register whose value depends on nothing but the lane.
+template <uint32_t (*Value)(uint32_t lane)>
 void read_by_lane(Warp& warp, const Instruction& in, LaneMask lanes) {
-  for (const uint32_t lane : each_lane(lanes))
-    warp.set_value(in.results[0], lane, reinterpret_cast<Reading>(in.immediate)(warp, lane));
+  static constexpr Lanes<uint32_t> kValues = [] {
+    Lanes<uint32_t> values{};
+    for (uint32_t lane = 0; lane < kWarpSize; ++lane) values[lane] = Value(lane);
+    return values;
+  }();
+  if (in.results[0].is_wide())
+    return write_lanes(warp, in.results[0], lanes, [](uint32_t lane) { return uint64_t{kValues[lane]}; });
+  write_lanes(warp, in.results[0], lanes, [](uint32_t lane) { return kValues[lane]; });
+}
+
+constexpr uint32_t itself(uint32_t lane) { return lane; }
+
+/// Gives the mask of the lanes from `From` after a lane, up to `To` after it. Beyond the warp, both stop.
+template <int From, int To>
+constexpr uint32_t mask_around(uint32_t lane) {
+  const auto below = [lane](int distance) {
+    return low_bits(std::max(static_cast<int>(lane) + distance, 0));
+  };
+  return static_cast<uint32_t>(below(To) & ~below(From));
+}
+
+Handler reader_by_lane(std::string_view name) {
+  if (name == "%laneid") return vectorised<read_by_lane<itself>>();
+  if (name == "%lanemask_eq") return vectorised<read_by_lane<mask_around<0, 1>>>();
+  if (name == "%lanemask_lt") return vectorised<read_by_lane<mask_around<-32, 0>>>();
+  if (name == "%lanemask_le") return vectorised<read_by_lane<mask_around<-32, 1>>>();
+  if (name == "%lanemask_ge") return vectorised<read_by_lane<mask_around<0, 32>>>();
+  return name == "%lanemask_gt" ? vectorised<read_by_lane<mask_around<1, 32>>>() : nullptr;
 }
 
 void read_thread_index(Warp& warp, const Instruction& in, LaneMask lanes) {
   const Dim3& block = warp.launch->shape.block;
-  Dim3 position = position_in(block, uint64_t{warp.index} * kWarpSize);
-  if (position.x + last_lane(lanes) < block.x) {
-    const uint32_t first = along(position, in.mode);
-    const uint32_t moving = in.mode == 0 ? ~0U : 0;
-    return write_lanes(warp, in.results[0], lanes, [&](uint32_t lane) { return first + (lane & moving); });
-  }
-  Lanes<uint32_t> indices;
-  for (uint32_t& index : indices) {
-    index = along(position, in.mode);
-    if (++position.x == block.x) position = {0, position.y + 1, position.z};
-    if (position.y == block.y) position = {0, 0, position.z + 1};
-  }
-  write_lanes(warp, in.results[0], lanes, [&](uint32_t lane) { return indices[lane]; });
+  if (in.mode == 0 && warp.index * kWarpSize + last_lane(lanes) < block.x)
+    return write_lanes(warp, in.results[0], lanes,
+                       [&](uint32_t lane) { return warp.index * kWarpSize + lane; });
+  // Floats hold these small numbers exactly, and the half keeps a quotient clear of its rounding.
+  const auto divided = [](int32_t index, uint32_t by) {
+    return static_cast<int32_t>((static_cast<float>(index) + 0.5F) * (1.0F / static_cast<float>(by)));
+  };
+  const uint32_t unit = in.mode == 0 ? 1 : in.mode == 1 ? block.x : block.x * block.y;
+  const uint32_t extent = along(block, in.mode);
+  const auto first = static_cast<int32_t>(warp.index * kWarpSize);
+  write_lanes(warp, in.results[0], lanes, [&](uint32_t lane) {
+    const int32_t units = divided(first + static_cast<int32_t>(lane), unit);
+    return units - divided(units, extent) * static_cast<int32_t>(extent);
+  });
 }
 
 }  // namespace
@@ -112,9 +133,13 @@ void emit_special_register(Decoder& d, Operand to, std::string_view name) {
     d.emit(vectorised<read_thread_index>(), {to}, {}).mode(axis).reads_thread_x = axis == 0;
     return;
   }
+  if (const Handler reader = reader_by_lane(stem)) {
+    d.emit(reader, {to}, {});
+    return;
+  }
   const auto* found = std::ranges::find(kSpecialRegisters, stem, &SpecialRegister::name);
   if (found == kSpecialRegisters.end()) Decoder::unsupported(fmt::format("the name '{}'", name));
-  d.emit(found->by_lane ? read_by_lane : vectorised<read_uniform>(), {to}, {})
+  d.emit(vectorised<read_uniform>(), {to}, {})
       .mode(axis)
       .immediate(reinterpret_cast<uintptr_t>(found->read))
       .from(stem == "%ntid" || stem == "%nctaid" ? Origin::Launch : Origin::Lanes);

@@ -22,6 +22,18 @@ struct ByteRange {
   void cover(ByteRange other) { *this = {std::min(begin, other.begin), std::max(end, other.end)}; }
 };
 
+/// Adjacent lanes whose accesses to one page lie a fixed step apart. The step may be zero.
+struct Run {
+  ByteRange hull;
+  uint32_t first_lane;
+  uint32_t lane_count;
+  uint32_t step;
+  uint32_t bytes;  ///< Each lane accesses this many, and is aligned to them.
+
+  LaneMask lanes() const { return static_cast<LaneMask>(low_bits(lane_count) << first_lane); }
+  bool fills_hull() const { return step <= bytes; }
+};
+
 /// The bytes of one page that some lanes access. Each lane's are aligned to their size.
 struct AccessPattern {
   /// The lanes that take no part repeat the offset of the first that does, so that a loop needs no mask.
@@ -42,19 +54,15 @@ struct AccessPattern {
     const uint32_t lead = first_lane(some);
     const uint32_t first = offsets[lead];
     const uint32_t size = bytes;
-    uint32_t out_of_step = 0;
-    if (some == kAllLanes) {
-      for (uint32_t lane = 0, expected = first; lane < kWarpSize; ++lane, expected += size)
-        out_of_step |= offsets[lane] ^ expected;
-    } else {
-      out_of_step = (some >> lead) & ((some >> lead) + 1);
-      for (uint32_t lane = 0, expected = first - lead * size; lane < kWarpSize; ++lane, expected += size) {
-        const uint32_t takes_part = has_lane(some, lane) ? ~0U : 0;
-        out_of_step |= (offsets[lane] ^ expected) & takes_part;
-        offsets[lane] = first ^ ((first ^ offsets[lane]) & takes_part);
-      }
+    if (some != kAllLanes) {
+      for (uint32_t lane = 0; lane < kWarpSize; ++lane)
+        offsets[lane] = first ^ ((first ^ offsets[lane]) & (has_lane(some, lane) ? ~0U : 0));
     }
-    contiguous = out_of_step == 0;
+    const uint32_t lane_zero = first - lead * size;
+    contiguous =
+        offsets[last_lane(some)] == first + (lane_count(some) - 1) * size &&
+        ((some >> lead) & ((some >> lead) + 1)) == 0 &&
+        (some & lanes_where([&](uint32_t lane) { return offsets[lane] != lane_zero + lane * size; })) == 0;
     hull = contiguous ? ByteRange{first, offsets[last_lane(some)] + size} : find_hull();
   }
 

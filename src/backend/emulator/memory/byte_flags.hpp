@@ -25,13 +25,8 @@ class ByteFlags {
                                                                                         << (offset % 8);
     std::memcpy(reinterpret_cast<std::byte*>(words_.data()) + offset / 8, &bits, sizeof bits);
   }
-  /// Sets the flags of one lane's bytes, which must be present. It gives how many of them were clear.
-  uint32_t set_aligned(uint32_t offset, uint32_t size) {
-    uint64_t& word = words_[offset / 64];
-    const uint64_t added = low_bits(size) << offset % 64 & ~word;
-    word |= added;
-    return std::popcount(added);
-  }
+  /// Bit `offset % 64` of it is that byte's flag. The flags must be present.
+  uint64_t& word_of(uint32_t offset) const { return words_[offset / 64]; }
   void assign(uint32_t offset, uint32_t size, bool value) {
     if (!words_ || size == 0) return;
     for_each_word({offset, offset + size},
@@ -74,6 +69,18 @@ class ByteFlags {
     if (pattern.fills_hull()) return any(pattern.hull.begin, pattern.hull.size());
     if (pattern.hull.size() <= kShortHull && !any(pattern.hull.begin, pattern.hull.size())) return false;
     return lanes_with(pattern, true) != 0;
+  }
+  bool any(const Run& run) const {
+    if (!any(run.hull.begin, run.hull.size())) return false;
+    uint32_t flags = run.fills_hull() ? 1 : 0;
+    for (uint32_t offset = run.hull.begin; offset < run.hull.end && flags == 0; offset += run.step)
+      flags = get(offset, run.bytes);
+    return flags != 0;
+  }
+  void clear(const Run& run) {
+    if (run.fills_hull()) return assign(run.hull.begin, run.hull.size(), false);
+    for (uint32_t offset = run.hull.begin; offset < run.hull.end; offset += run.step)
+      put(offset, run.bytes, 0);
   }
   void clear(const AccessPattern& pattern) {
     if (pattern.fills_hull()) return assign(pattern.hull.begin, pattern.hull.size(), false);

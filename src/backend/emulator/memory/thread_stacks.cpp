@@ -32,7 +32,6 @@ void ThreadStacks::grow(MemoryMeter& meter, uint32_t bytes) {
 }
 
 void ThreadStacks::open_frame(MemoryMeter& meter, LaneMask lanes, uint32_t begin, uint32_t end) {
-  if (begin == end) return;
   if (end > stride_) grow(meter, end);
   for (const uint32_t lane : each_lane(lanes)) page_.forget(meter, position(lane, begin), end - begin);
 }

@@ -147,11 +147,15 @@ struct Instruction {
   Algebra algebra = Algebra::None;
   bool carries_index = false;    ///< Its result can reach an address.
   uint8_t doubtful_results = 0;  ///< A bit for each result that may turn out to have no effect.
+  /// It is a weak access, perhaps to shared or global memory, and all that it loads has an effect.
+  bool is_plain_access = false;
   Bearing bearing = Bearing::Steers;
   bool stores_hidden_state =
       false;  ///< It stores something that was computed from results which do not steer.
   /// A load has no effect in a thread whose `tid.x` has one of these bits, if the block has one dimension.
   uint16_t spare_threads = 0;
+  /// Unless it is zero, an access adds to its address the constant that lies at this offset in that bank.
+  uint32_t added_pointer = 0;
   uint32_t statement = 0;
   const Function* function = nullptr;
 

@@ -23,6 +23,7 @@ struct IrInstruction {
   bool needs_all_lanes = false;  ///< It may block or leave, so a guard becomes a branch around it.
   bool compares_integers = false;
   bool reads_thread_x = false;
+  bool may_add_pointer = false;  ///< Its handler heeds `Instruction::added_pointer`.
   Origin origin = Origin::Lanes;
 
   IrInstruction& flow(Flow flow) {

@@ -4,6 +4,7 @@
 
 #include "backend/emulator/checks/hooks.hpp"
 #include "backend/emulator/instructions/families.hpp"
+#include "backend/emulator/program/address_folding.hpp"
 #include "backend/emulator/program/call_paths.hpp"
 #include "backend/emulator/program/control_flow.hpp"
 #include "backend/emulator/program/decoder.hpp"
@@ -103,6 +104,9 @@ void assemble(const FlowGraph& graph, Function& function, Kernel& kernel) {
       instruction.site = static_cast<uint32_t>(scramble(name_hash + function.instructions.size()));
       if (ir.compares_integers) kernel.comparisons.push_back(&instruction);
       if (instruction.memory.bytes == 0) continue;
+      instruction.is_plain_access = !instruction.memory.strong &&
+                                    instruction.memory.space != ptx::Space::Local &&
+                                    (instruction.doubtful_results | instruction.spare_threads) == 0;
       kernel.has_guesses |= instruction.memory.is_guess;
       instruction.site = kernel.memory_sites.size();
       kernel.memory_sites.push_back({&instruction});
@@ -149,6 +153,7 @@ void build_function(KernelContext& kernel, Function& function, const CheckSet& c
   hooks::on_function_decoded(graph, function, checks);
   find_store_targets(graph, function, kernel.kernel().store_targets);
   if (function.syntax->is_kernel) hoist_launch_constants(graph, function);
+  fold_addresses(graph);
   function.frame = allocate_registers(graph);
   connect_blocks(graph);
   assemble(graph, function, kernel.kernel());

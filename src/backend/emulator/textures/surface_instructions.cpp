@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "backend/emulator/instructions/families.hpp"
+#include "backend/emulator/instructions/transfers.hpp"
 #include "backend/emulator/textures/image_operands.hpp"
 
 /// A surface access is two instructions: one finds the address, and an ordinary load or store uses it.
