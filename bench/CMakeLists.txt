@@ -1,14 +1,16 @@
 # What ci/bench runs. None of it is in the default build.
 add_custom_target(benchmarks)
 
-# These two link NVIDIA's runtime, so that one binary runs under `warpfuzz run` and under compute-sanitizer.
-foreach(program workloads patterns)
+# These link NVIDIA's runtime, so that one binary runs under `warpfuzz run` and under compute-sanitizer.
+foreach(program everyday workloads patterns)
   add_executable(${program} ${program}.cu)
   set_target_properties(${program} PROPERTIES CUDA_RUNTIME_LIBRARY Shared CUDA_ARCHITECTURES 80)
   add_dependencies(benchmarks ${program})
 endforeach()
 # The host's loops are the scalar baseline.
-target_compile_options(workloads PRIVATE -Xcompiler=-fno-tree-vectorize)
+foreach(program everyday workloads)
+  target_compile_options(${program} PRIVATE -Xcompiler=-fno-tree-vectorize)
+endforeach()
 
 warpfuzz_add_property_binary(two_constants SOURCES two_constants.cu NO_TEST)
 add_dependencies(benchmarks two_constants warpfuzz)

@@ -64,6 +64,7 @@ struct CaseSettings {
   /// The case is run for a report, so a GPU measures `DeviceTime` and the emulator keeps what `last_store`
   /// needs.
   bool is_described = false;
+  uint64_t sample_blocks = 0;  ///< Unless it is zero, a launch of more blocks runs only so many.
 };
 
 /// What sets one back end apart from the other.
@@ -113,6 +114,11 @@ enum class Limit : uint8_t {
   PersistingL2CacheSize = 6,
 };
 
+struct AddressRange {
+  DeviceAddress begin = 0;
+  DeviceAddress end = 0;
+};
+
 enum class Resume : uint8_t {
   IfWoken,  ///< The kernel runs only if memory that it polls has changed.
   Anyway,   ///< It also runs if it is not provably stuck, since its wait may have a bound.
@@ -132,6 +138,8 @@ class Backend {
 
   /// Live allocations and module variables carry over; the addresses of freed ones may now be used again.
   virtual void begin_case(const CaseSettings& settings) = 0;
+  /// For the rest of the case, launches run only as many of their blocks as costs little.
+  virtual void make_case_huge() {}
   /// Waits for all work, and makes the checks that need an idle device.
   virtual DeviceTime end_case() { return {}; }
 
@@ -190,6 +198,12 @@ class Backend {
   // or host mapping.
   virtual void write(DeviceAddress to, std::span<const std::byte> from) = 0;
   virtual void read(std::span<std::byte> to, DeviceAddress from) = 0;
+  /// Writes `period` again and again, the last time perhaps in part. On the emulator that costs no memory.
+  virtual void write_repeating(DeviceAddress to, uint64_t size, std::span<const std::byte> period);
+  /// Gives the parts of a range that something has written, in order.
+  virtual std::vector<AddressRange> set_ranges(DeviceAddress from, uint64_t size) {
+    return {{from, from + size}};
+  }
   /// The offset from `from` of the first byte that nothing has written.
   virtual std::optional<uint64_t> first_unset(DeviceAddress /*from*/, uint64_t /*size*/) {
     return std::nullopt;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backend/allocation.hpp"
+#include "model/sampling.hpp"
 
 /// The operations that a back end takes, and what it says of them.
 namespace warpfuzz {
@@ -123,7 +124,8 @@ enum class LaunchStatus : uint8_t {
   Hang,
 };
 
-/// How far the value of a dropped load has spread. It is followed as unset bytes are, but gives no finding.
+/// How far the value of a dropped load, or of a block that was left out, has spread. It is followed as unset
+/// bytes are, but gives no finding.
 enum class Poison : uint8_t {
   None,
   Stored,   ///< It lies in device memory, as unset bytes.
@@ -153,6 +155,10 @@ struct OperationResult {
   LaunchStatus status = LaunchStatus::Completed;
   uint64_t warp_instructions = 0;  ///< It counts those since the last result for this operation.
   Poison poison = Poison::None;
+  /// It counts the launch if some blocks were left out. What those might have written is then poison.
+  Sampling sampling;
+  bool is_repeat =
+      false;  ///< It was not run, since it would provably have done just what an earlier launch did.
   /// All that the kernel has touched. It comes when the kernel is first suspended, and when it ends.
   std::vector<TouchedRange> footprint;
   bool signals_host = false;  ///< The kernel has made an atomic or volatile store to memory of the host.

@@ -66,6 +66,9 @@ class detail::CaseRecorder {
   /// Draws the seed of the schedule, which is the first draw of every case.
   uint64_t draw_schedule();
   uint64_t draw_large_bytes();
+  /// Whether the case has drawn a huge size.
+  bool is_huge() const { return is_huge_; }
+  void note_huge() { is_huge_ = true; }
   LiteralSupply& literals() { return literals_; }
   /// Adds a choice that has been decided to the trace.
   void record(Choice& choice);
@@ -121,6 +124,7 @@ class detail::CaseRecorder {
   CaseStatus status_ = CaseStatus::Ran;
   std::span<const std::byte> wrong_element_;
   bool read_unset_output_ = false;
+  bool is_huge_ = false;
 };
 
 Site site_at(std::string role, Place place);

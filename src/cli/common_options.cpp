@@ -18,6 +18,9 @@
 namespace warpfuzz {
 namespace {
 
+/// The emulator keeps a list of them.
+constexpr uint64_t kMostSampledBlocks = 1 << 20;
+
 void set_checks(CheckSet& checks, std::string_view list, bool on) {
   do {
     const std::string_view name = list.substr(0, list.find(','));
@@ -75,6 +78,10 @@ void CommonOptions::declare(OptionList& options) {
            [this](const std::string& text) {
              execution.instruction_budget = parse_count(text, 1, 1'000'000'000'000'000);
            });
+  repeated("--sample-blocks", "N", "Run only about N blocks of a larger launch, the extreme ones first",
+           [this](const std::string& text) {
+             execution.sample_blocks = parse_count(text, 1, kMostSampledBlocks);
+           });
   gpu.declare(options, replay_words);
 }
 
@@ -90,6 +97,8 @@ uint64_t CommonOptions::job_count() const {
 }
 
 ExecutionSettings CommonOptions::execution_for(uint64_t workers) const {
+  if (execution.sample_blocks != 0 && gpu.is_chosen())
+    throw Refusal("--sample-blocks is for the emulator; a GPU runs every block");
   ExecutionSettings settings = execution;
   settings.memory_cap = memory_cap ? *memory_cap : default_memory_cap(machine_limits(), workers);
   settings.gpu = gpu.use_for(workers, device, memory_cap);

@@ -48,12 +48,13 @@ void select_kernels(const std::vector<std::string>& globs, run::Settings& settin
 run::Settings settings_of(const ProgramOptions& options) {
   const CommonOptions& common = options.common;
   const ExecutionSettings execution = common.execution_for(1);
-  run::Settings settings = {.checks = execution.checks,
-                            .gpus = execution.gpus,
-                            .report_same_value_stores = execution.report_same_value_stores,
-                            .memory_cap = execution.memory_cap,
-                            .launches = {common.seed.value_or(0), execution.instruction_budget},
-                            .may_accept = !common.suppressions.empty() || !common.baseline.empty()};
+  run::Settings settings = {
+      .checks = execution.checks,
+      .gpus = execution.gpus,
+      .report_same_value_stores = execution.report_same_value_stores,
+      .memory_cap = execution.memory_cap,
+      .launches = {common.seed.value_or(0), execution.instruction_budget, false, execution.sample_blocks},
+      .may_accept = !common.suppressions.empty() || !common.baseline.empty()};
   std::string_view device = common.device.empty() ? device::device_models().front().name : common.device;
   if (execution.gpu) {
     settings.gpu = execution.gpu;
@@ -113,6 +114,15 @@ struct Architectures {
   std::vector<std::string> too_new;
 };
 
+std::string launches_text(const run::Outcome& outcome) {
+  std::string text = counted(outcome.launches, "launch", "es");
+  if (outcome.unchecked_launches != 0)
+    text += fmt::format(" ({} merely executed)", with_commas(outcome.unchecked_launches));
+  if (outcome.repeated_launches != 0)
+    text += fmt::format(" ({})", counted(outcome.repeated_launches, "exact repeat"));
+  return text + outcome.sampling.text();
+}
+
 std::string host_work_text(const run::Outcome& outcome) {
   std::string text =
       outcome.library_calls == 0 ? "" : " and " + counted(outcome.library_calls, "library call");
@@ -123,12 +133,9 @@ std::string host_work_text(const run::Outcome& outcome) {
 std::string summary(const FindingLog& log, const run::Outcome& outcome, const run::Settings& settings,
                     double seconds) {
   return fmt::format(
-      "{}{}: {}{}{} in {}, device {}{}, seed {}, {}{}", outcome.refusals.empty() ? "" : "not fully checked; ",
-      findings_tally(log), counted(outcome.launches, "launch", "es"),
-      outcome.unchecked_launches == 0
-          ? ""
-          : fmt::format(" ({} merely executed)", with_commas(outcome.unchecked_launches)),
-      host_work_text(outcome), counted(outcome.cuda_processes, "process", "es"), device_of(settings),
+      "{}{}: {}{} in {}, device {}{}, seed {}, {}{}", outcome.refusals.empty() ? "" : "not fully checked; ",
+      findings_tally(log), launches_text(outcome), host_work_text(outcome),
+      counted(outcome.cuda_processes, "process", "es"), device_of(settings),
       Architectures(outcome.code).text(), settings.launches.schedule_seed, duration_text(seconds),
       outcome.program_status == 0 ? ""
                                   : fmt::format("; the program's status was {}", outcome.program_status));
@@ -148,6 +155,10 @@ std::string run_json(const ProgramOptions& options, const FindingLog& log, const
                           {"interrupted", outcome.interrupted},
                           {"launches", outcome.launches},
                           {"unchecked_launches", outcome.unchecked_launches},
+                          {"repeated_launches", outcome.repeated_launches},
+                          {"sampled_launches", outcome.sampling.launches},
+                          {"sampled_blocks", outcome.sampling.blocks_run},
+                          {"left_out_blocks", outcome.sampling.blocks_left_out},
                           {"library_calls", outcome.library_calls},
                           {"operator_calls", outcome.operator_calls},
                           {"unlaunched_kernels", unlaunched_kernels(outcome.lines)},
@@ -208,7 +219,8 @@ int run_program(const ProgramOptions& options, const std::string& program) {
                        [&](const std::string& text) { console.warn(text); });
   run::Outcome outcome = run::check_program(job, log, records);
   const double seconds = stopwatch.seconds();
-  if (outcome.refusals.empty()) note_retrial(records, job, outcome);
+  // A block that was left out may still have an earlier finding.
+  if (outcome.refusals.empty() && outcome.sampling.launches == 0) note_retrial(records, job, outcome);
   finish_records(records, log, outcome, seconds);
   if (std::ranges::any_of(log.findings(), lacks_host_lines))
     console.warn("compile with -g to see the lines of host code");

@@ -33,6 +33,8 @@ struct Options {
   std::function<void(bool running)> on_device_work;
   /// Told of each launch before it runs. If it answers false, the emulator merely executes that kernel.
   std::function<bool(const KernelInfo& kernel)> on_launch;
+  std::function<void(const OperationResult& result)>
+      on_kernel_step;                ///< Told when a kernel ends or is suspended.
   std::function<void()> on_routine;  ///< Told of each routine of a library before it is computed.
   std::function<void()> on_first_call;
   std::function<void(const CodeChoice& choice)> on_code;  ///< It hears of each module that is loaded.
@@ -66,8 +68,10 @@ struct CaseSummary {
   bool device_failed = false;    ///< A finding made CUDA calls fail, which explains what the host did next.
   bool over_memory_cap = false;  ///< CUDA calls failed from then on, so the case must be skipped.
   bool abandoned_a_launch =
-      false;               ///< An accepted fault ended it, so the rest of that kernel went unchecked.
-  bool poisoned = false;   ///< An accepted fault has spoilt what the host can see of the results.
+      false;  ///< An accepted fault ended it, so the rest of that kernel went unchecked.
+  bool poisoned =
+      false;  ///< An accepted fault, or leaving out blocks, has spoilt what the host can see of the results.
+  Sampling sampling;
   DeviceTime device_time;  ///< Only `end_case` gives it, on a GPU that has been told to measure it.
 
   /// Whether a wrong result or a crash on the host would only be an effect of that.
@@ -96,5 +100,13 @@ void add_last_store(std::span<const std::byte> element, Finding& finding);
 void name_allocation(const void* device_pointer, std::string_view name);
 /// The offset of the first byte of a device range that nothing has written.
 std::optional<uint64_t> first_unset(const void* device_pointer, uint64_t size);
+
+/// The parts of a device range that something has written, as offsets from its start.
+std::vector<AddressRange> set_ranges(const void* device_pointer, uint64_t size);
+
+/// Fills memory that no pending work uses, as `Backend::write_repeating` does.
+void write_repeating(void* device_pointer, uint64_t size, std::span<const std::byte> period);
+/// This is `Backend::make_case_huge`.
+void make_case_huge();
 
 }  // namespace warpfuzz::device

@@ -190,7 +190,10 @@ void Platform::report_overlap(const CopyRequest& copy, const Call& call) {
 void Platform::note_transfer(const CopyRequest& copy, const Call& call) {
   if (overlaps_itself(copy)) report_overlap(copy, call);
   const bool is_download = copy.from.host == nullptr && copy.to.host != nullptr;
-  if (is_download && options_.counts_unset_downloads && has_unset_bytes(*backend_, copy.from, copy.extent)) {
+  if (is_download && tally().poison == Poison::Stored && has_unset_bytes(*backend_, copy.from, copy.extent))
+    tally().poison = Poison::Escaped;
+  const bool counts_unset = options_.counts_unset_downloads && tally().sampling.get().launches == 0;
+  if (is_download && counts_unset && has_unset_bytes(*backend_, copy.from, copy.extent)) {
     const Allocation& source = *backend_->find(copy.from.base);
     Finding finding = {.kind = FindingKind::UninitializedRead,
                        .message = fmt::format("{} gives the host bytes of {} that nothing wrote", call.api,
@@ -200,12 +203,9 @@ void Platform::note_transfer(const CopyRequest& copy, const Call& call) {
     add_allocation_sites(source, finding);
     reporter_.tolerate(kUnsetDownloadTolerance, std::move(finding));
   }
-  if (!is_download || (!options_.on_download && tally().poison != Poison::Stored)) return;
-  const Allocation& source = *backend_->find(copy.from.base);
-  if (tally().poison == Poison::Stored && backend_->first_unset(source.base, source.size))
-    tally().poison = Poison::Escaped;
-  if (options_.on_download)
-    options_.on_download(source.origin.name, contents_of(*backend_, copy.from, copy.extent));
+  if (is_download && options_.on_download)
+    options_.on_download(backend_->find(copy.from.base)->origin.name,
+                         contents_of(*backend_, copy.from, copy.extent));
 }
 
 void Platform::compute(const Routine& routine, const SharedOperation& operation) {
@@ -292,6 +292,8 @@ void Platform::check_host_loop() {
 
 Platform::Outcome Platform::conclude(const SharedOperation& kernel, const OperationResult& result) {
   tally().warp_instructions += result.warp_instructions;
+  tally().sampling.add(result.sampling);
+  if (options_.on_kernel_step) options_.on_kernel_step(result);
   if (result.poison > tally().poison) tally().poison = result.poison;
   if (result.status == LaunchStatus::Abandoned) {
     tally().abandoned_a_launch = true;

@@ -320,7 +320,8 @@ CaseSummary case_summary() {
           now.device_failed,
           now.over_memory_cap,
           now.abandoned_a_launch,
-          now.poison == Poison::Escaped};
+          now.poison == Poison::Escaped,
+          now.sampling.get()};
 }
 
 CaseSummary end_case() {
@@ -384,6 +385,26 @@ void name_allocation(const void* device_pointer, std::string_view name) {
   const std::lock_guard lock(core_mutex());
   if (Allocation* allocation = context().platform.backend().find(address_of(device_pointer)))
     allocation->origin.name = name;
+}
+
+std::vector<AddressRange> set_ranges(const void* device_pointer, uint64_t size) {
+  const std::lock_guard lock(core_mutex());
+  const DeviceAddress begin = address_of(device_pointer);
+  std::vector<AddressRange> ranges = context().platform.backend().set_ranges(begin, size);
+  for (AddressRange& range : ranges) range = {range.begin - begin, range.end - begin};
+  return ranges;
+}
+
+void write_repeating(void* device_pointer, uint64_t size, std::span<const std::byte> period) {
+  const std::lock_guard lock(core_mutex());
+  run_body("an upload", [&](Context& current) {
+    current.platform.backend().write_repeating(address_of(device_pointer), size, period);
+  });
+}
+
+void make_case_huge() {
+  const std::lock_guard lock(core_mutex());
+  run_body("the start", [](Context& current) { current.platform.backend().make_case_huge(); });
 }
 
 std::optional<uint64_t> first_unset(const void* device_pointer, uint64_t size) {

@@ -22,6 +22,7 @@ void Tally::clear() {
   launches = warp_instructions = touched_bytes = 0;
   device_failed = over_memory_cap = abandoned_a_launch = false;
   poison = Poison::None;
+  sampling.take();
 }
 
 Tally& tally() {

@@ -29,6 +29,7 @@ struct Tally {
   std::atomic<bool> over_memory_cap = false;
   std::atomic<bool> abandoned_a_launch = false;
   std::atomic<Poison> poison = Poison::None;
+  SharedSampling sampling;
 
   void clear();
 };

@@ -1,5 +1,5 @@
 # What a property needs even with no workers.
-add_library(warpfuzz_buffers STATIC buffers/buffers.cpp)
+add_library(warpfuzz_buffers STATIC buffers/buffers.cpp buffers/huge.cpp)
 target_link_libraries(warpfuzz_buffers PUBLIC warpfuzz_cases warpfuzz_linkage warpfuzz_reports warpfuzz_runtime)
 
 # What runs for each case.

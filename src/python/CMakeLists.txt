@@ -1,6 +1,6 @@
 # The package calls this library through ctypes, so one build serves every interpreter and needs none.
 add_library(warpfuzz_python_api OBJECT
-  native/calls.cpp native/case_calls.cpp native/draws.cpp native/runs.cpp native/tensors.cpp native/worker.cpp)
+  native/calls.cpp native/case_calls.cpp native/draws.cpp native/huge.cpp native/runs.cpp native/tensors.cpp native/worker.cpp)
 target_link_libraries(warpfuzz_python_api PRIVATE warpfuzz_model warpfuzz_api warpfuzz_cuda_headers)
 
 warpfuzz_add_stand_in(warpfuzz_python libwarpfuzz-python.so "{ global: warpfuzz_*; local: *; };"

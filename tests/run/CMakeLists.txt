@@ -66,9 +66,11 @@ add_custom_command(OUTPUT run_as_built DEPENDS as_built.cu VERBATIM
           "${CMAKE_CURRENT_SOURCE_DIR}/as_built.cu" -o run_as_built)
 add_custom_target(run_built_by_nvcc DEPENDS run_as_built)
 
+warpfuzz_add_property_binary(huge_properties SOURCES huge_properties.cu NO_TEST)
+
 # They share the fixture that starts a property binary.
-target_sources(cli_test PRIVATE as_built_test.cpp run_test.cpp)
+target_sources(cli_test PRIVATE as_built_test.cpp huge_test.cpp run_test.cpp)
 target_compile_definitions(cli_test PRIVATE RUN_PROGRAMS="$<TARGET_FILE_DIR:run_shared>"
-  AUDITOR="$<TARGET_FILE:warpfuzz_redirect>")
-add_dependencies(cli_test run_shared run_static run_without_ptx run_plugin run_plugin_host run_stripped
+  HUGE_PROPERTIES="$<TARGET_FILE:huge_properties>" AUDITOR="$<TARGET_FILE:warpfuzz_redirect>")
+add_dependencies(cli_test huge_properties run_shared run_static run_without_ptx run_plugin run_plugin_host run_stripped
   run_static_plugin run_stripped_plugin run_cuda11 run_cuda12 nvrtc_mock run_built_by_nvcc)

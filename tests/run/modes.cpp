@@ -12,6 +12,7 @@
 #include <string>
 
 #include <chrono>
+#include <vector>
 #include "runtime/kernels.hpp"
 
 extern "C" int cublasCreate_v2();
@@ -195,6 +196,14 @@ int ask_both_runtimes() {
   return 0;
 }
 
+int fill_and_verify() {
+  std::vector<int> values(100'000);
+  int* data = allocate(values.size());
+  kernels::fill(data, static_cast<int>(values.size()), 1);
+  cudaMemcpy(values.data(), data, values.size() * sizeof(int), cudaMemcpyDeviceToHost);
+  return values == std::vector(values.size(), 1) ? 0 : 1;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -203,6 +212,7 @@ int main(int argc, char** argv) {
       {"no-cuda", [] { return 0; }},
       {"overrun", [] { return fill(8, 9); }},
       {"long", [] { return fill(100'000, 100'000); }},
+      {"verify", fill_and_verify},
       {"livelock", [] { return repeat_launch([] { return true; }); }},
       {"deadline", repeat_until_a_deadline},
       {"countdown", repeat_with_a_count_on_the_heap},

@@ -9,7 +9,7 @@ __constant__ int step = 10;
 __managed__ int total = 5;
 
 __global__ void fill_values(int* data, int count, int value) {
-  for (int i = threadIdx.x; i < count; i += blockDim.x) data[i] = value;
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) data[i] = value;
 }
 
 __global__ void fill_apart(int* data, int stride, int value) { data[threadIdx.x * stride] = value; }
@@ -108,7 +108,7 @@ __global__ void use_shared(int* result) {
 }
 
 void fill(int* data, int count, int value, cudaStream_t stream) {
-  fill_values<<<1, 32, 0, stream>>>(data, count, value);
+  fill_values<<<count / 20'000 + 1, 32, 0, stream>>>(data, count, value);
 }
 void fill_two(int* first, int* second, int value, cudaStream_t stream) {
   fill_both<<<1, 1, 0, stream>>>(first, second, value);

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "backend/emulator/checks/hooks.hpp"
+#include "backend/emulator/execution/repeats.hpp"
 #include "backend/emulator/execution/running_launch.hpp"
 #include "backend/emulator/memory/sub_allocations.hpp"
 #include "backend/emulator/program/reached_lines.hpp"
@@ -22,12 +23,7 @@ namespace {
 constexpr uint64_t kNanosecondsPerOperation = 2000;
 constexpr uint64_t kNanosecondsPerWarpInstruction = 10;
 
-std::vector<std::byte> repeated(const FillRequest& fill, uint64_t size) {
-  std::vector<std::byte> bytes(size);
-  for (uint64_t i = 0; i < size; ++i)
-    bytes[i] = static_cast<std::byte>(fill.value >> (i % fill.element_bytes * 8));
-  return bytes;
-}
+constexpr uint64_t kBlocksInAHugeCase = 16;
 
 class Emulator final : public Backend {
  public:
@@ -38,7 +34,8 @@ class Emulator final : public Backend {
                       .capacity = machine_.options.model.global_bytes,
                       .sees_accesses = true,
                       .has_textures = true},
-        sub_allocations_(machine_.memory) {}
+        sub_allocations_(machine_.memory),
+        repeats_(machine_) {}
 
   const Capabilities& capabilities() const override { return capabilities_; }
 
@@ -46,10 +43,18 @@ class Emulator final : public Backend {
     cancel_suspended();
     machine_.settings = settings;
     machine_.launches_in_case = 0;
+    machine_.is_in_huge_case = machine_.has_left_out_blocks = false;
+    repeats_.forget();
     machine_.clock = 0;
     machine_.has_printed = {};
     hooks::on_case_begun(machine_);
     machine_.memory.forget_freed();
+  }
+
+  void make_case_huge() override {
+    machine_.is_in_huge_case = true;
+    if (machine_.settings.sample_blocks == 0) machine_.settings.sample_blocks = kBlocksInAHugeCase;
+    repeats_.forget();
   }
 
   DeviceTime end_case() override {
@@ -66,6 +71,7 @@ class Emulator final : public Backend {
     return {};
   }
   std::optional<OperationResult> resume(Ticket kernel, Resume when) override {
+    repeats_.forget();
     auto launch = suspended_.extract(kernel.tick);
     std::optional<OperationResult> result = launch.mapped()->value().resume(when);
     if (result) nanoseconds_ += result->warp_instructions * kNanosecondsPerWarpInstruction;
@@ -100,6 +106,7 @@ class Emulator final : public Backend {
     if (contents != 0) perform(CopyRequest{{contents}, {mapping.base}, {mapping.size}});
     sub_allocations_.forget(mapping.base, mapping.size);
   }
+  void protect(const Mapping& /*mapping*/) override { repeats_.forget(); }
   void release(DeviceAddress base, std::vector<uintptr_t> host_addresses) override {
     machine_.memory.release(base, host_addresses);
   }
@@ -120,6 +127,16 @@ class Emulator final : public Backend {
   }
   void read(std::span<std::byte> to, DeviceAddress from) override {
     if (!to.empty()) object(from, to.size()).read(in_pool(from), to);
+  }
+  void write_repeating(DeviceAddress to, uint64_t size, std::span<const std::byte> period) override {
+    hooks::on_host_write(machine_, in_pool(to), size);
+    object(to, size).fill(in_pool(to), period, size, machine_.memory.is_in_use());
+  }
+  std::vector<AddressRange> set_ranges(DeviceAddress from, uint64_t size) override {
+    std::vector<AddressRange> ranges = object(from, size).set_ranges(in_pool(from), size);
+    for (AddressRange& range : ranges)
+      range = {range.begin - in_pool(from) + from, range.end - in_pool(from) + from};
+    return ranges;
   }
   std::optional<uint64_t> first_unset(DeviceAddress from, uint64_t size) override {
     return size == 0 ? std::nullopt : object(from, size).first_unset(in_pool(from), size);
@@ -176,6 +193,7 @@ class Emulator final : public Backend {
   }
 
   bool set_limit(int device, Limit limit, uint64_t value) override {
+    repeats_.forget();
     GlobalMemory::Heap& heap = machine_.memory.heap(device);
     if (limit == Limit::StackSize) machine_.stack_limits.at(device) = value;
     if (limit == Limit::PrintfFifoSize) return !machine_.has_printed.at(device);
@@ -186,6 +204,7 @@ class Emulator final : public Backend {
   void reset_limits(int device) override {
     GlobalMemory::Heap& heap = machine_.memory.heap(device);
     heap = {.used = heap.used};
+    repeats_.forget();
     machine_.has_printed.at(device) = false;
     machine_.stack_limits.at(device) = kDefaultStackBytes;
   }
@@ -201,9 +220,24 @@ class Emulator final : public Backend {
            request.shape.block.volume() - 1 < uint64_t{kWarpSize} * kWarpSize);
     machine_.memory.review_registered_memory();
     watch_lines(code, machine_.options);
+    if (const OperationResult* known = repeats_.find(request)) {
+      ++machine_.launches_in_case;
+      nanoseconds_ += known->warp_instructions * kNanosecondsPerWarpInstruction;
+      return *known;
+    }
+    const uint64_t findings_before = hooks::findings_made(machine_);
     LaunchSlot launch =
         spare_slot_ ? std::move(spare_slot_) : std::make_unique<std::optional<RunningLaunch>>();
-    OperationResult result = launch->emplace(machine_, code, request).run();
+    RunningLaunch& running = launch->emplace(machine_, code, request);
+    OperationResult result;
+    try {
+      result = running.run();
+    } catch (...) {
+      repeats_.forget();
+      throw;
+    }
+    repeats_.note(running.launch(), hooks::findings_made(machine_) == findings_before ? &request : nullptr,
+                  result);
     nanoseconds_ += result.warp_instructions * kNanosecondsPerWarpInstruction;
     const bool is_suspended = result.status == LaunchStatus::Suspended;
     if (!is_suspended) launch->reset();
@@ -236,11 +270,9 @@ class Emulator final : public Backend {
 
   void perform(const FillRequest& fill) {
     for_each_run(fill.to, fill.to, fill.extent, [&](uint64_t offset, uint64_t, uint64_t size) {
-      const DeviceAddress target = fill.to.base + offset;
-      hooks::on_host_write(machine_, in_pool(target), size);
-      if (fill.element_bytes != 1 && fill.value != 0) return write(target, repeated(fill, size));
-      object(target, size)
-          .fill(in_pool(target), static_cast<std::byte>(fill.value), size, machine_.memory.is_in_use());
+      const auto element =
+          std::as_bytes(std::span(&fill.value, 1)).first(fill.value == 0 ? 1 : fill.element_bytes);
+      write_repeating(fill.to.base + offset, size, element);
     });
   }
 
@@ -263,6 +295,7 @@ class Emulator final : public Backend {
   Machine machine_;
   Capabilities capabilities_;
   SubAllocations sub_allocations_;
+  Repeats repeats_;
   uint64_t nanoseconds_ = 0;
   uint64_t timings_ = 0;  ///< It counts the times that the program has asked how long something took.
   std::deque<LinkedModule> modules_;

@@ -61,6 +61,19 @@ std::vector<bool> find_unset(const char* data, const RowLayout& layout, detail::
   return flags;
 }
 
+/// Adds the whole elements that lie in a range of bytes, with a run for each row.
+void add_known(detail::KnownElements& known, AddressRange range, const RowLayout& layout,
+               size_t element_size) {
+  for (size_t row = range.begin / layout.pitch; row < layout.rows && row * layout.pitch < range.end; ++row) {
+    const size_t start = row * layout.pitch;
+    const size_t first = (std::max<size_t>(range.begin, start) - start + element_size - 1) / element_size;
+    const size_t end = std::min<size_t>(range.end - start, layout.row_bytes) / element_size;
+    if (first >= end) continue;
+    known.runs.push_back({row * (layout.row_bytes / element_size) + first, end - first, known.count});
+    known.count += end - first;
+  }
+}
+
 }  // namespace
 
 void require_cuda(Case& c, int status, std::string_view what) {
@@ -133,10 +146,74 @@ void DeviceRows::upload(const void* packed, size_t count) {
                "an upload");
 }
 
-UnsetElements DeviceRows::download(void* packed, Place place) const {
+void DeviceRows::upload_repeating(const void* period, size_t period_count, size_t count) {
+  constexpr size_t kMostSpeltOut = 1 << 22;
+  if (period_count == 0 && count != 0)
+    throw Refusal(fmt::format("the pattern for '{}' has no values", name_));
+  const std::span bytes(static_cast<const std::byte*>(period), period_count * type_.size);
+  if (count == shape_.size() && count != 0 && layout_of(shape_, type_.size).rows == 1) {
+    if (type_.is_number) case_->digest(bytes.data(), bytes.size());
+    return device::write_repeating(data_, count * type_.size, bytes);
+  }
+  if (count != shape_.size()) return upload(nullptr, count);
+  if (count > kMostSpeltOut) {
+    throw Refusal(fmt::format("the rows of '{}' have padding, so its pattern can have at most {} elements",
+                              name_, kMostSpeltOut));
+  }
+  std::vector<std::byte> packed(count * type_.size);
+  for (size_t i = 0; i < packed.size(); ++i) packed[i] = bytes[i % bytes.size()];
+  upload(packed.data(), count);
+}
+
+size_t KnownElements::next(size_t index) const {
+  const auto run =
+      std::ranges::upper_bound(runs, index, {}, [](const Run& each) { return each.first + each.count; });
+  return run == runs.end() ? SIZE_MAX : std::max(index, run->first);
+}
+
+size_t KnownElements::position_of(size_t index) const {
+  const auto run =
+      std::ranges::upper_bound(runs, index, {}, [](const Run& each) { return each.first + each.count; });
+  if (run == runs.end() || index < run->first) owner->recorder().end(CaseStatus::Skipped);
+  return run->position + (index - run->first);
+}
+
+void KnownElements::require_all() const {
+  if (owner != nullptr) owner->recorder().end(CaseStatus::Skipped);
+}
+
+KnownElements DeviceRows::known_elements() const {
+  KnownElements known = {.count = shape_.size()};
+  if (shape_.size() != 0 && device::case_summary().sampling.launches != 0) {
+    const RowLayout layout = layout_of(shape_, type_.size);
+    known = {case_};
+    for (const AddressRange& range : device::set_ranges(data_, shape_.extent() * type_.size))
+      add_known(known, range, layout, type_.size);
+    if (known.count == shape_.size()) known.owner = nullptr;
+  }
+  if (known.count * type_.size > case_->recorder().settings().memory_cap && case_->recorder().is_huge())
+    case_->recorder().end(CaseStatus::Skipped);
+  return known;
+}
+
+UnsetElements DeviceRows::download(void* packed, const KnownElements& known, Place place) const {
   UnsetElements unset = {case_, name_, shape_, place};
   if (shape_.size() == 0) return unset;
   const RowLayout layout = layout_of(shape_, type_.size);
+  if (known.owner != nullptr) {
+    // Even a copy of nothing must wait for the kernels, and tell of their failure.
+    require_cuda(*case_, cudaStreamSynchronize(nullptr), "a download");
+    for (const auto& [first, count, position] : known.runs) {
+      const size_t offset = first * type_.size;
+      const char* from = static_cast<const char*>(data_) + offset / layout.row_bytes * layout.pitch +
+                         offset % layout.row_bytes;
+      require_cuda(*case_,
+                   cudaMemcpy(static_cast<char*>(packed) + position * type_.size, from, count * type_.size,
+                              cudaMemcpyDeviceToHost),
+                   "a download");
+    }
+    return unset;
+  }
   require_cuda(*case_, copy_rows(packed, data_, layout, cudaMemcpyDeviceToHost), "a download");
   if (case_->recorder().settings().checks.has(FindingKind::UninitializedRead)) {
     unset.flags = find_unset(static_cast<const char*>(data_), layout, type_);

@@ -134,6 +134,7 @@ class Turn {
 
   void on_tick(SharedState& shared) {
     tally_.launches += shared.quiet_launches.exchange(0);
+    tally_.sampling += shared.quiet_sampling.take();
     for (const bool are_fresh : {false, true}) {
       auto& by_status = shared.quiet_cases[are_fresh ? 1 : 0];
       for (size_t status = 0; status < by_status.size(); ++status)
@@ -190,6 +191,7 @@ class Turn {
       tally_.count(outcome.report.status, outcome.report.is_fresh);
     }
     tally_.launches += outcome.report.launches;
+    tally_.sampling += outcome.report.sampling;
     tally_.recycled_workers += outcome.report.retiring ? 1 : 0;
     if (!outcome.findings.empty()) Triage(session_, runner, outcome, search_.device).finish();
   }

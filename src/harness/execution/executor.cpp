@@ -148,6 +148,7 @@ CaseReport Executor::run_once(const Script& script, const CaseRequest& request, 
   return {.status = status,
           .launches = summary.launches,
           .warp_instructions = summary.warp_instructions,
+          .sampling = summary.sampling,
           .cut_short = cut_short_,
           .kernel_seconds = summary.device_time.kernel_seconds,
           .copy_seconds = summary.device_time.copy_seconds};
@@ -156,7 +157,8 @@ CaseReport Executor::run_once(const Script& script, const CaseRequest& request, 
 CaseStatus Executor::call_property(CaseRecorder& recorder, uint64_t budget) {
   device::CallStack thrown_at;
   try {
-    device::begin_case({recorder.draw_schedule(), budget, recorder.settings().describe});
+    device::begin_case(
+        {recorder.draw_schedule(), budget, recorder.settings().describe, shared_.settings.sample_blocks});
     device::calling_thread().begin_case();
     Case c(recorder);
     device::call_noting_throws(

@@ -73,6 +73,7 @@ class FuzzLoop {
     if (!executor_.had_findings() && !report.new_coverage && !report.retiring && !is_due) {
       ++shared_.quiet_cases[report.is_fresh ? 1 : 0][static_cast<size_t>(report.status)];
       shared_.quiet_launches += report.launches;
+      shared_.quiet_sampling.add(report.sampling);
       return;
     }
     shared_.report = report;

@@ -121,6 +121,7 @@ void Fuzzer::count(const CaseReport& report) {
   Tally& tally = tallies_[target_->name];
   tally.count(status, report.is_fresh);
   tally.launches += report.launches;
+  tally.sampling += report.sampling;
   unchecked_in_a_row_ = status == CaseStatus::Ran ? 0 : unchecked_in_a_row_ + 1;
   if (status == CaseStatus::Ran || invocation_.shortens()) return;
   if (replays_) {

@@ -18,7 +18,8 @@ namespace {
 CaseStatus replay_stale(Session& session, Runner& runner, const LoadedCase& loaded,
                         const std::string& device) {
   const Outcome outcome = runner.run({.seed = loaded.seed, .choices = loaded.saved.choices}, device);
-  session.add_tally(runner.target().name, {.launches = outcome.report.launches});
+  session.add_tally(runner.target().name,
+                    {.launches = outcome.report.launches, .sampling = outcome.report.sampling});
   session.observe(runner.target().name, outcome);
   Triage(session, runner, outcome, device).finish();
   return CaseStatus::Stale;

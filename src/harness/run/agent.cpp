@@ -109,6 +109,11 @@ bool on_launch(const KernelInfo& kernel) {
   return known.is_checked;
 }
 
+void on_kernel_step(const OperationResult& result) {
+  shared().sampling.add(result.sampling);
+  if (result.is_repeat) ++shared().repeated_launches;
+}
+
 void on_code(const CodeChoice& choice) {
   if (agent->code.insert(choice).second)
     agent->run.send(EventKind::Code, {.message = choice.on_card, .label = choice.taken});
@@ -217,6 +222,7 @@ device::Options core_options(const Settings& settings) {
                              .on_refusal = give_up,
                              .on_device_work = on_device_work,
                              .on_launch = on_launch,
+                             .on_kernel_step = on_kernel_step,
                              .on_code = on_code,
                              .on_device_lost = end_soon,
                              .on_unload = name_unlaunched_kernels,
@@ -249,6 +255,7 @@ device::Options core_options(const Settings& settings) {
   if (agent == nullptr || !agent->run.is_watched()) return;
   agent->exiting = true;
   device::end_case();
+  share_device_failure();
   agent->run.leave();
 }
 

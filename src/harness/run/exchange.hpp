@@ -55,6 +55,8 @@ struct SharedState {
   std::atomic<uint64_t> cuda_processes = 0;
   std::atomic<uint64_t> launches = 0;
   std::atomic<uint64_t> unchecked_launches = 0;
+  std::atomic<uint64_t> repeated_launches = 0;
+  SharedSampling sampling;
   std::atomic<uint64_t> library_calls = 0;
   std::atomic<uint64_t> operator_calls = 0;  ///< A framework's operators, which the host has computed.
   std::atomic<bool> judges_tests = false;    ///< A test runner tells which test has failed, and why.

@@ -201,6 +201,8 @@ class Supervisor {
     const SharedState& state = exchange_.state();
     outcome_.launches = state.launches;
     outcome_.unchecked_launches = state.unchecked_launches;
+    outcome_.repeated_launches = state.repeated_launches;
+    outcome_.sampling = state.sampling.get();
     outcome_.library_calls = state.library_calls;
     outcome_.operator_calls = state.operator_calls;
     outcome_.lines = exchange_.lines();
@@ -235,6 +237,11 @@ class Supervisor {
       add_refusal(
           "a fault that is known, suppressed or not looked for ended a kernel or a process, so the rest of "
           "that went unchecked");
+    if (outcome_.program_status != 0 && outcome_.sampling.launches != 0 && state.device_failed)
+      add_refusal(
+          "the program failed after it had used results of blocks that --sample-blocks left out, so that "
+          "says "
+          "nothing of its kernels");
     if (outcome_.program_status != 0) return;
     if (outcome_.launches == 0 && state.has_kernels)
       return add_refusal("the program launched none of its kernels, so only its library calls were checked");

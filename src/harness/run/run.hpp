@@ -25,6 +25,8 @@ struct Outcome {
   bool left_daemons = false;
   uint64_t launches = 0;
   uint64_t unchecked_launches = 0;
+  uint64_t repeated_launches = 0;
+  Sampling sampling;
   uint64_t library_calls = 0;
   uint64_t operator_calls = 0;
   uint64_t cuda_processes = 0;

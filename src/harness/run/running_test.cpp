@@ -28,7 +28,10 @@ void RunningTest::begin(Membership& run) {
 
 std::string RunningTest::end(bool has_failed) {
   if (running_test == nullptr) return "";
-  device::end_case();
+  const device::CaseSummary summary = device::end_case();
+  if (has_failed && summary.poisoned && summary.sampling.launches != 0)
+    running_test->add_refusal(
+        "a test failed after it had used results of blocks that --sample-blocks left out");
   const std::unique_ptr<RunningTest> test = [] {
     const std::lock_guard lock(device::core_mutex());
     return std::unique_ptr<RunningTest>(std::exchange(running_test, nullptr));

@@ -85,6 +85,7 @@ TargetResult& Session::result_of(const std::string& target) {
 
 void Session::count(const std::string& target, const CaseReport& report) {
   Tally tally = {.launches = report.launches,
+                 .sampling = report.sampling,
                  .recycled_workers = report.retiring ? 1U : 0U,
                  .kernel_seconds = report.kernel_seconds,
                  .copy_seconds = report.copy_seconds};

@@ -24,6 +24,7 @@ Tally& Tally::operator+=(const Tally& other) {
         &Tally::fresh_rejected, &Tally::fresh_skipped, &Tally::launches, &Tally::recycled_workers}) {
     this->*field += other.*field;
   }
+  sampling += other.sampling;
   seconds += other.seconds;
   kernel_seconds += other.kernel_seconds;
   copy_seconds += other.copy_seconds;
@@ -44,14 +45,22 @@ std::string Tally::text() const {
   if (rejected > 0) others.push_back(with_commas(rejected) + " rejected");
   if (skipped > 0) others.push_back(with_commas(skipped) + " skipped");
   if (stale > 0) others.push_back(with_commas(stale) + " stale");
-  return fmt::format("{}{}, {}{}", counted(cases, "case"),
+  return fmt::format("{}{}, {}{}{}", counted(cases, "case"),
                      others.empty() ? "" : " (" + join(others, ", ") + ")", counted(launches, "launch", "es"),
+                     sampling.text(),
                      recycled_workers == 0 ? "" : ", " + counted(recycled_workers, "worker") + " recycled");
 }
 
 NamedCounts Tally::counts() const {
-  return {{"cases", cases}, {"rejected", rejected}, {"skipped", skipped},
-          {"stale", stale}, {"launches", launches}, {"recycled_workers", recycled_workers}};
+  return {{"cases", cases},
+          {"rejected", rejected},
+          {"skipped", skipped},
+          {"stale", stale},
+          {"launches", launches},
+          {"recycled_workers", recycled_workers},
+          {"sampled_launches", sampling.launches},
+          {"sampled_blocks", sampling.blocks_run},
+          {"left_out_blocks", sampling.blocks_left_out}};
 }
 
 }  // namespace warpfuzz

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cases/recorder.hpp"
+#include "model/sampling.hpp"
 #include "reports/records/records.hpp"
 
 namespace warpfuzz {
@@ -20,6 +21,7 @@ struct Tally {
   uint64_t fresh_rejected = 0;
   uint64_t fresh_skipped = 0;
   uint64_t launches = 0;
+  Sampling sampling;
   uint64_t recycled_workers = 0;
   double seconds = 0;
   // A GPU spent these times on the saved cases that were replayed.

@@ -33,6 +33,7 @@ struct ExecutionSettings {
   bool report_same_value_stores = false;
   uint64_t memory_cap = BackendOptions{}.memory_cap;
   uint64_t instruction_budget = CaseSettings{}.instruction_budget;
+  uint64_t sample_blocks = 0;
   bool measure_coverage = false;  ///< A given case leaves its own coverage in `SharedState::seen`.
   bool digest_downloads = false;  ///< A case leaves a line for each in `SharedState::downloads`.
   std::optional<GpuUse> gpu;      ///< This is empty on the emulator.
@@ -66,6 +67,7 @@ struct CaseReport {
   CaseStatus status = CaseStatus::Ran;
   uint64_t launches = 0;
   uint64_t warp_instructions = 0;
+  Sampling sampling;
   bool is_fresh = false;  ///< The generators drew the case from a seed alone, and no mutation made it.
   bool new_coverage = false;
   /// A fault or a crash kept some of the case from being checked. It counts as skipped unless it has a new
@@ -101,6 +103,7 @@ struct SharedState {
   /// `CaseStatus`.
   std::array<std::array<std::atomic<uint64_t>, 4>, 2> quiet_cases{};
   std::atomic<uint64_t> quiet_launches = 0;
+  SharedSampling quiet_sampling;
 
   SeenCoverage seen;
   Trace trace;

@@ -62,6 +62,15 @@ size_t row_length(const T& /*operand*/, long /*otherwise*/) {
   return 0;
 }
 
+template <typename T>
+auto next_known(const T& operand, size_t index, int /*preferred*/) -> decltype(operand.next_known(index)) {
+  return operand.next_known(index);
+}
+template <typename T>
+size_t next_known(const T& /*operand*/, size_t index, long /*otherwise*/) {
+  return index;
+}
+
 bool within(long double expected, long double actual, long double bound);
 
 template <typename A, typename B>
@@ -99,8 +108,10 @@ bool compare(Case& c, std::string_view label, const Expected& expected, const Ac
   const size_t cols = row_length(actual, 0) != 0 ? row_length(actual, 0) : row_length(expected, 0);
   Mismatch mismatch = {kIsSequence<Actual>, element_count(actual), cols};
   if (!expect_same_size(c, label, element_count(expected), mismatch.size, place)) return false;
-  for (size_t i = 0; i < mismatch.size; ++i) {
-    if (!matches(i)) mismatch.add(i);
+  for (size_t i = 0; i < mismatch.size;) {
+    const size_t known = next_known(expected, next_known(actual, i, 0), 0);
+    if (known == i && !matches(i)) mismatch.add(i);
+    i = known == i ? i + 1 : known;
   }
   if (mismatch.count == 0) return true;
   if constexpr (!kIsSequence<Actual>) {

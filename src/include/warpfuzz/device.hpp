@@ -11,6 +11,7 @@
 #include "warpfuzz/case.hpp"
 #include "warpfuzz/detail/halves.hpp"
 #include "warpfuzz/dimensions.hpp"
+#include "warpfuzz/huge.hpp"
 
 namespace warpfuzz {
 
@@ -40,6 +41,25 @@ struct UnsetElements {
   void report_any() const;
 };
 
+/// Which elements of a download are known, after a launch that has left out blocks. Only those are kept.
+struct KnownElements {
+  struct Run {
+    size_t first;
+    size_t count;
+    size_t position;  ///< Its first element is kept here.
+  };
+
+  Case* owner = nullptr;  ///< It is null if every element is known.
+  std::vector<Run> runs;
+  size_t count = 0;
+
+  /// Gives the first known element from `index` on, or `SIZE_MAX`.
+  size_t next(size_t index) const;
+  // These two end the case as skipped if an element that they ask for is unknown.
+  size_t position_of(size_t index) const;
+  void require_all() const;
+};
+
 /// A named device allocation that holds rows of elements.
 class DeviceRows {
  public:
@@ -51,7 +71,9 @@ class DeviceRows {
   void* data() const { return data_; }
   const MatrixShape& shape() const { return shape_; }
   void upload(const void* packed, size_t count);
-  UnsetElements download(void* packed, Place place) const;
+  void upload_repeating(const void* period, size_t period_count, size_t count);
+  KnownElements known_elements() const;
+  UnsetElements download(void* packed, const KnownElements& known, Place place) const;
 
  private:
   Case* case_;
@@ -68,25 +90,33 @@ template <typename T>
 class Output {
  public:
   Output(const detail::DeviceRows& rows, Place place)
-      : values_(rows.shape().size()), unset_(rows.download(values_.data(), place)) {}
+      : known_(rows.known_elements()),
+        values_(known_.count),
+        unset_(rows.download(values_.data(), known_, place)) {}
 
-  size_t size() const { return values_.size(); }
+  size_t size() const { return shape().size(); }
+  /// Gives the first element from `index` on that is known, or `SIZE_MAX`. All are, unless a launch has left
+  /// out blocks. Reading one that is not skips the case.
+  size_t next_known(size_t index) const { return known_.owner == nullptr ? index : known_.next(index); }
   const MatrixShape& shape() const { return unset_.shape; }
   const T& operator[](size_t index) const {
     if (!unset_.flags.empty()) unset_.report_if_unset(index);
-    return values_.at(index);
+    return values_.at(known_.owner == nullptr ? index : known_.position_of(index));
   }
   /// Counts as reading every element.
   const std::vector<T>& values() const& {
+    known_.require_all();
     unset_.report_any();
     return values_;
   }
   std::vector<T> values() && {
+    known_.require_all();
     unset_.report_any();
     return std::move(values_);
   }
 
  private:
+  detail::KnownElements known_;
   std::vector<T> values_;
   detail::UnsetElements unset_;
 };
@@ -105,6 +135,13 @@ class DeviceMatrix {
   DeviceMatrix(Case& c, std::string_view name, const MatrixShape& shape, const std::vector<T>& packed)
       : DeviceMatrix(c, name, shape) {
     upload(packed);
+  }
+
+  /// However large it is, this costs no memory if the rows have no padding.
+  template <typename Same, typename = std::enable_if_t<std::is_same_v<Same, T>>>
+  DeviceMatrix(Case& c, std::string_view name, const MatrixShape& shape, const Pattern<Same>& packed)
+      : DeviceMatrix(c, name, shape) {
+    rows_.upload_repeating(packed.period.data(), packed.period.size(), packed.size());
   }
 
   /// Returns the device pointer, which is null if there are no elements.
@@ -132,6 +169,10 @@ class DeviceBuffer : public DeviceMatrix<T> {
       : DeviceBuffer(c, name, values.size()) {
     this->upload(values);
   }
+  template <typename Same, typename = std::enable_if_t<std::is_same_v<Same, T>>>
+  DeviceBuffer(Case& c, std::string_view name, const Pattern<Same>& values)
+      : DeviceMatrix<T>(
+            c, name, {1, static_cast<int64_t>(values.size()), static_cast<int64_t>(values.size())}, values) {}
   /// Without this constructor, `{0}` would be a count and not a value.
   DeviceBuffer(Case& c, std::string_view name, std::initializer_list<T> values)
       : DeviceBuffer(c, name, std::vector<T>(values)) {}

@@ -18,6 +18,7 @@
 #include "warpfuzz/compare.hpp"
 #include "warpfuzz/device.hpp"
 #include "warpfuzz/dimensions.hpp"
+#include "warpfuzz/huge.hpp"
 #include "warpfuzz/literal.hpp"
 #include "warpfuzz/property.hpp"
 #include "warpfuzz/sparse.hpp"

@@ -5,6 +5,7 @@
 #include "python/native/running_case.hpp"
 #include "warpfuzz/bulk.hpp"
 #include "warpfuzz/dimensions.hpp"
+#include "warpfuzz/huge.hpp"
 
 namespace warpfuzz::python {
 namespace {
@@ -29,6 +30,12 @@ int64_t warpfuzz_integer(const char* label, int64_t min, int64_t max) {
 
 int64_t warpfuzz_dimension(const char* label, int64_t min, int64_t max, int64_t tile) {
   return in_case([&](Case& c) { return draw_dimension(c, label, min, max, tile); });
+}
+
+int64_t warpfuzz_huge_dimension(const char* label, int64_t min, int64_t max, int64_t unit,
+                                int64_t max_elements, int64_t tile) {
+  return in_case(
+      [&](Case& c) { return draw_huge_dimension(c, label, min, max, {unit, max_elements, tile}); });
 }
 
 int64_t warpfuzz_stride(const char* label, int64_t rows, int64_t cols, int64_t max_extent) {

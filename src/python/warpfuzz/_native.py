@@ -52,6 +52,10 @@ write = declare("warpfuzz_write", c_int, *_MOVE)
 write_partly = declare("warpfuzz_write_partly", c_int, *_MOVE, c_void_p, c_uint64)
 leave_unset = declare("warpfuzz_leave_unset", c_int, *_MOVE, c_uint64)
 
+is_in_huge_case = declare("warpfuzz_is_in_huge_case", c_bool)
+has_left_out_blocks = declare("warpfuzz_has_left_out_blocks", c_bool)
+write_repeating = declare("warpfuzz_write_repeating", None, c_void_p, c_uint64, c_void_p, c_size_t)
+outer_set_ranges = declare("warpfuzz_outer_set_ranges", None, c_void_p, c_uint64, c_void_p)
 begin_test = declare("warpfuzz_begin_test", None)
 end_test = declare("warpfuzz_end_test", c_char_p, c_bool)
 common_options = declare("warpfuzz_common_options", c_char_p)
@@ -88,6 +92,7 @@ def _declare_for_case(name: str, result: Any, *parameters: Any) -> Any:
 
 integer = _declare_for_case("integer", c_int64, Text, c_int64, c_int64)
 dimension = _declare_for_case("dimension", c_int64, Text, c_int64, c_int64, c_int64)
+huge_dimension = _declare_for_case("huge_dimension", c_int64, Text, c_int64, c_int64, c_int64, c_int64, c_int64)
 stride = _declare_for_case("stride", c_int64, Text, c_int64, c_int64, c_int64)
 boolean = _declare_for_case("boolean", c_bool, Text, c_double)
 real = _declare_for_case("real", c_double, Text, *_FLOAT_OPTIONS)

@@ -15,6 +15,10 @@ def largest(values: Any) -> float:
 
 
 def wrong_elements(expected: Any, actual: Result, bound: Any) -> Any:
+    return _differing(expected, actual, bound) & numpy.logical_not(actual.unknown)
+
+
+def _differing(expected: Any, actual: Result, bound: Any) -> Any:
     """NaN matches only NaN. An infinity matches itself, or a value that the result's type may round to it."""
     values = actual.values
     if actual.limits is None and expected.dtype.kind != "f" and not numpy.any(bound):
@@ -35,19 +39,20 @@ def has_shape(label: str, expected: Any, actual: Result) -> bool:
     return bool(expected.shape == actual.values.shape)
 
 
-def judge(label: str, expected: Any, actual: Result, bound: Any) -> bool:
-    """The two have one shape."""
+def judge(label: str, expected: Any, actual: Result, bound: Any, rows: Any = None) -> bool:
+    """The two have one shape. If they are only some rows of a tensor, `rows` has the index of each."""
     wrong = numpy.asarray(wrong_elements(expected, actual, bound), order="C")
     if not wrong.any():
         return True
     first = tuple(numpy.argwhere(wrong)[0].tolist())
     leeway = numpy.broadcast_to(bound, wrong.shape)[first]
+    place = first if rows is None else (int(rows[first[0]]), *first[1:])
     texts = (
         f"{expected[first]}" + (f" +/- {leeway:.3g}" if leeway else ""),
-        f"{actual.values[first]}" + (f" at {list(first)}" if len(first) > 1 else ""),
+        f"{actual.values[first]}" + (f" at {list(place)}" if len(first) > 1 or rows is not None else ""),
     )
     columns = wrong.shape[-1] if wrong.ndim else 1
-    element = actual.device_element(first)
+    element = actual.device_element(place)
     _native.mismatch(label, wrong.ctypes.data, wrong.size, columns, *texts, *element, *current_place())
     return False
 
@@ -66,7 +71,7 @@ class Comparisons:
 
         By default `rtol` is a few steps of the type of `actual`, and `atol` is that much of the largest element.
         """
-        result, wanted = result_of(label, actual), result_of(f"the expected {label}", expected).values
+        result, wanted = result_of(label, actual, True), result_of(f"the expected {label}", expected).values
         if not has_shape(label, wanted, result):
             return False
         rtol = result.precision if rtol is None else rtol

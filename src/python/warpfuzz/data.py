@@ -7,16 +7,14 @@ from typing import Any
 
 import numpy
 
-from . import _native, arrays
+from . import _native, arrays, huge
 from ._calls import Call, argument_text
-from .draws import Draws, require, require_range
+from .draws import MAX_EXTENT, Draws, require, require_range
 from .layouts import Kind, draw_layout
 
 Shape = int | Sequence[int]
 
-# Offsets may pass 2^32. Only the elements cost memory, and not the gaps between them.
-_MAX_TENSOR_EXTENT = 2**32 + 2**28
-# An array's gaps are copied with it.
+# An array's gaps are copied with it, unlike a tensor's.
 _MAX_ARRAY_EXTENT = 2**16
 # Products and sums of such values neither overflow nor vanish, even in half precision.
 _LIMIT = 8.0
@@ -78,7 +76,7 @@ class DataDraws(Draws):
         high: float | None = None,
         special: bool = False,
         layout: Kind = "contiguous",
-        max_extent: int = _MAX_TENSOR_EXTENT,
+        max_extent: int = MAX_EXTENT,
     ) -> Any:
         """Draws a CUDA tensor of PyTorch's, of float32 by default.
 
@@ -92,9 +90,15 @@ class DataDraws(Draws):
         name = str(dtype).removeprefix("torch.")
         if name.startswith("float8"):
             name, high = "float16", min(_LIMIT if high is None else high, torch.finfo(dtype).max)
-        values = torch.from_numpy(_draw_values(label, math.prod(shape), name, low, high, special))
+        is_pattern = huge.is_too_many(math.prod(shape))
+        count = huge.PERIOD if is_pattern else math.prod(shape)
+        values = torch.from_numpy(_draw_values(label, count, name, low, high, special))
         values = values.view(getattr(torch, name)).to(dtype) if values.numel() else torch.empty(0, dtype=dtype)
-        return self._upload(label, values.view(shape), layout, max_extent)
+        if not is_pattern:
+            return self._upload(label, values.view(shape), layout, max_extent)
+        tensor = huge.repeated(label, values, shape)
+        _note_layout(label, tensor, 0)
+        return tensor
 
     def indices(self, label: str, shape: Shape, bound: int, dtype: Any = None, *, unique: bool = False) -> Any:
         """Draws a CUDA tensor of indices below `bound`, of int64 by default. With `unique`, none repeats."""
@@ -104,6 +108,7 @@ class DataDraws(Draws):
         if not unique:
             return self.tensor(label, shape, dtype, low=0, high=bound - 1)
         count = math.prod(shape)
+        require(not huge.is_too_many(count), label, "unique indices cannot be of a huge size")
         require(count <= bound, label, f"there are no {count} different indices below {bound}")
         # These are the first steps of a Fisher-Yates shuffle, so the simplest draw gives 0, 1, 2 and so on.
         moved: dict[int, int] = {}
@@ -131,6 +136,7 @@ class DataDraws(Draws):
     ) -> Any:
         """Draws a NumPy array, as `tensor` draws a tensor."""
         dtype, shape = numpy.dtype(dtype), _as_tuple(shape)
+        require(not huge.is_too_many(math.prod(shape)), label, "a NumPy array cannot be of a huge size; draw a tensor")
         values = _draw_values(label, math.prod(shape), dtype.name, low, high, special).view(dtype).reshape(shape)
         strides, offset, size = draw_layout(label, shape, layout, _MAX_ARRAY_EXTENT)
         storage = arrays.named(label, numpy.empty(size, dtype) if size == values.size else arrays.empty(size, dtype))

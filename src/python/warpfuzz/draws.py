@@ -12,6 +12,9 @@ from . import _native
 
 T = TypeVar("T")
 
+# Offsets may pass 2^32.
+MAX_EXTENT = 2**32 + 2**28
+
 
 @contextlib.contextmanager
 def span(label: str, quiet: bool) -> Iterator[None]:
@@ -46,6 +49,17 @@ class Draws:
         require_range(label, low, high)
         require(tile > 0, label, "its tile must be positive")
         return int(_native.dimension(label, low, high, tile))
+
+    def huge_dimension(
+        self, label: str, low: int, high: int, tile: int = 32, *, unit: int = 1, max_elements: int = MAX_EXTENT
+    ) -> int:
+        """Mostly draws as `dimension` does. In a few cases the size times `unit` passes 2^31 or 2^32.
+
+        It must be the first size of its tensors, and the function must treat each of its steps apart.
+        """
+        require_range(label, low, high)
+        require_range(label, unit, max(unit, max_elements))
+        return int(_native.huge_dimension(label, low, high, unit, max_elements, tile))
 
     def boolean(self, label: str, probability: float = 0.5) -> bool:
         require(0 <= probability <= 1, label, "its probability must lie in [0, 1]")

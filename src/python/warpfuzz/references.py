@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy
 
-from . import _native, rounding
+from . import _native, huge, rounding
 from .comparisons import has_shape, judge, largest, wrong_elements
 from .data import DataDraws
 from .layouts import Kind
@@ -49,6 +49,20 @@ def _listed(outputs: Any) -> list[Any]:
 
 def _is_data_or_result(value: Any) -> bool:
     return is_tensor(value) or is_on_device(value) or isinstance(value, numpy.ndarray | Result)
+
+
+def _is_huge(value: Any) -> bool:
+    return is_tensor(value) and huge.is_too_many(value.numel())
+
+
+def _labels_of(label: str, outputs: Sequence[Any]) -> list[str]:
+    return [label] if len(outputs) == 1 else [f"output {i} of {label}" for i in range(len(outputs))]
+
+
+def _rows_of(label: str, tensor: Any, runs: Sequence[range]) -> Result:
+    parts = [result_of(label, tensor.detach()[run.start : run.stop], True) for run in runs]
+    unknown = numpy.concatenate([numpy.broadcast_to(part.unknown, part.values.shape) for part in parts])
+    return Result(numpy.concatenate([part.values for part in parts]), parts[0].limits, tensor, unknown)
 
 
 def _is_differentiable(value: Any) -> bool:
@@ -146,14 +160,16 @@ class ReferenceComparisons(DataDraws):
         arithmetic, and is by default a few steps of each result's type.
         """
         label = label or getattr(function, "__name__", "the result").replace("<lambda>", "the result")
+        if _leaves(arguments, _is_huge):
+            return self._compare_rows(function, reference, arguments, gradients, precision, label)
         exact = _Reference(reference, arguments)
         if gradients:
             arguments = _mapped(lambda v: v.detach().requires_grad_() if _is_differentiable(v) else v, arguments)
         outputs = _listed(function(*arguments))
         if not outputs:
             raise _native.refuse(f"'{label}' returns nothing to compare")
-        labels = [label] if len(outputs) == 1 else [f"output {i} of {label}" for i in range(len(outputs))]
-        results = [result_of(*pair) for pair in zip(labels, outputs, strict=True)]
+        labels = _labels_of(label, outputs)
+        results = [result_of(*pair, True) for pair in zip(labels, outputs, strict=True)]
         if gradients:
             inputs = {
                 f"{i}" if leaf is value else f"{i}, tensor {j},": leaf
@@ -169,7 +185,7 @@ class ReferenceComparisons(DataDraws):
             exact.upstream = [None if value is None else result_of("a gradient", value) for value in upstream]
             labels += [f"gradient of argument {i} of {label}" for i in inputs]
             found = _gradients(outputs, upstream, list(inputs.values()))
-            results += [result_of(*pair) for pair in zip(labels[len(outputs) :], found, strict=True)]
+            results += [result_of(*pair, True) for pair in zip(labels[len(outputs) :], found, strict=True)]
         expected = exact.evaluate()
         if len(expected) != len(results):
             raise _native.refuse(f"'{label}' and its reference return different numbers of results")
@@ -179,6 +195,52 @@ class ReferenceComparisons(DataDraws):
                 return False
             matches &= judge(name, values, result, exact.bound(index, values, result, precision))
         return matches
+
+    def _compare_rows(
+        self,
+        function: Callable[..., Any],
+        reference: Callable[..., Any],
+        arguments: Sequence[Any],
+        gradients: bool,
+        precision: float | None,
+        label: str,
+    ) -> bool:
+        """The reference gets only the rows that are compared. A backward pass is run for the checkers alone."""
+        batch = _leaves(arguments, _is_huge)[0].shape[:1]
+        kept = _mapped(lambda v: result_of("an argument", v) if is_tensor(v) and not _is_huge(v) else v, arguments)
+        if gradients:
+            arguments = _mapped(lambda v: v.detach().requires_grad_() if _is_differentiable(v) else v, arguments)
+        outputs = _listed(function(*arguments))
+        compared = [(i, output) for i, output in enumerate(outputs) if is_tensor(output) and output.shape[:1] == batch]
+        labels = _labels_of(label, outputs)
+        runs = huge.known_rows(compared[0][1]) if compared else []
+        results = {i: _rows_of(labels[i], output, runs) for i, output in compared}
+        if gradients:
+            upstream = [
+                self.tensor(f"gradient of {name}", output.shape, output.dtype) if _is_differentiable(output) else None
+                for name, output in zip(labels, outputs, strict=True)
+            ]
+            _gradients(outputs, upstream, _leaves(arguments, _is_differentiable))
+        if not results:
+            return True
+        rows = numpy.concatenate(runs)
+
+        def cut(value: Any) -> Any:
+            if _is_huge(value):
+                return result_of("an argument", huge.drawn_rows(value, rows))._replace(source=value)
+            is_batch = isinstance(value, Result) and value.values.shape[:1] == batch
+            return value._replace(values=value.values[rows]) if is_batch else value
+
+        exact = _Reference(reference, _mapped(cut, kept))
+        expected = exact.evaluate()
+        if len(expected) != len(outputs):
+            raise _native.refuse(f"'{label}' and its reference return different numbers of results")
+        verdicts = [
+            has_shape(labels[i], expected[i], result)
+            and judge(labels[i], expected[i], result, exact.bound(i, expected[i], result, precision), rows)
+            for i, result in results.items()
+        ]
+        return all(verdicts)
 
     def _gradient(self, label: str, output: Any) -> Any:
         """Autograd hands a backward pass any view, and after a sum one element for all."""

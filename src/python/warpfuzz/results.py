@@ -19,6 +19,8 @@ class Result(NamedTuple):
     values: Any
     limits: Any
     source: Any
+    # It flags the elements that blocks which were left out would have written.
+    unknown: Any = False
 
     @property
     def precision(self) -> float:
@@ -43,31 +45,46 @@ def is_on_device(value: Any) -> bool:
     return "cupy" in sys.modules and isinstance(value, sys.modules["cupy"].ndarray)
 
 
-def result_of(label: str, value: Any) -> Result:
-    """Copies a tensor, an array, a list or a number. An element that nothing wrote is a finding."""
+def result_of(label: str, value: Any, may_be_unknown: bool = False) -> Result:
+    """Copies a tensor, an array, a list or a number. An element that nothing wrote is a finding.
+
+    Once blocks have been left out, such an element is unknown instead, which skips the case unless it `may_be_unknown`.
+    """
+    if isinstance(value, Result):
+        return value
     if is_tensor(value):
-        return _result_of_tensor(label, value)
+        return _result_of_tensor(label, value, may_be_unknown and _native.has_left_out_blocks())
     values = numpy.asarray(value.get() if is_on_device(value) else value)
     if values.dtype.kind not in "biuf":
         raise _native.refuse(f"'{label}' compares real numbers and cannot take {values.dtype}")
-    if (unset := arrays.unset_in(values)) is not None:
+    if (unset := arrays.unset_in(values)) is not None and not _native.has_left_out_blocks():
         position = numpy.argwhere(unset)[0].tolist()
         message = f"the property reads element {position} of '{label}', which nothing has written"
         _native.unset_output(label, message, *current_place())
+        unset = None
+    if unset is not None and not may_be_unknown:
+        _native.skip()
+    unknown = False if unset is None else unset.copy()
     if values.dtype.kind == "f":
-        return Result(values.astype(numpy.float64), numpy.finfo(values.dtype), value)
-    return Result(values.copy(), None, value)
+        return Result(values.astype(numpy.float64), numpy.finfo(values.dtype), value, unknown)
+    return Result(values.copy(), None, value, unknown)
 
 
-def _result_of_tensor(label: str, tensor: Any) -> Result:
+def _result_of_tensor(label: str, tensor: Any, flags_unknown: bool) -> Result:
     import torch
 
     from .frameworks.torch_tensors import Operand
 
     if tensor.is_complex():
-        return _result_of_tensor(label, torch.view_as_real(tensor.resolve_conj()))._replace(source=tensor)
+        real = torch.view_as_real(tensor.resolve_conj())
+        return _result_of_tensor(label, real, flags_unknown)._replace(source=tensor)
     with Call():
-        host = Operand("the property", repr(label), tensor).read() if tensor.is_cuda else tensor.detach().clone()
+        if not tensor.is_cuda:
+            host, unset = tensor.detach().clone(), None
+        else:
+            operand = Operand("the property", repr(label), tensor)
+            host, unset = operand.peek() if flags_unknown else (operand.read(), None)
+    unknown = False if unset is None else unset.flags.numpy()
     if tensor.is_floating_point():
-        return Result(host.double().numpy(), torch.finfo(tensor.dtype), tensor)
-    return Result(host.numpy(), None, tensor)
+        return Result(host.double().numpy(), torch.finfo(tensor.dtype), tensor, unknown)
+    return Result(host.numpy(), None, tensor, unknown)

@@ -25,8 +25,10 @@ using NamedTexts = std::map<std::string, std::string>;
 using NamedCounts = std::map<std::string, uint64_t, std::less<>>;
 
 /// Every target has these counts.
-inline constexpr std::array<std::string_view, 6> kTallyNames = {"cases", "rejected", "skipped",
-                                                                "stale", "launches", "recycled_workers"};
+inline constexpr std::array<std::string_view, 9> kTallyNames = {
+    "cases",          "rejected",         "skipped",          "stale",
+    "launches",       "recycled_workers", "sampled_launches", "sampled_blocks",
+    "left_out_blocks"};
 
 /// Returns zero if there is no such count.
 uint64_t count_named(const NamedCounts& counts, std::string_view name);

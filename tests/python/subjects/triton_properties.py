@@ -44,6 +44,43 @@ def an_offset_overflows(c):
     row_sums(rows(c, "rows"), wide=False)
 
 
+@triton.jit
+def twice_kernel(x, y, n, WIDE: tl.constexpr, FAR: tl.constexpr):
+    row, cells = tl.program_id(0), tl.arange(0, 64)
+    offsets = (row.to(tl.int64) if WIDE else row) * n + cells
+    factor = tl.where(offsets < 2**30, 2, FAR)
+    tl.store(y + offsets, factor * tl.load(x + offsets, mask=cells < n), mask=cells < n)
+
+
+def compare_twice(c, wide=True, far=2):
+    def twice(x):
+        y = torch.zeros_like(x)
+        twice_kernel[(len(x),)](x, y, x.shape[1], wide, far)
+        return y
+
+    columns = c.dimension("columns", 8, 64)
+    c.compare(twice, lambda x: 2 * x, c.tensor("x", (c.huge_dimension("rows", 1, 5, unit=columns), columns)))
+
+
+@warpfuzz.property(devices=["h100"])
+def huge_tensors_are_no_finding(c):
+    compare_twice(c)
+
+
+@warpfuzz.property(devices=["h100"])
+def a_huge_offset_overflows(c):
+    r"""^index-overflow
+    \| offsets ="""
+    compare_twice(c, wide=False)
+
+
+@warpfuzz.property(devices=["h100"])
+def a_far_row_is_wrong(c):
+    r"""^wrong-result
+    at \[\d{8,9}, \d+\]"""
+    compare_twice(c, far=3)
+
+
 class Squares(torch.autograd.Function):
     @staticmethod
     def forward(context, x):

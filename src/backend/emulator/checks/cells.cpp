@@ -58,25 +58,53 @@ LaneMask record_stores(const LaneCells cells, LaneMask lanes, Stamp* __restrict 
   return left;
 }
 
-/// Many threads may read one cell, or update it atomically. Of such peers it keeps the two that lie furthest
-/// apart. `seconds` may be null. `strong_bits` tell the accesses that an atomic one cannot race with.
-LaneMask record_peers(const LaneCells cells, LaneMask lanes, Stamp* __restrict firsts,
-                      Stamp* __restrict seconds, const Stamp* __restrict thirds, uint64_t strong_bits) {
-  const PlainOrder& order = cells.order;
+/// Whether a place is empty, or holds an access of the same kind.
+bool is_peer(Stamp other, Stamp own) { return other == 0 || ((other ^ own) & kStampFlags) == 0; }
+
+/// Many threads may read one cell, or update it atomically. Of such peers this keeps the two that lie
+/// furthest apart, but for one that is ordered before `own`. It gives false if it needs `second`, and that is
+/// null.
+bool keep_peer(Stamp peer, Stamp& first, Stamp* second, Stamp own, const PlainOrder& order) {
+  if (order.holds(first, own)) {
+    first = peer;
+    return true;
+  }
+  if (second == nullptr) return false;
+  const bool is_further = ((peer ^ first) & order.thread_bits) > ((*second ^ first) & order.thread_bits);
+  *second = is_further || order.holds(*second, own) ? peer : *second;
+  return true;
+}
+
+/// `seconds` may be null. `strong_bits` tell the writes that the loads cannot race with, if they are atomic.
+LaneMask record_loads(const LaneCells cells, LaneMask lanes, const Stamp* __restrict writes,
+                      Stamp* __restrict firsts, Stamp* __restrict seconds, uint64_t strong_bits) {
   LaneMask left = 0;
   for (const uint32_t lane : each_lane(lanes)) {
     const size_t cell = cells.index(lane);
     const Stamp own = cells.stamp(lane);
-    const Stamp first = firsts[cell];
-    const Stamp second = seconds == nullptr ? 0 : seconds[cell];
-    const auto is_peer = [own](Stamp other) { return other == 0 || ((other ^ own) & kStampFlags) == 0; };
-    const bool is_simple = is_peer(first) && is_peer(second) &&
-                           (order.holds(thirds[cell], own) || (thirds[cell] & strong_bits) == StampStrong);
-    if (is_simple && order.holds(first, own)) {
-      firsts[cell] = own;
-    } else if (is_simple && seconds != nullptr) {
-      const bool is_further = ((own ^ first) & order.thread_bits) > ((second ^ first) & order.thread_bits);
-      seconds[cell] = is_further || order.holds(second, own) ? own : second;
+    Stamp* const second = seconds == nullptr ? nullptr : &seconds[cell];
+    const bool is_simple =
+        is_peer(firsts[cell], own) && (second == nullptr || is_peer(*second, own)) &&
+        (cells.order.holds(writes[cell], own) || (writes[cell] & strong_bits) == StampStrong);
+    if (!is_simple || !keep_peer(own, firsts[cell], second, own, cells.order)) left |= kLaneBit[lane];
+  }
+  return left;
+}
+
+/// `firsts` and `seconds` may be null.
+LaneMask record_atomics(const LaneCells cells, LaneMask lanes, Stamp* __restrict writes,
+                        Stamp* __restrict firsts, Stamp* __restrict seconds) {
+  LaneMask left = 0;
+  for (const uint32_t lane : each_lane(lanes)) {
+    const size_t cell = cells.index(lane);
+    const Stamp own = cells.stamp(lane);
+    const Stamp last = writes[cell];
+    Stamp* const second = seconds == nullptr ? nullptr : &seconds[cell];
+    const bool is_simple = is_peer(last, own) && (firsts == nullptr || is_peer(firsts[cell], own)) &&
+                           (second == nullptr || is_peer(*second, own));
+    if (is_simple && (cells.order.holds(last, own) ||
+                      (firsts != nullptr && keep_peer(last, firsts[cell], second, own, cells.order)))) {
+      writes[cell] = own;
     } else {
       left |= kLaneBit[lane];
     }
@@ -140,27 +168,29 @@ LaneMask Cells::record_plainly(const AccessPattern& pattern, uint32_t part, Stam
                                const PlainOrder& order) {
   static const auto kInnerLanes = vectorised<inner_lanes>();
   static const auto kRecordStores = vectorised<record_stores>();
-  static const auto kRecordPeers = vectorised<record_peers>();
+  static const auto kRecordLoads = vectorised<record_loads>();
+  static const auto kRecordAtomics = vectorised<record_atomics>();
   const LaneCells cells{pattern.offsets.data(), history_.shift, part, lane_zero, format_.lane_step(), order};
-  auto& [first, second] = history_.others;
+  MeteredArray<Stamp>& first = history_.others[0];
+  const MeteredArray<Stamp>& second = history_.others[1];
   if ((lane_zero & (StampWrite | StampStrong)) == StampWrite)
     return kRecordStores(cells, pattern.lanes, require(history_.last_write), stamps_of(first),
                          stamps_of(second));
 
-  const bool writes = (lane_zero & StampWrite) != 0;
   const uint64_t scope_bit = window_of(page_.address) == kSharedWindow ? 0 : StampBlockScope;
   if ((lane_zero & scope_bit) != 0) return pattern.lanes;
-  const auto record_some = [&](LaneMask lanes) {
-    return kRecordPeers(cells, lanes, require(writes ? history_.last_write : first), second.data(),
-                        stamps_of(writes ? first : history_.last_write),
-                        (lane_zero & StampStrong) != 0 ? StampStrong | scope_bit : 0);
-  };
-  // A cell keeps only two peers, and what is plainly ordered for two lanes is for all of them.
+  // Of the lanes that share a cell, only the first two and the last are recorded, which is all that it has
+  // room for.
   const LaneMask inner = pattern.contiguous ? 0 : kInnerLanes(pattern);
-  LaneMask left = record_some(pattern.lanes & ~inner);
-  if (left == 0) return 0;
-  require(second);
-  return record_some(left | inner);
+  const LaneMask spare = inner & inner << 1;
+  const LaneMask left =
+      (lane_zero & StampWrite) != 0
+          ? kRecordAtomics(cells, pattern.lanes & ~spare, require(history_.last_write), first.data(),
+                           second.data())
+          : kRecordLoads(cells, pattern.lanes & ~spare, stamps_of(history_.last_write), require(first),
+                         second.data(), (lane_zero & StampStrong) != 0 ? StampStrong | scope_bit : 0);
+  // What is plainly ordered for those is for all of them.
+  return left == 0 ? 0 : left | spare;
 }
 
 void Cells::record(uint32_t cell, Stamp stamp) {

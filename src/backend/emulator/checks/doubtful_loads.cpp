@@ -10,8 +10,30 @@ using namespace emulator;
 
 namespace {
 
-uint64_t mark_of(const Instruction& in, uint32_t element) {
-  return uint64_t{1} << ((in.site + element * 17) % 64);
+/// Forgets the loads whose values no register holds any more, since those can no longer have an effect.
+void collect_marks(Warp& warp) {
+  WarpRecords& records = warp.records;
+  records.marks_in_use = 0;
+  for (const std::unique_ptr<Frame>& frame : warp.frames) records.marks_in_use |= frame->shadow.all_loads();
+  std::erase_if(records.doubtful_loads,
+                [&](const DoubtfulLoad& load) { return (load.mark & records.marks_in_use) == 0; });
+}
+
+/// Gives a mark that no register has. Past 64 at once they are shared, and then a load may be confirmed by
+/// another.
+uint64_t new_mark(Warp& warp) {
+  constexpr uint32_t kMarks = 64;
+  WarpRecords& records = warp.records;
+  const auto is_full = [&] { return records.marks_in_use == ~uint64_t{0}; };
+  if (is_full() && records.marks_handed_out >= kMarks / 4) {
+    records.marks_handed_out = 0;
+    collect_marks(warp);
+  }
+  const uint64_t mark =
+      uint64_t{1} << (is_full() ? records.marks_handed_out % kMarks : std::countr_one(records.marks_in_use));
+  ++records.marks_handed_out;
+  records.marks_in_use |= mark;
+  return mark;
 }
 
 }  // namespace
@@ -36,16 +58,21 @@ void RaceDetector::record_doubtful(const Access& access, const AccessPattern& pa
   Warp& warp = access.warp;
   const Instruction& in = access.instruction;
   std::vector<DoubtfulLoad>& loads = warp.records.doubtful_loads;
+  const auto is_this_load = [&](const DoubtfulLoad& load) {
+    return load.instruction == &in && load.element == element;
+  };
+  const auto earlier = std::ranges::find_if(loads, is_this_load);
+  const uint64_t mark = earlier != loads.end() ? earlier->mark : new_mark(warp);
   DoubtfulLoad* load = nullptr;
-  for (DoubtfulLoad& earlier : loads) {
-    if (earlier.instruction == &in && earlier.element == element) earlier.unconfirmed &= ~pattern.lanes;
-    if (earlier.unconfirmed == 0) load = &earlier;
+  for (DoubtfulLoad& each : loads) {
+    if (is_this_load(each)) each.unconfirmed &= ~pattern.lanes;
+    if (each.unconfirmed == 0) load = &each;
   }
   if (load == nullptr) load = &loads.emplace_back();
-  *load = {pattern,      &in, element, access.page, stamp_for(warp, warp.site_of(in), StampDoubtful),
+  *load = {pattern,      &in, element, mark, access.page, stamp_for(warp, warp.site_of(in), StampDoubtful),
            pattern.lanes};
   warp.frame->shadow.for_each_state(value, pattern.lanes, [&](LaneMask alike, Shadow shadow) {
-    shadow.loads = mark_of(in, element);
+    shadow.loads = mark;
     warp.frame->shadow.set_lanes(value, alike, shadow);
   });
   record(access, pattern, StampDoubtful, 0, load);
@@ -66,7 +93,7 @@ void RaceDetector::note_rival(Stamp doubtful, Stamp rival, const Access& access,
 void RaceDetector::confirm_loads(Warp& warp, LaneMask lanes, uint64_t loads) {
   for (DoubtfulLoad& load : warp.records.doubtful_loads) {
     const LaneMask confirmed = load.unconfirmed & lanes;
-    if (confirmed == 0 || (loads & mark_of(*load.instruction, load.element)) == 0) continue;
+    if (confirmed == 0 || (loads & load.mark) == 0) continue;
     confirmed == load.pattern.lanes ? confirm(warp, load, load.pattern)
                                     : confirm(warp, load, load.pattern.part(confirmed));
     load.unconfirmed &= ~lanes;

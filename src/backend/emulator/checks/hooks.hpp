@@ -54,6 +54,19 @@ inline void on_resumed(Launch& launch) { launch.records.races.touched_pages().at
 inline std::span<Page* const> touched_pages(Launch& launch) {
   return launch.records.races.touched_pages().all();
 }
+/// Calls `visit(range)` for the bytes of a touched page that the launch has accessed in that way.
+template <class Visit>
+void for_each_touched_range(Page& page, AccessKind kind, Visit visit) {
+  page.records.touched[static_cast<size_t>(kind)].for_each_run(
+      [&](ByteRange range, uint32_t /*site*/) { visit(range); });
+}
+inline bool was_written(const Page& page) {
+  const auto is_touched = [&](AccessKind kind) {
+    return !page.records.touched[static_cast<size_t>(kind)].hull().empty();
+  };
+  return is_touched(AccessKind::Write) || is_touched(AccessKind::AtomicWrite);
+}
+inline uint64_t findings_made(const Machine& machine) { return machine.reporter.findings_made(); }
 inline std::vector<TouchedRange> footprint(Launch& launch, bool masks_stores) {
   return launch.records.races.touched_pages().footprint(masks_stores);
 }
@@ -153,10 +166,6 @@ inline void on_value_passed(Warp& warp, uint32_t lane, uint32_t to, uint32_t fro
 }
 inline void on_bad_free(Warp& warp, const Instruction& in, uint32_t lane, uint64_t address) {
   checks::report_bad_free(warp, in, lane, address);
-}
-/// An access whose fault has been accepted is about to use this page instead.
-inline void on_access_dropped(MemoryMeter& meter, Page& page) {
-  checks::mark_as_poison(meter, page, 0, page.end);
 }
 /// Whether the three hooks that follow may stand for `on_load` or `on_store`. Each comes before its access,
 /// and if it says false, that must be made as any other is.

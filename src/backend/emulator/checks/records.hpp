@@ -67,6 +67,7 @@ struct DoubtfulLoad {
   emulator::AccessPattern pattern;
   const emulator::Instruction* instruction;
   uint32_t element;
+  uint64_t mark;  ///< Its value has this bit in `Shadow::loads`.
   emulator::Page* page;
   Stamp lane_zero;
   emulator::LaneMask unconfirmed;
@@ -102,6 +103,8 @@ using StoredMarks = std::map<uint64_t, StoredMark>;
 struct WarpRecords {
   WarpClocks clocks;
   std::vector<DoubtfulLoad> doubtful_loads;
+  uint64_t marks_in_use = 0;  ///< Some register may have each of these in `Shadow::loads`.
+  uint32_t marks_handed_out = 0;
   std::vector<CopyInFlight> copies;
   LoopWatch loops;
   uint32_t barriers_passed = 0;  ///< The block had passed this many when the warp's last lanes exited.
@@ -112,6 +115,7 @@ struct WarpRecords {
     clocks.settled = 0;
     if (clocks.between || clocks.known) clocks = {};
     doubtful_loads.clear();
+    marks_in_use = marks_handed_out = 0;
     copies.clear();
     if (!stored_marks.empty()) stored_marks.clear();
     loops.ran = 0;

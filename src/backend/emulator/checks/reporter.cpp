@@ -67,6 +67,7 @@ bool Reporter::is_new(const Launch& launch, FindingKind kind, const Place& place
 void Reporter::report(const Launch& launch, Finding finding) {
   complete(launch, finding);
   held_.push_back(std::move(finding));
+  ++findings_made_;
 }
 
 bool Reporter::may_defer(const Launch& launch, const Place& place, const Instruction& origin) const {

@@ -55,6 +55,7 @@ class Reporter {
   void fault(const emulator::Launch& launch, Finding finding, LaunchStatus status);
   /// Reports what no launch survives, and ends the launch. If the user has accepted it, later ones may run.
   [[noreturn]] void fail(const emulator::Launch& launch, Finding finding, LaunchStatus status);
+  uint64_t findings_made() const { return findings_made_; }
   /// Whether a launch of this case has ended so. What it has left unwritten is then no finding of its own.
   bool has_abandoned_a_launch() const { return has_abandoned_a_launch_; }
 
@@ -73,6 +74,7 @@ class Reporter {
   std::vector<Finding> held_;
   std::unordered_set<uint64_t> reported_;
   std::unordered_set<uint64_t> tolerated_;
+  uint64_t findings_made_ = 0;
   bool has_abandoned_a_launch_ = false;
 };
 

@@ -205,14 +205,6 @@ void update_unset_bytes(const Access& access, LaneMask stored) {
   }
 }
 
-void mark_as_poison(MemoryMeter& meter, Page& page, uint32_t offset, uint32_t bytes) {
-  for (ByteFlags* flags : {&page.unset, &page.derived}) {
-    if (!*flags) flags->create(meter, page.end, false);
-    flags->assign(offset, bytes, true);
-  }
-  page.derived_from = &kDroppedLoad;
-}
-
 void mark_as_poison(Warp& warp, const Operand& result, LaneMask lanes) {
   warp.frame->shadow.set_lanes(result, lanes,
                                {.unset = ~uint64_t{0}, .unset_from = &kDroppedLoad, .derived = true});
@@ -221,14 +213,15 @@ void mark_as_poison(Warp& warp, const Operand& result, LaneMask lanes) {
 void copy_poison(const Access& destination, uint32_t lane) {
   note_stored_poison(destination);
   if (destination.page->always_set) return;
-  mark_as_poison(destination.warp.launch->machine.memory.meter(), *destination.page,
-                 destination.offsets[lane], destination.use.bytes);
+  destination.page->mark_as_poison(destination.warp.launch->machine.memory.meter(), destination.offsets[lane],
+                                   destination.use.bytes);
 }
 
 void report_unset(const Warp& warp, const Instruction& use, uint32_t lane, const Shadow& value,
                   std::string_view effect) {
   Launch& launch = *warp.launch;
   if (is_poison(launch, value)) {
+    if (launch.machine.has_left_out_blocks) throw LaunchStopped{};
     launch.poison = Poison::Escaped;
     launch.steered_by_poison = &use;
     return;

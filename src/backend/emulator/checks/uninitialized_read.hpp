@@ -22,9 +22,7 @@ void update_unset_bytes(const emulator::Access& access, emulator::LaneMask store
 void report_unset(const emulator::Warp& warp, const emulator::Instruction& use, uint32_t lane,
                   const emulator::Shadow& value, std::string_view effect);
 
-/// Makes bytes hold what a dropped load gives: they are unset, and using them is no finding.
-void mark_as_poison(emulator::MemoryMeter& meter, emulator::Page& page, uint32_t offset, uint32_t bytes);
-/// The same for a register.
+/// Makes a register hold what a dropped load gives: it is unset, and using it is no finding.
 void mark_as_poison(emulator::Warp& warp, const emulator::Operand& result, emulator::LaneMask lanes);
 /// The same for what one lane of a copy has stored.
 void copy_poison(const emulator::Access& destination, uint32_t lane);

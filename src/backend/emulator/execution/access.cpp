@@ -107,7 +107,7 @@ LaneMask take_page_lanes(Access& access) {
     page->data = page->storage.data();
   }
   page->forget(meter, 0, kBytes);
-  hooks::on_access_dropped(meter, *page);
+  page->mark_as_poison(meter, 0, kBytes);
   access.page = page.get();
   access.space = Space::Param;
   for (uint32_t lane = 0; lane < kWarpSize; ++lane) access.offsets[lane] = lane * kWidestAccess;
@@ -168,9 +168,9 @@ void note_changes(const Access& access, std::span<const Operand> values, LaneMas
   if (!access.is_visible_to_others()) return;
   Launch& launch = *access.warp.launch;
   launch.changes += changed != 0 ? 1 : 0;
-  if (launch.changed_memory || access.space != Space::Global) return;
-  launch.changed_memory = changed != 0 || access.page->unset.any(access) ||
-                          access.warp.frame->shadow.any_marked(values, access.lanes);
+  if (launch.had_effect || access.space != Space::Global) return;
+  launch.had_effect = changed != 0 || access.page->unset.any(access) ||
+                      access.warp.frame->shadow.any_marked(values, access.lanes);
 }
 
 void end_load(Access& access, std::span<const Operand> values) {

@@ -17,7 +17,7 @@ void Block::prepare_shared_memory(Launch& launch) {
     if (shared[index].size() != size || shared[index].base() != base)
       shared[index] = MemoryObject(meter, base, size);
     shared[index].recycle();
-    if (variables[index].is_reserved) shared[index].fill(base, std::byte{0}, size);
+    if (variables[index].is_reserved) shared[index].zero(base, size);
   }
 }
 

@@ -54,9 +54,8 @@ void Launch::note_signal(const Page& page, const Instruction& store) {
 }
 
 Block* Launch::find_resident(uint64_t ordinal) const {
-  const auto found =
-      std::ranges::lower_bound(resident, ordinal, {}, [](const auto& block) { return block->ordinal; });
-  return found != resident.end() && (*found)->ordinal == ordinal ? found->get() : nullptr;
+  const auto found = std::ranges::find(resident, ordinal, [](const auto& block) { return block->ordinal; });
+  return found != resident.end() ? found->get() : nullptr;
 }
 
 MemoryObject* Launch::parameter(uint64_t index) {

@@ -29,6 +29,9 @@ struct Machine {
   /// The size of a device's buffer for `printf` is fixed once a kernel has printed.
   std::array<bool, kMaxDevices> has_printed = {};
   uint64_t launches_in_case = 0;
+  bool is_in_huge_case = false;
+  bool has_left_out_blocks =
+      false;           ///< A launch of this case has, so memory may hold poison in place of their results.
   uint64_t clock = 0;  ///< What the clock registers count.
   std::vector<std::unique_ptr<Block>> spare_blocks;
 };
@@ -37,6 +40,10 @@ struct Machine {
 struct LaunchFailure {
   LaunchStatus status;
 };
+
+/// Thrown to leave out the rest of a launch, with no finding, when what it does depends on blocks that were
+/// left out.
+struct LaunchStopped {};
 
 /// One kernel from its start to its end. It owns all that is particular to it, so that any number of launches
 /// of one kernel can be under way.
@@ -62,10 +69,11 @@ struct Launch {
   uint64_t grid_workspace = 0;  ///< The address of a cooperative launch's grid barrier.
   std::vector<std::unique_ptr<Block>> resident;
 
-  uint64_t changes = 0;         ///< Counts what may end a wait: stores of new values, and exits.
-  bool changed_memory = false;  ///< A store has changed a byte of global memory, or what is known of one.
-  bool polled_global = false;   ///< Some thread may be waiting for another block.
-  bool idled = false;           ///< Some lanes went to rest in this round.
+  uint64_t changes = 0;  ///< Counts what may end a wait: stores of new values, and exits.
+  /// It has changed global memory or what is known of that, or has used something else that outlasts it.
+  bool had_effect = false;
+  bool polled_global = false;  ///< Some thread may be waiting for another block.
+  bool idled = false;          ///< Some lanes went to rest in this round.
   PolledWords polled_words;
   bool signals_host = false;
   bool sets_host_flag = false;

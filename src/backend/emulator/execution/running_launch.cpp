@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cfenv>
+#include "backend/emulator/execution/left_out_blocks.hpp"
 
 namespace warpfuzz::emulator {
 namespace {
@@ -27,7 +28,7 @@ class DefaultFloatEnvironment {
 
 uint64_t allocate_grid_workspace(GlobalMemory& memory) {
   GlobalMemory::Entry& entry = memory.allocate(kGridWorkspaceBytes, {.api = "a cooperative launch"});
-  entry.contents->fill(entry.allocation.base, std::byte{0}, kGridWorkspaceBytes);
+  entry.contents->zero(entry.allocation.base, kGridWorkspaceBytes);
   return entry.allocation.base;
 }
 
@@ -62,15 +63,23 @@ OperationResult RunningLaunch::take_step(const Step& step) {
   launch_.machine.memory.trust_managed_memory();
   hooks::on_resumed(launch_);
   OperationResult result;
+  bool was_stopped = false;
   try {
     if (!step()) result.status = LaunchStatus::Suspended;
   } catch (const LaunchFailure& failure) {
     result.status = failure.status;
+  } catch (const LaunchStopped&) {
+    was_stopped = true;
   } catch (...) {
     hooks::flush_findings(launch_);
     throw;
   }
   hooks::flush_findings(launch_);
+  const uint64_t blocks_left_out = launch_.shape.grid.volume() - scheduler_.finished_blocks();
+  if (result.status == LaunchStatus::Completed && blocks_left_out != 0) {
+    poison_what_was_left_out(launch_, !was_stopped);
+    result.sampling = {1, scheduler_.finished_blocks(), blocks_left_out};
+  }
   result.warp_instructions = scheduler_.executed() - executed_before;
   result.poison = launch_.poison;
   result.signals_host = launch_.signals_host;

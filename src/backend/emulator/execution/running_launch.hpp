@@ -17,7 +17,7 @@ class RunningLaunch {
   /// Ends a stuck kernel with a `hang`, as `Backend::report_deadlock` says.
   OperationResult report_deadlock(std::span<const Launch* const> others, const Finding& context);
 
-  const Launch& launch() const { return launch_; }
+  Launch& launch() { return launch_; }
 
  private:
   /// Keeps the pages of freed memory until every other member has gone.

@@ -15,6 +15,13 @@ constexpr uint64_t kWaitingRounds = 64;
 /// A warp that has not polled for this many instructions is still working.
 constexpr uint64_t kLongestPollingLoop = 512;
 constexpr uint64_t kBudgetsOfASteadyGrid = 10;
+/// After this many instructions, the blocks that have finished tell what the others will cost.
+constexpr uint64_t kEvidence = 1 << 17;
+/// A launch that takes more instructions than this may well run into a limit of time.
+constexpr uint64_t kLongLaunch = 1 << 28;
+constexpr uint64_t kExtremeBlocks = 32;
+/// In a huge case, a launch is stopped after this many instructions.
+constexpr uint64_t kBudgetInAHugeCase = 1 << 24;
 /// A long launch shows its findings about once a second.
 constexpr uint64_t kReportInterval = 1 << 25;
 
@@ -26,7 +33,16 @@ Scheduler::Scheduler(Launch& launch, const LaunchRequest& request)
       random_(scramble(launch.machine.settings.schedule_seed) + launch.number),
       max_resident_(std::max<uint64_t>(request.max_resident_blocks, 1)),
       longest_turn_(kPlainTurn),
+      order_(launch.shape.grid),
+      memory_at_start_(launch.machine.memory.meter().used()),
       rounds_before_suspending_(kWaitingRounds) {
+  // The blocks of a cooperative launch need each other, and are few.
+  if (const uint64_t sample = launch.machine.settings.sample_blocks;
+      sample != 0 && sample < order_.count() && !request.cooperative) {
+    order_.take_sample(sample);
+    order_.leave_out_the_rest(false);
+    has_sampled_ = true;
+  }
   if (plain_) return;
   wanted_resident_ = std::min(max_resident_, uint64_t{1} << random_.below(3));
   longest_turn_ = kPlainTurn >> (3 * random_.below(3));
@@ -35,19 +51,34 @@ Scheduler::Scheduler(Launch& launch, const LaunchRequest& request)
 
 void Scheduler::admit_blocks() {
   std::vector<std::unique_ptr<Block>>& spares = launch_.machine.spare_blocks;
-  while (launch_.resident.size() < wanted_resident_ && admitted_ < launch_.shape.grid.volume()) {
+  while (launch_.resident.size() < wanted_resident_ && order_.has_next()) {
     if (spares.empty()) spares.push_back(std::make_unique<Block>());
     launch_.resident.push_back(std::move(spares.back()));
     spares.pop_back();
-    launch_.resident.back()->start(launch_, admitted_++);
+    launch_.resident.back()->start(launch_, order_.next());
     ++launch_.changes;
     executed_at_last_admission_ = executed_;
   }
 }
 
+/// A launch that will not end within its limits tries its extreme blocks while it can.
+void Scheduler::foresee_the_cost() {
+  if (executed_ < kEvidence || finished_blocks() == 0) return;
+  if (launch_.machine.is_in_huge_case && leaves_out_blocks()) order_.leave_out_the_rest(true);
+  // Those blocks may wait for the ones before them, which then need room too.
+  if (has_sampled_ || max_resident_ <= 2 * kExtremeBlocks) return;
+  const MemoryMeter& meter = launch_.machine.memory.meter();
+  const double factor = static_cast<double>(order_.count()) / static_cast<double>(finished_blocks());
+  const double memory = static_cast<double>(meter.used()) - static_cast<double>(memory_at_start_);
+  const uint64_t most_instructions = std::min(launch_.machine.settings.instruction_budget, kLongLaunch);
+  has_sampled_ = static_cast<double>(executed_) * factor > static_cast<double>(most_instructions) ||
+                 memory * factor > static_cast<double>(meter.cap() - memory_at_start_);
+  if (has_sampled_) order_.take_sample(kExtremeBlocks);
+}
+
 bool Scheduler::widen(uint64_t more_blocks) {
   wanted_resident_ = std::min(max_resident_, launch_.resident.size() + more_blocks);
-  return launch_.resident.size() < wanted_resident_ && admitted_ < launch_.shape.grid.volume();
+  return launch_.resident.size() < wanted_resident_ && order_.has_next();
 }
 
 void Scheduler::run_block(Block& block) {
@@ -73,8 +104,8 @@ void Scheduler::run_block(Block& block) {
 bool Scheduler::is_over_budget() const {
   const uint64_t budget = launch_.machine.settings.instruction_budget;
   if (executed_ <= budget) return false;
-  const auto finished = static_cast<double>(admitted_ - launch_.resident.size());
-  const double foreseen = static_cast<double>(executed_) * static_cast<double>(launch_.shape.grid.volume());
+  const auto finished = static_cast<double>(finished_blocks());
+  const double foreseen = static_cast<double>(executed_) * static_cast<double>(order_.count());
   return executed_ - executed_at_last_admission_ > budget / kBudgetsOfASteadyGrid ||
          foreseen > finished * static_cast<double>(budget) * kBudgetsOfASteadyGrid;
 }
@@ -84,6 +115,7 @@ void Scheduler::run_round() {
   const size_t first = first_of(count);
   for (size_t turn = 0; turn < count; ++turn) {
     // Before the turn, when the block still has threads to blame.
+    if (launch_.machine.is_in_huge_case && executed_ > kBudgetInAHugeCase) throw LaunchStopped{};
     if (is_over_budget()) hooks::on_budget_exhausted(launch_);
     run_block(*launch_.resident[(first + turn) % count]);
   }
@@ -100,8 +132,7 @@ void Scheduler::retire_finished_blocks() {
 
 void Scheduler::show_progress() {
   hooks::flush_findings(launch_);
-  if (const auto& tell = launch_.machine.options.on_progress)
-    tell(admitted_ - launch_.resident.size(), launch_.shape.grid.volume());
+  if (const auto& tell = launch_.machine.options.on_progress) tell(finished_blocks(), order_.count());
 }
 
 bool Scheduler::seems_to_wait() const {
@@ -129,6 +160,7 @@ bool Scheduler::run() {
     const uint64_t executed_before = executed_;
     run_round();
     retire_finished_blocks();
+    foresee_the_cost();
     if (executed_ / kReportInterval != executed_before / kReportInterval) show_progress();
     const bool was_quiet = launch_.changes == changes_before || hooks::seems_to_cycle(launch_);
     const bool may_wait_for_blocks = launch_.polled_global && was_quiet;
@@ -139,6 +171,8 @@ bool Scheduler::run() {
         launch_, executed_, executed_ - std::max(executed_at_last_admission_, executed_at_last_wake_));
     if (!(repeats || seems_to_wait()) || (may_wait_for_blocks && widen(launch_.resident.size()))) continue;
     if (!launch_.polled_words.can_wake()) hooks::on_endless_loop(launch_);
+    // It may be waiting for a block that will never start.
+    if (leaves_out_blocks()) throw LaunchStopped{};
     if (hooks::seems_to_cycle(launch_)) launch_.polled_words.accept_own_stores();
     is_stuck_ = repeats;
     rounds_before_suspending_ *= 2;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/emulator/execution/block_order.hpp"
 #include "backend/emulator/execution/launch.hpp"
 #include "backend/emulator/memory/growth_guard.hpp"
 #include "support/random.hpp"
@@ -14,16 +15,19 @@ class Scheduler {
   Scheduler(Launch& launch, const LaunchRequest& request);
 
   /// Returns true when the grid has ended, and false when it waits for something outside itself. It can then
-  /// be called again. Throws `LaunchFailure`.
+  /// be called again. Throws `LaunchFailure` or `LaunchStopped`.
   bool run();
   /// Memory that the grid was waiting for has changed.
   void wake();
   /// Whether the grid provably repeats itself until it is woken.
   bool is_stuck() const { return is_stuck_; }
   uint64_t executed() const { return executed_; }
+  uint64_t finished_blocks() const { return order_.started() - launch_.resident.size(); }
 
  private:
   void admit_blocks();
+  void foresee_the_cost();
+  bool leaves_out_blocks() const { return order_.count() != launch_.shape.grid.volume(); }
   void run_round();
   void run_block(Block& block);
   void retire_finished_blocks();
@@ -42,7 +46,9 @@ class Scheduler {
   uint64_t wanted_resident_ = 1;
   uint64_t longest_turn_;
   bool backwards_ = false;
-  uint64_t admitted_ = 0;
+  BlockOrder order_;
+  bool has_sampled_ = false;
+  uint64_t memory_at_start_;
   uint64_t executed_ = 0;
   uint64_t executed_at_last_admission_ = 0;
   uint64_t executed_at_last_wake_ = 0;

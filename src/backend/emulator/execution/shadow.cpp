@@ -2,6 +2,18 @@
 
 namespace warpfuzz::emulator {
 
+uint64_t ShadowFile::all_loads() const {
+  uint64_t loads = 0;
+  for (size_t slot = 0; slot < marked_.size(); ++slot) {
+    if (marked_[slot] == 0) continue;
+    const Marks& marks = marks_[slot];
+    if (marks.by_lane.empty()) loads |= marks.common.loads;
+    for (const uint32_t lane : each_lane(marks.by_lane.empty() ? 0 : marked_[slot]))
+      loads |= marks.by_lane[lane].loads;
+  }
+  return loads;
+}
+
 void ShadowFile::add_marks(uint32_t slot, LaneMask lanes, const Shadow& shadow) {
   if (marks_.size() <= slot) marks_.resize(slot + 1);
   Marks& marks = marks_[slot];

@@ -42,6 +42,8 @@ class ShadowFile {
   /// The lanes that are not clean.
   LaneMask marked(const Operand& operand) const { return marked_[operand.slot]; }
 
+  /// Gives the union of `Shadow::loads` over all registers.
+  uint64_t all_loads() const;
   bool any_marked(std::span<const Operand> operands, LaneMask lanes) const {
     return any() &&
            std::ranges::any_of(operands, [&](const Operand& each) { return (marked(each) & lanes) != 0; });

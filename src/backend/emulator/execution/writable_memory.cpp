@@ -12,6 +12,7 @@ WritableMemory::WritableMemory(const StoreTargets& targets, std::span<const std:
   const auto add = [&](uint64_t pointer) {
     if (window_of(pointer) >= kFirstAllocationWindow)
       windows_.push_back(window_of(SubAllocations(memory).in_pool(pointer)));
+    names_host_memory_ |= window_of(pointer) < kSharedWindow && memory.find(pointer) != nullptr;
   };
   for (const uint64_t address : targets.addresses) add(address);
   for (const uint64_t offset : targets.parameter_offsets) {

@@ -20,8 +20,13 @@ class WritableMemory {
            std::ranges::count(windows_, window_of(address)) != 0;
   }
 
+  bool is_everything() const { return is_everything_; }
+  /// Whether a store has a pointer into memory that the host can reach.
+  bool names_host_memory() const { return names_host_memory_; }
+
  private:
   bool is_everything_;
+  bool names_host_memory_ = false;
   std::vector<uint64_t> windows_;
 };
 

@@ -91,6 +91,7 @@ void fail_assertion(const Call& call) {
 
 template <void (*Function)(const Call&)>
 void for_each_lane(Warp& warp, const Instruction& in, LaneMask lanes) {
+  warp.launch->had_effect = true;
   for (const uint32_t lane : each_lane(lanes)) Function({warp, in, lane});
 }
 

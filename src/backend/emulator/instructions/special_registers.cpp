@@ -17,7 +17,15 @@ uint32_t along(const Dim3& position, uint32_t axis) {
   return axis == 0 ? position.x : axis == 1 ? position.y : position.z;
 }
 
-uint64_t read_clock(Warp& warp, uint32_t /*axis*/) { return hooks::read_clock(warp); }
+uint64_t read_clock(Warp& warp, uint32_t /*axis*/) {
+  warp.launch->had_effect = true;
+  return hooks::read_clock(warp);
+}
+
+uint64_t read_launch_number(Warp& warp, uint32_t /*axis*/) {
+  warp.launch->had_effect = true;
+  return warp.launch->machine.launches_in_case;
+}
 
 const DeviceModel& model_of(const Warp& warp) { return warp.launch->machine.options.model; }
 
@@ -45,7 +53,7 @@ constexpr auto kSpecialRegisters = std::to_array<SpecialRegister>({
     {"%smid",
      [](Warp& warp, uint32_t) -> uint64_t { return warp.block->ordinal % model_of(warp).multiprocessors; }},
     {"%nsmid", [](Warp& warp, uint32_t) -> uint64_t { return model_of(warp).multiprocessors; }},
-    {"%gridid", [](Warp& warp, uint32_t) { return warp.launch->machine.launches_in_case; }},
+    {"%gridid", read_launch_number},
     {"%clock", read_clock},
     {"%clock64", read_clock},
     {"%globaltimer", read_clock},

@@ -85,8 +85,8 @@ void store(Warp& warp, const Instruction& in, LaneMask lanes) {
           write_run<T, Count>(page.data + run.hull.begin, elements_of<T, Count>(warp, in), run);
       Launch& launch = *warp.launch;
       launch.changes += changes ? 1 : 0;
-      if (!launch.changed_memory && window_of(page.address) != kSharedWindow)
-        launch.changed_memory = changes || page.unset.any(run);
+      if (!launch.had_effect && window_of(page.address) != kSharedWindow)
+        launch.had_effect = changes || page.unset.any(run);
       if (page.unset) page.unset.clear(run);
       return true;
     });

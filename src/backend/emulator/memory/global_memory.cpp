@@ -104,6 +104,7 @@ void GlobalMemory::discard(uint64_t base, const std::vector<uintptr_t>& host_add
   for (const auto* parts : {&entry.parts, &entry.loose_parts}) {
     while (!parts->empty()) release(parts->begin()->second->allocation.base, host_addresses);
   }
+  ++frees_;
   entry.allocation.freed = true;
   entry.allocation.freed_at = host_addresses;
   if (is_in_use()) retired_.push_back(std::move(entry.contents));

@@ -80,6 +80,15 @@ class GlobalMemory {
   /// Whether any pinned, registered or managed memory is live or is remembered as freed.
   bool has_host_memory() const { return !host_mappings_.empty(); }
   uint64_t hash_contents();
+  /// Calls `visit(entry)` for each live allocation of the device's own that is no part of another.
+  template <class Visit>
+  void for_each_allocation(Visit visit) {
+    for (const std::unique_ptr<Entry>& entry : windows_) {
+      if (entry && entry->contents && entry->parent_window == 0) visit(*entry);
+    }
+  }
+  /// It counts the times that memory has been freed.
+  uint64_t frees() const { return frees_; }
 
   /// Device `malloc`: zero when the heap is full.
   uint64_t allocate_from_heap(int device, uint64_t size);
@@ -96,6 +105,7 @@ class GlobalMemory {
   std::map<uint64_t, Entry> host_mappings_;
   std::array<Heap, kMaxDevices> heaps_;
   uint32_t launches_ = 0;
+  uint64_t frees_ = 0;
   std::vector<Page*> untouched_managed_pages_;
   std::vector<std::unique_ptr<MemoryObject>> retired_;
 };

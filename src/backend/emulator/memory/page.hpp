@@ -33,6 +33,8 @@ struct Page {
 
   /// Makes a range as if nothing had ever written it.
   void forget(MemoryMeter& meter, uint32_t offset, uint32_t size);
+  /// Makes bytes hold what a dropped load gives: they are unset, and using them is no finding.
+  void mark_as_poison(MemoryMeter& meter, uint32_t offset, uint32_t size);
   void mark_written(uint32_t offset, uint32_t size);
 };
 

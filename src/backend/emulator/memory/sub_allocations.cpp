@@ -40,7 +40,7 @@ std::vector<DeviceAddress> SubAllocations::overlapping(DeviceAddress address, ui
 
 void SubAllocations::forget(DeviceAddress address, uint64_t size) {
   const DeviceAddress begin = in_pool(address);
-  memory_->find(begin)->contents->fill(begin, std::nullopt, size, memory_->is_in_use());
+  memory_->find(begin)->contents->fill(begin, {}, size, memory_->is_in_use());
 }
 
 void SubAllocations::retain(DeviceAddress base) {

@@ -88,7 +88,7 @@ void LinkedModule::write_initial_value(const Symbol& symbol, std::vector<const S
   const ptx::Variable& variable = *symbol.variable;
   MemoryObject* object = memory_.object_holding(symbol.address, variable.size);
   if (object == nullptr) return;
-  object->fill(symbol.address, std::byte{0}, variable.size);
+  object->zero(symbol.address, variable.size);
   object->write(symbol.address, variable.initial);
   for (const ptx::Relocation& relocation : variable.relocations) {
     // What no PTX defines, such as __cxa_pure_virtual, stays null.

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch._decomp import decomposition_table
 
-from .. import _native, rounding
+from .. import _native, huge, rounding
 from .torch_host_kernels import host_kernel
 from .torch_tensors import Operand, Tensor, Unset
 
@@ -100,6 +100,10 @@ class Operator:
         self.waits = bool({torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape} & set(overload.tags))
 
     def compute(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        if self.family in ("fill_", "zero_") and arguments[0].is_contiguous() and huge.is_too_many(arguments[0].numel()):
+            value = float(arguments[1]) if len(arguments) > 1 and torch.is_tensor(arguments[1]) else (*arguments, 0)[1]
+            huge.fill(arguments[0], torch.full((1,), value, dtype=arguments[0].dtype, device="cpu"))
+            return arguments[0]
         if rounding.bits is not None and self.steps is not None:
             return self.steps(*arguments, **options)
         return _Computation(self, {**dict(zip(self.names, arguments, strict=False)), **options}, len(arguments)).run()

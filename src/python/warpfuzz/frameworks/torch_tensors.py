@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from .. import _native
+from .. import _native, huge
 from .._calls import Call, argument_text
 
 Tensor = Any
@@ -52,6 +52,8 @@ class Operand:
     def room(self, dtype: Any = None) -> Tensor:
         """Returns a host tensor in the layout of the host copy, with no contents."""
         tensor = self.tensor
+        if huge.is_too_many(tensor.numel()):
+            _native.skip()
         host = torch.empty_strided(tensor.shape, self._host_strides, dtype=dtype or tensor.dtype, device=_CPU)
         if dtype is None and tensor.is_conj():
             host = host.conj()
