@@ -64,6 +64,7 @@ __global__ void sum_in_last_block(const unsigned* values, unsigned* sums, unsign
   sums[blockIdx.x] = sum;
   __threadfence();
   if (atomicAdd(finished, 1) + 1 != gridDim.x) return;
+  __threadfence();
   for (unsigned block = 1; block < gridDim.x; ++block) sums[0] += sums[block];
 }
 

@@ -39,6 +39,7 @@ struct RecorderSettings {
   std::optional<Digest> expected;
   std::function<void(Finding)> on_finding;
   uint64_t large_bytes = 0;      ///< What a fresh case gets from `Case::large_bytes`.
+  bool affords_huge = true;      ///< Otherwise no size is huge, whatever the script says.
   DrawCounts* counts = nullptr;  ///< Set if the case is one of the sample that statistics are taken from.
   uint64_t memory_cap = uint64_t{2} << 30;  ///< Literal data that would need more is not expanded.
   std::function<void()> on_large;           ///< It is called when `Case::large_bytes` gives more than zero.
@@ -68,6 +69,7 @@ class detail::CaseRecorder {
   uint64_t draw_large_bytes();
   /// Whether the case has drawn a huge size.
   bool is_huge() const { return is_huge_; }
+  bool affords_huge() const { return settings_.affords_huge; }
   void note_huge() { is_huge_ = true; }
   LiteralSupply& literals() { return literals_; }
   /// Adds a choice that has been decided to the trace.

@@ -33,7 +33,8 @@ int64_t draw_huge_dimension(Case& c, std::string_view label, int64_t min, int64_
   const int64_t most = limits.unit == 0 ? max : limits.max_elements / limits.unit;
   // A card would really fill and compute all of it.
   const Capabilities* backend = device::open_backend();
-  const double share = backend != nullptr && backend->runs_unattended ? 0 : kShareOfHugeCases;
+  const bool is_on_card = backend != nullptr && backend->runs_unattended;
+  const double share = is_on_card || !c.recorder().affords_huge() ? 0 : kShareOfHugeCases;
   int64_t size = 0;
   {
     const Span span(c, label, Span::Voice::Quiet);

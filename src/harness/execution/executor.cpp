@@ -98,6 +98,7 @@ CaseReport Executor::run(const Script& script, const CaseRequest& request) {
   // A second run would cost much, and would lose what the trace says of a user's files.
   const bool is_fresh = script.seed != 0 && !holds_literals(script.choices);
   if (passed && is_fresh && std::has_single_bit(++fresh_cases_)) require_repeatable(request);
+  huge_allowance_.charge(report);
   if (!unsent_lines_.empty()) send_message_(MessageType::Lines, std::exchange(unsent_lines_, {}).encode());
   report.retiring = (shared_.settings.gpu && device_failed_) || has_leaked(report.status);
   return report;
@@ -130,7 +131,11 @@ CaseReport Executor::run_once(const Script& script, const CaseRequest& request, 
   cut_short_ = false;
   // Whether a saved case's bug is fixed depends on the kernels that this very case launches.
   if (request.describe) sent_kernels_.clear();
-  CaseRecorder recorder(script, shared_.trace, recorder_settings(request, counts));
+  RecorderSettings settings = recorder_settings(request, counts);
+  const bool is_generated =
+      script.choices.empty() || (coverage_ != nullptr && !request.expected && !request.describe);
+  settings.affords_huge = !is_generated || !huge_allowance_.is_spent();
+  CaseRecorder recorder(script, shared_.trace, std::move(settings));
   shared_.downloads.clear();
   gpu_.begin_case();
   ++shared_.cases_begun;

@@ -8,6 +8,7 @@
 
 #include "cases/script.hpp"
 #include "harness/execution/gpu_worker.hpp"
+#include "harness/execution/huge_allowance.hpp"
 #include "harness/workers/channel.hpp"
 #include "harness/workers/shared_state.hpp"
 #include "model/coverage.hpp"
@@ -76,6 +77,7 @@ class Executor {
   std::set<std::tuple<FindingKind, std::string, uint32_t>> reported_labels_;
   std::set<const KernelInfo*> sent_kernels_;
   uint64_t fresh_cases_ = 0;
+  HugeAllowance huge_allowance_;
   uint64_t generated_cases_ = 0;
   double baseline_share_ = 0;
   std::chrono::steady_clock::time_point next_memory_check_;

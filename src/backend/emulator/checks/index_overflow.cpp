@@ -156,6 +156,8 @@ LaneMask screen(const Warp& warp, const Instruction& in) {
   const auto is_large = [&](uint32_t lane) {
     return std::abs(as_float(a[lane]) * as_float(b[lane])) >= kSafe;
   };
+  const uint32_t* addend = c == nullptr ? a : c;
+  if (are_all_zero([&](uint32_t lane) { return (a[lane] | b[lane]) >> 15 | addend[lane] >> 30; })) return 0;
   if (c == nullptr) return lanes_where(is_large);
   return lanes_where(
       [&](uint32_t lane) { return is_large(lane) | (static_cast<int32_t>(c[lane]) >= (1 << 30)); });

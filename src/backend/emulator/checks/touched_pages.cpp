@@ -23,9 +23,10 @@ void prefetch(const PageRecords& records) {
 
 TouchedPages::~TouchedPages() {
   if (!detached_.empty()) return;
-  for (Page* page : pages_) {
-    page->records.history.clear();
-    for (TouchedBytes& touched : page->records.touched) touched.clear();
+  for (size_t i = 0; i < pages_.size(); ++i) {
+    if (i + kAhead < pages_.size()) prefetch(pages_[i + kAhead]->records);
+    pages_[i]->records.history.clear();
+    for (TouchedBytes& touched : pages_[i]->records.touched) touched.clear();
   }
 }
 

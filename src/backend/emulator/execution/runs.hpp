@@ -51,7 +51,8 @@ bool is_contiguous(const Base* bases) {
 }
 
 template <uint32_t Bytes, class Base, class Take>
-LaneMask take_runs(Warp& warp, const Instruction& in, LaneMask lanes, const Base* bases, Take take) {
+LaneMask take_runs(Warp& warp, const Instruction& in, LaneMask lanes, const Base* bases,
+                   bool is_known_contiguous, Take take) {
   // Shorter runs cost more than their lanes would together.
   constexpr uint32_t kShortestRun = 8;
   const auto address_of = [&](uint32_t lane) {
@@ -66,7 +67,8 @@ LaneMask take_runs(Warp& warp, const Instruction& in, LaneMask lanes, const Base
     Page* page = (offset | step) % Bytes == 0 ? page_of(warp, in.memory, address, bytes) : nullptr;
     return page != nullptr && take(*page, Run{{offset, offset + bytes}, lead, count, step, Bytes});
   };
-  if (lanes == kAllLanes && is_contiguous<Bytes>(bases)) {
+  if (lanes == kAllLanes && (is_known_contiguous || is_contiguous<Bytes>(bases))) {
+    warp.contiguous_access = &in;
     const uint64_t address = address_of(0);
     if (address % kPageBytes <= kPageBytes - kWarpSize * Bytes)
       return take_run(address, 0, kWarpSize, Bytes) ? 0 : lanes;
@@ -87,12 +89,15 @@ LaneMask take_runs(Warp& warp, const Instruction& in, LaneMask lanes, const Base
 }
 
 /// Calls `take(page, run)` for each run of an access of `Bytes` a lane, as long as it gives true. This gives
-/// the lanes that are left.
+/// the lanes that are left, which are all unless it `may_take` any.
 template <uint32_t Bytes, class Take>
-LaneMask take_runs(Warp& warp, const Instruction& in, LaneMask lanes, Take take) {
+LaneMask take_runs(Warp& warp, const Instruction& in, LaneMask lanes, bool may_take, Take take) {
+  const Instruction* const before = std::exchange(warp.contiguous_access, nullptr);
+  if (!may_take) return lanes;
+  const bool is_known = in.same_base_before != 0 && before == &in - in.same_base_before;
   const Operand& base = in.inputs[0];
-  return base.is_wide() ? take_runs<Bytes>(warp, in, lanes, warp.values<uint64_t>(base), take)
-                        : take_runs<Bytes>(warp, in, lanes, warp.values<uint32_t>(base), take);
+  return base.is_wide() ? take_runs<Bytes>(warp, in, lanes, warp.values<uint64_t>(base), is_known, take)
+                        : take_runs<Bytes>(warp, in, lanes, warp.values<uint32_t>(base), is_known, take);
 }
 
 }  // namespace warpfuzz::emulator

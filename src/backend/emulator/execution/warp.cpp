@@ -84,7 +84,7 @@ void Warp::set_value(const Operand& operand, uint32_t lane, uint64_t bits) const
   }
 }
 
-void Warp::start(LaneMask lanes) {
+[[gnu::flatten]] void Warp::start(LaneMask lanes) {
   live = lanes;
   active = resting = 0;
   executed = diverged_since = changes_at_last_poll = executed_at_last_poll = 0;
@@ -97,8 +97,10 @@ void Warp::start(LaneMask lanes) {
     for (const std::unique_ptr<Frame>& each : frames) spare_frames.push_back(each.get());
   }
   const Function& entry = launch->kernel.functions.front();
-  parked.assign(1, {&open_frame(entry, lanes, nullptr), entry.instructions.data(), lanes});
-  parked.front().frame->follow(&launch->kernel.call_paths.front());
+  Frame& first = open_frame(entry, lanes, nullptr);
+  first.follow(&launch->kernel.call_paths.front());
+  parked.clear();
+  parked.emplace_back(&first, entry.instructions.data(), lanes);
 }
 
 Frame& Warp::open_frame(const Function& function, LaneMask lanes, Frame* caller) {

@@ -61,6 +61,8 @@ struct Warp {
   const Instruction* stop_at = nullptr;
   Frame* frame = nullptr;
   LaneMask active = 0;
+  /// This is the latest `ld` or `st`, if the whole warp ran it on adjacent bytes.
+  const Instruction* contiguous_access = nullptr;
 
   LaneMask live = 0;     ///< Lanes that exist and have not exited.
   LaneMask resting = 0;  ///< Lanes that spin, and run again only when no others can.

@@ -61,6 +61,7 @@ uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t count, Mode<> mode) 
 
 template <class T>
 T reverse_bits(T a) {
+#pragma GCC unroll 6
   for (uint32_t step = 1; step < kBitsOf<T>; step *= 2) {
     const T low_halves = ~T{0} / ((T{1} << step) + 1);
     a = (a & low_halves) << step | (a >> step & low_halves);
@@ -84,10 +85,8 @@ template <class T>
 T extract_field(T a, uint32_t position, uint32_t length) {
   position &= kFieldCountBits<T>;
   length &= kFieldCountBits<T>;
-  if (length == 0) return 0;
-  const uint64_t shifted = shift_right(a, position);
-  const bool negative = std::is_signed_v<T> && (shifted >> (std::min(length, kBitsOf<T>) - 1) & 1) != 0;
-  return static_cast<T>(negative ? shifted | ~low_bits(length) : shifted & low_bits(length));
+  const uint32_t spare = kBitsOf<T> - std::min(length, kBitsOf<T>);
+  return shift_right(static_cast<T>(shift_left(shift_right(a, position), spare)), spare);
 }
 
 template <class T>
@@ -199,13 +198,13 @@ void decode_bfind(Decoder& d) {
 
 void decode_brev(Decoder& d) {
   const Type type = take_word_type(d);
-  d.emit_uniform(for_storage(type, []<class T>() { return scalar<reverse_bits<T>>(); }), type, 1)
+  d.emit_uniform(for_storage(type, []<class T>() { return lanewise<reverse_bits<T>>(); }), type, 1)
       .moves_bits(1);
 }
 
 void decode_bfe(Decoder& d) {
   const Type type = take_word_type(d);
-  d.emit(for_integer(type, []<class T>() { return scalar<extract_field<T>>(); }), {d.result(0, type)},
+  d.emit(for_integer(type, []<class T>() { return lanewise<extract_field<T>>(); }), {d.result(0, type)},
          {d.input(1, type), d.input(2, Type::U32), d.input(3, Type::U32)})
       .moves_bits(1);
 }

@@ -1,13 +1,14 @@
 #include <array>
 #include <cfenv>
 #include <cmath>
+#include <numbers>
 
 #include "backend/emulator/instructions/families.hpp"
 #include "backend/emulator/instructions/float_formats.hpp"
 #include "backend/emulator/instructions/lanewise.hpp"
 
 /// Single- and double-precision arithmetic. It is exact in every rounding mode. The approximate instructions
-/// give the C library's result, which lies within the error that PTX allows them.
+/// are as exact as the C library, which is within the error that PTX allows them.
 namespace warpfuzz::emulator {
 namespace {
 
@@ -28,9 +29,41 @@ template <class T> T copy_sign(T sign, T magnitude) { return std::copysign(magni
 float sine(float a) { return canonical(std::sin(a)); }
 float cosine(float a) { return canonical(std::cos(a)); }
 float logarithm(float a) { return canonical(std::log2(a)); }
-float exponential(float a) { return canonical(std::exp2(a)); }
 float hyperbolic_tangent(float a) { return canonical(std::tanh(a)); }
 // clang-format on
+
+/// Every softmax runs this, and the C library's does not vectorise. The series errs by less than 10^-11.
+float exponential(float a) {
+  constexpr int kTerms = 10;
+  constexpr std::array<double, kTerms> kSeries = [] {
+    std::array<double, kTerms> series{1};
+    for (int term = 1; term < kTerms; ++term) series[term] = series[term - 1] * std::numbers::ln2 / term;
+    return series;
+  }();
+  const auto bits = std::bit_cast<uint32_t>(a);
+  constexpr auto kFarEnough = std::bit_cast<uint32_t>(200.0F);
+  const double power = std::bit_cast<float>((bits & 0x80000000) | std::min(bits & 0x7fffffff, kFarEnough));
+  // The whole part ends up in the low bits, with the exponent's bias added.
+  constexpr double kShift = 0x1.8p52 + 1023;
+  const double shifted = power + kShift;
+  const double fraction = power - (shifted - kShift);
+  double sum = 0;
+#pragma GCC unroll 10
+  for (int term = kTerms - 1; term >= 0; --term) sum = sum * fraction + kSeries[term];
+  const auto result = static_cast<float>(sum * std::bit_cast<double>(std::bit_cast<uint64_t>(shifted) << 52));
+  const uint32_t if_nan = (0 - ((0x7f800000 - (bits & 0x7fffffff)) >> 31)) >> 1;
+  return std::bit_cast<float>(std::bit_cast<uint32_t>(result) | if_nan);
+}
+
+/// `expf` uses this, for which changing the processor's rounding mode would cost too much. It rounds the
+/// opposite sum upwards, which gives a zero the right sign.
+float fused_downwards(float a, float b, float c) {
+  const double opposite = add_to_odd(-(double{a} * b), -double{c});
+  const auto nearest = static_cast<float>(opposite);
+  const auto bits = std::bit_cast<uint32_t>(nearest);
+  const uint32_t falls_short = static_cast<float>((opposite - nearest) * 0x1p200) > 0 ? ~0U : 0;
+  return canonical(-std::bit_cast<float>(bits + ((1 - 2 * (bits >> 31)) & falls_short)));
+}
 
 float minimum_or_nan(float a, float b) {
   return std::isunordered(a, b) ? canonical(a + b) : float_minimum(a, b);
@@ -109,11 +142,17 @@ void decode_arithmetic(Decoder& d) {
   emit_rounded(d, handler, type, Inputs);
 }
 
+void decode_fma(Decoder& d) {
+  if (d.peek_type() != Type::F32 || d.has("ftz") || !d.take("rm"))
+    return decode_arithmetic<fused<float>, fused<double>, 3>(d);
+  emit_rounded(d, lanewise<fused_downwards>(), d.take_type(), 3);
+}
+
 template <auto Single, size_t Inputs = 1>
 void decode_single(Decoder& d) {
   d.take("approx");
   d.require_one_of({"f32"});
-  d.emit_uniform(d.take("ftz") ? scalar<Flushing<Single>::apply>() : scalar<Single>(), Type::F32, Inputs);
+  d.emit_uniform(d.take("ftz") ? lanewise<Flushing<Single>::apply>() : lanewise<Single>(), Type::F32, Inputs);
 }
 
 void decode_div(Decoder& d) {
@@ -182,8 +221,8 @@ OpcodeTable float_opcodes() {
       {"add", decode_arithmetic<add<float>, add<double>, 2>},
       {"sub", decode_arithmetic<subtract<float>, subtract<double>, 2>},
       {"mul", decode_arithmetic<multiply<float>, multiply<double>, 2>},
-      {"fma", decode_arithmetic<fused<float>, fused<double>, 3>},
-      {"mad", decode_arithmetic<fused<float>, fused<double>, 3>},
+      {"fma", decode_fma},
+      {"mad", decode_fma},
       {"abs", decode_arithmetic<absolute<float>, absolute<double>, 1>},
       {"neg", decode_arithmetic<negate<float>, negate<double>, 1>},
       {"min", decode_extreme<float_minimum<float>, float_minimum<double>, minimum_or_nan>},

@@ -128,14 +128,13 @@ void prefetch_what_follows(const std::byte* data) {
 
 template <class T, size_t Count>
 void load(Warp& warp, const Instruction& in, LaneMask lanes) {
-  if (hooks::allows_short_cuts(warp, in)) {
-    lanes = take_runs<sizeof(T) * Count>(warp, in, lanes, [&](Page& page, const Run& run) {
-      if (!hooks::on_run_of_loads(warp, in, page, run)) return false;
-      prefetch_what_follows(page.data + run.hull.begin);
-      read_run<T, Count>(registers_of<T, Count>(warp, in), page.data + run.hull.begin, run);
-      return true;
-    });
-  }
+  const bool is_plain = hooks::allows_short_cuts(warp, in);
+  lanes = take_runs<sizeof(T) * Count>(warp, in, lanes, is_plain, [&](Page& page, const Run& run) {
+    if (!hooks::on_run_of_loads(warp, in, page, run)) return false;
+    prefetch_what_follows(page.data + run.hull.begin);
+    read_run<T, Count>(registers_of<T, Count>(warp, in), page.data + run.hull.begin, run);
+    return true;
+  });
   if (lanes != 0) load_the_rest<T, Count>(warp, in, lanes);
 }
 

@@ -78,19 +78,19 @@ template <class T, size_t Count>
 
 template <class T, size_t Count>
 void store(Warp& warp, const Instruction& in, LaneMask lanes) {
-  if (hooks::allows_short_cuts(warp, in) && !warp.frame->shadow.any_marked({in.inputs + 1, Count}, lanes)) {
-    lanes = take_runs<sizeof(T) * Count>(warp, in, lanes, [&](Page& page, const Run& run) {
-      if (!hooks::on_run_of_stores(warp, in, page, run)) return false;
-      const bool changes =
-          write_run<T, Count>(page.data + run.hull.begin, elements_of<T, Count>(warp, in), run);
-      Launch& launch = *warp.launch;
-      launch.changes += changes ? 1 : 0;
-      if (!launch.had_effect && window_of(page.address) != kSharedWindow)
-        launch.had_effect = changes || page.unset.any(run);
-      if (page.unset) page.unset.clear(run);
-      return true;
-    });
-  }
+  const bool is_plain =
+      hooks::allows_short_cuts(warp, in) && !warp.frame->shadow.any_marked({in.inputs + 1, Count}, lanes);
+  lanes = take_runs<sizeof(T) * Count>(warp, in, lanes, is_plain, [&](Page& page, const Run& run) {
+    if (!hooks::on_run_of_stores(warp, in, page, run)) return false;
+    const bool changes =
+        write_run<T, Count>(page.data + run.hull.begin, elements_of<T, Count>(warp, in), run);
+    Launch& launch = *warp.launch;
+    launch.changes += changes ? 1 : 0;
+    if (!launch.had_effect && window_of(page.address) != kSharedWindow)
+      launch.had_effect = changes || page.unset.any(run);
+    if (page.unset) page.unset.clear(run);
+    return true;
+  });
   if (lanes != 0) store_the_rest<T, Count>(warp, in, lanes);
 }
 

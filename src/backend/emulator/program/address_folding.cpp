@@ -59,4 +59,18 @@ void fold_addresses(FlowGraph& graph) {
   }
 }
 
+void find_repeated_bases(FlowGraph& graph) {
+  for (BasicBlock& block : graph.blocks) {
+    const IrInstruction* last = nullptr;
+    for (IrInstruction& ir : block.code) {
+      const uint8_t bytes = ir.instruction.memory.bytes;
+      if (last != nullptr && bytes == last->instruction.memory.bytes && &ir - last <= UINT8_MAX &&
+          ir.inputs[0].slot == last->inputs[0].slot && ir.inputs[0].bytes == last->inputs[0].bytes)
+        ir.instruction.same_base_before = &ir - last;
+      if (bytes != 0) last = ir.is_guarded() || !ir.inputs[0].is_register() ? nullptr : &ir;
+      if (last != nullptr && (ir.needs_all_lanes || defines(ir, last->inputs[0]))) last = nullptr;
+    }
+  }
+}
+
 }  // namespace warpfuzz::emulator

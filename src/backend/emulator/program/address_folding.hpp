@@ -9,4 +9,7 @@ namespace warpfuzz::emulator {
 /// after launch constants have been hoisted.
 void fold_addresses(FlowGraph& graph);
 
+/// Sets `Instruction::same_base_before`. No instruction may be added or removed afterwards.
+void find_repeated_bases(FlowGraph& graph);
+
 }  // namespace warpfuzz::emulator

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <initializer_list>
 #include <optional>
 #include <string_view>
@@ -32,6 +33,7 @@ class Decoder {
   uint32_t statement() const { return index_; }
   std::string_view opcode() const { return opcode_; }
 
+  bool has(std::string_view modifier) const { return std::ranges::count(modifiers_, modifier) != 0; }
   bool take(std::string_view modifier);
   /// The position in `choices` of the first that is present.
   std::optional<uint32_t> take_one_of(std::initializer_list<std::string_view> choices);

@@ -149,6 +149,8 @@ struct Instruction {
   uint8_t doubtful_results = 0;  ///< A bit for each result that may turn out to have no effect.
   /// It is a weak access, perhaps to shared or global memory, and all that it loads has an effect.
   bool is_plain_access = false;
+  /// Unless it is zero, the access this many instructions back has just run with the same size and input 0.
+  uint8_t same_base_before = 0;
   Bearing bearing = Bearing::Steers;
   bool stores_hidden_state =
       false;  ///< It stores something that was computed from results which do not steer.

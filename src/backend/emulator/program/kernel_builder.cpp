@@ -156,6 +156,7 @@ void build_function(KernelContext& kernel, Function& function, const CheckSet& c
   fold_addresses(graph);
   function.frame = allocate_registers(graph);
   connect_blocks(graph);
+  find_repeated_bases(graph);
   assemble(graph, function, kernel.kernel());
 }
 
