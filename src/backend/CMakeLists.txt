@@ -1,4 +1,4 @@
-add_library(warpfuzz_backend STATIC allocation.cpp backend.cpp texture.cpp)
+add_library(warpfuzz_backend STATIC allocation.cpp backend.cpp tensor_map.cpp texture.cpp)
 target_link_libraries(warpfuzz_backend PUBLIC warpfuzz_model)
 
 add_subdirectory(emulator)

@@ -7,8 +7,11 @@
 #include <string_view>
 #include <vector>
 
+#include <cstring>
 #include "backend/request.hpp"
 #include "backend/sub_allocations.hpp"
+#include "backend/tensor_map.hpp"
+#include "model/cluster_rules.hpp"
 #include "model/coverage.hpp"
 #include "model/device_model.hpp"
 
@@ -31,6 +34,7 @@ struct KernelInfo {
   uint32_t registers = 0;  ///< The emulator has each thread's count from the machine code, or else zero.
   uint32_t max_threads_per_block = 0;  ///< This comes from `__launch_bounds__`, and is zero without any.
   std::optional<Dim3> required_block;
+  ClusterRules clusters;
   int ptx_architecture = 0;  ///< The PTX that was chosen for the device model is for this, such as 80.
   SourceFrame location;
 };
@@ -242,6 +246,12 @@ class Backend {
                                                        uint64_t /*dynamic_shared_bytes*/) {
     return std::nullopt;
   }
+
+  /// These write the 128 bytes of a `CUtensorMap`, as kernels on this back end read them.
+  virtual void encode_tensor_map(const TensorMap& map, void* encoded) {
+    std::memcpy(encoded, &map, sizeof map);
+  }
+  virtual void move_tensor_map(void* encoded, DeviceAddress to) { std::memcpy(encoded, &to, sizeof to); }
 
   /// False if the device does not take the value now.
   virtual bool set_limit(int device, Limit limit, uint64_t value) = 0;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <variant>
 #include <vector>
@@ -40,6 +41,8 @@ struct LaunchRequest {
   bool checked = true;
   int device = 0;
   AccessMask access = kEveryDevice;
+  std::optional<Dim3> cluster;  ///< It divides the grid.
+  bool is_dependent = false;    ///< It may start before the kernel ahead of it has ended.
 };
 
 /// The size of a copy or memset, in rows of `width` bytes.
@@ -161,6 +164,10 @@ struct OperationResult {
       false;  ///< It was not run, since it would provably have done just what an earlier launch did.
   /// All that the kernel has touched. It comes when the kernel is first suspended, and when it ends.
   std::vector<TouchedRange> footprint;
+  /// This is the part of a dependent kernel's footprint that `griddepcontrol.wait` does not hold back.
+  std::vector<TouchedRange> early_footprint;
+  bool starts_dependents = false;        ///< The kernel has let its dependents start before its end.
+  bool waits_before_dependents = false;  ///< Its dependents cannot start before it has passed its own wait.
   bool signals_host = false;  ///< The kernel has made an atomic or volatile store to memory of the host.
   bool sets_host_flag =
       false;                  ///< One such store replaced the old value, as a signal does and a sum does not.

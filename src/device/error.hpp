@@ -39,6 +39,7 @@ enum class Error : int {  // NOLINT(performance-enum-size)
   StreamCaptureImplicit = 906,
   CapturedEvent = 907,
   StreamCaptureWrongThread = 908,
+  InvalidClusterSize = 912,
   Unknown = 999,
 };
 

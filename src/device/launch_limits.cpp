@@ -86,9 +86,45 @@ Problem check_cooperative(const DeviceModel& model, const Kernel& kernel, const 
                        Error::CooperativeLaunchTooLarge};
 }
 
+Problem check_cluster(const DeviceModel& model, const Kernel& kernel, Dim3 grid,
+                      const LaunchAttributes& attributes) {
+  const auto problem = [](std::string message) {
+    return LaunchProblem{std::move(message), Error::InvalidClusterSize};
+  };
+  const auto text = [](Dim3 size) { return fmt::format("{} x {} x {}", size.x, size.y, size.z); };
+  const std::optional<Dim3> cluster = kernel.cluster_for(attributes);
+  const ClusterRules& rules = kernel.info->clusters;
+  if (!cluster)
+    return rules.must_be_given ? Problem(problem("the kernel needs clusters, but nothing gives their size"))
+                               : std::nullopt;
+  if (rules.size && *rules.size != *cluster)
+    return problem(fmt::format("the kernel is compiled for clusters of {} blocks, but the launch asks for {}",
+                               text(*rules.size), text(*cluster)));
+  if (cluster->volume() > 1 && model.major < 9)
+    return problem(fmt::format("the {} has no clusters", model.name));
+  if (std::max({cluster->x, cluster->y, cluster->z}) > kLargestCluster ||
+      cluster->volume() - 1 >= kernel.largest_cluster()) {
+    return problem(fmt::format("a cluster has {} blocks, but the kernel may have 1 to {}", text(*cluster),
+                               kernel.largest_cluster()));
+  }
+  if (grid / *cluster * *cluster == grid) return std::nullopt;
+  return problem(
+      fmt::format("the grid of {} blocks cannot be divided into clusters of {}", text(grid), text(*cluster)));
+}
+
 uint64_t shared_granule(const DeviceModel& model) { return model.major >= 8 ? 128 : 256; }
 
 }  // namespace
+
+std::optional<Dim3> Kernel::cluster_for(const LaunchAttributes& launch) const {
+  if (launch.cluster) return launch.cluster;
+  return cluster.volume() != 0 ? cluster : info->clusters.size;
+}
+
+uint32_t Kernel::largest_cluster() const {
+  const uint32_t largest = allows_large_clusters ? kLargestCluster : kLargestPortableCluster;
+  return info->clusters.most_blocks == 0 ? largest : std::min(largest, info->clusters.most_blocks);
+}
 
 uint32_t max_dynamic_shared_bytes(const DeviceModel& model, const Kernel& kernel) {
   const uint32_t limit = model.shared_bytes_per_block;
@@ -123,12 +159,14 @@ uint64_t available_dynamic_shared_bytes(const DeviceModel& model, const Kernel& 
 }
 
 std::optional<LaunchProblem> find_launch_problem(const DeviceModel& model, const Kernel& kernel,
-                                                 const LaunchShape& shape, bool cooperative) {
+                                                 const LaunchShape& shape,
+                                                 const LaunchAttributes& attributes) {
   if (Problem problem = check_dimensions("gridDim", shape.grid, model.max_grid, model)) return problem;
   if (Problem problem = check_dimensions("blockDim", shape.block, model.max_block, model)) return problem;
   if (Problem problem = check_threads(model, kernel, shape.block)) return problem;
   if (Problem problem = check_shared_memory(model, kernel, shape.dynamic_shared_bytes)) return problem;
-  return cooperative ? check_cooperative(model, kernel, shape) : std::nullopt;
+  if (Problem problem = check_cluster(model, kernel, shape.grid, attributes)) return problem;
+  return attributes.cooperative ? check_cooperative(model, kernel, shape) : std::nullopt;
 }
 
 }  // namespace warpfuzz::device

@@ -5,6 +5,7 @@
 
 #include "backend/backend.hpp"
 #include "device/error.hpp"
+#include "device/work.hpp"
 
 namespace warpfuzz::device {
 
@@ -14,6 +15,13 @@ struct Kernel {
   const KernelInfo* info = nullptr;
   std::optional<uint32_t> dynamic_shared_limit;
   int preferred_carveout = -1;
+  Dim3 cluster = {0, 0, 0};
+  bool allows_large_clusters = false;
+  int cluster_policy = 0;
+
+  /// Gives the size of a launch's clusters, if they have one.
+  std::optional<Dim3> cluster_for(const LaunchAttributes& launch) const;
+  uint32_t largest_cluster() const;
 };
 
 struct LaunchProblem {
@@ -35,6 +43,7 @@ uint64_t available_dynamic_shared_bytes(const DeviceModel& model, const Kernel& 
 
 /// Why the device refuses a launch, with the error code of CUDA 12.
 std::optional<LaunchProblem> find_launch_problem(const DeviceModel& model, const Kernel& kernel,
-                                                 const LaunchShape& shape, bool cooperative);
+                                                 const LaunchShape& shape,
+                                                 const LaunchAttributes& attributes);
 
 }  // namespace warpfuzz::device

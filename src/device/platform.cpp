@@ -120,7 +120,8 @@ SharedOperation Platform::enqueue(const Work& work, StreamPosition position) {
                 .device = launch != nullptr ? launch->device : position.device,
                 .is_in_legacy_stream = position.is_legacy,
                 .kernel = launch != nullptr ? std::optional(launch->kernel) : std::nullopt,
-                .may_set_flag = may_set_flag(work.action)});
+                .may_set_flag = may_set_flag(work.action),
+                .overlapped = std::move(position.overlapped)});
 }
 
 Platform::Outcome Platform::execute(const Action& action, const SharedOperation& operation) {
@@ -241,12 +242,14 @@ Platform::Outcome Platform::launch(const Launch& launch, const SharedOperation& 
                                  .shape = launch.shape,
                                  .parameters = launch.parameters,
                                  .max_resident_blocks = launch.max_resident_blocks,
-                                 .cooperative = launch.cooperative,
+                                 .cooperative = launch.attributes.cooperative,
                                  .wants_footprint = checkers_.find_races(),
                                  .masks_stores = !checkers_.compare_stores_of(*operation),
                                  .checked = !options_.on_launch || options_.on_launch(info),
                                  .device = launch.device,
-                                 .access = access_[launch.device]};
+                                 .access = access_[launch.device],
+                                 .cluster = launch.attributes.cluster,
+                                 .is_dependent = !operation->overlapped.empty()};
   try {
     return run_kernel(*operation, [&] { return conclude(operation, submit(*operation, request)); });
   } catch (const LaunchRejected& rejected) {

@@ -21,6 +21,12 @@ struct Copy : CopyRequest {
 
 using Fill = FillRequest;
 
+struct LaunchAttributes {
+  bool cooperative = false;
+  std::optional<Dim3> cluster;
+  bool is_programmatic = false;  ///< The kernel may overlap the one before it in its stream.
+};
+
 /// A launch that the device model accepts.
 struct Launch {
   KernelId kernel{};
@@ -28,7 +34,7 @@ struct Launch {
   LaunchShape shape;
   std::vector<std::byte> parameters;
   uint64_t max_resident_blocks = 1;
-  bool cooperative = false;
+  LaunchAttributes attributes;
   int device = 0;
 };
 
@@ -67,6 +73,11 @@ struct GraphLaunch {
 using Action = std::variant<std::monostate, Copy, Fill, Launch, Routine, HostFunction, EventRecord, PoolEvent,
                             GraphLaunch>;
 
+inline bool is_programmatic(const Action& action) {
+  const auto* launch = std::get_if<Launch>(&action);
+  return launch != nullptr && launch->attributes.is_programmatic;
+}
+
 /// Something to do in a stream, now or whenever its graph is launched.
 struct Work {
   Action action;
@@ -80,6 +91,7 @@ struct StreamPosition {
   std::string_view description;  ///< A literal such as "a non-blocking stream".
   int device = 0;
   bool is_legacy = false;
+  std::vector<Ticket> overlapped;  ///< A kernel here follows these only from its `griddepcontrol.wait` on.
 };
 
 }  // namespace warpfuzz::device

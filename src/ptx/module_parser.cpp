@@ -32,13 +32,29 @@ Dim3 parse_extent(Lexer& lexer) {
 }
 
 void parse_function_directives(Lexer& lexer, Function& function) {
+  // These only steer how ptxas uses registers.
+  constexpr auto kHints = std::to_array<std::string_view>(
+      {".maxnreg", ".minnctapersm", ".maxnctapersm", ".noreturn", ".abi_preserve", ".abi_preserve_control"});
   while (lexer.at(Token::Kind::Directive)) {
     const std::string_view directive = lexer.take().text;
-    if (directive == ".pragma") lexer.skip_past(";");
-    if (!lexer.at(Token::Kind::Number)) continue;
-    const Dim3 extent = parse_extent(lexer);
-    if (directive == ".maxntid") function.max_threads = static_cast<uint32_t>(extent.volume());
-    if (directive == ".reqntid") function.required_threads = extent;
+    const Dim3 extent = lexer.at(Token::Kind::Number) ? parse_extent(lexer) : Dim3{};
+    if (directive == ".pragma") {
+      lexer.skip_past(";");
+    } else if (directive == ".maxntid") {
+      function.max_threads = static_cast<uint32_t>(extent.volume());
+    } else if (directive == ".reqntid") {
+      function.required_threads = extent;
+    } else if (directive == ".reqnctapercluster") {
+      function.clusters.size = extent;
+    } else if (directive == ".maxclusterrank") {
+      function.clusters.most_blocks = extent.x;
+    } else if (directive == ".explicitcluster") {
+      function.clusters.must_be_given = true;
+    } else if (directive == ".blocksareclusters") {
+      function.clusters.are_counted = true;
+    } else if (std::ranges::count(kHints, directive) == 0) {
+      function.unknown_directive = directive;
+    }
   }
 }
 

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/cluster_rules.hpp"
 #include "model/finding.hpp"
 #include "ptx/types.hpp"
 
@@ -105,7 +106,9 @@ struct Function {
   std::vector<Variable> parameters;
   uint32_t max_threads = 0;
   std::optional<Dim3> required_threads;
-  std::string_view body_text;  ///< It is the text between the braces.
+  ClusterRules clusters;
+  std::string_view unknown_directive;  ///< It may change what the function means.
+  std::string_view body_text;          ///< It is the text between the braces.
   uint32_t body_line = 0;
 };
 

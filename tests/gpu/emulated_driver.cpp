@@ -337,11 +337,36 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
   return launch(function, {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes}, stream,
                 arguments, false);
 }
-CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                                   unsigned block_x, unsigned block_y, unsigned block_z,
-                                   unsigned shared_bytes, CUstream stream, void** arguments) {
-  return launch(function, {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes}, stream,
-                arguments, true);
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments, void**) {
+  const std::span attributes(config->attrs, config->numAttrs);
+  const auto cooperative =
+      std::ranges::count(attributes, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &CUlaunchAttribute::id);
+  if (cooperative != config->numAttrs) return CUDA_ERROR_NOT_SUPPORTED;
+  return launch(function,
+                {{config->gridDimX, config->gridDimY, config->gridDimZ},
+                 {config->blockDimX, config->blockDimY, config->blockDimZ},
+                 config->sharedMemBytes},
+                config->hStream, arguments, cooperative != 0);
 }
+
+CUresult cuTensorMapEncodeTiled(CUtensorMap* encoded, CUtensorMapDataType type, cuuint32_t rank,
+                                void* address, const cuuint64_t* sizes, const cuuint64_t* strides,
+                                const cuuint32_t* box, const cuuint32_t* steps, CUtensorMapInterleave,
+                                CUtensorMapSwizzle swizzle, CUtensorMapL2promotion,
+                                CUtensorMapFloatOOBfill fill) {
+  if (type > CU_TENSOR_MAP_DATA_TYPE_FLOAT32) return CUDA_ERROR_NOT_SUPPORTED;
+  warpfuzz::TensorMap map{.address = reinterpret_cast<uintptr_t>(address),
+                          .last_dimension = rank - 1,
+                          .type = type,
+                          .swizzle = swizzle,
+                          .fills_with_nan = fill};
+  std::copy_n(sizes, rank, map.sizes.begin());
+  std::copy_n(strides, rank - 1, map.strides.begin());
+  std::copy_n(box, rank, map.box.begin());
+  std::copy_n(steps, rank, map.steps.begin());
+  std::memcpy(encoded, &map, sizeof map);
+  return CUDA_SUCCESS;
+}
+CUresult cuTensorMapReplaceAddress(CUtensorMap*, void*) { return CUDA_ERROR_NOT_SUPPORTED; }
 
 }  // extern "C"

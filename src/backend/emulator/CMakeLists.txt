@@ -4,7 +4,7 @@ target_link_libraries(warpfuzz_emulator PUBLIC warpfuzz_backend PRIVATE warpfuzz
 
 # These families each have an `add` or a `multiply` of their own, which must not overload the others'. The loads and
 # stores take long to compile.
-foreach(family atomic floating half loads matrix_product stores vector_conversions video)
+foreach(family atomic floating half loads matrix_product stores vector_conversions video warpgroup_product)
   set_source_files_properties(instructions/${family}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endforeach()
 

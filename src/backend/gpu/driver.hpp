@@ -52,7 +52,7 @@ struct DriverFunction<CUresult(Parameters...)> {
   EACH(cuLinkCreate) EACH(cuLinkAddData) EACH(cuLinkComplete) EACH(cuLinkDestroy) \
   EACH(cuModuleLoadDataEx) EACH(cuModuleUnload) EACH(cuModuleGetFunction) EACH(cuModuleGetGlobal) \
   EACH(cuFuncGetAttribute) EACH(cuFuncSetAttribute) EACH(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
-  EACH(cuLaunchKernel) EACH(cuLaunchCooperativeKernel)
+  EACH(cuLaunchKernel) EACH(cuLaunchKernelEx) EACH(cuTensorMapEncodeTiled) EACH(cuTensorMapReplaceAddress)
 // clang-format on
 
 /// The functions of libcuda.so.1, in the versions that cuda.h's macros choose.

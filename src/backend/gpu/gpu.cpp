@@ -9,6 +9,7 @@
 #include "backend/gpu/card.hpp"
 #include "backend/gpu/device_timer.hpp"
 #include "backend/gpu/guarded_memory.hpp"
+#include "backend/gpu/launches.hpp"
 #include "backend/gpu/modules.hpp"
 #include "backend/gpu/reservations.hpp"
 #include "backend/gpu/transfers.hpp"
@@ -201,6 +202,15 @@ class RealGpu final : public Backend {
   }
 
   /// The driver refuses some limits after a launch even if they stay as they are, and each case may set them.
+  void encode_tensor_map(const TensorMap& map, void* encoded) override {
+    on_card([&] { encode_for_card(map, static_cast<CUtensorMap*>(encoded)); });
+  }
+  void move_tensor_map(void* encoded, DeviceAddress to) override {
+    on_card([&] {
+      driver().cuTensorMapReplaceAddress(static_cast<CUtensorMap*>(encoded), reinterpret_cast<void*>(to));
+    });
+  }
+
   bool set_limit(int /*device*/, Limit limit, uint64_t value) override {
     if (lost_ || (limits_.contains(limit) && limits_[limit] == value)) return true;
     const auto set = [&] { return driver().cuCtxSetLimit.attempt(static_cast<CUlimit>(limit), value); };
@@ -342,14 +352,8 @@ class RealGpu final : public Backend {
     arguments_.clear();
     for (const KernelParameter& parameter : modules_.info(request.kernel).parameters)
       arguments_.push_back(const_cast<std::byte*>(&request.parameters[parameter.offset]));
-    const auto& [grid, block, shared_bytes] = request.shape;
-    const auto shared = static_cast<unsigned>(shared_bytes);
-    const CUresult result =
-        request.cooperative
-            ? driver().cuLaunchCooperativeKernel.attempt(function, grid.x, grid.y, grid.z, block.x, block.y,
-                                                         block.z, shared, queues_.stream(), arguments_.data())
-            : driver().cuLaunchKernel.attempt(function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                                              shared, queues_.stream(), arguments_.data(), nullptr);
+    const CUresult result = launch_kernel(function, request, modules_.info(request.kernel).clusters,
+                                          queues_.stream(), arguments_.data());
     if (rejects_launch(result))
       throw LaunchRejected{result, "the GPU refuses the launch: " + describe_error(result)};
     if (result != CUDA_SUCCESS) throw DriverError("a launch", result);

@@ -36,6 +36,7 @@ bool describe_from_ptx(const std::vector<ptx::Module>& units, std::string_view s
     const auto syntax = std::ranges::find(unit.functions, symbol, &ptx::Function::name);
     if (syntax == unit.functions.end()) continue;
     info.required_block = syntax->required_threads;
+    info.clusters = syntax->clusters;
     for (const ptx::Variable& parameter : syntax->parameters) {
       const uint64_t step = parameter.alignment;
       add_parameter(info, (info.parameter_bytes + step - 1) / step * step, parameter.size);

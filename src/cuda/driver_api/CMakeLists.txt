@@ -8,7 +8,7 @@ file(CONFIGURE OUTPUT error_names.inc CONTENT "${error_names}" @ONLY)
 
 add_library(warpfuzz_driver_api OBJECT
   contexts.cpp devices.cpp driver_library.cpp graphs.cpp launches.cpp memory.cpp modules.cpp nvrtc.cpp pointers.cpp
-  streams.cpp textures.cpp transfers.cpp virtual_memory.cpp)
+  streams.cpp tensor_maps.cpp textures.cpp transfers.cpp virtual_memory.cpp)
 target_include_directories(warpfuzz_driver_api PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 add_custom_command(OUTPUT entry_points.cpp

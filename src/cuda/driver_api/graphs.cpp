@@ -132,16 +132,15 @@ WARPFUZZ_SAME_AS(cuDeviceGetGraphMemAttribute, cudaDeviceGetGraphMemAttribute, 3
 WARPFUZZ_SAME_AS(cuDeviceSetGraphMemAttribute, cudaDeviceSetGraphMemAttribute, 3, NoContext)
 WARPFUZZ_SAME_AS(cuDeviceGraphMemTrim, cudaDeviceGraphMemTrim, 1, NoContext)
 
-WARPFUZZ_SAME_AS(cuGraphAddDependencies, add_dependencies, 4, NoContext)
+WARPFUZZ_SAME_AS(cuGraphAddDependencies_v2, add_dependencies, 5, NoContext)
 WARPFUZZ_SAME_AS(cuGraphRemoveDependencies, remove_dependencies, 4, NoContext)
 WARPFUZZ_SAME_AS(cuGraphGetEdges_v2, get_edges, 5, NoContext)
 WARPFUZZ_SAME_AS(cuGraphNodeGetDependencies_v2, get_dependencies, 4, NoContext)
 WARPFUZZ_SAME_AS(cuGraphNodeGetDependentNodes_v2, get_dependents, 4, NoContext)
 
-// Edge data can only allow two kernels to overlap, which they need not do.
-WARPFUZZ_DRIVER(cuGraphAddDependencies_v2, CUgraph graph, const CUgraphNode* from, const CUgraphNode* to,
-                const void* /*edge_data*/, size_t count) {
-  return driver_cuGraphAddDependencies(graph, from, to, count);
+WARPFUZZ_DRIVER(cuGraphAddDependencies, CUgraph graph, const CUgraphNode* from, const CUgraphNode* to,
+                size_t count) {
+  return driver_cuGraphAddDependencies_v2(graph, from, to, nullptr, count);
 }
 
 WARPFUZZ_DRIVER(cuGraphRemoveDependencies_v2, CUgraph graph, const CUgraphNode* from, const CUgraphNode* to,

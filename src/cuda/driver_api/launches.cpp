@@ -11,10 +11,29 @@ namespace {
 
 static_assert(sizeof(CUlaunchAttribute) == sizeof(cudaLaunchAttribute));
 
+cudaLaunchConfig_t runtime_config(const CUlaunchConfig& config) {
+  return {{config.gridDimX, config.gridDimY, config.gridDimZ},
+          {config.blockDimX, config.blockDimY, config.blockDimZ},
+          config.sharedMemBytes,
+          config.hStream,
+          reinterpret_cast<cudaLaunchAttribute*>(config.attrs),
+          config.numAttrs};
+}
+
+cudaError_t ask_with(std::string_view function,
+                     cudaError_t (*ask)(int*, const void*, const cudaLaunchConfig_t*), int* answer,
+                     const void* kernel, const CUlaunchConfig* config) {
+  return by_runtime(function, Needs::NoContext, [&] {
+    if (config == nullptr) return invalid_value();
+    const cudaLaunchConfig_t same = runtime_config(*config);
+    return ask(answer, kernel, &same);
+  });
+}
+
 cudaError_t get_attribute(int* value, unsigned attribute, const void* kernel) {
   cudaFuncAttributes all = {};
   if (const cudaError_t error = cudaFuncGetAttributes(&all, kernel)) return error;
-  // They stand in the order of `CUfunction_attribute`. The rest are about clusters.
+  // They stand in the order of `CUfunction_attribute`.
   const std::array<int, CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE + 1> values = {
       all.maxThreadsPerBlock,
       static_cast<int>(all.sharedSizeBytes),
@@ -25,7 +44,13 @@ cudaError_t get_attribute(int* value, unsigned attribute, const void* kernel) {
       all.binaryVersion,
       all.cacheModeCA,
       all.maxDynamicSharedSizeBytes,
-      all.preferredShmemCarveout};
+      all.preferredShmemCarveout,
+      all.clusterDimMustBeSet,
+      all.requiredClusterWidth,
+      all.requiredClusterHeight,
+      all.requiredClusterDepth,
+      all.nonPortableClusterSizeAllowed,
+      all.clusterSchedulingPolicyPreference};
   if (value == nullptr || attribute >= values.size()) return cudaErrorInvalidValue;
   *value = values[attribute];
   return cudaSuccess;
@@ -82,15 +107,19 @@ WARPFUZZ_DRIVER(cuLaunchCooperativeKernel, const void* kernel, unsigned grid_x, 
 WARPFUZZ_DRIVER(cuLaunchKernelEx, const CUlaunchConfig* config, const void* kernel, void** arguments,
                 void** extra) {
   return by_runtime(__func__, Needs::NoContext, [&] {
-    if (config == nullptr) return invalid_value();
-    return launch_with({{config->gridDimX, config->gridDimY, config->gridDimZ},
-                        {config->blockDimX, config->blockDimY, config->blockDimZ},
-                        config->sharedMemBytes,
-                        config->hStream,
-                        reinterpret_cast<cudaLaunchAttribute*>(config->attrs),
-                        config->numAttrs},
-                       kernel, {arguments, extra});
+    return config == nullptr ? invalid_value()
+                             : launch_with(runtime_config(*config), kernel, {arguments, extra});
   });
+}
+
+WARPFUZZ_DRIVER(cuOccupancyMaxActiveClusters, int* clusters, const void* kernel,
+                const CUlaunchConfig* config) {
+  return ask_with(__func__, cudaOccupancyMaxActiveClusters, clusters, kernel, config);
+}
+
+WARPFUZZ_DRIVER(cuOccupancyMaxPotentialClusterSize, int* size, const void* kernel,
+                const CUlaunchConfig* config) {
+  return ask_with(__func__, cudaOccupancyMaxPotentialClusterSize, size, kernel, config);
 }
 
 WARPFUZZ_DRIVER(cuKernelGetAttribute, int* value, unsigned attribute, const void* kernel, int device) {

@@ -32,7 +32,6 @@ WARPFUZZ_SAME_AS(cuStreamBeginCapture_v2, cudaStreamBeginCapture, 2, NoContext)
 WARPFUZZ_SAME_AS(cuStreamEndCapture, cudaStreamEndCapture, 2, NoContext)
 WARPFUZZ_SAME_AS(cuStreamIsCapturing, cudaStreamIsCapturing, 2, NoContext)
 WARPFUZZ_SAME_AS(cuStreamGetCaptureInfo_v3, get_capture_info, 7, NoContext)
-WARPFUZZ_SAME_AS(cuStreamUpdateCaptureDependencies, update_capture_dependencies, 4, NoContext)
 WARPFUZZ_SAME_AS(cuThreadExchangeStreamCaptureMode, cudaThreadExchangeStreamCaptureMode, 1, NoContext)
 
 WARPFUZZ_DRIVER(cuStreamGetCaptureInfo, CUstream stream, cudaStreamCaptureStatus* status,
@@ -45,10 +44,16 @@ WARPFUZZ_DRIVER(cuStreamGetCaptureInfo_v2, CUstream stream, cudaStreamCaptureSta
   return driver_cuStreamGetCaptureInfo_v3(stream, status, id, graph, dependencies, nullptr, count);
 }
 
-/// Edge data can only allow two kernels to overlap, which they need not do.
 WARPFUZZ_DRIVER(cuStreamUpdateCaptureDependencies_v2, CUstream stream, const CUgraphNode* dependencies,
-                const void* /*edge_data*/, size_t count, unsigned flags) {
-  return driver_cuStreamUpdateCaptureDependencies(stream, dependencies, count, flags);
+                const void* edge_data, size_t count, unsigned flags) {
+  return by_runtime(__func__, Needs::NoContext, [&] {
+    return update_capture_dependencies(stream, dependencies, count, flags, edge_data);
+  });
+}
+
+WARPFUZZ_DRIVER(cuStreamUpdateCaptureDependencies, CUstream stream, const CUgraphNode* dependencies,
+                size_t count, unsigned flags) {
+  return driver_cuStreamUpdateCaptureDependencies_v2(stream, dependencies, nullptr, count, flags);
 }
 
 WARPFUZZ_DRIVER(cuStreamGetCtx, CUstream stream, CUcontext* handle) {

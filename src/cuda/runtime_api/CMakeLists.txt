@@ -9,7 +9,7 @@ add_custom_command(OUTPUT error_texts.inc COMMAND warpfuzz_print_error_texts err
 
 add_library(warpfuzz_cuda_api OBJECT
   allocation.cpp array_copies.cpp arrays.cpp copies.cpp devices.cpp driver_entry_points.cpp errors.cpp graph_nodes.cpp
-  graphs.cpp launches.cpp libraries.cpp per_thread_twins.cpp pools.cpp registration.cpp streams.cpp texture_objects.cpp
+  graphs.cpp kernel_attributes.cpp launches.cpp libraries.cpp per_thread_twins.cpp pools.cpp registration.cpp streams.cpp texture_objects.cpp
   error_texts.inc)
 target_include_directories(warpfuzz_cuda_api PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(warpfuzz_cuda_api PRIVATE warpfuzz_model warpfuzz_cuda_headers)

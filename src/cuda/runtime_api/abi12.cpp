@@ -58,7 +58,7 @@ WARPFUZZ_EXPORT_AS("cudaStreamUpdateCaptureDependencies", update_dependencies_v1
 
 WARPFUZZ_EXPORT_AS("cudaGraphAddDependencies", add_dependencies_v1, cudaGraph_t graph,
                    const cudaGraphNode_t* from, const cudaGraphNode_t* to, size_t count) {
-  return add_dependencies(graph, from, to, count);
+  return add_dependencies(graph, from, to, nullptr, count);
 }
 
 WARPFUZZ_EXPORT_AS("cudaStreamGetCaptureInfo_v3", capture_info_v3, cudaStream_t stream,

@@ -25,15 +25,15 @@ WARPFUZZ_EXPORT_AS("cudaStreamGetCaptureInfo", capture_info_13, cudaStream_t str
   return get_capture_info(stream, status, id, graph, dependencies, edge_data, count);
 }
 
-// Edge data can only allow two kernels to overlap, which they need not do.
 WARPFUZZ_EXPORT_AS("cudaStreamUpdateCaptureDependencies", update_dependencies_13, cudaStream_t stream,
-                   const cudaGraphNode_t* dependencies, const void*, size_t count, unsigned flags) {
-  return update_capture_dependencies(stream, dependencies, count, flags);
+                   const cudaGraphNode_t* dependencies, const void* edge_data, size_t count, unsigned flags) {
+  return update_capture_dependencies(stream, dependencies, count, flags, edge_data);
 }
 
 WARPFUZZ_EXPORT_AS("cudaGraphAddDependencies", add_dependencies_13, cudaGraph_t graph,
-                   const cudaGraphNode_t* from, const cudaGraphNode_t* to, const void*, size_t count) {
-  return add_dependencies(graph, from, to, count);
+                   const cudaGraphNode_t* from, const cudaGraphNode_t* to, const void* edge_data,
+                   size_t count) {
+  return add_dependencies(graph, from, to, edge_data, count);
 }
 
 WARPFUZZ_EXPORT_AS("cudaGraphRemoveDependencies", remove_dependencies_13, cudaGraph_t graph,

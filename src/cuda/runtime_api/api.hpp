@@ -79,7 +79,21 @@ struct KernelArguments {
   void** extra = nullptr;
 };
 Launch make_launch(Context& context, const void* host_stub, dim3 grid, dim3 block, KernelArguments arguments,
-                   size_t shared_bytes, bool cooperative = false);
+                   size_t shared_bytes, LaunchAttributes attributes = {});
+
+Error not_a_kernel(const void* host_stub);
+Kernel& kernel_of(Context& context, const void* host_stub);
+std::optional<LaunchAttributes> attributes_of(const cudaLaunchConfig_t& config);
+
+/// This is `cudaGraphEdgeData`, which older toolkits lack.
+struct EdgeData {
+  static constexpr uint8_t kProgrammatic = 1;
+
+  uint8_t from_port = 0;
+  uint8_t to_port = 0;
+  uint8_t type = 0;
+  std::array<uint8_t, 5> reserved{};
+};
 
 // These serve the driver API too, which can ask for more than the runtime's own functions can.
 cudaError_t launch_with(const cudaLaunchConfig_t& config, const void* host_stub, KernelArguments arguments);
@@ -113,12 +127,12 @@ cudaError_t get_capture_info(cudaStream_t stream, cudaStreamCaptureStatus* statu
                              cudaGraph_t* graph, const cudaGraphNode_t** dependencies, const void** edge_data,
                              size_t* count);
 cudaError_t update_capture_dependencies(cudaStream_t stream, const cudaGraphNode_t* dependencies,
-                                        size_t count, unsigned flags);
+                                        size_t count, unsigned flags, const void* edge_data = nullptr);
 cudaError_t add_dependencies(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
-                             size_t count);
+                             const void* edge_data, size_t count);
 cudaError_t remove_dependencies(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
                                 size_t count);
-// `edge_data` is null, or gets a zeroed `cudaGraphEdgeData` for each edge.
+// `edge_data` is null, or gets a `cudaGraphEdgeData` for each edge.
 cudaError_t get_edges(cudaGraph_t graph, cudaGraphNode_t* from, cudaGraphNode_t* to, void* edge_data,
                       size_t* count);
 cudaError_t get_dependencies(cudaGraphNode_t node, cudaGraphNode_t* nodes, void* edge_data, size_t* count);

@@ -3,9 +3,10 @@
 namespace warpfuzz::runtime_api {
 namespace {
 
-Action action_of(Context& context, const cudaKernelNodeParams& kernel, bool cooperative = false) {
+Action action_of(Context& context, const cudaKernelNodeParams& kernel,
+                 const LaunchAttributes& attributes = {}) {
   return make_launch(context, kernel.func, kernel.gridDim, kernel.blockDim,
-                     {kernel.kernelParams, kernel.extra}, kernel.sharedMemBytes, cooperative);
+                     {kernel.kernelParams, kernel.extra}, kernel.sharedMemBytes, attributes);
 }
 
 Action action_of(Context& context, const cudaMemcpy3DParms& copy) { return make_copy(context, copy); }
@@ -65,7 +66,7 @@ cudaError_t set_kernel_node(std::string_view api, std::optional<cudaGraphExec_t>
                             cudaGraphNode_t handle, const cudaKernelNodeParams* parameters) {
   return set_node(api, executable, handle, [&](Context& context) {
     const Launch& old = required(std::get_if<Launch>(&node_in(context, executable, handle).work.action));
-    return action_of(context, required(parameters), old.cooperative);
+    return action_of(context, required(parameters), old.attributes);
   });
 }
 
@@ -114,7 +115,9 @@ cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t handle, cudaKernelNodeP
     node.arguments.clear();
     for (const KernelParameter& parameter : context.platform.backend().kernel_info(launch.kernel).parameters)
       node.arguments.push_back(launch.parameters.data() + parameter.offset);
-    const auto& [grid, block, shared_bytes] = launch.shape;
+    auto [grid, block, shared_bytes] = launch.shape;
+    if (context.platform.backend().kernel_info(launch.kernel).clusters.are_counted)
+      grid = grid / launch.attributes.cluster.value_or(Dim3{});
     required(parameters) = {.func = const_cast<void*>(launch.host_stub),
                             .gridDim = {grid.x, grid.y, grid.z},
                             .blockDim = {block.x, block.y, block.z},

@@ -13,14 +13,20 @@ namespace {
 
 /// Gives nodes to the caller, or without `nodes` only their number. `*count` says how many fit, and those
 /// left over become null.
-void hand_over(NodeList found, cudaGraphNode_t* nodes, size_t* count, void* edge_data = nullptr) {
-  constexpr size_t kEdgeDataBytes = 8;
+void hand_over(NodeList found, cudaGraphNode_t* nodes, size_t* count) {
   const size_t room = nodes == nullptr ? found.size() : required(count);
   required(count) = std::min(room, found.size());
   if (nodes == nullptr) return;
   found.resize(room);
   std::ranges::copy(found, nodes);
-  if (edge_data != nullptr) std::memset(edge_data, 0, room * kEdgeDataBytes);
+}
+
+/// Describes the edge from `start` to `end` as the `index`th of `edge_data`, unless that is null.
+void describe_edge(Context& context, NodeHandle start, NodeHandle end, void* edge_data, size_t index) {
+  if (edge_data == nullptr) return;
+  const uint8_t kind =
+      std::ranges::count(context.graphs.node(end).overlapped, start) != 0 ? EdgeData::kProgrammatic : 0;
+  static_cast<EdgeData*>(edge_data)[index] = {.from_port = kind, .type = kind};
 }
 
 /// The dependencies of `to[i]`, for an edge between two nodes of the graph.
@@ -64,12 +70,21 @@ cudaError_t list_nodes(std::string_view api, cudaGraph_t graph, bool roots_only,
 }  // namespace
 
 cudaError_t add_dependencies(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
-                             size_t count) {
+                             const void* edge_data, size_t count) {
+  const std::span edges(static_cast<const EdgeData*>(edge_data), edge_data == nullptr ? 0 : count);
+  if (std::ranges::any_of(edges, [](const EdgeData& edge) {
+        return edge.from_port > edge.type || edge.type > EdgeData::kProgrammatic || edge.to_port != 0;
+      }))
+    return refuse_call("cudaGraphAddDependencies with an edge that is neither plain nor programmatic");
   return device_call("cudaGraphAddDependencies", [&](Context& context) {
     for (size_t i = 0; i < count; ++i) {
       NodeList& dependencies = dependencies_at(context.graphs.graph(graph), from, to, i);
       require(from[i] != to[i] && std::ranges::find(dependencies, from[i]) == dependencies.end());
+      const bool is_programmatic = !edges.empty() && edges[i].type == EdgeData::kProgrammatic;
+      for (NodeHandle end : {from[i], to[i]})
+        require(!is_programmatic || std::holds_alternative<Launch>(context.graphs.node(end).work.action));
       dependencies.push_back(from[i]);
+      if (is_programmatic) context.graphs.node(to[i]).overlapped.push_back(from[i]);
     }
   });
 }
@@ -81,6 +96,7 @@ cudaError_t remove_dependencies(cudaGraph_t graph, const cudaGraphNode_t* from, 
       NodeList& dependencies = dependencies_at(context.graphs.graph(graph), from, to, i);
       require(!context.graphs.graph(graph).owns_memory(), cudaErrorNotSupported);
       require(std::erase(dependencies, from[i]) != 0);
+      std::erase(context.graphs.node(to[i]).overlapped, from[i]);
     }
   });
 }
@@ -96,14 +112,17 @@ cudaError_t get_edges(cudaGraph_t graph, cudaGraphNode_t* from, cudaGraphNode_t*
       ends.resize(starts.size(), handle);
     }
     size_t room = required(count);
-    hand_over(std::move(starts), from, &room, edge_data);
+    hand_over(std::move(starts), from, &room);
     hand_over(std::move(ends), to, count);
+    for (size_t i = 0; from != nullptr && i < room; ++i) describe_edge(context, from[i], to[i], edge_data, i);
   });
 }
 
 cudaError_t get_dependencies(cudaGraphNode_t node, cudaGraphNode_t* nodes, void* edge_data, size_t* count) {
   return device_call("cudaGraphNodeGetDependencies", [&](Context& context) {
-    hand_over(context.graphs.node(node).dependencies, nodes, count, edge_data);
+    hand_over(context.graphs.node(node).dependencies, nodes, count);
+    for (size_t i = 0; nodes != nullptr && i < *count; ++i)
+      describe_edge(context, nodes[i], node, edge_data, i);
   });
 }
 
@@ -113,7 +132,9 @@ cudaError_t get_dependents(cudaGraphNode_t node, cudaGraphNode_t* nodes, void* e
     for (const auto& [handle, other] : context.graphs.graph_of(node).nodes) {
       if (std::ranges::find(other.dependencies, node) != other.dependencies.end()) found.push_back(handle);
     }
-    hand_over(std::move(found), nodes, count, edge_data);
+    hand_over(std::move(found), nodes, count);
+    for (size_t i = 0; nodes != nullptr && i < *count; ++i)
+      describe_edge(context, node, nodes[i], edge_data, i);
   });
 }
 

@@ -10,10 +10,6 @@
 namespace warpfuzz::runtime_api {
 namespace {
 
-/// This stands for a count that no machine code tells. Every block size fits with it, as the occupancy then
-/// says.
-constexpr int kRegistersPerThread = 32;
-
 struct Configuration {
   dim3 grid;
   dim3 block;
@@ -29,17 +25,6 @@ struct ConfigurationStack {
 thread_local constinit ConfigurationStack configurations = {};
 
 Dim3 to_dim3(dim3 size) { return {size.x, size.y, size.z}; }
-
-Error not_a_kernel(const void* host_stub) {
-  return static_cast<Error>(cuda_major() == 12 || host_stub == nullptr ? cudaErrorInvalidDeviceFunction
-                                                                       : cudaErrorInvalidResourceHandle);
-}
-
-Kernel& kernel_of(Context& context, const void* host_stub) {
-  Kernel* kernel = context.modules.kernel(host_stub, context.device());
-  require(kernel != nullptr, not_a_kernel(host_stub));
-  return *kernel;
-}
 
 [[noreturn]] void reject_launch(Context& context, const Kernel* kernel, const LaunchShape& shape,
                                 LaunchProblem problem) {
@@ -112,14 +97,14 @@ std::string stream_problem(Context& context, const Launch& work, cudaStream_t st
 }
 
 cudaError_t launch(const void* host_stub, const Configuration& configuration, KernelArguments arguments,
-                   bool cooperative) {
+                   const LaunchAttributes& attributes) {
   return launch_call("launch", [&](Context& context) {
     if (auto site = context.launch_sites.extract(std::this_thread::get_id()))
       context.stack = std::move(site.mapped());
     const auto& [grid, block, shared_bytes, stream] = configuration;
     const ScopeExit restore([before = calling_thread().device] { calling_thread().device = before; });
     ContextHandle launching = calling_thread().in_driver_call() ? enter_context_of(context, stream) : nullptr;
-    Launch work = make_launch(context, host_stub, grid, block, arguments, shared_bytes, cooperative);
+    Launch work = make_launch(context, host_stub, grid, block, arguments, shared_bytes, attributes);
     if (const std::string problem = stream_problem(context, work, stream, launching); !problem.empty())
       reject_launch(context, &kernel_of(context, host_stub), work.shape,
                     {problem, Error::InvalidResourceHandle});
@@ -127,55 +112,73 @@ cudaError_t launch(const void* host_stub, const Configuration& configuration, Ke
   });
 }
 
-/// Attributes that only affect speed, or that allow an overlap which need not happen, are ignored.
-bool is_supported(const cudaLaunchAttribute& attribute) {
-  constexpr int kLaunchCompletionEvent = 12;
-  constexpr int kLastKnown = 16;
-  const auto& cluster = attribute.val.clusterDim;
-  const auto id = static_cast<int>(attribute.id);
-  if (id == cudaLaunchAttributeClusterDimension) return cluster.x * cluster.y * cluster.z <= 1;
-  return id != cudaLaunchAttributeProgrammaticEvent && id != kLaunchCompletionEvent && id <= kLastKnown;
-}
-
-int resident_blocks(Context& context, const Kernel& kernel, int threads, size_t shared_bytes) {
-  require(threads > 0);
-  context.platform.backend().count_registers(kernel.id, threads);
-  const uint32_t blocks = blocks_per_multiprocessor(context.platform.model(), kernel, threads, shared_bytes);
-  if (blocks == 0) return 0;
-  return context.platform.backend()
-      .blocks_per_multiprocessor(kernel.id, threads, shared_bytes)
-      .value_or(blocks);
-}
-
 }  // namespace
 
+Error not_a_kernel(const void* host_stub) {
+  return static_cast<Error>(cuda_major() == 12 || host_stub == nullptr ? cudaErrorInvalidDeviceFunction
+                                                                       : cudaErrorInvalidResourceHandle);
+}
+
+Kernel& kernel_of(Context& context, const void* host_stub) {
+  Kernel* kernel = context.modules.kernel(host_stub, context.device());
+  require(kernel != nullptr, not_a_kernel(host_stub));
+  return *kernel;
+}
+
+/// Gives nothing if an attribute is not supported. Those that only affect speed are ignored.
+std::optional<LaunchAttributes> attributes_of(const cudaLaunchConfig_t& config) {
+  constexpr int kLaunchCompletionEvent = 12;
+  constexpr int kUpdatableFromDevice = 13;
+  constexpr int kLastKnown = 16;
+  LaunchAttributes attributes;
+  for (const cudaLaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
+    const auto id = static_cast<int>(attribute.id);
+    const cudaLaunchAttributeValue& value = attribute.val;
+    // The first word of that value is its switch.
+    const bool is_updatable = id == kUpdatableFromDevice && value.cooperative != 0;
+    if (id == cudaLaunchAttributeProgrammaticEvent || id == kLaunchCompletionEvent || is_updatable ||
+        id > kLastKnown)
+      return std::nullopt;
+    if (id == cudaLaunchAttributeCooperative) attributes.cooperative = value.cooperative != 0;
+    if (id == cudaLaunchAttributeProgrammaticStreamSerialization)
+      attributes.is_programmatic = value.programmaticStreamSerializationAllowed != 0;
+    const Dim3 cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
+    if (id == cudaLaunchAttributeClusterDimension && cluster != Dim3{0, 0, 0}) attributes.cluster = cluster;
+  }
+  return attributes;
+}
+
 Launch make_launch(Context& context, const void* host_stub, dim3 grid, dim3 block, KernelArguments arguments,
-                   size_t shared_bytes, bool cooperative) {
-  const LaunchShape shape = {to_dim3(grid), to_dim3(block), shared_bytes};
+                   size_t shared_bytes, LaunchAttributes attributes) {
+  LaunchShape shape = {to_dim3(grid), to_dim3(block), shared_bytes};
   const DeviceModel& model = context.platform.model();
   const Kernel* kernel = context.modules.kernel(host_stub, context.device());
   if (kernel == nullptr)
     reject_launch(context, kernel, shape,
                   {"the function is not a kernel, or its module has been unloaded", not_a_kernel(host_stub)});
+  if (const ClusterRules& rules = kernel->info->clusters; rules.are_counted) {
+    shape.grid = shape.grid * kernel->cluster_for(attributes).value_or(Dim3{});
+    if (shape.block == Dim3{}) shape.block = kernel->info->required_block.value_or(shape.block);
+  }
   context.platform.backend().count_registers(kernel->id, shape.block.volume());
-  if (auto problem = find_launch_problem(model, *kernel, shape, cooperative))
+  if (auto problem = find_launch_problem(model, *kernel, shape, attributes))
     reject_launch(context, kernel, shape, *problem);
+  attributes.cluster = kernel->cluster_for(attributes);
+  attributes.is_programmatic &= model.major >= 9;
   std::vector<std::byte> parameters = parameters_of(context, *kernel, shape, arguments);
   const uint64_t resident = uint64_t{model.multiprocessors} *
                             blocks_per_multiprocessor(model, *kernel, shape.block.volume(), shared_bytes);
-  return {kernel->id,  host_stub,       shape, std::move(parameters), std::max<uint64_t>(resident, 1),
-          cooperative, context.device()};
+  return {kernel->id, host_stub,       shape, std::move(parameters), std::max<uint64_t>(resident, 1),
+          attributes, context.device()};
 }
 
 cudaError_t launch_with(const cudaLaunchConfig_t& config, const void* host_stub, KernelArguments arguments) {
-  bool cooperative = false;
-  for (const cudaLaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
-    if (!is_supported(attribute))
-      return refuse_call("cudaLaunchKernelExC with a cluster, a launch event or an unknown attribute");
-    cooperative |= attribute.id == cudaLaunchAttributeCooperative && attribute.val.cooperative != 0;
-  }
+  const std::optional<LaunchAttributes> attributes = attributes_of(config);
+  if (!attributes)
+    return refuse_call(
+        "cudaLaunchKernelExC with a launch event, a node for the device to update or an unknown attribute");
   return launch(host_stub, {config.gridDim, config.blockDim, config.dynamicSmemBytes, config.stream},
-                arguments, cooperative);
+                arguments, *attributes);
 }
 
 extern "C" {
@@ -223,95 +226,17 @@ cudaError_t __cudaLaunchKernel(const void* handle, dim3 grid, dim3 block, void**
 
 cudaError_t cudaLaunchKernel(const void* host_stub, dim3 grid, dim3 block, void** arguments,
                              size_t shared_bytes, cudaStream_t stream) {
-  return launch(host_stub, {grid, block, shared_bytes, stream}, {arguments}, false);
+  return launch(host_stub, {grid, block, shared_bytes, stream}, {arguments}, {});
 }
 
 cudaError_t cudaLaunchCooperativeKernel(const void* host_stub, dim3 grid, dim3 block, void** arguments,
                                         size_t shared_bytes, cudaStream_t stream) {
-  return launch(host_stub, {grid, block, shared_bytes, stream}, {arguments}, true);
+  return launch(host_stub, {grid, block, shared_bytes, stream}, {arguments}, {.cooperative = true});
 }
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* host_stub, void** arguments) {
   if (config == nullptr) return device_call(__func__, [](Context&) { fail(cudaErrorInvalidValue); });
   return launch_with(*config, host_stub, {arguments});
-}
-
-cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* host_stub) {
-  return device_call(__func__, [&](Context& context) {
-    const DeviceModel& model = context.platform.model();
-    const Kernel& kernel = kernel_of(context, host_stub);
-    context.platform.backend().count_registers(kernel.id, model.max_threads_per_block);
-    required(attributes) = {
-        .sharedSizeBytes = kernel.info->static_shared_bytes,
-        .localSizeBytes = kernel.info->local_bytes,
-        .maxThreadsPerBlock = static_cast<int>(max_threads_per_block(model, kernel)),
-        .numRegs = context.platform.backend().registers_of(kernel.id).value_or(
-            kernel.info->registers != 0 ? kernel.info->registers : kRegistersPerThread),
-        .ptxVersion = kernel.info->ptx_architecture,
-        .binaryVersion = model.architecture(),
-        .maxDynamicSharedSizeBytes = static_cast<int>(max_dynamic_shared_bytes(model, kernel)),
-        .preferredShmemCarveout = kernel.preferred_carveout};
-  });
-}
-
-cudaError_t cudaFuncGetName(const char** name, const void* host_stub) {
-  return device_call(__func__, [&](Context&) {
-    const std::optional<RegisteredSymbol> symbol = registry().kernel(host_stub);
-    require(symbol && !symbol->binary->unloaded, not_a_kernel(host_stub));
-    required(name) = symbol->name;
-  });
-}
-
-cudaError_t cudaFuncGetParamInfo(const void* host_stub, size_t index, size_t* offset, size_t* size) {
-  return device_call(__func__, [&](Context& context) {
-    const std::vector<KernelParameter>& parameters = kernel_of(context, host_stub).info->parameters;
-    require(index < parameters.size());
-    required(offset) = parameters[index].offset;
-    set_if_wanted(size, parameters[index].size);
-  });
-}
-
-cudaError_t cudaFuncSetAttribute(const void* host_stub, cudaFuncAttribute attribute, int value) {
-  // A later attribute is invalid, as it is to a driver of this version. Callers try one and do without.
-  if (attribute >= cudaFuncAttributeClusterDimMustBeSet &&
-      attribute <= cudaFuncAttributeClusterSchedulingPolicyPreference)
-    return refuse_call("cudaFuncSetAttribute for clusters");
-  return device_call(__func__, [&](Context& context) {
-    Kernel& kernel = kernel_of(context, host_stub);
-    if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
-      require(value >= -1 && value <= 100);
-      kernel.preferred_carveout = value;
-      return;
-    }
-    require(attribute == cudaFuncAttributeMaxDynamicSharedMemorySize && value >= 0);
-    require(int64_t{value} + kernel.info->static_shared_bytes <=
-            context.platform.model().shared_bytes_per_block_opt_in);
-    kernel.dynamic_shared_limit = value;
-  });
-}
-
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* host_stub, int threads,
-                                                          size_t shared_bytes) {
-  return device_call(__func__, [&](Context& context) {
-    required(blocks) = resident_blocks(context, kernel_of(context, host_stub), threads, shared_bytes);
-  });
-}
-
-cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared_bytes, const void* host_stub, int blocks,
-                                                      int threads) {
-  return device_call(__func__, [&](Context& context) {
-    const Kernel& kernel = kernel_of(context, host_stub);
-    require(blocks > 0 && resident_blocks(context, kernel, threads, 0) >= blocks);
-    required(shared_bytes) = available_dynamic_shared_bytes(context.platform.model(), kernel, blocks);
-  });
-}
-
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* host_stub,
-                                                                   int threads, size_t shared_bytes,
-                                                                   unsigned flags) {
-  if (flags > cudaOccupancyDisableCachingOverride)
-    return device_call(__func__, [](Context&) { require(false); });
-  return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, host_stub, threads, shared_bytes);
 }
 
 }  // extern "C"

@@ -40,7 +40,10 @@ cudaError_t get_capture_info(cudaStream_t stream, cudaStreamCaptureStatus* statu
 }
 
 cudaError_t update_capture_dependencies(cudaStream_t stream, const cudaGraphNode_t* dependencies,
-                                        size_t count, unsigned flags) {
+                                        size_t count, unsigned flags, const void* edge_data) {
+  const std::span edges(static_cast<const EdgeData*>(edge_data), edge_data == nullptr ? 0 : count);
+  if (std::ranges::any_of(edges, [](const EdgeData& edge) { return (edge.type | edge.from_port) != 0; }))
+    return refuse_call("cudaStreamUpdateCaptureDependencies with a programmatic edge");
   return device_call("cudaStreamUpdateCaptureDependencies", [&](Context& context) {
     Stream& capturing = context.stream(stream);
     require(capturing.capture != nullptr, cudaErrorIllegalState);

@@ -32,8 +32,10 @@ struct Operation {
   std::optional<KernelId> kernel;
   bool is_suspended = false;
   int suspensions = 0;
-  bool was_deferred = false;  ///< It was executed only after its call had returned.
-  bool may_set_flag = false;  ///< It is a copy of a word, or a memset that makes one nonzero.
+  bool was_deferred = false;       ///< It was executed only after its call had returned.
+  bool may_set_flag = false;       ///< It is a copy of a word, or a memset that makes one nonzero.
+  std::vector<Ticket> overlapped;  ///< This is `StreamPosition::overlapped`.
+  bool starts_dependents = false;
 
   bool was_suspended() const { return suspensions != 0; }
 };

@@ -56,6 +56,7 @@ void StreamCheckers::on_transfer(const SharedOperation& transfer, std::span<cons
 void StreamCheckers::on_kernel_step(const SharedOperation& kernel, const OperationResult& result) {
   managed_.launched(kernel);
   if (!find_races()) return;
+  races_.check_overlap(kernel, result);
   // A footprint does not show which of a kernel's accesses lie between which of its waits and signals.
   const bool converses =
       (kernel->was_suspended() && result.signals_host) || (kernel->suspensions > 1 && result.has_set_flag);

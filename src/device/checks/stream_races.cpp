@@ -59,6 +59,51 @@ Clock StreamRaces::record(const SharedOperation& operation, std::span<const Touc
   return signalled;
 }
 
+void StreamRaces::check_overlap(const SharedOperation& kernel, const OperationResult& result) {
+  constexpr size_t kLongestChain = 16;
+  kernel->starts_dependents = result.starts_dependents;
+  if (kernel->overlapped.empty()) return;
+  std::vector<Ticket> overlapped = kernel->overlapped;
+  for (const Ticket& ahead : kernel->overlapped) {
+    if (const auto more = passed_on_.find(ahead.tick); more != passed_on_.end())
+      overlapped.insert(overlapped.end(), more->second.begin(), more->second.end());
+  }
+  overlapped.resize(std::min(overlapped.size(), kLongestChain));
+  if (!result.waits_before_dependents) passed_on_[kernel->ticket.tick] = overlapped;
+  if (passed_on_.size() > kLongestChain) passed_on_.erase(passed_on_.begin());
+
+  index_backlog();
+  const auto for_each_overlap = [&](const auto& visit) {
+    for (const TouchedRange& range : result.early_footprint) {
+      const Record record{range.begin, range.end, {{kernel, range.kind, range.site}, 0, Stripes(range)}};
+      for (auto at = first_overlap(range.begin); at != segments_.end() && at->first < range.end; ++at) {
+        for (const Entry& earlier : at->second.entries) {
+          const Operation& other = *earlier.access.operation;
+          if (!other.kernel || other.stream != kernel->stream || !pending_.contains(other.ticket) ||
+              std::ranges::count(overlapped, other.ticket) == 0)
+            continue;
+          if (const auto address = first_in_common(record, *at, earlier))
+            visit(record.entry.access, earlier.access, *address);
+        }
+      }
+    }
+  };
+  // A kernel may wait for a flag of the other's instead.
+  for_each_overlap([&](const Access& own, const Access& earlier, DeviceAddress /*address*/) {
+    if (FlagOrder::is_signal(own, earlier)) std::erase(overlapped, earlier.operation->ticket);
+  });
+  for_each_overlap([&](const Access& own, const Access& earlier, DeviceAddress address) {
+    // The loads of a kernel that has ended are over, though its stores may not be visible yet.
+    if (!conflict(own.kind, earlier.kind) ||
+        !(is_write(earlier.kind) || earlier.operation->starts_dependents))
+      return;
+    report(own, earlier, address,
+           "; the launch is programmatic, so the access must come after cudaGridDependencySynchronize, and "
+           "must not be "
+           "a load through the non-coherent cache, as with __ldg or const __restrict__");
+  });
+}
+
 void StreamRaces::forget(DeviceAddress begin, DeviceAddress end) {
   index_backlog();
   split_at(begin);
@@ -68,6 +113,7 @@ void StreamRaces::forget(DeviceAddress begin, DeviceAddress end) {
 
 void StreamRaces::clear() {
   flags_.clear();
+  passed_on_.clear();
   segments_.clear();
   backlog_.clear();
   next_sweep_ = 0;
@@ -147,12 +193,13 @@ void StreamRaces::check(const Record& record, const Clock& signalled) {
   }
 }
 
-void StreamRaces::report(const Access& later, const Access& earlier, DeviceAddress address) {
+void StreamRaces::report(const Access& later, const Access& earlier, DeviceAddress address,
+                         std::string_view remedy) {
   if (!reporter_.first_time(scramble(place_of(later) + place_of(earlier)))) return;
   Finding finding{
       .kind = FindingKind::StreamRace,
-      .message = fmt::format("{} is not ordered after {}; both reach {}", describe(backend_, later),
-                             describe(backend_, earlier), describe_byte(backend_, address)),
+      .message = fmt::format("{} is not ordered after {}; both reach {}{}", describe(backend_, later),
+                             describe(backend_, earlier), describe_byte(backend_, address), remedy),
       .label = std::string(later.operation->call.api)};
   add_access_sites(backend_, later, "", finding);
   add_access_sites(backend_, earlier, "earlier ", finding);

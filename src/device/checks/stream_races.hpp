@@ -32,6 +32,9 @@ class StreamRaces {
   /// Call it just after the operation has executed, and when a kernel is first suspended. It gives
   /// what the operation may have waited for through flags.
   Clock record(const SharedOperation& operation, std::span<const TouchedRange> ranges, Values values);
+  /// Holds what a dependent kernel has done before its wait against the kernels that it may overlap. Call it
+  /// for every kernel, before `record`.
+  void check_overlap(const SharedOperation& kernel, const OperationResult& result);
   /// The bytes have been freed, maybe in a stream. Their addresses may come back as another allocation's.
   void forget(DeviceAddress begin, DeviceAddress end);
   void tell_host(const Clock& work) { flags_.tell_host(work); }
@@ -65,8 +68,8 @@ class StreamRaces {
                                                       const Segments::value_type& segment,
                                                       const Entry& entry);
   void check(const Record& record, const Clock& signalled);
-  void report(const Access& later, const Access& earlier, DeviceAddress address);
-
+  void report(const Access& later, const Access& earlier, DeviceAddress address,
+              std::string_view remedy = {});
   Segments::const_iterator first_overlap(DeviceAddress begin) const;
   void split_at(DeviceAddress address);
   /// Without a `clock`, the record follows everything.
@@ -85,6 +88,9 @@ class StreamRaces {
   /// Operations that follow everything pending cannot race, so they are indexed only when one comes that may.
   /// While that one is checked, this holds its records alone.
   std::vector<Record> backlog_;
+  /// For each recent kernel that does not wait before its dependents start, by its tick, what they overlap
+  /// too.
+  std::map<uint64_t, std::vector<Ticket>> passed_on_;
   size_t next_sweep_ = 0;
   std::vector<std::byte> scratch_;
 };

@@ -85,7 +85,12 @@ const NodeList& Captures::dependencies_of(Stream& stream) {
 
 void Captures::add(Stream& stream, Work work) {
   require_valid(*stream.capture);
-  stream.frontier = {graphs_.add_node(stream.capture->graph, dependencies_of(stream), std::move(work))};
+  const bool overlaps = is_programmatic(work.action) &&
+                        std::ranges::count(stream.frontier, stream.last_captured) != 0 &&
+                        std::holds_alternative<Launch>(graphs_.node(stream.last_captured).work.action);
+  NodeHandle added = graphs_.add_node(stream.capture->graph, dependencies_of(stream), std::move(work));
+  if (overlaps) graphs_.node(added).overlapped = {stream.last_captured};
+  stream.frontier = {stream.last_captured = added};
 }
 
 void Captures::record(Event& event, Stream& stream) {

@@ -97,6 +97,7 @@ GraphHandle Graphs::clone(GraphHandle original) {
   for (const auto& [handle, old] : source.nodes) {
     for (NodeHandle dependency : old.dependencies)
       node(twins[handle]).dependencies.push_back(twins[dependency]);
+    for (NodeHandle dependency : old.overlapped) node(twins[handle]).overlapped.push_back(twins[dependency]);
   }
   return copy;
 }
@@ -124,7 +125,10 @@ void Graphs::destroy_node(NodeHandle node) {
   require(!owner.owns_memory(), Error::NotSupported);
   owner.nodes.erase(node);
   owners_.erase(node);
-  for (auto& [handle, other] : owner.nodes) std::erase(other.dependencies, node);
+  for (auto& [handle, other] : owner.nodes) {
+    std::erase(other.dependencies, node);
+    std::erase(other.overlapped, node);
+  }
 }
 
 Graph& Graphs::graph_of(NodeHandle node) { return graph(existing(owners_, node)); }

@@ -15,6 +15,7 @@ using NodeList = std::vector<NodeHandle>;
 struct Node {
   Work work;
   NodeList dependencies;
+  NodeList overlapped;  ///< The edges from these dependencies are programmatic.
   bool enabled = true;
   std::vector<void*> arguments;  ///< What `cudaGraphKernelNodeGetParams` last gave: they point into `work`.
 };

@@ -32,7 +32,14 @@ class NodeSubmitter {
         if (!current.open_queue) std::swap(current.open_queue, done[dependency].open_queue);
       }
       if (!current.open_queue) current.open_queue = take_branch();
-      if (node->enabled) submit(node->work, {*current.open_queue, current.clock, "a graph", position.device});
+      if (!node->enabled) continue;
+      StreamPosition place = {*current.open_queue, current.clock, "a graph", position.device};
+      for (size_t i = 0; i < dependencies.size(); ++i) {
+        if (std::ranges::count(node->overlapped, node->dependencies[i]) != 0)
+          place.overlapped.push_back(done[dependencies[i]].ticket);
+      }
+      submit(node->work, place);
+      current.ticket = {place.queue, current.clock.tick_of(place.queue)};
     }
   }
 
@@ -40,6 +47,7 @@ class NodeSubmitter {
   struct Submitted {
     Clock clock;
     std::optional<QueueId> open_queue;
+    Ticket ticket;
   };
 
   QueueId take_branch() {

@@ -51,6 +51,7 @@ struct Stream {
   std::vector<QueueId> branches;
   std::shared_ptr<Capture> capture;
   NodeList frontier;  ///< The dependencies of the next node that it captures. They may repeat.
+  NodeHandle last_captured = nullptr;
 };
 
 /// A record copies its stream's clock, so a wait binds to the latest record at the time of the call.

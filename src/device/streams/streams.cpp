@@ -154,7 +154,10 @@ void Streams::enqueue(Stream& stream, const Work& work, HostWait wait) {
   if (const auto* launch = std::get_if<GraphLaunch>(&work.action))
     return launch_graph(*launch->graph, position_in(stream), stream.branches, platform_.pending(),
                         dispatcher_);
-  if (!does_nothing(work.action)) dispatcher_.submit(work, position_in(stream), true);
+  StreamPosition position = position_in(stream);
+  if (is_programmatic(work.action))
+    position.overlapped = {{stream.queue, stream.clock.tick_of(stream.queue)}};
+  if (!does_nothing(work.action)) dispatcher_.submit(work, position, true);
 }
 
 void Streams::submit_synchronous(Stream& stream, Work work, bool syncs_memops) {

@@ -27,14 +27,15 @@ struct Owner {
 };
 
 std::optional<Owner> shared_owner(const Warp& warp, uint64_t address) {
-  const uint64_t index = shared_variable_at(address);
-  if (index >= warp.block->shared.size()) return std::nullopt;
+  const SharedPlace place = locate_shared(warp, address);
+  const uint64_t index = warp.launch->kernel.shared_variable_at(place.address);
+  if (place.block == nullptr || index >= warp.block->shared.size()) return std::nullopt;
   const MemoryObject& object = warp.block->shared[index];
   return Owner{index == Kernel::kDynamicShared
                    ? fmt::format("the launch's {} bytes of dynamic shared memory", object.size())
                    : fmt::format("the {}-byte shared variable '{}'", object.size(),
                                  warp.launch->kernel.shared_variables[index].name),
-               static_cast<int64_t>(address - object.base()), object.size()};
+               static_cast<int64_t>(place.address - object.base()), object.size()};
 }
 
 std::optional<Owner> local_owner(const Warp& warp, uint64_t address) {
@@ -118,6 +119,7 @@ std::string describe_fault(FindingKind kind, const Owner& owner, const MemoryUse
   if (owner.allocation != nullptr)
     return owner.allocation->origin.kind == MemoryKind::Variable ? "which is constant memory"
                                                                  : "which is read-only";
+  if (use.stays_in_block) return "which lies in another block of the cluster, and so needs .shared::cluster";
   return owner.is_local && use.is_atomic ? "but local memory has no atomics"
                                          : "by an instruction for global memory";
 }
@@ -135,6 +137,11 @@ bool is_new_fault(const Warp& warp, const Instruction& in, FindingKind kind) {
 
 std::string describe_address(const Warp& warp, uint64_t address, Finding& finding) {
   const std::optional<Owner> owner = owner_of(warp, address);
+  if (window_of(address) == kSharedWindow && locate_shared(warp, address).block == nullptr) {
+    const uint64_t rank = (address - window_middle(kSharedWindow)) / kRankUnit - 1;
+    if (rank < kWarpSize)
+      return fmt::format("a shared address in block {} of a cluster of {}", rank, warp.block->cluster.size());
+  }
   if (!owner) return describe_stray(address);
   if (owner->allocation != nullptr) add_allocation_sites(*owner->allocation, finding);
   finding.memory = owner->description;

@@ -177,7 +177,7 @@ LaneMask Cells::record_plainly(const AccessPattern& pattern, uint32_t part, Stam
     return kRecordStores(cells, pattern.lanes, require(history_.last_write), stamps_of(first),
                          stamps_of(second));
 
-  const uint64_t scope_bit = window_of(page_.address) == kSharedWindow ? 0 : StampBlockScope;
+  const uint64_t scope_bit = window_of(page_.address) == kSharedWindow ? 0 : StampNarrowScope;
   if ((lane_zero & scope_bit) != 0) return pattern.lanes;
   // Of the lanes that share a cell, only the first two and the last are recorded, which is all that it has
   // room for.

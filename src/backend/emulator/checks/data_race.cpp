@@ -20,7 +20,7 @@ bool supersedes(Stamp later, Stamp earlier) {
   const auto has = [](Stamp stamp, uint32_t flag) { return (stamp & flag) != 0; };
   return (has(later, StampWrite) || !has(earlier, StampWrite)) &&
          (!has(later, StampStrong) ||
-          (has(earlier, StampStrong) && has(later, StampBlockScope) >= has(earlier, StampBlockScope))) &&
+          (has(earlier, StampStrong) && has(later, StampNarrowScope) >= has(earlier, StampNarrowScope))) &&
          (!has(later, StampDoubtful) || has(earlier, StampDoubtful));
 }
 
@@ -36,13 +36,14 @@ ByteRange range_of_cell(const Page& page, uint32_t cell) {
 
 }  // namespace
 
-RaceDetector::RaceDetector(Launch& launch)
+RaceDetector::RaceDetector(Launch& launch, bool is_dependent)
     : launch_(launch),
       meter_(launch.machine.memory.meter()),
       format_(launch.shape.grid.volume(), launch.kernel.memory_sites.size()),
       reports_(launch.checks.has(FindingKind::DataRace)),
       has_guesses_(reports_ && launch.kernel.has_guesses),
-      packer_(meter_) {}
+      packer_(meter_),
+      early_(is_dependent ? std::make_unique<EarlyAccesses>(launch) : nullptr) {}
 
 void RaceDetector::open(Page& page) {
   if (window_of(page.address) != kSharedWindow) touched_pages_.add(page);
@@ -51,16 +52,14 @@ void RaceDetector::open(Page& page) {
 }
 
 /// Only a wild pointer, or one that a kernel has put together from pieces, leads here.
-void RaceDetector::watch_after_all(const Visit& visit) {
-  PageRecords& records = visit.access.page->records;
+void RaceDetector::watch_after_all(Page& page, const Warp& warp, const Instruction& in, uint32_t lane) {
+  PageRecords& records = page.records;
   for (const AccessKind kind : {AccessKind::Read, AccessKind::AtomicRead}) {
     if (records.touched[static_cast<size_t>(kind)].hull().empty()) continue;
-    const Site site =
-        site_of("", visit.access.warp, first_lane(visit.pattern.lanes), visit.access.instruction);
+    const Site site = site_of("", warp, lane, in);
     throw Refusal(
         fmt::format("{} stores, at {}, to memory that it has read, through an address that comes from no "
-                    "pointer into that "
-                    "allocation; races with those reads cannot be judged",
+                    "pointer into that allocation; races with those reads cannot be judged",
                     launch_.kernel.info.name, describe_place(site)));
   }
   records.history.form = HistoryForm::Logs;
@@ -80,7 +79,9 @@ void RaceDetector::judge(const Visit& visit) {
   const Access& access = visit.access;
   const AccessPattern& pattern = visit.pattern;
   AccessHistory& history = access.page->records.history;
-  if (history.form == HistoryForm::Unwatched) watch_after_all(visit);
+  if (history.form == HistoryForm::Unwatched)
+    watch_after_all(*access.page, access.warp, access.instruction, first_lane(pattern.lanes));
+  if (history.asynchronous) judge_against_bulk_accesses(visit);
   Cells cells = cells_for(*access.page, pattern);
   history.has_write |= (visit.lane_zero & StampWrite) != 0;
   if (access.use.non_coherent && history.has_write && visit.doubtful == nullptr)
@@ -102,9 +103,12 @@ void RaceDetector::on_partial_store(const Access& access, LaneMask stored, LaneM
 }
 
 bool RaceDetector::is_ordered(Stamp earlier, const Warp& warp, uint32_t lane, bool may_be_stale) const {
-  return (earlier & StampInFlight) == 0 &&
-         launch_.records.order.precedes(format_.time_of(earlier, warp.block->ordinal), warp, lane,
-                                        may_be_stale);
+  const AccessTime time = format_.time_of(earlier, warp.block->ordinal);
+  const HappensBefore& order = launch_.records.order;
+  if ((earlier & StampInFlight) == 0) return order.precedes(time, warp, lane, may_be_stale);
+  const Completion landing = {key_of(Clocked::BoundCopies, time.block, time.thread / kWarpSize),
+                              time.thread % kWarpSize, format_.binding_of(earlier)};
+  return order.lanes_knowing(landing, warp, kLaneBit[lane], may_be_stale) != 0;
 }
 
 bool RaceDetector::is_guess(Stamp stamp) const {
@@ -122,8 +126,16 @@ bool RaceDetector::is_in_lockstep(Stamp earlier, Stamp later) const {
 
 bool RaceDetector::may_overlap(Stamp earlier, Stamp later) const {
   if (((earlier | later) & StampWrite) == 0) return true;
-  return (earlier & later & StampStrong) != 0 &&
-         (((earlier | later) & StampBlockScope) == 0 || format_.distance(earlier, later) < 3);
+  if ((earlier & later & StampStrong) == 0) return false;
+  if (((earlier | later) & StampNarrowScope) == 0 || format_.distance(earlier, later) < 3) return true;
+  const auto scope_of = [this](Stamp stamp) {
+    return launch_.kernel.memory_sites[format_.site_of(stamp)].instruction->memory.scope;
+  };
+  const auto cluster_of = [this](Stamp stamp) {
+    return position_in(launch_.shape.grid, format_.time_of(stamp, 0).block) / launch_.cluster;
+  };
+  return std::min(scope_of(earlier), scope_of(later)) == Scope::Cluster &&
+         cluster_of(earlier) == cluster_of(later);
 }
 
 /// Threads that store one value may also read it back. A cell cannot remember all who stored, so a reader

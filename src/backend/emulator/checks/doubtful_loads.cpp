@@ -71,6 +71,8 @@ void RaceDetector::record_doubtful(const Access& access, const AccessPattern& pa
   if (load == nullptr) load = &loads.emplace_back();
   *load = {pattern,      &in, element, mark, access.page, stamp_for(warp, warp.site_of(in), StampDoubtful),
            pattern.lanes};
+  if (early_ && access.space == ptx::Space::Global)
+    load->early = early_->early_lanes(warp, access.use, pattern.lanes);
   warp.frame->shadow.for_each_state(value, pattern.lanes, [&](LaneMask alike, Shadow shadow) {
     shadow.loads = mark;
     warp.frame->shadow.set_lanes(value, alike, shadow);
@@ -110,7 +112,9 @@ void RaceDetector::confirm(const Warp& warp, const DoubtfulLoad& load, const Acc
   }
   if (window_of(page.address) != kSharedWindow) {
     page.records.touched[0].add(meter_, pattern, format_.site_of(load.lane_zero));
-  } else if (format_.time_of(load.lane_zero, warp.block->ordinal).clock < warp.block->records.settled) {
+    if (early_) early_->add(page, pattern, load.early & pattern.lanes, 0, format_.site_of(load.lane_zero));
+  } else if (!launch_.kernel.is_asynchronous &&
+             format_.time_of(load.lane_zero, warp.block->ordinal).clock < warp.block->records.settled) {
     return;
   }
   if (history.form == HistoryForm::Unwatched) return;

@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "backend/emulator/checks/mbarriers.hpp"
 #include "backend/emulator/checks/sync_misuse.hpp"
 #include "backend/emulator/execution/launch.hpp"
 #include "model/function_names.hpp"
@@ -53,6 +54,7 @@ Site group_site(Warp& warp, const LaneGroup& group) {
                                              : site("running", *group.next);
   const Instruction& in = group.waiting_in();
   if (group.wait == Wait::Barrier) return site(fmt::format("waiting at barrier {}", group.barrier), in);
+  if (group.wait == Wait::Condition) return site(fmt::format("waiting in {}", mnemonic_of(in)), in);
   const std::vector<LaneGroup> parts = split_by_mask(warp, group);
   std::string doing = fmt::format("waiting in {} with", mnemonic_of(in));
   for (const LaneGroup& part : parts) {
@@ -112,7 +114,7 @@ std::vector<Site> whereabouts(const Launch& launch) {
 void report_deadlock(Block& block) {
   const Launch& launch = *block.warps().front().launch;
   for (Warp& warp : block.warps()) warp.records.loops = {};
-  const std::vector<Site> sites = whereabouts(std::array{&block});
+  const std::vector<Site> sites = whereabouts(block.cluster);
   judge_deadlock(block, sites);
   launch.machine.reporter.fail(launch,
                                {.kind = FindingKind::Hang,
@@ -189,6 +191,9 @@ void report_endless_loop(const Launch& launch, std::span<const Launch* const> ot
                      ? "a loop never ends: its state repeats, and so does the memory that steers it"
                      : "a loop never ends: its state repeats, and no thread changes memory",
       .sites = whereabouts(launch)};
+  for (const std::unique_ptr<Block>& block : launch.resident) {
+    if (describe_awaited_mbarriers(*block, finding)) break;
+  }
   if (!others.empty()) {
     finding.message = "deadlock: each of these kernels waits for memory that none of them changes: " +
                       kernel_title(launch.kernel.info.name);

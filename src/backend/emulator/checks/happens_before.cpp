@@ -12,16 +12,20 @@ using namespace emulator;
 
 namespace {
 
-// A block has keys for each warp's accesses, for each warp's atomic accesses alone, for all that came before
-// its barriers, and for the loads alone that did.
-constexpr uint32_t kKeyBitsPerBlock = 7;
 constexpr uint32_t kMaxBlockBits = 32;
 
-uint64_t warp_key(uint64_t block, uint32_t warp) { return block << kKeyBitsPerBlock | warp; }
-uint64_t strong_key(uint64_t block, uint32_t warp) { return warp_key(block, 32 + warp); }
-uint64_t block_key(uint64_t block) { return warp_key(block, 64); }
+uint64_t warp_key(uint64_t block, uint32_t warp) { return key_of(Clocked::Accesses, block, warp); }
+uint64_t strong_key(uint64_t block, uint32_t warp) { return key_of(Clocked::AtomicAccesses, block, warp); }
+uint64_t block_key(uint64_t block) { return key_of(Clocked::Block, block); }
+uint64_t loads_key(uint64_t block) { return key_of(Clocked::BlockLoads, block); }
 
-uint64_t loads_key(uint64_t block) { return warp_key(block, 65); }
+size_t level_of(Scope scope) { return static_cast<size_t>(scope); }
+
+Releases* releases_to(Published& published, Scope scope, const Block& block, bool adds) {
+  if (scope == Scope::Device) return &published.to_device;
+  const std::pair key(scope, scope == Scope::Block ? block.ordinal : block.cluster.front()->ordinal);
+  return adds || published.to_part.contains(key) ? &published.to_part[key] : nullptr;
+}
 
 /// Each element of a vector is a flag of its own.
 uint32_t element_bytes(const Access& access) {
@@ -61,8 +65,16 @@ LaneClocks pool_and_tick(WarpClocks& clocks, LaneMask lanes) {
 
 }  // namespace
 
-HappensBefore::HappensBefore(uint64_t blocks)
-    : base_(kKeyBitsPerBlock + std::min<uint32_t>(std::bit_width(blocks - 1), kMaxBlockBits)) {}
+HappensBefore::HappensBefore(uint64_t blocks, bool has_clusters)
+    : base_(kKeyBitsPerBlock + std::min<uint32_t>(std::bit_width(blocks - 1), kMaxBlockBits)),
+      has_clusters_(has_clusters) {}
+
+std::span<const Scope> HappensBefore::scopes_from(Scope widest) const {
+  static constexpr std::array kAll = {Scope::Device, Scope::Cluster, Scope::Block};
+  static constexpr std::array kWithoutClusters = {Scope::Device, Scope::Block};
+  const std::span<const Scope> scopes = has_clusters_ ? std::span<const Scope>(kAll) : kWithoutClusters;
+  return {std::ranges::find(scopes, narrowed(widest)), scopes.end()};
+}
 
 bool HappensBefore::precedes(const AccessTime& earlier, const Warp& warp, uint32_t lane,
                              bool may_be_stale) const {
@@ -110,30 +122,41 @@ bool HappensBefore::was_acknowledged(const AccessTime& load, const Warp& warp, u
 
 void HappensBefore::add(ThreadClocks& to, const ThreadClocks& more) {
   base_.add(to.acquired, more.acquired);
-  base_.add(to.for_block, more.for_block);
-  base_.add(to.for_device, more.for_device);
+  for (size_t level = 0; level < ThreadClocks::kScopes; ++level)
+    base_.add(to.releasable[level], more.releasable[level]);
   base_.add(to.fenced, more.fenced);
+}
+
+/// Neighbouring lanes mostly know the same, and then get the same.
+void HappensBefore::add_to_lanes(Warp& warp, LaneMask lanes, const ThreadClocks& more) {
+  while (lanes != 0) {
+    const ThreadClocks before = known_to(warp, first_lane(lanes));
+    ThreadClocks after = before;
+    add(after, more);
+    for (; lanes != 0 && known_to(warp, first_lane(lanes)) == before; lanes &= lanes - 1) {
+      if (after != before) known_to(warp, first_lane(lanes)) = after;
+    }
+  }
 }
 
 ThreadClocks HappensBefore::known_to_any(const Warp& warp, LaneMask lanes) {
   ThreadClocks pooled;
   const auto& known = warp.records.clocks.known;
   if (!known) return pooled;
-  LaneClocks for_block{};
-  LaneClocks for_device{};
+  std::array<LaneClocks, ThreadClocks::kScopes> own{};
+  const ThreadClocks* last = nullptr;
   for (const uint32_t lane : each_lane(lanes)) {
-    add(pooled, (*known)[lane]);
-    for_block[lane] = (*known)[lane].own_for_block;
-    for_device[lane] = (*known)[lane].own_for_device;
+    const ThreadClocks& of_lane = (*known)[lane];
+    if (last == nullptr || *last != of_lane) add(pooled, *(last = &of_lane));
+    for (size_t level = 0; level < own.size(); ++level) own[level][lane] = of_lane.own[level];
   }
-  if (for_block == LaneClocks{}) return pooled;
-  const uint64_t key = warp_key(warp.block->ordinal, warp.index);
-  const bool are_equal = pooled.for_block == pooled.for_device && for_block == for_device;
-  base_.add(pooled.for_block, base_.single(key, for_block));
-  if (are_equal)
-    pooled.for_device = pooled.for_block;
-  else if (for_device != LaneClocks{})
-    base_.add(pooled.for_device, base_.single(key, for_device));
+  VectorClock single;
+  for (size_t level = 0, made = 0; level < own.size(); ++level) {
+    if (own[level] == LaneClocks{}) continue;
+    if (!single || own[level] != own[made])
+      single = base_.single(warp_key(warp.block->ordinal, warp.index), own[made = level]);
+    base_.add(pooled.releasable[level], single);
+  }
   return pooled;
 }
 
@@ -207,11 +230,10 @@ void HappensBefore::fence(Warp& warp, LaneMask lanes, Scope scope) {
     if (!past || clocks.between)
       past = base_.join(learnt, own_past_of(warp, clocks.between ? kLaneBit[lane] : 0));
     ThreadClocks& known = known_to(warp, lane);
-    known.for_block = past;
-    known.own_for_block = clocks.now;
-    if (scope != Scope::Device) continue;
-    known.for_device = past;
-    known.own_for_device = clocks.now;
+    for (const Scope reached : scopes_from(scope)) {
+      known.releasable[level_of(reached)] = past;
+      known.own[level_of(reached)] = clocks.now;
+    }
   }
 }
 
@@ -221,12 +243,12 @@ void HappensBefore::acquire_all(Warp& warp, LaneMask lanes, Scope scope) {
   for (const uint32_t lane : each_lane(lanes)) {
     ThreadClocks& known = known_to(warp, lane);
     known.fenced = base_.join(block.known.acquired, known.acquired);
-    if (scope == Scope::Device) base_.add(block.acquired_from_device, known.fenced);
+    if (narrowed(scope) != Scope::Block) base_.add(block.acquired_from_device, known.fenced);
   }
 }
 
 std::unordered_map<uint64_t, Published>& HappensBefore::published_through(const Access& access) {
-  return access.space == ptx::Space::Shared ? access.warp.block->records.published : published_;
+  return access.space == ptx::Space::Shared ? access.owner->records.published : published_;
 }
 
 void HappensBefore::publish_finished_loads(const Access& access) {
@@ -237,7 +259,7 @@ void HappensBefore::publish_finished_loads(const Access& access) {
   VectorClock& published = published_[access.location(first_lane(access.lanes))].to_device.joined;
   base_.add(published, base_.single(loads_key(block.ordinal), for_all_lanes(block.records.settled)));
   // The warp looks back at earlier blocks with all of its lanes.
-  base_.add(published, known_to_any(access.warp, kAllLanes).for_device);
+  base_.add(published, known_to_any(access.warp, kAllLanes).releasable[level_of(Scope::Device)]);
 }
 
 void HappensBefore::add(Releases& to, const Release& release) {
@@ -264,30 +286,30 @@ bool HappensBefore::publish(const Access& access, LaneMask lanes) {
   const Warp& warp = access.warp;
   const ThreadClocks& of_block = warp.block->records.known;
   const auto& known = warp.records.clocks.known;
-  if (lanes == 0 || (!known && !of_block.for_block)) return false;
-  const bool leaves_block = access.space == ptx::Space::Global && access.use.scope == Scope::Device;
+  if (lanes == 0 || (!known && !of_block.releasable[level_of(Scope::Block)])) return false;
+  const Scope reach =
+      std::min(access.use.scope, access.space == ptx::Space::Global ? Scope::Device : Scope::Cluster);
   for (LaneMask rest = lanes; rest != 0;) {
     const uint32_t lead = first_lane(rest);
     const LaneMask together =
         rest & lanes_where([&](uint32_t other) { return access.offsets[other] == access.offsets[lead]; });
     rest &= ~together;
-    Release near{of_block.for_block, {}, {}, warp.block->ordinal, warp.index, lanes, warp.records.clocks.now};
-    Release far = near;
-    far.of_block = of_block.for_device;
-    for (const uint32_t lane : each_lane(known ? together : 0)) {
-      base_.add(near.of_lanes, (*known)[lane].for_block);
-      base_.add(far.of_lanes, (*known)[lane].for_device);
-      near.own_past[lane] = (*known)[lane].own_for_block;
-      far.own_past[lane] = (*known)[lane].own_for_device;
-    }
-    if (!near.of_block && !near.of_lanes) continue;
-    const bool goes_far = leaves_block && (far.of_block || far.of_lanes);
-    const bool block_learns_more = !goes_far || far.of_block != near.of_block ||
-                                   far.of_lanes != near.of_lanes || far.own_past != near.own_past;
-    for (uint32_t offset = 0; offset < access.use.bytes; offset += element_bytes(access)) {
-      Published& published = published_through(access)[access.location(lead) + offset];
-      if (goes_far) add(published.to_device, far);
-      if (block_learns_more) add(published.to_block[warp.block->ordinal], near);
+    Release wider{};
+    for (const Scope scope : scopes_from(reach)) {
+      const size_t level = level_of(scope);
+      Release release{of_block.releasable[level], {}, {}, warp.block->ordinal, warp.index, lanes,
+                      warp.records.clocks.now};
+      for (const uint32_t lane : each_lane(known ? together : 0)) {
+        base_.add(release.of_lanes, (*known)[lane].releasable[level]);
+        release.own_past[lane] = (*known)[lane].own[level];
+      }
+      if (release.of_block == wider.of_block && release.of_lanes == wider.of_lanes &&
+          release.own_past == wider.own_past)
+        continue;
+      for (uint32_t offset = 0; offset < access.use.bytes; offset += element_bytes(access))
+        add(*releases_to(published_through(access)[access.location(lead) + offset], scope, *warp.block, true),
+            release);
+      wider = std::move(release);
     }
   }
   return true;
@@ -305,16 +327,63 @@ void HappensBefore::acquire(const Access& access) {
 }
 
 void HappensBefore::acquire(const Access& access, uint32_t lane, Published& published) {
-  const auto in_block = published.to_block.find(access.warp.block->ordinal);
-  const VectorClock& from_device = join_all(published.to_device);
-  const VectorClock learnt = in_block == published.to_block.end()
-                                 ? from_device
-                                 : base_.join(join_all(in_block->second), from_device);
-  // Order is transitive, so what a thread learns it may pass on with no fence of its own.
-  if (!learnt) return;
-  add(known_to(access.warp, lane), {learnt, learnt, from_device, access.use.acquires ? learnt : nullptr});
-  if (access.use.acquires && access.use.scope == Scope::Device)
-    base_.add(access.warp.block->records.acquired_from_device, learnt);
+  Block& block = *access.warp.block;
+  ThreadClocks learnt;
+  for (const Scope scope : scopes_from(Scope::Device)) {
+    if (Releases* releases = releases_to(published, scope, block, false))
+      learnt.acquired = base_.join(join_all(*releases), learnt.acquired);
+    // Order is transitive, so what a thread learns it may pass on with no fence of its own.
+    learnt.releasable[level_of(scope)] = learnt.acquired;
+  }
+  if (!learnt.acquired) return;
+  if (access.use.acquires) learnt.fenced = learnt.acquired;
+  add(known_to(access.warp, lane), learnt);
+  if (narrowed(access.use.scope) != Scope::Block)
+    base_.add(block.records.acquired_from_device, learnt.fenced);
+}
+
+LaneMask HappensBefore::lanes_knowing(const Completion& completion, const Warp& warp, LaneMask lanes,
+                                      bool may_be_stale) const {
+  const ClockNode* last = nullptr;
+  bool last_knows = false;
+  const auto knows = [&](const ThreadClocks& known) {
+    const VectorClock& clock = may_be_stale ? known.fenced : known.acquired;
+    if (std::exchange(last, clock.get()) != clock.get())
+      last_knows = base_.clock_of(clock, completion.key, completion.lane) > completion.count;
+    return last_knows;
+  };
+  if (knows(warp.block->records.known)) return lanes;
+  LaneMask knowing = 0;
+  for (const uint32_t lane : each_lane(warp.records.clocks.known ? lanes : 0))
+    knowing |= knows((*warp.records.clocks.known)[lane]) ? kLaneBit[lane] : 0;
+  return knowing;
+}
+
+VectorClock HappensBefore::news_of(const Completion& completion) const {
+  LaneClocks counts{};
+  counts[completion.lane] = completion.count + 1;
+  return news_of(completion.key, counts);
+}
+
+void HappensBefore::arrive(const Warp& warp, LaneMask lanes, Scope scope, Arrivals& arrivals) {
+  ThreadClocks known = known_to_any(warp, lanes);
+  add(known, warp.block->records.known);
+  base_.add(arrivals.all, known.releasable[level_of(Scope::Block)]);
+  if (scope != Scope::Block) base_.add(arrivals.in_cluster, known.releasable[level_of(Scope::Cluster)]);
+}
+
+void HappensBefore::learn(Warp& warp, LaneMask lanes, const Arrivals& arrivals, Scope scope, bool acquires) {
+  if (!arrivals.all) return;
+  ThreadClocks learnt{.acquired = arrivals.all, .fenced = acquires ? arrivals.all : nullptr};
+  learnt.releasable[level_of(Scope::Block)] = arrivals.all;
+  learnt.releasable[level_of(Scope::Cluster)] = arrivals.in_cluster;
+  add_to_lanes(warp, lanes, learnt);
+  if (acquires && scope != Scope::Block)
+    base_.add(warp.block->records.acquired_from_device, arrivals.in_cluster);
+}
+
+VectorClock HappensBefore::past_of(Warp& warp, LaneMask lanes) {
+  return base_.join(known_to_any(warp, lanes).acquired, own_past_of(warp, lanes));
 }
 
 }  // namespace warpfuzz::checks

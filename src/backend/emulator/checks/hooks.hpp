@@ -3,8 +3,10 @@
 #include "backend/emulator/checks/atomic_idioms.hpp"
 #include "backend/emulator/checks/bad_address.hpp"
 #include "backend/emulator/checks/bad_texel.hpp"
+#include "backend/emulator/checks/clusters.hpp"
 #include "backend/emulator/checks/index_overflow.hpp"
 #include "backend/emulator/checks/load_effects.hpp"
+#include "backend/emulator/checks/products.hpp"
 #include "backend/emulator/checks/slices.hpp"
 #include "backend/emulator/checks/spare_threads.hpp"
 #include "backend/emulator/checks/stored_marks.hpp"
@@ -14,19 +16,21 @@
 #include "backend/emulator/execution/access.hpp"
 #include "backend/emulator/execution/launch.hpp"
 
-/// Every event that the emulator tells its checkers of. No other file of the emulator names a checker, so a
-/// new one is called from here. A hook that reports a fatal finding throws `LaunchFailure`.
+/// Every event that the emulator tells its checkers of. No other file of the emulator names a checker but
+/// async_hooks.hpp, so a new one is called from here. A hook that reports a fatal finding throws
+/// `LaunchFailure`.
 namespace warpfuzz::emulator::hooks {
 
 // Decoding.
 
-inline void on_function_decoded(FlowGraph& graph, const Function& function, const CheckSet& enabled) {
+inline void on_function_decoded(FlowGraph& graph, Function& function, const CheckSet& enabled) {
   checks::allow_atomic_idioms(graph, function, enabled.strict);
   if (enabled.strict) checks::find_volatile_data(graph);
   checks::find_bearings(graph, function);
   checks::plan_overflow_tracking(graph, function, enabled.has(FindingKind::IndexOverflow));
   if (!enabled.has(FindingKind::DataRace)) return;
   checks::find_doubtful_results(graph);
+  checks::plan_fragment_tracking(graph, function);
   if (function.syntax->is_kernel) checks::find_spare_threads(graph, function);
 }
 
@@ -70,15 +74,30 @@ inline uint64_t findings_made(const Machine& machine) { return machine.reporter.
 inline std::vector<TouchedRange> footprint(Launch& launch, bool masks_stores) {
   return launch.records.races.touched_pages().footprint(masks_stores);
 }
+inline std::vector<TouchedRange> early_footprint(Launch& launch) {
+  checks::EarlyAccesses* early = launch.records.races.early_accesses();
+  return early != nullptr ? early->footprint() : std::vector<TouchedRange>();
+}
 
 // Scheduling.
 
 inline void on_warp_started(Warp& warp) { warp.records.reset(); }
 inline void on_lanes_running(Warp& warp) { warp.records.loops.ran |= warp.active; }
-inline void on_lanes_exited(Warp& warp) {
+inline void on_lanes_exited(Warp& warp, LaneMask lanes) {
+  if (warp.launch->kernel.is_asynchronous) {
+    warp.block->records.async().last_exit = warp.next - 1;
+    warp.block->records.async().last_exiting_thread = warp.index * kWarpSize + first_lane(lanes);
+  }
   warp.records.barriers_passed = warp.block->records.barriers_passed;
 }
-inline void on_block_finished(Block& block) { checks::judge_barrier_counts(block); }
+/// It comes once the block's whole cluster has ended.
+inline void on_block_finished(Launch& launch, Block& block) {
+  checks::judge_barrier_counts(block);
+  if (!launch.kernel.is_asynchronous) return;
+  checks::judge_warpgroups(block);
+  checks::judge_exit(block);
+  launch.records.races.proxy_fences().forget_shared_memory_of(block);
+}
 [[noreturn]] inline void on_block_deadlocked(Block& block) { checks::report_deadlock(block); }
 /// After each round, it says whether every lane that still runs is proven to repeat itself. `age` counts the
 /// instructions since a block last started or the launch was woken.
@@ -99,6 +118,7 @@ inline bool seems_to_cycle(const Launch& launch) { return launch.records.cycles.
 
 /// It comes before an instruction that is watched, or one of whose registers has shadow state.
 inline void on_instruction(Warp& warp, const Instruction& in, LaneMask lanes) {
+  if ((in.watch & WatchProduct) != 0 && lanes != 0) checks::follow_fragments(warp, in, lanes);
   const LaneMask overflowing =
       (in.watch & WatchOverflow) != 0 ? checks::lanes_that_may_overflow(warp, in) & lanes : 0;
   if (overflowing != 0 || warp.frame->shadow.may_concern(in))
@@ -290,7 +310,7 @@ inline void on_poison_copied(const Access& destination, uint32_t lane) {
   checks::copy_poison(destination, lane);
 }
 inline void on_copy_started(const Access& access) {
-  access.warp.launch->records.races.on_copy_started(access);
+  access.warp.launch->records.races.on_store(access, access.lanes, access.lanes);
 }
 inline void on_copies_committed(Warp& warp, LaneMask lanes) {
   for (checks::CopyInFlight& copy : warp.records.copies) {
@@ -303,7 +323,32 @@ inline void on_copies_awaited(Warp& warp, LaneMask lanes, uint32_t age) {
   warp.launch->records.races.on_copies_awaited(warp, lanes, age);
 }
 
+inline void on_unset_bytes_copied(const Access& source, uint32_t from, const Access& destination, uint32_t to,
+                                  uint32_t bytes, bool combines) {
+  checks::copy_unset_bytes(source, from, destination, to, bytes, combines);
+}
+inline void on_bulk_access(const Warp& warp, const Instruction& in, uint32_t lane, const MemoryUse& use,
+                           const checks::PageChunks& part, const checks::Completion& completion) {
+  checks::LaunchRecords& records = warp.launch->records;
+  records.races.on_bulk_access(warp, in, lane, use, part, completion);
+  if (records.store_log == nullptr || !use.writes || window_of(part.page->address) == kSharedWindow) return;
+  part.for_each_run([&](ByteRange run) {
+    records.store_log->add_bulk_store(warp, in, lane, part.page->address + run.begin, run.size());
+  });
+}
+
 // Synchronisation.
+
+inline void on_peer_access(const Access& access) { checks::visit_peer(access); }
+inline void on_barrier_operation(const Access& access) {
+  checks::CycleDetector& cycles = access.warp.launch->records.cycles;
+  if (cycles.is_watching()) cycles.on_load(access);
+  if (cycles.is_watching() && access.use.writes) cycles.on_store(access, access.lanes);
+}
+inline void on_cluster_barrier_opened(Block& block) {
+  checks::AsyncBlockRecords& records = block.cluster.front()->records.async();
+  records.cluster_completed = records.cluster_gathering;
+}
 
 inline void on_block_barrier(Launch& launch, Block& block, const Barrier& barrier) {
   ++block.records.barriers_passed;

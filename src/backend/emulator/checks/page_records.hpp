@@ -2,8 +2,10 @@
 
 #include <array>
 
+#include <memory>
 #include <utility>
 #include "backend/emulator/checks/access_log.hpp"
+#include "backend/emulator/checks/async_history.hpp"
 #include "backend/emulator/checks/touched_bytes.hpp"
 
 /// What the checkers keep for a page while a launch runs. The page holds it, and knows nothing of its
@@ -14,6 +16,7 @@ enum class HistoryForm : uint8_t {
   None,       ///< The launch has not touched the page.
   Unwatched,  ///< No access to it can race, so none is remembered.
   Logs,
+  Asynchronous,  ///< Only the asynchronous proxy has touched it.
   Cells,
   Packed,
 };
@@ -29,6 +32,7 @@ struct AccessHistory {
   emulator::MeteredArray<Stamp> last_write;
   std::array<emulator::MeteredArray<Stamp>, 2> others;
   emulator::MeteredArray<char> packed;
+  std::unique_ptr<AsyncHistory> asynchronous;  ///< A page that has one is not in logs.
 
   AccessLog& log_for(uint32_t flags) {
     return (flags & StampStrong) != 0 ? atomics : (flags & StampWrite) != 0 ? stores : loads;
@@ -47,6 +51,7 @@ struct AccessHistory {
     last_write = {};
     others = {};
     packed = {};
+    asynchronous.reset();
   }
 };
 

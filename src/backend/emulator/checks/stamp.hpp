@@ -14,9 +14,9 @@ using Stamp = uint64_t;
 enum StampFlag : uint8_t {
   StampWrite = 1,
   StampStrong = 2,
-  StampBlockScope = 4,
-  StampDoubtful = 8,   ///< A load whose value has had no effect yet.
-  StampInFlight = 16,  ///< An asynchronous copy, which is not ordered even with its own thread.
+  StampNarrowScope = 4,  ///< Its scope is its block or its cluster.
+  StampDoubtful = 8,     ///< A load whose value has had no effect yet.
+  StampInFlight = 16,    ///< Asynchronous work, which is not ordered even with its own thread.
 };
 
 inline constexpr Stamp kStampFlags = 2 * StampInFlight - 1;
@@ -64,12 +64,17 @@ class StampFormat {
       : thread_shift_(kFlagBits + std::bit_width(sites)),
         clock_shift_(thread_shift_ + kThreadBits),
         block_shift_(std::max<uint32_t>(kBits - std::bit_width(blocks), clock_shift_ + kLeastClockBits)),
-        max_clock_(std::min<uint64_t>(emulator::low_bits(block_shift_ - clock_shift_), UINT32_MAX)),
+        max_clock_(std::min<uint64_t>(emulator::low_bits(block_shift_ - clock_shift_ - 1), INT32_MAX)),
         lane_step_(uint64_t{1} << thread_shift_),
         thread_bits_(~emulator::low_bits(block_shift_) | emulator::low_bits(kThreadBits) << thread_shift_) {}
 
+  /// Work in flight has clocks above all others, so that no barrier settles it. They count the mbarrier
+  /// operations of its warp, and stay at the top until one of those takes it.
+  static constexpr uint32_t kUnbound = UINT32_MAX;
+
   Stamp make(uint64_t block, uint32_t clock, uint32_t thread, uint32_t site, uint32_t flags) const {
-    const uint64_t stopped = (flags & StampInFlight) != 0 ? max_clock_ : std::min(clock, max_clock_ - 1);
+    const uint64_t stopped = (clock == kUnbound ? max_clock_ : std::min(clock, max_clock_ - 1)) +
+                             ((flags & StampInFlight) != 0 ? max_clock_ + 1 : 0);
     return start_of_block(block) | stopped << clock_shift_ | lane_step() * thread |
            uint64_t{site} << kFlagBits | flags;
   }
@@ -86,6 +91,11 @@ class StampFormat {
             thread_bits_ & ~((emulator::kWarpSize - 1) * lane_step_), thread_bits_};
   }
 
+  /// Gives the count that `make` had for work in flight.
+  uint32_t binding_of(Stamp stamp) const {
+    const uint32_t count = time_of(stamp, 0).clock - max_clock_ - 1;
+    return count == max_clock_ ? kUnbound : count;
+  }
   uint32_t site_of(Stamp stamp) const { return (stamp & (lane_step() - 1)) >> kFlagBits; }
   /// In a grid with more blocks than fit, the high bits are taken from `current_block`.
   AccessTime time_of(Stamp stamp, uint64_t current_block) const {
@@ -105,7 +115,7 @@ class StampFormat {
   static constexpr uint32_t kBits = 63;
   static constexpr uint32_t kFlagBits = 5;
   static constexpr uint32_t kThreadBits = 10;
-  static constexpr uint32_t kLeastClockBits = 8;
+  static constexpr uint32_t kLeastClockBits = 9;
 
   Stamp start_of_block(uint64_t block) const { return (block << block_shift_) & emulator::low_bits(kBits); }
   /// Stamps of a block that are less than this far from its start were made before `clock`.

@@ -15,7 +15,10 @@ namespace warpfuzz::checks {
 
 struct LaunchRecords {
   LaunchRecords(emulator::Launch& launch, const LaunchRequest& request, StoreLog* log)
-      : order(request.shape.grid.volume()), races(launch), hangs(launch), store_log(log) {}
+      : order(request.shape.grid.volume(), request.cluster.value_or(Dim3{}).volume() > 1),
+        races(launch, request.is_dependent && request.wants_footprint),
+        hangs(launch),
+        store_log(log) {}
 
   HappensBefore order;
   RaceDetector races;

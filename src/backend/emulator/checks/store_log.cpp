@@ -37,6 +37,12 @@ void StoreLog::add_store(const Access& access, LaneMask lanes) {
   for (const uint32_t lane : each_lane(lanes)) add_from(lane, 1);
 }
 
+void StoreLog::add_bulk_store(const Warp& warp, const Instruction& in, uint32_t lane, uint64_t address,
+                              uint32_t size) {
+  for (uint32_t done = 0; done < size; done += UINT8_MAX)
+    add_lanes(warp, in, address + done, lane, 1, std::min<uint32_t>(size - done, UINT8_MAX));
+}
+
 void StoreLog::add_copy(uint64_t to, uint64_t from, uint64_t size) {
   add({.begin = to, .size = size, .kind = Kind::Copy, .source = from});
 }

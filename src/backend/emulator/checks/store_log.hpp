@@ -23,6 +23,9 @@ class StoreLog {
   explicit StoreLog(uint64_t max_bytes) : max_bytes_(max_bytes) {}
 
   void add_store(const emulator::Access& access, emulator::LaneMask lanes);
+  /// Notes bytes of global memory that one thread's bulk copy has stored.
+  void add_bulk_store(const emulator::Warp& warp, const emulator::Instruction& in, uint32_t lane,
+                      uint64_t address, uint32_t size);
   void add_copy(uint64_t to, uint64_t from, uint64_t size);
   /// Notes an upload or a memset.
   void add_host_write(uint64_t to, uint64_t size);

@@ -83,15 +83,19 @@ void note_across_warps(const Warp& first, const Warp& warp) {
 void judge_member_masks(const Warp& warp, const Instruction& in, LaneMask lanes) {
   const uint32_t* masks = warp.values<uint32_t>(in.inputs[1]);
   const LaneMask outsiders = lanes & lanes_where([&](uint32_t lane) { return !has_lane(masks[lane], lane); });
-  Reporter& reporter = warp.launch->machine.reporter;
-  if (outsiders == 0 || !reporter.is_new(*warp.launch, FindingKind::SyncMisuse, place_of(in, warp.frame)))
-    return;
+  if (outsiders == 0) return;
   const uint32_t lane = first_lane(outsiders);
-  reporter.report(*warp.launch,
-                  {.kind = FindingKind::SyncMisuse,
-                   .message = fmt::format("{} is executed by {}, outside its mask {:#010x}", mnemonic_of(in),
-                                          describe_lanes(outsiders), masks[lane]),
-                   .sites = {site_of(std::string(mnemonic_of(in)), warp, lane, in)}});
+  report_misuse(warp, in, lane,
+                fmt::format("{} is executed by {}, outside its mask {:#010x}", mnemonic_of(in),
+                            describe_lanes(outsiders), masks[lane]));
+}
+
+void report_misuse(const Warp& warp, const Instruction& in, uint32_t lane, std::string message) {
+  Reporter& reporter = warp.launch->machine.reporter;
+  if (!reporter.is_new(*warp.launch, FindingKind::SyncMisuse, place_of(in, warp.frame))) return;
+  reporter.report(*warp.launch, {.kind = FindingKind::SyncMisuse,
+                                 .message = std::move(message),
+                                 .sites = {site_of(std::string(mnemonic_of(in)), warp, lane, in)}});
 }
 
 void judge_barrier_sites(Block& block) {

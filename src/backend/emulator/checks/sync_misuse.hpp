@@ -23,4 +23,8 @@ void judge_barrier_counts(emulator::Block& block);
 /// For a deadlocked block, whose waiting lanes `sites` describe.
 void judge_deadlock(emulator::Block& block, const std::vector<Site>& sites);
 
+/// Reports a broken rule that needs no other site than the instruction that `lane` is executing.
+void report_misuse(const emulator::Warp& warp, const emulator::Instruction& in, uint32_t lane,
+                   std::string message);
+
 }  // namespace warpfuzz::checks

@@ -140,6 +140,26 @@ void store_shadow(const Access& access, uint32_t lane, uint32_t offset, uint32_t
   if (page.derived) page.derived.put(offset, bytes, shadow.derived ? flags : 0);
 }
 
+void update_part(const Access& access, uint32_t lane, uint32_t part, uint32_t parts, bool has_stored) {
+  const Instruction& in = access.instruction;
+  ShadowFile& shadows = access.warp.frame->shadow;
+  const auto mode = static_cast<AtomicMode>(in.mode);
+  const bool replaces = mode == AtomicMode::Replaces;
+  const uint32_t bytes = access.use.bytes / parts;
+  const uint32_t offset = access.offsets[lane] + part * bytes;
+  const Shadow old = shadow_of_memory(access, offset, bytes);
+  const Shadow given = shadows.get(in.inputs[in.input_count - parts + part], lane);
+  if (in.result_count != 0) shadows.set(in.results[part], lane, old);
+  Shadow updated = replaces || old.unset == 0 ? given : old;
+  if (!replaces && updated.unset != 0) {
+    updated.unset = mode >= AtomicMode::And && given.unset == 0 && !access.page->always_set
+                        ? fill_bits(access, lane, old.unset)
+                        : ~uint64_t{0};
+    updated.derived = updated.unset != 0;
+  }
+  if (has_stored && (old.unset | updated.unset) != 0) store_shadow(access, lane, offset, bytes, updated);
+}
+
 }  // namespace
 
 void load_unset_bytes(const Access& access, std::span<const Operand> values) {
@@ -182,32 +202,41 @@ void store_unset_bytes(const Access& access, std::span<const Operand> values) {
 void update_unset_bytes(const Access& access, LaneMask stored) {
   const Instruction& in = access.instruction;
   ShadowFile& shadows = access.warp.frame->shadow;
-  if (!is_checked(access)) {
-    if (in.result_count != 0) shadows.clear(in.results[0], access.lanes);
-    return;
+  for (const Operand& result : in.all_results()) {
+    if (!is_checked(access)) shadows.clear(result, access.lanes);
   }
-  const auto mode = static_cast<AtomicMode>(in.mode);
-  const bool replaces = mode == AtomicMode::Replaces;
+  if (!is_checked(access)) return;
+  // An operand of 128 bits comes as two halves.
+  const uint32_t parts = access.use.bytes > sizeof(uint64_t) ? 2 : 1;
   for (const uint32_t lane : each_lane(access.lanes)) {
-    const Shadow old = shadow_of_memory(access, access.offsets[lane], access.use.bytes);
-    const Shadow given = shadows.get(in.inputs[in.input_count - 1], lane);
-    if (in.result_count != 0) shadows.set(in.results[0], lane, old);
-    Shadow updated = replaces || old.unset == 0 ? given : old;
-    if (!replaces && updated.unset != 0) {
-      updated.unset = mode >= AtomicMode::And && given.unset == 0 && !access.page->always_set
-                          ? fill_bits(access, lane, old.unset)
-                          : ~uint64_t{0};
-      updated.derived = updated.unset != 0;
-    }
-    if (has_lane(stored, lane) && (old.unset | updated.unset) != 0) {
-      store_shadow(access, lane, access.offsets[lane], access.use.bytes, updated);
-    }
+    for (uint32_t part = 0; part < parts; ++part)
+      update_part(access, lane, part, parts, has_lane(stored, lane));
   }
 }
 
 void mark_as_poison(Warp& warp, const Operand& result, LaneMask lanes) {
   warp.frame->shadow.set_lanes(result, lanes,
                                {.unset = ~uint64_t{0}, .unset_from = &kDroppedLoad, .derived = true});
+}
+
+Shadow unset_state_of(const Access& access, uint32_t offset, uint32_t bytes) {
+  return is_checked(access) ? shadow_of_memory(access, offset, bytes) : Shadow{};
+}
+
+void copy_unset_bytes(const Access& source, uint32_t from, const Access& destination, uint32_t to,
+                      uint32_t bytes, bool combines) {
+  constexpr uint32_t kWordBytes = 4;
+  for (uint32_t done = 0; done < bytes; done += kWordBytes) {
+    const uint32_t size = std::min(kWordBytes, bytes - done);
+    Shadow shadow = unset_state_of(source, from + done, size);
+    if (combines && shadow.unset == 0) shadow = unset_state_of(destination, to + done, size);
+    shadow.derived |= combines;
+    if (shadow.unset != 0) {
+      store_shadow(destination, first_lane(destination.lanes), to + done, size, shadow);
+    } else {
+      destination.page->unset.assign(to + done, size, false);
+    }
+  }
 }
 
 void copy_poison(const Access& destination, uint32_t lane) {

@@ -24,7 +24,12 @@ void report_unset(const emulator::Warp& warp, const emulator::Instruction& use, 
 
 /// Makes a register hold what a dropped load gives: it is unset, and using it is no finding.
 void mark_as_poison(emulator::Warp& warp, const emulator::Operand& result, emulator::LaneMask lanes);
-/// The same for what one lane of a copy has stored.
+/// Gives the state of up to 8 bytes of the access's page.
+emulator::Shadow unset_state_of(const emulator::Access& access, uint32_t offset, uint32_t bytes);
+/// Follows the unset bytes of a bulk copy, or with `combines` of a reduction.
+void copy_unset_bytes(const emulator::Access& source, uint32_t from, const emulator::Access& destination,
+                      uint32_t to, uint32_t bytes, bool combines);
+/// Makes poison of what one lane of a copy has stored.
 void copy_poison(const emulator::Access& destination, uint32_t lane);
 
 }  // namespace warpfuzz::checks

@@ -13,14 +13,21 @@ using ptx::Space;
 
 constexpr size_t kMaxStringBytes = 1 << 20;
 
-MemoryObject* object_for(Access& access, uint64_t address) {
+/// It makes an address in a peer block the one that the peer has.
+MemoryObject* object_for(Access& access, uint64_t& address) {
   const uint64_t window = window_of(address);
   if (window == kParameterWindow) {
     access.space = Space::Param;
     return access.warp.launch->parameter(parameter_at(address));
   }
   access.space = window == kSharedWindow ? Space::Shared : Space::Global;
-  return shared_or_global_object(access.warp, access.use, address);
+  if (window != kSharedWindow) return shared_or_global_object(access.warp, access.use, address);
+  const SharedPlace place = locate_shared(access.warp, address);
+  if (place.block == nullptr || (access.use.stays_in_block && place.block != access.warp.block))
+    return nullptr;
+  access.owner = place.block;
+  address = place.address;
+  return shared_or_global_object(place.block->warps().front(), access.use, address);
 }
 
 /// Gives the remaining lanes whose addresses lie within `1 << shift` bytes from a start, and makes that
@@ -83,7 +90,7 @@ LaneMask take_local_lanes(Access& access) {
 
 /// Takes the lanes that use the same page as the first, and returns those at fault.
 LaneMask take_page_lanes(Access& access) {
-  const uint64_t address = access.lead_address;
+  uint64_t address = access.lead_address;
   MemoryObject* object = object_for(access, address);
   if (object == nullptr || !object->contains(address, 1))
     return access.lanes = kLaneBit[first_lane(access.remaining)];
@@ -91,8 +98,9 @@ LaneMask take_page_lanes(Access& access) {
   access.fit(take_nearby_lanes(access, kPageShift));
   const uint64_t page_start = address - address % kPageBytes;
   const uint64_t end = std::min<uint64_t>(object->base() + object->size() - page_start, kPageBytes);
-  return faulting_lanes(access, {static_cast<uint32_t>(std::max(object->base(), page_start) - page_start),
-                                 static_cast<uint32_t>(end)});
+  access.valid = {static_cast<uint32_t>(std::max(object->base(), page_start) - page_start),
+                  static_cast<uint32_t>(end)};
+  return faulting_lanes(access, access.valid);
 }
 
 /// Those whose fault has been accepted go to the page of poison, and the others stay among those that remain.
@@ -146,6 +154,7 @@ bool take_lanes(Access& access) {
     judge_faults(access, faulting);
   }
   access.remaining &= ~access.lanes;
+  if (access.space == Space::Shared && access.owner != access.warp.block) hooks::on_peer_access(access);
   if (access.space != Space::Global) return true;
   if (access.use.strong && access.use.writes && !access.use.polls)
     access.warp.launch->note_signal(*access.page, access.instruction);
@@ -191,6 +200,13 @@ void end_atomic(Access& access, LaneMask stored, LaneMask changed) {
 
 }  // namespace
 
+SharedPlace locate_shared(const Warp& warp, uint64_t address) {
+  const uint64_t tag = (address - window_middle(kSharedWindow)) / kRankUnit;
+  if (!warp.launch->kernel.has_compact_shared || tag == 0) return {warp.block, address};
+  return {tag <= warp.block->cluster.size() ? warp.block->cluster[tag - 1] : nullptr,
+          address - tag * kRankUnit};
+}
+
 bool Access::take_next_page() {
   static const auto kTakeLanes = vectorised<take_lanes>();
   return kTakeLanes(*this);
@@ -232,6 +248,11 @@ void finish_store(Access& access, std::span<const Operand> values, LaneMask chan
 void finish_atomic(Access& access, LaneMask stored, LaneMask changed) {
   static const auto kEndAtomic = vectorised<end_atomic>();
   kEndAtomic(access, stored, changed);
+}
+
+void finish_barrier_operation(Access& access) {
+  access.use.writes ? note_changes(access, {}, access.lanes) : note_poll(access);
+  hooks::on_barrier_operation(access);
 }
 
 }  // namespace warpfuzz::emulator

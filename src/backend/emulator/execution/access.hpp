@@ -15,6 +15,14 @@ inline uint64_t in_generic_space(ptx::Space space, uint64_t address) {
                          static_cast<uint32_t>(address));
 }
 
+/// A generic shared address, as the block that it lies in has it. The block is null if the cluster has none
+/// of that rank.
+struct SharedPlace {
+  Block* block;
+  uint64_t address;
+};
+SharedPlace locate_shared(const Warp& warp, uint64_t address);
+
 /// One memory access by many lanes, taken a page at a time:
 ///
 ///     for (Access access(warp, in, lanes); access.next();) { ... access.lanes ... }
@@ -85,6 +93,8 @@ struct Access : AccessPattern {
   Page* page = nullptr;
   ptx::Space space = ptx::Space::Global;  ///< Global, Shared, Local or Param.
   uint64_t lead_address = 0;              ///< This is the generic address of its first lane.
+  ByteRange valid;                        ///< Its object has these offsets, unless that is local.
+  Block* owner = nullptr;                 ///< It is set for shared memory.
 
  private:
   bool take_next_page();
@@ -105,5 +115,7 @@ std::string read_string(Warp& warp, const Instruction& in, uint32_t lane, uint64
 void finish_load(Access& access, std::span<const Operand> values);
 void finish_store(Access& access, std::span<const Operand> values, LaneMask changed);
 void finish_atomic(Access& access, LaneMask stored, LaneMask changed);
+/// The same for an operation on an mbarrier, which the race detector does not take for an access.
+void finish_barrier_operation(Access& access);
 
 }  // namespace warpfuzz::emulator

@@ -2,6 +2,7 @@
 
 #include "backend/emulator/checks/hooks.hpp"
 #include "backend/emulator/execution/collective.hpp"
+#include "backend/emulator/execution/conditions.hpp"
 #include "backend/emulator/execution/launch.hpp"
 
 namespace warpfuzz::emulator {
@@ -104,11 +105,12 @@ void exit_lanes(Warp& warp) {
   warp.pause();
   warp.live &= ~lanes;
   warp.block->live_threads -= lane_count(lanes);
-  hooks::on_lanes_exited(warp);
+  hooks::on_lanes_exited(warp, lanes);
   ++warp.launch->changes;
   for (Frame* frame = warp.frame; frame != nullptr; frame = frame->caller) warp.leave_frame(*frame, lanes);
   if (!warp.parked.empty()) release_collectives(warp);
   for (const uint32_t number : each_lane(warp.block->busy_barriers)) settle(warp, number);
+  if (warp.launch->kernel.has_conditions) review_conditions(warp);
 }
 
 }  // namespace warpfuzz::emulator

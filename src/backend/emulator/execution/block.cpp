@@ -11,8 +11,7 @@ void Block::prepare_shared_memory(Launch& launch) {
   for (uint32_t index = 0; index < variables.size(); ++index) {
     const uint64_t size =
         index == Kernel::kDynamicShared ? launch.shape.dynamic_shared_bytes : variables[index].size;
-    const uint64_t base =
-        generic_address(kSharedWindow, shared_variable_address(index) + variables[index].misalignment);
+    const uint64_t base = generic_address(kSharedWindow, variables[index].address);
     if (index == shared.size()) shared.emplace_back(meter, base, size);
     if (shared[index].size() != size || shared[index].base() != base)
       shared[index] = MemoryObject(meter, base, size);
@@ -26,6 +25,7 @@ void Block::start(Launch& launch, uint64_t new_ordinal) {
   position = position_in(launch.shape.grid, ordinal);
   live_threads = launch.shape.block.volume();
   for (const uint32_t number : each_lane(std::exchange(busy_barriers, 0))) barriers[number] = {};
+  cluster_phase = 0;
   records.reset();
   prepare_shared_memory(launch);
   warp_count_ = round_up(live_threads, kWarpSize) / kWarpSize;

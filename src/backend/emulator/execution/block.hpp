@@ -28,10 +28,19 @@ struct Block {
   uint32_t busy_barriers = 0;  ///< A bit each.
   std::array<Barrier, Barrier::kCount> barriers;
   std::vector<MemoryObject> shared;  ///< They are in the order of `Kernel::shared_variables`.
+  std::vector<Block*>
+      cluster;  ///< These are by rank, with this block among them. They start and retire together.
+  uint32_t rank = 0;
+  uint32_t cluster_phase = 0;  ///< The cluster's barrier has opened so often.
   checks::BlockRecords records;
 
   void start(Launch& launch, uint64_t new_ordinal);
   std::span<Warp> warps() { return std::span(warps_).first(warp_count_); }
+  /// Gives the warps of the same warpgroup.
+  std::span<Warp> group_of(const Warp& warp) {
+    const size_t first = warp.index - warp.index % kWarpsInGroup;
+    return warps().subspan(first, std::min<size_t>(kWarpsInGroup, warp_count_ - first));
+  }
 
  private:
   void prepare_shared_memory(Launch& launch);

@@ -27,6 +27,8 @@ Launch::Launch(Machine& on, const Kernel& code, const LaunchRequest& request)
       kernel(code),
       number(++on.launches_in_case),
       shape(request.shape),
+      cluster(request.cluster.value_or(Dim3{})),
+      has_explicit_cluster(request.cluster.has_value()),
       max_resident_blocks(request.max_resident_blocks),
       checks(request.checked ? on.options.checks : CheckSet::none()),
       device(request.device),

@@ -56,6 +56,8 @@ struct Launch {
   const Kernel& kernel;
   uint64_t number;  ///< It counts the launches of the case.
   LaunchShape shape;
+  Dim3 cluster;
+  bool has_explicit_cluster;
   uint64_t max_resident_blocks;
   CheckSet checks;
   int device;
@@ -78,6 +80,8 @@ struct Launch {
   bool signals_host = false;
   bool sets_host_flag = false;
   bool has_set_flag = false;
+  bool starts_dependents = false;
+  bool waits_before_dependents = false;
   /// These become `OperationResult::host_pages`.
   std::map<DeviceAddress, std::vector<std::byte>> host_pages;
   uint8_t* edges;  ///< `Coverage::edges`, or null.
@@ -101,6 +105,10 @@ struct Launch {
   /// Gives a parameter as memory, for a kernel that takes its address, or null if there is no such parameter.
   MemoryObject* parameter(uint64_t index);
 };
+
+inline uint64_t index_in(const Dim3& extent, const Dim3& position) {
+  return (uint64_t{position.z} * extent.y + position.y) * extent.x + position.x;
+}
 
 /// The position of the `index`th element of `extent`, with x counting fastest.
 inline Dim3 position_in(const Dim3& extent, uint64_t index) {

@@ -16,7 +16,8 @@ auto settings_of(const LaunchRequest& request) {
   const auto& [grid, block, shared_bytes] = request.shape;
   return std::tuple(request.kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes,
                     request.max_resident_blocks, request.cooperative, request.wants_footprint,
-                    request.masks_stores, request.checked, request.device, request.access);
+                    request.masks_stores, request.checked, request.device, request.access, request.cluster,
+                    request.is_dependent);
 }
 
 }  // namespace

@@ -85,6 +85,9 @@ OperationResult RunningLaunch::take_step(const Step& step) {
   result.signals_host = launch_.signals_host;
   result.sets_host_flag = launch_.sets_host_flag;
   result.has_set_flag = launch_.has_set_flag;
+  result.starts_dependents = launch_.starts_dependents;
+  result.waits_before_dependents = launch_.waits_before_dependents;
+  if (wants_footprint_) result.early_footprint = hooks::early_footprint(launch_);
   if (result.status == LaunchStatus::Suspended) {
     if (!std::exchange(was_suspended_, true) && wants_footprint_)
       result.footprint = hooks::footprint(launch_, false);

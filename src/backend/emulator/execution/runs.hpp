@@ -9,9 +9,9 @@ namespace warpfuzz::emulator {
 
 /// Gives the object of shared or global memory that an address came from, or null if the access may not use
 /// it.
-inline MemoryObject* shared_or_global_object(Warp& warp, const MemoryUse& use, uint64_t address) {
+inline MemoryObject* shared_or_global_object(const Warp& warp, const MemoryUse& use, uint64_t address) {
   if (window_of(address) == kSharedWindow) {
-    const uint64_t index = shared_variable_at(address);
+    const uint64_t index = warp.launch->kernel.shared_variable_at(address);
     std::vector<MemoryObject>& shared = warp.block->shared;
     return index < shared.size() && use.space != ptx::Space::Global ? &shared[index] : nullptr;
   }

@@ -33,13 +33,14 @@ Scheduler::Scheduler(Launch& launch, const LaunchRequest& request)
       random_(scramble(launch.machine.settings.schedule_seed) + launch.number),
       max_resident_(std::max<uint64_t>(request.max_resident_blocks, 1)),
       longest_turn_(kPlainTurn),
-      order_(launch.shape.grid),
+      cluster_size_(launch.cluster.volume()),
+      order_(launch.shape.grid / launch.cluster),
       memory_at_start_(launch.machine.memory.meter().used()),
       rounds_before_suspending_(kWaitingRounds) {
   // The blocks of a cooperative launch need each other, and are few.
   if (const uint64_t sample = launch.machine.settings.sample_blocks;
-      sample != 0 && sample < order_.count() && !request.cooperative) {
-    order_.take_sample(sample);
+      sample != 0 && sample < block_count() && !request.cooperative) {
+    order_.take_sample(round_up(sample, cluster_size_) / cluster_size_);
     order_.leave_out_the_rest(false);
     has_sampled_ = true;
   }
@@ -49,13 +50,29 @@ Scheduler::Scheduler(Launch& launch, const LaunchRequest& request)
   backwards_ = random_.below(2) != 0;
 }
 
-void Scheduler::admit_blocks() {
+void Scheduler::start_cluster(uint64_t number) {
   std::vector<std::unique_ptr<Block>>& spares = launch_.machine.spare_blocks;
-  while (launch_.resident.size() < wanted_resident_ && order_.has_next()) {
+  const Dim3& grid = launch_.shape.grid;
+  for (uint32_t rank = 0; rank < cluster_size_; ++rank) {
     if (spares.empty()) spares.push_back(std::make_unique<Block>());
-    launch_.resident.push_back(std::move(spares.back()));
+    Block& block = *launch_.resident.emplace_back(std::move(spares.back()));
     spares.pop_back();
-    launch_.resident.back()->start(launch_, order_.next());
+    block.rank = rank;
+    block.start(launch_, cluster_size_ == 1
+                             ? number
+                             : index_in(grid, position_in(grid / launch_.cluster, number) * launch_.cluster) +
+                                   index_in(grid, position_in(launch_.cluster, rank)));
+  }
+  const auto started = std::span(launch_.resident).last(cluster_size_);
+  for (const std::unique_ptr<Block>& block : started) {
+    block->cluster.clear();
+    for (const std::unique_ptr<Block>& peer : started) block->cluster.push_back(peer.get());
+  }
+}
+
+void Scheduler::admit_blocks() {
+  while (launch_.resident.size() < wanted_resident_ && order_.has_next()) {
+    start_cluster(order_.next());
     ++launch_.changes;
     executed_at_last_admission_ = executed_;
   }
@@ -68,7 +85,7 @@ void Scheduler::foresee_the_cost() {
   // Those blocks may wait for the ones before them, which then need room too.
   if (has_sampled_ || max_resident_ <= 2 * kExtremeBlocks) return;
   const MemoryMeter& meter = launch_.machine.memory.meter();
-  const double factor = static_cast<double>(order_.count()) / static_cast<double>(finished_blocks());
+  const double factor = static_cast<double>(block_count()) / static_cast<double>(finished_blocks());
   const double memory = static_cast<double>(meter.used()) - static_cast<double>(memory_at_start_);
   const uint64_t most_instructions = std::min(launch_.machine.settings.instruction_budget, kLongLaunch);
   has_sampled_ = static_cast<double>(executed_) * factor > static_cast<double>(most_instructions) ||
@@ -96,7 +113,8 @@ void Scheduler::run_block(Block& block) {
     growth_.watch(launch_.machine.memory.meter(), executed_);
   }
   const auto is_ready = [](const Warp& warp) { return warp.ready_lanes() != 0; };
-  if (executed_ == executed_before && std::ranges::none_of(warps, is_ready))
+  const auto can_run = [&](Block* peer) { return std::ranges::any_of(peer->warps(), is_ready); };
+  if (executed_ == executed_before && block.live_threads != 0 && std::ranges::none_of(block.cluster, can_run))
     hooks::on_block_deadlocked(block);
 }
 
@@ -105,7 +123,7 @@ bool Scheduler::is_over_budget() const {
   const uint64_t budget = launch_.machine.settings.instruction_budget;
   if (executed_ <= budget) return false;
   const auto finished = static_cast<double>(finished_blocks());
-  const double foreseen = static_cast<double>(executed_) * static_cast<double>(order_.count());
+  const double foreseen = static_cast<double>(executed_) * static_cast<double>(block_count());
   return executed_ - executed_at_last_admission_ > budget / kBudgetsOfASteadyGrid ||
          foreseen > finished * static_cast<double>(budget) * kBudgetsOfASteadyGrid;
 }
@@ -123,8 +141,8 @@ void Scheduler::run_round() {
 
 void Scheduler::retire_finished_blocks() {
   for (std::unique_ptr<Block>& block : launch_.resident) {
-    if (block->live_threads != 0) continue;
-    hooks::on_block_finished(*block);
+    if (std::ranges::any_of(block->cluster, &Block::live_threads)) continue;
+    hooks::on_block_finished(launch_, *block);
     launch_.machine.spare_blocks.push_back(std::move(block));
   }
   std::erase(launch_.resident, nullptr);
@@ -132,7 +150,7 @@ void Scheduler::retire_finished_blocks() {
 
 void Scheduler::show_progress() {
   hooks::flush_findings(launch_);
-  if (const auto& tell = launch_.machine.options.on_progress) tell(finished_blocks(), order_.count());
+  if (const auto& tell = launch_.machine.options.on_progress) tell(finished_blocks(), block_count());
 }
 
 bool Scheduler::seems_to_wait() const {

@@ -22,12 +22,14 @@ class Scheduler {
   /// Whether the grid provably repeats itself until it is woken.
   bool is_stuck() const { return is_stuck_; }
   uint64_t executed() const { return executed_; }
-  uint64_t finished_blocks() const { return order_.started() - launch_.resident.size(); }
+  uint64_t finished_blocks() const { return order_.started() * cluster_size_ - launch_.resident.size(); }
 
  private:
   void admit_blocks();
   void foresee_the_cost();
-  bool leaves_out_blocks() const { return order_.count() != launch_.shape.grid.volume(); }
+  void start_cluster(uint64_t number);
+  uint64_t block_count() const { return order_.count() * cluster_size_; }
+  bool leaves_out_blocks() const { return block_count() != launch_.shape.grid.volume(); }
   void run_round();
   void run_block(Block& block);
   void retire_finished_blocks();
@@ -46,7 +48,8 @@ class Scheduler {
   uint64_t wanted_resident_ = 1;
   uint64_t longest_turn_;
   bool backwards_ = false;
-  BlockOrder order_;
+  uint64_t cluster_size_;
+  BlockOrder order_;  ///< It counts clusters.
   bool has_sampled_ = false;
   uint64_t memory_at_start_;
   uint64_t executed_ = 0;

@@ -90,6 +90,7 @@ void Warp::set_value(const Operand& operand, uint32_t lane, uint64_t bits) const
   executed = diverged_since = changes_at_last_poll = executed_at_last_poll = 0;
   polled = polled_since_clock = false;
   futile_polls = 0;
+  at_cluster_barrier = past_cluster_arrival = have_started_dependents = product_groups = register_count = 0;
   hooks::on_warp_started(*this);
   // Every frame is spare unless a launch was cut short.
   if (spare_frames.size() != frames.size()) {

@@ -14,6 +14,8 @@ namespace warpfuzz::emulator {
 struct Block;
 struct Launch;
 
+inline constexpr uint32_t kWarpsInGroup = 4;
+
 /// One call of one function, by the lanes that made it together.
 struct Frame {
   ShadowFile shadow;
@@ -36,7 +38,7 @@ struct Frame {
   }
 };
 
-enum class Wait : uint8_t { None, Collective, Barrier };
+enum class Wait : uint8_t { None, Collective, Barrier, Condition };
 
 /// Lanes at one instruction that are not running now. If they wait, it is in the instruction before `next`.
 struct LaneGroup {
@@ -74,6 +76,11 @@ struct Warp {
   uint64_t changes_at_last_poll = 0;
   uint64_t executed_at_last_poll = 0;
   uint64_t diverged_since = 0;
+  LaneMask at_cluster_barrier = 0;    ///< They have arrived in its current phase.
+  LaneMask past_cluster_arrival = 0;  ///< They have arrived, and have not waited since.
+  LaneMask have_started_dependents = 0;
+  uint32_t product_groups = 0;  ///< It has committed so many groups of `wgmma`.
+  uint32_t register_count = 0;  ///< It is zero until `setmaxnreg` changes it.
 
   Launch* launch = nullptr;
   Block* block = nullptr;

@@ -8,8 +8,8 @@
 #include "backend/emulator/instructions/mbarrier.hpp"
 #include "backend/emulator/instructions/memory_modifiers.hpp"
 
-/// `cp.async`, in bulk or not. Bytes are copied at once, but to the race
-/// checker they stay in flight until their thread waits for them.
+/// `cp.async`. Bytes are copied at once, but to the race checker they stay in flight until they are waited
+/// for.
 namespace warpfuzz::emulator {
 namespace {
 
@@ -36,6 +36,7 @@ void fetch(Warp& warp, const Instruction& in, LaneMask lanes, std::array<Fetched
     const uint32_t size = std::min<uint32_t>(given, in.memory.bytes);
     const MemoryUse use{.bytes = in.memory.bytes,
                         .spare_bytes = static_cast<uint8_t>(in.memory.bytes - size),
+                        .agent = Agent::Copy,
                         .reads = true,
                         .bypasses_l1 = in.memory.bypasses_l1};
     for (Access access(warp, in, use, sources, size == 0 ? 0 : alike); access.next();) {
@@ -61,7 +62,7 @@ void start_copy(Warp& warp, const Instruction& in, LaneMask lanes) {
       if (fetched[lane].is_poison) hooks::on_poison_copied(access, lane);
     }
     ++warp.launch->changes;
-    if (!access.was_dropped()) hooks::on_copy_started(access);
+    if (access.is_visible_to_others()) hooks::on_copy_started(access);
   }
 }
 
@@ -72,12 +73,6 @@ void commit_group(Warp& warp, const Instruction& /*in*/, LaneMask lanes) {
 /// Lands the copies that are at least `mode` groups old.
 void wait_for_copies(Warp& warp, const Instruction& in, LaneMask lanes) {
   hooks::on_copies_awaited(warp, lanes, in.mode);
-}
-
-uint32_t literal(Decoder& d, size_t position) {
-  if (d.operand(position).kind != ptx::Operand::Kind::Integer)
-    Decoder::unsupported("an operand that is no constant");
-  return static_cast<uint32_t>(d.operand(position).value);
 }
 
 Operand source_size(Decoder& d, uint32_t size, bool given) {
@@ -96,9 +91,10 @@ void decode_copy(Decoder& d) {
   d.operand(d.operand_count() - 1);
   d.require_one_of({"global"});
   MemoryUse use = take_memory_use(d, 0);
-  const uint32_t size = literal(d, 2);
+  const auto size = static_cast<uint32_t>(d.literal(2));
   if (use.space != Space::Shared || size > kMaxCopyBytes) Decoder::unsupported();
   use.bytes = size;
+  use.agent = Agent::Copy;
   use.writes = true;
   const Address source = d.address(1, Space::Global);
   const Operand base = source.base.is_register() ? source.base : d.constant(source.offset, Type::U64);
@@ -107,68 +103,20 @@ void decode_copy(Decoder& d) {
       .flow(Flow::Originates);
 }
 
-/// One thread's copy of input 2 bytes to input 0 from input 1. `mode` is the source's state space. It counts
-/// as that thread's own loads and stores, and is complete at once.
-void copy_in_bulk(Warp& warp, const Instruction& in, LaneMask lanes) {
-  const MemoryUse reading{.bytes = kMaxCopyBytes, .reads = true, .bypasses_l1 = true};
-  for (const uint32_t lane : each_lane(lanes)) {
-    Lanes<uint64_t> from;
-    Lanes<uint64_t> to;
-    from.fill(generic_address_of(warp, in.inputs[1], warp.value(in.inputs[3], lane),
-                                 static_cast<Space>(in.mode), lane));
-    to.fill(generic_address_of(warp, in.inputs[0], in.immediate, in.memory.space, lane));
-    for (uint64_t done = 0; done < warp.value(in.inputs[2], lane); done += kMaxCopyBytes) {
-      Access source(warp, in, reading, from, kLaneBit[lane]);
-      Access destination(warp, in, in.memory, to, kLaneBit[lane]);
-      source.next();
-      destination.next();
-      std::copy_n(source.data(lane), kMaxCopyBytes, destination.data(lane));
-      finish_load(source, {});
-      finish_store(destination, {}, kLaneBit[lane]);
-      const uint32_t unset = source.page->unset.get(source.offsets[lane], kMaxCopyBytes);
-      if (ByteFlags& flags = destination.page->unset)
-        flags.put(destination.offsets[lane], kMaxCopyBytes, unset);
-      if (source.was_dropped()) hooks::on_poison_copied(destination, lane);
-      from[lane] += kMaxCopyBytes;
-      to[lane] += kMaxCopyBytes;
-    }
-  }
-}
-
-/// The one-dimensional forms, between global memory and the block's own shared memory.
-void decode_bulk_copy(Decoder& d) {
-  if (d.take_one_of({"commit_group", "wait_group"})) {
-    d.take("read");
-    if (d.operand_count() != 0) d.operand(0);
-    return;
-  }
-  const Space to = d.take_space();
-  const Space from = d.take_space();
-  if (to == from || d.take("tensor")) Decoder::unsupported();
-  const Address source = d.address(1, from);
-  const Operand size = d.input(2, Type::U32);
-  emit_access(d, copy_in_bulk, {.bytes = kMaxCopyBytes, .space = to, .writes = true}, 0, {},
-              {source.base, size, d.constant(source.offset, Type::U64)})
-      .mode(static_cast<uint32_t>(from))
-      .flow(Flow::Originates);
-  if (d.require_one_of({"bulk_group", "mbarrier::complete_tx::bytes"}) == 0) return;
-  emit_arrival(d, {.bytes = kMbarrierBytes, .space = Space::Shared, .scope = Scope::Block}, DeliverBytes, 3,
-               {}, size);
-}
-
 void decode_cp(Decoder& d) {
+  const bool reduces = d.take("reduce");
   d.require_one_of({"async"});
-  if (d.take("bulk")) return decode_bulk_copy(d);
+  if (d.take("bulk")) return decode_bulk_copy(d, reduces);
+  if (reduces) Decoder::unsupported();
   if (d.take("commit_group")) {
     d.emit(commit_group, {}, {});
   } else if (d.take("wait_group")) {
-    d.emit(wait_for_copies, {}, {}).mode(literal(d, 0) + 1);
+    d.emit(wait_for_copies, {}, {}).mode(d.literal(0) + 1);
   } else if (d.take("wait_all")) {
     d.emit(wait_for_copies, {}, {});
   } else if (d.take("mbarrier")) {
     d.require_one_of({"arrive"});
-    d.emit(wait_for_copies, {}, {});
-    emit_arrival(d, take_barrier_use(d), d.take("noinc") ? Arrive : Signal, 0, {}, d.constant(1, Type::U32));
+    decode_arrival_of_copies(d);
   } else {
     decode_copy(d);
   }

@@ -1,9 +1,12 @@
+#include "backend/emulator/instructions/atomic.hpp"
+
 #include <algorithm>
 #include <array>
 
 #include "backend/emulator/execution/access.hpp"
 #include "backend/emulator/instructions/families.hpp"
 #include "backend/emulator/instructions/float_formats.hpp"
+#include "backend/emulator/instructions/mbarrier.hpp"
 #include "backend/emulator/instructions/memory_modifiers.hpp"
 #include "backend/emulator/vectorised.hpp"
 
@@ -33,6 +36,10 @@ template <class T, class As> T maximum(T old, T given, bool /*global*/) { return
 uint32_t add_single(uint32_t old, uint32_t given, bool global) {
   const auto flushed = [&](float value) { return global ? flush_subnormal(value) : value; };
   return to_stored(canonical(flushed(flushed(from_stored<float>(old)) + flushed(from_stored<float>(given)))));
+}
+
+uint32_t add_keeping_subnormals(uint32_t old, uint32_t given, bool /*global*/) {
+  return add_single(old, given, false);
 }
 
 /// Global memory's adders pass a NaN on untouched.
@@ -80,28 +87,31 @@ void update(Warp& warp, const Instruction& in, LaneMask lanes) {
   }
 }
 
-template <class T, Update<T> Apply, bool Compares = false>
-Handler updater_for() {
-  return vectorised<update<T, Apply, Compares>>();
+template <class T, Update<T> Apply>
+void reduce_elements(std::byte* elements, const std::byte* given, uint32_t bytes, bool is_global) {
+  for (uint32_t index = 0; index < bytes / sizeof(T); ++index) {
+    T& element = reinterpret_cast<T*>(elements)[index];
+    element = Apply(element, reinterpret_cast<const T*>(given)[index], is_global);
+  }
 }
 
-enum Operation : uint8_t {
-  Add,
-  Exchange,
-  CompareAndSwap,
-  And,
-  Or,
-  Xor,
-  Increment,
-  Decrement,
-  Minimum,
-  Maximum
+/// One operation on one type, for a warp's lanes and for a bulk copy.
+struct Updater {
+  Handler handler = nullptr;
+  Reducer reducer = nullptr;
 };
 
+template <class T, Update<T> Apply, bool Compares = false>
+Updater updater_for() {
+  return {vectorised<update<T, Apply, Compares>>(), reduce_elements<T, Apply>};
+}
+
+using enum AtomicOperation;
+
 template <class T>
-Handler integer_updater(uint32_t operation, bool is_signed) {
+Updater integer_updater(AtomicOperation operation, bool is_signed) {
   using Signed = std::make_signed_t<T>;
-  const std::array<Handler, 10> handlers = {
+  const std::array<Updater, 10> updaters = {
       updater_for<T, add<T>>(),
       updater_for<T, exchange<T>>(),
       updater_for<T, exchange<T>, true>(),
@@ -112,48 +122,89 @@ Handler integer_updater(uint32_t operation, bool is_signed) {
       updater_for<T, decrement<T>>(),
       is_signed ? updater_for<T, minimum<T, Signed>>() : updater_for<T, minimum<T, T>>(),
       is_signed ? updater_for<T, maximum<T, Signed>>() : updater_for<T, maximum<T, T>>()};
-  return handlers.at(operation);
+  return updaters.at(static_cast<size_t>(operation));
 }
 
 template <class T, Type Half>
-Handler half_updater(uint32_t operation) {
+Updater half_updater(AtomicOperation operation) {
   switch (operation) {
     case Add: return updater_for<T, on_halves<T, Half, add_to_odd>>();
     case Minimum: return updater_for<T, on_halves<T, Half, float_minimum<double>>>();
     case Maximum: return updater_for<T, on_halves<T, Half, float_maximum<double>>>();
-    default: return nullptr;
+    default: return {};
   }
 }
 
-Handler float_updater(uint32_t operation, Type type) {
+Updater float_updater(AtomicOperation operation, Type type) {
   switch (type) {
     case Type::F16: return half_updater<uint16_t, Type::F16>(operation);
     case Type::BF16: return half_updater<uint16_t, Type::BF16>(operation);
     case Type::F16x2: return half_updater<uint32_t, Type::F16>(operation);
     case Type::BF16x2: return half_updater<uint32_t, Type::BF16>(operation);
-    case Type::F32: return operation == Add ? updater_for<uint32_t, add_single>() : Handler{};
-    case Type::F64: return operation == Add ? updater_for<uint64_t, add_double>() : Handler{};
-    default: return nullptr;
+    case Type::F32: return operation == Add ? updater_for<uint32_t, add_single>() : Updater{};
+    case Type::F64: return operation == Add ? updater_for<uint64_t, add_double>() : Updater{};
+    default: return {};
   }
 }
 
-Handler updater(uint32_t operation, Type type) {
+Updater updater(AtomicOperation operation, Type type) {
   if (ptx::is_float(type)) return float_updater(operation, type);
   switch (ptx::size_of(type)) {
     case 2:
-      return operation == CompareAndSwap ? updater_for<uint16_t, exchange<uint16_t>, true>() : Handler{};
+      return operation == CompareAndSwap ? updater_for<uint16_t, exchange<uint16_t>, true>() : Updater{};
     case 4: return integer_updater<uint32_t>(operation, ptx::is_signed(type));
     case 8: return integer_updater<uint64_t>(operation, ptx::is_signed(type));
-    default: return nullptr;
+    default: return {};
   }
 }
 
-/// Each element of a vector is updated on its own.
+/// Every value comes as two halves. The last two inputs are stored, if any two before them equal the old
+/// value.
+void exchange_128_bits(Warp& warp, const Instruction& in, LaneMask lanes) {
+  using Halves = std::array<uint64_t, 2>;
+  for (Access access(warp, in, lanes); access.next();) {
+    LaneMask stored = 0;
+    LaneMask changed = 0;
+    for (const uint32_t lane : each_lane(access.lanes)) {
+      const auto input = [&](uint32_t first) {
+        return Halves{warp.value(in.inputs[first], lane), warp.value(in.inputs[first + 1], lane)};
+      };
+      const auto old = access.load<Halves>(lane);
+      if (in.input_count == 3 || old == input(1)) {
+        stored |= kLaneBit[lane];
+        changed |= access.store(lane, 0, input(in.input_count - 2)) ? kLaneBit[lane] : 0;
+      }
+      for (size_t half = 0; half < old.size(); ++half) warp.set_value(in.results[half], lane, old[half]);
+    }
+    finish_atomic(access, stored, changed);
+  }
+}
+
+void emit_exchange_of_128_bits(Decoder& d, AtomicOperation operation, MemoryUse use) {
+  if (!use.reads || (operation != Exchange && operation != CompareAndSwap)) Decoder::unsupported("its type");
+  std::vector<Operand> values = d.halves(2);
+  if (operation == CompareAndSwap) std::ranges::copy(d.halves(3), std::back_inserter(values));
+  use.bytes = 16;
+  emit_access(d, exchange_128_bits, use, 1, d.halves(0), values)
+      .mode(static_cast<uint32_t>(AtomicMode::Replaces));
+}
+
+/// It holds an access to its bounds and its alignment, and does no more.
+void probe(Warp& warp, const Instruction& in, LaneMask lanes) {
+  for (Access access(warp, in, lanes); access.next();) {
+  }
+}
+
+/// Each element of a vector is updated on its own, but the whole must be aligned, and lie in global memory.
 void emit_vector_update(Decoder& d, Handler handler, MemoryUse use, Type type, size_t elements) {
   const size_t address = use.reads ? 1 : 0;
   const std::vector<Operand> values = d.input_list(address + 1, type);
   const std::vector<Operand> results = use.reads ? d.result_list(0, type) : values;
   if (values.size() != elements || results.size() != elements) Decoder::unsupported("its operands");
+  use.space = ptx::Space::Global;
+  MemoryUse whole = use;
+  whole.bytes *= elements;
+  emit_access(d, probe, whole, address, {}, {});
   std::vector<Operand> old;
   for (size_t i = 0; i < elements; ++i) {
     if (use.reads) old.push_back(d.temporary(type));
@@ -165,31 +216,45 @@ void emit_vector_update(Decoder& d, Handler handler, MemoryUse use, Type type, s
 
 void decode_atomic(Decoder& d) {
   const size_t address = d.opcode() == "atom" ? 1 : 0;
-  const uint32_t operation =
-      d.require_one_of({"add", "exch", "cas", "and", "or", "xor", "inc", "dec", "min", "max"});
-  MemoryUse use = take_memory_use(d, address + 2);
+  const AtomicOperation operation = take_atomic_operation(d);
+  const bool is_asynchronous = address == 0 && d.take("async");
+  MemoryUse use = take_memory_use(d, address + (operation == CompareAndSwap ? 3 : 2));
+  use.strong = use.is_atomic = use.writes = true;
+  use.reads = address != 0;
+  if (d.take("b128")) return emit_exchange_of_128_bits(d, operation, use);
   const Type type = d.take_type();
   d.take("noftz");
   use.bytes = ptx::size_of(type);
-  use.strong = use.is_atomic = use.writes = true;
-  use.reads = address != 0;
+  if (is_asynchronous) use.agent = Agent::Copy;
   if (const auto vector = d.take_one_of({"v2", "v4", "v8"}))
-    return emit_vector_update(d, updater(operation, type), use, type, size_t{2} << *vector);
+    return emit_vector_update(d, updater(operation, type).handler, use, type, size_t{2} << *vector);
   std::vector<Operand> values = {d.input(address + 1, type)};
   if (operation == CompareAndSwap) values.push_back(d.input(address + 2, type));
   const ptx::Operand& given = d.operand(address + 1);
   use.polls = use.reads && (operation == Add || operation == Or) &&
               given.kind == ptx::Operand::Kind::Integer && given.value == 0;
-  emit_access(d, updater(operation, type), use, address,
+  emit_access(d, updater(operation, type).handler, use, address,
               use.reads ? std::vector{d.result(0, type)} : std::vector<Operand>(), values)
       .mode(static_cast<uint32_t>(operation == Exchange ? AtomicMode::Replaces
                                   : operation == And    ? AtomicMode::And
                                   : operation == Or     ? AtomicMode::Or
                                                         : AtomicMode::Computes))
       .may_add_pointer = true;
+  if (is_asynchronous) emit_delivery(d, 2, use.space, use.bytes);
 }
 
 }  // namespace
+
+AtomicOperation take_atomic_operation(Decoder& d) {
+  return static_cast<AtomicOperation>(
+      d.require_one_of({"add", "exch", "cas", "and", "or", "xor", "inc", "dec", "min", "max"}));
+}
+
+Reducer reducer_for(AtomicOperation operation, Type type, bool flushes) {
+  if (operation == Add && type == Type::F32 && !flushes)
+    return reduce_elements<uint32_t, add_keeping_subnormals>;
+  return updater(operation, type).reducer;
+}
 
 OpcodeTable atomic_opcodes() {
   static constexpr auto kOpcodes = std::to_array<Opcode>({{"atom", decode_atomic}, {"red", decode_atomic}});

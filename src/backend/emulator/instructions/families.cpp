@@ -21,12 +21,13 @@ OpcodeTable arithmetic_opcodes(std::optional<ptx::Type> type) {
 
 DecodeFunction find_decode_function(std::string_view opcode, std::optional<ptx::Type> type) {
   const std::array tables = {
-      arithmetic_opcodes(type), mbarrier_opcodes(), move_opcodes(),
-      load_store_opcodes(),     bit_opcodes(),      compare_opcodes(),
-      control_opcodes(),        convert_opcodes(),  warp_opcodes(),
-      sync_opcodes(),           atomic_opcodes(),   call_opcodes(),
-      async_copy_opcodes(),     matrix_opcodes(),   video_opcodes(),
-      election_opcodes(),       texture_opcodes(),  surface_opcodes(),
+      arithmetic_opcodes(type), mbarrier_opcodes(),  move_opcodes(),
+      load_store_opcodes(),     bit_opcodes(),       compare_opcodes(),
+      control_opcodes(),        convert_opcodes(),   warp_opcodes(),
+      sync_opcodes(),           atomic_opcodes(),    call_opcodes(),
+      async_copy_opcodes(),     matrix_opcodes(),    video_opcodes(),
+      election_opcodes(),       texture_opcodes(),   surface_opcodes(),
+      cluster_opcodes(),        warpgroup_opcodes(), tensor_map_opcodes(),
   };
   for (const OpcodeTable table : tables) {
     if (const DecodeFunction decode = find_in(table, opcode)) return decode;

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "backend/emulator/execution/collective.hpp"
+#include "backend/emulator/execution/conditions.hpp"
 #include "backend/emulator/program/decoder.hpp"
 
 /// Each instruction family is a file with a table of its opcodes, and a row in families.cpp.
@@ -22,6 +23,7 @@ OpcodeTable async_copy_opcodes();
 OpcodeTable atomic_opcodes();
 OpcodeTable bit_opcodes();
 OpcodeTable call_opcodes();
+OpcodeTable cluster_opcodes();
 OpcodeTable compare_opcodes();
 OpcodeTable control_opcodes();
 OpcodeTable convert_opcodes();
@@ -35,9 +37,11 @@ OpcodeTable mbarrier_opcodes();
 OpcodeTable move_opcodes();
 OpcodeTable surface_opcodes();
 OpcodeTable sync_opcodes();
+OpcodeTable tensor_map_opcodes();
 OpcodeTable texture_opcodes();
 OpcodeTable video_opcodes();
 OpcodeTable warp_opcodes();
+OpcodeTable warpgroup_opcodes();
 
 /// The first type tells the families apart that share an opcode such as `add`. Null if there is none.
 DecodeFunction find_decode_function(std::string_view opcode, std::optional<ptx::Type> type);
@@ -55,6 +59,8 @@ IrInstruction make_refusal(uint32_t statement, size_t reason);
 void emit_integer_conversion(Decoder& decoder, Operand to, ptx::Type to_type, Operand from,
                              ptx::Type from_type);
 void emit_local_address(Decoder& decoder, Operand to, const Placement& placement, uint64_t offset);
+void emit_generic_address(Decoder& decoder, Operand to, const Address& address, ptx::Space space);
+void emit_copy(Decoder& decoder, Operand to, Operand from);
 void emit_special_register(Decoder& decoder, Operand to, std::string_view name);
 /// `operation` is 0 for and, 1 for or, 2 for xor.
 void emit_logic(Decoder& decoder, uint32_t operation, Operand to, Operand left, Operand right);
@@ -67,6 +73,14 @@ IrInstruction& emit_collective(Decoder& decoder, Conclusion conclusion, std::vec
                                std::vector<Operand> inputs);
 /// Waits for all live lanes of the warp, without ordering their memory accesses.
 void emit_convergence(Decoder& decoder);
+/// Makes the lanes wait until the condition holds.
+IrInstruction& emit_wait(Decoder& decoder, WaitCondition condition);
+/// Each of these takes over once the modifier in its name has been taken.
+void decode_cluster_barrier(Decoder& decoder);
+void decode_tensor_map_fence(Decoder& decoder);
+void decode_bulk_copy(Decoder& decoder, bool reduces);
+void decode_bulk_store(Decoder& decoder);
+void decode_mma_async(Decoder& decoder);
 /// Handles `add`, `sub` and `mad` with `.cc`, and `addc`, `subc` and `madc`.
 void decode_carry_arithmetic(Decoder& decoder, bool writes_carry);
 /// Takes the vector modifier, which must fit the number of elements, and gives their size together.

@@ -124,28 +124,56 @@ void with_rounding(Warp& warp, const Instruction& in, LaneMask lanes) {
   std::fesetround(FE_TONEAREST);
 }
 
-void emit_rounded(Decoder& d, Handler handler, Type type, size_t inputs) {
+/// `operands` are the result and then the inputs.
+void emit_rounded(Decoder& d, Handler handler, uint32_t rounding, std::vector<Operand> operands) {
   constexpr std::array kModes = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
+  d.emit(rounding == 0 ? handler : with_rounding, {operands.front()}, {operands.begin() + 1, operands.end()})
+      .immediate(reinterpret_cast<uintptr_t>(handler))
+      .mode(kModes.at(rounding));
+}
+
+/// Each half of the registers is computed apart.
+void emit_on_pairs(Decoder& d, Handler handler, uint32_t rounding, size_t inputs) {
+  std::array<std::vector<Operand>, 2> halves;
+  for (size_t position = 0; position <= inputs; ++position) {
+    for (std::vector<Operand>& half : halves) half.push_back(d.temporary(Type::F32));
+    if (position != 0) emit_unpack(d, {halves[0].back(), halves[1].back()}, d.input(position, Type::B64));
+  }
+  for (const std::vector<Operand>& half : halves) emit_rounded(d, handler, rounding, half);
+  emit_pack(d, d.result(0, Type::B64), {halves[0].front(), halves[1].front()});
+}
+
+/// In single precision, all inputs but the last may be of a 16-bit type.
+void emit_arithmetic(Decoder& d, Handler handler, Type type, size_t inputs) {
   const uint32_t rounding = d.take_one_of({"rn", "rz", "rm", "rp"}).value_or(0);
-  IrInstruction& ir = d.emit_uniform(rounding == 0 ? handler : with_rounding, type, inputs);
-  const Operand result =
-      ir.immediate(reinterpret_cast<uintptr_t>(handler)).mode(kModes.at(rounding)).results.front();
-  if (type == Type::F32 && d.take("sat")) d.emit(lanewise<saturate<float>>(), {result}, {result});
+  if (d.take("f32x2")) return emit_on_pairs(d, handler, rounding, inputs);
+  const std::optional<uint32_t> narrow = type == Type::F32 ? d.take_one_of({"f16", "bf16"}) : std::nullopt;
+  std::vector<Operand> operands = {d.result(0, type)};
+  for (size_t position = 1; position <= inputs; ++position) {
+    const bool widens = narrow && position < inputs;
+    operands.push_back(widens ? d.temporary(type) : d.input(position, type));
+    if (!widens) continue;
+    d.emit(*narrow == 0 ? lanewise<widen_half<Type::F16>>() : lanewise<widen_half<Type::BF16>>(),
+           {operands.back()}, {d.input(position, Type::B16)});
+  }
+  emit_rounded(d, handler, rounding, operands);
+  if (type == Type::F32 && d.take("sat"))
+    d.emit(lanewise<saturate<float>>(), {operands.front()}, {operands.front()});
 }
 
 template <auto Single, auto Double, size_t Inputs>
 void decode_arithmetic(Decoder& d) {
-  const Type type = d.take_type();
+  const Type type = d.has("f32x2") ? Type::F32 : d.take_type();
   const Handler handler = type == Type::F64 ? lanewise<Double>()
                           : d.take("ftz")   ? lanewise<Flushing<Single>::apply>()
                                             : lanewise<Single>();
-  emit_rounded(d, handler, type, Inputs);
+  emit_arithmetic(d, handler, type, Inputs);
 }
 
 void decode_fma(Decoder& d) {
   if (d.peek_type() != Type::F32 || d.has("ftz") || !d.take("rm"))
     return decode_arithmetic<fused<float>, fused<double>, 3>(d);
-  emit_rounded(d, lanewise<fused_downwards>(), d.take_type(), 3);
+  emit_arithmetic(d, lanewise<fused_downwards>(), d.take_type(), 3);
 }
 
 template <auto Single, size_t Inputs = 1>
@@ -182,8 +210,22 @@ float with_signs_multiplied(float a, float b) {
   return canonical(std::signbit(a) != std::signbit(b) ? -magnitude : magnitude);
 }
 
+template <auto Extreme, bool OfMagnitudes>
+float extreme_of_three(float a, float b, float c) {
+  const auto taken = [](float value) { return OfMagnitudes ? std::abs(value) : value; };
+  return Extreme(Extreme(taken(a), taken(b)), taken(c));
+}
+
+template <auto Extreme>
+void decode_extreme_of_three(Decoder& d) {
+  d.take("abs") ? decode_single<extreme_of_three<Extreme, true>, 3>(d)
+                : decode_single<extreme_of_three<Extreme, false>, 3>(d);
+}
+
 template <auto Single, auto Double, auto SingleOrNan>
 void decode_extreme(Decoder& d) {
+  if (d.operand_count() == 4)
+    return d.take("NaN") ? decode_extreme_of_three<SingleOrNan>(d) : decode_extreme_of_three<Single>(d);
   if (d.take("xorsign") && d.take("abs")) {
     return d.take("NaN") ? decode_single<with_signs_multiplied<SingleOrNan>, 2>(d)
                          : decode_single<with_signs_multiplied<Single>, 2>(d);

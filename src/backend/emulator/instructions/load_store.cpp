@@ -3,6 +3,7 @@
 #include "backend/emulator/execution/launch.hpp"
 #include "backend/emulator/instructions/families.hpp"
 #include "backend/emulator/instructions/lanewise.hpp"
+#include "backend/emulator/instructions/mbarrier.hpp"
 #include "backend/emulator/instructions/memory_modifiers.hpp"
 #include "backend/emulator/instructions/transfers.hpp"
 
@@ -35,9 +36,10 @@ std::optional<uint64_t> fixed_parameter_offset(const IrInstruction& load, const 
 
 void decode_ld(Decoder& d) {
   MemoryUse use = take_memory_use(d, 2);
-  const Type type = d.take_type();
-  std::vector<Operand> results = d.result_list(0, type);
-  use.bytes = take_access_size(d, type, results.size());
+  const bool is_split = d.take("b128");
+  const Type type = is_split ? Type::B64 : d.take_type();
+  std::vector<Operand> results = is_split ? d.halves(0) : d.result_list(0, type);
+  use.bytes = is_split ? 16 : take_access_size(d, type, results.size());
   use.spare_bytes = use.bytes - std::clamp<uint32_t>(
                                     std::bit_width(d.context().body().statements[d.statement()].used_bytes),
                                     use.bytes != 0 ? 1 : 0, use.bytes);
@@ -55,13 +57,17 @@ void decode_ld(Decoder& d) {
 }
 
 void decode_st(Decoder& d) {
+  if (d.take("bulk")) return decode_bulk_store(d);
   MemoryUse use = take_memory_use(d, 2);
-  const Type type = d.take_type();
-  std::vector<Operand> values = d.input_list(1, type);
-  use.bytes = take_access_size(d, type, values.size());
+  const bool is_split = d.take("b128");
+  const Type type = is_split ? Type::B64 : d.take_type();
+  std::vector<Operand> values = is_split ? d.halves(1) : d.input_list(1, type);
+  use.bytes = is_split ? 16 : take_access_size(d, type, values.size());
   use.writes = true;
+  if (d.take("async")) use.agent = Agent::Copy;
   const Handler handler = store_handler(type, values.size());
   emit_access(d, handler, use, 0, {}, std::move(values)).may_add_pointer = true;
+  if (use.agent == Agent::Copy) emit_delivery(d, 2, use.space, use.bytes);
 }
 
 /// Hints change no value, and a prefetch of a bad address is no fault.
@@ -87,7 +93,6 @@ OpcodeTable load_store_opcodes() {
       {"prefetchu", decode_hint},
       {"createpolicy", decode_hint},
       {"applypriority", decode_hint},
-      {"griddepcontrol", decode_hint},
       {"pmevent", decode_hint},
   });
   return kOpcodes;

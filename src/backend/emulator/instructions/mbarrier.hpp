@@ -1,17 +1,18 @@
 #pragma once
 
+#include "backend/emulator/checks/async_hooks.hpp"
 #include "backend/emulator/program/decoder.hpp"
 
 /// `mbarrier` objects, which asynchronous copies can signal too.
 namespace warpfuzz::emulator {
 
-inline constexpr uint8_t kMbarrierBytes = 8;
-
-enum BarrierUpdate : uint8_t { Initialise, Arrive, ArriveAndDrop, Signal, ExpectBytes, DeliverBytes };
-
-MemoryUse take_barrier_use(Decoder& decoder);
-/// Updates the object whose address is operand `address`. `update` is a `BarrierUpdate`.
-void emit_arrival(Decoder& decoder, MemoryUse use, uint32_t update, size_t address,
-                  std::vector<Operand> results, Operand count);
+/// This is `cp.async.mbarrier.arrive`, once its first three parts are taken.
+void decode_arrival_of_copies(Decoder& decoder);
+/// The mbarrier of operand `position` gets the bytes that this statement's `st.async` or `red.async` has
+/// stored.
+void emit_delivery(Decoder& decoder, size_t position, ptx::Space space, uint32_t bytes);
+/// The same at once, for a bulk copy. It gives the phase that the bytes belong to.
+hooks::Completion deliver_bytes(Warp& warp, const Instruction& in, uint32_t lane, uint64_t address,
+                                uint32_t bytes);
 
 }  // namespace warpfuzz::emulator

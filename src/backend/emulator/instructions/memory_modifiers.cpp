@@ -8,11 +8,14 @@ namespace warpfuzz::emulator {
 std::optional<Scope> take_scope(Decoder& d) {
   const std::optional<uint32_t> scope = d.take_one_of({"cta", "cluster", "gpu", "gl", "sys"});
   if (!scope) return std::nullopt;
-  return *scope == 0 ? Scope::Block : Scope::Device;
+  return static_cast<Scope>(std::min(*scope, 2U));
 }
 
 MemoryUse take_memory_use(Decoder& d, size_t policy) {
-  MemoryUse use{.space = d.take_space(), .scope = take_scope(d).value_or(Scope::Device)};
+  const bool stays_in_block = d.has("shared") || d.has("shared::cta");
+  MemoryUse use{.space = d.take_space(),
+                .scope = take_scope(d).value_or(Scope::Device),
+                .stays_in_block = stays_in_block};
   d.take_one_of({"weak", "mmio"});
   const std::optional<uint32_t> ordering =
       d.take_one_of({"volatile", "relaxed", "acquire", "release", "acq_rel"});

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "backend/emulator/execution/access.hpp"
 #include "backend/emulator/execution/launch.hpp"
 #include "backend/emulator/instructions/families.hpp"
 #include "backend/emulator/instructions/lanewise.hpp"
@@ -49,14 +50,6 @@ Type part_type(Type whole, size_t parts) {
   return size == parts ? Type::B8 : size == 2 * parts ? Type::B16 : Type::B32;
 }
 
-void emit_copy(Decoder& d, Operand to, Operand from) {
-  if (to.is_predicate()) return emit_logic(d, 0, to, from, kTrue);
-  d.emit(to.is_wide() ? lanewise<identity<uint64_t>>() : lanewise<identity<uint32_t>>(), {to}, {from})
-      .moves_bits(1)
-      .algebra(Algebra::Copy)
-      .from(Origin::Copy);
-}
-
 /// The elements go by way of temporaries, since the two vectors may share registers.
 void emit_vector_move(Decoder& d, Type type, size_t elements) {
   std::vector<Operand> values = d.input_list(1, type);
@@ -69,7 +62,19 @@ void emit_vector_move(Decoder& d, Type type, size_t elements) {
   for (size_t i = 0; i < elements; ++i) emit_copy(d, results[i], values[i]);
 }
 
+void emit_move_of_128_bits(Decoder& d) {
+  const auto halves = [&](size_t position, bool is_result) {
+    if (d.elements(position).size() == 1) return d.halves(position);
+    if (d.elements(position).size() != 2) Decoder::unsupported("its operands");
+    return is_result ? d.result_list(position, Type::B64) : d.input_list(position, Type::B64);
+  };
+  const std::vector<Operand> values = halves(1, false);
+  const std::vector<Operand> results = halves(0, true);
+  for (size_t half = 0; half < values.size(); ++half) emit_copy(d, results[half], values[half]);
+}
+
 void decode_mov(Decoder& d) {
+  if (d.take("b128")) return emit_move_of_128_bits(d);
   const Type type = d.take_type();
   if (const auto vector = d.take_one_of({"v2", "v4"})) return emit_vector_move(d, type, size_t{2} << *vector);
   const size_t results = d.elements(0).size();
@@ -78,10 +83,18 @@ void decode_mov(Decoder& d) {
   const Operand result = d.result(d.elements(0).front(), type);
   if (inputs != 1) return emit_pack(d, result, d.input_list(1, part_type(type, inputs)));
   const ptx::Operand& source = d.elements(1).front();
-  if (source.kind == ptx::Operand::Kind::Symbol && source.name.starts_with('%') && !result.is_predicate()) {
+  if (source.kind == ptx::Operand::Kind::Symbol && source.name.starts_with('%')) {
     return emit_special_register(d, result, source.name);
   }
   emit_copy(d, result, d.input(source, type));
+}
+
+void add_up_address(Warp& warp, const Instruction& in, LaneMask lanes) {
+  for (const uint32_t lane : each_lane(lanes)) {
+    warp.set_value(in.results[0], lane,
+                   generic_address_of(warp, in.inputs[0], warp.value(in.inputs[1], lane),
+                                      static_cast<Space>(in.mode), lane));
+  }
 }
 
 uint64_t to_generic(uint64_t address, Mode<> window) {
@@ -114,16 +127,20 @@ bool is_in_space(GlobalMemory& memory, uint64_t address, Space space) {
   return space == (entry != nullptr && entry->is_constant ? Space::Const : Space::Global);
 }
 
+/// `immediate` is set if a peer's shared memory does not count.
 void test_space(Warp& warp, const Instruction& in, LaneMask lanes) {
   for (const uint32_t lane : each_lane(lanes)) {
-    const bool is_in =
-        is_in_space(warp.launch->machine.memory, warp.value(in.inputs[0], lane), static_cast<Space>(in.mode));
+    const uint64_t address = warp.value(in.inputs[0], lane);
+    const bool is_in = is_in_space(warp.launch->machine.memory, address, static_cast<Space>(in.mode)) &&
+                       (in.immediate == 0 || locate_shared(warp, address).block == warp.block);
     warp.set_value(in.results[0], lane, is_in ? 1 : 0);
   }
 }
 
 void decode_isspacep(Decoder& d) {
+  const bool stays_in_block = d.has("shared") || d.has("shared::cta");
   d.emit(test_space, {d.result(0, Type::Pred)}, {d.input(1, Type::U64)})
+      .immediate(stays_in_block ? 1 : 0)
       .mode(static_cast<uint32_t>(d.take_space()));
 }
 
@@ -139,6 +156,20 @@ void take_local_address(Warp& warp, const Instruction& in, LaneMask lanes) {
 }
 
 }  // namespace
+
+void emit_copy(Decoder& d, Operand to, Operand from) {
+  if (to.is_predicate()) return emit_logic(d, 0, to, from, kTrue);
+  d.emit(to.is_wide() ? lanewise<identity<uint64_t>>() : lanewise<identity<uint32_t>>(), {to}, {from})
+      .moves_bits(1)
+      .algebra(Algebra::Copy)
+      .from(Origin::Copy);
+}
+
+void emit_generic_address(Decoder& d, Operand to, const Address& address, Space space) {
+  d.emit(add_up_address, {to}, {address.base, d.constant(address.offset, Type::U64)})
+      .mode(static_cast<uint32_t>(space))
+      .algebra(Algebra::Add);
+}
 
 void emit_local_address(Decoder& d, Operand to, const Placement& placement, uint64_t offset) {
   const uint64_t addend = offset + (placement.space == Space::Local ? 0 : window_middle(kLocalWindow));

@@ -45,6 +45,24 @@ constexpr auto kSpecialRegisters = std::to_array<SpecialRegister>({
     {"%ntid", [](Warp& warp, uint32_t axis) -> uint64_t { return along(warp.launch->shape.block, axis); }},
     {"%nctaid", [](Warp& warp, uint32_t axis) -> uint64_t { return along(warp.launch->shape.grid, axis); }},
     {"%ctaid", [](Warp& warp, uint32_t axis) -> uint64_t { return along(warp.block->position, axis); }},
+    {"%clusterid",
+     [](Warp& warp, uint32_t axis) -> uint64_t {
+       return along(warp.block->position / warp.launch->cluster, axis);
+     }},
+    {"%nclusterid",
+     [](Warp& warp, uint32_t axis) -> uint64_t {
+       return along(warp.launch->shape.grid / warp.launch->cluster, axis);
+     }},
+    {"%cluster_ctaid",
+     [](Warp& warp, uint32_t axis) -> uint64_t {
+       return along(position_in(warp.launch->cluster, warp.block->rank), axis);
+     }},
+    {"%cluster_nctaid",
+     [](Warp& warp, uint32_t axis) -> uint64_t { return along(warp.launch->cluster, axis); }},
+    {"%cluster_ctarank", [](Warp& warp, uint32_t) -> uint64_t { return warp.block->rank; }},
+    {"%cluster_nctarank", [](Warp& warp, uint32_t) { return warp.launch->cluster.volume(); }},
+    {"%is_explicit_cluster",
+     [](Warp& warp, uint32_t) -> uint64_t { return warp.launch->has_explicit_cluster ? 1 : 0; }},
     {"%warpid", warp_slot},
     {"%nwarpid",
      [](Warp& warp, uint32_t) -> uint64_t {
@@ -70,6 +88,8 @@ constexpr auto kSpecialRegisters = std::to_array<SpecialRegister>({
 
 void read_uniform(Warp& warp, const Instruction& in, LaneMask lanes) {
   const uint64_t value = reinterpret_cast<Reading>(in.immediate)(warp, in.mode);
+  if (in.results[0].is_predicate())
+    return warp.set_predicate(in.results[0], value != 0 ? kAllLanes : 0, lanes);
   if (in.results[0].is_wide())
     return write_lanes(warp, in.results[0], lanes, [&](uint32_t) { return value; });
   write_lanes(warp, in.results[0], lanes, [&](uint32_t) { return static_cast<uint32_t>(value); });
@@ -129,8 +149,9 @@ void read_thread_index(Warp& warp, const Instruction& in, LaneMask lanes) {
 }  // namespace
 
 void emit_special_register(Decoder& d, Operand to, std::string_view name) {
+  if (to.is_predicate() != (name == "%is_explicit_cluster")) Decoder::unsupported("a register's type");
   if (name == "%reserved_smem_offset_1") {
-    const Operand address = d.constant(d.context().kernel().reserved_shared_address(), ptx::Type::U32);
+    const Operand address = d.constant(d.context().kernel().shared().reserved_address(), ptx::Type::U32);
     return emit_integer_conversion(d, to, to.is_wide() ? ptx::Type::U64 : ptx::Type::U32, address,
                                    ptx::Type::U32);
   }

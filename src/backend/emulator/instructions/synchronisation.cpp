@@ -1,6 +1,6 @@
 #include <array>
 
-#include "backend/emulator/checks/hooks.hpp"
+#include "backend/emulator/checks/async_hooks.hpp"
 #include "backend/emulator/execution/barrier.hpp"
 #include "backend/emulator/execution/launch.hpp"
 #include "backend/emulator/instructions/families.hpp"
@@ -31,7 +31,30 @@ void acquire(Warp& warp, const Instruction& in, LaneMask lanes) {
 
 void sleep(Warp& warp, const Instruction& /*in*/, LaneMask /*lanes*/) { warp.polled = true; }
 
+/// `mode` is the state space that it covers, or else the generic one.
+void fence_proxies(Warp& warp, const Instruction& in, LaneMask lanes) {
+  const auto space = static_cast<ptx::Space>(in.mode);
+  hooks::on_proxy_fence(warp, lanes, space != ptx::Space::Global, space != ptx::Space::Shared);
+}
+
+void start_dependents(Warp& warp, const Instruction& /*in*/, LaneMask lanes) {
+  warp.launch->starts_dependents = true;
+  warp.have_started_dependents |= lanes;
+}
+
+/// The kernel ahead has run to its end by now.
+void await_prerequisites(Warp& warp, const Instruction& /*in*/, LaneMask lanes) {
+  warp.launch->waits_before_dependents |= (lanes & ~warp.have_started_dependents) != 0;
+  hooks::on_dependency_awaited(warp, lanes);
+}
+
+void decode_griddepcontrol(Decoder& d) {
+  d.emit(d.require_one_of({"launch_dependents", "wait"}) == 0 ? start_dependents : await_prerequisites, {},
+         {});
+}
+
 void decode_barrier(Decoder& d) {
+  if (d.take("cluster")) return decode_cluster_barrier(d);
   if (d.take("warp")) {
     d.require_one_of({"sync"});
     emit_collective(d, synchronise_warp, {}, {kTrue, d.input(0, Type::B32)});
@@ -55,15 +78,31 @@ void decode_barrier(Decoder& d) {
       .may_block();
 }
 
+void decode_proxy_fence(Decoder& d) {
+  // Two mappings of one memory are always coherent here.
+  if (d.take("alias")) return;
+  if (d.take("tensormap::generic")) return decode_tensor_map_fence(d);
+  const bool is_one_way = d.require_one_of({"async", "async::generic"}) == 1;
+  if (is_one_way) {
+    d.require_one_of({"acquire", "release"});
+    d.require_one_of({"sync_restrict::shared::cluster", "sync_restrict::shared::cta"});
+    d.require_one_of({"cluster"});
+  }
+  d.emit(fence_proxies, {}, {}).mode(static_cast<uint32_t>(is_one_way ? ptx::Space::Shared : d.take_space()));
+}
+
 void decode_fence(Decoder& d) {
-  // Fences between proxies give no order that is not there already.
-  if (d.take("proxy") || d.take("mbarrier_init")) {
-    d.take_prefixed("");
+  if (d.take("proxy")) return decode_proxy_fence(d);
+  if (d.take("mbarrier_init")) {
+    d.require_one_of({"release"});
+    d.require_one_of({"cluster"});
+    d.emit(hooks::on_mbarrier_fence, {}, {});
     return;
   }
   const std::optional<uint32_t> half = d.take_one_of({"acquire", "release", "sc", "acq_rel"});
   const Scope scope = take_scope(d).value_or(Scope::Device);
-  if (half == 0U) d.take_prefixed("sync_restrict");
+  // A fence that is restricted to shared memory is taken to order global memory too.
+  d.take_prefixed("sync_restrict");
   if (half != 1U) d.emit(acquire, {}, {}).mode(static_cast<uint32_t>(scope));
   if (half != 0U) emit_fence(d, scope);
 }
@@ -78,12 +117,18 @@ void decode_nanosleep(Decoder& d) {
 
 void emit_fence(Decoder& d, Scope scope) { d.emit(fence, {}, {}).mode(static_cast<uint32_t>(scope)); }
 
+IrInstruction& emit_wait(Decoder& d, WaitCondition condition) {
+  d.kernel().has_conditions = true;
+  return d.emit(await_condition, {}, {}).immediate(reinterpret_cast<uintptr_t>(condition)).may_block();
+}
+
 OpcodeTable sync_opcodes() {
   static constexpr auto kOpcodes = std::to_array<Opcode>({
       {"bar", decode_barrier},
       {"barrier", decode_barrier},
       {"membar", decode_fence},
       {"fence", decode_fence},
+      {"griddepcontrol", decode_griddepcontrol},
       {"nanosleep", decode_nanosleep},
   });
   return kOpcodes;

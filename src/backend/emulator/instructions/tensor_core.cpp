@@ -24,17 +24,17 @@ double scale_of(double value, double least) {
   return std::min(std::max(power, value == 0 ? 0 : least), 0x1p128);
 }
 
-double truncated_to_single(double sum) {
+double truncated_to_single(double sum, uint32_t kept_bits) {
   const auto nearest = static_cast<float>(sum);
   const bool is_too_large = (std::abs(double{nearest}) > std::abs(sum)) & (std::abs(sum) < 0x1p128);
-  return std::bit_cast<float>(std::bit_cast<uint32_t>(nearest) - (is_too_large ? 1 : 0));
+  return std::bit_cast<float>((std::bit_cast<uint32_t>(nearest) - (is_too_large ? 1 : 0)) & kept_bits);
 }
 
 double rounded_to_half(double sum) {
   return widen_half<ptx::Type::F16>(narrow_to_half<ptx::Type::F16>(narrow_to_odd(sum)));
 }
 
-/// The products are exact. All terms are cut off 25 bits below the largest exponent, and then added exactly.
+/// The products are exact. All terms are cut off, and then added exactly.
 void add_aligned(MatrixView left, MatrixView right, MatrixView sums, MatrixShape shape,
                  const Arithmetic& arithmetic) {
   constexpr size_t kDeepest = 32;
@@ -43,6 +43,9 @@ void add_aligned(MatrixView left, MatrixView right, MatrixView sums, MatrixShape
   const double least_left = least_normal(arithmetic.left);
   const double least_right = least_normal(arithmetic.right);
   const double least_addend = least_normal(arithmetic.addend);
+  const double units_in_one = 1 << arithmetic.fraction_bits;
+  const double unit = 1 / units_in_one;
+  const uint32_t kept_bits = ~0U << (23 - std::min(arithmetic.fraction_bits, 23U));
   std::array<double, kLargestMatrix> left_scales;
   for (size_t row = 0; row < shape.m; ++row) {
     for (size_t k = 0; k < depth; ++k) left_scales[row * depth + k] = scale_of(left.row(row)[k], least_left);
@@ -72,7 +75,7 @@ void add_aligned(MatrixView left, MatrixView right, MatrixView sums, MatrixShape
       }
 #pragma GCC unroll 1
       for (size_t j = 0; j < kColumns; ++j) {
-        per_unit[j] = 0x1p25 / largest[j];
+        per_unit[j] = units_in_one / largest[j];
         units[j] = std::trunc(results[j] * per_unit[j]) + 0.0;
       }
       for (size_t k = 0; k < depth; ++k) {
@@ -81,13 +84,13 @@ void add_aligned(MatrixView left, MatrixView right, MatrixView sums, MatrixShape
         for (size_t j = 0; j < kColumns; ++j) units[j] += std::trunc(factor * factors[k][j] * per_unit[j]);
       }
 #pragma GCC unroll 1
-      for (size_t j = 0; j < kColumns; ++j) results[j] = units[j] * largest[j] * 0x1p-25;
+      for (size_t j = 0; j < kColumns; ++j) results[j] = units[j] * largest[j] * unit;
     }
   }
   for (size_t row = 0; row < shape.m; ++row) {
     const std::span<double> results(sums.row(row), shape.n);
     if (arithmetic.sum == Element::F32) {
-      for (double& result : results) result = truncated_to_single(result);
+      for (double& result : results) result = truncated_to_single(result, kept_bits);
     } else {
       for (double& result : results) result = rounded_to_half(result);
     }

@@ -16,6 +16,12 @@ struct Arithmetic {
   Element sum;
   Rounding rounding = Rounding::NearestEven;  ///< Only `double` has a choice.
   enum Integers : uint8_t { Wraps, Saturates, CountsDifferences } integers = Wraps;
+  /// The terms of a float sum are cut off so many bits below the largest exponent, and so is a sum that has
+  /// more.
+  uint32_t fraction_bits = 25;
+
+  /// `wgmma` keeps no more for factors of 8 bits.
+  static constexpr uint32_t kFractionBitsOfFp8 = 13;
 };
 
 /// Its rows lie `stride` elements apart.

@@ -4,6 +4,7 @@
 #include "backend/emulator/execution/collective.hpp"
 #include "backend/emulator/execution/launch.hpp"
 #include "backend/emulator/instructions/families.hpp"
+#include "backend/emulator/instructions/float_formats.hpp"
 #include "backend/emulator/instructions/lanewise.hpp"
 
 /// Shuffles, votes and the other operations that pass values between the lanes of a warp. They do not order
@@ -134,9 +135,32 @@ void match(Warp& warp, const Instruction& in, LaneMask lanes, const Meeting& mee
   finish_pooled(warp, in, lanes, meeting, teams);
 }
 
-enum Reduction : uint8_t { Sum, And, Or, Xor, Least, Greatest, SignedLeast, SignedGreatest };
+enum Reduction : uint8_t {
+  Sum,
+  And,
+  Or,
+  Xor,
+  Least,
+  Greatest,
+  SignedLeast,
+  SignedGreatest,
+  FloatLeast,
+  FloatGreatest
+};
+/// These bits may be added to a reduction of floats.
+constexpr uint32_t kOfMagnitudes = 16;
+constexpr uint32_t kKeepsNan = 32;
+
+uint32_t combine_floats(uint32_t reduction, uint32_t first, uint32_t second) {
+  const uint32_t kept = (reduction & kOfMagnitudes) != 0 ? 0x7fffffff : ~0U;
+  const auto a = std::bit_cast<float>(first & kept);
+  const auto b = std::bit_cast<float>(second & kept);
+  if ((reduction & kKeepsNan) != 0 && std::isunordered(a, b)) return to_stored(canonical(a + b));
+  return to_stored(reduction % kOfMagnitudes == FloatLeast ? float_minimum(a, b) : float_maximum(a, b));
+}
 
 uint32_t combine(uint32_t reduction, uint32_t a, uint32_t b) {
+  if (reduction >= FloatLeast) return combine_floats(reduction, a, b);
   switch (reduction) {
     case Sum: return a + b;
     case And: return a & b;
@@ -155,6 +179,7 @@ void reduce(Warp& warp, const Instruction& in, LaneMask lanes, const Meeting& me
   for (LaneMask rest = lanes; rest != 0;) {
     const LaneMask team = teams[first_lane(rest)];
     uint32_t total = values[first_lane(team)];
+    if (in.mode >= FloatLeast) total = combine(in.mode, total, total);
     for (const uint32_t lane : each_lane(team & (team - 1))) total = combine(in.mode, total, values[lane]);
     for (const uint32_t lane : each_lane(team)) totals[lane] = total;
     rest &= ~team;
@@ -212,7 +237,11 @@ void decode_match(Decoder& d) {
 
 void decode_redux(Decoder& d) {
   uint32_t reduction = d.require_one_of({"add", "and", "or", "xor", "min", "max"});
-  if (d.require_one_of({"s32", "u32", "b32"}) == 0 && reduction >= Least) reduction += SignedLeast - Least;
+  if (reduction >= Least && d.take("f32")) {
+    reduction += FloatLeast - Least + (d.take("abs") ? kOfMagnitudes : 0) + (d.take("NaN") ? kKeepsNan : 0);
+  } else if (d.require_one_of({"s32", "u32", "b32"}) == 0 && reduction >= Least) {
+    reduction += SignedLeast - Least;
+  }
   emit_collective(d, reduce, {d.result(0, Type::B32)}, {d.input(1, Type::B32), member_mask(d, 2)})
       .mode(reduction);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 /// The emulator's generic address space. Objects lie far apart, each in the middle of a window of its own, so
@@ -28,13 +29,23 @@ constexpr uint64_t generic_address(uint64_t window, uint32_t address) {
   return window_middle(window) + address;
 }
 
+/// Most kernels have their shared variables far apart too.
 inline constexpr uint32_t kSharedVariableShift = 22;
 inline constexpr uint32_t kMaxSharedVariables = (1U << (32 - kSharedVariableShift)) - 1;
-constexpr uint32_t shared_variable_address(uint32_t index) {
+constexpr uint32_t sparse_variable_address(uint32_t index) {
   return (2 * index + 3) << (kSharedVariableShift - 1);
 }
-constexpr uint64_t shared_variable_at(uint64_t generic) {
+constexpr uint64_t sparse_variable_at(uint64_t generic) {
   return ((generic - window_middle(kSharedWindow)) >> kSharedVariableShift) - 1;
+}
+
+/// A `wgmma` descriptor keeps 18 bits of an address, a swizzle depends on its low bits, and an address in a
+/// peer block needs high ones. So kernels that use those have compact addresses: a card's, but for a gap of 1
+/// KiB after each variable. Above them stands zero for the block's own memory, or else one more than a rank.
+inline constexpr uint32_t kCompactSharedBytes = 1U << 18;
+inline constexpr uint32_t kRankUnit = 1U << 24;
+constexpr uint64_t in_block_of_rank(uint64_t address, uint32_t rank) {
+  return address - (address & 0xff000000) + uint64_t{std::min(rank, 0xfeU) + 1} * kRankUnit;
 }
 
 /// A local address is an object's number above a position in the thread's stack.

@@ -40,7 +40,7 @@ std::vector<IrInstruction> Decoder::decode() && {
 }
 
 void Decoder::decode_unguarded() {
-  const DecodeFunction decode_family = find_decode_function(opcode_, peek_type());
+  const DecodeFunction decode_family = find_decode_function(opcode_, has("f32x2") ? Type::F32 : peek_type());
   if (decode_family == nullptr) unsupported();
   decode_family(*this);
   if (!modifiers_.empty()) unsupported(fmt::format("the modifier '.{}'", modifiers_.front()));
@@ -195,9 +195,29 @@ std::vector<Operand> Decoder::result_list(size_t position, Type type) {
   return results;
 }
 
-Address Decoder::address(size_t position, Space space) {
+std::vector<Operand> Decoder::halves(size_t position) {
+  const ptx::Operand& whole = operand(position);
+  if (whole.kind != Kind::Register || context_.body().registers[whole.index] != Type::B128)
+    unsupported("a register's type");
+  return {{.slot = whole.index, .bank = Bank::Registers, .bytes = 8}, context_.upper_half(whole.index)};
+}
+
+int64_t Decoder::literal(size_t position) {
+  if (operand(position).kind != Kind::Integer) unsupported("an operand that is no constant");
+  return static_cast<int64_t>(operand(position).value);
+}
+
+Operand Decoder::generic_address(size_t position, Space space, size_t parts) {
+  const Address given = address(position, space, parts);
+  if (given.in_frame) unsupported("its address");
+  const Operand result = temporary(Type::U64);
+  emit_generic_address(*this, result, given, space);
+  return result;
+}
+
+Address Decoder::address(size_t position, Space space, size_t parts) {
   const ptx::Operand& brackets = operand(position);
-  if (brackets.kind != Kind::Address || brackets.elements.size() != 1) unsupported("its address");
+  if (brackets.kind != Kind::Address || brackets.elements.size() != parts) unsupported("its address");
   const ptx::Operand& base = brackets.elements.front();
   if (base.kind == Kind::Register) {
     const bool wide = ptx::size_of(context_.body().registers[base.index]) == 8;

@@ -30,6 +30,7 @@ class Decoder {
   std::vector<IrInstruction> decode() &&;
 
   FunctionContext& context() { return context_; }
+  Kernel& kernel() { return context_.kernel().kernel(); }
   uint32_t statement() const { return index_; }
   std::string_view opcode() const { return opcode_; }
 
@@ -59,7 +60,14 @@ class Decoder {
   std::vector<Operand> inputs_from(size_t first, Type type);
   std::vector<Operand> input_list(size_t position, Type type);
   std::vector<Operand> result_list(size_t position, Type type);
-  Address address(size_t position, ptx::Space space);
+  /// Gives the lower and upper half of a register of 128 bits.
+  std::vector<Operand> halves(size_t position);
+  /// The brackets must hold that many `parts`, of which the first is the address.
+  Address address(size_t position, ptx::Space space, size_t parts = 1);
+  /// Gives an address as a generic one, in a register.
+  Operand generic_address(size_t position, ptx::Space space, size_t parts = 1);
+  /// The operand must be a number.
+  int64_t literal(size_t position);
 
   Operand constant(uint64_t bits, Type type) { return context_.constant(bits, ptx::size_of(type)); }
   Operand temporary(Type type) { return context_.temporary(ptx::size_of(type)); }

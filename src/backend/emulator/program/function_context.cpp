@@ -14,17 +14,6 @@ namespace {
 using Kind = ptx::Operand::Kind;
 using ptx::Space;
 
-constexpr uint32_t kMaxSharedBytes = 1 << 20;
-constexpr uint32_t kWidestSharedAccess = 16;
-constexpr uint32_t kReservedSharedBytes = 1024;
-
-/// "kernel(int*)::tile" is just "tile". nvcc numbers the pieces into which it splits a structure.
-std::string plain_name(std::string_view symbol) {
-  std::string name = demangle(std::string(symbol.substr(0, symbol.find("_$_"))));
-  const size_t scope_end = name.rfind(")::");
-  return scope_end == std::string::npos ? name : name.substr(scope_end + 3);
-}
-
 uint8_t storage_class(uint32_t bytes) { return bytes == 0 ? 0 : bytes <= 4 ? 4 : 8; }
 
 }  // namespace
@@ -42,31 +31,6 @@ void KernelContext::require_address_taken_functions() {
   for (const LinkedModule::Symbol* symbol : module_.address_taken_functions()) require(*symbol);
 }
 
-uint32_t KernelContext::shared_address(const void* owner, const ptx::Variable& variable) {
-  if (variable.size == 0) return shared_variable_address(Kernel::kDynamicShared);
-  const auto [entry, added] =
-      shared_indices_.try_emplace({owner, variable.name}, kernel_.shared_variables.size());
-  if (added) {
-    const uint64_t total = round_up(kernel_.info.static_shared_bytes, variable.alignment) + variable.size;
-    if (entry->second >= kMaxSharedVariables || total > kMaxSharedBytes) {
-      throw Refusal(fmt::format("{} has more than {} shared variables or {} bytes of them", kernel_.info.name,
-                                kMaxSharedVariables - 1, kMaxSharedBytes));
-    }
-    kernel_.shared_variables.push_back(
-        {.name = plain_name(variable.name),
-         .size = static_cast<uint32_t>(variable.size),
-         .misalignment = static_cast<uint32_t>((total - variable.size) % kWidestSharedAccess)});
-    kernel_.info.static_shared_bytes = total;
-  }
-  return shared_variable_address(entry->second) + kernel_.shared_variables[entry->second].misalignment;
-}
-
-uint32_t KernelContext::reserved_shared_address() {
-  const auto [entry, added] = shared_indices_.try_emplace({}, kernel_.shared_variables.size());
-  if (added) kernel_.shared_variables.push_back({"reserved by CUDA", kReservedSharedBytes, true});
-  return shared_variable_address(entry->second);
-}
-
 FunctionContext::FunctionContext(KernelContext& kernel, Function& function, const ptx::Body& body)
     : kernel_(kernel), function_(function), body_(body) {
   for (const ptx::Type type : body.registers) register_bytes_.push_back(storage_class(ptx::size_of(type)));
@@ -76,7 +40,7 @@ FunctionContext::FunctionContext(KernelContext& kernel, Function& function, cons
   find_local_arrays();
   // ptxas packs shared variables in the order of their declarations, and not of their first uses.
   for (const ptx::Variable& variable : body.variables) {
-    if (variable.space == Space::Shared) kernel.shared_address(&function, variable);
+    if (variable.space == Space::Shared) kernel.shared().address_of(&function, variable);
   }
 }
 
@@ -85,6 +49,11 @@ Operand FunctionContext::temporary(uint32_t bytes) {
   return {.slot = static_cast<uint32_t>(register_bytes_.size() - 1),
           .bank = Bank::Registers,
           .bytes = static_cast<uint8_t>(bytes)};
+}
+
+Operand FunctionContext::upper_half(uint32_t index) {
+  const auto found = upper_halves_.find(index);
+  return found != upper_halves_.end() ? found->second : upper_halves_[index] = temporary(8);
 }
 
 Operand FunctionContext::constant(uint64_t bits, uint32_t bytes) {
@@ -173,7 +142,7 @@ std::optional<Placement> FunctionContext::local_array_at(const ptx::Operand& bas
 
 Placement FunctionContext::place(const void* owner, const ptx::Variable& variable) {
   if (variable.space != Space::Shared) throw Unsupported{fmt::format("the place of '{}'", variable.name)};
-  return {Space::Shared, kernel_.shared_address(owner, variable)};
+  return {Space::Shared, kernel_.shared().address_of(owner, variable)};
 }
 
 std::optional<Placement> FunctionContext::placement_of(const ptx::Operand& name) {

@@ -7,6 +7,7 @@
 
 #include "backend/emulator/program/ir.hpp"
 #include "backend/emulator/program/kernel.hpp"
+#include "backend/emulator/program/shared_layout.hpp"
 
 namespace warpfuzz::emulator {
 
@@ -18,23 +19,21 @@ struct Unsupported {
 /// What the functions of one kernel share while they are decoded.
 class KernelContext {
  public:
-  KernelContext(Kernel& kernel, LinkedModule& module) : kernel_(kernel), module_(module) {}
+  KernelContext(Kernel& kernel, LinkedModule& module, const LinkedModule::Symbol& entry)
+      : kernel_(kernel), module_(module), shared_(kernel, *entry.unit, *entry.function) {}
 
   Kernel& kernel() { return kernel_; }
   LinkedModule& module() { return module_; }
+  SharedLayout& shared() { return shared_; }
 
   /// Adds the function to the kernel, still to be decoded, unless it is there.
   const Function& require(const LinkedModule::Symbol& symbol);
   void require_address_taken_functions();
-  /// `owner` tells variables of one name apart: it is their function or their unit.
-  uint32_t shared_address(const void* owner, const ptx::Variable& variable);
-  /// Gives the address of the shared memory in which cooperative groups keep their large tiles.
-  uint32_t reserved_shared_address();
 
  private:
   Kernel& kernel_;
   LinkedModule& module_;
-  std::map<std::pair<const void*, std::string_view>, uint32_t> shared_indices_;
+  SharedLayout shared_;
   bool has_indirect_calls_ = false;
 };
 
@@ -59,6 +58,8 @@ class FunctionContext {
 
   Operand temporary(uint32_t bytes);
   Operand constant(uint64_t bits, uint32_t bytes);
+  /// A register of 128 bits is held in two.
+  Operand upper_half(uint32_t index);
   /// The condition code of `add.cc` and its kin, as 0 or 1.
   Operand carry_flag() const { return carry_flag_; }
 
@@ -85,6 +86,7 @@ class FunctionContext {
   std::vector<uint8_t> register_bytes_;
   std::map<std::pair<uint64_t, bool>, uint32_t> constant_offsets_;
   Operand carry_flag_;
+  std::map<uint32_t, Operand> upper_halves_;
   std::vector<StackRange> frame_ranges_;  ///< There is one for each variable.
   std::map<uint32_t, DepotPointer> depot_pointers_;
   std::vector<uint32_t> array_starts_;  ///< These offsets in the frame are sorted.

@@ -77,7 +77,16 @@ enum class Algebra : uint8_t {
   Mask,
 };
 
-enum class Scope : uint8_t { Block, Device };
+enum class Scope : uint8_t { Block, Cluster, Device };
+
+/// Who makes an access, which tells what completes it.
+enum class Agent : uint8_t {
+  Thread,
+  Copy,       ///< It is a `cp.async`, `st.async` or `red.async`. All later ones use the asynchronous proxy.
+  BulkCopy,   ///< It completes on an mbarrier.
+  BulkStore,  ///< It completes with its bulk group.
+  Product,    ///< It is a `wgmma`.
+};
 
 /// What part the old value has in the one that an atomic stores.
 enum class AtomicMode : uint8_t { Computes, Replaces, And, Or };
@@ -88,6 +97,10 @@ struct MemoryUse {
   uint8_t spare_bytes = 0;  ///< Widening added this many at the end, which may lie outside the object.
   ptx::Space space = ptx::Space::Generic;
   Scope scope = Scope::Device;
+  Agent agent = Agent::Thread;
+  bool stays_in_block : 1 = false;  ///< It names `.shared::cta`, and so cannot reach a peer's memory.
+  bool goes_by_tensor_map : 1 = false;
+  bool is_mbarrier : 1 = false;
   bool in_frame : 1 = false;  ///< The address counts from the start of the function's stack frame.
   bool reads : 1 = false;
   bool writes : 1 = false;
@@ -108,7 +121,7 @@ struct MemoryUse {
 };
 
 /// Reasons to look at an instruction even while no register has shadow state.
-enum Watch : uint8_t { WatchOverflow = 1, WatchComparison = 2, WatchFirstRun = 4 };
+enum Watch : uint8_t { WatchOverflow = 1, WatchComparison = 2, WatchFirstRun = 4, WatchProduct = 8 };
 
 /// What an instruction's results can affect for as long as the thread stays in a loop.
 enum class Bearing : uint8_t {
@@ -159,6 +172,7 @@ struct Instruction {
   /// Unless it is zero, an access adds to its address the constant that lies at this offset in that bank.
   uint32_t added_pointer = 0;
   uint32_t statement = 0;
+  uint32_t fragments = 0;  ///< With `WatchProduct`, its operands start here in `Function::fragment_numbers`.
   const Function* function = nullptr;
 
   std::span<const Operand> all_results() const { return {results, result_count}; }

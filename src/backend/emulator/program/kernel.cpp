@@ -35,4 +35,23 @@ std::string_view mnemonic_of(const Instruction& instruction) {
   return instruction.function->sources[instruction.statement].mnemonic;
 }
 
+uint64_t Kernel::nearest_shared_variable(uint64_t address) const {
+  const uint64_t offset = address - window_middle(kSharedWindow);
+  uint64_t nearest = UINT64_MAX;
+  uint64_t least = kCompactSharedBytes;
+  for (size_t index = 0; index < shared_variables.size() && offset < uint64_t{2} * kCompactSharedBytes;
+       ++index) {
+    const SharedVariable& variable = shared_variables[index];
+    if (index == kDynamicShared && variable.address == 0) continue;
+    const uint64_t end = index == kDynamicShared ? UINT64_MAX : variable.address + variable.size;
+    const uint64_t distance = offset < variable.address ? variable.address - offset
+                              : offset < end            ? 0
+                                                        : offset - end + 1;
+    if (distance > least) continue;
+    nearest = index;
+    least = distance;
+  }
+  return nearest;
+}
+
 }  // namespace warpfuzz::emulator

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "backend/backend.hpp"
+#include "backend/emulator/memory/addresses.hpp"
 #include "backend/emulator/program/linked_module.hpp"
 #include "backend/emulator/program/register_allocation.hpp"
 
@@ -59,6 +60,10 @@ struct Function {
   /// The numbers of its memory accesses, as `Instruction::site` has them.
   uint32_t first_site = 0;
   uint32_t site_count = 0;
+  /// The registers whose values go to or come from a `wgmma` are numbered from 1. For each instruction that
+  /// has one, this lists the numbers of its results and then of its inputs.
+  std::vector<uint32_t> fragment_numbers;
+  uint32_t fragment_count = 0;
 };
 
 /// One chain of direct calls from the kernel to a function.
@@ -81,8 +86,8 @@ struct MemorySite {
 struct SharedVariable {
   std::string name;
   uint32_t size = 0;
-  bool is_reserved = false;   ///< The device sets it aside, and clears it for each block.
-  uint32_t misalignment = 0;  ///< It starts this far after a multiple of 16, as it would where ptxas puts it.
+  bool is_reserved = false;  ///< The device sets it aside, and clears it for each block.
+  uint32_t address = 0;
 };
 
 /// The pointers through which a kernel may store to global memory.
@@ -111,8 +116,22 @@ struct Kernel {
   uint32_t entry_edge = 0;
   bool has_guesses = false;  ///< Some load has `MemoryUse::is_guess`.
   bool lines_are_watched = false;
-  bool is_toolkits = false;  ///< It is a kernel of CUB or Thrust, in their own headers.
-  bool is_tritons = false;   ///< Triton has compiled it, and has laid out its shared memory.
+  bool is_toolkits = false;         ///< It is a kernel of CUB or Thrust, in their own headers.
+  bool is_tritons = false;          ///< Triton has compiled it, and has laid out its shared memory.
+  bool has_compact_shared = false;  ///< See addresses.hpp.
+  /// Not every access to its shared memory is over by its block's next barrier, or else a proxy fence
+  /// matters.
+  bool is_asynchronous = false;
+  bool has_conditions = false;  ///< Some instruction may wait with `Wait::Condition`.
+
+  /// Gives the index of the variable that a generic address of the block's own lies in, or has strayed from.
+  /// There may be no such variable.
+  uint64_t shared_variable_at(uint64_t address) const {
+    return has_compact_shared ? nearest_shared_variable(address) : sparse_variable_at(address);
+  }
+
+ private:
+  uint64_t nearest_shared_variable(uint64_t address) const;
 };
 
 /// Instructions that cannot be run are no error here, but refuse when they are reached.

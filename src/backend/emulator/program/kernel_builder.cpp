@@ -104,7 +104,8 @@ void assemble(const FlowGraph& graph, Function& function, Kernel& kernel) {
       instruction.site = static_cast<uint32_t>(scramble(name_hash + function.instructions.size()));
       if (ir.compares_integers) kernel.comparisons.push_back(&instruction);
       if (instruction.memory.bytes == 0) continue;
-      instruction.is_plain_access = !instruction.memory.strong &&
+      kernel.is_asynchronous |= instruction.memory.agent > Agent::Copy;
+      instruction.is_plain_access = !instruction.memory.strong && instruction.memory.agent == Agent::Thread &&
                                     instruction.memory.space != ptx::Space::Local &&
                                     (instruction.doubtful_results | instruction.spare_threads) == 0;
       kernel.has_guesses |= instruction.memory.is_guess;
@@ -145,6 +146,9 @@ void record_sources(ptx::Body& body, Function& function) {
 }
 
 void build_function(KernelContext& kernel, Function& function, const CheckSet& checks) {
+  if (const std::string_view directive = function.syntax->unknown_directive; !directive.empty())
+    throw Refusal(fmt::format("the emulator does not know the directive '{}' of {}", directive,
+                              demangle(std::string(function.syntax->name))));
   ptx::Body body = ptx::parse_body(*function.syntax);
   FunctionContext context(kernel, function, body);
   std::vector<IrInstruction> code = decode_body(context);
@@ -165,6 +169,7 @@ KernelInfo describe_entry(const LinkedModule::Symbol& entry) {
   KernelInfo info{.name = demangle(std::string(syntax.name)),
                   .max_threads_per_block = syntax.max_threads,
                   .required_block = syntax.required_threads,
+                  .clusters = syntax.clusters,
                   .ptx_architecture = entry.unit->architecture};
   for (const ptx::Variable& parameter : syntax.parameters) {
     const uint64_t offset = round_up(info.parameter_bytes, parameter.alignment);
@@ -186,7 +191,7 @@ KernelInfo describe_entry(const LinkedModule::Symbol& entry) {
 void build_kernel(Kernel& kernel, LinkedModule& module, LinkedModule::Symbol& entry, const CheckSet& checks) {
   kernel.info = describe_entry(entry);
   kernel.entry_edge = static_cast<uint32_t>(hash_of(entry.function->name));
-  KernelContext context(kernel, module);
+  KernelContext context(kernel, module, entry);
   context.require(entry);
   // Building a function may add more, so this cannot be a range loop.
   for (size_t built = 0; built != kernel.functions.size();)

@@ -30,7 +30,8 @@ class PointerSlice {
   }
 
   void trace(const IrInstruction& store) {
-    targets_.addresses.push_back(store.instruction.immediate);
+    if (store.instruction.memory.agent != Agent::BulkStore)
+      targets_.addresses.push_back(store.instruction.immediate);
     reach(store.inputs[0], Treatment::Added);
     while (!pending_.empty() && !targets_.anywhere) {
       const uint32_t slot = pending_.back();
@@ -97,6 +98,7 @@ void find_store_targets(const FlowGraph& graph, const Function& function, StoreT
   for (const BasicBlock& block : graph.blocks) {
     for (const IrInstruction& ir : block.code) {
       const MemoryUse& use = ir.instruction.memory;
+      targets.anywhere |= use.goes_by_tensor_map && use.agent == Agent::BulkStore;
       if (use.writes && use.space != ptx::Space::Shared && use.space != ptx::Space::Local) slice.trace(ir);
     }
   }
