@@ -4,6 +4,8 @@
 
 #include <cstddef>
 
+struct __half;  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming): it is CUDA's.
+
 /// Reductions over strided row-major matrices, for T = float and double. Pointers are device pointers. A
 /// launcher only enqueues work on `stream`, and returns cudaErrorInvalidValue for a shape that makes no
 /// sense.
@@ -63,5 +65,9 @@ cudaError_t softmax(Matrix<const T> in, Matrix<T> out, cudaStream_t stream);
 /// The column of each row's maximum. NaN beats every number, the first of equals wins, an empty row gives -1.
 template <class T>
 cudaError_t arg_max(Matrix<const T> in, int* out, cudaStream_t stream);
+
+/// out = a x (the transpose of b), on Hopper. No size may be zero. Every row starts at a multiple of 16
+/// bytes, and those of `out` end at one too, since a tensor copy stores no less.
+cudaError_t product(Matrix<const __half> a, Matrix<const __half> b, Matrix<float> out, cudaStream_t stream);
 
 }  // namespace dense

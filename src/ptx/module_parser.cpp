@@ -73,6 +73,7 @@ void parse_function(Lexer& lexer, Linkage linkage, Module& module) {
 void parse_target(Lexer& lexer, Module& module) {
   do {
     const std::string_view name = lexer.expect(Token::Kind::Word, "a target");
+    module.is_debug |= name == "debug";
     if (name.starts_with("sm_"))
       std::from_chars(name.data() + 3, name.data() + name.size(), module.architecture);
   } while (lexer.accept(","));

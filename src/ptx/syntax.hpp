@@ -114,7 +114,8 @@ struct Function {
 
 struct Module {
   std::unique_ptr<const std::string> text;
-  int architecture = 0;  ///< Such as 80, for sm_80.
+  int architecture = 0;   ///< Such as 80, for sm_80.
+  bool is_debug = false;  ///< It was compiled with -G.
   std::vector<Variable> variables;
   std::vector<Function> functions;  ///< Functions that are only declared are left out.
   std::map<std::string_view, std::string_view> aliases;

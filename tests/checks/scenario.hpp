@@ -51,6 +51,7 @@ inline Scenario also(const char* second_kind, Scenario scenario) {
 std::vector<Scenario> address_scenarios();
 std::vector<Scenario> data_race_scenarios();
 std::vector<Scenario> hang_scenarios();
+std::vector<Scenario> hopper_scenarios();
 std::vector<Scenario> index_overflow_scenarios();
 std::vector<Scenario> library_scenarios();
 std::vector<Scenario> sync_misuse_scenarios();

@@ -87,9 +87,9 @@ std::vector<std::string> summaries(const std::vector<Finding>& found) {
 
 std::vector<Scenario> all_scenarios(bool with_faulty_twin) {
   std::vector<Scenario> all;
-  for (const auto& more :
-       {address_scenarios(), data_race_scenarios(), hang_scenarios(), index_overflow_scenarios(),
-        library_scenarios(), sync_misuse_scenarios(), uninitialized_scenarios()}) {
+  for (const auto& more : {address_scenarios(), data_race_scenarios(), hang_scenarios(), hopper_scenarios(),
+                           index_overflow_scenarios(), library_scenarios(), sync_misuse_scenarios(),
+                           uninitialized_scenarios()}) {
     all.insert(all.end(), more.begin(), more.end());
   }
   std::erase_if(all,

@@ -12,7 +12,8 @@ configure_file(kernels.ptx kernels.ptx COPYONLY)
 add_custom_target(driver_test_images DEPENDS ${images})
 
 warpfuzz_add_test(driver_test
-  SOURCES findings_test.cpp fixture.cpp like_hopper_test.cpp textures_test.cpp ../runtime/fixture.cpp
+  SOURCES dependent_launch_test.cpp findings_test.cpp fixture.cpp like_hopper_test.cpp newer_cards_test.cpp
+          textures_test.cpp ../runtime/fixture.cpp
   LIBRARIES runtime_test_kernels warpfuzz_runtime)
 target_compile_definitions(driver_test PRIVATE DRIVER_IMAGES="${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(driver_test driver_test_images)

@@ -71,6 +71,8 @@ std::vector<Defect> planted_defects() {
   return {
       {"dense.add_row_sum+index32", {"out-of-bounds", "index-overflow"}},
       {"dense.add_row_sum+tail-read", {"out-of-bounds"}},
+      {"dense.product+early-release", {"data-race"}},
+      {"dense.product+staging-reuse", {"data-race"}},
       {"bignum.add+dropped-carry", {"wrong-result"}},
       {"bignum.mod_exp_sliding+full-warp-mask", {"hang", "sync-misuse"}},
       {"bignum.paillier_decrypt+digit-zero-test", {"wrong-result", "sync-misuse", "hang"}},

@@ -125,10 +125,10 @@ Completion end_of_group(const Warp& warp, uint32_t group) {
 }  // namespace
 
 void plan_fragment_tracking(FlowGraph& graph, Function& function) {
-  // Under -G, a wgmma lies in a function of its own, which stores its results at once. ptxas then waits by
-  // itself.
+  // Under -G, or in a function of its own, a wgmma has its registers loaded and stored right beside it. ptxas
+  // then waits by itself.
   const std::string_view text = function.syntax->body_text;
-  if (text.find("wgmma.mma") == std::string_view::npos ||
+  if (function.unit->is_debug || text.find("wgmma.mma") == std::string_view::npos ||
       (!function.syntax->is_kernel && text.find("wgmma.wait") == std::string_view::npos))
     return;
   std::vector<uint32_t> numbers(graph.register_bytes.size());

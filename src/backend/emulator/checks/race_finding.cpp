@@ -109,7 +109,14 @@ void report_race(const Warp& warp, const StampFormat& format, Stamp own, Stamp o
   const Place both = place_of(memory_site(own)).with(place_of(memory_site(other)));
   Reporter& reporter = launch.machine.reporter;
   const bool is_one_store = memory_site(own).instruction == memory_site(other).instruction;
-  const std::string_view tolerance = tolerance_for(launch.kernel, address, both, conflict, is_one_store);
+  // Triton puts its fence after the barrier, and has put none after a cp.async.
+  const bool is_tritons_fence =
+      launch.kernel.is_tritons && window_of(address) == kSharedWindow &&
+      (conflict == Conflict::MisplacedFence ||
+       (conflict == Conflict::MissingFence && memory_site(earlier).instruction->memory.agent == Agent::Copy));
+  const std::string_view tolerance =
+      is_tritons_fence ? "triton-proxy-fence"
+                       : tolerance_for(launch.kernel, address, both, conflict, is_one_store);
   if (!tolerance.empty() &&
       reporter.tolerate(launch, tolerance, FindingKind::DataRace, both, *memory_site(own).instruction))
     return;
@@ -132,6 +139,9 @@ void report_race(const Warp& warp, const StampFormat& format, Stamp own, Stamp o
         describe_access(launch, earlier), place, describe_access(launch, later));
   } else if ((earlier & StampInFlight) != 0 && conflict == Conflict::Unordered) {
     finding.message += fmt::format("; {}", remedy_for(launch, earlier));
+  } else if ((later & StampInFlight) != 0 && conflict == Conflict::Unordered) {
+    finding.message +=
+        fmt::format("; one must be over before the other starts, and {}", remedy_for(launch, later));
   }
   if (conflict == Conflict::NotAcquired)
     finding.message +=

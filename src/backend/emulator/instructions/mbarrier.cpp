@@ -59,8 +59,9 @@ bool apply_update(const Access& access, uint32_t lane, uint32_t update, uint32_t
     misuse(fmt::format("an mbarrier's count of bytes becomes {}, but must stay within {}", due,
                        MbarrierState::kLargestCount));
   if (arrivals > state.pending || (arrivals == 0 && (update & Arrives) != 0)) {
-    misuse(fmt::format("{} arrive at an mbarrier whose phase lacks {} of its {} arrivals", arrivals,
-                       uint64_t{state.pending}, uint64_t{state.expected}));
+    misuse(
+        fmt::format("an arrival that counts for {} reaches an mbarrier whose phase lacks only {} of its {}",
+                    arrivals, uint64_t{state.pending}, uint64_t{state.expected}));
   }
   state.bytes_due = due;
   state.pending -= arrivals;

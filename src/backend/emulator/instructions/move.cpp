@@ -106,12 +106,16 @@ uint64_t from_generic(uint64_t address, Mode<> window) {
   return static_cast<uint32_t>(address) & (window_of(address) == window.value ? ~0U : 0);
 }
 
-/// Global, constant and parameter addresses are generic as they are.
+/// Global and constant addresses are generic as they are.
 void decode_cvta(Decoder& d) {
   const bool to_space = d.take("to");
   const Space space = d.take_space();
   d.require_one_of({"u64"});
   const Operand result = d.result(0, Type::U64);
+  if (space == Space::Param) {
+    d.emit(lanewise<whole_parameter_address>(), {result}, {d.input(1, Type::U64)});
+    return;
+  }
   if (space != Space::Shared && space != Space::Local) return emit_copy(d, result, d.input(1, Type::U64));
   d.emit(to_space ? lanewise<from_generic>() : lanewise<to_generic>(), {result}, {d.input(1, Type::U64)})
       .mode(space == Space::Shared ? kSharedWindow : kLocalWindow);

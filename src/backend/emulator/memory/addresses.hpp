@@ -61,6 +61,11 @@ inline constexpr uint32_t kParameterShift = 24;
 constexpr uint64_t parameter_address(uint64_t index) {
   return window_middle(kParameterWindow) + (index << kParameterShift);
 }
+/// Compilers may keep a parameter's address in 32 bits, which leaves out its window.
+inline constexpr uint32_t kMostShortParameters = (1U << (32 - kParameterShift)) - 1;
+constexpr uint64_t whole_parameter_address(uint64_t address) {
+  return address >> 32 == 0 ? parameter_address(0) + address : address;
+}
 /// The nearest, so that an address just before a parameter is still held against it.
 constexpr uint64_t parameter_at(uint64_t address) {
   return (address - parameter_address(0) + (1 << (kParameterShift - 1))) >> kParameterShift;

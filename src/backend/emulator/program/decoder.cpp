@@ -142,7 +142,13 @@ Operand Decoder::register_operand(const ptx::Operand& source, Type type) const {
 
 Operand Decoder::named_input(const ptx::Operand& source, Type type) {
   const std::optional<Placement> placement = context_.placement_of(source);
-  if (placement && !placement->in_frame) return constant(placement->address + source.value, type);
+  if (placement && !placement->in_frame) {
+    const bool fits_32_bits = placement->space == Space::Param
+                                  ? parameter_at(placement->address) < kMostShortParameters
+                                  : placement->space != Space::Global;
+    if (ptx::size_of(type) < 8 && !fits_32_bits) unsupported("an address of 32 bits");
+    return constant(placement->address + source.value, type);
+  }
   const Operand value = temporary(type);
   if (placement) {
     emit_local_address(*this, value, *placement, source.value);
