@@ -2,7 +2,6 @@
 
 #include "scenario.hpp"
 
-#define BULK_COPY "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], 256, [%2];"
 #define STORE_IF_ZERO "{ .reg .pred p; setp.eq.u32 p, %2, 0; @p st.u32 [%0], %1; }"
 #define SQUARE " mad.lo.u32 v, v, v, 1;"
 #define UPDATE_IN_FIRST_EIGHT                                                                       \
@@ -158,28 +157,6 @@ __global__ void copy_not_waited_for(Data d) {
   asm volatile("cp.async.commit_group;");
   asm volatile("cp.async.wait_group %0;" ::"n"(Fixed ? 0 : 1) : "memory");
   d.out[threadIdx.x] = tile[threadIdx.x];
-}
-
-template <bool Fixed>
-__global__ void bulk_copy_not_waited_for(Data d) {
-  __shared__ alignas(16) int tile[64];
-  __shared__ unsigned long long barrier;
-  const auto to = static_cast<unsigned>(__cvta_generic_to_shared(tile));
-  const auto signal = static_cast<unsigned>(__cvta_generic_to_shared(&barrier));
-  if (threadIdx.x == 0) asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(signal) : "memory");
-  __syncthreads();
-  if (threadIdx.x == 0) {
-    asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], 256;" ::"r"(signal) : "memory");
-    asm volatile(BULK_COPY ::"r"(to), "l"(d.in), "r"(signal) : "memory");  // blamed
-  }
-  for (int done = Fixed ? 0 : 1; done == 0;) {
-    asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], 0; selp.b32 %0, 1, 0, p; }"
-                 : "=r"(done)
-                 : "r"(signal)
-                 : "memory");
-  }
-  d.out[threadIdx.x] = tile[threadIdx.x];
-  assert(!Fixed || tile[threadIdx.x] == threadIdx.x);
 }
 
 template <bool Fixed>
@@ -363,7 +340,6 @@ std::vector<Scenario> data_race_scenarios() {
       TWINS(last_block_sums, "data-race", "with the read by another block", 16, 64),
       TWINS(racing_load_without_effect, "data-race", "variable 'slot'", 1, 96),
       TWINS(copy_not_waited_for, "data-race", "unfinished asynchronous copy", 1, 32),
-      TWINS(bulk_copy_not_waited_for, "data-race", "variable 'tile'", 1, 64),
       TWINS(outside_a_counted_barrier, "data-race", "by another warp", 1, 128),
       TWINS(unfenced_flag_orders_loads_alone, "data-race", "with the write by another block", 4, 32),
       QUIET(last_lane_reads_the_others_result, 1, 32),

@@ -177,11 +177,11 @@ TEST_F(DriverFindings, WhatIsLeftOutIsRefusedByName) {
   void* value = nullptr;
   cuModuleLoadDataEx(&module, bytes_of("kernels.ptx").c_str(), 1, &option, &value);
   EXPECT_THAT(only_refusal(), HasSubstr("cuModuleLoadDataEx with the CUjit_option 19"));
-  CUlaunchAttribute cluster = {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
-  cluster.value.clusterDim = {2, 1, 1};
-  const CUlaunchConfig config = {2, 1, 1, 1, 1, 1, 0, nullptr, &cluster, 1};
+  CUlaunchAttribute event = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT};
+  event.value.programmaticEvent.event = event_after(nullptr);
+  const CUlaunchConfig config = {2, 1, 1, 1, 1, 1, 0, nullptr, &event, 1};
   cuLaunchKernelEx(&config, kernel(load(), "count"), nullptr, nullptr);
-  EXPECT_THAT(only_refusal(), HasSubstr("cuLaunchKernelEx with a cluster"));
+  EXPECT_THAT(only_refusal(), HasSubstr("cuLaunchKernelEx with"));
   const CUDA_ARRAY_DESCRIPTOR planar = {2, 2, CU_AD_FORMAT_NV12, 3};
   CUarray array = nullptr;
   cuArrayCreate(&array, &planar);

@@ -54,7 +54,7 @@ TEST_P(Unknown, IsHarmlessWhenNotReached) { EXPECT_THAT(emulate(guarded("32")).r
 INSTANTIATE_TEST_SUITE_P(
     Decoding, Unknown,
     ::testing::Values("frobnicate.b32 r0, r1", "add.sideways.s32 r0, r1, r2", "add.s32 r0, r1, r2, r3",
-                      "wgmma.fence.sync.aligned", "vadd4.u32.u32.u32 r0, r1.b9210, r2, r3",
+                      "tcgen05.fence::before_thread_sync", "vadd4.u32.u32.u32 r0, r1.b9210, r2, r3",
                       "cvt.rn.satfinite.e2m1x2.f32 h0, r0, r1",
                       "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {r0}, [own_shared]",
                       "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {r0, r1}, {r2}, {r3}, {r0, r1}",

@@ -60,7 +60,8 @@ foreach(file IN LISTS files)
       message("${file} includes ${used}/, which ${own} must not depend on")
     elseif(path MATCHES "${cuda_header}" AND file MATCHES "${knows_no_cuda}")
       message("${file} includes the CUDA header ${path}")
-    elseif(path MATCHES "^backend/emulator/checks/" AND NOT path MATCHES "/(hooks|state|records|page_records)\\.hpp$"
+    elseif(path MATCHES "^backend/emulator/checks/"
+           AND NOT path MATCHES "/(hooks|async_hooks|state|records|page_records|async_history)\\.hpp$"
            AND NOT file MATCHES "^src/backend/emulator/checks/")
       message("${file} names the checker ${path}; go through hooks.hpp, state.hpp or a header of records")
     else()

@@ -83,6 +83,12 @@ constexpr std::array<std::pair<const char*, const char*>, 9> kShortAccesses = {{
     {"local_stack", "st.local.u32 [r7], id;"},
 }};
 
+/// Gives the statements that point `a` at a place where the access is right.
+std::string aim_well(const std::string& access) {
+  return access.starts_with("mbarrier") ? "mov.u64 a, tile; mbarrier.init.b64 [a], 1024; "
+                                        : "mov.u64 a, out; ";
+}
+
 class WildKernel : public ::testing::Test, protected Bench {
  protected:
   void TearDown() override { EXPECT_TRUE(is_whole()); }
@@ -98,7 +104,7 @@ class WildKernel : public ::testing::Test, protected Bench {
 
 TEST_F(WildKernel, EveryAccessPassesThroughAGoodPointer) {
   for (const std::string access : kAccesses)
-    EXPECT_EQ(run("mov.u64 a, out; " + access), LaunchStatus::Completed) << access;
+    EXPECT_EQ(run(aim_well(access) + access), LaunchStatus::Completed) << access;
   for (const auto& [object, access] : kShortAccesses)
     EXPECT_EQ(run(std::string("mov.u32 r7, ") + object + "; " + access), LaunchStatus::Completed) << access;
 }
@@ -114,7 +120,7 @@ TEST_F(WildKernel, OneWildLaneAmongGoodOnesIsStopped) {
   for (const std::string pointer : kWildPointers) {
     for (const std::string access : kAccesses)
       expect_bad_address(
-          fmt::format("mov.u64 a, out; setp.eq.u32 p, id, 20; @p add.u64 a, {}; {}", pointer, access));
+          fmt::format("{}setp.eq.u32 p, id, 20; @p add.u64 a, {}; {}", aim_well(access), pointer, access));
   }
 }
 
