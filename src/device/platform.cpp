@@ -156,7 +156,8 @@ void Platform::transfer(const CopyOrFill& request, const SharedOperation& operat
 }
 
 template <class CopyOrFill>
-void Platform::transfer_and_wait(const CopyOrFill& request, const Work& work, StreamPosition position) {
+void Platform::transfer_and_wait(const CopyOrFill& request, const Work& work,
+                                 const StreamPosition& position) {
   flush_output();
   if (!capabilities_.runs_unattended && pending_.is_surely_covered_by(position.clock)) {
     // It can race with nothing before or after it, so no checker need hear of it.
@@ -168,7 +169,7 @@ void Platform::transfer_and_wait(const CopyOrFill& request, const Work& work, St
   synchronize(position.clock, &work.call);
 }
 
-void Platform::transfer_and_wait(const Work& work, StreamPosition position) {
+void Platform::transfer_and_wait(const Work& work, const StreamPosition& position) {
   if (const auto* copy = std::get_if<Copy>(&work.action))
     return transfer_and_wait(locate(memory_, *copy, work.call), work, position);
   transfer_and_wait(locate(memory_, std::get<Fill>(work.action), work.call), work, position);

@@ -41,7 +41,7 @@ class Platform {
   /// Hands the back end an operation, or one of the copies that a routine makes.
   OperationResult submit(const Operation& operation, const Request& request);
   /// Enqueues and executes a copy or memset, and waits for it. All that it follows must have been executed.
-  void transfer_and_wait(const Work& work, StreamPosition position);
+  void transfer_and_wait(const Work& work, const StreamPosition& position);
   /// Lets a suspended kernel run on, and updates `outcome`. False if the kernel had no reason to.
   bool resume(const SharedOperation& kernel, Resume when, Outcome& outcome);
   /// Fails with a `hang` of the first of these stuck kernels, whose message ends with `note`.
@@ -79,7 +79,7 @@ class Platform {
   template <class CopyOrFill>
   void transfer(const CopyOrFill& request, const SharedOperation& operation, bool host_waits);
   template <class CopyOrFill>
-  void transfer_and_wait(const CopyOrFill& request, const Work& work, StreamPosition position);
+  void transfer_and_wait(const CopyOrFill& request, const Work& work, const StreamPosition& position);
   void report_overlap(const CopyRequest& copy, const Call& call);
   void note_transfer(const CopyRequest& copy, const Call& call);
   void note_transfer(const FillRequest& /*fill*/, const Call& /*call*/) {}

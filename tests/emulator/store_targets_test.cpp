@@ -35,8 +35,7 @@ TEST_F(StoreTargets, AnEarlierReadRacesWhereverThePointerComesFrom) {
            "sub.s64 d0, in, out; shr.s64 d0, d0, 2; shl.b64 d0, d0, 2; add.s64 at, out, d0;",
            "ld.global.u64 at, [out];",
            "ld.global.v2.u32 {r0, r1}, [out]; mov.b64 at, {r0, r1};",
-           "mov.b64 {r0, r1}, in; cvt.u64.u32 d0, r0; cvt.u64.u32 d1, r1; shl.b64 d1, d1, 32; or.b64 at, d0, "
-           "d1;",
+           "mov.b64 {r0,r1}, in; cvt.u64.u32 d0,r0; cvt.u64.u32 d1,r1; shl.b64 d1,d1,32; or.b64 at,d0,d1;",
            "mov.b64 {r0, r1}, in; shfl.sync.idx.b32 r0, r0, 0, 31, 1; mov.b64 at, {r0, r1};",
        }) {
     read_and_then_store(statements);

@@ -8,7 +8,7 @@ namespace warpfuzz::emulator {
 #if defined(__x86_64__)
 #define WARPFUZZ_WIDE_TARGET gnu::target("avx2,fma,bmi,bmi2,popcnt")
 /// WARPFUZZ_NO_AVX2 in the environment selects the baseline code, so that any machine can test it.
-[[gnu::visibility("hidden")]] inline const bool kHasWideVectors = [] {
+[[gnu::visibility("hidden")]] inline const bool kHasWideVectors = []() noexcept {
   __builtin_cpu_init();
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2") &&
          std::getenv("WARPFUZZ_NO_AVX2") == nullptr;

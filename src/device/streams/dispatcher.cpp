@@ -48,7 +48,7 @@ bool Dispatcher::has_room_for(const Action& action) const {
          });
 }
 
-void Dispatcher::submit(const Work& work, StreamPosition position, bool stages) {
+void Dispatcher::submit(const Work& work, const StreamPosition& position, bool stages) {
   if (std::holds_alternative<HostFunction>(work.action)) {
     Clock before = position.clock;
     return host_functions_.hold(unfinished_.add({work.action, platform_.enqueue(work, position)}),

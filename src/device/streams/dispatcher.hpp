@@ -27,7 +27,7 @@ class Dispatcher {
   /// Whether `clock` covers work that has not been executed to its end.
   bool blocks(const Clock& clock) const { return !unfinished_.empty() && unfinished_.blocks(clock); }
   /// Takes anything but a graph. With `stages`, a pageable source is read now even if the copy must wait.
-  void submit(const Work& work, StreamPosition position, bool stages);
+  void submit(const Work& work, const StreamPosition& position, bool stages);
   /// Call it at the end of each call that has submitted work, which may have woken a kernel.
   void end_submission(const Call& call);
   /// The host has been told that work is not ready, so it may be waiting in a loop.

@@ -55,7 +55,7 @@ class NodeSubmitter {
     return branches_[used_++];
   }
 
-  void submit(const Work& work, StreamPosition position) {
+  void submit(const Work& work, const StreamPosition& position) {
     if (const auto* child = std::get_if<GraphLaunch>(&work.action)) return submit(*child->graph, position);
     if (const auto* event = std::get_if<PoolEvent>(&work.action)) {
       GraphMemory& memory = event->of_graph->owner;

@@ -50,7 +50,7 @@ bool lanes_collide(const LoggedAccess& one, const AccessLog::Offsets& offsets, c
   const LaneMask own = is_one_warp ? other.lanes : 0;
   return (one.lanes & lanes_where([&](uint32_t lane) {
             const bool meets_itself = static_cast<uint16_t>(last_bytes[lane] - other_offsets[lane]) < reach;
-            return hits[lane] != (meets_itself & has_lane(own, lane) ? 1 : 0);
+            return hits[lane] != ((meets_itself & has_lane(own, lane)) != 0 ? 1 : 0);
           })) != 0;
 }
 

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "backend/emulator/execution/access.hpp"
+#include "backend/emulator/execution/launch.hpp"
 
 namespace warpfuzz::checks {
 

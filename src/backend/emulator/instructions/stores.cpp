@@ -39,9 +39,9 @@ bool write_run(std::byte* to, const Elements<T, Count>& from, const Run& run) {
   Piece in_groups{};
   const uint32_t end_of_groups = run.step == kBytes ? end : 0;
 #pragma GCC unroll 4
-  for (; lane + kLanesAtOnce <= end_of_groups; lane += kLanesAtOnce, to += kLanesAtOnce * kBytes) {
+  for (; lane + kLanesAtOnce <= end_of_groups; lane += kLanesAtOnce, to += size_t{kLanesAtOnce} * kBytes) {
     constexpr size_t kInPiece = sizeof(Piece) / sizeof(T);
-    for (size_t piece = 0; piece < kLanesAtOnce * kBytes / sizeof(Piece); ++piece) {
+    for (size_t piece = 0; piece < size_t{kLanesAtOnce} * kBytes / sizeof(Piece); ++piece) {
       using Values [[gnu::vector_size(32)]] = T;
       [&]<size_t... Index>(std::index_sequence<Index...>) {
         const size_t first = lane + piece * kInPiece / Count;

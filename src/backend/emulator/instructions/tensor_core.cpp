@@ -26,8 +26,9 @@ double scale_of(double value, double least) {
 
 double truncated_to_single(double sum, uint32_t kept_bits) {
   const auto nearest = static_cast<float>(sum);
-  const bool is_too_large = (std::abs(double{nearest}) > std::abs(sum)) & (std::abs(sum) < 0x1p128);
-  return std::bit_cast<float>((std::bit_cast<uint32_t>(nearest) - (is_too_large ? 1 : 0)) & kept_bits);
+  const uint32_t excess = static_cast<uint32_t>(std::abs(double{nearest}) > std::abs(sum)) &
+                          static_cast<uint32_t>(std::abs(sum) < 0x1p128);
+  return std::bit_cast<float>((std::bit_cast<uint32_t>(nearest) - excess) & kept_bits);
 }
 
 double rounded_to_half(double sum) {
