@@ -48,7 +48,7 @@ void product(Case& c) {
                          "the device");
   c.assume(major == 9);
   const int64_t depth = warpfuzz::draw_dimension(c, "depth", 1, 520, 64);
-  const int64_t cols = 4 * warpfuzz::draw_dimension(c, "quarter of the columns", 1, 28, 8);
+  const int64_t cols = int64_t{4} * warpfuzz::draw_dimension(c, "quarter of the columns", 1, 28, 8);
   const int64_t rows =
       warpfuzz::draw_dimension(c, "rows", 1, std::min<int64_t>(kMaxMultiplications / depth / cols, 200), 64);
   const MatrixShape a_shape = draw_aligned_rows<__half>(c, "padding of a", rows, depth);

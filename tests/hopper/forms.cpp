@@ -15,7 +15,7 @@ namespace forms {
 namespace {
 
 // The results are held to a recording, so the data must be the same in every run.
-// NOLINTNEXTLINE(cert-msc32-c,cert-msc51-cpp)
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization,cert-msc32-c,cert-msc51-cpp)
 std::mt19937_64 generator;
 const char* folder = nullptr;
 
