@@ -10,8 +10,7 @@
 namespace warpfuzz::emulator {
 
 inline uint64_t in_generic_space(ptx::Space space, uint64_t address) {
-  if (space != ptx::Space::Shared && space != ptx::Space::Local)
-    return space == ptx::Space::Param ? whole_parameter_address(address) : address;
+  if (space != ptx::Space::Shared && space != ptx::Space::Local) return address;
   return generic_address(space == ptx::Space::Shared ? kSharedWindow : kLocalWindow,
                          static_cast<uint32_t>(address));
 }

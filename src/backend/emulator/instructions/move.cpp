@@ -91,9 +91,10 @@ void decode_mov(Decoder& d) {
 
 void add_up_address(Warp& warp, const Instruction& in, LaneMask lanes) {
   for (const uint32_t lane : each_lane(lanes)) {
-    warp.set_value(in.results[0], lane,
-                   generic_address_of(warp, in.inputs[0], warp.value(in.inputs[1], lane),
-                                      static_cast<Space>(in.mode), lane));
+    const auto space = static_cast<Space>(in.mode);
+    const uint64_t address =
+        generic_address_of(warp, in.inputs[0], warp.value(in.inputs[1], lane), space, lane);
+    warp.set_value(in.results[0], lane, space == Space::Param ? whole_parameter_address(address) : address);
   }
 }
 

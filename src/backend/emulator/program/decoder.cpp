@@ -227,7 +227,11 @@ Address Decoder::address(size_t position, Space space, size_t parts) {
   const ptx::Operand& base = brackets.elements.front();
   if (base.kind == Kind::Register) {
     const bool wide = ptx::size_of(context_.body().registers[base.index]) == 8;
-    return {input(base, wide ? Type::U64 : Type::U32), brackets.value};
+    const Address given = {input(base, wide ? Type::U64 : Type::U32), brackets.value};
+    if (space != Space::Param) return given;
+    const Operand whole = temporary(Type::U64);
+    emit_generic_address(*this, whole, given, space);
+    return {whole, 0};
   }
   const Operand zero = constant(0, Type::U64);
   if (base.kind == Kind::Integer) return {zero, brackets.value};
