@@ -34,7 +34,7 @@ target_precompile_headers(parsers PRIVATE
   <algorithm> <cmath> <deque> <functional> <map> <memory> <optional> <set> <span> <string> <vector> <fmt/core.h>)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${src}/backend/emulator/*.cpp")
-add_library(emulator STATIC ${sources})
+add_library(emulator STATIC ${sources} "${src}/backend/backend.cpp" "${src}/backend/tensor_map.cpp")
 target_link_libraries(emulator PUBLIC parsers)
 target_precompile_headers(emulator REUSE_FROM parsers)
 
