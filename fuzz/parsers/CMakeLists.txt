@@ -21,7 +21,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${src}/support/*.cpp" "${src}/model
      "${src}/ptx/*.cpp")
 list(FILTER sources EXCLUDE REGEX "/without_libarchive\\.cpp$")
 foreach(source
-    cases/artefact cases/script backend/allocation backend/texture
+    cases/artefact cases/script backend/allocation backend/backend backend/tensor_map backend/texture
     cases/case_file cases/choice cases/digest cases/literals/held_literal cases/literals/text cli/values
     backend/gpu/edge_counters reports/output/json reports/records/record_json reports/records/records reports/signature
     reports/suppressions)
@@ -34,7 +34,7 @@ target_precompile_headers(parsers PRIVATE
   <algorithm> <cmath> <deque> <functional> <map> <memory> <optional> <set> <span> <string> <vector> <fmt/core.h>)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${src}/backend/emulator/*.cpp")
-add_library(emulator STATIC ${sources} "${src}/backend/backend.cpp" "${src}/backend/tensor_map.cpp")
+add_library(emulator STATIC ${sources})
 target_link_libraries(emulator PUBLIC parsers)
 target_precompile_headers(emulator REUSE_FROM parsers)
 
