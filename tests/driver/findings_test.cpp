@@ -181,7 +181,7 @@ TEST_F(DriverFindings, WhatIsLeftOutIsRefusedByName) {
   event.value.programmaticEvent.event = event_after(nullptr);
   const CUlaunchConfig config = {2, 1, 1, 1, 1, 1, 0, nullptr, &event, 1};
   cuLaunchKernelEx(&config, kernel(load(), "count"), nullptr, nullptr);
-  EXPECT_THAT(only_refusal(), HasSubstr("cuLaunchKernelEx with"));
+  EXPECT_THAT(only_refusal(), HasSubstr("cuLaunchKernelEx with a launch event"));
   const CUDA_ARRAY_DESCRIPTOR planar = {2, 2, CU_AD_FORMAT_NV12, 3};
   CUarray array = nullptr;
   cuArrayCreate(&array, &planar);

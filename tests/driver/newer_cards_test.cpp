@@ -100,7 +100,7 @@ TEST_F(NewerCards, ATensorMapThatACardRejectsIsAFinding) {
 
 TEST_F(NewerCards, AParametersAddressMayHave32Bits) {
   EXPECT_OK(
-      launch(compile("mov.b32 a, data; cvt.u64.u32 x, a; cvta.param.u64 x, x; ld.u64 y, [x];"
+      launch(compile("mov.b32 a, data; add.u32 a, a, t; cvt.u64.u32 x, a; cvta.param.u64 x, x; ld.u64 y, [x];"
                      "st.global.u32 [y], 7; ld.param.u64 y, [a]; st.global.u32 [y + 4], 8;")));
   EXPECT_THAT(read(data, 2), ElementsAre(7, 8));
 }

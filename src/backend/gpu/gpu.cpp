@@ -201,7 +201,6 @@ class RealGpu final : public Backend {
     return blocks;
   }
 
-  /// The driver refuses some limits after a launch even if they stay as they are, and each case may set them.
   void encode_tensor_map(const TensorMap& map, void* encoded) override {
     on_card([&] { encode_for_card(map, static_cast<CUtensorMap*>(encoded)); });
   }
@@ -211,6 +210,7 @@ class RealGpu final : public Backend {
     });
   }
 
+  /// The driver refuses some limits after a launch even if they stay as they are, and each case may set them.
   bool set_limit(int /*device*/, Limit limit, uint64_t value) override {
     if (lost_ || (limits_.contains(limit) && limits_[limit] == value)) return true;
     const auto set = [&] { return driver().cuCtxSetLimit.attempt(static_cast<CUlimit>(limit), value); };

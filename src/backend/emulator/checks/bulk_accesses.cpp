@@ -99,9 +99,7 @@ void RaceDetector::judge_against_cells(const Warp& warp, uint32_t lane, const Pa
     const uint32_t observer =
         is_by_warp && format_.distance(earlier, own) < 2 ? time.thread % kWarpSize : lane;
     if (!is_ordered(earlier, warp, observer)) return Conflict::Unordered;
-    if (!is_shared || (earlier & StampInFlight) != 0) {
-      if (issuer_has_fenced) return std::nullopt;
-    }
+    if (issuer_has_fenced && (!is_shared || (earlier & StampInFlight) != 0)) return std::nullopt;
     const std::optional<AccessTime> fence =
         proxy_fences_.first_after(time, !is_shared    ? ProxyFences::Global
                                         : time.writes ? ProxyFences::SharedStores

@@ -23,9 +23,14 @@ const MemorySite& memory_site_of(const Launch& launch, Stamp stamp) {
 /// Names the tolerance that covers a race, if one does. Cooperative groups order their own scratch with
 /// shuffles, and some kernels of CUB and Thrust race on a dummy slot. No user can change either.
 std::string_view tolerance_for(const Kernel& kernel, uint64_t address, const Place& both, Conflict conflict,
-                               bool is_one_store) {
+                               const Instruction& earlier, const Instruction& later) {
+  const bool is_tritons_shared = kernel.is_tritons && window_of(address) == kSharedWindow;
+  // Triton puts its fence after the barrier, and has put none after a cp.async.
+  if (is_tritons_shared && (conflict == Conflict::MisplacedFence ||
+                            (conflict == Conflict::MissingFence && earlier.memory.agent == Agent::Copy)))
+    return "triton-proxy-fence";
   // Every thread that holds a copy of a partial result stores it, and the copies may be rounded differently.
-  if (kernel.is_tritons && is_one_store && window_of(address) == kSharedWindow) return "triton-reduction";
+  if (is_tritons_shared && &earlier == &later) return "triton-reduction";
   if (conflict == Conflict::EqualStores) return "equal-stores";
   if (conflict == Conflict::Lockstep) return "triton-warp-order";
   if (conflict == Conflict::Guess) return "compare-and-swap-guess";
@@ -108,15 +113,9 @@ void report_race(const Warp& warp, const StampFormat& format, Stamp own, Stamp o
   if (rank(other) < rank(own)) std::swap(own, other);
   const Place both = place_of(memory_site(own)).with(place_of(memory_site(other)));
   Reporter& reporter = launch.machine.reporter;
-  const bool is_one_store = memory_site(own).instruction == memory_site(other).instruction;
-  // Triton puts its fence after the barrier, and has put none after a cp.async.
-  const bool is_tritons_fence =
-      launch.kernel.is_tritons && window_of(address) == kSharedWindow &&
-      (conflict == Conflict::MisplacedFence ||
-       (conflict == Conflict::MissingFence && memory_site(earlier).instruction->memory.agent == Agent::Copy));
   const std::string_view tolerance =
-      is_tritons_fence ? "triton-proxy-fence"
-                       : tolerance_for(launch.kernel, address, both, conflict, is_one_store);
+      tolerance_for(launch.kernel, address, both, conflict, *memory_site(earlier).instruction,
+                    *memory_site(later).instruction);
   if (!tolerance.empty() &&
       reporter.tolerate(launch, tolerance, FindingKind::DataRace, both, *memory_site(own).instruction))
     return;
