@@ -100,7 +100,11 @@ class Operator:
         self.waits = bool({torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape} & set(overload.tags))
 
     def compute(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
-        if self.family in ("fill_", "zero_") and arguments[0].is_contiguous() and huge.is_too_many(arguments[0].numel()):
+        if (
+            self.family in ("fill_", "zero_")
+            and arguments[0].is_contiguous()
+            and huge.is_too_many(arguments[0].numel())
+        ):
             value = float(arguments[1]) if len(arguments) > 1 and torch.is_tensor(arguments[1]) else (*arguments, 0)[1]
             huge.fill(arguments[0], torch.full((1,), value, dtype=arguments[0].dtype, device="cpu"))
             return arguments[0]
