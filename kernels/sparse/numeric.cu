@@ -34,7 +34,11 @@ __device__ void fill_by_hash(const Factors& factors, const Row& row, const Opera
                              uint32_t slots, T* sums) {
   const HashTable table = {reinterpret_cast<uint32_t*>(sums + slots), slots};
   fill(table.keys, slots, kFree);
+#ifdef PLANT_DIRTY_TABLE
+  if (__isShared(sums)) fill(sums, slots, T{0});
+#else
   fill(sums, slots, T{0});
+#endif
   __syncthreads();
   uint32_t added = 0;
   for (ProductWalk walk(factors, row); walk.active(); walk.advance()) {

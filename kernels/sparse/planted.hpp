@@ -23,3 +23,16 @@ template <class T>
 cudaError_t fill_rows(const Factors& factors, const T* a_values, const T* b_values, Result<T> c,
                       const Batch& batch, cudaStream_t stream);
 }
+
+/// The sums of a table that is borrowed from the pool are taken to be zero.
+namespace sparse::dirty_table {
+template <class T>
+cudaError_t fill_rows(const Factors& factors, const T* a_values, const T* b_values, Result<T> c,
+                      const Batch& batch, cudaStream_t stream);
+}
+
+/// The kernel for long rows adds up its warps' sums with no barrier before.
+namespace sparse::early_total {
+template <class T>
+cudaError_t spmv(Matrix<T> a, const T* x, T* y, uint32_t lanes);
+}

@@ -40,6 +40,7 @@ template <class T>
 cudaError_t transpose(Matrix<T> in, Result<T> out);
 
 /// y = a x. `lanes` share each row: a power of two up to 32, or 0 for as many as suit the mean row.
+/// That may be a whole block.
 template <class T>
 cudaError_t spmv(Matrix<T> a, const T* x, T* y, uint32_t lanes);
 

@@ -102,9 +102,9 @@ void expect_product(Case& c, const warpfuzz::SparseFactors<T>& factors, const Cs
 }
 
 template <class T>
-void spgemm(Case& c, const kernels::Passes<T>& passes) {
-  const kernels::Tuning tuning = draw_tuning(c, "tuning");
-  const auto factors = warpfuzz::draw_sparse_factors<T>(c, "A", "B", draw_limits(c, Width::Free));
+void check_spgemm(Case& c, const kernels::Passes<T>& passes, const kernels::Tuning& tuning,
+                  const warpfuzz::SparseLimits& limits) {
+  const auto factors = warpfuzz::draw_sparse_factors<T>(c, "A", "B", limits);
   const DeviceCsr<T> a(c, "A", factors.left);
   const DeviceCsr<T> b(c, "B", factors.right);
   const CsrMatrix<T> product = multiply(c, "C", a, b, tuning, passes).download();
@@ -113,6 +113,22 @@ void spgemm(Case& c, const kernels::Passes<T>& passes) {
   c.classify("entries of A x B", product.values.size());
   c.classify("zeros in A x B", std::ranges::count(product.values, 0));
   expect_product(c, factors, product);
+}
+
+template <class T>
+void spgemm(Case& c, const kernels::Passes<T>& passes) {
+  const kernels::Tuning tuning = draw_tuning(c, "tuning");
+  check_spgemm(c, passes, tuning, draw_limits(c, Width::Free));
+}
+
+/// The targets "at scale" treat the kernels as a library that has no knobs: only a large input leaves its
+/// main path.
+constexpr warpfuzz::SparseLimits kAtScale = {
+    .max_rows = 1024, .max_cols = 1 << 20, .max_entries = 1 << 14, .max_products = 1 << 14};
+
+void add_spgemm_at_scale(const std::string& name, const kernels::Passes<float>& passes) {
+  warpfuzz::register_property(
+      {"sparse." + name, [=](Case& c) { check_spgemm(c, passes, {.shared_bytes = 128 << 10}, kAtScale); }});
 }
 
 /// The oracle allows one value for each entry here, and knows nothing of the device or the schedule.
@@ -149,16 +165,27 @@ void transpose(Case& c) {
 }
 
 template <class T>
-void spmv(Case& c) {
-  const uint32_t lanes = c.pick("lanes (0 for the launcher's choice)", {0U, 1U, 2U, 4U, 8U, 16U, 32U});
-  const warpfuzz::SparseLimits limits = draw_limits(c, Width::Costly);
+void check_spmv(Case& c, decltype(&kernels::spmv<T>) launch, uint32_t lanes,
+                const warpfuzz::SparseLimits& limits) {
   const CsrMatrix<T> a = warpfuzz::draw_sparse_matrix<T>(c, "A", limits);
   const std::vector<T> x = warpfuzz::draw_floats<T>(c, "x", a.cols, limits.values);
   const DeviceCsr<T> device_a(c, "A", a);
   const warpfuzz::DeviceBuffer<T> device_x(c, "x", x);
   const warpfuzz::DeviceBuffer<T> device_y(c, "y", a.rows);
-  require_cuda(c, kernels::spmv(input_of(device_a), device_x.data(), device_y.data(), lanes), "spmv");
+  require_cuda(c, launch(input_of(device_a), device_x.data(), device_y.data(), lanes), "spmv");
   warpfuzz::expect_within(c, "A x", oracle::product(a, x), device_y.download());
+}
+
+template <class T>
+void spmv(Case& c) {
+  const uint32_t lanes = c.pick("lanes (0 for the launcher's choice)", {0U, 1U, 2U, 4U, 8U, 16U, 32U});
+  check_spmv<T>(c, kernels::spmv<T>, lanes, draw_limits(c, Width::Costly));
+}
+
+void add_spmv_at_scale(const std::string& name, decltype(&kernels::spmv<float>) launch) {
+  warpfuzz::SparseLimits limits = kAtScale;
+  limits.max_cols = limits.max_entries;
+  warpfuzz::register_property({"sparse." + name, [=](Case& c) { check_spmv<float>(c, launch, 0, limits); }});
 }
 
 void add_target(const std::string& name, const Body& in_float, const Body& in_double,
@@ -183,6 +210,11 @@ WARPFUZZ_REGISTER {
   add_target("transposed_product", transposed_product<float>, transposed_product<double>);
   add_target("transpose", transpose<float>, transpose<double>);
   add_target("spmv", spmv<float>, spmv<double>);
+  add_spgemm_at_scale("spgemm_at_scale", {});
+  add_spmv_at_scale("spmv_at_scale", kernels::spmv<float>);
+
+  add_spgemm_at_scale("spgemm_at_scale+dirty-table", {.fill = kernels::dirty_table::fill_rows<float>});
+  add_spmv_at_scale("spmv_at_scale+early-total", kernels::early_total::spmv<float>);
 
   add_spgemm("spgemm+constant-index", {.fill = kernels::constant_index::fill_rows<float>},
              {.fill = kernels::constant_index::fill_rows<double>});

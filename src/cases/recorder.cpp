@@ -33,6 +33,7 @@ CaseRecorder::CaseRecorder(const Script& script, Trace& trace, RecorderSettings 
   trace.notes.clear();
   trace.wrong_cells.clear();
   trace.digest = {};
+  trace.digested_bytes = 0;
 }
 
 std::optional<Wide> CaseRecorder::scripted_whole(Choice& choice) {
@@ -168,6 +169,7 @@ void CaseRecorder::note_wrong_cells(std::string_view label, const WrongCells& ce
 
 void CaseRecorder::digest(const void* data, size_t size) {
   Digest& digest = trace_.digest;
+  trace_.digested_bytes += size;
   digest = {hash_bytes(digest.hash, static_cast<const char*>(data), size), digest.parts + 1};
   const std::optional<Digest>& expected = settings_.expected;
   if (expected && expected->parts == digest.parts && expected->hash != digest.hash) end(CaseStatus::Stale);

@@ -40,6 +40,7 @@ struct Trace {
   static constexpr size_t kInputDataBytes = size_t{1} << 21;
 
   Digest digest;
+  uint64_t digested_bytes = 0;  ///< They stand for the work that generators and oracles do on the host.
   AppendBuffer<kMaxChoiceBytes> choices;      ///< `encode_choice` writes these.
   AppendBuffer<size_t{1} << 16> notes;        ///< Each note is a line.
   AppendBuffer<size_t{1} << 18> wrong_cells;  ///< `encode_wrong_cells` writes these.

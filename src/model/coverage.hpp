@@ -6,6 +6,8 @@
 
 namespace warpfuzz {
 
+class Probe;
+
 /// `Comparison` holds the operands of one integer comparison in device code, as one lane saw them.
 struct Comparison {
   uint32_t site = 0;  ///< This number is the same in every process.
@@ -25,6 +27,7 @@ struct Coverage {
   alignas(64) std::array<uint8_t, kEdgeCount> edges{};
   /// This sample has the first few executions of each comparison in each launch.
   std::vector<Comparison> comparisons;
+  Probe* probe = nullptr;  ///< It is set for the few cases that are worth measuring so closely.
 };
 
 }  // namespace warpfuzz

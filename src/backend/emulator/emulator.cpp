@@ -13,6 +13,7 @@
 #include "backend/emulator/memory/sub_allocations.hpp"
 #include "backend/emulator/program/reached_lines.hpp"
 #include "backend/emulator/program/register_counts.hpp"
+#include "model/probe.hpp"
 #include "ptx/fat_binary.hpp"
 #include "support/errors.hpp"
 
@@ -24,6 +25,7 @@ constexpr uint64_t kNanosecondsPerOperation = 2000;
 constexpr uint64_t kNanosecondsPerWarpInstruction = 10;
 
 constexpr uint64_t kBlocksInAHugeCase = 16;
+constexpr uint32_t kProbedAllocations = 16;
 
 class Emulator final : public Backend {
  public:
@@ -42,7 +44,7 @@ class Emulator final : public Backend {
   void begin_case(const CaseSettings& settings) override {
     cancel_suspended();
     machine_.settings = settings;
-    machine_.launches_in_case = 0;
+    machine_.launches_in_case = allocations_in_case_ = 0;
     machine_.is_in_huge_case = machine_.has_left_out_blocks = false;
     repeats_.forget();
     machine_.clock = 0;
@@ -91,6 +93,9 @@ class Emulator final : public Backend {
   }
 
   DeviceAddress allocate(uint64_t size, AllocationOrigin origin) override {
+    // An allocation is known by its place among the first few of its case.
+    if (Probe* probe = machine_.probe())
+      probe->size(std::min(++allocations_in_case_, kProbedAllocations), size);
     return machine_.memory.allocate(size, std::move(origin)).allocation.base;
   }
   void map_host(DeviceAddress base, std::byte* backing, uint64_t size, AllocationOrigin origin) override {
@@ -297,6 +302,7 @@ class Emulator final : public Backend {
   SubAllocations sub_allocations_;
   Repeats repeats_;
   uint64_t nanoseconds_ = 0;
+  uint32_t allocations_in_case_ = 0;
   uint64_t timings_ = 0;  ///< It counts the times that the program has asked how long something took.
   std::deque<LinkedModule> modules_;
   std::vector<ModuleRegisters> registers_;  ///< There is one for each module.

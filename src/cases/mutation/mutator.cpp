@@ -8,6 +8,7 @@
 
 #include "cases/literals/held_literal.hpp"
 #include "cases/mutation/literal_mutations.hpp"
+#include "cases/sampling.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -59,6 +60,21 @@ Script Mutator::mutate(const Choices& parent, std::span<const Comparison> compar
   do edit(choices);
   while (!choices.empty() && rng_.chance(0.35));
   return finish(std::move(choices));
+}
+
+Script Mutator::mutate_frugally(const Choices& parent, std::span<const Comparison> comparisons) {
+  Script child = mutate(parent, comparisons);
+  // An edit that removes choices leaves them to be drawn afresh, at any size.
+  while (child.choices.size() < parent.size() && !holds_literals(parent)) child = mutate(parent, {});
+  for (size_t i = 0; child.choices.size() == parent.size() && i < parent.size(); ++i) {
+    Choice& choice = child.choices[i];
+    const Wide most = std::max(2 * parent[i].value + 40, parent[i].min);
+    if (parent[i].type != ChoiceType::Integer || (choice.type != ChoiceType::Hole && choice.value <= most))
+      continue;
+    choice.type = ChoiceType::Integer;
+    choice.value = sample_integer(rng_, parent[i].min, std::min(most, parent[i].max));
+  }
+  return child;
 }
 
 Script Mutator::cross(const Choices& parent, const Choices& donor) {

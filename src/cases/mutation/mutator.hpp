@@ -23,9 +23,12 @@ class Mutator {
   Script mutate(const Choices& parent, std::span<const Comparison> comparisons);
   /// Returns `parent` with one span or value replaced by one of the same label from `donor`.
   Script cross(const Choices& parent, const Choices& donor);
+  /// Returns a mutation that is hardly larger than `parent`.
+  Script mutate_frugally(const Choices& parent, std::span<const Comparison> comparisons);
+  /// Makes a script of edited choices.
+  Script finish(Choices choices);
 
  private:
-  Script finish(Choices choices);
   size_t pick(const Choices& choices);
   void edit(Choices& choices);
   void edit_span(Choices& choices, size_t position);

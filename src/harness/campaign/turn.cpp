@@ -19,6 +19,8 @@ constexpr double kSecondsBetweenLooks = 2;
 constexpr double kShareForLooking = 0.005;
 /// A case with a new edge is worth this many cases that only run an edge more or less often.
 constexpr double kGainOfNewEdge = 4;
+/// The emulator keeps up about this rate on the kernels that suit it least.
+constexpr double kSlowestInstructionsPerSecond = 5e6;
 
 /// A `Turn` is one job's time on one search. The worker mutates on its own, and stops only after a seed, a
 /// finding or new coverage, so the supervisor costs little and jobs seldom meet at a lock.
@@ -109,6 +111,8 @@ class Turn {
         search_.hangs.timeout_seconds(session_.settings().timeout_seconds), [&] { on_tick(shared); }, false,
         [&](const Finding& finding) { return session_.accepts(finding, search_.target.name); },
         context_.slow_cases.limit_for(search_)};
+    shared.fuzz.cost_ceiling =
+        std::min(supervision.slow_seconds * kSlowestInstructionsPerSecond, FuzzRequest{}.cost_ceiling);
     Outcome outcome = worker.fuzz(seed ? encode_script({.choices = seed->saved.choices}) : "", supervision);
     ran_seed_ = seed.has_value();
     search_.hangs.note_costs(shared.peak_costs);

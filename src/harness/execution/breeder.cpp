@@ -1,5 +1,7 @@
 #include "harness/execution/breeder.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "cases/mutation/mutator.hpp"
@@ -14,7 +16,7 @@ size_t hash_of(std::string_view input) { return std::hash<std::string_view>{}(in
 
 }  // namespace
 
-Breeder::Breeder(Executor& executor, Coverage& coverage, const SharedState& shared, RunAgain run_again,
+Breeder::Breeder(Executor& executor, Coverage& coverage, SharedState& shared, RunAgain run_again,
                  size_t memory_bytes)
     : executor_(executor),
       coverage_(coverage),
@@ -25,22 +27,29 @@ Breeder::Breeder(Executor& executor, Coverage& coverage, const SharedState& shar
 CaseReport Breeder::run(std::string_view input) {
   coverage_.comparisons.clear();
   const Script script = decode_script(input);
-  const CaseReport report = executor_.run(script, shared_.request);
+  const Strategy strategy =
+      script.seed == last_mutation_.first ? std::exchange(last_mutation_, {}).second : Strategy::Open;
+  coverage_.probe = strategy == Strategy::Climb ? &climber_.probe() : nullptr;
+  CaseReport report = executor_.run(script, shared_.request);
   last_hash_ = hash_of(input);
   last_.choices = shared_.trace.choices.view();
   last_.comparisons = coverage_.comparisons;
-  last_.cost = static_cast<double>(kCostOfAnEmptyCase + report.warp_instructions);
+  last_.cost = static_cast<double>(kCostOfAnEmptyCase + report.warp_instructions +
+                                   shared_.trace.digested_bytes / 2 + last_.choices.size());
   if (last_hash_ == wanted_hash_) remember_last();
   if (script.choices.empty()) {
     fresh_cost_ += last_.cost;
     ++fresh_cases_;
   }
   was_complete_ = report.status == CaseStatus::Ran && !executor_.device_failed();
-  if (was_complete_) {
-    feed_comparisons(coverage_);
-  } else {
-    coverage_.edges.fill(0);
-  }
+  was_complete_ ? feed_comparisons(coverage_) : coverage_.edges.fill(0);
+  const Novelty novelty = add_coverage(coverage_, shared_.seen);
+  report.new_coverage = novelty.features > 0;
+  if (strategy == Strategy::Open) mean_log_cost_ += (std::log(last_.cost) - mean_log_cost_) / 64;
+  if (strategy == Strategy::Climb) climber_.probe().size(0, shared_.trace.digested_bytes);
+  shares_.charge(strategy, last_.cost,
+                 strategy == Strategy::Climb ? was_complete_ && climber_.learn(last_.choices, last_.cost)
+                                             : novelty.edges > 0);
   return report;
 }
 
@@ -52,8 +61,30 @@ Script Breeder::mutate(std::string_view parent, std::string_view donor, uint64_t
   const Choices donated =
       !donor.empty() && rng.chance(0.3) ? decode_choices(recall(donor).choices) : Choices{};
   const Memory& memory = recall(parent);
-  const Choices choices = is_worth_its_time(memory, rng) ? decode_choices(memory.choices) : Choices{};
-  return donated.empty() ? mutator.mutate(choices, memory.comparisons) : mutator.cross(choices, donated);
+  const Strategy strategy = shares_.next();
+  Script child;
+  if (strategy == Strategy::Open) {
+    child = mutate_openly(memory, donated, mutator, rng);
+  } else if (strategy == Strategy::Climb) {
+    child = climber_.next(decode_choices(memory.choices), memory.cost, cost_ceiling(), mutator, rng);
+  } else {
+    if (!memory.choices.empty() && std::log(memory.cost) <= mean_log_cost_) frugal_parent_ = memory;
+    child = mutator.mutate_frugally(decode_choices(frugal_parent_.choices), frugal_parent_.comparisons);
+  }
+  last_mutation_ = {child.seed, strategy};
+  return child;
+}
+
+Script Breeder::mutate_openly(const Memory& parent, const Choices& donated, Mutator& mutator,
+                              Rng& rng) const {
+  const Choices choices = is_worth_its_time(parent, rng) ? decode_choices(parent.choices) : Choices{};
+  return donated.empty() ? mutator.mutate(choices, parent.comparisons) : mutator.cross(choices, donated);
+}
+
+/// A case may grow with the search's age, but must stay well clear of what would be taken for a hang.
+double Breeder::cost_ceiling() const {
+  const uint64_t budget = std::min(shared_.settings.instruction_budget, shared_.request.budget_limit);
+  return std::min({shares_.total() / 4, shared_.fuzz.cost_ceiling, static_cast<double>(budget) / 4});
 }
 
 /// Higher hit counts are new coverage, so the corpus fills with large cases. One that costs n times the usual

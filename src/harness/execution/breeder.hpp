@@ -6,7 +6,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "cases/mutation/climber.hpp"
 #include "cases/mutation/literal_seeds.hpp"
+#include "harness/execution/cost_shares.hpp"
 #include "harness/execution/executor.hpp"
 
 namespace warpfuzz {
@@ -21,10 +23,11 @@ class Breeder {
   using RunAgain = std::function<void(std::string_view input)>;
 
   /// `coverage` and `shared` are the executor's. About `memory_bytes` of parents are remembered.
-  Breeder(Executor& executor, Coverage& coverage, const SharedState& shared, RunAgain run_again,
+  Breeder(Executor& executor, Coverage& coverage, SharedState& shared, RunAgain run_again,
           size_t memory_bytes = kDefaultMemory);
 
   /// A case that was cut short leaves no coverage, since its descendants would mostly be cut short too.
+  /// The coverage of any other is added to `SharedState::seen`.
   CaseReport run(std::string_view input);
   /// Says whether the last case ran to its end.
   bool was_complete() const { return was_complete_; }
@@ -43,17 +46,25 @@ class Breeder {
     double cost = 0;
   };
 
+  Script mutate_openly(const Memory& parent, const Choices& donated, Mutator& mutator, Rng& rng) const;
+  double cost_ceiling() const;
   bool is_worth_its_time(const Memory& parent, Rng& rng) const;
   const Memory& recall(std::string_view input);
   void remember_last();
 
   Executor& executor_;
   Coverage& coverage_;
-  const SharedState& shared_;
+  SharedState& shared_;
   RunAgain run_again_;
   size_t memory_bytes_;
 
   LiteralSeeds literal_seeds_;
+  CostShares shares_;
+  Climber climber_;
+  /// The last mutation is known by its seed, since other inputs may run before it or in its place.
+  std::pair<uint64_t, Strategy> last_mutation_{};
+  Memory frugal_parent_;
+  double mean_log_cost_ = 0;  ///< It is a running mean over the open cases.
   bool was_complete_ = false;
   double fresh_cases_ = 0;
   double fresh_cost_ = 0;

@@ -60,11 +60,8 @@ class FuzzLoop {
 
   void execute(std::string_view input) {
     const Stopwatch stopwatch;
-    CaseReport report = breeder_.run(input);
-    if (breeder_.was_complete()) {
-      shared_.peak_costs.raise_to({stopwatch.seconds(), report.warp_instructions});
-      report.new_coverage = add_coverage(coverage_, shared_.seen);
-    }
+    const CaseReport report = breeder_.run(input);
+    if (breeder_.was_complete()) shared_.peak_costs.raise_to({stopwatch.seconds(), report.warp_instructions});
     finish_case(report);
   }
 

@@ -18,6 +18,13 @@ uint8_t range_bit(uint8_t count) {
   return static_cast<uint8_t>(1U << range);
 }
 
+void add_ranges(uint8_t ranges, uint8_t& seen, Novelty& novelty) {
+  if ((ranges & ~seen) == 0) return;
+  novelty.edges += seen == 0 ? 1 : 0;
+  novelty.features += std::popcount(static_cast<uint8_t>(ranges & ~seen));
+  seen |= ranges;
+}
+
 template <size_t kSize>
 bool is_zero(const uint8_t* bytes) {
   uint64_t any = 0;
@@ -55,22 +62,16 @@ void mark_equal_comparisons(Coverage& coverage) {
   }
 }
 
-bool add_coverage(const Coverage& coverage, SeenCoverage& seen) {
-  bool is_new = false;
-  for_each_nonzero(coverage.edges, [&](uint32_t edge, uint8_t count) {
-    is_new = is_new || (range_bit(count) & ~seen[edge]) != 0;
-    seen[edge] |= range_bit(count);
-  });
-  return is_new;
+Novelty add_coverage(const Coverage& coverage, SeenCoverage& seen) {
+  Novelty novelty;
+  for_each_nonzero(coverage.edges,
+                   [&](uint32_t edge, uint8_t count) { add_ranges(range_bit(count), seen[edge], novelty); });
+  return novelty;
 }
 
 Novelty add_seen(const SeenCoverage& more, SeenCoverage& seen) {
   Novelty novelty;
-  for_each_nonzero(more, [&](uint32_t edge, uint8_t ranges) {
-    novelty.edges += seen[edge] == 0 ? 1 : 0;
-    novelty.features += std::popcount(static_cast<uint8_t>(ranges & ~seen[edge]));
-    seen[edge] |= ranges;
-  });
+  for_each_nonzero(more, [&](uint32_t edge, uint8_t ranges) { add_ranges(ranges, seen[edge], novelty); });
   return novelty;
 }
 

@@ -26,8 +26,7 @@ struct Novelty {
 /// edges alone would not reward getting `a` right.
 void mark_equal_comparisons(Coverage& coverage);
 
-/// Says whether any of it was new.
-bool add_coverage(const Coverage& coverage, SeenCoverage& seen);
+Novelty add_coverage(const Coverage& coverage, SeenCoverage& seen);
 Novelty add_seen(const SeenCoverage& more, SeenCoverage& seen);
 
 /// Returns the features in rising order.

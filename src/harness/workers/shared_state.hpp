@@ -51,6 +51,7 @@ struct FuzzRequest {
   uint32_t seed = 1;
   /// The worker counts this down with each case, and reports the last one.
   uint64_t cases_to_report = UINT64_MAX;
+  double cost_ceiling = 5e7;  ///< No case is grown past about this many warp instructions.
 };
 
 /// `CaseCosts` holds the most that cases have taken, of those that ran to their end.

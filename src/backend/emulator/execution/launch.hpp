@@ -34,6 +34,8 @@ struct Machine {
       false;           ///< A launch of this case has, so memory may hold poison in place of their results.
   uint64_t clock = 0;  ///< What the clock registers count.
   std::vector<std::unique_ptr<Block>> spare_blocks;
+
+  Probe* probe() const { return options.coverage == nullptr ? nullptr : options.coverage->probe; }
 };
 
 /// Thrown to end a launch, after its finding has been reported.

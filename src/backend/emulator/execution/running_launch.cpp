@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cfenv>
 #include "backend/emulator/execution/left_out_blocks.hpp"
+#include "model/probe.hpp"
 
 namespace warpfuzz::emulator {
 namespace {
@@ -81,6 +82,10 @@ OperationResult RunningLaunch::take_step(const Step& step) {
     result.sampling = {1, scheduler_.finished_blocks(), blocks_left_out};
   }
   result.warp_instructions = scheduler_.executed() - executed_before;
+  if (Probe* probe = launch_.machine.probe()) {
+    probe->size(launch_.kernel.entry_edge, launch_.shape.grid.volume());
+    probe->size(~launch_.kernel.entry_edge, scheduler_.longest_warp());
+  }
   result.poison = launch_.poison;
   result.signals_host = launch_.signals_host;
   result.sets_host_flag = launch_.sets_host_flag;

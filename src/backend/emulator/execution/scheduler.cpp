@@ -110,6 +110,7 @@ void Scheduler::run_block(Block& block) {
     const uint64_t before = warp.executed;
     run_turn(warp, plain_ ? longest_turn_ : 1 + random_.below(longest_turn_));
     executed_ += warp.executed - before;
+    longest_warp_ = std::max(longest_warp_, warp.executed);
     growth_.watch(launch_.machine.memory.meter(), executed_);
   }
   const auto is_ready = [](const Warp& warp) { return warp.ready_lanes() != 0; };

@@ -22,6 +22,8 @@ class Scheduler {
   /// Whether the grid provably repeats itself until it is woken.
   bool is_stuck() const { return is_stuck_; }
   uint64_t executed() const { return executed_; }
+  /// The most instructions that one warp has executed.
+  uint64_t longest_warp() const { return longest_warp_; }
   uint64_t finished_blocks() const { return order_.started() * cluster_size_ - launch_.resident.size(); }
 
  private:
@@ -53,6 +55,7 @@ class Scheduler {
   bool has_sampled_ = false;
   uint64_t memory_at_start_;
   uint64_t executed_ = 0;
+  uint64_t longest_warp_ = 0;
   uint64_t executed_at_last_admission_ = 0;
   uint64_t executed_at_last_wake_ = 0;
   uint64_t rounds_before_suspending_;

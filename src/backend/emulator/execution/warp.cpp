@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "backend/emulator/checks/hooks.hpp"
+#include "backend/emulator/execution/comparisons.hpp"
 #include "backend/emulator/execution/launch.hpp"
 #include "backend/emulator/program/reached_lines.hpp"
 
@@ -20,20 +21,8 @@ bool is_behind(const LaneGroup& group, const LaneGroup& other) {
   return group.frame == other.frame && group.next < other.next;
 }
 
-void sample_comparison(Warp& warp, const Instruction& in, LaneMask lanes) {
-  constexpr size_t kSamplesPerLaunch = 4;
-  std::vector<Comparison>& samples = warp.launch->machine.options.coverage->comparisons;
-  const size_t taken = warp.launch->comparison_samples[in.site % warp.launch->comparison_samples.size()]++;
-  if (taken + 1 >= kSamplesPerLaunch || samples.size() >= Coverage::kMaxComparisons)
-    in.watch &= ~WatchComparison;
-  if (samples.size() >= Coverage::kMaxComparisons) return;
-  const uint32_t lane = taken % 2 == 0 ? first_lane(lanes) : last_lane(lanes);
-  samples.push_back(
-      {in.site, in.inputs[0].bytes, warp.value(in.inputs[0], lane), warp.value(in.inputs[1], lane)});
-}
-
 [[gnu::noinline]] void observe(Warp& warp, const Instruction& in, LaneMask lanes) {
-  if ((in.watch & WatchComparison) != 0 && lanes != 0) sample_comparison(warp, in, lanes);
+  if ((in.watch & WatchComparison) != 0 && lanes != 0) watch_comparison(warp, in, lanes);
   if ((in.watch & WatchFirstRun) != 0 && lanes != 0) reach_lines(in, warp.launch->machine.options);
   hooks::on_instruction(warp, in, lanes);
 }

@@ -108,6 +108,7 @@ class Condition {
     if (relation_.swaps) std::swap(inputs[0], inputs[1]);
     d_.emit(handler(), {plain}, inputs)
         .mode(relation_.inverts != inverted ? kAllLanes : 0)
+        .immediate(static_cast<uint64_t>(integer_test()))
         .compares_integers = ptx::is_integer(type_);
     if (combiner_) emit_logic(d_, *combiner_, to, plain, d_.input(3, Type::Pred));
   }
@@ -122,6 +123,11 @@ class Condition {
     d_.emit(type_ == Type::F32 ? lanewise<flush_subnormal>() : scalar<widen_element>(), {single}, {given})
         .mode(std::bit_cast<uint32_t>(widening));
     return single;
+  }
+
+  IntegerTest integer_test() const {
+    if (relation_.test == Test::Equal) return IntegerTest::Equal;
+    return ptx::is_signed(type_) ? IntegerTest::SignedLess : IntegerTest::UnsignedLess;
   }
 
   Handler handler() const {

@@ -123,6 +123,9 @@ struct MemoryUse {
 /// Reasons to look at an instruction even while no register has shadow state.
 enum Watch : uint8_t { WatchOverflow = 1, WatchComparison = 2, WatchFirstRun = 4, WatchProduct = 8 };
 
+/// A comparison of integers has this as its `immediate`. Its result may still be inverted.
+enum class IntegerTest : uint8_t { Equal, UnsignedLess, SignedLess };
+
 /// What an instruction's results can affect for as long as the thread stays in a loop.
 enum class Bearing : uint8_t {
   Steers,      ///< They can decide a branch or an address, or go to other lanes or functions.

@@ -1,0 +1,1 @@
+warpfuzz_add_property_binary(threshold_properties SOURCES thresholds.cu)
