@@ -22,6 +22,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${src}/support/*.cpp" "${src}/model
 list(FILTER sources EXCLUDE REGEX "/without_libarchive\\.cpp$")
 foreach(source
     cases/artefact cases/script backend/allocation backend/backend backend/tensor_map backend/texture
+    backend/transcript/transcriber reports/output/mutants harness/mutation/line_selection
     cases/case_file cases/choice cases/digest cases/literals/held_literal cases/literals/text cli/values
     backend/gpu/edge_counters reports/output/json reports/records/record_json reports/records/records reports/signature
     reports/suppressions)

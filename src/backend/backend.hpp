@@ -14,10 +14,15 @@
 #include "model/cluster_rules.hpp"
 #include "model/coverage.hpp"
 #include "model/device_model.hpp"
+#include "model/mutant.hpp"
 
 namespace warpfuzz {
 
 enum class ModuleId : uint32_t {};
+
+namespace transcript {
+class Transcriber;
+}
 
 struct KernelParameter {
   uint32_t offset = 0;
@@ -60,6 +65,10 @@ struct BackendOptions {
   /// Told each source line of a kernel at its first launch, and again when the line is reached. It may
   /// repeat.
   std::function<void(std::string_view file, uint32_t line, bool reached)> on_line;
+  /// Told at the end of a case that `surveys_mutants` of each mutant of the kernels that it launched. It may
+  /// repeat.
+  std::function<void(const Mutant& mutant, bool reached)> on_mutant;
+  transcript::Transcriber* transcriber = nullptr;  ///< The emulator tells it of all its work.
 };
 
 struct CaseSettings {
@@ -69,6 +78,8 @@ struct CaseSettings {
   /// needs.
   bool is_described = false;
   uint64_t sample_blocks = 0;  ///< Unless it is zero, a launch of more blocks runs only so many.
+  bool surveys_mutants = false;
+  MutantId mutant = 0;  ///< Unless it is zero, the emulator's kernels run with this change.
 };
 
 /// What sets one back end apart from the other.

@@ -74,13 +74,16 @@ double CaseRecorder::draw_real(std::string_view label, const FloatOptions& optio
   return choice.real();
 }
 
-std::string CaseRecorder::draw_bytes(std::string_view label, size_t min_size, size_t max_size) {
+std::string CaseRecorder::draw_bytes(std::string_view label, size_t min_size, size_t max_size,
+                                     const std::function<std::string(Rng&)>& fresh) {
   require_range(min_size <= max_size, label);
   if (min_size > Trace::kMaxChoiceBytes) end(CaseStatus::Skipped);
   Choice choice = {.type = ChoiceType::Bytes, .label = std::string(label), .min = min_size, .max = max_size};
   const Choice* answer = reader_.take(label);
   if (answer != nullptr && answer->type == ChoiceType::Bytes) {
     choice.text = answer->text;
+  } else if (rng_ && fresh) {
+    choice.text = fresh(*rng_);
   } else if (rng_) {
     choice.text.resize(
         static_cast<size_t>(sample_integer(*rng_, min_size, std::min(max_size, min_size + 256))));

@@ -63,7 +63,9 @@ class detail::CaseRecorder {
   }
   size_t draw_named(std::string_view label, std::span<const std::string_view> names);
   double draw_real(std::string_view label, const FloatOptions& options, bool single_precision);
-  std::string draw_bytes(std::string_view label, size_t min_size, size_t max_size);
+  /// Fresh bytes are random, unless `fresh` makes them.
+  std::string draw_bytes(std::string_view label, size_t min_size, size_t max_size,
+                         const std::function<std::string(Rng&)>& fresh = {});
   /// Draws the seed of the schedule, which is the first draw of every case.
   uint64_t draw_schedule();
   uint64_t draw_large_bytes();

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "cli/command.hpp"
+#include "cli/program_arguments.hpp"
 #include "cli/python_files.hpp"
 #include "cli/values.hpp"
 #include "cli/versions.hpp"
@@ -37,7 +38,7 @@ void append_work(JsonFields& fields, const Tally& tally, const LineCoverage& lin
 }
 
 std::string session_json(Session& session, std::string_view command, const Tally& total,
-                         const JsonFields& extra) {
+                         const JsonFields& extra, const JsonLists& lists) {
   JsonResults results = results_of(std::string(command), session.log());
   JsonFields& summary = results.fields;
   append(summary, {{"seed", session.settings().seed},
@@ -55,6 +56,7 @@ std::string session_json(Session& session, std::string_view command, const Tally
     append_work(fields, result.tally, result.lines);
     if (!result.error.empty()) fields.emplace_back("error", result.error);
   }
+  results.lists = lists;
   results.lists.emplace_back("targets", std::move(targets));
   return results_to_json(results);
 }
@@ -68,10 +70,11 @@ void CaseOptions::declare(OptionList& options) {
                   timeout_seconds = parse_duration(text);
                   common.replay_words.insert(common.replay_words.end(), {"--timeout", text});
                 });
+  declare_program_options(options);
   common.declare(options);
 }
 
-void CaseOptions::declare_for_search(OptionList& options) {
+void CaseOptions::declare_for_corpus(OptionList& options) {
   corpus_folder = corpus_of_targets();
   options.operands("TARGET", "A name, a family or a glob (default: all but the planted defects)", patterns);
   options.value("--corpus", "DIR", "Saved cases, a folder for each target (default: the program's own)",
@@ -82,8 +85,12 @@ void CaseOptions::declare_for_search(OptionList& options) {
                   corpus_folder = path;
                 });
   options.flag("--no-corpus", "Start without saved cases", [this] { no_corpus = true; });
-  declare_shrink_time(options, "30s");
   declare(options);
+}
+
+void CaseOptions::declare_for_search(OptionList& options) {
+  declare_for_corpus(options);
+  declare_shrink_time(options, "30s");
   common.gpu.declare_size(options);
 }
 
@@ -127,6 +134,12 @@ Session CaseOptions::start_session(const std::string& program, uint64_t jobs) co
   require_own_runtime();
   for (const std::string& warning : private_runtime_warnings()) Console().warn(warning);
   require_writable(common.json_path);
+  if (has_taken_program() && common.gpu.is_chosen())
+    throw Refusal(
+        "a whole program is fuzzed on the emulator, since a GPU's context cannot be forked; 'run' takes a "
+        "GPU");
+  std::vector<std::string> replay_options = common.replay_words;
+  std::ranges::copy(program_words(), std::back_inserter(replay_options));
   catch_interrupts();
   return {{.program = program,
            .execution = common.execution_for(jobs),
@@ -136,21 +149,22 @@ Session CaseOptions::start_session(const std::string& program, uint64_t jobs) co
            .corpus_folder = no_corpus ? "" : corpus_folder,
            .timeout_seconds = timeout_seconds,
            .shrink_seconds = shrink_seconds,
-           .replay_options = common.replay_words,
+           .replay_options = std::move(replay_options),
            .command = common.command,
            .versions = versions()},
           common.suppressions,
           common.baseline};
 }
 
-int CaseOptions::finish_session(Session& session, std::string_view command, const JsonFields& extra) const {
+int CaseOptions::finish_session(Session& session, std::string_view command, const JsonFields& extra,
+                                const JsonLists& lists) const {
   session.finish_records(was_interrupted());
   Tally total = session.total();
   total.seconds = session.seconds();
   const auto errors = static_cast<uint64_t>(std::ranges::count_if(
       session.results(), [](const TargetResult& result) { return !result.error.empty(); }));
   const std::string covered =
-      command == "check" || command == "fuzz" ? coverage_to_text(session.lines()) : "";
+      command == "check" || command == "fuzz" || command == "mutate" ? coverage_to_text(session.lines()) : "";
   if (!covered.empty()) session.console().print(covered);
   session.console().print(
       fmt::format("{}{}{}: {}, {}",
@@ -161,7 +175,7 @@ int CaseOptions::finish_session(Session& session, std::string_view command, cons
                   errors == 0 ? "" : fmt::format(", {} not fully tested", counted(errors, "target")),
                   total.text(), duration_text(total.seconds)));
   if (!common.json_path.empty())
-    write_file_atomically(common.json_path, session_json(session, command, total, extra));
+    write_file_atomically(common.json_path, session_json(session, command, total, extra, lists));
   // To be stopped is a campaign's usual end.
   const bool is_whole =
       errors == 0 && session.problems().empty() && (command == "fuzz" || !was_interrupted());

@@ -20,7 +20,9 @@ struct CaseOptions {
   bool no_corpus = false;
 
   void declare(OptionList& options);
-  /// Declares those options and the targets, the corpus and shrinking, for commands that search for failures.
+  /// Declares those options, the targets and the corpus.
+  void declare_for_corpus(OptionList& options);
+  /// Declares shrinking and a GPU's sizes too, for commands that search for failures.
   void declare_for_search(OptionList& options);
   /// Declares the options with `--target` as the patterns, for commands that take case files and artefacts.
   void declare_for_saved_cases(OptionList& options);
@@ -33,8 +35,9 @@ struct CaseOptions {
   Targets targets() const;
   /// Also makes Ctrl-C end the session cleanly.
   Session start_session(const std::string& program, uint64_t jobs) const;
-  /// Prints the summary, writes `--json` with any `extra` fields, and returns the exit status.
-  int finish_session(Session& session, std::string_view command, const JsonFields& extra = {}) const;
+  /// Prints the summary, writes `--json` with any `extra` fields and `lists`, and returns the exit status.
+  int finish_session(Session& session, std::string_view command, const JsonFields& extra = {},
+                     const JsonLists& lists = {}) const;
 };
 
 }  // namespace warpfuzz

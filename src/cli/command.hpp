@@ -30,10 +30,14 @@ Action declare_fuzz(OptionList& options);
 Action declare_replay(OptionList& options);
 Action declare_corpus(OptionList& options);
 Action declare_minimize(OptionList& options);
+Action declare_mutate(OptionList& options);
+Action declare_export(OptionList& options);
 Action declare_status(OptionList& options);
 Action declare_report(OptionList& options);
 Action declare_doctor(OptionList& options);
 Action declare_init(OptionList& options);
 Action declare_run(OptionList& options);
+/// This is `export` with a program in the place of a case.
+Action declare_export_of_run(OptionList& options);
 
 }  // namespace warpfuzz

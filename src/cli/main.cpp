@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "cli/command.hpp"
+#include "cli/program_arguments.hpp"
 #include "cli/python_files.hpp"
 #include "harness/execution/worker_main.hpp"
 #include "harness/session/console.hpp"
@@ -25,6 +26,10 @@ constexpr std::array kCommands = {
             declare_replay},
     Command{"minimize", "Group failing cases by their bug, and shrink one of each", "crashes --time 5m",
             declare_minimize},
+    Command{"export", "Write a reproducer that builds with nvcc alone", "crash.case -o reproducer",
+            declare_export},
+    Command{"mutate", "Plant mistakes in the kernels, and list those that no case notices", "--fail-below 90",
+            declare_mutate},
     Command{"report", "Write up the bugs, coverage and runs that a folder of results holds",
             "warpfuzz-out --format html -o report.html", declare_report},
     Command{"corpus", "Add regression tests to the corpus, merge cases into it, or prune it",
@@ -35,8 +40,8 @@ constexpr std::array kCommands = {
     Command{"run", "Check any CUDA program, as it was built", "-- ./my_test --size 1000", declare_run},
 };
 
-constexpr std::array<std::string_view, 6> kCommandsWithTargets = {"list",   "check",    "fuzz",
-                                                                  "replay", "minimize", "corpus"};
+constexpr std::array<std::string_view, 8> kCommandsWithTargets = {"list",     "check",  "fuzz",   "replay",
+                                                                  "minimize", "corpus", "mutate", "export"};
 
 std::string usage(const std::string& program) {
   std::string text = fmt::format(
@@ -81,13 +86,18 @@ int dispatch(const std::string& program, std::vector<std::string> arguments) {
     return kExitClean;
   }
   arguments.erase(word);
-  if (std::ranges::count(kCommandsWithTargets, command->name) != 0) take_python_files(arguments);
+  const bool has_targets = std::ranges::count(kCommandsWithTargets, command->name) != 0;
+  if (has_targets) take_program(arguments);
+  const bool exports_run = command->name == "export" && std::ranges::count(arguments, "--") != 0;
+  if (has_targets && !exports_run) take_python_files(arguments);
   OptionList options(command->name);
-  const Action action = command->declare(options);
+  const Action action = (exports_run ? declare_export_of_run : command->declare)(options);
   const std::string name = fmt::format("{} {}", program, command->name);
   const bool proceed = options.parse(name, std::string(command->summary),
                                      fmt::format("{} {}", name, command->example), arguments);
-  return proceed ? action(program) : kExitClean;
+  if (!proceed) return kExitClean;
+  register_program();
+  return action(program);
 }
 
 /// Findings that nobody could read must not pass for none.

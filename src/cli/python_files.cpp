@@ -6,6 +6,7 @@
 
 #include <filesystem>
 
+#include "cli/program_arguments.hpp"
 #include "harness/session/targets.hpp"
 #include "harness/workers/process.hpp"
 #include "harness/workers/python_workers.hpp"
@@ -58,6 +59,7 @@ void take_python_files(std::vector<std::string>& arguments) {
     if (is_file) taken_files().push_back(word);
     return is_file;
   });
+  if (!taken_files().empty() && has_taken_program()) throw Refusal("name either Python files or a program");
   if (!taken_files().empty()) clear_targets();
   for (const std::string& file : taken_files()) register_properties_of(file);
 }
@@ -65,7 +67,7 @@ void take_python_files(std::vector<std::string>& arguments) {
 const std::vector<std::string>& python_files_taken() { return taken_files(); }
 
 std::string corpus_of_targets() {
-  if (taken_files().empty()) return default_corpus();
+  if (taken_files().empty()) return has_taken_program() ? "" : default_corpus();
   return std::filesystem::path(taken_files().front()).replace_filename("corpus");
 }
 

@@ -7,6 +7,7 @@
 
 #include "cli/command.hpp"
 #include "cli/common_options.hpp"
+#include "cli/export.hpp"
 #include "cli/values.hpp"
 #include "cli/versions.hpp"
 #include "device/control.hpp"
@@ -32,6 +33,7 @@ struct ProgramOptions {
   std::vector<std::string> command;
   std::vector<std::string> kernels;
   double seconds = run::Job{}.seconds;
+  ExportRequest export_request;
 };
 
 void select_kernels(const std::vector<std::string>& globs, run::Settings& settings) {
@@ -62,6 +64,7 @@ run::Settings settings_of(const ProgramOptions& options) {
   }
   device.copy(settings.device.data(), settings.device.size() - 1);
   select_kernels(options.kernels, settings);
+  settings.export_request = options.export_request;
   std::vector<std::string> words = common.replay_words;
   words.insert(words.end(), {"--out", common.out_folder});
   if (common.seed) words.insert(words.end(), {"--seed", std::to_string(*common.seed)});
@@ -232,9 +235,7 @@ int run_program(const ProgramOptions& options, const std::string& program) {
   return log.findings().empty() ? outcome.program_status : kExitFindings;
 }
 
-}  // namespace
-
-Action declare_run(OptionList& options) {
+std::shared_ptr<ProgramOptions> declare_program(OptionList& options) {
   const auto chosen = std::make_shared<ProgramOptions>();
   chosen->common.execution.instruction_budget = kInstructionBudget;
   chosen->common.gpu.defaults() = {.alignment = kAlignment, .kernel_timeout = kKernelTimeout};
@@ -250,7 +251,26 @@ Action declare_run(OptionList& options) {
                   chosen->common.replay_words.insert(chosen->common.replay_words.end(), {"--kernel", glob});
                 });
   chosen->common.declare(options);
-  return [chosen](const std::string& program) { return run_program(*chosen, program); };
+  return chosen;
+}
+
+}  // namespace
+
+Action declare_run(OptionList& options) {
+  return [chosen = declare_program(options)](const std::string& program) {
+    return run_program(*chosen, program);
+  };
+}
+
+Action declare_export_of_run(OptionList& options) {
+  const auto to = std::make_shared<ExportOptions>();
+  to->declare(options);
+  return [to, chosen = declare_program(options)](const std::string& program) {
+    to->require_sense(chosen->common);
+    chosen->export_request = {to->folder, to->signature};
+    const int status = run_program(*chosen, program);
+    return status == kExitRefused && !to->is_written() ? status : to->finish();
+  };
 }
 
 }  // namespace warpfuzz

@@ -89,6 +89,8 @@ CaseSummary end_case();
 const Capabilities* open_backend();
 /// Waits for the card and checks its canaries, as `end_case` does, but the case goes on.
 void sweep_gpu();
+/// Decodes the kernels of that demangled name now, so that forked children need not.
+void prepare_kernel(std::string_view name);
 
 /// The kernel that this case launched last, demangled; empty if there is none.
 std::string last_kernel();

@@ -139,9 +139,8 @@ Platform::Outcome Platform::execute(const Action& action, const SharedOperation&
 }
 
 OperationResult Platform::submit(const Operation& operation, const Request& request) {
-  return backend_->submit(
-      operation.ticket, request,
-      capabilities_.runs_unattended ? pending_.covered_by(operation.clock) : std::vector<Ticket>());
+  return backend_->submit(operation.ticket, request,
+                          needs_order() ? pending_.covered_by(operation.clock) : std::vector<Ticket>());
 }
 
 template <class CopyOrFill>
@@ -159,7 +158,7 @@ template <class CopyOrFill>
 void Platform::transfer_and_wait(const CopyOrFill& request, const Work& work,
                                  const StreamPosition& position) {
   flush_output();
-  if (!capabilities_.runs_unattended && pending_.is_surely_covered_by(position.clock)) {
+  if (!needs_order() && pending_.is_surely_covered_by(position.clock)) {
     // It can race with nothing before or after it, so no checker need hear of it.
     synchronize_all(&work.call);
     backend_->submit({}, request, {});

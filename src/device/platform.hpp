@@ -75,6 +75,10 @@ class Platform {
   /// Says whether the launch is to blame, since no device code of the user's takes part. Otherwise it adds
   /// the site only for a script.
   bool add_launch_site(Finding& finding) const;
+  /// Says whether the back end must be told what each operation follows.
+  bool needs_order() const {
+    return capabilities_.runs_unattended || options_.backend.transcriber != nullptr;
+  }
   std::unique_ptr<Backend> make_backend();
   template <class CopyOrFill>
   void transfer(const CopyOrFill& request, const SharedOperation& operation, bool host_waits);

@@ -352,6 +352,18 @@ void sweep_gpu() {
   finish_backend_work();
 }
 
+void prepare_kernel(std::string_view name) {
+  const std::lock_guard lock(core_mutex());
+  run_body("the start", [&](Context& current) {
+    for (const FatBinary* binary : registry().binaries()) {
+      for (const char* symbol : binary->kernels) {
+        if (demangle(symbol) == name)
+          current.platform.backend().find_kernel(current.modules.load(*binary, 0), symbol);
+      }
+    }
+  });
+}
+
 std::string last_kernel() {
   const std::lock_guard lock(core_mutex());
   Context* current = process().context.get();

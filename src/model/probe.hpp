@@ -2,6 +2,8 @@
 
 #include <cmath>
 #include <cstdint>
+#include <string>
+#include <string_view>
 #include <unordered_map>
 
 namespace warpfuzz {
@@ -46,6 +48,10 @@ class Probe {
     for (auto& [site, ways] : ways_) ways.least_ratio = INFINITY;
   }
   const std::unordered_map<uint32_t, Reading>& readings() const { return readings_; }
+
+  /// These pass the last case's part from a forked child to its parent.
+  std::string encode() const;
+  void merge_encoded(std::string_view bytes);
 
  private:
   struct Ways {

@@ -12,7 +12,7 @@ Locations::Position Locations::parse_position(Lexer& lexer) {
 }
 
 uint32_t Locations::add(const Position& position, Location location) {
-  std::tie(location.file, location.line, std::ignore) = position;
+  std::tie(location.file, location.line, location.column) = position;
   locations_.push_back(location);
   return latest_at_[position] = locations_.size() - 1;
 }

@@ -67,6 +67,7 @@ inline constexpr uint32_t kNone = ~uint32_t{0};
 struct Location {
   uint32_t file = 0;
   uint32_t line = 0;
+  uint32_t column = 0;
   /// For an inlined function, this label and the offset locate its name in `Module::debug_strings`.
   std::string_view function_label;
   uint64_t function_offset = 0;

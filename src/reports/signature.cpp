@@ -154,4 +154,20 @@ std::optional<FindingKind> kind_in_signature(std::string_view signature) {
   return finding_kind_named(signature.substr(0, signature.find('|')));
 }
 
+bool can_be_exported(const Finding& finding) {
+  const auto is_in_kernel = [](const Site& site) { return site.thread.has_value(); };
+  switch (finding.kind) {
+    case FindingKind::WrongResult:
+    case FindingKind::UninitializedRead: return true;
+    case FindingKind::StreamRace: return !finding.host_side;
+    case FindingKind::Crash:
+    case FindingKind::InvalidLaunch:
+    case FindingKind::Leak:
+    case FindingKind::ManagedAccess: return false;
+    default:
+      return !finding.host_side &&
+             (!finding.kernel.empty() || std::ranges::any_of(finding.sites, is_in_kernel));
+  }
+}
+
 }  // namespace warpfuzz

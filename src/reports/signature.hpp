@@ -35,6 +35,9 @@ std::vector<const SourceFrame*> call_path_of(const Site& site);
 /// it.
 std::string written_name(const std::string& function);
 
+/// Says whether the device's work alone leads to the finding, so that `export` can show it.
+bool can_be_exported(const Finding& finding);
+
 /// Returns nothing if the text does not start as a signature does.
 std::optional<FindingKind> kind_in_signature(std::string_view signature);
 

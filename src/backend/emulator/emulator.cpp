@@ -11,8 +11,10 @@
 #include "backend/emulator/execution/repeats.hpp"
 #include "backend/emulator/execution/running_launch.hpp"
 #include "backend/emulator/memory/sub_allocations.hpp"
+#include "backend/emulator/program/mutants.hpp"
 #include "backend/emulator/program/reached_lines.hpp"
 #include "backend/emulator/program/register_counts.hpp"
+#include "backend/transcript/transcriber.hpp"
 #include "model/probe.hpp"
 #include "ptx/fat_binary.hpp"
 #include "support/errors.hpp"
@@ -37,7 +39,10 @@ class Emulator final : public Backend {
                       .sees_accesses = true,
                       .has_textures = true},
         sub_allocations_(machine_.memory),
-        repeats_(machine_) {}
+        repeats_(machine_),
+        transcriber_(machine_.options.transcriber) {
+    if (transcriber_ != nullptr) transcriber_->attach(*this);
+  }
 
   const Capabilities& capabilities() const override { return capabilities_; }
 
@@ -61,21 +66,25 @@ class Emulator final : public Backend {
 
   DeviceTime end_case() override {
     hooks::on_case_ended(machine_);
+    for (auto& [id, mutants] : mutants_) mutants.report(machine_.options);
     return {};
   }
 
-  OperationResult submit(Ticket ticket, const Request& request, std::span<const Ticket> /*after*/) override {
-    if (std::holds_alternative<TimestampRequest>(request)) return {.time = {nanoseconds_}};
-    nanoseconds_ += kNanosecondsPerOperation;
-    if (const auto* launch = std::get_if<LaunchRequest>(&request)) return start(ticket, *launch);
-    if (const auto* copy = std::get_if<CopyRequest>(&request)) perform(*copy);
-    if (const auto* fill = std::get_if<FillRequest>(&request)) perform(*fill);
-    return {};
+  OperationResult submit(Ticket ticket, const Request& request, std::span<const Ticket> after) override {
+    if (transcriber_ == nullptr) return carry_out(ticket, request);
+    transcriber_->start(ticket, request, after);
+    OperationResult result = carry_out(ticket, request);
+    transcriber_->finish(result);
+    return result;
+  }
+  void wait(std::span<const Ticket> tickets) override {
+    if (transcriber_ != nullptr) transcriber_->wait(tickets);
   }
   std::optional<OperationResult> resume(Ticket kernel, Resume when) override {
     repeats_.forget();
     auto launch = suspended_.extract(kernel.tick);
     std::optional<OperationResult> result = launch.mapped()->value().resume(when);
+    if (result && transcriber_ != nullptr) transcriber_->finish(*result);
     if (result) nanoseconds_ += result->warp_instructions * kNanosecondsPerWarpInstruction;
     if (!result || result->status == LaunchStatus::Suspended) suspended_.insert(std::move(launch));
     return result;
@@ -96,9 +105,12 @@ class Emulator final : public Backend {
     // An allocation is known by its place among the first few of its case.
     if (Probe* probe = machine_.probe())
       probe->size(std::min(++allocations_in_case_, kProbedAllocations), size);
-    return machine_.memory.allocate(size, std::move(origin)).allocation.base;
+    const Allocation& allocation = machine_.memory.allocate(size, std::move(origin)).allocation;
+    if (transcriber_ != nullptr) transcriber_->allocate(allocation);
+    return allocation.base;
   }
   void map_host(DeviceAddress base, std::byte* backing, uint64_t size, AllocationOrigin origin) override {
+    if (transcriber_ != nullptr) transcriber_->map_host(base, backing, size);
     machine_.memory.map_host(base, backing, size, std::move(origin));
   }
   DeviceAddress reserve(uint64_t size, uint64_t /*alignment*/, AllocationOrigin origin) override {
@@ -113,6 +125,7 @@ class Emulator final : public Backend {
   }
   void protect(const Mapping& /*mapping*/) override { repeats_.forget(); }
   void release(DeviceAddress base, std::vector<uintptr_t> host_addresses) override {
+    if (transcriber_ != nullptr) transcriber_->release(base);
     machine_.memory.release(base, host_addresses);
   }
   void discard(DeviceAddress base, const std::vector<uintptr_t>& host_addresses) override {
@@ -134,8 +147,8 @@ class Emulator final : public Backend {
     if (!to.empty()) object(from, to.size()).read(in_pool(from), to);
   }
   void write_repeating(DeviceAddress to, uint64_t size, std::span<const std::byte> period) override {
-    hooks::on_host_write(machine_, in_pool(to), size);
-    object(to, size).fill(in_pool(to), period, size, machine_.memory.is_in_use());
+    if (transcriber_ != nullptr) transcriber_->write_repeating(to, size, period);
+    repeat(to, size, period);
   }
   std::vector<AddressRange> set_ranges(DeviceAddress from, uint64_t size) override {
     std::vector<AddressRange> ranges = object(from, size).set_ranges(in_pool(from), size);
@@ -164,15 +177,21 @@ class Emulator final : public Backend {
     modules_.emplace_back(ptx::extract_registered_ptx(wrapper, machine_.options.model.architecture()),
                           machine_.memory, device);
     registers_.emplace_back(wrapper, machine_.options.model.architecture());
-    return static_cast<ModuleId>(modules_.size() - 1);
+    const auto id = static_cast<ModuleId>(modules_.size() - 1);
+    if (transcriber_ != nullptr) transcriber_->add_module(id, modules_.back().units());
+    return id;
   }
   void bind_variable(ModuleId id, std::string_view name, DeviceAddress address, bool is_first) override {
     if (LinkedModule::Symbol* symbol = variable(id, name)) module(id).bind(*symbol, address, is_first);
+    if (transcriber_ != nullptr) transcriber_->transcript().modules.at(id).obstacle = "__managed__ variables";
   }
   void reset_module(ModuleId id) override { module(id).reset_variables(); }
   std::optional<DeviceAddress> find_variable(ModuleId id, std::string_view name) override {
     LinkedModule::Symbol* symbol = variable(id, name);
-    return symbol == nullptr ? std::nullopt : std::optional(module(id).address_of(*symbol));
+    if (symbol == nullptr) return std::nullopt;
+    const DeviceAddress address = module(id).address_of(*symbol);
+    if (transcriber_ != nullptr) transcriber_->name_variable(address, id, name);
+    return address;
   }
 
   std::optional<KernelId> find_kernel(ModuleId id, std::string_view name) override {
@@ -184,20 +203,27 @@ class Emulator final : public Backend {
       built->info.registers = registers_.at(static_cast<size_t>(id)).built_count(name);
       modules_of_kernels_.push_back(id);
       kernel_ids_[symbol] = static_cast<KernelId>(kernels_.size());
+      if (transcriber_ != nullptr)
+        transcriber_->transcript().kernels[kernel_ids_[symbol]] = {id, std::string(name), built->info};
       kernels_.push_back(std::move(built));
     }
     return kernel_ids_[symbol];
   }
   const KernelInfo& kernel_info(KernelId id) override { return kernel(id).info; }
   void count_registers(KernelId id, uint64_t threads) override {
-    registers_.at(static_cast<size_t>(modules_of_kernels_.at(static_cast<size_t>(id))))
-        .find_count(kernel(id), threads);
+    registers_.at(static_cast<size_t>(module_of(id))).find_count(kernel(id), threads);
   }
   std::vector<SourceFrame> access_stack(KernelId id, uint32_t site) override {
-    return source_stack(kernel(id).memory_sites.at(site));
+    return source_stack(running_kernel(id).memory_sites.at(site));
+  }
+
+  void encode_tensor_map(const TensorMap& map, void* encoded) override {
+    if (transcriber_ != nullptr) transcriber_->encode(map);
+    Backend::encode_tensor_map(map, encoded);
   }
 
   bool set_limit(int device, Limit limit, uint64_t value) override {
+    if (transcriber_ != nullptr) transcriber_->transcript().limits[limit] = value;
     repeats_.forget();
     GlobalMemory::Heap& heap = machine_.memory.heap(device);
     if (limit == Limit::StackSize) machine_.stack_limits.at(device) = value;
@@ -218,13 +244,23 @@ class Emulator final : public Backend {
   /// A launch is too large for `malloc` to be quick, so its room is kept for the next.
   using LaunchSlot = std::unique_ptr<std::optional<RunningLaunch>>;
 
+  OperationResult carry_out(Ticket ticket, const Request& request) {
+    if (std::holds_alternative<TimestampRequest>(request)) return {.time = {nanoseconds_}};
+    nanoseconds_ += kNanosecondsPerOperation;
+    if (const auto* launch = std::get_if<LaunchRequest>(&request)) return start(ticket, *launch);
+    if (const auto* copy = std::get_if<CopyRequest>(&request)) perform(*copy);
+    if (const auto* fill = std::get_if<FillRequest>(&request)) perform(*fill);
+    return {};
+  }
+
   OperationResult start(Ticket ticket, const LaunchRequest& request) {
-    Kernel& code = kernel(request.kernel);
+    Kernel& code = running_kernel(request.kernel);
     assert(request.parameters.size() >= code.info.parameter_bytes);
     assert(request.shape.grid.volume() != 0 &&
            request.shape.block.volume() - 1 < uint64_t{kWarpSize} * kWarpSize);
     machine_.memory.review_registered_memory();
     watch_lines(code, machine_.options);
+    if (machine_.settings.surveys_mutants) mutants_of(request.kernel).watch();
     if (const OperationResult* known = repeats_.find(request)) {
       ++machine_.launches_in_case;
       nanoseconds_ += known->warp_instructions * kNanosecondsPerWarpInstruction;
@@ -277,13 +313,27 @@ class Emulator final : public Backend {
     for_each_run(fill.to, fill.to, fill.extent, [&](uint64_t offset, uint64_t, uint64_t size) {
       const auto element =
           std::as_bytes(std::span(&fill.value, 1)).first(fill.value == 0 ? 1 : fill.element_bytes);
-      write_repeating(fill.to.base + offset, size, element);
+      repeat(fill.to.base + offset, size, element);
     });
+  }
+
+  void repeat(DeviceAddress to, uint64_t size, std::span<const std::byte> period) {
+    hooks::on_host_write(machine_, in_pool(to), size);
+    object(to, size).fill(in_pool(to), period, size, machine_.memory.is_in_use());
   }
 
   DeviceAddress in_pool(DeviceAddress address) { return sub_allocations_.in_pool(address); }
   LinkedModule& module(ModuleId id) { return modules_.at(static_cast<size_t>(id)); }
   Kernel& kernel(KernelId id) { return *kernels_.at(static_cast<size_t>(id)); }
+  ModuleId module_of(KernelId id) const { return modules_of_kernels_.at(static_cast<size_t>(id)); }
+  KernelMutants& mutants_of(KernelId id) {
+    return mutants_.try_emplace(id, kernel(id), module(module_of(id))).first->second;
+  }
+  /// Gives the kernel as this case runs it.
+  Kernel& running_kernel(KernelId id) {
+    const MutantId mutant = machine_.settings.mutant;
+    return mutant == 0 ? kernel(id) : mutants_of(id).with(mutant, machine_.options.checks);
+  }
 
   LinkedModule::Symbol* variable(ModuleId id, std::string_view name) {
     LinkedModule::Symbol* symbol = module(id).find(nullptr, name);
@@ -301,6 +351,7 @@ class Emulator final : public Backend {
   Capabilities capabilities_;
   SubAllocations sub_allocations_;
   Repeats repeats_;
+  transcript::Transcriber* transcriber_;
   uint64_t nanoseconds_ = 0;
   uint32_t allocations_in_case_ = 0;
   uint64_t timings_ = 0;  ///< It counts the times that the program has asked how long something took.
@@ -308,6 +359,7 @@ class Emulator final : public Backend {
   std::vector<ModuleRegisters> registers_;  ///< There is one for each module.
   std::vector<std::unique_ptr<Kernel>> kernels_;
   std::vector<ModuleId> modules_of_kernels_;
+  std::map<KernelId, KernelMutants> mutants_;
   std::map<const LinkedModule::Symbol*, KernelId> kernel_ids_;
   LaunchSlot spare_slot_;
   std::map<uint64_t, LaunchSlot> suspended_;  ///< The keys are their ticks.

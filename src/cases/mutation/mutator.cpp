@@ -25,6 +25,14 @@ std::vector<size_t> positions_where(const Choices& choices, const Fits& fits) {
 
 std::string bytes_of(uint64_t word, size_t size) { return {reinterpret_cast<const char*>(&word), size}; }
 
+/// Spells a number as a file might hold it: as text, or in a few bytes of either order.
+std::string spelling_of(uint64_t word, size_t size, uint64_t form) {
+  if (form == 0) return std::to_string(size == 4 ? static_cast<int32_t>(word) : static_cast<int64_t>(word));
+  std::string bytes = bytes_of(word, form < 3 ? size : size >> (form - 2));
+  if (form == 1) std::ranges::reverse(bytes);
+  return bytes;
+}
+
 /// Reads `bits` as an unsigned or else a signed number of `size` bytes, whichever is within the choice's
 /// bounds.
 std::optional<Wide> in_range(const Choice& choice, uint64_t bits, size_t size) {
@@ -98,7 +106,8 @@ void Mutator::edit(Choices& choices) {
   if (choice.type == ChoiceType::Extent) return;
   if (choice.type == ChoiceType::Boolean) {
     choice.value = 1 - choice.value;
-  } else if (choice.type == ChoiceType::Seed || choice.type == ChoiceType::Alternative || rng_.chance(0.5)) {
+  } else if (choice.type == ChoiceType::Seed || choice.type == ChoiceType::Alternative ||
+             rng_.chance(choice.type == ChoiceType::Bytes ? 0.1 : 0.5)) {
     // A hole is drawn afresh, by the generator that knows best which values are interesting.
     choice.type = ChoiceType::Hole;
   } else if (choice.type == ChoiceType::Integer) {
@@ -106,8 +115,7 @@ void Mutator::edit(Choices& choices) {
   } else if (choice.type == ChoiceType::Real) {
     edit_real(choice);
   } else if (choice.type == ChoiceType::Bytes) {
-    mutate_bytes_(choice.text,
-                  static_cast<size_t>(std::clamp<Wide>(choice.max, 0, choice.text.size() + 256)));
+    edit_bytes(choice);
   }
 }
 
@@ -148,6 +156,16 @@ void Mutator::edit_integer(Choice& choice, const Choice& other) {
   choice.value = std::clamp<Wide>(choice.value, INT64_MIN, UINT64_MAX);
 }
 
+/// A file's few bytes of header decide more than all the rest.
+void Mutator::edit_bytes(Choice& choice) {
+  const size_t head =
+      rng_.chance(0.5) ? std::min(choice.text.size(), size_t{8} << rng_.below(5)) : choice.text.size();
+  const std::string rest = choice.text.substr(head);
+  choice.text.resize(head);
+  mutate_bytes_(choice.text, static_cast<size_t>(std::clamp<Wide>(choice.max - rest.size(), 0, head + 256)));
+  choice.text += rest;
+}
+
 void Mutator::edit_real(Choice& choice) {
   const double value = choice.real();
   switch (rng_.below(4)) {
@@ -174,10 +192,12 @@ bool Mutator::satisfy(Choices& choices, const Comparison& comparison) {
   const uint64_t wanted =
       (from_left ? comparison.right : comparison.left) + (rng_.chance(0.7) ? 0 : rng_.between(-1, 1));
   if (seen == wanted) return false;
-  const std::string seen_bytes = bytes_of(seen, size);
+  const uint64_t form = rng_.below(5);
+  const std::string seen_bytes = spelling_of(seen, size, form);
   const bool anywhere = rng_.chance(0.03);
   const std::vector<size_t> sources = positions_where(choices, [&](const Choice& choice) {
-    if (choice.type == ChoiceType::Bytes) return choice.text.find(seen_bytes) != std::string::npos;
+    if (choice.type == ChoiceType::Bytes)
+      return !seen_bytes.empty() && choice.text.find(seen_bytes) != std::string::npos;
     return choice.type == ChoiceType::Integer && in_range(choice, wanted, size) &&
            (anywhere || in_range(choice, seen, size) == choice.value);
   });
@@ -186,9 +206,10 @@ bool Mutator::satisfy(Choices& choices, const Comparison& comparison) {
   if (source.type == ChoiceType::Integer) {
     source.value = *in_range(source, wanted, size);
   } else {
-    const size_t later = source.text.find(seen_bytes, rng_.below(source.text.size()));
-    source.text.replace(later != std::string::npos ? later : source.text.find(seen_bytes), size,
-                        bytes_of(wanted, size));
+    const size_t later =
+        source.text.find(seen_bytes, rng_.below(std::min(source.text.size(), size_t{1} << rng_.below(20))));
+    source.text.replace(later != std::string::npos ? later : source.text.find(seen_bytes), seen_bytes.size(),
+                        spelling_of(wanted, size, form));
   }
   return true;
 }

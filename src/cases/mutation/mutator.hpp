@@ -33,6 +33,7 @@ class Mutator {
   void edit(Choices& choices);
   void edit_span(Choices& choices, size_t position);
   void edit_integer(Choice& choice, const Choice& other);
+  void edit_bytes(Choice& choice);
   void edit_real(Choice& choice);
   uint64_t mutate_word(uint64_t word, size_t size);
   bool satisfy(Choices& choices, const Comparison& comparison);

@@ -23,6 +23,7 @@ bool starts_with(const char* text, const char* prefix) {
 
 /// Python wheels put a hash in the name, as in "libcudart-1a2b3c4d.so.12".
 const char* stand_in_for(const char* file) {
+  if (std::strcmp(file, warpfuzz::run::kForkServerLibrary) == 0) return file;
   if (starts_with(file, "libcuda.so")) return "libcuda.so.1";
   if (!starts_with(file, "libcudart.") && !starts_with(file, "libcudart-"))
     return warpfuzz::library_stand_in_for(file);

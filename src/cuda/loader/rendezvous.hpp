@@ -4,6 +4,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <csignal>
+#include <cstdio>
 #include <cstring>
 
 /// This file says how a process under `warpfuzz run` finds the run. The auditor includes it, so it uses the C
@@ -15,6 +17,13 @@ inline constexpr const char* kFolderVariable = "WARPFUZZ_RUN_FOLDER";
 /// It names the file whose properties a Python process serves. Such a process has a supervisor of its own,
 /// and so joins no run.
 inline constexpr const char* kPropertyFileVariable = "WARPFUZZ_PROPERTY_FILE";
+/// It holds a worker's arguments, for a program that is fuzzed. That has a supervisor of its own too.
+inline constexpr const char* kWorkerVariable = "WARPFUZZ_WORKER";
+inline constexpr const char* kForkServerLibrary = "libwarpfuzz-fork-server.so";
+/// The programs that a fuzzed one starts cannot be checked. They find its id here, and tell it by this signal
+/// if they use CUDA.
+inline constexpr const char* kForkServerVariable = "WARPFUZZ_FORK_SERVER";
+inline constexpr int kStraySignal = SIGURG;
 inline constexpr const char* kStateFile = "/state";
 inline constexpr size_t kMaxAlarmBytes = 1024;
 
@@ -26,8 +35,10 @@ inline sockaddr_un alarm_address(const char* folder) {
   return address;
 }
 
-/// Tells the run that some work cannot be followed, for a process that cannot use its folder.
+/// Tells the run that some work cannot be followed, for a process that cannot use its folder. Outside
+/// a run, a worker's supervisor reads its standard error.
 inline void raise_alarm(const char* folder, const char* message) {
+  if (folder[0] == '\0') dprintf(STDERR_FILENO, "warpfuzz: %s\n", message);
   const sockaddr_un address = alarm_address(folder);
   const int sender = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
   sendto(sender, message, std::strlen(message), MSG_DONTWAIT, reinterpret_cast<const sockaddr*>(&address),

@@ -16,7 +16,9 @@
 #include "harness/session/interrupt.hpp"
 #include "harness/session/jobs.hpp"
 #include "harness/session/search_verdict.hpp"
+#include "harness/workers/fuzzed_program.hpp"
 #include "support/atomic_write.hpp"
+#include "support/files.hpp"
 #include "support/strings.hpp"
 
 namespace warpfuzz {
@@ -27,6 +29,21 @@ constexpr std::chrono::milliseconds kBetweenUpdates(500);
 constexpr double kSecondsToFinish = 3;
 /// The cases that could not be saved may take this much memory, over all targets.
 constexpr uint64_t kUnsavedBytes = uint64_t{32} << 20;
+
+/// Makes a case of each of a program's example files, so that every one is run.
+std::vector<std::string> save_examples(const Session& session, const std::string& target,
+                                       const std::string& device) {
+  const FuzzedProgram* program = fuzzed_program();
+  if (program == nullptr || program->inputs.empty()) return {};
+  std::vector<std::string> paths = example_files(program->inputs);
+  for (std::string& path : paths) {
+    const Choice file = {
+        .type = ChoiceType::Bytes, .label = std::string(kFileLabel), .text = read_file(path)};
+    path = save_case({.target = target, .device = device, .choices = {file}},
+                     std::filesystem::path(under_out(session, "given")) / target);
+  }
+  return paths;
+}
 
 /// A thread for each job takes turns, while the calling thread shows and records the progress.
 class Campaign {
@@ -62,9 +79,11 @@ class Campaign {
       const Yield earlier =
           settings_.yields.contains(target->name) ? settings_.yields.at(target->name) : Yield{};
       earlier_findings_.emplace_back(session_, *target, settings_.resume);
+      const std::vector<std::string> examples = save_examples(session_, target->name, devices[0]);
       for (const std::string& device : devices) {
         const PoolSettings pool = {settings_.resume, settings_.disk_cap / targets_.size(),
-                                   kUnsavedBytes / targets_.size() / devices.size(), device == devices[0]};
+                                   kUnsavedBytes / targets_.size() / devices.size(), device == devices[0],
+                                   examples};
         searches_.emplace_back(session_, *target, device, pool, earlier_findings_.back());
         weights.push_back({{earlier.gain / parts, earlier.seconds / parts}, 1 / parts});
       }

@@ -43,6 +43,7 @@ void SeedPool::look_for_files() {
     const auto others = std::stable_partition(
         entries_.begin(), entries_.end(), [](const Entry& entry) { return is_regression_test(entry.path); });
     regression_tests_ = static_cast<size_t>(others - entries_.begin());
+    for (const std::string& path : settings_.examples) entries_.push_back({path});
   }
   if (has_looked_ && has_lost_its_files()) start_afresh();
   for (FolderWatch* watch : {&passing_, &failing_}) take_in(*watch, has_looked_ || settings_.resume);

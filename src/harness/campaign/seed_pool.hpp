@@ -19,6 +19,7 @@ struct PoolSettings {
   uint64_t disk_cap = 0;        ///< The target's cases under `--out` may take this many bytes.
   uint64_t unsaved_cap = 0;     ///< Cases that could not be saved may take this many bytes of memory.
   bool names_bad_files = true;  ///< Only one of a target's pools names the bad files.
+  std::vector<std::string> examples;  ///< These case files were made of a program's `--inputs`.
 };
 
 using SeedId = size_t;

@@ -119,7 +119,7 @@ class Turn {
     const Novelty novelty =
         outcome.report.new_coverage ? search_.pool.exchange_coverage(shared.seen, generation_) : Novelty{};
     if (novelty.edges > 0) record_edges();
-    const bool killed = !worker.is_usable() && !outcome.report.retiring;
+    const bool killed = outcome.was_slow || (!worker.is_usable() && !outcome.report.retiring);
     const bool has_file = seed && seed->id != kNoFile && settle(*seed, outcome, novelty, killed);
     if (novelty.features > 0 && !has_file) keep(outcome, novelty, !seed);
     // A slow case gets its verdict elsewhere.

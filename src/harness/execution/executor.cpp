@@ -16,9 +16,11 @@
 #include "device/control.hpp"
 #include "device/host_frames/symbolizer.hpp"
 #include "device/host_frames/throw_site.hpp"
+#include "harness/export/exporter.hpp"
 #include "model/draw_counts.hpp"
 #include "reports/output/json.hpp"
 #include "reports/signature.hpp"
+#include "support/errors.hpp"
 #include "support/resident_bytes.hpp"
 
 namespace warpfuzz {
@@ -56,6 +58,7 @@ Executor::Executor(const Property& target, const DeviceModel& device, SharedStat
       coverage_(coverage),
       gpu_(shared) {
   const ExecutionSettings& settings = shared.settings;
+  if (settings.export_request.is_made()) exporter_ = std::make_unique<Exporter>(settings.export_request);
   device::configure(
       {.backend = {.model = device,
                    .devices = settings.gpus,
@@ -65,14 +68,13 @@ Executor::Executor(const Property& target, const DeviceModel& device, SharedStat
                    .coverage = coverage,
                    .on_finding = [this](const Finding& finding) { send(finding); },
                    .accepts = std::move(accepts),
-                   .on_tolerated =
-                       [this](const Finding& finding) {
-                         send_message_(MessageType::Tolerated, finding_to_json(finding));
-                       },
+                   .on_tolerated = [this](const Finding& finding) { on_tolerated(finding); },
                    .on_printf =
                        [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); },
                    .on_line = [this](std::string_view file, uint32_t line,
-                                     bool reached) { unsent_lines_.add(file, line, reached); }},
+                                     bool reached) { unsent_lines_.add(file, line, reached); },
+                   .on_mutant = [this](const Mutant& mutant, bool reached) { on_mutant(mutant, reached); },
+                   .transcriber = exporter_ ? &exporter_->transcriber() : nullptr},
        .on_refusal = [this](const std::string& message) { refuse(message); },
        .on_device_work = [this](bool running) { on_device_work(running); },
        .on_launch =
@@ -81,10 +83,13 @@ Executor::Executor(const Property& target, const DeviceModel& device, SharedStat
              return true;
            },
        .gpu = gpu_.options([this](const Finding& finding) { send(finding); }),
-       .on_download = download_digester(shared)});
+       .on_download = download_digester(shared),
+       .counts_unset_downloads = shared.is_fork_server});
   gpu_.open();
   shared.baseline_bytes = resident_bytes(getpid()) + gpu_.driver_bytes();
 }
+
+Executor::~Executor() = default;
 
 CaseReport Executor::run(const Script& script, const CaseRequest& request) {
   had_findings_ = false;
@@ -121,7 +126,10 @@ RecorderSettings Executor::recorder_settings(const CaseRequest& request, DrawCou
   settings.large_bytes = gpu_.large_bytes();
   settings.counts = counts;
   settings.memory_cap = shared_.settings.memory_cap;
-  settings.trace_element = device::add_last_store;
+  settings.trace_element = [this](std::span<const std::byte> element, Finding& finding) {
+    device::add_last_store(element, finding);
+    if (exporter_) exporter_->transcriber().note_wrong_element(element);
+  };
   settings.on_large = [this] { gpu_.allow_large_case(); };
   return settings;
 }
@@ -139,10 +147,18 @@ CaseReport Executor::run_once(const Script& script, const CaseRequest& request, 
   shared_.downloads.clear();
   gpu_.begin_case();
   ++shared_.cases_begun;
-  CaseStatus status = call_property(
-      recorder, std::min(shared_.settings.instruction_budget * request.budget_factor, request.budget_limit));
+  const CaseStatus status = call_property(recorder, request);
+  return forked_report_ ? *std::exchange(forked_report_, std::nullopt) : conclude(status);
+}
+
+CaseReport Executor::conclude(CaseStatus status) {
   const device::CaseSummary summary = device::end_case();
   std::fflush(stdout);
+  if (!reached_mutants_.empty()) {
+    send_message_(MessageType::ReachedMutants, {reinterpret_cast<const char*>(reached_mutants_.data()),
+                                                reached_mutants_.size() * sizeof(MutantId)});
+    reached_mutants_.clear();
+  }
   device_failed_ = summary.device_failed;
   // Clears the error, which would hide a leak from `has_leaked`.
   if (summary.device_failed || summary.over_memory_cap) device::begin_case({});
@@ -159,11 +175,60 @@ CaseReport Executor::run_once(const Script& script, const CaseRequest& request, 
           .copy_seconds = summary.device_time.copy_seconds};
 }
 
-CaseStatus Executor::call_property(CaseRecorder& recorder, uint64_t budget) {
+void Executor::end_forked_case(CaseStatus status, ForkedCase& into) {
+  into.report = conclude(status);
+  // Unset bytes in a program's results are the likeliest cause of a failure that nothing else explains.
+  if (status == CaseStatus::Rejected && !had_findings_) {
+    for (Finding& finding : unset_downloads_) {
+      finding.message += ", and the program then failed";
+      finding.label = finding.sites.front().role;
+      send(finding);
+    }
+  }
+  if (had_findings_ && into.report.status == CaseStatus::Rejected) into.report.status = CaseStatus::Ran;
+  into.had_findings = had_findings_;
+  into.device_failed = device_failed_;
+  into.kernels.clear();
+  for (const KernelInfo* kernel : sent_kernels_) into.kernels.append(kernel->name + '\n');
+  if (!unsent_lines_.empty()) send_message_(MessageType::Lines, unsent_lines_.encode());
+  if (coverage_ != nullptr) {
+    into.edges = coverage_->edges;
+    into.comparisons.clear();
+    const std::vector<Comparison>& samples = coverage_->comparisons;
+    into.comparisons.append(
+        {reinterpret_cast<const char*>(samples.data()), samples.size() * sizeof(Comparison)});
+    into.probe.clear();
+    if (coverage_->probe != nullptr) into.probe.append(coverage_->probe->encode());
+  }
+  into.has_ended = true;
+}
+
+void Executor::take_forked_case(const ForkedCase& from) {
+  if (!from.has_ended) {
+    shared_.on_device = false;
+    send_message_(MessageType::Death, finding_to_json({.sites = {{.stack = stack_of(shared_.crash)}}}));
+    forked_report_ = {.cut_short = true};
+    had_findings_ = device_failed_ = true;
+    return;
+  }
+  forked_report_ = from.report;
+  had_findings_ = from.had_findings;
+  device_failed_ = from.device_failed;
+  if (coverage_ == nullptr) return;
+  coverage_->edges = from.edges;
+  const std::string_view samples = from.comparisons.view();
+  coverage_->comparisons.resize(samples.size() / sizeof(Comparison));
+  samples.copy(reinterpret_cast<char*>(coverage_->comparisons.data()), samples.size());
+  if (coverage_->probe != nullptr) coverage_->probe->merge_encoded(from.probe.view());
+}
+
+CaseStatus Executor::call_property(CaseRecorder& recorder, const CaseRequest& request) {
+  const uint64_t budget =
+      std::min(shared_.settings.instruction_budget * request.budget_factor, request.budget_limit);
   device::CallStack thrown_at;
   try {
-    device::begin_case(
-        {recorder.draw_schedule(), budget, recorder.settings().describe, shared_.settings.sample_blocks});
+    device::begin_case({recorder.draw_schedule(), budget, recorder.settings().describe,
+                        shared_.settings.sample_blocks, request.surveys_mutants, request.mutant});
     device::calling_thread().begin_case();
     Case c(recorder);
     device::call_noting_throws(
@@ -221,6 +286,16 @@ void Executor::on_property_finding(Finding finding) {
   send(finding);
 }
 
+void Executor::on_tolerated(const Finding& finding) {
+  if (finding.label == kUnsetDownloadTolerance) unset_downloads_.push_back(finding);
+  send_message_(MessageType::Tolerated, finding_to_json(finding));
+}
+
+void Executor::on_mutant(const Mutant& mutant, bool reached) {
+  if (sent_mutants_.insert(mutant.id).second) send_message_(MessageType::Mutant, encode_mutant(mutant));
+  if (reached) reached_mutants_.push_back(mutant.id);
+}
+
 void Executor::on_device_work(bool running) {
   shared_.on_device.store(running, std::memory_order_relaxed);
   const device::CaseSummary summary = device::case_summary();
@@ -239,6 +314,11 @@ void Executor::send(const Finding& finding) {
   if (!shared_.settings.checks.has(finding.kind)) return;
   had_findings_ = true;
   send_message_(MessageType::Finding, finding_to_json(finding));
+  try {
+    if (exporter_) exporter_->offer(finding);
+  } catch (const Refusal& refusal) {
+    refuse(refusal.what());
+  }
 }
 
 /// While fuzzing they go in batches, since each message takes the supervisor's time from the other jobs.

@@ -38,7 +38,7 @@ void hand_over(Coverage& coverage, SeenCoverage& seen) {
   coverage = {};
 }
 
-void serve(const Property& target, const DeviceModel& device, SharedState& shared) {
+void serve(const Property& target, const DeviceModel& device, SharedState& shared, const WorkerHost& host) {
   Channel channel(kChannelDescriptor);
   std::optional<Message> message = channel.receive();
   const bool fuzzes = message && message->type != MessageType::RunCase;
@@ -58,23 +58,24 @@ void serve(const Property& target, const DeviceModel& device, SharedState& share
     return answer && !answer->payload.empty();
   };
   Executor executor(target, device, shared, send, accepts, coverage.get());
-  if (fuzzes) run_fuzz_loop(executor, *coverage, shared, channel, std::move(message->payload));
-  for (; message; message = channel.receive()) {
-    shared.report = executor.run(decode_script(message->payload), shared.request);
-    if (coverage) hand_over(*coverage, shared.seen);
-    channel.send(MessageType::CaseDone);
-  }
+  const auto run_cases = [&] {
+    if (fuzzes) run_fuzz_loop(executor, *coverage, shared, channel, std::move(message->payload));
+    for (; message; message = channel.receive()) {
+      shared.report = executor.run(decode_script(message->payload), shared.request);
+      if (coverage) hand_over(*coverage, shared.seen);
+      channel.send(MessageType::CaseDone);
+    }
+  };
+  host ? host(shared, executor, run_cases) : run_cases();
 }
 
 }  // namespace
 
-void serve_if_worker(const std::vector<std::string>& arguments,
-                     const std::function<void(SharedState&)>& on_start) {
+void serve_if_worker(const std::vector<std::string>& arguments, const WorkerHost& host) {
   if (arguments.size() != 5 || arguments[1] != kWorkerArgument) return;
   SharedState& shared = attach(arguments[4]);
   record_crashes_in(shared.crash, !shared.is_interpreter);
-  if (on_start) on_start(shared);
-  serve(target_named(arguments[2]), model_or_variant_named(arguments[3]), shared);
+  serve(target_named(arguments[2]), model_or_variant_named(arguments[3]), shared, host);
   _exit(0);
 }
 

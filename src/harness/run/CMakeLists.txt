@@ -4,7 +4,7 @@ target_link_libraries(warpfuzz_run_exchange PUBLIC warpfuzz_reports)
 # One runtime and one emulator serve all the stand-ins of a process.
 warpfuzz_add_stand_in(warpfuzz_agent libwarpfuzz-agent.so "{ global: _ZN8warpfuzz*; _ZNK8warpfuzz*; local: *; };"
   agent.cpp crash_watch.cpp membership.cpp running_test.cpp)
-target_link_libraries(warpfuzz_agent PRIVATE warpfuzz_device warpfuzz_run_exchange ${CMAKE_DL_LIBS})
+target_link_libraries(warpfuzz_agent PRIVATE warpfuzz_device warpfuzz_export warpfuzz_run_exchange ${CMAKE_DL_LIBS})
 
 add_library(warpfuzz_run STATIC program.cpp run.cpp)
 target_link_libraries(warpfuzz_run PUBLIC warpfuzz_run_exchange PRIVATE warpfuzz_harness)

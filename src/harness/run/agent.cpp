@@ -12,13 +12,16 @@
 #include <set>
 #include <thread>
 
+#include "cuda/loader/rendezvous.hpp"
 #include "device/control.hpp"
 #include "device/host_frames/script.hpp"
 #include "device/modules/registry.hpp"
 #include "device/modules/unlaunched_kernels.hpp"
+#include "harness/export/exporter.hpp"
 #include "harness/run/crash_watch.hpp"
 #include "harness/run/running_test.hpp"
 #include "model/function_names.hpp"
+#include "support/errors.hpp"
 #include "support/strings.hpp"
 
 namespace warpfuzz::run {
@@ -40,6 +43,7 @@ struct Agent {
   std::set<CodeChoice> code = {};
   std::mutex mutex = {};  ///< It guards `launched`, which `exit` reads without the runtime's lock.
   LineCoverage launched = {};
+  std::unique_ptr<Exporter> exporter = {};
 };
 Agent* agent = nullptr;
 
@@ -55,6 +59,14 @@ void share_device_failure() {
 void give_up(const std::string& message) {
   if (RunningTest* test = RunningTest::current()) return test->add_refusal(message);
   refuse(message);
+}
+
+void offer_for_export(const Finding& finding) {
+  try {
+    if (agent->exporter && !agent->run.accepts(finding)) agent->exporter->offer(finding);
+  } catch (const Refusal& refusal) {
+    refuse(refusal.what());
+  }
 }
 
 void on_finding(Finding finding) {
@@ -73,6 +85,7 @@ void on_finding(Finding finding) {
                     finding.kernel, shared().settings.launches.instruction_budget));
   }
   share_device_failure();
+  offer_for_export(finding);
   if (RunningTest* test = RunningTest::current()) return test->add_finding(std::move(finding));
   agent->run.send(EventKind::Finding, std::move(finding));
 }
@@ -214,7 +227,8 @@ BackendOptions backend_options(const Settings& settings) {
                 if (!agent->exiting) std::fwrite(text.data(), 1, text.size(), stdout);
               },
           .on_line = [](std::string_view file, uint32_t line,
-                        bool reached) { agent->unsent_lines.add(file, line, reached); }};
+                        bool reached) { agent->unsent_lines.add(file, line, reached); },
+          .transcriber = agent->exporter ? &agent->exporter->transcriber() : nullptr};
 }
 
 device::Options core_options(const Settings& settings) {
@@ -241,10 +255,21 @@ device::Options core_options(const Settings& settings) {
   return options;
 }
 
+void tell_fork_server_of_first_call(pid_t server) {
+  device::configure({.on_first_call = [server] {
+    kill(server, kStraySignal);
+    std::_Exit(2);
+  }});
+}
+
 [[gnu::constructor]] void start() {
+  if (const char* server = std::getenv(kForkServerVariable))
+    return tell_fork_server_of_first_call(static_cast<pid_t>(std::strtol(server, nullptr, 10)));
   Membership* membership = Membership::join();
   if (membership == nullptr) return;
   agent = new Agent{*membership};
+  if (const ExportRequest& request = shared().settings.export_request; request.is_made())
+    agent->exporter = std::make_unique<Exporter>(request);
   device::configure(core_options(shared().settings));
   device::begin_case(shared().settings.launches);
   watch_for_crashes(*membership);

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "backend/backend.hpp"
+#include "harness/export/request.hpp"
 #include "harness/workers/gpu_use.hpp"
 #include "model/line_coverage.hpp"
 
@@ -32,6 +33,7 @@ struct Settings {
   std::optional<GpuUse> gpu;
   /// These are the options that a `check` within the run should have too, as a shell would take them.
   std::array<char, size_t{4} * PATH_MAX> common_options{};
+  ExportRequest export_request;
 };
 
 /// `Member` is a process that has called CUDA. It gives up its place when it ends in good order, so a place

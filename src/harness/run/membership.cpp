@@ -43,7 +43,9 @@ std::string folder_of_run() {
 
 Membership* Membership::join() {
   const std::string folder = folder_of_run();
-  if (folder.empty() || std::getenv(kPropertyFileVariable) != nullptr) return nullptr;
+  if (folder.empty() || std::getenv(kPropertyFileVariable) != nullptr ||
+      std::getenv(kWorkerVariable) != nullptr)
+    return nullptr;
   try {
     membership = new Membership(folder);
   } catch (const Refusal& refusal) {

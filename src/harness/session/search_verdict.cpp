@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "cases/unchecked.hpp"
 #include "device/control.hpp"
 #include "device/modules/unlaunched_kernels.hpp"
+#include "harness/workers/fuzzed_program.hpp"
 #include "harness/workers/python_workers.hpp"
 
 namespace warpfuzz {
@@ -13,7 +15,10 @@ void judge_search(Session& session, const std::string& target) {
   const Tally tally = session.tally_of(target);
   // That no case ran to its end is an error of its own.
   if (tally.completed() == 0) return;
-  const std::string reason = tally.why_no_pass();
+  // A program rightly rejects most of what mutation makes of a file.
+  const std::string reason = fuzzed_program() != nullptr
+                                 ? why_no_pass(tally.cases - tally.rejected, 0, tally.skipped, tally.launches)
+                                 : tally.why_no_pass();
   if (!reason.empty()) session.add_error(target, reason);
 }
 
@@ -24,8 +29,8 @@ bool covers_program(const Targets& targets) {
 }
 
 void name_unlaunched_kernels(Session& session, const Targets& targets) {
-  // This program's kernels are none of a Python file's.
-  if (python_file_of(targets.front()->name) != nullptr) return;
+  // This program's kernels are none of a Python file's, or of another program's.
+  if (python_file_of(targets.front()->name) != nullptr || fuzzed_program() != nullptr) return;
   if (session.settings().execution.gpu) return;
   const std::string& device = session.settings().device;
   const DeviceModel& model =

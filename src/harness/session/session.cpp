@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "harness/session/interrupt.hpp"
+#include "harness/workers/fuzzed_program.hpp"
 #include "reports/output/text.hpp"
 #include "support/random.hpp"
 #include "support/strings.hpp"
@@ -42,6 +44,9 @@ ReportedFinding* Session::claim(const Finding& finding, const std::string& targe
 void Session::publish(ReportedFinding& entry, ReportedFinding details) {
   if (!details.case_path.empty())
     details.replay_command = replay_command(settings_.program, details.case_path, settings_.replay_options);
+  if (std::error_code absent;
+      fuzzed_program() != nullptr && std::filesystem::exists(input_file_beside(details.case_path), absent))
+    details.input.push_back("FILE is saved as " + input_file_beside(details.case_path));
   std::unique_lock lock(mutex_);
   details.target = entry.target;
   details.occurrences = entry.occurrences;
@@ -164,7 +169,13 @@ void Session::require_tested(const std::string& target) {
   const Tally tally = result_of(target).tally;
   if (tally.cases == 0 || tally.completed() > 0 || findings_of(target) > 0) return;
   lock.unlock();
-  add_error(target, fmt::format("no case ran to its end: {}", tally.text()));
+  add_error(
+      target,
+      fmt::format(
+          "no case ran to its end: {}{}", tally.text(),
+          fuzzed_program() == nullptr
+              ? ""
+              : "; give --inputs that the program accepts with status 0, and see 'run' for why it does not"));
 }
 
 void Session::print_result(const std::string& target, std::string_view detail) {

@@ -7,6 +7,7 @@
 #include <deque>
 
 #include "device/control.hpp"
+#include "harness/workers/fuzzed_program.hpp"
 #include "support/errors.hpp"
 #include "support/strings.hpp"
 #include "support/suggestions.hpp"
@@ -97,6 +98,9 @@ const Property& target_named(const std::string& name) {
       std::ranges::find_if(registry(), [&](const Property& target) { return selects(name, target); });
   if (member != registry().end())
     throw Refusal(fmt::format("'{}' is a pattern; name one target, such as '{}'", name, member->name));
+  if (name.starts_with("program.") && fuzzed_program() == nullptr)
+    throw Refusal(
+        fmt::format("'{}' is a whole program; name it and its arguments after --, as for 'fuzz'", name));
   throw Refusal(fmt::format("this program has no target '{}'{}", name, target_suggestion(name)));
 }
 

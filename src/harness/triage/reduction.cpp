@@ -7,6 +7,7 @@
 #include "harness/session/targets.hpp"
 #include "harness/triage/dependence.hpp"
 #include "harness/triage/emulator_view.hpp"
+#include "harness/workers/fuzzed_program.hpp"
 #include "harness/workers/gpu_rules.hpp"
 #include "reports/signature.hpp"
 #include "support/errors.hpp"
@@ -148,7 +149,9 @@ std::string save_example(Session& session, const Runner& runner, const Example& 
   saved.signature = signature_of(finding, sources);
   const auto path = std::filesystem::path(session.settings().out_folder) / folder / saved.target;
   try {
-    return save_case(saved, path, fmt::format("{}-", name_of(finding.kind)));
+    std::string case_path = save_case(saved, path, fmt::format("{}-", name_of(finding.kind)));
+    save_input_file(saved.choices, case_path);
+    return case_path;
   } catch (const Refusal& refusal) {
     session.add_error(saved.target, refusal.what());
     return "";

@@ -18,7 +18,12 @@ enum class MessageType : uint32_t {
   Tolerated,  ///< The payload is what a tolerance has let through, as JSON.
   /// The payload is an encoded `LineCoverage` of what is new to the worker, with a described case's kernels.
   Lines,
-  Draws,  ///< The payload is the encoded `DrawCounts` of one case.
+  Draws,           ///< The payload is the encoded `DrawCounts` of one case.
+  Mutant,          ///< The payload is an encoded `Mutant` that is new to the worker.
+  ReachedMutants,  ///< The payload is an array of the `MutantId`s that a survey's case has reached.
+  /// A fork server's child has died. The payload is a finding that holds its stack, and the rest is in the
+  /// crash record.
+  Death,
   CaseDone,
   Refusal,  ///< The payload is the reason.
 };

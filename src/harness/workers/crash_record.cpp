@@ -127,6 +127,8 @@ void record_crashes_in(CrashRecord& record, bool with_stack) {
   record_exit_calls();
 }
 
+void record_own_crashes() { handler_state->process = getpid(); }
+
 void record_exit_calls() { on_exit(on_exit_call, nullptr); }
 
 std::vector<SourceFrame> stack_of(const CrashRecord& record) {

@@ -28,11 +28,15 @@ struct CrashRecord {
   bool out_of_stack = false;       ///< The stack overflowed within warpfuzz's own code.
   uint32_t frame_count = 0;
   std::array<Frame, 32> frames{};
+  int status = 0;  ///< A fork server adds its child's, as `waitpid` gives it.
 };
 
 /// From now on this process fills in `record` when it gets a fatal signal or calls `exit`. Handlers that were
 /// there before, such as a sanitizer's, still run. Only the supervisor's own program can have `with_stack`.
 void record_crashes_in(CrashRecord& record, bool with_stack = true);
+
+/// Makes a forked child the process whose crashes are recorded.
+void record_own_crashes();
 
 /// `exit` then ends the process before any handler registered so far has run.
 void record_exit_calls();

@@ -19,7 +19,7 @@ Runner::Runner(const SessionSettings& settings, const Property& target, std::fun
 
 Outcome Runner::run(const Script& script, const std::string& device, const RunOptions& options) {
   Outcome outcome = run_once(script, device, options);
-  if (options.hasty || !exhausted_budget(outcome)) return outcome;
+  if (options.hasty || options.request.mutant != 0 || !exhausted_budget(outcome)) return outcome;
   RunOptions again = options;
   again.request.budget_factor = kRetryFactor;
   return run_once(script, device, again);
@@ -32,7 +32,7 @@ Outcome Runner::retry_with_larger_budget(const Choices& choices, const std::stri
 }
 
 Outcome Runner::run_once(const Script& script, const std::string& device, const RunOptions& options) {
-  if (options.fresh_worker || !worker_ || !worker_->is_usable() || device != device_) {
+  if (options.fresh_worker || !has_worker_for(device)) {
     worker_.reset();
     worker_ = std::make_unique<Worker>(settings_.program, target_.name, device, settings_.execution);
     device_ = device;

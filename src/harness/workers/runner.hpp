@@ -32,6 +32,11 @@ class Runner {
   /// Runs a case at ten times the instruction budget.
   Outcome retry_with_larger_budget(const Choices& choices, const std::string& device, double slow_seconds);
 
+  /// Says whether the next case on that model would run in a worker that has run others.
+  bool has_worker_for(const std::string& device) const {
+    return worker_ && worker_->is_usable() && device == device_;
+  }
+  void end_worker() { worker_.reset(); }
   /// Says whether the last case was its worker's first.
   bool was_fresh() const { return cases_in_worker_ == 1; }
   const Property& target() const { return target_; }

@@ -10,6 +10,7 @@
 #include "backend/backend.hpp"
 #include "cases/recorder.hpp"
 #include "cases/trace.hpp"
+#include "harness/export/request.hpp"
 #include "harness/workers/crash_record.hpp"
 #include "harness/workers/features.hpp"
 #include "harness/workers/gpu_use.hpp"
@@ -37,6 +38,7 @@ struct ExecutionSettings {
   bool measure_coverage = false;  ///< A given case leaves its own coverage in `SharedState::seen`.
   bool digest_downloads = false;  ///< A case leaves a line for each in `SharedState::downloads`.
   std::optional<GpuUse> gpu;      ///< This is empty on the emulator.
+  ExportRequest export_request;
 };
 
 /// `CaseRequest` says how to run one case.
@@ -45,6 +47,8 @@ struct CaseRequest {
   std::optional<Digest> expected;
   uint64_t budget_factor = 1;
   uint64_t budget_limit = UINT64_MAX;  ///< This lowers the instruction budget.
+  bool surveys_mutants = false;
+  MutantId mutant = 0;
 };
 
 struct FuzzRequest {
@@ -85,6 +89,7 @@ struct CaseReport {
 struct SharedState {
   ExecutionSettings settings;
   bool is_interpreter = false;  ///< The worker is Python under the auditor, and not the supervisor's program.
+  bool is_fork_server = false;  ///< The worker is a user's program under the auditor.
   CaseRequest request;
   FuzzRequest fuzz;
   CaseReport report;
@@ -92,6 +97,7 @@ struct SharedState {
   CaseCosts peak_costs;  ///< The worker raises these while it fuzzes.
 
   std::atomic<uint64_t> cases_begun = 0;
+  std::atomic<pid_t> case_process = 0;  ///< A fork server's child, while there is one.
   std::atomic<bool> on_device = false;
   /// A Python worker is importing or compiling, which counts against no limit of the case.
   std::atomic<bool> is_compiling = false;

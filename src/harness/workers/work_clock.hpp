@@ -12,6 +12,7 @@ class WorkClock {
  public:
   explicit WorkClock(pid_t process);
 
+  pid_t process() const { return process_; }
   /// Forgets the time so far.
   void restart();
   /// Returns how many of the `elapsed` seconds since the last call count. Call it many times a second.

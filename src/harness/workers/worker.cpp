@@ -11,6 +11,7 @@
 
 #include "device/stack_overflow.hpp"
 #include "harness/session/interrupt.hpp"
+#include "harness/workers/fuzzed_program.hpp"
 #include "harness/workers/gpu_rules.hpp"
 #include "harness/workers/python_workers.hpp"
 #include "harness/workers/sanitizers.hpp"
@@ -35,21 +36,22 @@ Finding exit_finding(int status) {
           .host_side = true};
 }
 
-Finding crash_finding(const CrashRecord& record, int status, std::string_view output) {
+Finding crash_finding(const CrashRecord& record, int status, std::string_view output,
+                      std::vector<SourceFrame> stack) {
   const int signal = record.signal != 0 ? record.signal : WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   Finding finding = signal != 0 ? signal_finding("the host", signal) : exit_finding(WEXITSTATUS(status));
   finding.message += crash_output(output);
-  finding.sites = {{.role = "host code", .stack = stack_of(record)}};
+  finding.sites = {{.role = "host code", .stack = std::move(stack)}};
   return finding;
 }
 
-Finding timeout_finding(const CrashRecord& record, double seconds) {
+Finding timeout_finding(const CrashRecord& record, double seconds, std::vector<SourceFrame> stack) {
   // Where a loop is stopped is chance, so that place is not the one to blame.
   return {.kind = FindingKind::Hang,
           .message = record.launched_too_much
                          ? "host code kept launching kernels, far past the --instruction-budget"
                          : fmt::format("host code ran past the --timeout of {:g} s", seconds),
-          .sites = {{.role = "host code"}, {.role = "stopped", .stack = stack_of(record)}},
+          .sites = {{.role = "host code"}, {.role = "stopped", .stack = std::move(stack)}},
           .label = "host code",
           .host_side = true};
 }
@@ -58,6 +60,7 @@ ChildCommand worker_command(const std::string& program, const std::string& targe
                             const std::string& device) {
   std::vector<std::string> arguments = {program, std::string(kWorkerArgument), target, device,
                                         std::to_string(getpid())};
+  if (fuzzed_program() != nullptr) return program_worker_command(arguments);
   if (const std::string* file = python_file_of(target)) return python_worker_command(*file, arguments);
   return {.file = "/proc/self/exe", .arguments = std::move(arguments), .variables = sanitizer_options()};
 }
@@ -71,6 +74,7 @@ Worker::Worker(const std::string& program, const std::string& target, const std:
       clock_(process_.child().id()) {
   shared().settings = settings_for_worker(settings, target);
   shared().is_interpreter = python_file_of(target) != nullptr;
+  shared().is_fork_server = fuzzed_program() != nullptr;
 }
 
 Outcome Worker::run(const Script& script, const CaseRequest& request, const Supervision& supervision) {
@@ -89,6 +93,7 @@ Outcome Worker::fuzz(std::string_view seed, const Supervision& supervision) {
 Outcome Worker::wait(const Supervision& supervision, const Choices& sent) {
   usable_ = false;
   output_.clear();
+  death_.reset();
   Outcome outcome;
   bool done = false;
   while (!done && poll_worker(supervision)) {
@@ -97,7 +102,8 @@ Outcome Worker::wait(const Supervision& supervision, const Choices& sent) {
   }
   read_output(supervision.echo_output);
   if (done) outcome.report = shared().report;
-  if (!done) explain_death(outcome, supervision);
+  if (!done || death_) explain_death(outcome, supervision);
+  if (death_) stop_ = Stop::None;
   if (outcome.report.cut_short && outcome.report.status == CaseStatus::Ran &&
       std::ranges::all_of(outcome.findings, supervision.accepts))
     outcome.report.status = CaseStatus::Skipped;
@@ -131,7 +137,14 @@ bool Worker::take_messages(Outcome& outcome, const Supervision& supervision) {
   while (const std::optional<Message> message = channel_.take()) {
     if (message->type == MessageType::CaseDone) return true;
     if (message->type == MessageType::Refusal) throw Refusal(message->payload);
+    if (message->type == MessageType::Death) death_ = finding_from_json(message->payload).sites.at(0).stack;
     if (message->type == MessageType::Lines) outcome.new_lines.merge(LineCoverage::decode(message->payload));
+    if (message->type == MessageType::Mutant) outcome.new_mutants.push_back(decode_mutant(message->payload));
+    if (message->type == MessageType::ReachedMutants) {
+      outcome.reached_mutants.resize(message->payload.size() / sizeof(MutantId));
+      message->payload.copy(reinterpret_cast<char*>(outcome.reached_mutants.data()),
+                            outcome.reached_mutants.size() * sizeof(MutantId));
+    }
     if (message->type == MessageType::Draws) outcome.draws.merge_encoded(message->payload);
     if (message->type == MessageType::Finding)
       outcome.findings.push_back(finding_from_json(message->payload));
@@ -164,9 +177,17 @@ void Worker::supervise(const Supervision& supervision) {
     clock_.restart();
     return supervision.on_tick();
   }
-  const bool is_long_case = current == timed_case_;
+  const pid_t child = state.case_process;
+  const pid_t process = child != 0 ? child : process_.child().id();
+  const auto signal = [&](int number) {
+    child != 0 ? static_cast<void>(kill(child, number)) : process_.child().signal(number);
+  };
+  const bool is_long_case = current == timed_case_ && process == clock_.process();
   if (!is_long_case) {
+    // A child may have ended by itself just as it was to be stopped.
+    if (state.is_fork_server && current != timed_case_) stop_ = Stop::None;
     timed_case_ = current;
+    clock_ = WorkClock(process);
     host_seconds_ = device_seconds_ = 0;
     clock_.restart();
   } else {
@@ -178,26 +199,26 @@ void Worker::supervise(const Supervision& supervision) {
   const uint64_t cap = limits.memory_cap;
   // Between cases the worker looks at its own memory.
   if (stop_ == Stop::None && current > 0 && is_long_case &&
-      resident_bytes(process_.child().id()) > state.baseline_bytes + cap + cap / 4) {
+      resident_bytes(process) > state.baseline_bytes + cap + cap / 4) {
     stop_ = Stop::Memory;
-    process_.child().signal(SIGKILL);
+    signal(SIGKILL);
   } else if (stop_ == Stop::None && (host_seconds_ > limit || device_seconds_ > limits.device_seconds)) {
     host_seconds_ = limit;
     stop_ = Stop::Timeout;
-    process_.child().signal(kTimeoutSignal);
+    signal(kTimeoutSignal);
   } else if (stop_ == Stop::None && current > 0 &&
              host_seconds_ + device_seconds_ > supervision.slow_seconds) {
     stop_ = Stop::Slow;
-    process_.child().signal(SIGKILL);
+    signal(SIGKILL);
   } else if (host_seconds_ > limit + kSecondsToRecordCrash) {
-    process_.child().signal(SIGKILL);
+    signal(SIGKILL);
   }
   supervision.on_tick();
 }
 
 void Worker::explain_death(Outcome& outcome, const Supervision& supervision) {
-  const int status = process_.child().kill_and_wait();
   const SharedState& state = shared();
+  const int status = death_ ? state.crash.status : process_.child().kill_and_wait();
   if (state.cases_begun == 0) throw Refusal("a worker died before its first case" + crash_output(output_));
   const CrashRecord& record = state.crash;
   if (record.out_of_stack) throw Refusal(std::string(device::kOutOfStack));
@@ -210,9 +231,12 @@ void Worker::explain_death(Outcome& outcome, const Supervision& supervision) {
       stop_ == Stop::Memory || outcome.was_slow || record.over_memory_cap || outcome.was_killed;
   if (!was_stopped && !record.is_explained &&
       state.settings.checks.has(timed_out ? FindingKind::Hang : FindingKind::Crash)) {
-    outcome.findings.push_back(
-        timed_out ? timeout_finding(record, limits_of_case(state, supervision.timeout_seconds).host_seconds)
-                  : crash_finding(record, status, output_));
+    std::vector<SourceFrame> stack = death_                 ? *death_
+                                     : state.is_fork_server ? std::vector<SourceFrame>()
+                                                            : stack_of(record);
+    const double seconds = limits_of_case(state, supervision.timeout_seconds).host_seconds;
+    outcome.findings.push_back(timed_out ? timeout_finding(record, seconds, std::move(stack))
+                                         : crash_finding(record, status, output_, std::move(stack)));
   }
   if (was_stopped) outcome.report.status = CaseStatus::Skipped;
 }

@@ -3,6 +3,7 @@
 #include <functional>
 #include <limits>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,8 @@ struct Outcome {
   LineCoverage new_lines;              ///< This holds what its worker has learnt since the last outcome.
   std::vector<Feature> features;       ///< These are set if coverage is measured.
   std::vector<std::string> downloads;  ///< Each digested download has its hash and its name.
+  std::vector<Mutant> new_mutants;     ///< A survey gives these two.
+  std::vector<MutantId> reached_mutants;
 };
 
 /// `Supervision` says how to wait for a case.
@@ -81,6 +84,8 @@ class Worker {
   Channel channel_;
   bool usable_ = true;
   Stop stop_ = Stop::None;
+  std::optional<std::vector<SourceFrame>>
+      death_;           ///< This is the stack of a fork server's child that has died.
   std::string output_;  ///< The end of what it has printed lately.
   Stopwatch since_tick_;
   WorkClock clock_;

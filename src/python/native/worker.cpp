@@ -35,7 +35,11 @@ void warpfuzz_serve(size_t count, const char* const* words, void (*property)()) 
                        property();
                        if (running_case().ending) std::rethrow_exception(running_case().ending);
                      }});
-  serve_if_worker(arguments, [](SharedState& shared) { worker_state = &shared; });
+  serve_if_worker(arguments,
+                  [](SharedState& shared, Executor& /*executor*/, const std::function<void()>& serve) {
+                    worker_state = &shared;
+                    serve();
+                  });
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
 }

@@ -6,6 +6,7 @@
 #include "reports/documents/escapes.hpp"
 #include "reports/documents/excerpts.hpp"
 #include "reports/output/coverage_text.hpp"
+#include "reports/signature.hpp"
 #include "support/strings.hpp"
 
 namespace warpfuzz {
@@ -80,9 +81,28 @@ std::string input_part(const BugEntry& entry) {
   return text;
 }
 
+/// `export` takes what `replay` and `run` do, so its command is made from the one that replays.
+std::string export_part(const ReportedFinding& reported) {
+  const std::string& replay = reported.replay_command;
+  const std::string_view verb = reported.case_path.empty() ? " run " : " replay ";
+  // A quoted folder or program may hold the same word.
+  size_t at = replay.find(verb);
+  while (at != std::string::npos &&
+         std::count(replay.begin(), replay.begin() + static_cast<ptrdiff_t>(at), '\'') % 2 != 0)
+    at = replay.find(verb, at + 1);
+  if (at == std::string::npos || !can_be_exported(reported.finding) || !reported.gpu.empty()) return "";
+  const std::string choice =
+      reported.case_path.empty() ? fmt::format("--signature {} ", shell_quote(reported.signature)) : "";
+  return "This writes a reproducer that needs only nvcc:\n\n" +
+         markdown_block(fmt::format("{} export -o reproducer {}{}", replay.substr(0, at), choice,
+                                    replay.substr(at + verb.size())),
+                        "sh");
+}
+
 std::string replay_part(const BugEntry& entry) {
   if (entry.reported().replay_command.empty()) return "";
-  std::string command = "### Replay\n\n" + markdown_block(entry.reported().replay_command, "sh");
+  std::string command = "### Replay\n\n" + markdown_block(entry.reported().replay_command, "sh") +
+                        export_part(entry.reported());
   const std::string content = short_case_text(entry);
   if (content.empty()) return command;
   return fmt::format("{}<details><summary>The case file</summary>\n\n{}</details>\n\n", command,

@@ -126,18 +126,19 @@ std::string report_to_html(Report& report) {
 </head>
 <body>
 <header><h1>warpfuzz <span>report</span></h1>
-<nav><a href="#findings">Findings</a><a href="#targets">Targets</a><a href="#coverage">Coverage</a>
+<nav><a href="#findings">Findings</a><a href="#targets">Targets</a><a href="#coverage">Coverage</a>{}
 <a href="#timelines">Over time</a><a href="#generators">Generators</a><a href="#runs">Runs</a></nav></header>
 <main>
-{}{}{}{}{}{}{}{}</main>
+{}{}{}{}{}{}{}{}{}</main>
 <footer>{}</footer>
 <script>
 {}</script>
 </body>
 </html>
 )",
-      bugs_tally(report), page_style(), tiles(report), warnings(report), findings_section(report),
-      targets_section(report), coverage_section(report), timelines_section(report),
+      bugs_tally(report), page_style(), report.mutants.empty() ? "" : "<a href=\"#mutants\">Mutants</a>",
+      tiles(report), warnings(report), findings_section(report), targets_section(report),
+      coverage_section(report), mutants_section(report), timelines_section(report),
       generators_section(report), runs_section(report),
       runs.empty() ? "" : markup_text(versions_text(runs.back().origin.versions)), page_script());
 }

@@ -16,6 +16,8 @@ std::string_view page_script();
 
 std::string findings_section(Report& report);
 std::string coverage_section(const Report& report);
+/// It gives nothing unless `mutate` has run.
+std::string mutants_section(const Report& report);
 std::string timelines_section(const Report& report);
 std::string generators_section(const Report& report);
 

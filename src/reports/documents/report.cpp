@@ -86,6 +86,14 @@ void add_target(Report& report, const RunRecord& run, const TargetRecord& target
   if (searched && !target.timeline.empty()) summary.timelines.push_back({&run, &target.timeline});
 }
 
+void add_mutants(Report& report, const RunRecord& run, const NamedTexts& latest) {
+  for (const MutantResult& result : run.mutants) report.mutants.erase(result.mutant.file);
+  for (const MutantResult& result : run.mutants) {
+    const std::string& path = result.mutant.file;
+    if (copy_in(run, path) == latest.at(path)) report.mutants[path].push_back(result);
+  }
+}
+
 NamedTexts latest_copies(const std::vector<RunRecord>& runs) {
   NamedTexts latest;
   for (const RunRecord& run : runs) {
@@ -95,6 +103,8 @@ NamedTexts latest_copies(const std::vector<RunRecord>& runs) {
     };
     for (const TargetRecord& target : run.targets) note(target.lines);
     note(run.unlaunched);
+    for (const MutantResult& result : run.mutants)
+      latest[result.mutant.file] = copy_in(run, result.mutant.file);
   }
   return latest;
 }
@@ -114,6 +124,7 @@ Report make_report(const Records& records) {
     report.seconds += run.updated - run.started;
     for (const TargetRecord& target : run.targets) add_target(report, run, target, latest);
     add_coverage(run, run.unlaunched, latest, report.lines);
+    add_mutants(report, run, latest);
   }
   for (const auto& [command, run] : last_runs)
     report.problems.insert(report.problems.end(), run->problems.begin(), run->problems.end());

@@ -52,6 +52,8 @@ struct Report {
   std::vector<std::string> problems;  ///< These are the problems of each command's last run.
   NamedCounts counts;
   double seconds = 0;  ///< This adds up the time that the runs took.
+  /// A file's mutants are those of the last run that had any in it, if that saw its latest text.
+  std::map<std::string, std::vector<MutantResult>> mutants;
 };
 
 Report make_report(const Records& records);

@@ -32,8 +32,7 @@ struct JsonResults {
   std::string command;
   std::vector<ReportedFinding> findings;
   JsonFields fields;
-  /// Each list of objects comes with its name.
-  std::vector<std::pair<std::string, std::vector<JsonFields>>> lists;
+  JsonLists lists;
 };
 
 /// Returns results that hold the log's findings, `suppressed`, `known` and `tolerated`.

@@ -13,6 +13,8 @@ namespace warpfuzz {
 
 using JsonValue = std::variant<bool, uint64_t, double, std::string, std::vector<std::string>>;
 using JsonFields = std::vector<std::pair<std::string, JsonValue>>;
+/// Each list of objects comes with its name.
+using JsonLists = std::vector<std::pair<std::string, std::vector<JsonFields>>>;
 
 void append(JsonFields& fields, const JsonFields& more);
 

@@ -19,8 +19,8 @@ using Words = std::vector<std::string>;
 
 constexpr uint32_t kRunsToClearFlaky = 10;
 
-CheckConfiguration configuration_of(const std::string& gpu, const Words& options,
-                                    const CheckSet& checks = {}) {
+CheckConfiguration configuration_of(const std::string& gpu, Words options, const CheckSet& checks = {}) {
+  options.erase(std::ranges::find(options, "--"), options.end());
   CheckConfiguration configuration = {!gpu.empty(), checks,
                                       std::ranges::count(options, "--report-same-value-stores") > 0};
   configuration.checks.strict = std::ranges::count(options, "--strict") > 0;

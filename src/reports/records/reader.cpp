@@ -97,6 +97,12 @@ std::string replay_command_of(const Bug& bug, const std::string& program) {
   for (size_t i = 0; folder_is_here && i < options.size(); ++i) {
     const bool follows_option =
         i > 0 && (options[i - 1] == "--suppressions" || options[i - 1] == "--baseline");
+    // What follows "--" is a program, and its own arguments.
+    if (i > 0 && options[i - 1] == "--") {
+      if (options[i].find('/') == std::string::npos) break;
+      options[i] = fs::path(".") / short_path(fs::path(record.working_folder) / options[i]);
+      break;
+    }
     if (follows_option || options[i].ends_with(".py"))
       options[i] = short_path(fs::path(record.working_folder) / options[i]);
   }

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "reports/output/json_support.hpp"
+#include "reports/output/mutants.hpp"
 #include "reports/records/records.hpp"
 
 namespace warpfuzz {
@@ -134,6 +135,18 @@ TargetRecord decode_target(const Json& json) {
   return target;
 }
 
+MutantResult decode_result(const Json& json) {
+  const auto text = [&](const char* key) { return json.at(key).get<std::string>(); };
+  const auto* status = std::ranges::find(kMutantStatusNames, text("status"));
+  if (status == kMutantStatusNames.end()) throw Refusal("a mutant's status is unknown");
+  return {{0, text("file"), count_of<uint32_t>(json.at("line")), count_of<uint32_t>(json.at("column")),
+           text("mutator"), text("description")},
+          static_cast<MutantStatus>(status - kMutantStatusNames.begin()),
+          text("target"),
+          text("reason"),
+          count_of(json.at("cases"))};
+}
+
 void read_record(std::string_view text, const char* format, RecordOrigin& origin,
                  const std::function<void(const Json&)>& read_rest) {
   try {
@@ -167,6 +180,8 @@ std::string record_to_json(const RunRecord& record) {
   add_coverage(record.unlaunched, json["unlaunched"]);
   json["sources"] = record.sources;
   json["extra"] = fields_to_json<Json>(record.extra);
+  for (const MutantResult& result : record.mutants)
+    json["mutants"].push_back(fields_to_json<Json>(mutant_fields(result)));
   return dump(json);
 }
 
@@ -208,6 +223,8 @@ void record_from_json(std::string_view text, RunRecord& record) {
     for (const Json& target : json.at("targets")) record.targets.push_back(decode_target(target));
     if (json.contains("unlaunched")) record.unlaunched = decode_coverage(json.at("unlaunched"));
     record.extra = decode_fields(json.at("extra"));
+    for (const Json& mutant : json.value("mutants", Json::array()))
+      record.mutants.push_back(decode_result(mutant));
     record.sources = json.at("sources").get<NamedTexts>();
   });
 }

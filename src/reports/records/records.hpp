@@ -11,6 +11,7 @@
 #include "model/draw_counts.hpp"
 #include "model/format_version.hpp"
 #include "model/line_coverage.hpp"
+#include "model/mutant.hpp"
 #include "reports/finding_log.hpp"
 #include "reports/output/json_fields.hpp"
 
@@ -80,6 +81,7 @@ struct RunRecord {
   LineCoverage unlaunched;  ///< This holds the kernels that no target launched, with their lines.
   NamedTexts sources;       ///< This holds the name of each covered file's copy, by its path.
   JsonFields extra;
+  std::vector<MutantResult> mutants;
 };
 
 /// Adds up the cases of all the run's targets.

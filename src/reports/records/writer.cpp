@@ -119,6 +119,11 @@ void RecordWriter::set_extra(JsonFields extra) {
   if (age_.seconds() >= next_save_) save_run();
 }
 
+void RecordWriter::set_mutants(std::vector<MutantResult> mutants) {
+  const std::lock_guard lock(mutex_);
+  run_.mutants = std::move(mutants);
+}
+
 std::string RecordWriter::finish(bool interrupted, const FindingLog& log, const LineCoverage& unlaunched,
                                  const std::vector<std::string>& problems) {
   if (settings_.out_folder.empty()) return "";
@@ -177,6 +182,8 @@ void RecordWriter::save_run() {
   portable.updated = portable.started + before;
   for (TargetRecord& target : portable.targets) target.lines = relocated(target.lines, portable.sources);
   portable.unlaunched = relocated(run_.unlaunched, portable.sources);
+  for (MutantResult& result : portable.mutants)
+    result.mutant.file = keep_source(result.mutant.file, portable.sources);
   queue_vanished_files();
   queue(kRunRecords, run_id() + ".json", record_to_json(portable));
   write_queued();

@@ -42,6 +42,7 @@ class RecordWriter {
   void update(const std::string& target, const std::function<void(TargetRecord&)>& change);
   /// Replaces the run's `extra`, and likewise saves if that is due.
   void set_extra(JsonFields extra);
+  void set_mutants(std::vector<MutantResult> mutants);
   /// Saves the run for the last time, and prunes the records of old ones. The last two are for the run's
   /// record. Returns why some record is not on the disk; empty if all are.
   std::string finish(bool interrupted, const FindingLog& log, const LineCoverage& unlaunched = {},

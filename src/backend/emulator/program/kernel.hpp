@@ -104,6 +104,8 @@ struct Kernel {
   static constexpr uint32_t kDynamicShared = 0;
 
   KernelInfo info;
+  MutantId mutant = 0;  ///< Set it before the kernel is built.
+  std::deque<std::string> mutated_mnemonics;
   std::deque<Function> functions;  ///< The entry first.
   std::unordered_map<uint64_t, const Function*> function_at;
   std::vector<SharedVariable> shared_variables = {{}};

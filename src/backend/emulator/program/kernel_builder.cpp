@@ -11,6 +11,7 @@
 #include "backend/emulator/program/launch_constants.hpp"
 #include "backend/emulator/program/store_targets.hpp"
 #include "model/library_headers.hpp"
+#include "ptx/mutation/mutation_sites.hpp"
 #include "ptx/parser.hpp"
 #include "support/errors.hpp"
 #include "support/random.hpp"
@@ -150,6 +151,8 @@ void build_function(KernelContext& kernel, Function& function, const CheckSet& c
     throw Refusal(fmt::format("the emulator does not know the directive '{}' of {}", directive,
                               demangle(std::string(function.syntax->name))));
   ptx::Body body = ptx::parse_body(*function.syntax);
+  if (Kernel& built = kernel.kernel(); built.mutant != 0)
+    ptx::apply_mutant(built.mutant, *function.unit, body, built.mutated_mnemonics);
   FunctionContext context(kernel, function, body);
   std::vector<IrInstruction> code = decode_body(context);
   FlowGraph graph = build_flow_graph(std::move(code), context.register_bytes());

@@ -24,6 +24,7 @@ class LinkedModule {
 
   LinkedModule(std::vector<std::string> texts, GlobalMemory& memory, int device);
 
+  const std::vector<ptx::Module>& units() const { return units_; }
   /// What `name` means within `unit`, or to the host if `unit` is null.
   Symbol* find(const ptx::Module* unit, std::string_view name);
   /// Of a function, or of a global or constant variable, which this creates on first use.

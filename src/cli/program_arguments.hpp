@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/option_list.hpp"
+
+/// A command that takes targets also takes a whole program after `--`, which is then its only target.
+namespace warpfuzz {
+
+/// Removes the program and its arguments, if the words after `--` are such: they hold a placeholder, or an
+/// option says how the program gets its file.
+void take_program(std::vector<std::string>& arguments);
+bool has_taken_program();
+
+void declare_program_options(OptionList& options);
+
+/// Call it once the options are parsed. Throws a `Refusal` if they do not fit the program.
+void register_program();
+
+/// Gives the words that name the program again, which end a command. It is empty if there is none.
+std::vector<std::string> program_words();
+
+}  // namespace warpfuzz
