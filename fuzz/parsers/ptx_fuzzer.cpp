@@ -1,5 +1,6 @@
 #include "backend/gpu/edge_counters.hpp"
 #include "harness.hpp"
+#include "ptx/mutation/mutation_sites.hpp"
 #include "ptx/parser.hpp"
 
 using namespace warpfuzz;
@@ -9,14 +10,17 @@ namespace {
 
 void parse_function(const ptx::Module& module, const ptx::Function& function) {
   ptx::for_each_moved_name(function, [](std::string_view /*name*/) {});
-  for (const ptx::Location& location : ptx::parse_body(function).locations)
-    ptx::inlined_function_name(module, location);
+  ptx::Body body = ptx::parse_body(function);
+  for (const ptx::Location& location : body.locations) ptx::inlined_function_name(module, location);
+  std::deque<std::string> mnemonics;
+  if (const auto sites = ptx::find_mutation_sites(module, body, mnemonics); !sites.empty())
+    ptx::apply_mutant(sites[sites.size() / 2].mutant.id, module, body, mnemonics);
 }
 
 }  // namespace
 
-/// The PTX parser, and the GPU back end's rewriting of what it parsed. `kernel_fuzzer` goes on to decode and
-/// run.
+/// The PTX parser, and the rewriting of what it parsed by the GPU back end and by `mutate`. `kernel_fuzzer`
+/// goes on to decode and run.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   ptx::Module module;
   if (!accepts([&] { module = ptx::parse_module(std::string(text_of(data, size))); })) return 0;

@@ -63,6 +63,7 @@ class Targets : public testing::Test {
 struct Defect {
   std::string target;
   Strings kinds;
+  bool needs_fuzzing = false;  ///< It lies behind a size that few random cases have.
 };
 
 std::ostream& operator<<(std::ostream& out, const Defect& defect) { return out << defect.target; }
@@ -80,6 +81,8 @@ std::vector<Defect> planted_defects() {
       {"sparse.spgemm+restrict-slot", {"out-of-bounds"}},
       {"sparse.spgemm+unpublished-pointer", {"data-race", "uninitialized-read"}},
       {"sparse.spgemm+empty-row", {"out-of-bounds"}},
+      {"sparse.spgemm_at_scale+dirty-table", {"uninitialized-read"}, true},
+      {"sparse.spmv_at_scale+early-total", {"data-race"}, true},
       {"tfhe.circuit+managed-touch", {"managed-access"}},
       {"tfhe.gates+ntt-barrier", {"data-race"}},
       {"plot.line_points+early-refill", {"stream-race"}},
@@ -106,20 +109,32 @@ class Planted : public Targets, public testing::WithParamInterface<Defect> {
   }
 };
 
-TEST_P(Planted, CheckFindsIt) {
+class Shallow : public Planted {};
+
+TEST_P(Shallow, CheckFindsIt) {
   expect_found_and_replayed(search({"check", GetParam().target, "--no-corpus", "--seed", "1"}));
 }
 
 TEST_P(Planted, FuzzFindsIt) {
-  expect_found_and_replayed(search({"fuzz", GetParam().target, "--no-corpus", "--seed", "1", "--jobs", "1",
-                                    "--time", "60s", "--stop-at-first"}));
+  expect_found_and_replayed(
+      search({"fuzz", GetParam().target, "--no-corpus", "--seed", "1", "--jobs", "1", "--time", "300s",
+              "--stop-at-first", "--shrink-time", GetParam().needs_fuzzing ? "1s" : "30s"}));
 }
 
-INSTANTIATE_TEST_SUITE_P(Defects, Planted, testing::ValuesIn(planted_defects()), [](const auto& test) {
+std::string name_of(const testing::TestParamInfo<Defect>& test) {
   std::string name = test.param.target.substr(test.param.target.find('+') + 1);
   std::replace(name.begin(), name.end(), '-', '_');
   return name;
-});
+}
+
+std::vector<Defect> shallow_defects() {
+  std::vector<Defect> defects = planted_defects();
+  std::erase_if(defects, [](const Defect& defect) { return defect.needs_fuzzing; });
+  return defects;
+}
+
+INSTANTIATE_TEST_SUITE_P(Defects, Planted, testing::ValuesIn(planted_defects()), name_of);
+INSTANTIATE_TEST_SUITE_P(Defects, Shallow, testing::ValuesIn(shallow_defects()), name_of);
 
 TEST_F(Targets, EveryPlantedDefectIsTested) {
   Strings tested;

@@ -1,6 +1,3 @@
-# The programs here link NVIDIA's runtime, as a user's would.
-find_library(WARPFUZZ_NVIDIA_SHARED_RUNTIME cudart REQUIRED HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES})
-mark_as_advanced(WARPFUZZ_NVIDIA_SHARED_RUNTIME)
 set(shared_runtime "${WARPFUZZ_NVIDIA_SHARED_RUNTIME}")
 
 add_library(run_modes OBJECT modes.cpp)
@@ -26,7 +23,6 @@ add_run_program(run_static runtime_test_kernels "${WARPFUZZ_NVIDIA_RUNTIME}")
 add_run_program(run_stripped runtime_test_kernels "${WARPFUZZ_NVIDIA_RUNTIME}" -s)
 add_run_program(run_without_ptx run_kernels_without_ptx "${shared_runtime}")
 # An old-style RPATH is searched before LD_LIBRARY_PATH.
-get_filename_component(nvidia_folder "${shared_runtime}" DIRECTORY)
 target_link_options(run_shared PRIVATE LINKER:--disable-new-dtags)
 set_target_properties(run_shared PROPERTIES BUILD_RPATH "${nvidia_folder}")
 
@@ -52,19 +48,10 @@ foreach(major 11 12)
   target_link_libraries(run_cuda${major} PRIVATE ${CMAKE_DL_LIBS})
 endforeach()
 
-# Stand-ins that were built with a sanitizer need it in the program too.
-string(REGEX MATCHALL "-fsanitize=[a-z]+" host_options "${CMAKE_EXE_LINKER_FLAGS}")
-list(TRANSFORM host_options PREPEND -Xcompiler=)
-if(CMAKE_CUDA_HOST_COMPILER)
-  list(APPEND host_options "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
-endif()
 # An A100 has machine code here, but no PTX of its own.
-add_custom_command(OUTPUT run_as_built DEPENDS as_built.cu VERBATIM
-  COMMAND "${CMAKE_CUDA_COMPILER}" ${host_options} "-L${nvidia_folder}" -rdc=true --default-stream per-thread
-          -gencode arch=compute_75,code=compute_75 -gencode arch=compute_80,code=sm_80
-          -gencode arch=compute_90,code=compute_90 -gencode arch=compute_90a,code=compute_90a
-          "${CMAKE_CURRENT_SOURCE_DIR}/as_built.cu" -o run_as_built)
-add_custom_target(run_built_by_nvcc DEPENDS run_as_built)
+warpfuzz_add_nvcc_program(run_as_built as_built.cu -rdc=true --default-stream per-thread
+  -gencode arch=compute_75,code=compute_75 -gencode arch=compute_80,code=sm_80
+  -gencode arch=compute_90,code=compute_90 -gencode arch=compute_90a,code=compute_90a)
 
 warpfuzz_add_property_binary(huge_properties SOURCES huge_properties.cu NO_TEST)
 
@@ -73,4 +60,4 @@ target_sources(cli_test PRIVATE as_built_test.cpp huge_test.cpp run_test.cpp)
 target_compile_definitions(cli_test PRIVATE RUN_PROGRAMS="$<TARGET_FILE_DIR:run_shared>"
   HUGE_PROPERTIES="$<TARGET_FILE:huge_properties>" AUDITOR="$<TARGET_FILE:warpfuzz_redirect>")
 add_dependencies(cli_test huge_properties run_shared run_static run_without_ptx run_plugin run_plugin_host run_stripped
-  run_static_plugin run_stripped_plugin run_cuda11 run_cuda12 nvrtc_mock run_built_by_nvcc)
+  run_static_plugin run_stripped_plugin run_cuda11 run_cuda12 nvrtc_mock run_as_built_by_nvcc)

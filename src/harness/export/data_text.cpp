@@ -51,7 +51,7 @@ std::string list_of(std::string_view type, const std::vector<T>& elements, Spell
     if (&element != elements.data()) text += ",";
     if (text.size() - line_start > kLineWidth - (line_start == 0 ? 30 : 12)) {
       line_start = text.size();
-      text += "\n      ";
+      text += "\n              ";
     } else if (&element != elements.data()) {
       text += " ";
     }
@@ -95,7 +95,8 @@ std::string DataText::identifier(std::string_view wish, std::string_view suffix)
     }
   }
   const bool is_numbered = stem.empty();
-  (stem += is_numbered || stem.back() == '_' ? "" : "_") += suffix;
+  if (!stem.ends_with(fmt::format("_{}", suffix)))
+    (stem += is_numbered || stem.back() == '_' ? "" : "_") += suffix;
   for (size_t number = 1;; ++number) {
     std::string name = number == 1 && !is_numbered ? stem : stem + std::to_string(number);
     if (identifiers_.insert(name).second) return name;
@@ -123,15 +124,16 @@ std::string DataText::relocation(const transcript::Relocation& relocation) const
   const size_t rank = map.last_dimension + 1;
   std::vector<uint64_t> sizes(map.sizes.begin(), map.sizes.begin() + rank);
   std::ranges::replace(sizes, 0, uint64_t{1} << 32);
-  return fmt::format(
-      "\n      tensor_map({}, CU_TENSOR_MAP_DATA_TYPE_{}, {{{}}}, {{{}}}, {{{}}}, {{{}}}, {}, {}, {})",
-      place(relocation.to), kTypes.at(map.type), fmt::join(sizes, ", "),
-      fmt::join(std::span(map.strides).first(rank - 1), ", "),
-      fmt::join(std::span(map.box).first(rank), ", "), fmt::join(std::span(map.steps).first(rank), ", "),
-      map.interleave, map.swizzle, map.fills_with_nan);
+  return fmt::format("tensor_map({}, CU_TENSOR_MAP_DATA_TYPE_{}, {{{}}}, {{{}}}, {{{}}}, {{{}}}, {}, {}, {})",
+                     place(relocation.to), kTypes.at(map.type), fmt::join(sizes, ", "),
+                     fmt::join(std::span(map.strides).first(rank - 1), ", "),
+                     fmt::join(std::span(map.box).first(rank), ", "),
+                     fmt::join(std::span(map.steps).first(rank), ", "), map.interleave, map.swizzle,
+                     map.fills_with_nan);
 }
 
 std::string DataText::values(const std::string& bytes) {
+  if (bytes.find_first_not_of('\0') == std::string::npos) return fmt::format("zeros({})", bytes.size());
   if (bytes.size() > kMostBytesInSource) {
     const auto same = std::ranges::find(files_, bytes, &decltype(files_)::value_type::second);
     const std::string name =
@@ -160,7 +162,7 @@ std::string DataText::data(const transcript::Data& data) {
     const size_t size = each.map ? sizeof(TensorMap) : sizeof(DeviceAddress);
     if (size == bytes.size()) return relocation(each);
     bytes.replace(each.offset, size, size, '\0');
-    puts += fmt::format("\n      .put({}, {})", each.offset, relocation(each));
+    puts += fmt::format("\n              .put({}, {})", each.offset, relocation(each));
   }
   return values(bytes) + puts;
 }

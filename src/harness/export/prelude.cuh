@@ -60,6 +60,8 @@ Bytes values(const std::vector<T>& list) {
   return bytes;
 }
 
+inline Bytes zeros(size_t size) { return values(std::vector<char>(size)); }
+
 /// Reads a file that lies in the working folder, or beside the program.
 inline Bytes file(const char* name) {
   std::ifstream in(name, std::ios::binary);

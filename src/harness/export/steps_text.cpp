@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include <algorithm>
 #include "support/strings.hpp"
 
 namespace warpfuzz {
@@ -41,7 +42,7 @@ class StepWriter {
     for (const size_t index : slice.steps) {
       for (const size_t earlier : awaited_by(index)) {
         awaits_[index].push_back(earlier);
-        awaited_.insert(earlier);
+        if (!waits_for_whole_queue(index, earlier)) awaited_.insert(earlier);
       }
     }
   }
@@ -68,8 +69,10 @@ class StepWriter {
       allocate_for(argument);
       arguments.push_back(text_.argument(argument, parameters[arguments.size()].form));
     }
+    const bool is_long = std::ranges::any_of(
+        arguments, [](const std::string& each) { return each.find('\n') != std::string::npos; });
     line("launch({}, {},\n         {{{}}}{});", text_.name_of(launch.kernel), shape_text(launch),
-         join(arguments, ", "), stream_);
+         join(arguments, is_long ? ",\n          " : ", "), stream_);
   }
   void operator()(const Free& free) {
     if (allocated_.contains(free.buffer)) line("RUNTIME(cudaFree, {});", text_.name_of(free.buffer));
@@ -103,6 +106,14 @@ class StepWriter {
     return steps;
   }
 
+  /// The host then needs no event.
+  bool waits_for_whole_queue(size_t index, size_t earlier) const {
+    const Ticket awaited = transcript_.steps[earlier].ticket;
+    const std::map<uint64_t, size_t>& queue = steps_by_tick_.at(awaited.queue);
+    const auto next = queue.upper_bound(awaited.tick);
+    return transcript_.steps[index].ticket == Ticket() && (next == queue.end() || next->second > index);
+  }
+
   void declare() {
     for (const auto& [limit, value] : transcript_.limits)
       line("RUNTIME(cudaDeviceSetLimit, cudaLimit({}), {});", static_cast<int>(limit), value);
@@ -124,8 +135,13 @@ class StepWriter {
     index_ = index;
     stream_ = has_stream ? ", " + stream_name(step.ticket.queue) : "";
     for (const size_t earlier : awaits_[index]) {
-      has_stream ? line("RUNTIME(cudaStreamWaitEvent{}, event{});", stream_, earlier)
-                 : line("RUNTIME(cudaEventSynchronize, event{});", earlier);
+      if (has_stream) {
+        line("RUNTIME(cudaStreamWaitEvent{}, event{});", stream_, earlier);
+      } else if (waits_for_whole_queue(index, earlier)) {
+        line("RUNTIME(cudaStreamSynchronize, {});", stream_name(transcript_.steps[earlier].ticket.queue));
+      } else {
+        line("RUNTIME(cudaEventSynchronize, event{});", earlier);
+      }
     }
     std::visit(*this, step.action);
     if (awaited_.contains(index))

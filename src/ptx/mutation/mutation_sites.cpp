@@ -4,72 +4,17 @@
 
 #include <algorithm>
 #include <map>
-#include <span>
 
 #include "model/library_headers.hpp"
-#include "ptx/mutation/mnemonic.hpp"
+#include "ptx/mutation/compiler_code.hpp"
 #include "ptx/mutation/mutators.hpp"
 
 namespace warpfuzz::ptx {
 namespace {
 
-using Kind = Operand::Kind;
-
 /// An intrinsic such as `atomicAdd` lies this many calls deep in the toolkit's headers. What is deeper is a
 /// library's own algorithm, but for the barrier or atomic that the user has called it for.
 constexpr uint32_t kDeepestIntrinsic = 2;
-
-/// Finds the statements that turn an index into an address. The compiler has written them, and any change
-/// faults at once, so they would only flatter the score.
-class AddressArithmetic {
- public:
-  explicit AddressArithmetic(const Body& body)
-      : is_pointer_(body.registers.size()), is_offset_(body.registers.size()) {
-    for (const Statement& statement : body.statements) {
-      for (const Operand& operand : statement.operands) {
-        if (operand.kind == Kind::Address && !operand.elements.empty())
-          mark(is_pointer_, operand.elements.front());
-      }
-    }
-    // The second pass follows pointers round loops.
-    for (int pass = 0; pass < 2; ++pass) {
-      for (const Statement& statement : body.statements) follow(statement);
-    }
-  }
-
-  bool holds(const Statement& statement) const {
-    const Mnemonic mnemonic(statement.mnemonic);
-    if (!mnemonic.is({"add", "sub", "mad", "mul", "shl", "mov"}) || statement.operands.empty()) return false;
-    const Operand& result = statement.operands.front();
-    return has(is_pointer_, result) || (has(is_offset_, result) && mnemonic.is({"mul", "shl"}) &&
-                                        statement.operands.back().kind == Kind::Integer);
-  }
-
- private:
-  static void mark(std::vector<bool>& set, const Operand& operand) {
-    if (operand.kind == Kind::Register) set[operand.index] = true;
-  }
-  static bool has(const std::vector<bool>& set, const Operand& operand) {
-    return operand.kind == Kind::Register && set[operand.index];
-  }
-
-  void follow(const Statement& statement) {
-    const Mnemonic mnemonic(statement.mnemonic);
-    if (!mnemonic.is({"add", "mad", "mov", "cvta"}) || statement.operands.empty()) return;
-    const std::span<const Operand> inputs = std::span(statement.operands).subspan(1);
-    const auto points = [&](const Operand& input) {
-      return has(is_pointer_, input) || input.kind == Kind::Variable ||
-             (input.kind == Kind::Symbol && !input.name.starts_with('%'));
-    };
-    if (mnemonic.is({"cvta"}) || std::ranges::any_of(inputs, points))
-      mark(is_pointer_, statement.operands.front());
-    if (!has(is_pointer_, statement.operands.front())) return;
-    for (const Operand& input : inputs) mark(is_offset_, input);
-  }
-
-  std::vector<bool> is_pointer_;
-  std::vector<bool> is_offset_;
-};
 
 struct UsersLine {
   const Location* location = nullptr;
@@ -103,16 +48,18 @@ class UsersLines {
 
 std::vector<MutationSite> find_mutation_sites(const Module& unit, Body& body,
                                               std::deque<std::string>& mnemonics) {
-  const AddressArithmetic addresses(body);
+  const std::vector<bool> is_compilers = find_compilers_code(body);
+  const std::vector<bool> elects = find_elections(body);
   const UsersLines lines(unit);
   Mutators mutators(body, mnemonics);
   std::vector<MutationSite> sites;
   for (uint32_t index = 0; index < body.statements.size(); ++index) {
     const Statement& statement = body.statements[index];
     const auto [location, file, depth] = lines.of(body, statement);
-    if (location == nullptr || addresses.holds(statement)) continue;
+    if (location == nullptr || is_compilers[index]) continue;
     for (Edit& edit : mutators.edits_of(statement)) {
-      if (depth > kDeepestIntrinsic && !edit.synchronises) continue;
+      if ((depth > kDeepestIntrinsic && !edit.synchronises) || (elects[index] && edit.mutator == "constant"))
+        continue;
       const MutantId id = std::hash<std::string>()(
                               fmt::format("{}:{}:{} {}", *file, location->line, location->column, edit.key)) |
                           1;

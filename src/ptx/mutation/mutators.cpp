@@ -121,10 +121,14 @@ std::string change_float(uint64_t& bits) {
 }
 
 std::string change_integer(uint64_t& value, const Mnemonic& mnemonic) {
+  if (mnemonic.is({"and", "or", "xor"})) {
+    // The lowest bit that is set goes, since the bits below it are often zero in the other operand too.
+    const uint64_t mask = mnemonic.type() == Type::B64 ? value : static_cast<uint32_t>(value);
+    value = mask == 0 ? 1 : mask & (mask - 1);
+    return fmt::format("the mask {:#x} becomes {:#x}", mask, value);
+  }
   const auto before = static_cast<int64_t>(value++);
   if (mnemonic.is({"shl", "shr"})) return fmt::format("a shift by {} goes one bit further", before);
-  if (mnemonic.is({"and", "or", "xor"}))
-    return fmt::format("the mask {:#x} has its lowest bit flipped", (value = (value - 1) ^ 1) ^ 1);
   return fmt::format("the constant {} becomes {}", before, static_cast<int64_t>(value));
 }
 

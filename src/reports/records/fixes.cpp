@@ -33,12 +33,19 @@ CheckConfiguration configuration_of(const std::string& gpu, Words options, const
   return configuration;
 }
 
+/// A fuzzed program's case means something else with other arguments.
+bool name_same_program(const Words& a, const Words& b) {
+  return std::equal(std::ranges::find(a, "--"), a.end(), std::ranges::find(b, "--"), b.end());
+}
+
 bool is_retrial_of(const Retrial& retrial, const RetrialContext& context, const StoredFinding& stored) {
   const ReportedFinding& reported = stored.reported;
   if (!retrial.program_command.empty())
     return retrial.program_command == reported.replay_command &&
            context.working_folder == stored.record.working_folder;
-  if (retrial.target != reported.target) return false;
+  if (retrial.target != reported.target ||
+      !name_same_program(context.replay_options, stored.record.replay_options))
+    return false;
   if (context.case_id == stored.record.saved_case.id) return retrial.device == reported.device;
   return retrial.saved_signature == reported.signature && retrial.device_is_its_own;
 }

@@ -1,0 +1,24 @@
+from driving import PROGRAM, SUBJECTS, execute, require, warpfuzz
+
+require("torch", "triton")
+
+SUBJECT = SUBJECTS / "tripled.py"
+
+
+def test_only_a_comparison_kills_a_wrong_factor(tmp_path):
+    def statuses(target):
+        ran = warpfuzz(tmp_path, "mutate", SUBJECT, target, "--cases", "30", "--seed", "1", "--jobs", "1")
+        assert ran.status == 0, ran.output
+        return {result["description"]: result["status"] for result in ran.json["results"]}
+
+    assert statuses("tripled.weak")["the constant 3 becomes 4"] == "survived"
+    assert statuses("tripled.strong")["the constant 3 becomes 4"] == "killed"
+
+
+def test_a_finding_is_exported_with_its_expected_value(tmp_path):
+    found = warpfuzz(tmp_path, "check", SUBJECT, "tripled.wrong", "--seed", "1")
+    exported = execute([PROGRAM, "export", SUBJECT, found.json["findings"][0]["case"], "-o", "out"], tmp_path)
+    assert exported.status == 0, exported.output
+    source = (tmp_path / "out" / "reproducer.cu").read_text()
+    assert "launch(triple_kernel, " in source
+    assert "differs<int32_t>(" in source
