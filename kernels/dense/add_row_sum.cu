@@ -46,7 +46,7 @@ __global__ void add_row_sum_kernel(T alpha, Matrix<const T> in, T beta, T* out, 
   if (gridDim.y > 1) {
     if (in_range) atomicAdd(&workspace.column_totals[col], total);
     if (!arrives_last(&workspace.arrivals[blockIdx.x])) return;
-    if (in_range) total = static_cast<volatile T*>(workspace.column_totals)[col];
+    if (in_range) total = workspace.column_totals[col];
   }
   if (in_range) out[col] = alpha * total + beta * old;
 }

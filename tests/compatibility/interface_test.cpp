@@ -93,7 +93,7 @@ TEST_F(Interface, WritesTheListedKeys) {
         "check pinned.kernel --corpus campaign/findings --cases 0 --baseline results.json",
         "fuzz pinned.kernel --out campaign --jobs 1 --stop-at-first", "replay choices.case",
         "minimize choices.case", "corpus add choices.case --corpus kept", "run true",
-        "mutate pinned.kernel --cases 0"}) {
+        "mutate pinned.kernel --cases 1"}) {
     run(command, "CUDA_VISIBLE_DEVICES=");
     Words& keys = found[command.substr(0, command.find(' '))] = keys_in(folder / "result.json");
     // These depend on the machine's driver.

@@ -203,8 +203,10 @@ class Emulator final : public Backend {
       built->info.registers = registers_.at(static_cast<size_t>(id)).built_count(name);
       modules_of_kernels_.push_back(id);
       kernel_ids_[symbol] = static_cast<KernelId>(kernels_.size());
-      if (transcriber_ != nullptr)
-        transcriber_->transcript().kernels[kernel_ids_[symbol]] = {id, std::string(name), built->info};
+      for (const Function& function : built->functions) {
+        if (transcriber_ != nullptr)
+          transcriber_->add_function(kernel_ids_[symbol], id, built->info, *function.syntax);
+      }
       kernels_.push_back(std::move(built));
     }
     return kernel_ids_[symbol];

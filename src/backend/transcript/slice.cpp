@@ -56,9 +56,8 @@ Slice slice_around(const Transcript& transcript, const std::vector<size_t>& seed
     for (const size_t buffer : named.buffers) sets.join(index, first_buffer + buffer);
     const auto* launch = std::get_if<Launch>(&transcript.steps[index].action);
     if (launch == nullptr) continue;
-    const ModuleId module = transcript.kernels.at(launch->kernel).module;
-    if (transcript.modules.at(module).has_variables)
-      sets.join(index, first_module + static_cast<size_t>(module));
+    const Kernel& kernel = transcript.kernels.at(launch->kernel);
+    if (kernel.uses_variables) sets.join(index, first_module + static_cast<size_t>(kernel.module));
   }
   for (size_t index = 0; index < transcript.buffers.size(); ++index) {
     if (const auto& module = transcript.buffers[index].module)

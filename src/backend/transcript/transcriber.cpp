@@ -46,11 +46,21 @@ void Transcriber::add_module(ModuleId id, const std::vector<ptx::Module>& units)
   Module& module = transcript_.modules[id];
   for (const ptx::Module& unit : units) {
     module.units.emplace_back(*unit.text);
-    // Those with a dollar are the compiler's strings.
-    module.has_variables |= std::ranges::any_of(unit.variables, [](const ptx::Variable& variable) {
-      return variable.space != ptx::Space::Shared && !variable.name.starts_with('$');
-    });
+    for (const ptx::Variable& variable : unit.variables) {
+      // Those with a dollar are the compiler's strings.
+      if (variable.space != ptx::Space::Shared && !variable.name.starts_with('$'))
+        module.variables.push_back(variable.name);
+    }
   }
+}
+
+void Transcriber::add_function(KernelId id, ModuleId module, const KernelInfo& info,
+                               const ptx::Function& function) {
+  Kernel& kernel =
+      transcript_.kernels.try_emplace(id, Kernel{module, std::string(function.name), info}).first->second;
+  kernel.uses_variables |= std::ranges::any_of(
+      transcript_.modules.at(module).variables,
+      [&](std::string_view name) { return function.body_text.find(name) != std::string_view::npos; });
 }
 
 void Transcriber::name_variable(DeviceAddress address, ModuleId module, std::string_view symbol) {

@@ -18,6 +18,8 @@ class Transcriber {
   void allocate(const Allocation& allocation);
   void map_host(DeviceAddress base, std::byte* backing, uint64_t size);
   void add_module(ModuleId id, const std::vector<ptx::Module>& units);
+  /// Call it for a kernel's own function, and then for each that it may call.
+  void add_function(KernelId id, ModuleId module, const KernelInfo& info, const ptx::Function& function);
   void name_variable(DeviceAddress address, ModuleId module, std::string_view symbol);
   void release(DeviceAddress base);
   void encode(const TensorMap& map) { tensor_maps_.push_back(map); }

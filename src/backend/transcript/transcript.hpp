@@ -88,11 +88,12 @@ struct Kernel {
   ModuleId module{};
   std::string symbol;
   KernelInfo info;
+  bool uses_variables = false;
 };
 
 struct Module {
   std::vector<std::string_view> units;  ///< The emulator owns these texts of PTX.
-  bool has_variables = false;
+  std::vector<std::string_view> variables;
   std::string obstacle;
 };
 

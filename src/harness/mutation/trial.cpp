@@ -1,7 +1,9 @@
 #include "harness/mutation/trial.hpp"
 
+#include <ranges>
 #include "harness/workers/fuzzed_program.hpp"
 #include "support/errors.hpp"
+#include "support/scope_exit.hpp"
 
 namespace warpfuzz {
 namespace {
@@ -21,17 +23,41 @@ MutantTrials::MutantTrials(Session& session, const Survey& survey, std::unique_p
 
 void MutantTrials::try_mutant(MutantResult& result, size_t most_cases) {
   for (auto next = order_.begin(); next != order_.end() && most_cases > 0; ++next) {
-    if (!(*next)->reaches(result.mutant.id)) continue;
+    const SurveyedCase& surveyed = **next;
+    if (surveyed.needs_fresh_worker || !surveyed.reaches(result.mutant.id)) continue;
     --most_cases;
-    ++result.cases;
-    Verdict verdict = judge(**next, result.mutant.id);
-    result.status = verdict.status;
-    if (verdict.status == MutantStatus::Survived) continue;
-    result.reason = std::move(verdict.reason);
-    result.target = target_.name;
-    if (!(*next)->needs_fresh_worker) std::rotate(order_.begin(), next, next + 1);
+    if (!note(judge(surveyed, result.mutant.id), result)) continue;
+    std::rotate(order_.begin(), next, next + 1);
     return;
   }
+  for (const SurveyedCase* set_up : order_) {
+    if (set_up->needs_fresh_worker && set_up->reaches(result.mutant.id) &&
+        try_in_set_up(set_up->device, most_cases, result))
+      return;
+  }
+}
+
+bool MutantTrials::note(Verdict verdict, MutantResult& result) const {
+  ++result.cases;
+  result.status = verdict.status;
+  if (verdict.status == MutantStatus::Survived) return false;
+  result.reason = std::move(verdict.reason);
+  result.target = target_.name;
+  return true;
+}
+
+/// Any case may show what the set-up has got wrong, and the worker is of no use afterwards.
+bool MutantTrials::try_in_set_up(const std::string& device, size_t most_cases, MutantResult& result) {
+  Runner& runner = runner_for(device);
+  runner.end_worker();
+  const ScopeExit end_worker([&] { runner.end_worker(); });
+  // The set-up's own record comes last in the order, and has the cost of the first case.
+  for (const SurveyedCase* surveyed : std::views::reverse(order_)) {
+    if (surveyed->device != device) continue;
+    if (most_cases-- == 0) break;
+    if (note(run(*surveyed, result.mutant.id), result)) return true;
+  }
+  return false;
 }
 
 Runner& MutantTrials::runner_for(const std::string& device) {
@@ -46,18 +72,17 @@ Runner& MutantTrials::runner_for(const std::string& device) {
 MutantTrials::Verdict MutantTrials::judge(const SurveyedCase& surveyed, MutantId mutant) {
   Runner& runner = runner_for(surveyed.device);
   const auto passes = [&] { return run(surveyed, 0).status == MutantStatus::Survived; };
-  if (runner.has_worker_for(surveyed.device) && !surveyed.needs_fresh_worker) {
+  if (runner.has_worker_for(surveyed.device)) {
     Verdict verdict = run(surveyed, mutant);
     if (verdict.status == MutantStatus::Survived || !runner.has_worker_for(surveyed.device) || passes())
       return verdict;
   }
   runner.end_worker();
-  if (!surveyed.needs_fresh_worker && !passes())
+  if (!passes())
     throw Refusal(
         "a case that has passed fails when it is run again with no mutant, so no score would be true");
   Verdict verdict = run(surveyed, mutant);
-  if (surveyed.needs_fresh_worker ||
-      (verdict.status != MutantStatus::Survived && runner.has_worker_for(surveyed.device) && !passes()))
+  if (verdict.status != MutantStatus::Survived && runner.has_worker_for(surveyed.device) && !passes())
     runner.end_worker();
   return verdict;
 }

@@ -24,6 +24,9 @@ class MutantTrials {
     std::string reason;
   };
 
+  // These two say whether the mutant is decided.
+  bool note(Verdict verdict, MutantResult& result) const;
+  bool try_in_set_up(const std::string& device, size_t most_cases, MutantResult& result);
   Runner& runner_for(const std::string& device);
   Verdict judge(const SurveyedCase& surveyed, MutantId mutant);
   Verdict run(const SurveyedCase& surveyed, MutantId mutant);

@@ -102,6 +102,7 @@ bool is_same_register(const Operand& a, const Operand& b) {
 /// A signed division by a constant rounds towards zero by adding something made from the sign bit.
 void flag_sign_corrections(const Body& body, std::vector<bool>& flags) {
   std::map<uint32_t, size_t> definitions;
+  std::set<const Statement*> corrections;
   const auto defined_by = [&](const Operand& operand, std::string_view prefix) -> const Statement* {
     const auto found = definitions.find(operand.index);
     const bool fits = operand.kind == Kind::Register && found != definitions.end() &&
@@ -124,6 +125,11 @@ void flag_sign_corrections(const Body& body, std::vector<bool>& flags) {
                                                      defined_by(shift->operands[1], "mul.hi.s") != nullptr));
     if (corrects) flags[index] = flags[shift - body.statements.data()] = true;
     if (takes_sign(spread)) flags[spread - body.statements.data()] = true;
+    // A remainder goes on to round the sum down.
+    if (const Statement* sum = defined_by(operands[1], "add.s");
+        sum != nullptr && statement.mnemonic.starts_with("and"))
+      flags[index] = flags[index] || corrections.contains(sum);
+    if (corrects) corrections.insert(&statement);
     if (operands[0].kind == Kind::Register) definitions[operands[0].index] = index;
   }
 }
@@ -151,36 +157,38 @@ void flag_made_up_constants(const Body& body, std::vector<bool>& flags) {
 
 /// The code of `exp`, `pow` and their kin has no lines of its own, and is known by its approximations. Plain
 /// arithmetic on floats at the same place may be the user's argument, and so is kept.
-void flag_math_functions(const Body& body, std::vector<bool>& flags) {
-  const auto position_of = [&](const Statement& statement) {
-    const Location location = statement.location == kNone ? Location() : body.locations[statement.location];
-    return std::tuple(location.file, location.line, location.column);
+void flag_math_functions(const Body& body, const std::vector<const Location*>& places,
+                         std::vector<bool>& flags) {
+  using Position = std::tuple<uint32_t, uint32_t, uint32_t>;
+  constexpr size_t kFewestCoefficients = 6;
+  const auto position_of = [&](size_t index) {
+    return places[index] == nullptr
+               ? Position()
+               : Position(places[index]->file, places[index]->line, places[index]->column);
   };
   const auto is_constant = [](const Operand& operand) {
     return operand.kind == Kind::Float32 || operand.kind == Kind::Float64;
   };
-  constexpr size_t kShortestPolynomial = 4;
-  std::map<std::tuple<uint32_t, uint32_t, uint32_t>, std::set<uint64_t>> coefficients;
-  std::set<std::tuple<uint32_t, uint32_t, uint32_t>> calls;
-  for (const Statement& statement : body.statements) {
-    const Mnemonic mnemonic(statement.mnemonic);
-    const auto position = position_of(statement);
-    std::set<uint64_t>& seen = coefficients[position];
-    if (mnemonic.is({"fma"}) && statement.operands.size() == 4 && is_constant(statement.operands[3]))
-      seen.insert(statement.operands[3].value);
-    if (seen.size() >= kShortestPolynomial || mnemonic.is({"ex2", "lg2"}) ||
-        std::ranges::any_of(statement.operands,
-                            [](const Operand& each) { return each.name.starts_with("__internal_"); }))
-      calls.insert(position);
+  std::map<Position, std::set<uint64_t>> coefficients;
+  std::set<Position> calls;
+  for (size_t index = 0; index < body.statements.size(); ++index) {
+    const Statement& statement = body.statements[index];
+    std::set<uint64_t>& seen = coefficients[position_of(index)];
+    bool approximates = Mnemonic(statement.mnemonic).is({"ex2", "lg2"});
+    for (const Operand& operand : statement.operands) {
+      if (is_constant(operand)) seen.insert(operand.value);
+      approximates |= operand.name.starts_with("__internal_");
+    }
+    if (approximates || seen.size() >= kFewestCoefficients) calls.insert(position_of(index));
   }
   for (size_t index = 0; index < body.statements.size(); ++index) {
     const Statement& statement = body.statements[index];
     const Mnemonic mnemonic(statement.mnemonic);
-    const bool may_be_users =
-        mnemonic.is({"st", "atom", "red"}) ||
-        (mnemonic.is({"add", "sub", "mul", "div"}) && is_float(mnemonic.type().value_or(Type::B32)) &&
-         std::ranges::none_of(statement.operands, is_constant));
-    if (!may_be_users && calls.contains(position_of(statement))) flags[index] = true;
+    const bool is_plain = mnemonic.is({"add", "sub", "mul", "div"}) &&
+                          is_float(mnemonic.type().value_or(Type::B32)) &&
+                          std::ranges::none_of(statement.operands, is_constant);
+    if (!is_plain && !mnemonic.is({"st", "atom", "red"}) && calls.contains(position_of(index)))
+      flags[index] = true;
   }
 }
 
@@ -204,13 +212,13 @@ std::vector<bool> find_elections(const Body& body) {
   return flags;
 }
 
-std::vector<bool> find_compilers_code(const Body& body) {
+std::vector<bool> find_compilers_code(const Body& body, const std::vector<const Location*>& places) {
   std::vector<bool> flags(body.statements.size());
   flag_address_arithmetic(body, flags);
   flag_division_shortcuts(body, flags);
   flag_sign_corrections(body, flags);
   flag_made_up_constants(body, flags);
-  flag_math_functions(body, flags);
+  flag_math_functions(body, places, flags);
   return flags;
 }
 
