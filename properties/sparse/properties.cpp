@@ -131,6 +131,50 @@ void add_spgemm_at_scale(const std::string& name, const kernels::Passes<float>& 
       {"sparse." + name, [=](Case& c) { check_spgemm(c, passes, {.shared_bytes = 128 << 10}, kAtScale); }});
 }
 
+/// A dense window here has more words than its block has threads, which the other targets seldom reach.
+void wide_rows(Case& c) {
+  kernels::Tuning tuning = {.dense_spread = 64};
+  tuning.shared_bytes = c.integer("shared bytes", 8U << 10, 40U << 10);
+  tuning.warps = c.integer("warps", 1U, 2U);
+  check_spgemm<float>(c, {}, tuning,
+                      {.min_rows = 2,
+                       .max_rows = 4,
+                       .min_cols = 1100,
+                       .max_cols = 9000,
+                       .max_entries = 400,
+                       .max_products = 600});
+}
+
+/// The product is right even if the analysis overestimates, so only this target shows that it does not.
+void analysis(Case& c) {
+  const auto factors = warpfuzz::draw_sparse_factors<float>(c, "A", "B", draw_limits(c, Width::Free));
+  const auto& [left, right] = factors;
+  if (left.rows == 0) return;
+  const DeviceCsr<float> a(c, "A", left);
+  const DeviceCsr<float> b(c, "B", right);
+  const warpfuzz::DeviceBuffer<kernels::RowFacts> facts(c, "facts", left.rows);
+  const warpfuzz::DeviceBuffer<uint32_t> lengths(c, "lengths", left.rows);
+  require_cuda(
+      c, kernels::analyse_rows({input_of(a).pattern, input_of(b).pattern, facts.data(), lengths.data()}),
+      "analyse_rows");
+  const auto actual = facts.download();
+  for (uint32_t row = 0; row < left.rows; ++row) {
+    std::vector<uint32_t> columns;
+    uint32_t longest = 0;
+    for (uint32_t entry = left.offsets[row]; entry < left.offsets[row + 1]; ++entry) {
+      const uint32_t* const offsets = &right.offsets[left.columns[entry]];
+      columns.insert(columns.end(), right.columns.begin() + offsets[0], right.columns.begin() + offsets[1]);
+      longest = std::max(longest, offsets[1] - offsets[0]);
+    }
+    expect_equal(c, "products", columns.size(), actual[row].products);
+    if (columns.empty()) continue;
+    const auto [first, last] = std::ranges::minmax(columns);
+    expect_equal(c, "longest row of B", longest, actual[row].longest);
+    expect_equal(c, "first column", first, actual[row].first_column);
+    expect_equal(c, "span", last - first + 1, actual[row].span);
+  }
+}
+
 /// The oracle allows one value for each entry here, and knows nothing of the device or the schedule.
 template <class T>
 void repeatable(Case& c) {
@@ -210,6 +254,8 @@ WARPFUZZ_REGISTER {
   add_target("transposed_product", transposed_product<float>, transposed_product<double>);
   add_target("transpose", transpose<float>, transpose<double>);
   add_target("spmv", spmv<float>, spmv<double>);
+  warpfuzz::register_property({"sparse.analysis", analysis});
+  warpfuzz::register_property({"sparse.wide_rows", wide_rows});
   add_spgemm_at_scale("spgemm_at_scale", {});
   add_spmv_at_scale("spmv_at_scale", kernels::spmv<float>);
 

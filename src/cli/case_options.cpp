@@ -56,7 +56,7 @@ std::string session_json(Session& session, std::string_view command, const Tally
     append_work(fields, result.tally, result.lines);
     if (!result.error.empty()) fields.emplace_back("error", result.error);
   }
-  results.lists = lists;
+  results.lists.insert(results.lists.end(), lists.begin(), lists.end());
   results.lists.emplace_back("targets", std::move(targets));
   return results_to_json(results);
 }

@@ -96,7 +96,7 @@ INSTANTIATE_TEST_SUITE_P(Hardware, InstructionForms, ::testing::ValuesIn(hardwar
 /// Globs for a target and a line of `--digest-downloads`. The oracles judge these on each back end.
 constexpr std::array kInexact = {
     // Floats that depend on the order of atomic additions, on approximate functions, or on fused products.
-    "dense.add_row_sum *", "dense.reduce_* *", "dense.softmax *", "sparse.spmv *", "sparse.spgemm *.values",
+    "dense.add_row_sum *", "dense.reduce_* *", "dense.softmax *", "sparse.spmv* *", "sparse.spgemm* *.values",
     "sparse.repeatable *.values", "sparse.transposed_product *.values",
     // Records that claim their places by atomic additions, and so lie in the order of arrival.
     "plot.f1 *", "plot.line_points *", "plot.match *", "plot.same_result *", "plot.scatter *",

@@ -83,7 +83,20 @@ inline CUtensorMap tensor_map(char* address, CUtensorMapDataType type, std::vect
   return map;
 }
 
+/// A driver refuses PTX of a later version than its own, though it seldom holds anything new.
+inline void lower_version(std::string& ptx) {
+  int driver = 0;
+  RUNTIME(cudaDriverGetVersion, &driver);
+  const int known = (driver / 1000 - 4) * 10 + std::min(driver % 1000 / 10, 9) -
+                    (driver >= 12060 && driver < 13000 ? 1 : 0);
+  const std::string version = std::to_string(known / 10) + "." + std::to_string(known % 10);
+  const size_t at = ptx.find(".version ") + std::strlen(".version ");
+  if (driver != 0 && std::stod(ptx.substr(at, 4)) > std::stod(version))
+    ptx.replace(at, ptx.find('\n', at) - at, version);
+}
+
 inline CUmodule load(std::vector<std::string> units) {
+  for (std::string& unit : units) lower_version(unit);
   CUjit_option lines = CU_JIT_GENERATE_LINE_INFO;
   void* yes = reinterpret_cast<void*>(1);
   void* image = units.front().data();
