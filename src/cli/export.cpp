@@ -83,8 +83,8 @@ bool ExportOptions::is_written() const {
 int ExportOptions::finish() const {
   const std::string path = short_path(std::filesystem::path(folder) / kReproducerFile);
   if (!is_written())
-    throw Refusal(fmt::format("no {}finding came from the device's work, so there is nothing to export",
-                              signature.empty() ? "" : "such "));
+    throw Refusal(
+        fmt::format("there was no {}finding that a reproducer could hold", signature.empty() ? "" : "such "));
   Console().print(fmt::format("wrote {}; its first lines say how to build and run it", printable(path)));
   return kExitClean;
 }

@@ -87,8 +87,11 @@ int dispatch(const std::string& program, std::vector<std::string> arguments) {
   }
   arguments.erase(word);
   const bool has_targets = std::ranges::count(kCommandsWithTargets, command->name) != 0;
-  if (has_targets) take_program(arguments);
-  const bool exports_run = command->name == "export" && std::ranges::count(arguments, "--") != 0;
+  const auto is_case = [](const std::string& each) { return each.ends_with(".case"); };
+  const bool lacks_case = command->name == "export" &&
+                          std::none_of(arguments.begin(), std::ranges::find(arguments, "--"), is_case);
+  if (has_targets) take_program(arguments, !lacks_case);
+  const bool exports_run = lacks_case && std::ranges::count(arguments, "--") != 0;
   if (has_targets && !exports_run) take_python_files(arguments);
   OptionList options(command->name);
   const Action action = (exports_run ? declare_export_of_run : command->declare)(options);

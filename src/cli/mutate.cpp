@@ -42,15 +42,19 @@ uint64_t unreached_lines(const LineCoverage& coverage, const LineSelection& sele
 }
 
 /// Only a diff may rightly hold no kernel's line.
-void require_mutants(Session& session, const LineSelection& selection) {
+void require_mutants(Session& session, const LineSelection& selection, bool has_mutants) {
   const LineCoverage lines = session.lines();
   if (was_interrupted() || std::ranges::any_of(session.results(), [](const TargetResult& result) {
         return !result.error.empty();
       }))
     return;
-  if (lines.total() == 0) {
+  if (session.total().cases == 0) {
+    session.add_problem("no case was run, so nothing was checked");
+  } else if (lines.total() == 0) {
     session.add_problem("no kernel has a line of yours to mutate; compile with nvcc's -lineinfo");
-  } else if (!selection.may_be_empty() && unreached_lines(lines, selection) == 0) {
+  } else if (const std::string file = selection.unknown_file(lines); !file.empty()) {
+    session.add_problem(fmt::format("--lines names {}, in which no kernel has a line", file));
+  } else if (!has_mutants && !selection.may_be_empty() && unreached_lines(lines, selection) == 0) {
     session.add_problem("no launched kernel has anything to mutate on those lines");
   }
 }
@@ -66,7 +70,7 @@ int mutate(MutateOptions& options, const std::string& program) {
                                       counted(targets.size(), "target"),
                                       counted(options.mutation.cases, "case"), session.settings().seed));
   const std::vector<MutantResult> results = mutate_targets(session, targets, options.mutation);
-  if (results.empty()) require_mutants(session, options.mutation.lines);
+  require_mutants(session, options.mutation.lines, !results.empty());
   session.records().set_mutants(results);
   write_file_atomically(elements_path, mutants_to_elements_json(results));
   if (const std::string text = mutants_to_text(results, session.log().sources()); !text.empty())
@@ -85,7 +89,8 @@ int mutate(MutateOptions& options, const std::string& program) {
                                             {{"results", std::move(listed)}});
   if (status != kExitClean) return status;
   if (results.empty() && unreached_lines(session.lines(), options.mutation.lines) == 0) {
-    session.console().print("the diff changes no kernel's line that could be mutated");
+    session.console().print(
+        "the diff changes nothing that could be mutated in the kernels that were compiled");
     return kExitClean;
   }
   const bool is_low = score.percent() < options.least_percent;

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <set>
 
+#include <fstream>
 #include "harness/session/targets.hpp"
 #include "harness/workers/fuzzed_program.hpp"
 #include "support/errors.hpp"
@@ -14,6 +15,13 @@ namespace {
 FuzzedProgram& given() {
   static FuzzedProgram program;
   return program;
+}
+
+/// No target has a slash, and no case is an ELF file.
+bool is_program(const std::string& word) {
+  std::string magic(4, '\0');
+  return word.find('/') != std::string::npos && std::filesystem::is_regular_file(word) &&
+         std::ifstream(word).read(magic.data(), 4) && magic == "\177ELF";
 }
 
 /// Many programs choose their reader by the extension, so the file gets that of the examples if they agree.
@@ -27,14 +35,16 @@ void add_extension(const std::vector<std::string>& examples, std::vector<std::st
 
 }  // namespace
 
-void take_program(std::vector<std::string>& arguments) {
+void take_program(std::vector<std::string>& arguments, bool may_be_fixed) {
   const auto separator = std::ranges::find(arguments, "--");
+  if (arguments.end() - separator < 2) return;
   const auto names_input = [](const std::string& word) {
     return word.starts_with("--inputs") || word == "--stdin";
   };
   const auto has_placeholder = [](const std::string& word) { return !placeholders_in(word).empty(); };
-  if (separator == arguments.end() || (std::none_of(arguments.begin(), separator, names_input) &&
-                                       std::none_of(separator, arguments.end(), has_placeholder)))
+  if (std::none_of(arguments.begin(), separator, names_input) &&
+      std::none_of(separator, arguments.end(), has_placeholder) &&
+      !(may_be_fixed && is_program(separator[1])))
     return;
   given().command.assign(separator + 1, arguments.end());
   arguments.erase(separator, arguments.end());

@@ -9,8 +9,8 @@
 namespace warpfuzz {
 
 /// Removes the program and its arguments, if the words after `--` are such: they hold a placeholder, or an
-/// option says how the program gets its file.
-void take_program(std::vector<std::string>& arguments);
+/// option says how the program gets its file. With `may_be_fixed`, a program's path is enough.
+void take_program(std::vector<std::string>& arguments, bool may_be_fixed);
 bool has_taken_program();
 
 void declare_program_options(OptionList& options);

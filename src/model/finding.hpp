@@ -140,6 +140,8 @@ struct Finding {
   bool survived = false;
   std::vector<std::string>
       arguments;  ///< These are the launch's, as text, where the emulator was running it.
+  /// This stream race needs none of the host's own accesses, frees or memory. It is not stored.
+  bool lies_within_device = false;
 };
 
 /// Says whether a site only tells where memory or a launch came from.

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include <algorithm>
 #include "model/cluster_rules.hpp"
 #include "model/finding.hpp"
 #include "ptx/types.hpp"
@@ -122,6 +123,9 @@ struct Module {
   std::map<std::string_view, std::string_view> aliases;
   std::map<uint32_t, std::string> files;
   std::string_view debug_strings;  ///< The text of the `.debug_str` section.
+
+  /// The Python package adds this variable to all that Triton compiles.
+  bool is_tritons() const { return std::ranges::count(variables, "warpfuzz_triton", &Variable::name) != 0; }
 };
 
 }  // namespace warpfuzz::ptx

@@ -62,6 +62,12 @@ TEST_F(Export, PointersInDataManagedMemoryAndLargeDataCarryOver) {
   EXPECT_THAT(result.out, HasSubstr("FAILED: the two differ does not hold"));
 }
 
+TEST_F(Export, UntouchedManagedMemoryStaysUnsetAndAPointerMayLieOutsideItsBuffer) {
+  ASSERT_EQ(export_first_finding(SAMPLE_PROPERTIES, "export.unset_managed").status, 0);
+  EXPECT_THAT(source(), HasSubstr(".put(0, flags_buffer - 4)"));
+  EXPECT_EQ(build_and_run().only_finding().at("kind"), "uninitialized-read");
+}
+
 TEST_F(Export, StreamsKeepTheirOrderAndTensorMapsAreMadeAnew) {
   ASSERT_EQ(export_first_finding(WARPFUZZ_BINARY, "plot.line_points+early-refill").status, 0);
   EXPECT_EQ(build_and_run().only_finding().at("kind"), "stream-race");
@@ -92,11 +98,13 @@ TEST_F(Export, WhatItCannotShowIsRefused) {
   EXPECT_EQ(host.status, 2);
   EXPECT_THAT(host.err, HasSubstr("lies in what the host's code does"));
   EXPECT_THAT(report(), Not(HasSubstr(" export -o")));
+  EXPECT_THAT(export_first_finding(SAMPLE_PROPERTIES, "export.host_race").err,
+              HasSubstr("this stream-race lies in what the host"));
   const Result none =
       shell(shell_quote(WARPFUZZ_BINARY) + " export -o out --signature hang -- " + shell_quote(PROGRAM));
   EXPECT_EQ(none.status, 2);
   EXPECT_THAT(none.err, HasSubstr("no such finding"));
-  EXPECT_FALSE(std::filesystem::exists(folder / "out/reproducer.cu"));
+  EXPECT_FALSE(std::filesystem::exists(folder / "out"));
 }
 
 }  // namespace

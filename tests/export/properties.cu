@@ -14,6 +14,15 @@ __global__ void unrelated(int* x) { *x = 1; }
 
 __global__ void gather(const int* const* rows, int* out) { out[threadIdx.x] = rows[threadIdx.x][4999]; }
 
+struct FromOne {
+  int* before_first;
+  int last;
+};
+
+__global__ void mark_if(FromOne flags, const int* condition) {
+  if (*condition != 7) flags.before_first[flags.last] = 1;
+}
+
 WARPFUZZ_PROPERTY("export.wrong_float", c) {
   const DeviceBuffer<int> other(c, "other", 1);
   unrelated<<<1, 1>>>(other.data());
@@ -35,6 +44,22 @@ WARPFUZZ_PROPERTY("export.pointers", c) {
   cudaDeviceSynchronize();
   warpfuzz::expect_true(c, "the two differ", managed[0] != managed[1]);
   cudaFree(managed);
+}
+
+WARPFUZZ_PROPERTY("export.unset_managed", c) {
+  int* managed = nullptr;
+  cudaMallocManaged(&managed, sizeof(int));
+  const DeviceBuffer<int> flags(c, "flags", {0});
+  mark_if<<<1, 1>>>({flags.data() - 1, 1}, managed);
+  cudaFree(managed);
+}
+
+WARPFUZZ_PROPERTY("export.host_race", c) {
+  int* pinned = nullptr;
+  cudaMallocHost(&pinned, sizeof(int));
+  unrelated<<<1, 1>>>(pinned);
+  *static_cast<volatile int*>(pinned) = c.integer("n", 2, 3);
+  cudaFreeHost(pinned);
 }
 
 WARPFUZZ_PROPERTY("export.host_only", c) {

@@ -46,7 +46,7 @@ TEST(LineSelection, AnEmptyDiffHoldsNothing) { EXPECT_THAT(lines_in(of_diff("\n"
 
 TEST(LineSelection, WhatIsNoWholeDiffIsRefused) {
   EXPECT_THROW(of_diff("k.cu | 3 ++-\n"), Refusal);
-  EXPECT_THROW(of_diff("+++ b/k.cu\n@@ -1,2 +1,3 @@\n same\n"), Refusal);
+  EXPECT_THROW(of_diff("+++ b/k.cu\n@@ -1,3 +1,3 @@\n same\n"), Refusal);
   EXPECT_THROW(of_diff("+++ b/k.cu\n@@ -1,2 +1,2 @@\nsame\n"), Refusal);
   EXPECT_THROW(of_diff("+++ b/k.cu\n@@@ -1 -1 +1 @@@\n"), Refusal);
 }

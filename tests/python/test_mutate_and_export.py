@@ -12,7 +12,9 @@ def test_only_a_comparison_kills_a_wrong_factor(tmp_path):
         return {result["description"]: result["status"] for result in ran.json["results"]}
 
     assert statuses("tripled.weak")["the constant 3 becomes 4"] == "survived"
-    assert statuses("tripled.strong")["the constant 3 becomes 4"] == "killed"
+    strong = statuses("tripled.strong")
+    assert strong["the constant 3 becomes 4"] == "killed"
+    assert set(strong.values()) == {"killed"}, "Triton's own code has no mutants"
 
 
 def test_a_finding_is_exported_with_its_expected_value(tmp_path):
@@ -22,3 +24,12 @@ def test_a_finding_is_exported_with_its_expected_value(tmp_path):
     source = (tmp_path / "out" / "reproducer.cu").read_text()
     assert "launch(triple_kernel, " in source
     assert "differs<int32_t>(" in source
+
+
+def test_a_result_that_an_operator_has_changed_is_exported_by_the_kernels_bytes(tmp_path):
+    found = warpfuzz(tmp_path, "check", SUBJECT, "tripled.wrong_later", "--seed", "1", "--shrink-time", "0")
+    exported = execute([PROGRAM, "export", SUBJECT, found.json["findings"][0]["case"], "-o", "out"], tmp_path)
+    assert exported.status == 0, exported.output
+    source = (tmp_path / "out" / "reproducer.cu").read_text()
+    assert "launch(triple_kernel, " in source
+    assert "is_wrong &= repeats(" in source

@@ -2,6 +2,9 @@
 // argument.
 #include <unistd.h>
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <stdexcept>
@@ -24,10 +27,14 @@ __global__ void blur(const unsigned char* in, unsigned char* out, int width, int
   out[blockIdx.y * width + x] = sum / (2 * radius + 1);
 }
 
-/// It uses the device before `main`.
+/// It uses the device before `main`, and perhaps after it.
 struct Scratch {
   Scratch() { cudaMalloc(&data, 1 << 16); }
+  ~Scratch() {
+    if (is_overrun_at_exit) cudaMemset(data, 0, 1 << 17);
+  }
   unsigned char* data = nullptr;
+  bool is_overrun_at_exit = false;
 } scratch;
 
 [[gnu::noinline]] int per_row(int total, volatile int rows) { return total / rows; }
@@ -37,6 +44,13 @@ struct Scratch {
 int main(int argc, char** argv) {
   const std::string mistake = argc > 3 ? argv[3] : "";
   if (mistake == "exec") return execl(argv[0], argv[0], argv[1], argv[2], nullptr);
+  if (mistake == "close") close(3);
+  if (mistake == "signal") std::raise(SIGTERM);
+  if (mistake == "orphan" && fork() == 0) {
+    if (flock(open("lock", O_CREAT | O_RDWR, 0600), LOCK_SH) == 0) sleep(100);
+    _exit(0);
+  }
+  scratch.is_overrun_at_exit = mistake == "destructor";
   FILE* file = std::string(argv[1]) == "-" ? stdin : std::fopen(argv[1], "rb");
   if (file != stdin && std::string(argv[1]).find(".pgm") == std::string::npos) return 3;
   int width = 0;

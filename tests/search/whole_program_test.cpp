@@ -65,6 +65,24 @@ TEST_F(WholeProgram, HostCrashesAreFindingsWithTheirLines) {
   EXPECT_THAT(thrown.at("input"), HasSubstr("FILE 10 throw"));
 }
 
+TEST_F(WholeProgram, DestructorsRunAndSignalsArrive) {
+  EXPECT_EQ(find("destructor", "--shrink-time 0").only_finding().at("kind"), "out-of-bounds");
+  EXPECT_THAT(find("signal", "--shrink-time 0 --out other").only_finding().at("message"),
+              HasSubstr("SIGTERM"));
+}
+
+TEST_F(WholeProgram, WhatACaseStartsEndsWithIt) {
+  ASSERT_EQ(warpfuzz("check --inputs in --seed 1 --cases 20", "@@ @int:1:64 orphan").status, 0);
+  EXPECT_EQ(finish(start_shell("flock --wait 30 lock true")).status, 0);
+}
+
+TEST_F(WholeProgram, CheckRunsEveryExampleAndAProgramNeedsNoPlaceholder) {
+  write_file_atomically(folder / "in/z.pgm", "P5 1 1 31337 x");
+  EXPECT_EQ(warpfuzz("check --inputs in --cases 0", "@@ 6 overrun").only_finding().at("kind"),
+            "out-of-bounds");
+  EXPECT_EQ(warpfuzz("check --cases 1", "in/z.pgm 6 overrun").only_finding().at("kind"), "out-of-bounds");
+}
+
 TEST_F(WholeProgram, AHostLoopIsAHang) {
   EXPECT_EQ(find("loop", "--timeout 200ms --shrink-time 0").only_finding().at("kind"), "hang");
 }
@@ -91,9 +109,17 @@ TEST_F(WholeProgram, WhatCannotBeCheckedIsNoPass) {
     return result.err;
   };
   EXPECT_THAT(refusal("--inputs in", "@@ @int:1:64 exec"), HasSubstr("starts another that uses CUDA"));
+  EXPECT_THAT(refusal("--inputs in", "@@ @int:1:64 close"), HasSubstr("closes descriptor 3"));
+  EXPECT_THAT(refusal("--inputs in", "@@ @float:1:64"), HasSubstr("no placeholder @float:"));
   EXPECT_THAT(refusal("--inputs in", "@@.txt @int:1:64"), HasSubstr("no case ran to its end"));
   EXPECT_THAT(refusal("--inputs in", "@@ @int:9:1"), HasSubstr("should be like @int:1:64"));
   EXPECT_THAT(refusal("--inputs missing", "@@ 1"), HasSubstr("there is no file or folder missing"));
+}
+
+TEST_F(WholeProgram, KernelsThatNoCaseLaunchesAreNamed) {
+  const Result result = warpfuzz("mutate --cases 3", "missing.txt @int:1:64");
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.summary.at("unlaunched_kernels"), HasSubstr("blur"));
 }
 
 TEST_F(WholeProgram, AMissingProgramIsNamed) {

@@ -110,7 +110,7 @@ class Emulator final : public Backend {
     return allocation.base;
   }
   void map_host(DeviceAddress base, std::byte* backing, uint64_t size, AllocationOrigin origin) override {
-    if (transcriber_ != nullptr) transcriber_->map_host(base, backing, size);
+    if (transcriber_ != nullptr) transcriber_->map_host(base, backing, size, origin.kind);
     machine_.memory.map_host(base, backing, size, std::move(origin));
   }
   DeviceAddress reserve(uint64_t size, uint64_t /*alignment*/, AllocationOrigin origin) override {
@@ -129,9 +129,13 @@ class Emulator final : public Backend {
     machine_.memory.release(base, host_addresses);
   }
   void discard(DeviceAddress base, const std::vector<uintptr_t>& host_addresses) override {
+    if (transcriber_ != nullptr) transcriber_->release(base);
     machine_.memory.discard(base, host_addresses);
   }
-  void restore(DeviceAddress base) override { machine_.memory.restore(base); }
+  void restore(DeviceAddress base) override {
+    machine_.memory.restore(base);
+    if (transcriber_ != nullptr) transcriber_->allocate(*find(base));
+  }
   Allocation* find(DeviceAddress address) override {
     GlobalMemory::Entry* entry = machine_.memory.find(address);
     return entry == nullptr ? nullptr : &entry->allocation;
@@ -235,6 +239,7 @@ class Emulator final : public Backend {
     return !heap.was_used;
   }
   void reset_limits(int device) override {
+    if (transcriber_ != nullptr) transcriber_->reset();
     GlobalMemory::Heap& heap = machine_.memory.heap(device);
     heap = {.used = heap.used};
     repeats_.forget();

@@ -1,5 +1,6 @@
 #include "backend/transcript/transcriber.hpp"
 
+#include <sys/mman.h>
 #include <algorithm>
 #include <cstring>
 #include <utility>
@@ -8,6 +9,9 @@ namespace warpfuzz::transcript {
 namespace {
 
 constexpr uint64_t kMostKeptBytes = uint64_t{1} << 30;
+constexpr uint64_t kHostPageBytes = 4096;
+/// A pointer may lie this far outside its buffer, as one to an array that counts from 1 does.
+constexpr uint64_t kStrayBytes = 1 << 20;
 
 std::string text_of(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
@@ -25,6 +29,14 @@ std::string obstacle_of(const AllocationOrigin& origin) {
 
 }  // namespace
 
+/// Managed memory counts as unset until something touches it, which reading it here would.
+std::string_view Transcriber::HostMemory::page(size_t index) const {
+  std::byte* const start = backing + index * kHostPageBytes;
+  unsigned char resident = 1;
+  if (is_managed && mincore(start, 1, &resident) == 0 && (resident & 1) == 0) return {};
+  return {reinterpret_cast<const char*>(start), std::min(kHostPageBytes, size - index * kHostPageBytes)};
+}
+
 void Transcriber::add(Step step, uint64_t bytes) {
   kept_bytes_ += sizeof step + bytes;
   if (kept_bytes_ <= kMostKeptBytes) return transcript_.steps.push_back(std::move(step));
@@ -37,9 +49,9 @@ void Transcriber::allocate(const Allocation& allocation) {
       {.name = allocation.origin.name, .size = allocation.size, .obstacle = obstacle_of(allocation.origin)});
 }
 
-void Transcriber::map_host(DeviceAddress base, std::byte* backing, uint64_t size) {
+void Transcriber::map_host(DeviceAddress base, std::byte* backing, uint64_t size, MemoryKind kind) {
   host_memory_.erase(host_memory_.lower_bound(base), host_memory_.lower_bound(base + size));
-  host_memory_[base] = {backing, size};
+  host_memory_[base] = {backing, size, kind == MemoryKind::Managed};
 }
 
 void Transcriber::add_module(ModuleId id, const std::vector<ptx::Module>& units) {
@@ -106,7 +118,7 @@ void Transcriber::start(Ticket ticket, const Request& request, std::span<const T
 void Transcriber::finish(const OperationResult& result) {
   if (result.suspension.awaits_host) transcript_.obstacle = "a kernel that waits for the host";
   for (auto& [base, host] : host_memory_) {
-    if (host.buffer) host.last_seen = host.now();
+    for (size_t index = 0; index < host.last_seen.size(); ++index) host.last_seen[index] = host.page(index);
   }
 }
 
@@ -157,20 +169,17 @@ void Transcriber::add_copy(const CopyRequest& copy, Step step) {
 void Transcriber::upload_host_writes() {
   for (bool has_changed = true; std::exchange(has_changed, false);) {
     for (auto& [base, host] : host_memory_) {
-      const std::string_view now = host.now();
-      if (!host.buffer || host.last_seen == now) continue;
-      size_t begin = 0;
-      size_t end = now.size();
-      if (!host.last_seen.empty()) {
-        while (host.last_seen[begin] == now[begin]) ++begin;
-        while (host.last_seen[end - 1] == now[end - 1]) --end;
+      for (size_t index = 0; index < host.last_seen.size(); ++index) {
+        const size_t first = index;
+        std::string bytes;
+        for (; index < host.last_seen.size() && host.last_seen[index] != host.page(index); ++index)
+          bytes += host.last_seen[index] = host.page(index);
+        if (bytes.empty()) continue;
+        const Rows rows = {{host.buffer.value_or(0), static_cast<int64_t>(first * kHostPageBytes)},
+                           bytes.size()};
+        add({Upload{rows, with_relocations(std::move(bytes), false)}}, rows.width);
+        has_changed = true;
       }
-      begin -= begin % 8;
-      end = std::min((end + 7) / 8 * 8, now.size());
-      host.last_seen = now;
-      const Rows rows = {{*host.buffer, static_cast<int64_t>(begin)}, end - begin};
-      add({Upload{rows, with_relocations(host.last_seen.substr(begin, rows.width), false)}}, rows.width);
-      has_changed = true;
     }
   }
 }
@@ -206,11 +215,13 @@ std::optional<Rows> Transcriber::rows_of(const Pitched& side, uint64_t slice, Ex
 
 std::optional<Place> Transcriber::pointer_to(DeviceAddress address, bool may_stray) {
   const Allocation* allocation = backend_->find(address);
-  if (allocation == nullptr || (!may_stray && address - allocation->base > allocation->size))
+  if (allocation == nullptr ||
+      (!may_stray && address - allocation->base + kStrayBytes > allocation->size + 2 * kStrayBytes))
     return std::nullopt;
   if (const auto host = host_memory_.find(allocation->base);
       host != host_memory_.end() && !host->second.buffer) {
     host->second.buffer = transcript_.buffers.size();
+    host->second.last_seen.resize((host->second.size + kHostPageBytes - 1) / kHostPageBytes);
     transcript_.buffers.push_back({.size = allocation->size});
   }
   return place_of(address);
@@ -262,8 +273,15 @@ void Transcriber::note_wrong_element(std::span<const std::byte> element) {
 
 void Transcriber::download_host_buffers() {
   for (const auto& [base, host] : host_memory_) {
-    if (host.buffer)
-      add({Download{{{*host.buffer}, host.size}, with_relocations(host.last_seen, false), base}}, host.size);
+    for (size_t index = 0; index < host.last_seen.size(); ++index) {
+      const uint64_t offset = index * kHostPageBytes;
+      std::string bytes;
+      for (; index < host.last_seen.size() && !host.last_seen[index].empty(); ++index)
+        bytes += host.last_seen[index];
+      const Rows rows = {{host.buffer.value_or(0), static_cast<int64_t>(offset)}, bytes.size()};
+      if (rows.width != 0)
+        add({Download{rows, with_relocations(std::move(bytes), false), base + offset}}, rows.width);
+    }
   }
 }
 

@@ -16,12 +16,14 @@ class Transcriber {
 
   void attach(Backend& backend) { backend_ = &backend; }
   void allocate(const Allocation& allocation);
-  void map_host(DeviceAddress base, std::byte* backing, uint64_t size);
+  void map_host(DeviceAddress base, std::byte* backing, uint64_t size, MemoryKind kind);
   void add_module(ModuleId id, const std::vector<ptx::Module>& units);
   /// Call it for a kernel's own function, and then for each that it may call.
   void add_function(KernelId id, ModuleId module, const KernelInfo& info, const ptx::Function& function);
   void name_variable(DeviceAddress address, ModuleId module, std::string_view symbol);
   void release(DeviceAddress base);
+  /// Forgets all the steps so far.
+  void reset() { transcript_.steps.clear(); }
   void encode(const TensorMap& map) { tensor_maps_.push_back(map); }
   void write_repeating(DeviceAddress to, uint64_t size, std::span<const std::byte> period);
   void wait(std::span<const Ticket> tickets);
@@ -39,10 +41,12 @@ class Transcriber {
   struct HostMemory {
     std::byte* backing = nullptr;
     uint64_t size = 0;
+    bool is_managed = false;
     std::optional<size_t> buffer;
-    std::string last_seen;
+    /// These are its pages as the device last left them. One that nothing has touched is empty.
+    std::vector<std::string> last_seen;
 
-    std::string_view now() const { return {reinterpret_cast<const char*>(backing), size}; }
+    std::string_view page(size_t index) const;
   };
 
   void add(Step step, uint64_t bytes = 0);

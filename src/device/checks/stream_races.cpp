@@ -204,6 +204,11 @@ void StreamRaces::report(const Access& later, const Access& earlier, DeviceAddre
   add_access_sites(backend_, later, "", finding);
   add_access_sites(backend_, earlier, "earlier ", finding);
   add_origin_site(backend_, address, finding);
+  const auto stays_in_device = [&](const Operation& operation) {
+    return operation.kind == Operation::Kind::Kernel ||
+           (operation.kind == Operation::Kind::Transfer && backend_.is_device_address(address));
+  };
+  finding.lies_within_device = stays_in_device(*later.operation) && stays_in_device(*earlier.operation);
   reporter_.deliver(std::move(finding));
 }
 

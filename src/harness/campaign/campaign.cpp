@@ -30,18 +30,12 @@ constexpr double kSecondsToFinish = 3;
 /// The cases that could not be saved may take this much memory, over all targets.
 constexpr uint64_t kUnsavedBytes = uint64_t{32} << 20;
 
-/// Makes a case of each of a program's example files, so that every one is run.
 std::vector<std::string> save_examples(const Session& session, const std::string& target,
                                        const std::string& device) {
-  const FuzzedProgram* program = fuzzed_program();
-  if (program == nullptr || program->inputs.empty()) return {};
-  std::vector<std::string> paths = example_files(program->inputs);
-  for (std::string& path : paths) {
-    const Choice file = {
-        .type = ChoiceType::Bytes, .label = std::string(kFileLabel), .text = read_file(path)};
-    path = save_case({.target = target, .device = device, .choices = {file}},
-                     std::filesystem::path(under_out(session, "given")) / target);
-  }
+  std::vector<std::string> paths;
+  for (Choices& choices : example_cases())
+    paths.push_back(save_case({.target = target, .device = device, .choices = std::move(choices)},
+                              std::filesystem::path(under_out(session, "given")) / target));
   return paths;
 }
 

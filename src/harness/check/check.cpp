@@ -16,6 +16,7 @@
 #include "harness/session/interrupt.hpp"
 #include "harness/session/search_verdict.hpp"
 #include "harness/triage/triage.hpp"
+#include "harness/workers/fuzzed_program.hpp"
 #include "support/errors.hpp"
 #include "support/strings.hpp"
 
@@ -96,7 +97,8 @@ class RapidCheckRun {
       return TrialResult::Failure;
     triage_.reset();
     if (outcome.report.status == CaseStatus::Ran) return TrialResult::Success;
-    if (const std::string reason = why_give_up(++unchecked_, cases_); !reason.empty()) throw Refusal(reason);
+    if (const std::string reason = why_give_up(++unchecked_, cases_); !reason.empty())
+      throw Refusal(reason + std::string(rejection_advice()));
     return TrialResult::Discard;
   }
 
@@ -109,6 +111,15 @@ class RapidCheckRun {
   std::optional<Triage> triage_;
   std::exception_ptr failure_;
 };
+
+void run_examples(Session& session, Runner& runner, const std::string& device) {
+  for (Choices& choices : example_cases()) {
+    const Outcome outcome = runner.run({session.seed_for("examples") | 1, std::move(choices)}, device);
+    session.count(runner.target().name, outcome.report);
+    session.observe(runner.target().name, outcome);
+    if (!outcome.findings.empty()) Triage(session, runner, outcome, device).finish();
+  }
+}
 
 void check_target(Session& session, const Property& target, uint64_t cases) {
   const uint64_t cases_before = session.total().cases;
@@ -123,6 +134,7 @@ void check_target(Session& session, const Property& target, uint64_t cases) {
   std::vector<std::string> devices = devices_of(target, session.settings().device);
   // On a GPU the models are all the same card.
   if (session.settings().execution.gpu) devices.resize(1);
+  run_examples(session, runner, devices.front());
   for (size_t i = 0; i < devices.size(); ++i) {
     const uint64_t share = (cases + devices.size() - 1 - i) / devices.size();
     if (share > 0 && !RapidCheckRun(session, runner, devices[i], share).passes()) break;

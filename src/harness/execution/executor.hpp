@@ -53,7 +53,6 @@ class Executor {
   void take_forked_case(const ForkedCase& from);
   /// Tells the supervisor of kernels that no case has launched yet.
   void add_unlaunched(const LineCoverage& kernels) { unsent_lines_.merge(kernels); }
-  bool measures_coverage() const { return coverage_ != nullptr; }
 
   /// Tells the supervisor why the job cannot be done, and ends the process.
   [[noreturn]] void refuse(const std::string& message) const;

@@ -8,6 +8,7 @@ namespace warpfuzz {
 /// What a forked child has learnt in a case, in memory that it shares with its worker.
 struct ForkedCase {
   bool has_ended = false;  ///< Otherwise the child has died, and the rest is stale.
+  bool has_lost_channel = false;
   CaseReport report;
   bool had_findings = false;
   bool device_failed = false;

@@ -32,7 +32,7 @@ class FuzzLoop {
     // libFuzzer starts with inputs of its own, and gives up if they cover nothing. By now it has registered
     // its handlers for an exit and for a sanitizer's report, which would write an artefact.
     coverage_.edges[0] = 1;
-    record_exit_calls();
+    if (!shared_.is_fork_server) record_exit_calls();
     if (__sanitizer_set_death_callback != nullptr) __sanitizer_set_death_callback(nullptr);
   }
 

@@ -85,7 +85,6 @@ ExportRequest::ExportRequest(const std::string& to_folder, const std::string& of
   if (std::error_code absent; fs::exists(fs::path(path) / kReproducerFile, absent))
     throw Refusal(fmt::format("{} already holds a {}; remove that, or name another folder", to_folder,
                               kReproducerFile));
-  make_folder(path);
   path.copy(folder.data(), path.size());
   of_signature.copy(signature.data(), of_signature.size());
 }
@@ -99,10 +98,13 @@ void Exporter::offer(const Finding& finding) {
   if (fs::exists(folder / kReproducerFile) ||
       !(wanted.empty() || starts_signature(wanted, signature_of(finding, sources))))
     return;
-  if (!can_be_exported(finding))
+  if (!can_be_exported(finding) || (finding.kind == FindingKind::StreamRace && !finding.lies_within_device))
     throw Refusal(fmt::format(
         "this {} lies in what the host's code does, and a reproducer holds only the device's work",
         name_of(finding.kind)));
+  // The host may have made the wrong element from what kernels gave it.
+  if (transcript.wrong_element && slice_around(transcript, {transcript.wrong_element->step}).kernels.empty())
+    transcript.wrong_element.reset();
   if (finding.kind == FindingKind::WrongResult && !transcript.wrong_element)
     transcriber_.download_host_buffers();
   const std::set<size_t> results = result_steps(transcript, finding);

@@ -11,7 +11,7 @@ inline constexpr const char* kReproducerFile = "reproducer.cu";
 /// It asks the process that runs the kernels for a reproducer, by way of shared memory.
 struct ExportRequest {
   ExportRequest() = default;
-  /// Throws a `Refusal` if the folder cannot be written, or already holds a reproducer.
+  /// Throws a `Refusal` if the folder already holds a reproducer.
   ExportRequest(const std::string& to_folder, const std::string& of_signature);
 
   bool is_made() const { return folder.front() != '\0'; }

@@ -75,8 +75,7 @@ class StepWriter {
          join(arguments, is_long ? ",\n          " : ", "), stream_);
   }
   void operator()(const Free& free) {
-    if (allocated_.contains(free.buffer)) line("RUNTIME(cudaFree, {});", text_.name_of(free.buffer));
-    freed_.insert(free.buffer);
+    if (freed_.insert(free.buffer).second && allocated_.contains(free.buffer)) write_free(free.buffer);
   }
   void operator()(const Wait& /*wait*/) {}
 
@@ -151,6 +150,7 @@ class StepWriter {
     if (writes && !has_stream && !steps_by_tick_.empty()) line("RUNTIME(cudaStreamSynchronize, nullptr);");
   }
 
+  void write_free(size_t buffer) { line("RUNTIME(cudaFree, {});", text_.name_of(buffer)); }
   /// A buffer is made just before its first use.
   void allocate(size_t index) {
     if (!allocated_.insert(index).second) return;
@@ -161,7 +161,7 @@ class StepWriter {
     } else {
       line("char* {} = allocate({});", text_.name_of(index), buffer.size);
     }
-    if (freed_.contains(index)) (*this)(Free{index});
+    if (freed_.contains(index)) write_free(index);
   }
   void allocate_for(const Data& data) {
     for (const Relocation& relocation : data.relocations) allocate(relocation.to.buffer);

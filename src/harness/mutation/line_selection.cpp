@@ -6,6 +6,7 @@
 #include <charconv>
 #include <filesystem>
 
+#include <array>
 #include "support/errors.hpp"
 #include "support/strings.hpp"
 
@@ -40,13 +41,20 @@ std::string unquoted(std::string_view name) {
   return path;
 }
 
-/// A diff may put a folder of its own before each path, as Git's "b/" is.
-std::string path_in_diff(std::string_view name) {
+/// A diff may put a folder of its own before each path, as Git's "b/" is, so both readings count.
+std::array<std::string, 2> paths_in_diff(std::string_view name) {
   const std::string path = unquoted(name);
+  return {path, path.substr(path.find('/') + 1)};
+}
+
+bool ends_with_path(const fs::path& whole, const fs::path& end) {
+  const std::string tail = end.lexically_normal();
+  return ("/" + whole.lexically_normal().string()).ends_with(tail.starts_with('/') ? tail : "/" + tail);
+}
+
+bool name_one_file(const std::string& a, const std::string& b) {
   std::error_code ignored;
-  if (fs::exists(path, ignored)) return fs::absolute(path);
-  const std::string rest = path.substr(path.find('/') + 1);
-  return path.find('/') == 1 || fs::exists(rest, ignored) ? rest : path;
+  return ends_with_path(a, b) || ends_with_path(b, a) || fs::equivalent(a, b, ignored);
 }
 
 /// What is left of a hunk, which starts as in "@@ -7,2 +7,3 @@".
@@ -86,47 +94,50 @@ void LineSelection::add_range(const std::string& text) {
         range.first > range.last)
       throw Refusal(fmt::format("'{}' should be like kernel.cu, kernel.cu:12 or kernel.cu:12-40", text));
   }
-  if (std::error_code ignored; fs::exists(range.file, ignored)) range.file = fs::absolute(range.file);
+  named_files_.push_back(range.file);
   ranges_.push_back(std::move(range));
 }
 
 void LineSelection::add_diff(std::string_view text) {
   bool is_diff = false;
   bool has_text = false;
-  std::string file;
+  std::array<std::string, 2> paths;
   Hunk hunk;
   for (LineCursor cursor(text); cursor.next();) {
     std::string_view line = cursor.line();
     has_text |= !trim(line).empty();
     bool is_sound = true;
     if (hunk.is_open()) {
-      if (line.starts_with('+')) ranges_.push_back({file, hunk.line, hunk.line});
+      for (const std::string& path : paths) {
+        if (line.starts_with('+')) ranges_.push_back({path, hunk.line, hunk.line});
+      }
       is_sound = hunk.take(line);
     } else if (line.starts_with("@@")) {
-      is_sound = !file.empty() && hunk.start(line);
+      is_sound = !paths[0].empty() && hunk.start(line);
     } else if (take_prefix(line, "+++ ")) {
-      file = path_in_diff(line);
+      paths = paths_in_diff(line);
     }
     if (!is_sound) throw Refusal(fmt::format("line {} does not belong in a unified diff", cursor.number()));
-    is_diff |= !file.empty() || line.starts_with("diff --git ");
+    is_diff |= !paths[0].empty() || line.starts_with("diff --git ");
   }
   if (has_text && !is_diff)
     throw Refusal("it is no unified diff, as 'git diff --no-color' or 'diff -u' writes in UTF-8");
-  if (hunk.old_lines != hunk.new_lines) throw Refusal("the diff ends within a hunk");
+  if (hunk.is_open()) throw Refusal("the diff ends within a hunk");
   has_diff_ = true;
 }
 
 bool LineSelection::holds(const std::string& file, uint32_t line) const {
-  const auto ends_with = [](const fs::path& whole, const fs::path& end) {
-    const std::string tail = end.lexically_normal();
-    std::error_code ignored;
-    return ("/" + whole.lexically_normal().string()).ends_with(tail.starts_with('/') ? tail : "/" + tail) ||
-           fs::equivalent(whole, end, ignored);
-  };
   return (ranges_.empty() && !has_diff_) || std::ranges::any_of(ranges_, [&](const Range& range) {
-           return range.first <= line && line <= range.last &&
-                  (ends_with(file, range.file) || ends_with(range.file, file));
+           return range.first <= line && line <= range.last && name_one_file(file, range.file);
          });
+}
+
+std::string LineSelection::unknown_file(const LineCoverage& kernel_lines) const {
+  const auto found = std::ranges::find_if(named_files_, [&](const std::string& named) {
+    return std::ranges::none_of(kernel_lines.files(),
+                                [&](const auto& file) { return name_one_file(file.first, named); });
+  });
+  return found == named_files_.end() ? "" : *found;
 }
 
 }  // namespace warpfuzz

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "model/line_coverage.hpp"
 
 namespace warpfuzz {
 
@@ -21,6 +22,8 @@ class LineSelection {
   /// A path is matched by its end, since a compiler records it whole and a diff has it from its project's
   /// root.
   bool holds(const std::string& file, uint32_t line) const;
+  /// Gives a file that `add_range` has named and that has none of these lines, or else an empty text.
+  std::string unknown_file(const LineCoverage& kernel_lines) const;
 
  private:
   struct Range {
@@ -30,6 +33,7 @@ class LineSelection {
   };
 
   std::vector<Range> ranges_;
+  std::vector<std::string> named_files_;
   bool has_diff_ = false;
 };
 

@@ -8,6 +8,7 @@
 #include "harness/replay/case_sources.hpp"
 #include "harness/replay/corpus_replay.hpp"
 #include "harness/session/targets.hpp"
+#include "harness/workers/fuzzed_program.hpp"
 #include "support/errors.hpp"
 #include "support/random.hpp"
 
@@ -90,6 +91,7 @@ Survey survey_target(Session& session, Runner& runner, uint64_t fresh_cases) {
   surveyor.add_corpus();
   const std::vector<std::string> devices = devices_of(runner.target(), session.settings().device);
   const uint64_t seed = session.seed_for(runner.target().name);
+  for (Choices& choices : example_cases()) surveyor.add({seed | 1, std::move(choices)}, devices.front());
   // The simplest case comes first.
   for (uint64_t number = 0; number < fresh_cases; ++number)
     surveyor.add({.seed = number == 0 ? 0 : scramble(seed + number) | 1},

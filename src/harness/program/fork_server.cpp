@@ -11,6 +11,8 @@
 
 #include <cstring>
 
+#include <cxxabi.h>
+#include <sys/stat.h>
 #include "cases/exceptions.hpp"
 #include "cuda/loader/detour.hpp"
 #include "cuda/loader/rendezvous.hpp"
@@ -29,6 +31,11 @@ namespace warpfuzz {
 namespace {
 
 using Main = int(int, char**, char**);
+
+ino_t channel_inode() {
+  struct stat status{};
+  return fstat(kChannelDescriptor, &status) == 0 ? status.st_ino : 0;
+}
 
 class ForkServer {
  public:
@@ -53,6 +60,7 @@ class ForkServer {
   [[noreturn]] void run_program(Case& c, Invocation invocation);
   void end_case(CaseStatus status) {
     child_ = 0;
+    forked_->has_lost_channel = channel_inode() != channel_inode_;
     executor_->end_forked_case(status, *forked_);
   }
   void wait_for(pid_t child);
@@ -65,16 +73,25 @@ class ForkServer {
   const std::function<void()>* serve_ = nullptr;
   ForkedCase* forked_ = nullptr;
   sigset_t stray_signal_{};
+  ino_t channel_inode_ = channel_inode();
   pid_t child_ = 0;  ///< Only the child has it.
   std::set<std::string, std::less<>> prepared_kernels_;
 };
 
 /// Neither `main` nor an exit handler takes a context.
 ForkServer* server = nullptr;
+std::optional<int> exit_status;  ///< A child has it once it has called `exit`.
 
 [[noreturn]] void end_process(int status) {
   server->on_exit_call(status);
   while (true) syscall(SYS_exit_group, status);
+}
+
+/// It takes the place of the loader's exit handler, which runs after all of the program's own. That one would
+/// take this library apart.
+void end_after_destructors() {
+  std::fflush(stdout);
+  if (exit_status) end_process(*exit_status);
 }
 
 void ForkServer::serve() {
@@ -88,11 +105,9 @@ void ForkServer::serve() {
   // Otherwise every child with a finding would read the debug information anew.
   Finding here = {.sites = {{.host_addresses = {reinterpret_cast<uintptr_t>(main_) + 1}}}};
   device::resolve_host_frames(here);
-  for (const device::FatBinary* binary : device::registry().binaries()) {
-    if (executor_->measures_coverage())
-      executor_->add_unlaunched(
-          device::unlaunched_kernels(*binary, device::configured_model().architecture(), {}));
-  }
+  for (const device::FatBinary* binary : device::registry().binaries())
+    executor_->add_unlaunched(
+        device::unlaunched_kernels(*binary, device::configured_model().architecture(), {}));
   (*serve_)();
 }
 
@@ -106,6 +121,9 @@ void ForkServer::run_case(Case& c) {
   if (child == 0) run_program(c, std::move(invocation));
   wait_for(child);
   require_no_strays();
+  if (forked_->has_ended && forked_->has_lost_channel)
+    throw Refusal(fmt::format("the program closes descriptor {}, through which its findings would come",
+                              kChannelDescriptor));
   // The program has been replaced by another, or has made the system call itself.
   if (!forked_->has_ended && shared_->crash.signal == 0 && WIFEXITED(shared_->crash.status)) c.reject();
   executor_->take_forked_case(*forked_);
@@ -114,13 +132,15 @@ void ForkServer::run_case(Case& c) {
   }
 }
 
-/// The child is reaped only once the supervisor has been told, lest that signal some other process.
+/// The child is reaped only once the supervisor has been told, lest that signal some other process. What it
+/// has started ends with it.
 void ForkServer::wait_for(pid_t child) {
   shared_->case_process = child;
   for (siginfo_t ended{};
        waitid(P_PID, static_cast<id_t>(child), &ended, WEXITED | WNOWAIT) != 0 && errno == EINTR;) {
   }
   shared_->case_process = 0;
+  kill(-child, SIGKILL);
   waitpid(child, &shared_->crash.status, 0);
 }
 
@@ -134,19 +154,25 @@ void ForkServer::require_no_strays() const {
 void ForkServer::run_program(Case& c, Invocation invocation) {
   child_ = getpid();
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  sigprocmask(SIG_UNBLOCK, &stray_signal_, nullptr);
+  // A group of its own also keeps the terminal's signals from it.
+  setpgid(0, 0);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
   record_own_crashes();
   if (!invocation.stdin_path.empty())
     dup2(open(invocation.stdin_path.c_str(), O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   if (!c.describing()) dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
-  // The earlier handlers are the server's, and libFuzzer's.
-  on_exit([](int status, void* /*context*/) { end_process(status); }, nullptr);
+  on_exit([](int status, void* /*context*/) { exit_status = status; }, nullptr);
   std::vector<char*> arguments = pointers_to(invocation.arguments);
   device::CallStack thrown_at;
   try {
     device::call_noting_throws(
         [&] { std::exit(main_(static_cast<int>(invocation.arguments.size()), arguments.data(), environ)); },
         thrown_at);
+  } catch (const abi::__forced_unwind&) {
+    executor_->refuse(
+        "the program ends its main thread with pthread_exit, which the fork server cannot follow");
   } catch (...) {
     ExceptionOutcome outcome = outcome_of(std::current_exception(), std::move(thrown_at));
     if (outcome.crash) c.recorder().report(std::move(*outcome.crash));
@@ -168,25 +194,32 @@ std::vector<std::string> take_worker_arguments() {
 }  // namespace
 }  // namespace warpfuzz
 
+/// The destructors and exit handlers of this library, libFuzzer's among them, must not run when a child
+/// exits.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" int __cxa_atexit(void (* /*handler*/)(void*), void* /*argument*/, void* /*library*/) noexcept {
+  return 0;
+}
+
 /// The C library calls the program's constructors from here. They run after the device is set up, so they may
 /// use it.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" int __libc_start_main(warpfuzz::Main* main, int count, char** words, void* init, void* fini,
-                                 void* loader_fini, void* stack_end) try {
+                                 void* /*loader_fini*/, void* stack_end) try {
   using namespace warpfuzz;
   auto* const start = reinterpret_cast<decltype(__libc_start_main)*>(dlsym(RTLD_NEXT, "__libc_start_main"));
   const std::vector<std::string> arguments = take_worker_arguments();
   server = new ForkServer(main, {words, words + count});
   register_property({arguments.at(2), [](Case& c) { server->run_case(c); }});
-  serve_if_worker(
-      arguments, [&](SharedState& shared, Executor& executor, const std::function<void()>& serve) {
-        server->attach(shared, executor, serve);
-        Main* const serve_as_main = [](int /*count*/, char** /*words*/, char** /*environment*/) -> int {
-          server->serve();
-          _exit(0);
-        };
-        start(serve_as_main, count, words, init, fini, loader_fini, stack_end);
-      });
+  serve_if_worker(arguments, [&](SharedState& shared, Executor& executor,
+                                 const std::function<void()>& serve) {
+    server->attach(shared, executor, serve);
+    Main* const serve_as_main = [](int /*count*/, char** /*words*/, char** /*environment*/) -> int {
+      server->serve();
+      _exit(0);
+    };
+    start(serve_as_main, count, words, init, fini, reinterpret_cast<void*>(end_after_destructors), stack_end);
+  });
   _exit(2);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -169,13 +169,7 @@ void Session::require_tested(const std::string& target) {
   const Tally tally = result_of(target).tally;
   if (tally.cases == 0 || tally.completed() > 0 || findings_of(target) > 0) return;
   lock.unlock();
-  add_error(
-      target,
-      fmt::format(
-          "no case ran to its end: {}{}", tally.text(),
-          fuzzed_program() == nullptr
-              ? ""
-              : "; give --inputs that the program accepts with status 0, and see 'run' for why it does not"));
+  add_error(target, fmt::format("no case ran to its end: {}{}", tally.text(), rejection_advice()));
 }
 
 void Session::print_result(const std::string& target, std::string_view detail) {

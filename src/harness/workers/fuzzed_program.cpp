@@ -50,7 +50,9 @@ Placeholder number_at(const std::string& argument, size_t begin) {
   std::from_chars_result read = std::from_chars(&argument[begin + kNumber.size()], end, number.low);
   const bool has_low = read.ec == std::errc{} && *read.ptr == ':';
   if (has_low) read = std::from_chars(read.ptr + 1, end, number.high);
-  if (!has_low || read.ec != std::errc{} || number.low > number.high)
+  const bool goes_on =
+      (*read.ptr == 'e' || *read.ptr == '.') && std::isdigit(static_cast<unsigned char>(read.ptr[1])) != 0;
+  if (!has_low || read.ec != std::errc{} || goes_on || number.low > number.high)
     throw Refusal(
         fmt::format("'{}' should be like @int:1:64, with two whole numbers and the lower first", argument));
   number.end = static_cast<size_t>(read.ptr - argument.data());
@@ -69,6 +71,10 @@ Placeholder file_at(const std::string& argument, size_t begin) {
 }  // namespace
 
 std::vector<Placeholder> placeholders_in(const std::string& argument) {
+  for (const char* unknown : {"@float:", "@double:", "@real:", "@uint:", "@str:"}) {
+    if (argument.find(unknown) != std::string::npos)
+      throw Refusal(fmt::format("there is no placeholder {}, only @@ and @int:LOW:HIGH", unknown));
+  }
   std::vector<Placeholder> found;
   for (size_t at = 0;
        (at = std::min(argument.find(kFile, at), argument.find(kNumber, at))) != std::string::npos;) {
@@ -143,6 +149,20 @@ ChildCommand program_worker_command(const std::vector<std::string>& arguments) {
                             {kScratchVariable, kScratch.path()},
                             {kStdinVariable, program.reads_stdin ? "1" : ""}});
   return command;
+}
+
+std::vector<Choices> example_cases() {
+  std::vector<Choices> cases;
+  if (!chosen_program || chosen_program->inputs.empty()) return cases;
+  for (const std::string& path : example_files(chosen_program->inputs))
+    cases.push_back({{.type = ChoiceType::Bytes, .label = std::string(kFileLabel), .text = read_file(path)}});
+  return cases;
+}
+
+std::string_view rejection_advice() {
+  return chosen_program
+             ? "; give --inputs that the program accepts with status 0, and see 'run' for why it does not"
+             : "";
 }
 
 std::string input_file_beside(const std::string& case_path) {

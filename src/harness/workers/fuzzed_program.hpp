@@ -55,6 +55,12 @@ const FuzzedProgram* fuzzed_program();
 /// `arguments` are those that a worker would otherwise get.
 ChildCommand program_worker_command(const std::vector<std::string>& arguments);
 
+/// Gives a case for each of the program's example files, so that every one is run. There are none for a
+/// property.
+std::vector<Choices> example_cases();
+/// Gives the end of a message which says that too few cases were accepted. It is empty for a property.
+std::string_view rejection_advice();
+
 /// Where the input file of a program's case is kept, beside the case.
 std::string input_file_beside(const std::string& case_path);
 /// Writes that file, if the case is a program's and has one.

@@ -155,6 +155,40 @@ void flag_made_up_constants(const Body& body, std::vector<bool>& flags) {
   }
 }
 
+/// Triton's source names no thread, so all that picks bits from a thread's index is its layout. It also
+/// clears the registers of a masked load that has no `other`.
+void flag_tritons_code(const Body& body, std::vector<bool>& flags) {
+  Registers from_index(body);
+  const auto is_known = [&](const Operand& input) {
+    return input.kind == Kind::Integer || input.name.starts_with("%tid") || from_index.has(input);
+  };
+  const std::span<const Statement> all = body.statements;
+  for (size_t index = 0; index < all.size(); ++index) {
+    const Mnemonic mnemonic(all[index].mnemonic);
+    const std::span<const Operand> operands = all[index].operands;
+    if (operands.size() < 2) continue;
+    if (mnemonic.is({"mov"}) && operands[1].kind == Kind::Integer) {
+      const auto next = std::ranges::find_if(
+          all.subspan(index), [](const Statement& each) { return !each.mnemonic.starts_with("mov"); });
+      if (operands[1].value == 0 && next != all.end() && next->mnemonic.starts_with("ld"))
+        flags[index] = true;
+    } else if (mnemonic.is({"mov", "and", "or", "xor", "shl", "shr", "bfe", "setp", "selp", "shfl"}) &&
+               std::ranges::all_of(operands.subspan(1), is_known)) {
+      from_index.add(operands[0]);
+      flags[index] = true;
+    }
+  }
+}
+
+/// Under -G, a branch over the body of an `if` negates its condition.
+void flag_branch_negations(const Body& body, std::vector<bool>& flags) {
+  for (size_t index = 0; index + 1 < body.statements.size(); ++index) {
+    if (body.statements[index].mnemonic == "not.pred" &&
+        body.statements[index + 1].mnemonic.starts_with("bra"))
+      flags[index] = true;
+  }
+}
+
 /// The code of `exp`, `pow` and their kin has no lines of its own, and is known by its approximations. Plain
 /// arithmetic on floats at the same place may be the user's argument, and so is kept.
 void flag_math_functions(const Body& body, const std::vector<const Location*>& places,
@@ -212,13 +246,16 @@ std::vector<bool> find_elections(const Body& body) {
   return flags;
 }
 
-std::vector<bool> find_compilers_code(const Body& body, const std::vector<const Location*>& places) {
+std::vector<bool> find_compilers_code(const Module& unit, const Body& body,
+                                      const std::vector<const Location*>& places) {
   std::vector<bool> flags(body.statements.size());
   flag_address_arithmetic(body, flags);
   flag_division_shortcuts(body, flags);
   flag_sign_corrections(body, flags);
   flag_made_up_constants(body, flags);
   flag_math_functions(body, places, flags);
+  flag_branch_negations(body, flags);
+  if (unit.is_tritons()) flag_tritons_code(body, flags);
   return flags;
 }
 

@@ -53,7 +53,7 @@ std::vector<MutationSite> find_mutation_sites(const Module& unit, Body& body,
   std::vector<const Location*> places;
   places.reserve(body.statements.size());
   for (const Statement& statement : body.statements) places.push_back(lines.of(body, statement).location);
-  const std::vector<bool> is_compilers = find_compilers_code(body, places);
+  const std::vector<bool> is_compilers = find_compilers_code(unit, body, places);
   Mutators mutators(body, mnemonics);
   std::vector<MutationSite> sites;
   for (uint32_t index = 0; index < body.statements.size(); ++index) {

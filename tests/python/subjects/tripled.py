@@ -35,3 +35,9 @@ def weak(c):
 def wrong(c):
     x, y = tripled(c)
     c.expect_equal("y", 2 * x, y)
+
+
+@warpfuzz.property
+def wrong_later(c):
+    x, y = tripled(c)
+    c.expect_equal("y + 1", 2 * x + 1, y + 1)

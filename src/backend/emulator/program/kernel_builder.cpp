@@ -205,8 +205,7 @@ void build_kernel(Kernel& kernel, LinkedModule& module, LinkedModule::Symbol& en
   kernel.is_toolkits =
       first.library_files.contains(ptx::kNone) ||
       (has_toolkit_namespace(kernel.info.name) && is_library_header(kernel.info.location.file));
-  // The Python package adds this variable to all that Triton compiles.
-  kernel.is_tritons = std::ranges::count(first.unit->variables, "warpfuzz_triton", &ptx::Variable::name) != 0;
+  kernel.is_tritons = first.unit->is_tritons();
   trace_call_paths(kernel);
 }
 
