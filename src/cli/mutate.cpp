@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <memory>
 
+#include <cmath>
 #include "cli/case_options.hpp"
 #include "cli/command.hpp"
 #include "cli/values.hpp"
@@ -26,8 +27,8 @@ struct MutateOptions : CaseOptions {
 double parse_percent(std::string_view text) {
   if (text.ends_with('%')) text.remove_suffix(1);
   double percent = -1;
-  if (std::from_chars(text.begin(), text.end(), percent).ptr != text.end() ||
-      !(percent >= 0 && percent <= 100))
+  if (std::from_chars(text.begin(), text.end(), percent).ptr != text.end() || std::isnan(percent) ||
+      percent < 0 || percent > 100)
     throw Refusal(fmt::format("'{}' is no percentage from 0 to 100", text));
   return percent;
 }

@@ -34,8 +34,9 @@ CaseReport Breeder::run(std::string_view input) {
   last_hash_ = hash_of(input);
   last_.choices = shared_.trace.choices.view();
   last_.comparisons = coverage_.comparisons;
-  last_.cost = static_cast<double>(kCostOfAnEmptyCase + report.warp_instructions +
-                                   shared_.trace.digested_bytes / 2 + last_.choices.size());
+  const uint64_t cost =
+      kCostOfAnEmptyCase + report.warp_instructions + shared_.trace.digested_bytes / 2 + last_.choices.size();
+  last_.cost = static_cast<double>(cost);
   if (last_hash_ == wanted_hash_) remember_last();
   if (script.choices.empty()) {
     fresh_cost_ += last_.cost;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <cstring>
 #include <optional>
 
 namespace warpfuzz {
@@ -23,7 +22,7 @@ template <class T>
 bool holds(std::string_view bytes, long double shown) {
   if (bytes.size() != sizeof(T)) return false;
   T value;
-  std::memcpy(&value, bytes.data(), sizeof value);
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
   if constexpr (std::is_floating_point_v<T>)
     return value == static_cast<T>(shown) || (std::isnan(value) && std::isnan(shown));
   return value == shown;

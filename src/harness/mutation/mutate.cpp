@@ -26,9 +26,9 @@ class MutationRun {
     std::unique_ptr<Runner> runner = new_runner(target);
     Survey survey = survey_target(session_, *runner, settings_.cases);
     judge_search(session_, target.name);
-    for (Mutant& mutant : survey.mutants) {
+    for (const Mutant& mutant : survey.mutants) {
       if (settings_.lines.holds(mutant.file, mutant.line))
-        results_.try_emplace(mutant.id, MutantResult{std::move(mutant)});
+        results_.try_emplace(mutant.id, MutantResult{mutant});
     }
     const Survey& kept = surveys_[&target] = std::move(survey);
     try_living(target, kept, is_last ? SIZE_MAX : kQuickCases, std::move(runner));

@@ -69,7 +69,7 @@ void offer_for_export(const Finding& finding) {
   }
 }
 
-void on_finding(Finding finding) {
+void on_finding(const Finding& finding) {
   if (finding.unproven && finding.host_side) {
     const SourceFrame* frame = blamed_frame(finding.sites.front());
     const SourceFrame& kernel = finding.sites.back().stack.front();
@@ -85,9 +85,10 @@ void on_finding(Finding finding) {
                     finding.kernel, shared().settings.launches.instruction_budget));
   }
   share_device_failure();
+  RunningTest* test = RunningTest::current();
+  test != nullptr ? test->add_finding(finding)
+                  : static_cast<void>(agent->run.send(EventKind::Finding, finding));
   offer_for_export(finding);
-  if (RunningTest* test = RunningTest::current()) return test->add_finding(std::move(finding));
-  agent->run.send(EventKind::Finding, std::move(finding));
 }
 
 void on_tolerated(Finding finding) {
