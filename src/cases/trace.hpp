@@ -18,7 +18,7 @@ class AppendBuffer {
   bool append(std::string_view bytes) {
     const size_t size = size_.load(std::memory_order_relaxed);
     if (size + bytes.size() > kCapacity) return false;
-    std::memcpy(bytes_.data() + size, bytes.data(), bytes.size());
+    bytes.copy(bytes_.data() + size, bytes.size());
     size_.store(size + bytes.size(), std::memory_order_release);
     return true;
   }

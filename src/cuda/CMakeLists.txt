@@ -1,3 +1,8 @@
+# A C caller may pass any number for an enumeration, and must get an error for it.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=enum>)
+endif()
+
 add_subdirectory(attributes)
 add_subdirectory(runtime_api)
 add_subdirectory(loader)

@@ -31,6 +31,9 @@ TEST_F(RunCommand, LeavesRecordsForAReportUntilTheSameCommandPasses) {
 
 #if defined(__x86_64__)
 TEST_F(RunCommand, ProvesThatAHostLaunchesForEver) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "AddressSanitizer holds freed memory back, so the host's state never comes round";
+#endif
   const Fields found = check_mode("livelock", "--time 60s").only_finding();
   EXPECT_EQ(found.at("kind"), "hang");
   EXPECT_THAT(found.at("message"), HasSubstr("the host launches kernels::fill_values for ever"));

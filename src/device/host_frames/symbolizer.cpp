@@ -153,7 +153,7 @@ bool is_sanitizer(const SourceFrame& frame) {
 /// A user's project may have folders of the same names, so the whole path must agree.
 bool is_in_own_sources(const SourceFrame& frame) {
   constexpr std::string_view kThisFile = __FILE__;
-  return frame.file.find(kThisFile.substr(0, kThisFile.rfind("host_frames/"))) != std::string::npos;
+  return frame.file.find(kThisFile.substr(0, kThisFile.rfind("device/host_frames/"))) != std::string::npos;
 }
 
 bool is_plumbing(const SourceFrame& frame) {

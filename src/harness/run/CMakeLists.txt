@@ -1,8 +1,8 @@
 add_library(warpfuzz_run_exchange STATIC exchange.cpp)
 target_link_libraries(warpfuzz_run_exchange PUBLIC warpfuzz_reports)
 
-# One runtime and one emulator serve all the stand-ins of a process.
-warpfuzz_add_stand_in(warpfuzz_agent libwarpfuzz-agent.so "{ global: _ZN8warpfuzz*; _ZNK8warpfuzz*; local: *; };"
+# One runtime and one emulator serve all the stand-ins of a process. A sanitizer needs its classes' type information too.
+warpfuzz_add_stand_in(warpfuzz_agent libwarpfuzz-agent.so "{ global: _ZN8warpfuzz*; _ZNK8warpfuzz*; _ZTIN8warpfuzz*; local: *; };"
   agent.cpp crash_watch.cpp membership.cpp running_test.cpp)
 target_link_libraries(warpfuzz_agent PRIVATE warpfuzz_device warpfuzz_export warpfuzz_run_exchange ${CMAKE_DL_LIBS})
 
