@@ -168,8 +168,9 @@ bool is_plumbing(const SourceFrame& frame) {
 /// A user's function may be named alike, but then it is seldom the innermost, or it has a file.
 bool is_driver_function(const SourceFrame& frame) {
   const std::string& name = frame.function;
-  return frame.file.empty() && name.size() > 2 && name.starts_with("cu") && name[2] >= 'A' &&
-         name[2] <= 'Z' && name.find('(') == std::string::npos;
+  const bool is_generated = frame.file.ends_with("/cuda/driver_api/entry_points.cpp");
+  return (frame.file.empty() || is_generated) && name.size() > 2 && name.starts_with("cu") &&
+         name[2] >= 'A' && name[2] <= 'Z' && name.find('(') == std::string::npos;
 }
 
 std::vector<SourceFrame> users_frames(Symbolizer& symbolizer, const Site& site, std::string_view kernel) {
