@@ -166,13 +166,14 @@ int CaseOptions::finish_session(Session& session, std::string_view command, cons
   const std::string covered =
       command == "check" || command == "fuzz" || command == "mutate" ? coverage_to_text(session.lines()) : "";
   if (!covered.empty()) session.console().print(covered);
+  // `corpus add` files a failing case without logging a finding, so it must not claim that there is none.
+  const std::string verdict = command == "corpus add" ? "done" : findings_tally(session.log());
   session.console().print(
       fmt::format("{}{}{}: {}, {}",
                   was_interrupted()            ? "interrupted; "
                   : session.problems().empty() ? ""
                                                : "not fully checked; ",
-                  findings_tally(session.log()),
-                  errors == 0 ? "" : fmt::format(", {} not fully tested", counted(errors, "target")),
+                  verdict, errors == 0 ? "" : fmt::format(", {} not fully tested", counted(errors, "target")),
                   total.text(), duration_text(total.seconds)));
   if (!common.json_path.empty())
     write_file_atomically(common.json_path, session_json(session, command, total, extra, lists));

@@ -107,8 +107,11 @@ TEST_F(Corpus, StaleCasesAreNamedAndGoOnlyWhenAsked) {
 TEST_F(Corpus, AddGuardsTheCorrectTargetAgainstAPlantedDefectForGood) {
   run("check vector.twice+overrun --seed 1");
   put("vector.twice/tiny.case", "warpfuzz case 1\ntarget vector.twice\nchoices {\n}\n");
-  for (int again = 0; again < 2; ++again)
-    EXPECT_EQ(run("corpus add warpfuzz-out/findings --corpus kept").status, 0);
+  for (int again = 0; again < 2; ++again) {
+    const Result added = run("corpus add warpfuzz-out/findings --corpus kept");
+    EXPECT_EQ(added.status, 0);
+    EXPECT_THAT(added.out + added.err, testing::Not(HasSubstr("no findings")));
+  }
   EXPECT_EQ(run("corpus prune --corpus kept --edges-only").status, 0);
   const Files kept = files_in("kept");
   EXPECT_THAT(kept, ElementsAre(Key(StartsWith("vector.twice+overrun/regression-")),
