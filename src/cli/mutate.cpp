@@ -3,13 +3,15 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <cmath>
 #include <filesystem>
 #include <memory>
 
-#include <cmath>
 #include "cli/case_options.hpp"
 #include "cli/command.hpp"
+#include "cli/python_files.hpp"
 #include "cli/values.hpp"
+#include "harness/mutation/uncompiled_kernels.hpp"
 #include "harness/session/interrupt.hpp"
 #include "reports/output/mutants.hpp"
 #include "support/errors.hpp"
@@ -42,6 +44,26 @@ uint64_t unreached_lines(const LineCoverage& coverage, const LineSelection& sele
   return count;
 }
 
+/// Names the device code that a diff changes and that has no PTX, and says whether there is any.
+bool report_uncompiled_kernels(Session& session, const LineSelection& selection) {
+  if (!selection.may_be_empty()) return false;
+  const std::vector<UncompiledKernel> kernels =
+      uncompiled_kernels(selection, session.lines(), python_files_taken());
+  for (const UncompiledKernel& kernel : kernels) {
+    const std::string place = fmt::format("{}:{}", printable(short_path(kernel.file)), kernel.line);
+    if (kernel.is_string) {
+      session.add_problem(
+          fmt::format("the diff changes CUDA C++ in a string at {}, whose lines the compiler numbers anew; "
+                      "leave out --diff",
+                      place));
+    } else {
+      session.console().print(
+          fmt::format("the diff changes device code at {}, which no target launches", place));
+    }
+  }
+  return !kernels.empty();
+}
+
 /// Only a diff may rightly hold no kernel's line.
 void require_mutants(Session& session, const LineSelection& selection, bool has_mutants) {
   const LineCoverage lines = session.lines();
@@ -72,6 +94,7 @@ int mutate(MutateOptions& options, const std::string& program) {
                                       counted(options.mutation.cases, "case"), session.settings().seed));
   const std::vector<MutantResult> results = mutate_targets(session, targets, options.mutation);
   require_mutants(session, options.mutation.lines, !results.empty());
+  const bool has_uncompiled = report_uncompiled_kernels(session, options.mutation.lines);
   session.records().set_mutants(results);
   write_file_atomically(elements_path, mutants_to_elements_json(results));
   if (const std::string text = mutants_to_text(results, session.log().sources()); !text.empty())
@@ -89,9 +112,8 @@ int mutate(MutateOptions& options, const std::string& program) {
                                              {"invalid", score.invalid}},
                                             {{"results", std::move(listed)}});
   if (status != kExitClean) return status;
-  if (results.empty() && unreached_lines(session.lines(), options.mutation.lines) == 0) {
-    session.console().print(
-        "the diff changes nothing that could be mutated in the kernels that were compiled");
+  if (results.empty() && !has_uncompiled && unreached_lines(session.lines(), options.mutation.lines) == 0) {
+    session.console().print("the diff changes nothing that could be mutated in a kernel");
     return kExitClean;
   }
   const bool is_low = score.percent() < options.least_percent;

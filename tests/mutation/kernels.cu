@@ -39,6 +39,11 @@ __global__ void look_up(int* x) { *x = table[*x]; }
 
 __global__ void never_launched(int* x) { *x += 1; }  // IDLE
 
+template <int N>
+__global__ void never_compiled(int* x) {
+  *x += N;  // TEMPLATE
+}
+
 void scale(Case& c, bool compares) {
   std::vector<int> in(c.integer("n", 1, kBlock));
   for (int& value : in) value = c.integer("value", -100, 100);

@@ -121,6 +121,7 @@ TEST_F(Mutate, LinesAndDiffsLimitIt) {
   EXPECT_EQ(diff_at(line_of("BARRIER")).count("mutants"), 1);
   EXPECT_EQ(diff_at(1).status, 0);
   EXPECT_EQ(diff_at(line_of("IDLE")).status, 1);
+  EXPECT_EQ(diff_at(line_of("TEMPLATE")).status, 1);
   const Result misspelt = mutate("scale.strong --lines kernels.cu --lines kernel.cu");
   EXPECT_EQ(misspelt.status, 2);
   EXPECT_THAT(misspelt.err, HasSubstr("names kernel.cu, in which"));

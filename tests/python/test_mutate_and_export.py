@@ -17,6 +17,20 @@ def test_only_a_comparison_kills_a_wrong_factor(tmp_path):
     assert set(strong.values()) == {"killed"}, "Triton's own code has no mutants"
 
 
+def test_a_diff_of_a_kernel_with_no_lines_in_any_ptx_is_no_pass(tmp_path):
+    (tmp_path / "properties.py").write_text(SUBJECT.read_text())
+    (tmp_path / "more.py").write_text(
+        "import triton\n@triton.jit\ndef idle(x):\n    pass\nSOURCE = '__global__ void k(int* x) { *x = 1; }'\n"
+    )
+
+    def status(line):
+        (tmp_path / "change.diff").write_text(f"+++ b/more.py\n@@ -{line} +{line} @@\n-old\n+new\n")
+        options = ["--cases", "3", "--diff", "change.diff", "--fail-below", "90"]
+        return warpfuzz(tmp_path, "mutate", "properties.py", "properties.strong", *options).status
+
+    assert [status(line) for line in (1, 4, 5)] == [0, 1, 2]
+
+
 def test_a_finding_is_exported_with_its_expected_value(tmp_path):
     found = warpfuzz(tmp_path, "check", SUBJECT, "tripled.wrong", "--seed", "1")
     exported = execute([PROGRAM, "export", SUBJECT, found.json["findings"][0]["case"], "-o", "out"], tmp_path)

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <filesystem>
 
-#include <array>
 #include "support/errors.hpp"
 #include "support/strings.hpp"
 
@@ -126,10 +126,16 @@ void LineSelection::add_diff(std::string_view text) {
   has_diff_ = true;
 }
 
-bool LineSelection::holds(const std::string& file, uint32_t line) const {
+bool LineSelection::holds_any(const std::string& file, uint32_t first, uint32_t last) const {
   return (ranges_.empty() && !has_diff_) || std::ranges::any_of(ranges_, [&](const Range& range) {
-           return range.first <= line && line <= range.last && name_one_file(file, range.file);
+           return range.first <= last && first <= range.last && name_one_file(file, range.file);
          });
+}
+
+std::set<std::string> LineSelection::files() const {
+  std::set<std::string> paths;
+  for (const Range& range : ranges_) paths.insert(range.file);
+  return paths;
 }
 
 std::string LineSelection::unknown_file(const LineCoverage& kernel_lines) const {

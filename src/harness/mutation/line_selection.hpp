@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,7 +22,10 @@ class LineSelection {
   bool may_be_empty() const { return has_diff_; }
   /// A path is matched by its end, since a compiler records it whole and a diff has it from its project's
   /// root.
-  bool holds(const std::string& file, uint32_t line) const;
+  bool holds(const std::string& file, uint32_t line) const { return holds_any(file, line, line); }
+  bool holds_any(const std::string& file, uint32_t first, uint32_t last) const;
+  /// Gives the paths as they were written.
+  std::set<std::string> files() const;
   /// Gives a file that `add_range` has named and that has none of these lines, or else an empty text.
   std::string unknown_file(const LineCoverage& kernel_lines) const;
 
