@@ -72,7 +72,8 @@ TEST_F(WholeProgram, AChildThatCrashesBehindAPipeIsAFinding) {
 }
 
 TEST_F(WholeProgram, AChildThatIsKilledBehindAPipeIsNoPass) {
-  EXPECT_THAT(complaint(check(R"("$0" good killed | cat)")), HasSubstr("steps in kernel count was killed"));
+  EXPECT_THAT(complaint(check(R"("$0" good killed | cat)")),
+              testing::ContainsRegex(R"(steps in kernel count (\(0 of 1 block done\) )?was killed)"));
 }
 
 TEST_F(WholeProgram, AChildWithItsOwnEnvironmentIsChecked) {

@@ -59,7 +59,8 @@ TEST_F(WholeProgram, OtherArgumentsDoNotShowAFindingAsFixed) {
 TEST_F(WholeProgram, HostCrashesAreFindingsWithTheirLines) {
   const Fields division = find("division").only_finding();
   // A sanitizer comes before the signal.
-  EXPECT_THAT(division.at("message"), testing::AnyOf("the host died of SIGFPE", HasSubstr("division by zero")));
+  EXPECT_THAT(division.at("message"),
+              testing::AnyOf("the host died of SIGFPE", HasSubstr("division by zero")));
   EXPECT_THAT(division.at("signature"), HasSubstr("per_row"));
   const Fields thrown = find("throw", "--out other").only_finding();
   EXPECT_THAT(thrown.at("message"), HasSubstr("the radius is too large"));

@@ -22,13 +22,13 @@ namespace {
 constexpr double kSecondsForLeftovers = 5;
 constexpr double kSecondsBeforeProgress = 2;
 
-/// Gives text such as "my_test in kernel sum, with 12 of 4,096 blocks done".
+/// Gives text such as "my_test in kernel sum (12 of 4,096 blocks done)".
 std::string whereabouts_of(const Member& member) {
   if (!member.is_in_kernel) return member.name.data();
   const uint64_t blocks = member.blocks;
   return fmt::format("{} in kernel {}{}", member.name.data(), member.kernel.data(),
                      blocks == 0 ? ""
-                                 : fmt::format(", with {} of {} done", with_commas(member.finished_blocks),
+                                 : fmt::format(" ({} of {} done)", with_commas(member.finished_blocks),
                                                counted(blocks, "block")));
 }
 
