@@ -1,6 +1,5 @@
 #include "harness/mutation/uncompiled_kernels.hpp"
 
-#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <string_view>

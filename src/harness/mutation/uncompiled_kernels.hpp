@@ -17,8 +17,6 @@ struct UncompiledKernel {
   uint32_t line = 0;
   /// CUDA C++ in a Python string may have been compiled, but under another name and with other line numbers.
   bool is_string = false;
-
-  bool operator==(const UncompiledKernel&) const = default;
 };
 
 /// Returns those that hold a selected line. Only the source text can tell of them. It is read from the files
